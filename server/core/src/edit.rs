@@ -1,0 +1,114 @@
+//! Edit arithmetic on one text.
+
+use std::ops::Range;
+
+use serde::Serialize;
+use similar::{Algorithm, DiffOp};
+
+use crate::SourceText;
+
+/// Replaces a byte range of a [`SourceText`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Edit {
+    pub range: Range<usize>,
+    pub text: String,
+}
+
+impl Edit {
+    pub fn new(range: Range<usize>, text: impl Into<String>) -> Edit {
+        Edit { range, text: text.into() }
+    }
+}
+
+/// `text` with all edits made; `None` if two overlap or one does not fit the text.
+pub fn apply_edits(text: &str, edits: &[Edit]) -> Option<String> {
+    let mut ordered: Vec<&Edit> = edits.iter().collect();
+    ordered.sort_by_key(|edit| (edit.range.start, edit.range.end));
+    let (mut result, mut done) = (String::with_capacity(text.len()), 0);
+    for edit in ordered {
+        text.get(edit.range.clone())?;
+        result.push_str(text.get(done..edit.range.start)?);
+        result.push_str(&edit.text);
+        done = edit.range.end;
+    }
+    result.push_str(&text[done..]);
+    Some(result)
+}
+
+/// The edits that turn `before` into `after`: one for each run of changed lines, in order.
+pub fn edits_between(before: &SourceText, after: &SourceText) -> Vec<Edit> {
+    fn lines(text: &SourceText) -> Vec<&str> {
+        (1..=text.line_count()).map(|line| &text.as_str()[text.line_range(line)]).collect()
+    }
+    let bytes = |text: &SourceText, lines: Range<usize>| {
+        text.line_range(lines.start as u32 + 1).start..text.line_range(lines.end as u32 + 1).start
+    };
+    let (mut old, mut new) = (0, 0);
+    let mut edits: Vec<Edit> = Vec::new();
+    for op in similar::capture_diff_slices(Algorithm::Patience, &lines(before), &lines(after)) {
+        let (removed, added) = (old..old + op.old_range().len(), new..new + op.new_range().len());
+        (old, new) = (removed.end, added.end);
+        if !matches!(op, DiffOp::Equal { .. }) {
+            edits.push(Edit::new(bytes(before, removed), &after.as_str()[bytes(after, added)]));
+        }
+    }
+    edits
+}
+
+/// Edits as one replacement of whole lines, which means the same in any runtime's string type.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub struct Splice {
+    /// The first line replaced, counted from 1.
+    pub first: u32,
+    /// The last line replaced, inclusive.
+    pub last: u32,
+    /// What stands there instead, with its line ends.
+    pub text: String,
+}
+
+impl Splice {
+    /// `None` if there is no edit, or if the edits cannot be applied.
+    pub fn of(source: &SourceText, edits: &[Edit]) -> Option<Splice> {
+        let first = source.line_of(edits.iter().map(|edit| edit.range.start).min()?);
+        let last = source.line_of(edits.iter().map(|edit| edit.range.end).max()?);
+        let span = source.line_range(first).start..source.line_range(last).end;
+        let shift = |edit: &Edit| Edit::new(edit.range.start - span.start..edit.range.end - span.start, &edit.text);
+        let shifted: Vec<Edit> = edits.iter().map(shift).collect();
+        Some(Splice { first, last, text: apply_edits(&source.as_str()[span], &shifted)? })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const TEXT: &str = "[ab\u{e9}\r\n]{0,30}";
+
+    #[test]
+    fn overlapping_edits_are_refused() {
+        assert_eq!(apply_edits("abcd", &[Edit::new(2..3, "X"), Edit::new(0..2, "")]).as_deref(), Some("Xd"));
+        assert_eq!(apply_edits("abcd", &[Edit::new(1..3, "X"), Edit::new(0..2, "")]), None);
+        assert_eq!(apply_edits("abcd", &[Edit::new(3..5, "X")]), None);
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn the_edits_between_two_texts_turn_one_into_the_other(before in TEXT, after in TEXT) {
+            let edits = edits_between(&before.as_str().into(), &after.as_str().into());
+            prop_assert_eq!(apply_edits(&before, &edits), Some(after));
+        }
+
+        #[test]
+        fn a_splice_does_what_its_edit_does(head in TEXT, old in TEXT, tail in TEXT, new in TEXT) {
+            let text = format!("{head}{old}{tail}");
+            let source = SourceText::from(text.as_str());
+            let splice = Splice::of(&source, &[Edit::new(head.len()..head.len() + old.len(), &new)]).unwrap();
+            let (start, end) = (source.line_range(splice.first).start, source.line_range(splice.last).end);
+            prop_assert_eq!(format!("{}{}{}", &text[..start], splice.text, &text[end..]), format!("{head}{new}{tail}"));
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! The one stream of events that every view of a running job is drawn from.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use crate::{Check, Failure, Suspect, TestCounts};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    Snapshot,
+    Install,
+    Observe,
+    Locate,
+    Search,
+    Verify,
+}
+
+impl Stage {
+    pub fn title(self) -> &'static str {
+        match self {
+            Stage::Snapshot => "Copying the project",
+            Stage::Install => "Installing dependencies",
+            Stage::Observe => "Running the tests",
+            Stage::Locate => "Locating the cause",
+            Stage::Search => "Searching for a fix",
+            Stage::Verify => "Proving the patch",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub enum Event {
+    Stage {
+        stage: Stage,
+    },
+    /// The first run is under way.
+    Progress {
+        tests: TestCounts,
+    },
+    /// The first run has ended.
+    Observed {
+        tests: TestCounts,
+        failures: Vec<Failure>,
+    },
+    /// The ranking so far; a later one replaces it.
+    Located {
+        suspects: Vec<Suspect>,
+    },
+    Trials {
+        trials: u64,
+    },
+    Checked {
+        check: Check,
+    },
+}
+
+/// Where a job sends its events. It is called from any of the job's threads and must not block.
+#[derive(Clone, Default)]
+pub struct Events(Option<Arc<dyn Fn(Event) + Send + Sync>>);
+
+impl Events {
+    pub fn to(listener: impl Fn(Event) + Send + Sync + 'static) -> Events {
+        Events(Some(Arc::new(listener)))
+    }
+
+    pub fn emit(&self, event: Event) {
+        if let Some(listener) = &self.0 {
+            listener(event);
+        }
+    }
+
+    pub fn stage(&self, stage: Stage) {
+        self.emit(Event::Stage { stage });
+    }
+}

@@ -1,0 +1,40 @@
+//! Git's binary patch form, the only way to spell a change to a file that is not UTF-8 inside a JSON string.
+
+use sha1::{Digest, Sha1};
+
+use crate::{Bytes, FileChange};
+
+const BASE85: &[u8; 85] = b"0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~";
+
+/// The index line and both literal blocks. Git applies a binary patch only with full object names.
+pub(crate) fn literal(change: &FileChange) -> String {
+    let (before, after) = (&change.before, &change.after);
+    format!(
+        "index {}..{}\nGIT binary patch\n{}{}",
+        object_name(before),
+        object_name(after),
+        block(after),
+        block(before)
+    )
+}
+
+fn object_name(content: &Option<Bytes>) -> String {
+    let Some(content) = content else { return "0".repeat(40) };
+    let hash = Sha1::new().chain_update(format!("blob {}\0", content.len())).chain_update(content).finalize();
+    hash.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+fn block(content: &Option<Bytes>) -> String {
+    let content = content.as_deref().unwrap_or_default();
+    let mut text = format!("literal {}\n", content.len());
+    for line in miniz_oxide::deflate::compress_to_vec_zlib(content, 6).chunks(52) {
+        // A letter gives the line's length: A to Z for 1 to 26 bytes, a to z for 27 to 52.
+        text.push(BASE85[9 + line.len()] as char);
+        for group in line.chunks(4) {
+            let word = u32::from_be_bytes(std::array::from_fn(|at| group.get(at).copied().unwrap_or(0)));
+            text.extend((0..5).rev().map(|place| BASE85[(word / 85u32.pow(place) % 85) as usize] as char));
+        }
+        text.push('\n');
+    }
+    text + "\n"
+}

@@ -1,0 +1,36 @@
+//! The vocabulary that every other crate shares.
+//!
+//! Invariant: this crate starts no process and opens no file.
+
+mod cancel;
+mod diff;
+mod edit;
+mod event;
+mod git_binary;
+mod patch;
+mod path;
+mod redact;
+mod report;
+mod testing;
+mod text;
+pub mod words;
+
+pub use cancel::{Cancel, Cancelled};
+pub use diff::{DiffError, MAX_DIFF_BYTES};
+pub use edit::{Edit, Splice, apply_edits, edits_between};
+pub use event::{Event, Events, Stage};
+pub use patch::{Bytes, FileChange, Patch};
+pub use path::{Location, PathError, RelPath};
+pub use redact::redact;
+pub use report::{
+    Check, CheckName, CheckResult, Evidence, EvidenceKind, Failure, Hypothesis, HypothesisStatus, Outcome, Report,
+    RunnerInfo, Scope, ScopeKind, Stats, Suspect, TestCounts,
+};
+pub use testing::{Coverage, Frame, Status, TestError, TestId, TestResult, Value, Visit};
+pub use text::{SourceText, digest};
+
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
+}

@@ -1,0 +1,101 @@
+//! A change to a tree.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Edit, Location, RelPath, SourceText, edits_between};
+
+pub type Bytes = Arc<[u8]>;
+
+/// A whole file before and after, so that a patch knows what it was made for and can be taken back exactly.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileChange {
+    /// `None` for a new file.
+    pub before: Option<Bytes>,
+    /// `None` for a deleted file.
+    pub after: Option<Bytes>,
+    /// Whether the file is executable afterwards; `None` keeps its mode.
+    pub executable: Option<bool>,
+}
+
+impl FileChange {
+    pub fn new(before: Option<Bytes>, after: Option<Bytes>) -> FileChange {
+        FileChange { before, after, executable: None }
+    }
+
+    pub fn text_before(&self) -> SourceText {
+        SourceText::decode(self.before.as_deref().unwrap_or_default())
+    }
+
+    pub fn text_after(&self) -> SourceText {
+        SourceText::decode(self.after.as_deref().unwrap_or_default())
+    }
+
+    /// The changed runs of lines, as edits of [`FileChange::text_before`].
+    pub fn edits(&self) -> Vec<Edit> {
+        edits_between(&self.text_before(), &self.text_after())
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Patch {
+    files: BTreeMap<RelPath, FileChange>,
+}
+
+impl Patch {
+    /// Adds a change on top of what the patch already does to that file. A change of nothing is dropped.
+    pub fn push(&mut self, path: RelPath, mut change: FileChange) {
+        if let Some(earlier) = self.files.remove(&path) {
+            change.before = earlier.before;
+            change.executable = change.executable.or(earlier.executable);
+        }
+        if change.before != change.after || (change.executable.is_some() && change.after.is_some()) {
+            self.files.insert(path, change);
+        }
+    }
+
+    /// This patch followed by `next`.
+    pub fn then(&self, next: &Patch) -> Patch {
+        self.files().chain(next.files()).map(|(path, change)| (path.clone(), change.clone())).collect()
+    }
+
+    /// The patch that takes this one back.
+    pub fn reversed(&self) -> Patch {
+        let back = |change: &FileChange| FileChange::new(change.after.clone(), change.before.clone());
+        self.files().map(|(path, change)| (path.clone(), back(change))).collect()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
+    pub fn get(&self, path: &RelPath) -> Option<&FileChange> {
+        self.files.get(path)
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = (&RelPath, &FileChange)> {
+        self.files.iter()
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &RelPath> {
+        self.files.keys()
+    }
+
+    /// Where the patch first changes an existing file, in that file's old lines.
+    pub fn first_change(&self) -> Option<Location> {
+        self.files().filter(|(_, change)| change.before.is_some()).find_map(|(file, change)| {
+            let line = change.text_before().line_of(change.edits().first()?.range.start);
+            Some(Location { file: file.clone(), line })
+        })
+    }
+}
+
+impl FromIterator<(RelPath, FileChange)> for Patch {
+    fn from_iter<I: IntoIterator<Item = (RelPath, FileChange)>>(changes: I) -> Patch {
+        let mut patch = Patch::default();
+        changes.into_iter().for_each(|(path, change)| patch.push(path, change));
+        patch
+    }
+}

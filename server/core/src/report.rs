@@ -1,0 +1,276 @@
+//! The result of a job. Its serialised form is the JSON that scripts rely on: add fields, never rename them.
+
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::{Frame, Location, Patch, RelPath, TestId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Passing,
+    Failing,
+    Explained,
+    Unexplained,
+    Verified,
+    Partial,
+    NoFix,
+    Flaky,
+    Rejected,
+    Inconclusive,
+    /// `doctor` found nothing missing.
+    Ready,
+    /// `undo` took a patch back.
+    Undone,
+    NothingToUndo,
+    /// `clean` ran.
+    Cleaned,
+    Cancelled,
+    BadInput,
+    SetupFailure,
+    ToolFailure,
+}
+
+impl Outcome {
+    pub fn exit_code(self) -> u8 {
+        use Outcome::*;
+        match self {
+            Passing | Explained | Verified | Ready | Undone | Cleaned => 0,
+            Failing | Unexplained | Partial | NoFix | Flaky | Rejected | Inconclusive | NothingToUndo => 1,
+            BadInput => 2,
+            SetupFailure | ToolFailure => 3,
+            Cancelled => 130,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Report {
+    pub schema: u32,
+    pub outcome: Outcome,
+    /// One sentence for a person.
+    pub reason: String,
+    /// The back end that ran the tests; `None` if nothing ran.
+    pub isolation: Option<String>,
+    /// Names the files that this result holds for.
+    pub snapshot: Option<String>,
+    pub runners: Vec<RunnerInfo>,
+    /// The tree before any patch.
+    pub tests: TestCounts,
+    pub failures: Vec<Failure>,
+    pub suspects: Vec<Suspect>,
+    pub hypotheses: Vec<Hypothesis>,
+    pub questions: Vec<String>,
+    pub assumptions: Vec<String>,
+    /// The tests that the patch is shown to turn green.
+    pub targets: Vec<TestId>,
+    pub checks: Vec<Check>,
+    pub scope: Scope,
+    #[serde(serialize_with = "as_diff")]
+    pub patch: Option<Patch>,
+    /// Whether the patch was written to the user's files.
+    pub applied: bool,
+    /// What a reader should know but does not change the outcome.
+    pub warnings: Vec<String>,
+    /// The end of a runner's console output, when the runner itself failed.
+    pub output: Option<String>,
+    pub stats: Stats,
+}
+
+fn as_diff<S: Serializer>(patch: &Option<Patch>, serializer: S) -> Result<S::Ok, S::Error> {
+    patch.as_ref().map(Patch::to_diff).serialize(serializer)
+}
+
+impl Report {
+    pub fn new(outcome: Outcome, reason: impl Into<String>) -> Report {
+        Report {
+            schema: 1,
+            outcome,
+            reason: reason.into(),
+            isolation: None,
+            snapshot: None,
+            runners: Vec::new(),
+            tests: TestCounts::default(),
+            failures: Vec::new(),
+            suspects: Vec::new(),
+            hypotheses: Vec::new(),
+            questions: Vec::new(),
+            assumptions: Vec::new(),
+            targets: Vec::new(),
+            checks: Vec::new(),
+            scope: Scope::default(),
+            patch: None,
+            applied: false,
+            warnings: Vec::new(),
+            output: None,
+            stats: Stats::default(),
+        }
+    }
+}
+
+/// How one project's tests are run, and why in that way.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RunnerInfo {
+    pub name: String,
+    pub dir: RelPath,
+    /// The command that runs the same tests in a terminal, in `dir`.
+    pub command: String,
+    /// Why this interpreter or tool was chosen.
+    pub reason: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TestCounts {
+    pub passed: usize,
+    pub failed: usize,
+    pub skipped: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Failure {
+    pub id: TestId,
+    /// The file and line of the failing assertion, or of the call in the test that raised.
+    pub file: RelPath,
+    pub line: u32,
+    pub message: String,
+    pub fingerprint: String,
+    pub kind: String,
+    pub expected: Option<String>,
+    pub actual: Option<String>,
+    pub frames: Vec<Frame>,
+    /// Failures with the same number seem to share a cause. `None` until causes are looked for.
+    pub group: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Suspect {
+    pub file: RelPath,
+    pub line: u32,
+    pub function: Option<String>,
+    pub score: f64,
+    /// The line's text.
+    pub code: String,
+    /// The group of failures that this line would explain.
+    pub group: usize,
+    pub evidence: Vec<Evidence>,
+}
+
+impl Suspect {
+    pub fn location(&self) -> Location {
+        Location { file: self.file.clone(), line: self.line }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Evidence {
+    pub kind: EvidenceKind,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum EvidenceKind {
+    Experiment,
+    Stack,
+    Values,
+    Coverage,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hypothesis {
+    pub title: String,
+    pub confidence: f64,
+    pub status: HypothesisStatus,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HypothesisStatus {
+    Open,
+    /// A change there passed the proof.
+    Confirmed,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Check {
+    pub name: CheckName,
+    pub result: CheckResult,
+    pub detail: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum CheckName {
+    FailsBefore,
+    PassesAfter,
+    NoRegression,
+    PatchLoaded,
+    TestsIntact,
+    NotSpecialCased,
+    Minimal,
+}
+
+impl CheckName {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            CheckName::FailsBefore => "fails-before",
+            CheckName::PassesAfter => "passes-after",
+            CheckName::NoRegression => "no-regression",
+            CheckName::PatchLoaded => "patch-loaded",
+            CheckName::TestsIntact => "tests-intact",
+            CheckName::NotSpecialCased => "not-special-cased",
+            CheckName::Minimal => "minimal",
+        }
+    }
+
+    /// Whether the check decides the verdict.
+    pub fn decides(self) -> bool {
+        self != CheckName::Minimal
+    }
+
+    pub fn satisfied(self, detail: impl Into<String>) -> Check {
+        Check { name: self, result: CheckResult::Satisfied, detail: detail.into() }
+    }
+
+    pub fn abstain(self, detail: impl Into<String>) -> Check {
+        Check { name: self, result: CheckResult::Abstain, detail: detail.into() }
+    }
+
+    pub fn violation(self, detail: impl Into<String>) -> Check {
+        Check { name: self, result: CheckResult::Violation, detail: detail.into() }
+    }
+}
+
+/// Ordered from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CheckResult {
+    Satisfied,
+    Abstain,
+    Violation,
+}
+
+/// How much of the suite a result rests on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Scope {
+    pub kind: ScopeKind,
+    pub not_run: usize,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ScopeKind {
+    #[default]
+    Full,
+    Affected,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Stats {
+    pub seconds: f64,
+    /// The candidates that a test really ran against.
+    pub trials: u64,
+    /// The wall time spent on them.
+    pub trial_seconds: f64,
+    /// The candidates dropped before any test ran.
+    pub pruned: u64,
+}

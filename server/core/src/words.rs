@@ -1,0 +1,59 @@
+//! Small pieces of the sentences that people read.
+
+use std::fmt::Display;
+
+/// "1 test", "2 tests".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// "a", "a and b", "a, b, c and 4 more".
+pub fn list<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    const SHOWN: usize = 3;
+    let mut items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    if items.len() > SHOWN + 1 {
+        let more = items.split_off(SHOWN).len();
+        items.push(format!("{more} more"));
+    }
+    match items.split_last() {
+        Some((last, [])) => last.clone(),
+        Some((last, rest)) => format!("{} and {last}", rest.join(", ")),
+        None => String::new(),
+    }
+}
+
+/// The first line of `text`, cut to `width` characters.
+pub fn brief(text: &str, width: usize) -> String {
+    let line = text.trim().lines().next().unwrap_or_default();
+    match line.char_indices().nth(width) {
+        Some((end, _)) => format!("{}…", &line[..end]),
+        None => line.to_owned(),
+    }
+}
+
+/// An error's message as a sentence.
+pub fn sentence(text: &str) -> String {
+    // Names keep their spelling, so only an article or the like is capitalised.
+    let starts_plainly =
+        ["a ", "an ", "the ", "no ", "none ", "cannot ", "there ", "this "].iter().any(|word| text.starts_with(word));
+    let mut sentence = if starts_plainly { text[..1].to_uppercase() + &text[1..] } else { text.to_owned() };
+    if !sentence.ends_with(['.', '?']) {
+        sentence.push('.');
+    }
+    sentence
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lists_read_as_prose() {
+        assert_eq!([1, 2, 4, 6].map(|n| list(1..=n)), ["1", "1 and 2", "1, 2, 3 and 4", "1, 2, 3 and 3 more"]);
+    }
+
+    #[test]
+    fn text_is_cut_between_characters() {
+        assert_eq!(brief("\u{e9}\u{e9}\u{e9}\nnext", 2), "\u{e9}\u{e9}…");
+    }
+}

@@ -1,0 +1,1 @@
+//! The pipeline from a failing test to a proven patch.

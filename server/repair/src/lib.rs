@@ -1,0 +1,1 @@
+//! Edit operators, and the static judgement of patches.

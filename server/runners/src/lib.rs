@@ -1,0 +1,1 @@
+//! Project discovery and one adapter per test runner.

@@ -1,0 +1,1 @@
+//! The sandbox policy, mirrors and process supervision.

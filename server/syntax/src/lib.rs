@@ -1,0 +1,1 @@
+//! Functions, tests, scopes and edit sites, behind one table per language.
