@@ -1,1 +1,23 @@
-//! Functions, tests, scopes and edit sites, behind one table per language.
+//! Functions, statements, scopes and edit sites, behind one table per language.
+//!
+//! Invariant: only the files in `languages/` name a grammar's node kinds. This crate starts no process and opens no
+//! file, and half-typed code is normal input.
+
+mod function;
+mod kind;
+mod language;
+mod languages;
+mod lower;
+mod node;
+mod scope;
+mod source;
+mod statement;
+#[cfg(test)]
+mod tests;
+
+pub use function::Function;
+pub use kind::{Kind, Role};
+pub use language::*;
+pub use node::Node;
+pub use source::Source;
+pub use statement::{Statement, StatementKind};
