@@ -1,0 +1,45 @@
+//! Why project code cannot be run here.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use redgreen_core::Cancelled;
+
+#[derive(Debug, thiserror::Error)]
+pub enum SandboxError {
+    #[error(
+        "no sandbox is usable, because `bwrap` is not on PATH; install the bubblewrap package, or pass \
+         `--isolation none` to run this project's code unconfined"
+    )]
+    BubblewrapMissing,
+    #[error(
+        "no sandbox is usable, because bubblewrap cannot start here ({0}); allow it to create user namespaces (on \
+         Ubuntu, with an AppArmor profile for bwrap), or pass `--isolation none` to run this project's code unconfined"
+    )]
+    BubblewrapBlocked(String),
+    #[error("this release has no `{0}` back end; use `--isolation bubblewrap`")]
+    Unsupported(&'static str),
+    #[error(
+        "the overlay layout needs bubblewrap 0.11 or later and a cache folder that supports overlays; unset REDGREEN_LAYOUT"
+    )]
+    NoOverlay,
+    #[error("the project has more than {0} to copy; list generated folders in .gitignore, or run on a subfolder")]
+    TooLarge(String),
+    #[error("cannot use {}: {source}; check its permissions and the free space, or point XDG_CACHE_HOME elsewhere", .path.display())]
+    Io { path: PathBuf, source: io::Error },
+    #[error("cannot start {}: {source}; check that it is installed", .program.display())]
+    Spawn { program: PathBuf, source: io::Error },
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
+}
+
+/// Names the file that an I/O error is about.
+pub(crate) trait At<T> {
+    fn at(self, path: &Path) -> Result<T, SandboxError>;
+}
+
+impl<T> At<T> for io::Result<T> {
+    fn at(self, path: &Path) -> Result<T, SandboxError> {
+        self.map_err(|source| SandboxError::Io { path: path.to_owned(), source })
+    }
+}

@@ -1,0 +1,264 @@
+//! The throw-away tree of one run or one worker: the mirror, a patch, and whatever the run writes.
+
+use std::fs::{self, File, Permissions};
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use redgreen_core::{FileChange, Patch, RelPath};
+
+use crate::error::At;
+use crate::links::Aim;
+use crate::policy::Mount;
+use crate::scan::Entry;
+use crate::{Access, Command, Layout, Limits, Mirror, Process, Sandbox, SandboxError, bubblewrap, files};
+
+/// Up to this many entries and bytes a copy is as quick as an overlay, whose unmounting waits for the disk.
+const SMALL: (usize, u64) = (500, 16 << 20);
+
+/// Where things are, as a run sees them. No adapter may assume that `root` is `workspace`.
+#[derive(Clone, Debug)]
+pub struct Paths {
+    /// The tree under test.
+    pub root: PathBuf,
+    /// The user's own folder. Where it differs from `root` it is readable, and must not be what the tests load.
+    pub workspace: PathBuf,
+    /// An empty, writable folder that has the same path on the host.
+    pub scratch: PathBuf,
+    /// A folder that outlives the job, for bytecode, class paths and the like. It has the same path on the host.
+    pub cache: PathBuf,
+    /// Only a job's first run may write `cache`, so that no patch can leave something there for a later run.
+    pub cache_is_writable: bool,
+}
+
+impl Paths {
+    /// The path in the sandbox of a path on the host.
+    pub fn inside(&self, host: &Path) -> PathBuf {
+        RelPath::below(&self.workspace, host).map_or_else(|| host.to_owned(), |relative| relative.under(&self.root))
+    }
+}
+
+#[derive(Debug)]
+pub struct Layer {
+    sandbox: Arc<Sandbox>,
+    mirror: Arc<Mirror>,
+    dir: PathBuf,
+    layout: Layout,
+    paths: Paths,
+    /// The mounts that make up the tree.
+    tree_mounts: Vec<Mount>,
+    _lock: File,
+}
+
+impl Layer {
+    /// `overlay` allows one. It cannot rename a folder that the mirror has, so a caller that meets this asks again without.
+    pub fn new(
+        sandbox: &Arc<Sandbox>,
+        mirror: &Arc<Mirror>,
+        patch: &Patch,
+        cache_is_writable: bool,
+        overlay: bool,
+    ) -> Result<Layer, SandboxError> {
+        let layers = sandbox.cache.join("layers");
+        files::private_dir(&layers)?;
+        let dir = tempfile::Builder::new().prefix("").tempdir_in(&layers).at(&layers)?.keep();
+        let lock = files::claim(&dir).and_then(|lock| lock.ok_or(std::io::ErrorKind::WouldBlock.into())).at(&dir)?;
+        let small = mirror.scan.entries.len() <= SMALL.0 && mirror.scan.bytes <= SMALL.1;
+        let deletes = patch.files().any(|(_, change)| change.after.is_none());
+        let layout = match sandbox.layout() {
+            None if small => Layout::Copy,
+            None | Some(Layout::Overlay) => {
+                if overlay && !deletes {
+                    Layout::Overlay
+                } else {
+                    Layout::Copy
+                }
+            }
+            Some(layout) => layout,
+        };
+        // The tree keeps the workspace's name, from which some tools take the project's.
+        let tree = dir.join("tree").join(mirror.root().file_name().unwrap_or_default());
+        let paths = Paths {
+            root: if layout == Layout::Elsewhere { tree.clone() } else { mirror.root().to_owned() },
+            workspace: mirror.root().to_owned(),
+            scratch: dir.join("scratch"),
+            cache: mirror.cache(),
+            cache_is_writable,
+        };
+        let (sandbox, mirror) = (sandbox.clone(), mirror.clone());
+        let mut layer = Layer { sandbox, mirror, dir, layout, paths, tree_mounts: Vec::new(), _lock: lock };
+        for dir in [&tree, &layer.paths.scratch, &layer.dir.join("home"), &layer.dir.join("tmp")] {
+            fs::create_dir_all(dir).at(dir)?;
+        }
+        layer.tree_mounts = layer.lay_out().at(&tree)?;
+        let modified = std::cell::LazyCell::new(|| layer.mirror.tick());
+        for (path, change) in patch.files() {
+            layer.write(path, change, *modified).at(&path.under(&tree))?;
+        }
+        Ok(layer)
+    }
+
+    pub fn paths(&self) -> &Paths {
+        &self.paths
+    }
+
+    pub fn is_overlay(&self) -> bool {
+        self.layout == Layout::Overlay
+    }
+
+    /// On the host, the folder that takes the run's writes to its tree.
+    pub fn tree(&self) -> PathBuf {
+        self.dir.join("tree").join(self.mirror.root().file_name().unwrap_or_default())
+    }
+
+    pub fn spawn(&self, command: &Command, access: &Access, limits: Limits) -> Result<Process, SandboxError> {
+        let (home, tmp) = (self.dir.join("home"), self.dir.join("tmp"));
+        let mut command = command.clone();
+        let mut env: Vec<_> = self.sandbox.host.inherited().map(|(name, value)| (name.clone(), value.into())).collect();
+        env.push(("HOME".to_owned(), home.clone().into()));
+        env.push(("TMPDIR".to_owned(), if self.sandbox.mounts() { "/tmp".into() } else { tmp.clone().into() }));
+        command.env = env.into_iter().chain(command.env).collect();
+
+        let mut mounts = vec![Mount::Write { from: tmp, at: "/tmp".into() }];
+        mounts.extend(self.outside_mounts(access));
+        mounts.extend(self.tree_mounts.iter().cloned());
+        mounts.extend([Mount::write(&home), Mount::write(&self.paths.scratch)]);
+        mounts.push(if self.paths.cache_is_writable {
+            Mount::write(&self.paths.cache)
+        } else {
+            Mount::read(&self.paths.cache)
+        });
+        let copied = if self.is_overlay() { 0 } else { self.mirror.scan.bytes };
+        let limits = Limits { disk_bytes: limits.disk_bytes + copied, ..limits };
+        Process::spawn(self.sandbox.translate(&command, &mounts, access.network), limits, self.dir.clone())
+    }
+
+    /// The files of the tree that runs have created, changed or deleted, among those that `matters` picks.
+    pub fn written(&self, patch: &Patch, matters: &dyn Fn(&RelPath) -> bool) -> Vec<RelPath> {
+        let (tree, base) = (self.tree(), self.mirror.base());
+        let mut written = Vec::new();
+        files::walk(&tree, &mut |path, meta| {
+            let Some(relative) = RelPath::below(&tree, path).filter(|path| !meta.is_symlink() && matters(path)) else {
+                return;
+            };
+            let original = relative.under(&base).metadata();
+            if original.is_ok_and(|old| (old.len(), old.modified().ok()) == (meta.len(), meta.modified().ok())) {
+                return;
+            }
+            let expected =
+                patch.get(&relative).map_or_else(|| self.mirror.read(&relative), |change| change.after.clone());
+            // In an overlay a deleted file shows as a device.
+            let same = expected.is_some_and(|bytes| {
+                meta.is_file() && meta.len() == bytes.len() as u64 && fs::read(path).is_ok_and(|now| *now == *bytes)
+            });
+            written.extend((!same).then_some(relative));
+        });
+        if !self.is_overlay() {
+            let gone = |path: &&RelPath| patch.get(path).is_none() && matters(path) && !path.under(&tree).exists();
+            written.extend(self.mirror.files().iter().filter(gone).cloned());
+        }
+        written.sort();
+        written
+    }
+
+    /// Toolchains, and the parts of the repository that lie outside the workspace.
+    fn outside_mounts(&self, access: &Access) -> Vec<Mount> {
+        let (host, workspace) = (&self.sandbox.host, self.mirror.root());
+        let mut wanted: Vec<PathBuf> =
+            repository_dirs(workspace).into_iter().chain(access.read.iter().cloned()).collect();
+        wanted.extend(wanted.clone().iter().filter_map(|path| path.canonicalize().ok()));
+        wanted.retain(|path| path.is_absolute() && !path.starts_with(workspace) && !host.is_private(path));
+        wanted.sort();
+        wanted.dedup_by(|inner, outer| inner.starts_with(outer));
+        let home = host.home();
+        let home_shows = bubblewrap::is_system(&home) && home.is_dir();
+        let hidden = |path: &PathBuf| !bubblewrap::is_system(path) || (home_shows && path.starts_with(&home));
+        let shown = wanted.iter().filter(|path| hidden(path)).map(|path| Mount::read(path));
+        home_shows.then(|| Mount::Hide(home.clone())).into_iter().chain(shown).collect()
+    }
+
+    fn lay_out(&self) -> std::io::Result<Vec<Mount>> {
+        let (tree, base, workspace) = (self.tree(), self.mirror.base(), self.mirror.root());
+        let aim = Aim { workspace, tree: &self.paths.root };
+        let mut mounts = match self.layout {
+            Layout::Overlay => {
+                let work = self.dir.join("work");
+                fs::create_dir(&work)?;
+                vec![Mount::Overlay { lower: base.clone(), upper: tree.clone(), work, at: workspace.to_owned() }]
+            }
+            Layout::Copy => vec![Mount::Write { from: tree.clone(), at: workspace.to_owned() }],
+            Layout::Elsewhere => vec![Mount::read(workspace), Mount::write(&tree)],
+        };
+        for (path, entry) in &self.mirror.scan.entries {
+            let (original, to) = (workspace.join(path), tree.join(path));
+            match entry {
+                Entry::Borrowed => mounts.extend(self.borrow(path, &aim)?),
+                _ if self.is_overlay() => {}
+                Entry::Dir => fs::create_dir(to)?,
+                Entry::Link(target) => symlink(aim.of(&original, target), to)?,
+                Entry::File { .. } => {
+                    if let Ok(meta) = base.join(path).metadata() {
+                        files::copy_file(&base.join(path), &to, meta.modified()?)?;
+                    }
+                }
+            }
+        }
+        Ok(mounts)
+    }
+
+    fn borrow(&self, path: &Path, aim: &Aim) -> std::io::Result<Option<Mount>> {
+        let (original, to) = (aim.workspace.join(path), self.tree().join(path));
+        let packages = path.ends_with("node_modules");
+        Ok(match self.sandbox.layout() {
+            Some(Layout::Elsewhere) if packages => aim.farm(&original, &original, &to).map(|()| None)?,
+            Some(Layout::Elsewhere) => symlink(original, to).map(|()| None)?,
+            Some(Layout::Copy) if packages => {
+                let at = self.dir.join("borrowed").join(path);
+                aim.farm(&original, &at, &to)?;
+                Some(Mount::Read { from: original, at })
+            }
+            _ if packages => Some(Mount::Throwaway(original)),
+            _ => Some(Mount::read(&original)),
+        })
+    }
+
+    fn write(&self, path: &RelPath, change: &FileChange, modified: std::time::SystemTime) -> std::io::Result<()> {
+        if !self.mirror.can_write(path) {
+            return Err(std::io::Error::other("the path leads through a link or into a borrowed folder"));
+        }
+        let to = path.under(&self.tree());
+        files::remove(&to)?;
+        let Some(content) = &change.after else { return Ok(()) };
+        fs::create_dir_all(path.parent().under(&self.tree()))?;
+        fs::write(&to, content)?;
+        File::open(&to)?.set_modified(modified)?;
+        let mode = path.under(&self.mirror.base()).metadata().map_or(0o644, |meta| meta.permissions().mode());
+        fs::set_permissions(
+            &to,
+            Permissions::from_mode(change.executable.map_or(mode, |on| if on { mode | 0o111 } else { mode & !0o111 })),
+        )
+    }
+}
+
+impl Drop for Layer {
+    fn drop(&mut self) {
+        // What cannot be removed now is swept later.
+        let _ = files::remove(&self.dir);
+    }
+}
+
+/// The checkout that the workspace is a part of, and the git folder of a linked worktree.
+fn repository_dirs(workspace: &Path) -> Vec<PathBuf> {
+    let Some(checkout) = workspace.ancestors().find(|dir| dir.join(".git").exists()) else { return Vec::new() };
+    let mut dirs = vec![checkout.to_owned()];
+    let pointer = fs::read_to_string(checkout.join(".git")).unwrap_or_default();
+    if let Some(git_dir) = pointer.strip_prefix("gitdir:").map(|dir| checkout.join(dir.trim())) {
+        let common =
+            fs::read_to_string(git_dir.join("commondir")).map_or(git_dir.clone(), |dir| git_dir.join(dir.trim()));
+        // The pointer is the project's to write, so it is followed only to what really is a repository.
+        dirs.extend(
+            common.canonicalize().ok().filter(|dir| dir.join("HEAD").is_file() && dir.join("objects").is_dir()),
+        );
+    }
+    dirs
+}

@@ -1,0 +1,184 @@
+//! The persistent copy of a workspace that runs are laid over.
+//!
+//! Invariant: a mirror changes only while it is opened, and one job holds it at a time. A second job gets another.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use redgreen_core::{Bytes, Cancel, RelPath, digest};
+use serde::{Deserialize, Serialize};
+
+use crate::error::At;
+use crate::scan::{Entry, Scan, scan};
+use crate::{Sandbox, SandboxError, files};
+
+/// What the base was copied from. It is only a cache: if it cannot be read, the base is copied afresh.
+#[derive(Default, Serialize, Deserialize)]
+struct Index {
+    entries: Vec<(Vec<u8>, Entry)>,
+    clock: u64,
+}
+
+#[derive(Debug)]
+pub struct Mirror {
+    root: PathBuf,
+    dir: PathBuf,
+    pub(crate) scan: Scan,
+    files: Vec<RelPath>,
+    ignored: BTreeSet<RelPath>,
+    /// The latest modification time, in seconds, given to any version of any file.
+    clock: AtomicU64,
+    _lock: File,
+}
+
+impl Mirror {
+    /// Brings a mirror of `root`, which is canonical, in step with it.
+    pub fn open(sandbox: &Sandbox, root: &Path, cancel: &Cancel) -> Result<Mirror, SandboxError> {
+        let scan = scan(root, &sandbox.cache, cancel)?;
+        let (dir, lock) = claim_slot(&sandbox.cache.join("mirrors"), root)?;
+        let relative = |path: &PathBuf| RelPath::new(path.to_str()?).ok();
+        let is_file = |(_, entry): &(&PathBuf, &Entry)| matches!(entry, Entry::File { .. });
+        let mut files: Vec<RelPath> =
+            scan.entries.iter().filter(is_file).filter_map(|(path, _)| relative(path)).collect();
+        files.sort();
+        let ignored = scan.ignored.iter().filter_map(relative).collect();
+        let mirror = Mirror { root: root.to_owned(), dir, scan, files, ignored, clock: AtomicU64::new(0), _lock: lock };
+        mirror.sync(cancel)?;
+        Ok(mirror)
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The files that were copied, in order. Dependencies, caches and build outputs are not among them.
+    pub fn files(&self) -> &[RelPath] {
+        &self.files
+    }
+
+    pub fn has(&self, path: &RelPath) -> bool {
+        self.files.binary_search(path).is_ok()
+    }
+
+    /// Whether git ignores this file.
+    pub fn is_ignored(&self, path: &RelPath) -> bool {
+        self.ignored.contains(path)
+    }
+
+    /// A file as it was when the mirror was opened.
+    pub fn read(&self, path: &RelPath) -> Option<Bytes> {
+        self.has(path).then(|| fs::read(path.under(&self.base())).ok()).flatten().map(Bytes::from)
+    }
+
+    /// Whether a patch may write `path`: it does not lead through a link or into something borrowed.
+    pub fn can_write(&self, path: &RelPath) -> bool {
+        let entry = |path: &Path| self.scan.entries.get(path);
+        let path = Path::new(path.as_str());
+        matches!(entry(path), None | Some(Entry::File { .. }))
+            && path.file_name().is_some()
+            && path.iter().all(|part| !part.eq_ignore_ascii_case(".git"))
+            && path.ancestors().skip(1).all(|dir| matches!(entry(dir), None | Some(Entry::Dir)))
+    }
+
+    /// Names the state of the files that git does not ignore.
+    pub fn snapshot(&self) -> String {
+        snapshot_of(&self.scan)
+    }
+
+    /// Whether the workspace still is as it was when the mirror was opened.
+    pub fn is_current(&self, sandbox: &Sandbox) -> bool {
+        scan(&self.root, &sandbox.cache, &Cancel::default()).is_ok_and(|now| snapshot_of(&now) == self.snapshot())
+    }
+
+    pub(crate) fn base(&self) -> PathBuf {
+        self.dir.join("base")
+    }
+
+    pub(crate) fn cache(&self) -> PathBuf {
+        self.dir.join("cache")
+    }
+
+    /// A modification time that no other version of a file has had.
+    ///
+    /// Python trusts its bytecode while a source file keeps its size and its second, and build tools are no stricter.
+    pub(crate) fn tick(&self) -> SystemTime {
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+        self.clock.fetch_max(now, Ordering::SeqCst);
+        UNIX_EPOCH + Duration::from_secs(self.clock.fetch_add(1, Ordering::SeqCst) + 1)
+    }
+
+    fn sync(&self, cancel: &Cancel) -> Result<(), SandboxError> {
+        let (base, index_path) = (self.base(), self.dir.join("index.json"));
+        let index = fs::read(&index_path).ok().and_then(|bytes| serde_json::from_slice::<Index>(&bytes).ok());
+        // Without its index, a base that a kill left half done is not trusted.
+        files::remove(&index_path).at(&index_path)?;
+        let fresh = index.is_none();
+        for dir in [&base, &self.cache()] {
+            if fresh {
+                files::remove(dir).at(dir)?;
+            }
+            fs::create_dir_all(dir).at(dir)?;
+        }
+        let index = index.unwrap_or_default();
+        self.clock.store(index.clock, Ordering::SeqCst);
+        let path_of = |bytes: &[u8]| PathBuf::from(std::ffi::OsStr::from_bytes(bytes));
+        let known: BTreeMap<PathBuf, Entry> =
+            index.entries.into_iter().map(|(path, entry)| (path_of(&path), entry)).collect();
+        for (path, _) in known.iter().filter(|(path, entry)| self.scan.entries.get(*path) != Some(entry)) {
+            files::remove(&base.join(path)).at(&base.join(path))?;
+        }
+        let tick = std::cell::LazyCell::new(|| self.tick());
+        for (path, entry) in self.scan.entries.iter().filter(|(path, entry)| known.get(*path) != Some(entry)) {
+            cancel.check()?;
+            let (from, to) = (self.root.join(path), base.join(path));
+            let made = match entry {
+                Entry::Dir => fs::create_dir(&to),
+                Entry::Link(target) => std::os::unix::fs::symlink(target, &to),
+                Entry::Borrowed => Ok(()),
+                Entry::File { modified: (seconds, nanos), .. } => {
+                    let own = UNIX_EPOCH + Duration::new((*seconds).max(0) as u64, *nanos as u32);
+                    files::copy_file(&from, &to, if fresh { own } else { *tick })
+                }
+            };
+            match made {
+                Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::PermissionDenied) => {}
+                made => made.at(&to)?,
+            }
+        }
+        self.save_index()
+    }
+
+    fn save_index(&self) -> Result<(), SandboxError> {
+        let entries =
+            self.scan.entries.iter().map(|(path, entry)| (path.as_os_str().as_bytes().to_vec(), entry.clone()));
+        let index = Index { entries: entries.collect(), clock: self.clock.load(Ordering::SeqCst) };
+        let path = self.dir.join("index.json");
+        fs::write(&path, serde_json::to_vec(&index).unwrap_or_default()).at(&path)
+    }
+}
+
+fn claim_slot(mirrors: &Path, root: &Path) -> Result<(PathBuf, File), SandboxError> {
+    let name = digest(root.as_os_str().as_bytes());
+    let mut slot = 0;
+    loop {
+        let dir = mirrors.join(format!("{name}-{slot}"));
+        files::private_dir(&dir)?;
+        if let Some(lock) = files::claim(&dir).at(&dir)? {
+            return Ok((dir, lock));
+        }
+        slot += 1;
+    }
+}
+
+fn snapshot_of(scan: &Scan) -> String {
+    let ignored: BTreeSet<&PathBuf> = scan.ignored.iter().collect();
+    let counts = |(path, entry): &(&PathBuf, &Entry)| {
+        matches!(entry, Entry::File { .. } | Entry::Link(_)) && !ignored.contains(path)
+    };
+    digest(format!("{:?}", scan.entries.iter().filter(counts).collect::<Vec<_>>()))
+}

@@ -1,0 +1,162 @@
+//! Supervises one process tree.
+//!
+//! Invariant: when a `Process` is dropped, nothing that it started is left.
+
+use std::collections::VecDeque;
+use std::io::Read;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::PathBuf;
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process, kill_process_group, setpriority_pgrp};
+
+use crate::{Limits, SandboxError, files, usage};
+
+/// How much of the end of the console output is kept. The rest is read and dropped, so that no writer blocks.
+const OUTPUT_BYTES: usize = 64 << 10;
+const CHECK_EVERY: Duration = Duration::from_millis(200);
+const DISK_EVERY: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Exit {
+    /// A signal counts as 128 plus its number.
+    Code(i32),
+    /// The tree was ended for passing a limit, named as in "the limit of 512 processes".
+    Limit(String),
+}
+
+impl std::fmt::Display for Exit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Exit::Code(code) => write!(f, "exited with code {code}"),
+            Exit::Limit(limit) => write!(f, "was stopped at the limit of {limit}"),
+        }
+    }
+}
+
+pub struct Process {
+    pid: Pid,
+    status: Receiver<ExitStatus>,
+    exit: Option<Exit>,
+    output: Arc<Mutex<VecDeque<u8>>>,
+    drained: Receiver<()>,
+    limits: Limits,
+    disk: PathBuf,
+    checked: Instant,
+    disk_checked: Instant,
+}
+
+impl Process {
+    pub(crate) fn spawn(mut command: Command, limits: Limits, disk: PathBuf) -> Result<Process, SandboxError> {
+        let program = PathBuf::from(command.get_program());
+        let failed = |source| SandboxError::Spawn { program: program.clone(), source };
+        let (mut reader, writer) = std::io::pipe().map_err(failed)?;
+        // A group of its own keeps the terminal's Ctrl-C away from it: cancelling is our job.
+        command.stdin(Stdio::null()).stderr(writer.try_clone().map_err(failed)?).stdout(writer).process_group(0);
+
+        // The kernel kills the child when the *thread* that spawned it ends, so that thread is the one that reaps it.
+        let (started, start) = mpsc::channel();
+        let (ended, status) = mpsc::channel();
+        thread::spawn(move || match command.spawn() {
+            Err(error) => drop(started.send(Err(error))),
+            Ok(mut child) => {
+                drop(command);
+                let _ = started.send(Ok(Pid::from_child(&child)));
+                let _ = child.wait().map(|status| ended.send(status));
+            }
+        });
+        let pid = start.recv().unwrap_or_else(|error| Err(std::io::Error::other(error))).map_err(failed)?;
+        if limits.background {
+            let _ = setpriority_pgrp(Some(pid), 19);
+        }
+
+        let output = Arc::new(Mutex::new(VecDeque::new()));
+        let (tail, (done, drained)) = (output.clone(), mpsc::channel());
+        thread::spawn(move || {
+            let _done = done;
+            let mut chunk = vec![0; 16 << 10];
+            while let (Ok(length @ 1..), Ok(mut tail)) = (reader.read(&mut chunk), tail.lock()) {
+                tail.extend(&chunk[..length]);
+                let excess = tail.len().saturating_sub(OUTPUT_BYTES);
+                tail.drain(..excess);
+            }
+        });
+        let now = Instant::now();
+        Ok(Process { pid, status, exit: None, output, drained, limits, disk, checked: now, disk_checked: now })
+    }
+
+    /// Waits up to `time` for the end, and enforces the limits. Call it at least a few times a second.
+    pub fn wait(&mut self, time: Duration) -> Option<Exit> {
+        if self.exit.is_none() {
+            self.exit = match self.status.recv_timeout(time) {
+                Ok(status) => {
+                    // Without a namespace of its own, what the leader left behind lives on in its group.
+                    let _ = kill_process_group(self.pid, Signal::KILL);
+                    Some(Exit::Code(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0))))
+                }
+                Err(RecvTimeoutError::Disconnected) => Some(Exit::Code(-1)),
+                Err(RecvTimeoutError::Timeout) => self.broken_limit().map(|limit| {
+                    self.kill();
+                    Exit::Limit(limit)
+                }),
+            };
+        }
+        self.exit.clone()
+    }
+
+    /// Ends the whole tree at once. Nothing in a layer is worth a grace period.
+    pub fn kill(&mut self) {
+        if self.exit.is_some() {
+            return;
+        }
+        let tree = usage::tree(self.pid);
+        let _ = kill_process_group(self.pid, Signal::KILL);
+        for pid in tree {
+            let _ = kill_process(pid, Signal::KILL);
+        }
+        let _ = self.status.recv_timeout(Duration::from_secs(5));
+        self.exit = Some(Exit::Code(128 + Signal::KILL.as_raw()));
+    }
+
+    /// The end of what the tree wrote to standard output and standard error.
+    pub fn output(&self) -> String {
+        if self.exit.is_some() {
+            // Bounded, because a process that left the group may still hold the pipe.
+            let _ = self.drained.recv_timeout(Duration::from_millis(200));
+        }
+        self.output
+            .lock()
+            .map(|mut tail| String::from_utf8_lossy(tail.make_contiguous()).into_owned())
+            .unwrap_or_default()
+    }
+
+    fn broken_limit(&mut self) -> Option<String> {
+        if self.checked.elapsed() < CHECK_EVERY {
+            return None;
+        }
+        self.checked = Instant::now();
+        let tree = usage::tree(self.pid);
+        if tree.len() > self.limits.processes {
+            return Some(format!("{} processes", self.limits.processes));
+        }
+        if tree.iter().map(|&pid| usage::memory(pid)).sum::<u64>() > self.limits.memory_bytes {
+            return Some(format!("{} MB of memory", self.limits.memory_bytes >> 20));
+        }
+        if self.disk_checked.elapsed() < DISK_EVERY {
+            return None;
+        }
+        self.disk_checked = Instant::now();
+        (files::size(&self.disk) > self.limits.disk_bytes)
+            .then(|| format!("{} MB on disk", self.limits.disk_bytes >> 20))
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}

@@ -1,0 +1,52 @@
+//! Frees the disk that dead jobs and forgotten workspaces hold.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use crate::files;
+
+/// A new layer is not locked yet for a moment.
+const LAYER_GRACE: Duration = Duration::from_secs(10);
+const MIRROR_AGE: Duration = Duration::from_secs(14 * 24 * 3600);
+const MAX_MIRRORS: usize = 24;
+
+/// Removes layers whose owner is gone, and the mirrors used least recently. Whatever is in use stays.
+pub fn sweep(cache: &Path) {
+    let layers =
+        by_age(&cache.join("layers")).into_iter().filter(|(age, dir)| *age > LAYER_GRACE || dir.join("tmp").exists());
+    let mirrors = by_age(&cache.join("mirrors")).into_iter().enumerate();
+    let old = mirrors.filter(|(rank, (age, _))| *rank >= MAX_MIRRORS || *age > MIRROR_AGE).map(|(_, mirror)| mirror);
+    for (_, dir) in layers.chain(old) {
+        remove_unused(&dir);
+    }
+}
+
+/// Removes every mirror and layer that no job is using, and returns the bytes freed.
+pub fn clean(cache: &Path) -> u64 {
+    let before = files::size(cache);
+    sweep(cache);
+    for (_, dir) in by_age(&cache.join("mirrors")) {
+        remove_unused(&dir);
+    }
+    before.saturating_sub(files::size(cache))
+}
+
+/// The newest first. Opening a mirror rewrites its index, which renews the folder's time.
+fn by_age(parent: &Path) -> Vec<(Duration, PathBuf)> {
+    let aged =
+        |item: fs::DirEntry| Some((item.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default(), item.path()));
+    let mut dirs: Vec<_> = fs::read_dir(parent).into_iter().flatten().flatten().filter_map(aged).collect();
+    dirs.sort();
+    dirs
+}
+
+fn remove_unused(dir: &Path) {
+    let Ok(Some(_lock)) = files::claim(dir) else { return };
+    // The index goes first and the lock last, so that nobody takes half a mirror for a whole one.
+    let _ = files::remove(&dir.join("index.json"));
+    for item in fs::read_dir(dir).into_iter().flatten().flatten().filter(|item| item.file_name() != "lock") {
+        let _ = files::remove(&item.path());
+    }
+    let _ = files::remove(dir);
+}

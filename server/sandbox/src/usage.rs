@@ -1,0 +1,27 @@
+//! What a process tree uses, as far as `/proc` tells.
+
+use std::fs;
+
+use rustix::process::Pid;
+
+/// `root` and all its descendants.
+pub(crate) fn tree(root: Pid) -> Vec<Pid> {
+    let mut found = vec![root];
+    let mut next = 0;
+    while let Some(&pid) = found.get(next) {
+        next += 1;
+        for task in fs::read_dir(format!("/proc/{}/task", pid.as_raw_nonzero())).into_iter().flatten().flatten() {
+            let children = fs::read_to_string(task.path().join("children")).unwrap_or_default();
+            found.extend(children.split_whitespace().filter_map(|child| Pid::from_raw(child.parse().ok()?)));
+        }
+    }
+    found
+}
+
+/// The bytes of memory that are this process's own. Mapped files are left out, as the kernel can drop them.
+pub(crate) fn memory(pid: Pid) -> u64 {
+    let status = fs::read_to_string(format!("/proc/{}/status", pid.as_raw_nonzero())).unwrap_or_default();
+    let kilobytes = |line: &str| line.split_whitespace().nth(1)?.parse::<u64>().ok();
+    let own = |line: &&str| ["RssAnon:", "RssShmem:", "VmSwap:"].iter().any(|field| line.starts_with(field));
+    status.lines().filter(own).filter_map(kilobytes).sum::<u64>() << 10
+}
