@@ -1,1 +1,25 @@
-//! Project discovery and one adapter per test runner.
+//! Finds a workspace's projects and runs their tests, cold or on a warm worker.
+//!
+//! Invariant: project code runs only in a sandbox layer, and a verdict comes only from a probe's messages.
+
+mod channel;
+mod cold;
+mod discover;
+mod error;
+mod probes;
+mod run;
+mod runner;
+mod suite;
+mod worker;
+
+pub use error::RunnerError;
+pub use run::{Run, RunRequest};
+pub use runner::{Context, Diagnosis, Launch, Mode, Role, Runner, RunnerSettings};
+pub use suite::Suite;
+pub use worker::{Change, Level, Trial, TrialOutcome, TrialReply, Watch, Worker};
+
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
+}

@@ -1,0 +1,141 @@
+//! The messages of a cold run, read as they are written.
+//!
+//! A killed process leaves half a line and project code can write anything, so what cannot be read is passed over.
+//! That loses a result, and a lost result is never a pass.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use redgreen_core::{Coverage, RelPath, TestId, TestResult, redact};
+use serde::Deserialize;
+
+/// A longer line is no probe's, and is dropped rather than held in memory.
+pub(crate) const MAX_LINE: usize = 16 << 20;
+
+#[derive(Debug, Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub(crate) enum Message {
+    Hello,
+    Collected {
+        ids: Vec<TestId>,
+    },
+    Start {
+        id: TestId,
+    },
+    Leave {
+        id: TestId,
+    },
+    Result(Box<TestResult>),
+    LoadCoverage {
+        coverage: Coverage,
+    },
+    Loaded {
+        #[serde(default)]
+        files: Vec<RelPath>,
+        #[serde(default)]
+        foreign: Vec<String>,
+    },
+    Tampered {
+        text: String,
+    },
+    Problem {
+        text: String,
+    },
+    End,
+}
+
+/// Collects bytes and gives back whole lines.
+#[derive(Default)]
+pub(crate) struct Lines(Vec<u8>);
+
+impl Lines {
+    pub fn push(&mut self, bytes: &[u8]) -> Vec<String> {
+        let complete = bytes.iter().rposition(|&byte| byte == b'\n').map(|last| self.0.len() + last + 1);
+        self.0.extend_from_slice(bytes);
+        let lines = complete.map(|end| self.0.drain(..end).collect::<Vec<u8>>()).unwrap_or_default();
+        if self.0.len() > MAX_LINE {
+            self.0.clear();
+        }
+        String::from_utf8_lossy(&lines).lines().map(str::to_owned).collect()
+    }
+}
+
+/// Follows every `.jsonl` file in a folder.
+pub(crate) struct Inbox {
+    dir: PathBuf,
+    files: BTreeMap<PathBuf, (File, Lines)>,
+}
+
+impl Inbox {
+    pub fn new(dir: &Path) -> Inbox {
+        Inbox { dir: dir.to_owned(), files: BTreeMap::new() }
+    }
+
+    /// Hands over the messages written since the last call.
+    pub fn poll(&mut self, handle: &mut dyn FnMut(Message)) {
+        for item in fs::read_dir(&self.dir).into_iter().flatten().flatten() {
+            let path = item.path();
+            let is_log = path.extension().is_some_and(|extension| extension == "jsonl")
+                && item.file_type().is_ok_and(|kind| kind.is_file());
+            if is_log
+                && !self.files.contains_key(&path)
+                && let Ok(file) = File::open(&path)
+            {
+                self.files.insert(path, (file, Lines::default()));
+            }
+        }
+        let mut chunk = vec![0; 256 << 10];
+        for (file, lines) in self.files.values_mut() {
+            while let Ok(length @ 1..) = file.read(&mut chunk) {
+                lines.push(&chunk[..length]).iter().filter_map(|line| parse(line)).for_each(&mut *handle);
+            }
+        }
+    }
+}
+
+fn parse(line: &str) -> Option<Message> {
+    let mut message = serde_json::from_str(line).ok()?;
+    if let Message::Result(result) = &mut message {
+        if let Some(error) = &mut result.error {
+            for text in [Some(&mut error.message), error.expected.as_mut(), error.actual.as_mut()].into_iter().flatten()
+            {
+                *text = redact(text);
+            }
+        }
+        // Probes may list lines in any order.
+        let reported = std::mem::take(&mut result.coverage);
+        result.coverage.merge(reported);
+        result.seconds = result.seconds.clamp(0.0, 1e6);
+    }
+    Some(message)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_result_is_read_with_secrets_masked_and_lines_sorted() {
+        let line = r#"{"type":"result","id":"t.py::a","status":"failed","error":{"message":"password='x'"},"coverage":{"m.py":[3,1]}}"#;
+        let Some(Message::Result(result)) = parse(line) else { panic!("not a result") };
+        assert_eq!(result.error.unwrap().message, "password='[redacted]'");
+        assert_eq!(result.coverage.lines(&RelPath::new("m.py").unwrap()), [1, 3]);
+        assert!(parse(&line[..40]).is_none());
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn lines_do_not_depend_on_how_the_bytes_arrive(text in "[a\u{e9}\n]{0,40}", size in 1..8usize) {
+            let mut lines = Lines::default();
+            let pieces: Vec<String> = text.as_bytes().chunks(size).flat_map(|chunk| lines.push(chunk)).collect();
+            let whole = text.rsplit_once('\n').map(|(whole, _)| whole.split('\n').collect::<Vec<_>>());
+            prop_assert_eq!(pieces, whole.unwrap_or_default());
+        }
+    }
+}

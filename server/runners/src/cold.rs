@@ -1,0 +1,216 @@
+//! Runs one project's tests in fresh processes, and carries on past a test that hangs or crashes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
+
+use redgreen_core::words::{count, list};
+use redgreen_core::{Cancel, TestError, TestId, TestResult, redact};
+use redgreen_sandbox::{Exit, Layer, Process};
+
+use crate::channel::{Inbox, Message};
+use crate::suite::Start;
+use crate::{Diagnosis, Mode, Run, RunRequest, Runner, RunnerError, Suite};
+
+const POLL: Duration = Duration::from_millis(50);
+/// How long past a test's limit its probe has to stop it, and to say where it was.
+const GRACE: Duration = Duration::from_secs(2);
+/// How long a runner may be silent outside any test, as in a build.
+const SILENCE: Duration = Duration::from_secs(900);
+/// How long a runner may linger after its last probe has ended, as when a test left a thread running.
+const LINGER: Duration = Duration::from_secs(120);
+const MAX_RESUMES: usize = 25;
+
+enum End {
+    Exited(Exit),
+    /// This test stayed silent past its limit.
+    Hung(TestId),
+    Silent,
+    Deadline,
+}
+
+/// What the probes of one start have said, beyond results.
+#[derive(Default)]
+struct Progress {
+    begun: usize,
+    ended: usize,
+    running: BTreeMap<TestId, Instant>,
+    collected: BTreeSet<TestId>,
+    problem: Option<String>,
+}
+
+pub(crate) struct Cold<'a> {
+    pub suite: &'a Suite,
+    pub runner: &'a dyn Runner,
+    pub layer: &'a Layer,
+    pub request: &'a RunRequest,
+    pub cancel: &'a Cancel,
+}
+
+impl Cold<'_> {
+    /// Adds the results of `tests` to `run`.
+    pub fn run(&self, tests: Option<&[TestId]>, run: &mut Run) -> Result<(), RunnerError> {
+        let others: BTreeSet<TestId> = run.results.keys().cloned().collect();
+        let own = |run: &Run| run.results.keys().filter(|id| !others.contains(id)).cloned().collect::<Vec<_>>();
+        let mut skip = Vec::new();
+        for _ in 0..=MAX_RESUMES {
+            let start = Start { mode: Mode::Cold, tests, skip: &skip, request: self.request };
+            let (channel, commands) = self.suite.prepare(self.runner, self.layer, &start)?;
+            let (mut inbox, mut progress) = (Inbox::new(&channel), Progress::default());
+            let (mut end, mut output, mut building) = (End::Exited(Exit::Code(0)), String::new(), false);
+            for (step, command) in commands.iter().enumerate() {
+                let mut process = self.suite.spawn(self.runner, self.layer, command, false)?;
+                end = self.watch(&mut process, &mut inbox, &mut progress, run)?;
+                process.kill();
+                (output, building) = (redact(&process.output()), step + 1 < commands.len());
+                if !matches!(end, End::Exited(Exit::Code(0))) {
+                    break;
+                }
+            }
+            if let Some(problem) = progress.problem.take() {
+                return Err(RunnerError::Setup(problem));
+            }
+            let exit = match end {
+                End::Deadline => {
+                    run.cut_short = true;
+                    return Ok(());
+                }
+                End::Silent => Exit::Limit("time without any progress".to_owned()),
+                End::Hung(id) => {
+                    let message = format!("did not end within {} s", self.suite.timeout_of(self.request).as_secs_f64());
+                    run.record(TestResult::failed(id, TestError::new(TestError::TIMEOUT, message)));
+                    skip = own(run);
+                    continue;
+                }
+                End::Exited(exit) => exit,
+            };
+            if progress.running.is_empty() {
+                let any_failed = own(run).iter().map(|id| run.failure(id).is_some()).max();
+                return self.conclude(&exit, &output, building, &progress, any_failed, run);
+            }
+            for id in progress.running.into_keys() {
+                let message = format!("the test process {exit} before this had a result");
+                run.record(TestResult::failed(id, TestError::new(TestError::CRASH, message)));
+            }
+            skip = own(run);
+        }
+        self.fail_project(
+            run,
+            TestError::new(
+                TestError::CRASH,
+                format!("more than {MAX_RESUMES} tests crashed or hung, so the rest did not run"),
+            ),
+        );
+        Ok(())
+    }
+
+    fn watch(
+        &self,
+        process: &mut Process,
+        inbox: &mut Inbox,
+        progress: &mut Progress,
+        run: &mut Run,
+    ) -> Result<End, RunnerError> {
+        let limit = self.suite.timeout_of(self.request) + GRACE;
+        let mut heard = Instant::now();
+        loop {
+            let exit = process.wait(POLL);
+            let known = run.results.len();
+            inbox.poll(&mut |message| {
+                heard = Instant::now();
+                progress.take(message, run);
+            });
+            if run.results.len() > known {
+                self.request.events.emit(redgreen_core::Event::Progress { tests: run.counts() });
+            }
+            self.cancel.check()?;
+            // Loading a file can take long on a cold cache, however quick its tests are.
+            let allowed =
+                |id: &TestId| if id.name().is_some() { limit } else { limit.max(self.suite.test_timeout() + GRACE) };
+            let overdue = progress.running.iter().find(|(id, since)| since.elapsed() > allowed(id));
+            let all_ended = progress.begun > 0 && progress.ended >= progress.begun;
+            return Ok(match (exit, overdue) {
+                (Some(exit), _) => End::Exited(exit),
+                (None, Some((id, _))) => End::Hung(id.clone()),
+                _ if self.request.deadline.is_some_and(|deadline| Instant::now() > deadline) => End::Deadline,
+                _ if progress.running.is_empty() && heard.elapsed() > if all_ended { LINGER } else { SILENCE } => {
+                    End::Silent
+                }
+                _ => continue,
+            });
+        }
+    }
+
+    /// The report and the exit code must agree. `any_failed` is `None` if no test has reported.
+    fn conclude(
+        &self,
+        exit: &Exit,
+        output: &str,
+        building: bool,
+        progress: &Progress,
+        any_failed: Option<bool>,
+        run: &mut Run,
+    ) -> Result<(), RunnerError> {
+        let name = self.runner.info().name;
+        let clean = *exit == Exit::Code(0);
+        let finished = progress.begun > 0 && progress.ended >= progress.begun;
+        let unreported: Vec<&TestId> = progress.collected.iter().filter(|id| !run.results.contains_key(id)).collect();
+        let error = match (!clean).then(|| self.runner.diagnose(output, self.layer.paths())).flatten() {
+            Some(Diagnosis::Setup(error)) if any_failed.is_none() => return Err(error),
+            Some(Diagnosis::Build(error)) => error,
+            _ if building => TestError::new(TestError::BUILD, format!("the build {exit}\n{}", last_lines(output))),
+            _ if !finished && any_failed.is_none() => {
+                let what = format!(
+                    "{name} {exit} without reporting any test; see its output, and try `{}` yourself",
+                    self.runner.info().command
+                );
+                return Err(RunnerError::Broken { what, output: last_lines(output) });
+            }
+            _ if !finished => TestError::new(
+                TestError::CRASH,
+                format!("{name} {exit} before the end of the run\n{}", last_lines(output)),
+            ),
+            _ if !unreported.is_empty() => TestError::new(
+                TestError::CRASH,
+                format!("{name} ended without running {}: {}", count(unreported.len(), "test"), list(unreported)),
+            ),
+            _ if !clean && any_failed != Some(true) => {
+                TestError::new("RunnerError", format!("{name} {exit}, though no test failed\n{}", last_lines(output)))
+            }
+            _ => return Ok(()),
+        };
+        self.fail_project(run, error);
+        Ok(())
+    }
+
+    fn fail_project(&self, run: &mut Run, error: TestError) {
+        run.record(TestResult::failed(TestId::new(&self.runner.info().dir.to_string()), error));
+    }
+}
+
+impl Progress {
+    fn take(&mut self, message: Message, run: &mut Run) {
+        match message {
+            Message::Hello => self.begun += 1,
+            Message::End => self.ended += 1,
+            Message::Collected { ids } => self.collected.extend(ids),
+            Message::Start { id } => drop(self.running.insert(id, Instant::now())),
+            Message::Leave { id } => drop(self.running.remove(&id)),
+            Message::Result(result) => {
+                self.running.remove(&result.id);
+                run.record(*result);
+            }
+            Message::LoadCoverage { coverage } => run.load_coverage.merge(coverage),
+            Message::Loaded { files, foreign } => {
+                run.loaded.extend(files);
+                run.foreign.extend(foreign);
+            }
+            Message::Tampered { text } => drop(run.tampered.insert(text)),
+            Message::Problem { text } => self.problem = Some(text),
+        }
+    }
+}
+
+pub(crate) fn last_lines(output: &str) -> String {
+    let lines: Vec<&str> = output.trim().lines().collect();
+    lines[lines.len().saturating_sub(25)..].join("\n")
+}

@@ -1,0 +1,60 @@
+//! Finds the projects of a workspace.
+
+use redgreen_core::RelPath;
+
+use crate::{Context, Runner, RunnerError};
+
+/// A project with its folder: its runner, or why its tests cannot be run here.
+pub(crate) type Found = (RelPath, Result<Box<dyn Runner>, RunnerError>);
+
+const DETECTORS: &[fn(&Context) -> Vec<Found>] = &[
+    // One line for each ecosystem.
+];
+
+/// The files that mark a project's folder.
+const MANIFESTS: [&str; 7] =
+    ["pyproject.toml", "setup.py", "pytest.ini", "package.json", "pom.xml", "build.gradle", "build.gradle.kts"];
+
+pub(crate) struct Projects {
+    pub runners: Vec<Box<dyn Runner>>,
+    /// A sentence on each project that cannot be run.
+    pub left_out: Vec<String>,
+}
+
+/// It is an error if there is no project to run.
+pub(crate) fn discover(context: &Context) -> Result<Projects, RunnerError> {
+    let folders = &context.settings.folders;
+    let wanted = |(dir, _): &Found| folders.is_empty() || folders.contains(dir);
+    let (mut runners, mut problems) = (Vec::new(), Vec::new());
+    for (dir, project) in DETECTORS.iter().flat_map(|detect| detect(context)).filter(wanted) {
+        match project {
+            Ok(runner) => runners.push(runner),
+            Err(problem @ RunnerError::Settings(_)) => return Err(problem),
+            Err(problem) => problems.push((dir, problem)),
+        }
+    }
+    if runners.is_empty() {
+        return Err(problems.into_iter().next().map_or_else(|| no_project(context), |(_, problem)| problem));
+    }
+    Ok((
+        runners,
+        problems.iter().map(|(dir, problem)| format!("The tests in {dir} were not run: {problem}.")).collect(),
+    ))
+}
+
+fn no_project(context: &Context) -> RunnerError {
+    let root = context.mirror.root();
+    let above = root.ancestors().skip(1).find(|dir| MANIFESTS.iter().any(|name| dir.join(name).is_file()));
+    let remedy = match (&context.settings.command, above) {
+        (Some(command), _) => format!(
+            "`{}` starts no runner that redgreen knows, so name the runner itself in `command`",
+            command.join(" ")
+        ),
+        _ if !context.settings.folders.is_empty() => "check `folders` in redgreen.toml".to_owned(),
+        (None, Some(dir)) => format!("run redgreen on the project's root, which may be {}", dir.display()),
+        (None, None) => {
+            "run redgreen in a project that has tests for pytest, node:test, Jest, Vitest, Maven or Gradle".to_owned()
+        }
+    };
+    RunnerError::Setup(format!("there is no project with tests in {}; {remedy}", root.display()))
+}

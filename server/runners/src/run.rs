@@ -1,0 +1,81 @@
+//! A cold run: what is asked, and what it showed.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
+
+use redgreen_core::{Coverage, Events, Patch, RelPath, Status, TestCounts, TestId, TestResult};
+
+#[derive(Clone, Default)]
+pub struct RunRequest {
+    /// How the tree differs from the files on disk.
+    pub patch: Patch,
+    /// `None` for all.
+    pub tests: Option<Vec<TestId>>,
+    pub coverage: bool,
+    /// The job's first run, of the user's own tree: the only one that may write the persistent cache.
+    pub first: bool,
+    /// The run is part of a proof.
+    pub proof: bool,
+    /// The limit for one test, in place of the suite's.
+    pub test_timeout: Option<Duration>,
+    /// When to stop and return what there is.
+    pub deadline: Option<Instant>,
+    /// Told the counts as they grow.
+    pub events: Events,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Run {
+    pub results: BTreeMap<TestId, TestResult>,
+    /// The lines that ran while modules or classes were being initialised.
+    pub load_coverage: Coverage,
+    /// The files of the tree that were loaded or read.
+    pub loaded: BTreeSet<RelPath>,
+    /// Loaded sources outside the tree, which could be other copies of its files.
+    pub foreign: BTreeSet<String>,
+    /// The parts of the runner that project code replaced.
+    pub tampered: BTreeSet<String>,
+    /// The tests, snapshots and runner settings that the run itself created, changed or deleted.
+    pub rewritten: Vec<RelPath>,
+    /// The deadline came before the end.
+    pub cut_short: bool,
+    pub seconds: f64,
+}
+
+impl Run {
+    /// Absent is never passed, and neither is a pass on retry.
+    pub fn passed(&self, id: &TestId) -> bool {
+        self.results.get(id).is_some_and(|result| result.status == Status::Passed && !result.retried)
+    }
+
+    pub fn failure(&self, id: &TestId) -> Option<&TestResult> {
+        self.results.get(id).filter(|result| result.status == Status::Failed)
+    }
+
+    pub fn failures(&self) -> impl Iterator<Item = &TestResult> {
+        self.results.values().filter(|result| result.status == Status::Failed)
+    }
+
+    pub fn passes(&self) -> impl Iterator<Item = &TestResult> {
+        self.results.values().filter(|result| result.status == Status::Passed && !result.retried)
+    }
+
+    pub fn counts(&self) -> TestCounts {
+        let count = |status| self.results.values().filter(|result| result.status == status).count();
+        TestCounts { passed: count(Status::Passed), failed: count(Status::Failed), skipped: count(Status::Skipped) }
+    }
+
+    /// Folds in one more report of a test. The worst outcome wins, and of equals the first.
+    pub(crate) fn record(&mut self, mut result: TestResult) {
+        if let Some(mut earlier) = self.results.remove(&result.id) {
+            if earlier.status >= result.status {
+                std::mem::swap(&mut earlier, &mut result);
+            }
+            result.seconds += earlier.seconds;
+            result.retried |= earlier.retried;
+            result.line = result.line.or(earlier.line);
+            result.coverage.merge(earlier.coverage);
+        }
+        self.results.insert(result.id.clone(), result);
+    }
+}

@@ -1,0 +1,178 @@
+//! A warm worker: a runtime that has loaded the project once and tries one change after another.
+//!
+//! Invariant: a reply is a filter for the search, never a proof.
+
+use std::fs::File;
+use std::io::{ErrorKind, Read, Write};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use redgreen_core::{Cancel, RelPath, Splice, TestId, Visit, redact};
+use redgreen_sandbox::{Layer, Process};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{CWD, Mode, OFlags, mkfifoat};
+use serde::{Deserialize, Serialize};
+
+use crate::RunnerError;
+use crate::channel::Lines;
+use crate::cold::last_lines;
+
+const START_LIMIT: Duration = Duration::from_secs(600);
+/// What a trial may take beyond its tests' limits, to compile, load or fork.
+const OVERHEAD: Duration = Duration::from_secs(5);
+const POLL: Timespec = Timespec { tv_sec: 0, tv_nsec: 25_000_000 };
+
+/// How much of the runtime a trial starts afresh. Higher is slower and closer to a cold run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Level {
+    #[default]
+    Swap,
+    Fresh,
+    Reload,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Change {
+    pub file: RelPath,
+    #[serde(flatten)]
+    pub splice: Splice,
+}
+
+/// Asks for the values of `names` whenever a line is about to run.
+#[derive(Clone, Debug, Serialize)]
+pub struct Watch {
+    pub file: RelPath,
+    pub line: u32,
+    pub names: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Trial<'a> {
+    pub changes: &'a [Change],
+    pub tests: &'a [TestId],
+    pub level: Level,
+    /// The limit for each test.
+    pub timeout_ms: u64,
+    pub watch: &'a [Watch],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TrialOutcome {
+    Passed,
+    Failed,
+    /// The change does not compile, and no test ran.
+    Invalid,
+    /// Only a cold run can try this.
+    Unsupported,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+pub struct TrialReply {
+    pub outcome: TrialOutcome,
+    /// The test that did not pass.
+    #[serde(default)]
+    pub test: Option<TestId>,
+    #[serde(default)]
+    pub kind: Option<String>,
+    #[serde(default)]
+    pub message: Option<String>,
+    #[serde(default)]
+    pub visits: Vec<Visit>,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Reply {
+    Ready,
+    Trial(TrialReply),
+}
+
+pub struct Worker {
+    // The process must end before its layer is removed, so it comes first.
+    process: Process,
+    _layer: Layer,
+    requests: File,
+    replies: File,
+    lines: Lines,
+    /// How long it took to get ready, which is about what a reload takes.
+    start_time: Duration,
+}
+
+impl Worker {
+    pub(crate) fn start(
+        layer: Layer,
+        channel: &Path,
+        spawn: impl FnOnce(&Layer) -> Result<Process, RunnerError>,
+        cancel: &Cancel,
+    ) -> Result<Worker, RunnerError> {
+        let (requests, replies) = (pipe(&channel.join("requests"))?, pipe(&channel.join("replies"))?);
+        let (process, started) = (spawn(&layer)?, Instant::now());
+        let mut worker =
+            Worker { process, _layer: layer, requests, replies, lines: Lines::default(), start_time: Duration::ZERO };
+        worker.exchange(&[], started + START_LIMIT, cancel)?;
+        worker.start_time = started.elapsed();
+        Ok(worker)
+    }
+
+    /// After an error the worker is of no further use.
+    pub fn trial(&mut self, trial: &Trial, cancel: &Cancel) -> Result<TrialReply, RunnerError> {
+        let mut request = serde_json::to_vec(trial).map_err(std::io::Error::other)?;
+        request.push(b'\n');
+        let tests = Duration::from_millis(trial.timeout_ms) * trial.tests.len().clamp(2, 50) as u32;
+        match self.exchange(&request, Instant::now() + tests + OVERHEAD + 2 * self.start_time, cancel)? {
+            Reply::Ready => Err(self.broken("the worker answered out of turn")),
+            Reply::Trial(mut reply) => {
+                for value in reply.visits.iter_mut().flat_map(|visit| &mut visit.values) {
+                    // With its name in front, a value is also masked for what it is called.
+                    let named = redact(&format!("{} = {}", value.name, value.text));
+                    value.text = named.split_once(" = ").map_or(String::new(), |(_, text)| text.to_owned());
+                }
+                Ok(reply)
+            }
+        }
+    }
+
+    fn exchange(&mut self, mut request: &[u8], deadline: Instant, cancel: &Cancel) -> Result<Reply, RunnerError> {
+        let mut chunk = [0; 8192];
+        loop {
+            if !request.is_empty() {
+                request = &request[or_nothing(self.requests.write(request))?..];
+            }
+            let writable = if request.is_empty() { PollFlags::empty() } else { PollFlags::OUT };
+            let _ = poll(
+                &mut [PollFd::new(&self.replies, PollFlags::IN), PollFd::new(&self.requests, writable)],
+                Some(&POLL),
+            );
+            let length = or_nothing(self.replies.read(&mut chunk))?;
+            if let Some(line) = self.lines.push(&chunk[..length]).pop() {
+                return serde_json::from_str(&line)
+                    .map_err(|error| self.broken(&format!("the worker's reply cannot be read ({error})")));
+            }
+            cancel.check()?;
+            if let Some(exit) = self.process.wait(Duration::ZERO).filter(|_| length == 0) {
+                return Err(self.broken(&format!("the worker {exit}")));
+            }
+            if Instant::now() > deadline {
+                return Err(self.broken("the worker did not answer in time"));
+            }
+        }
+    }
+
+    fn broken(&self, what: &str) -> RunnerError {
+        RunnerError::Broken { what: what.to_owned(), output: last_lines(&redact(&self.process.output())) }
+    }
+}
+
+/// Opened for both reading and writing, so that neither side ever waits for the other to open it.
+fn pipe(path: &Path) -> std::io::Result<File> {
+    mkfifoat(CWD, path, Mode::RUSR | Mode::WUSR)?;
+    Ok(rustix::fs::open(path, OFlags::RDWR | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty())?.into())
+}
+
+fn or_nothing(moved: std::io::Result<usize>) -> std::io::Result<usize> {
+    moved.or_else(|error| {
+        if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) { Ok(0) } else { Err(error) }
+    })
+}

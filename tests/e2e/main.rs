@@ -1,0 +1,5 @@
+//! End-to-end tests: the real binary, sandbox, runners and editors.
+//!
+//! `scripts/setup` installs what they need. A test whose tool is missing fails; none is skipped.
+
+mod support;
