@@ -36,10 +36,9 @@ pub(crate) fn discover(context: &Context) -> Result<Projects, RunnerError> {
     if runners.is_empty() {
         return Err(problems.into_iter().next().map_or_else(|| no_project(context), |(_, problem)| problem));
     }
-    Ok((
-        runners,
-        problems.iter().map(|(dir, problem)| format!("The tests in {dir} were not run: {problem}.")).collect(),
-    ))
+    let left_out =
+        problems.iter().map(|(dir, problem)| format!("The tests in {dir} were not run: {problem}.")).collect();
+    Ok(Projects { runners, left_out })
 }
 
 fn no_project(context: &Context) -> RunnerError {
