@@ -7,6 +7,7 @@ mod cold;
 mod discover;
 mod error;
 mod probes;
+mod pytest;
 mod run;
 mod runner;
 mod suite;

@@ -1,0 +1,187 @@
+"""Records which lines of the tree run.
+
+Invariant: a line that ran is recorded. Where exactness would cost too much, more lines are recorded, never fewer.
+Lines beneath the `<module>` frame of a file of the tree count as initialisation, whichever test imported it.
+"""
+
+from __future__ import annotations
+
+import dis
+import sys
+import threading
+from collections.abc import Callable
+from types import CodeType, FrameType
+from typing import Any
+
+from .tree import Tree
+
+Lines = dict[str, set[int]]
+# A function that shows no new line in this many steps is no longer traced, and counts as having run in full.
+PATIENCE = 50_000
+
+
+def merge(into: Lines, lines: Lines) -> None:
+    for file, numbers in lines.items():
+        into.setdefault(file, set()).update(numbers)
+
+
+def listed(lines: Lines) -> dict[str, list[int]]:
+    return {file: [number for number in numbers if number] for file, numbers in lines.items()}
+
+
+class Recorder:
+    """Records nothing. Its subclasses report each line once, until the sink changes."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self.load: Lines = {}
+        self.sink = self.load
+        self._outer: list[Lines] = []
+
+    def push(self, sink: Lines) -> None:
+        self._outer.append(self.sink)
+        self._switch(sink)
+
+    def pop(self) -> None:
+        self._switch(self._outer.pop() if self._outer else self.load)
+
+    def reset(self, sink: Lines) -> None:
+        """Also forgets the imports whose end was missed."""
+        self._outer.clear()
+        self._switch(sink)
+
+    def _switch(self, sink: Lines) -> None:
+        if sink is not self.sink:
+            self.sink = sink
+            self.rearm()
+
+    def rearm(self) -> None:
+        """Makes the lines seen so far report again."""
+
+    def resume(self) -> None:
+        """Project code is about to run."""
+
+    def pause(self) -> None:
+        """Only pytest runs for a while."""
+
+
+class Monitor(Recorder):
+    """Uses `sys.monitoring`, where a line that has reported costs nothing more."""
+
+    def __init__(self, tree: Tree, monitoring: Any) -> None:
+        super().__init__(tree)
+        self.monitoring = monitoring
+        self.events = events = monitoring.events
+        self.tool = next(tool for tool in (4, 3, 1, 2, 0) if monitoring.get_tool(tool) is None)
+        self.touched: dict[int, CodeType] = {}
+        monitoring.use_tool_id(self.tool, "redgreen")
+        monitoring.register_callback(self.tool, events.PY_START, self._start)
+        monitoring.register_callback(self.tool, events.LINE, self._line)
+        monitoring.register_callback(self.tool, events.PY_RETURN, self._leave)
+        monitoring.register_callback(self.tool, events.PY_UNWIND, self._leave)
+        monitoring.set_events(self.tool, events.PY_START | events.PY_UNWIND)
+
+    def rearm(self) -> None:
+        touched, self.touched = self.touched, {}
+        for code in list(touched.values()):
+            self.monitoring.set_local_events(self.tool, code, 0)
+            self.monitoring.set_local_events(self.tool, code, self.events.LINE)
+
+    def _start(self, code: CodeType, _offset: int) -> object:
+        if self.tree.relative(code.co_filename):
+            if code.co_name == "<module>":
+                self.push(self.load)
+                self.monitoring.set_local_events(self.tool, code, self.events.LINE | self.events.PY_RETURN)
+                return None
+            self.monitoring.set_local_events(self.tool, code, self.events.LINE)
+        return self.monitoring.DISABLE
+
+    def _line(self, code: CodeType, line: int) -> object:
+        self.sink.setdefault(self.tree.relative(code.co_filename) or "", set()).add(line)
+        if code.co_name != "<module>":
+            self.touched[id(code)] = code
+        return self.monitoring.DISABLE
+
+    def _leave(self, code: CodeType, _offset: int, _value: object) -> None:
+        if code.co_name == "<module>" and self.tree.relative(code.co_filename):
+            self.pop()
+
+
+class Tracer(Recorder):
+    """Uses `sys.settrace`, and stops tracing a function once it has nothing new to show."""
+
+    def __init__(self, tree: Tree) -> None:
+        super().__init__(tree)
+        self.touched: list[Callable[[], None]] = []
+        foreign: set[str] = set()
+        entries: dict[int, Callable[[], Any]] = {}
+
+        def on_call(frame: FrameType, _event: str, _argument: object) -> Any:
+            code = frame.f_code
+            if code.co_filename in foreign:
+                return None
+            entry = entries.get(id(code))
+            if entry is None:
+                file = tree.relative(code.co_filename)
+                if file is None:
+                    foreign.add(code.co_filename)
+                    return None
+                entry = entries[id(code)] = self._follow(code, file)
+            return entry()
+
+        self.on_call = on_call
+        threading.settrace(on_call)
+
+    def rearm(self) -> None:
+        touched, self.touched = self.touched, []
+        for forget in touched:
+            forget()
+
+    def resume(self) -> None:
+        sys.settrace(self.on_call)
+
+    def pause(self) -> None:
+        sys.settrace(None)
+
+    def _follow(self, code: CodeType, file: str) -> Callable[[], Any]:
+        """Makes the function that gives a new frame of `code` its tracer. It keeps `code`, and so its id, alive."""
+        is_module = code.co_name == "<module>"
+        every = {line for _, line in dis.findlinestarts(code) if line}
+        # The line of the `def` is listed, but never runs.
+        body = every - {code.co_firstlineno} or every
+        seen: set[int] = set()
+        idle, done = 0, False
+
+        def forget() -> None:
+            nonlocal idle, done
+            seen.clear()
+            idle, done = 0, False
+
+        def on_line(frame: FrameType, event: str, _argument: object) -> Any:
+            nonlocal idle, done
+            if event != "line":
+                if is_module and event == "return":
+                    self.pop()
+            elif frame.f_lineno not in seen:
+                if not seen:
+                    self.touched.append(forget)
+                seen.add(frame.f_lineno)
+                self.sink.setdefault(file, set()).add(frame.f_lineno)
+                idle, done = 0, body <= seen
+            elif (idle := idle + 1) > PATIENCE:
+                self.sink.setdefault(file, set()).update(body)
+                done, frame.f_trace_lines = True, False
+            return on_line
+
+        def enter() -> Any:
+            if code.co_name == "<module>":
+                self.push(self.load)
+                return on_line
+            return None if done else on_line
+
+        return enter
+
+
+def recorder(tree: Tree, wanted: bool) -> Recorder:
+    monitoring = getattr(sys, "monitoring", None)
+    return Recorder(tree) if not wanted else Monitor(tree, monitoring) if monitoring else Tracer(tree)

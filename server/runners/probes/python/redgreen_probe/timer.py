@@ -1,0 +1,61 @@
+"""Stops a test that runs past its limit, and notes where it was.
+
+It uses signals, as a thread of its own would be visible to the tests and would make their forks unsafe.
+"""
+
+from __future__ import annotations
+
+import signal
+from collections.abc import Callable
+from types import FrameType
+
+from .failure import Position, frames_of
+from .tree import Tree
+from .wire import Message, Real
+
+# Below these functions pytest takes an exception for a failure. Anywhere else it would end the session.
+GUARDED = {"pytest_runtest_setup", "pytest_runtest_call", "pytest_runtest_teardown", "teardown_exact", "collect"}
+MAX_STRIKES = 8
+
+
+class Timeout(BaseException):
+    """Not an `Exception`, which the code under test might catch."""
+
+
+class Timer:
+    def __init__(self, tree: Tree, give_up: Callable[[Message], None]) -> None:
+        """`give_up` ends the process, when the test swallows every interruption."""
+        self.tree = tree
+        self.give_up = give_up
+        self.error: Message | None = None
+        self.limit = 0.0
+        self.strikes = 0
+        self.counts_cpu = False
+
+    def start(self, seconds: float, cpu_seconds: float = 0.0) -> None:
+        self.error, self.limit, self.strikes = None, cpu_seconds or seconds, 0
+        self.counts_cpu = cpu_seconds > 0
+        Real.signal(signal.SIGALRM, self._strike)
+        Real.setitimer(signal.ITIMER_REAL, seconds, 0.15)
+        if self.counts_cpu:
+            Real.signal(signal.SIGPROF, self._strike)
+            Real.setitimer(signal.ITIMER_PROF, cpu_seconds, 0.02)
+
+    def stop(self) -> None:
+        Real.setitimer(signal.ITIMER_REAL, 0)
+        if self.counts_cpu:
+            Real.setitimer(signal.ITIMER_PROF, 0)
+
+    def _strike(self, _signal: int, frame: FrameType | None) -> None:
+        stack: list[Position] = []
+        while frame is not None:
+            stack.append((frame, frame.f_lineno))
+            frame = frame.f_back
+        if GUARDED.isdisjoint(frame.f_code.co_name for frame, _ in stack):
+            return
+        message = f"did not end within {self.limit:g} s"
+        self.error = self.error or {"kind": "Timeout", "message": message, "frames": frames_of(stack[::-1], self.tree)}
+        self.strikes += 1
+        if self.strikes > MAX_STRIKES:
+            self.give_up(self.error)
+        raise Timeout(message)

@@ -1,0 +1,232 @@
+//! The pytest adapter.
+//!
+//! Invariant: it starts nothing to find its projects and their interpreters, not even the interpreter itself.
+
+mod command;
+mod config;
+mod environment;
+mod interpreter;
+mod projects;
+mod roles;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use redgreen_core::{RelPath, RunnerInfo, TestId};
+use redgreen_sandbox::{Access, Command, Paths};
+
+use self::command::Invocation;
+use self::environment::Environment;
+use self::projects::Project;
+use self::roles::Roles;
+use crate::discover::Found;
+use crate::{Context, Diagnosis, Launch, Role, Runner, RunnerError};
+
+/// The user's variables that decide how Python and pytest behave. None of them holds a secret.
+const PASSED_ON: [&str; 14] = [
+    "PYTHONPATH",
+    "PYTHONWARNINGS",
+    "PYTHONUTF8",
+    "PYTHONIOENCODING",
+    "PYTHONDEVMODE",
+    "PYTHONSAFEPATH",
+    "PYTHONNOUSERSITE",
+    "PYTEST_ADDOPTS",
+    "PYTEST_PLUGINS",
+    "PYTEST_DISABLE_PLUGIN_AUTOLOAD",
+    "DJANGO_SETTINGS_MODULE",
+    "DJANGO_CONFIGURATION",
+    "HYPOTHESIS_PROFILE",
+    "LD_LIBRARY_PATH",
+];
+
+struct Pytest {
+    dir: RelPath,
+    /// The project's folder on the host.
+    folder: PathBuf,
+    environment: Environment,
+    invocation: Invocation,
+    /// The projects below this one, which run on their own.
+    nested: Vec<RelPath>,
+    roles: Roles,
+    env: BTreeMap<String, String>,
+    access: Access,
+    /// The project's own folders, where an editable install names them by way of a link.
+    relinked: Vec<PathBuf>,
+    /// The top-level modules and packages of the workspace.
+    names: BTreeSet<String>,
+    install: String,
+}
+
+pub(crate) fn detect(context: &Context) -> Vec<Found> {
+    let invocation = context.settings.command.as_deref().and_then(Invocation::parse);
+    let projects = projects::find(context, invocation.is_some());
+    if projects.is_empty() {
+        return projects::without_tests(context).map(|error| (RelPath::default(), Err(error))).into_iter().collect();
+    }
+    let runner = |project: Project| {
+        let invocation = invocation.clone().filter(|_| project.dir.is_root()).unwrap_or_default();
+        (project.dir.clone(), Pytest::new(context, project, invocation).map(|runner| Box::new(runner) as _))
+    };
+    projects.into_iter().map(runner).collect()
+}
+
+impl Pytest {
+    fn new(context: &Context, project: Project, invocation: Invocation) -> Result<Pytest, RunnerError> {
+        let (host, workspace) = (context.host, context.mirror.root());
+        let folder = project.dir.under(workspace);
+        let environment = interpreter::find(host, workspace, &folder, &invocation)?;
+
+        let mut env = BTreeMap::from([("PYTHONHASHSEED".to_owned(), "0".to_owned())]);
+        env.extend(environment.variables(host));
+        let passed_on = PASSED_ON.iter().chain(&["PATH"]);
+        env.extend(passed_on.filter_map(|&name| Some((name.to_owned(), host.var(name)?.to_owned()))));
+        env.extend(context.settings.env.clone());
+        env.extend(invocation.env.clone());
+
+        // Only the user's own variables open a folder: the project's settings cannot.
+        let searched = ["PYTHONPATH", "LD_LIBRARY_PATH"].into_iter().filter_map(|name| host.var(name));
+        let mut read: Vec<PathBuf> = searched.flat_map(std::env::split_paths).collect();
+        read.extend(environment.folders(host));
+        let mut relinked = Vec::new();
+        for editable in environment.editables(host) {
+            match editable.canonicalize() {
+                Ok(real) if real.starts_with(workspace) => relinked.extend((real != editable).then_some(real)),
+                _ => read.push(editable),
+            }
+        }
+        Ok(Pytest {
+            roles: Roles::new(context, &project, &invocation.args),
+            install: environment.install_command(&folder),
+            names: projects::top_level_names(context),
+            access: Access { read, network: false },
+            dir: project.dir,
+            nested: project.nested,
+            folder,
+            environment,
+            invocation,
+            env,
+            relinked,
+        })
+    }
+
+    /// A command for a terminal in the project's folder.
+    fn shown(&self, args: impl IntoIterator<Item = String>) -> String {
+        let python = shown_path(&self.environment.python, &self.folder);
+        let start = match &self.invocation.words {
+            words if words.is_empty() => vec![python, "-m".to_owned(), "pytest".to_owned()],
+            words => words.clone(),
+        };
+        shell_line(start.into_iter().chain(args))
+    }
+
+    fn arguments(&self) -> impl Iterator<Item = String> {
+        let ignored = self.nested.iter().filter_map(|dir| dir.strip(&self.dir)).map(|dir| format!("--ignore={dir}"));
+        ignored.chain(self.invocation.args.clone())
+    }
+
+    /// The value of a list of folders in the sandbox, with `first` in front.
+    fn search_path(&self, name: &str, first: Vec<PathBuf>, paths: &Paths) -> Option<std::ffi::OsString> {
+        let given = self.env.get(name).into_iter().flat_map(std::env::split_paths).map(|dir| paths.inside(&dir));
+        std::env::join_paths(first.into_iter().chain(given)).ok().filter(|joined| !joined.is_empty())
+    }
+}
+
+impl Runner for Pytest {
+    fn info(&self) -> RunnerInfo {
+        let (command, reason) = (self.shown(self.arguments()), self.environment.reason.clone());
+        RunnerInfo { name: "pytest".to_owned(), dir: self.dir.clone(), command, reason }
+    }
+
+    fn access(&self) -> Access {
+        self.access.clone()
+    }
+
+    fn launch(&self, launch: &Launch) -> Result<Vec<Command>, RunnerError> {
+        let (paths, probe) = (launch.paths, launch.probes.join("python"));
+        let project = serde_json::json!({ "install": self.install, "names": self.names });
+        std::fs::write(launch.channel.join("python.json"), project.to_string())?;
+
+        let mut command = Command::new(&self.environment.python, self.dir.under(&paths.root))
+            .args(&self.invocation.python_args)
+            .arg(probe.join("launch.py"))
+            .arg(if self.invocation.as_script { "script" } else { "module" })
+            .args(self.arguments());
+        command.env.extend(self.env.iter().map(|(name, value)| (name.clone(), value.into())));
+        let mut imports: Vec<PathBuf> = self.relinked.iter().map(|dir| paths.inside(dir)).collect();
+        if paths.root != paths.workspace {
+            imports.insert(0, probe.join("elsewhere"));
+            command = command.env("REDGREEN_ROOT", &paths.root).env("REDGREEN_WORKSPACE", &paths.workspace);
+        }
+        let programs = self.environment.python.parent().map(Path::to_owned).into_iter().collect();
+        for (name, first) in [("PYTHONPATH", imports), ("PATH", programs)] {
+            command.env.extend(self.search_path(name, first, paths).map(|value| (name.to_owned(), value)));
+        }
+        Ok(vec![command])
+    }
+
+    fn owns(&self, file: &RelPath) -> bool {
+        matches!(file.extension(), Some("py" | "rst" | "txt" | "md"))
+    }
+
+    fn role(&self, file: &RelPath) -> Role {
+        self.roles.of(file)
+    }
+
+    fn test_settings(&self, file: &RelPath, text: &str) -> Option<String> {
+        config::test_settings(file.name(), text).or_else(|| self.roles.doctests(file, text))
+    }
+
+    fn rerun_command(&self, test: &TestId) -> String {
+        let file = test.file();
+        let file = file.strip(&self.dir).filter(|file| !file.is_empty()).unwrap_or(".");
+        self.shown([test.name().map_or_else(|| file.to_owned(), |name| format!("{file}::{name}"))])
+    }
+
+    fn diagnose(&self, output: &str, _paths: &Paths) -> Option<Diagnosis> {
+        let python = self.environment.python.display();
+        let signs = [
+            "bwrap: execvp",
+            "error while loading shared libraries",
+            "Fatal Python error: init",
+            "Failed to import encodings",
+        ];
+        let line = output.lines().find(|line| signs.iter().any(|sign| line.contains(sign)))?;
+        Some(Diagnosis::Setup(RunnerError::Setup(format!(
+            "{python} does not start in the sandbox ({line}); create the environment again, or name another \
+             interpreter with `command` in redgreen.toml"
+        ))))
+    }
+}
+
+/// A path as one would type it in `folder`.
+fn shown_path(path: &Path, folder: &Path) -> String {
+    path.strip_prefix(folder).ok().filter(|rest| rest.iter().count() > 1).unwrap_or(path).display().to_string()
+}
+
+fn shell_line(words: impl IntoIterator<Item = String>) -> String {
+    let quoted = |word: String| {
+        let plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:=".contains(c));
+        if plain { word } else { shlex::try_quote(&word).map_or_else(|_| word.clone(), Into::into) }
+    };
+    words.into_iter().map(quoted).collect::<Vec<_>>().join(" ")
+}
+
+/// What a folder on the host holds, in order; nothing if it cannot be read.
+fn entries(dir: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> =
+        std::fs::read_dir(dir).into_iter().flatten().flatten().map(|item| item.path()).collect();
+    paths.sort();
+    paths
+}
+
+fn name_of(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+/// A small file on the host; empty if it is missing, or is a pipe or a device, which a project could put there.
+fn read(path: &Path) -> String {
+    let is_small = path.metadata().is_ok_and(|meta| meta.is_file() && meta.len() < 1 << 20);
+    let bytes = is_small.then(|| std::fs::read(path).ok()).flatten().unwrap_or_default();
+    redgreen_core::SourceText::decode(&bytes).as_str().to_owned()
+}
