@@ -52,7 +52,7 @@ def share_with_pytest(tree: Tree) -> None:
     def read_pyc(source: Path, *arguments: Any) -> CodeType | None:
         code: CodeType | None = read(source, *arguments)
         if code is not None:
-            _imp._fix_co_filename(code, str(source))
+            vars(_imp)["_fix_co_filename"](code, str(source))
         return code
 
     rewrite.get_cache_dir = lambda file: Path(stable(str(cache_dir(file)), tree))

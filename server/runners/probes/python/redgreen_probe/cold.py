@@ -149,7 +149,9 @@ class Reporter:
         if report.failed:
             raised = getattr(getattr(report, "call", None), "excinfo", None)
             error = {"kind": "CollectError", "message": bounded(str(report.longrepr))}
-            self.send("result", id=test, status="failed", error=self.failures.describe(raised.value) if raised else error)
+            self.send(
+                "result", id=test, status="failed", error=self.failures.describe(raised.value) if raised else error
+            )
         elif report.skipped:
             self.send("result", id=test, status="skipped")
         elif is_file:

@@ -21,6 +21,7 @@ class Outcome:
 
     def begin(self) -> None:
         self.error: Message | None = None
+        self._last: Message | None = None
         self.called = self.skipped = self.ever_failed = False
 
     @property
@@ -44,8 +45,6 @@ class Outcome:
             self._last = report.redgreen_error
         elif call.when == "call" and is_never_awaited(item):
             self.skipped = True
-
-    _last: Message | None = None
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:

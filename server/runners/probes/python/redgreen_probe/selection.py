@@ -65,7 +65,9 @@ class Selection:
     def pytest_collection(self, session: pytest.Session) -> Generator[None, Any, None]:
         config = session.config
         if not config.option.pyargs:
-            paths = {arg: os.path.normpath(os.path.join(self.tree.start, arg.partition("::")[0])) for arg in config.args}
+            paths = {
+                arg: os.path.normpath(os.path.join(self.tree.start, arg.partition("::")[0])) for arg in config.args
+            }
             roots = {self.tree.spelled(path) for path in paths.values()}
             reached = {folder for root in roots if root for folder in holders(root)}
             beyond = [file for file in sorted(self.files) if file not in reached and roots.isdisjoint(holders(file))]

@@ -1,0 +1,5 @@
+python_tools="$TOOLS/python/bin"
+"$python_tools/ruff" check --quiet --no-cache .
+"$python_tools/ruff" format --quiet --no-cache --check .
+shopt -s nullglob
+"$python_tools/mypy" --strict --no-error-summary --cache-dir target/mypy server/runners/probes/python scripts/*.py

@@ -1,0 +1,225 @@
+"""The first process of a worker. It routes each trial to a fork, and outlives whatever happens there.
+
+    hub                    pytest and its plugins are imported, the project is not
+    +- zygote              has collected the tests, and never runs one
+    |  +- swapper          `swap`: one trial after another, each undone
+    |  +- a fork a trial   `fresh`
+    +- a fork a trial      `reload`: collects again, with the changed files written
+
+Invariant: the hub runs no project code, and every request gets one reply with the files back as they were.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import os
+import select
+import signal
+import socket
+from collections.abc import Generator, Iterator
+from typing import Any
+
+import pytest
+
+from .link import Link, Progress, failed
+from .options import Options
+from .source import Source, compiles
+from .tree import Tree
+from .wire import Message, Real
+from .zygote import Zygote
+
+# Bytecode is trusted while its source keeps its second and its size, so each written version gets a second of its own.
+FIRST_SECOND = 1_000_000_000
+SLACK = 2.0
+
+
+def serve(folder: str, request: Message, tree: Tree, arguments: list[str]) -> int:
+    progress = Progress()
+    zygote = Zygote(tree, request, progress)
+    hub = Hub(folder, request, tree, progress, zygote)
+    return int(pytest.main(arguments, [Options(), zygote.selection, zygote, hub]))
+
+
+class Forked(Exception):
+    """Takes a new process out of the hub's loop, to carry on with pytest's start."""
+
+
+class Child:
+    """A process that leads a group of its own, and says its id first."""
+
+    def __init__(self, connection: socket.socket, progress: Progress) -> None:
+        self.connection = connection
+        self.progress = progress
+        self.link = Link(connection.fileno(), connection.fileno())
+        self.pid = (self.answer() or {}).get("pid")
+
+    def answer(self) -> Message | None:
+        """None if the process has ended or is overdue."""
+        while not self.link.pending:
+            left = self.progress.seconds_left()
+            if select.select([self.connection], [], [], min(max(left, 0), 0.25))[0]:
+                break
+            if left <= 0:
+                return None
+        return self.link.receive()
+
+    def end(self) -> None:
+        if self.pid:
+            with contextlib.suppress(OSError):
+                os.killpg(self.pid, signal.SIGKILL)
+        self.connection.close()
+
+
+class Hub:
+    def __init__(self, folder: str, request: Message, tree: Tree, progress: Progress, zygote: Zygote) -> None:
+        self.folder = folder
+        self.tree = tree
+        self.progress = progress
+        self.plugin = zygote
+        self.load_limit = request["timeout_ms"] / 1000 + SLACK
+        self.zygote: Child | None = None
+        self.swapper: Child | None = None
+        # The modules of the tree that tests import as they run. A new swapper imports them first.
+        self.lazy: list[str] = []
+        self.second = FIRST_SECOND
+        self.can_reload = True
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_load_initial_conftests(self) -> Generator[None, Any, None]:
+        with contextlib.suppress(Forked):
+            self._run()
+        yield
+
+    def _run(self) -> None:
+        requests, replies = (os.path.join(self.folder, name) for name in ("requests", "replies"))
+        engine = Link(os.open(requests, os.O_RDONLY), os.open(replies, os.O_WRONLY))
+        # A project that is a plugin of its own tests is imported already.
+        self.can_reload = not self.tree.modules()
+        # Forks then neither scan nor copy what is here.
+        gc.freeze()
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+
+        started = Real.clock()
+        self.zygote = self._fork_hub(None)
+        if not (self.zygote.answer() or {}).get("ready"):
+            self.zygote.end()
+            self.zygote = None
+        self.load_limit = min(self.load_limit, 2 * (Real.clock() - started) + SLACK)
+        engine.send({"type": "ready"})
+        while (request := engine.receive()) is not None:
+            engine.send({"type": "trial", **self._try(request)})
+        for child in (self.swapper, self.zygote):
+            if child:
+                child.end()
+        Real.exit(0)
+
+    def _try(self, request: Message) -> Message:
+        reply: Message = {"needs": "reload"}
+        if self.zygote and request["level"] == "swap":
+            reply = self._swap(request)
+        elif self.zygote and request["level"] == "fresh":
+            reply = self._once(self._fork_zygote(None), request)
+        if "needs" in reply:
+            try:
+                reply = self._on_disk(request, reload=reply["needs"] == "reload")
+            except (OSError, ValueError, SyntaxError):
+                reply = {"outcome": "unsupported"}
+        imported = [name for name in reply.pop("imported", ()) if name not in self.lazy]
+        self.lazy += imported
+        if self.swapper and imported:
+            self.swapper.end()
+            self.swapper = None
+        return reply
+
+    def _swap(self, request: Message) -> Message:
+        swapper = self.swapper or self._fork_zygote(self.lazy)
+        reply = self._ask(swapper, request)
+        self.swapper = None if reply.pop("spent", False) else swapper
+        if self.swapper is None:
+            swapper.end()
+        return reply
+
+    def _on_disk(self, request: Message, reload: bool) -> Message:
+        """Where nothing has imported the changed files yet, a fork of the zygote will do."""
+        if reload and not self.can_reload:
+            return {"outcome": "unsupported"}
+        sources = {change["file"]: Source(self.tree.absolute(change["file"])) for change in request["changes"]}
+        contents = {sources[change["file"]]: sources[change["file"]].content(change) for change in request["changes"]}
+        with self._written(contents):
+            child = self._fork_hub(request["tests"]) if reload else self._fork_zygote(None)
+            reply = self._once(child, {**request, "changes": []})
+        suspect = reply.get("kind") in ("SyntaxError", "IndentationError", "TabError")
+        if suspect and not all(compiles(text) for source, text in contents.items() if source.path.endswith(".py")):
+            return {"outcome": "invalid"}
+        if reload:
+            reply.pop("imported", None)
+        return {"outcome": "unsupported"} if "needs" in reply else reply
+
+    @contextlib.contextmanager
+    def _written(self, contents: dict[Source, bytes]) -> Iterator[None]:
+        self.second += 1
+        times = {source: os.stat(source.path).st_mtime_ns for source in contents}
+        written = []
+        try:
+            for source, content in contents.items():
+                write(source.path, content, self.second * 10**9)
+                written.append(source)
+            yield
+        except Forked:
+            written.clear()
+            raise
+        finally:
+            for source in written:
+                write(source.path, source.raw, times[source])
+
+    def _once(self, child: Child, request: Message) -> Message:
+        reply = self._ask(child, request, self.load_limit)
+        reply.pop("spent", None)
+        child.end()
+        return reply
+
+    def _ask(self, child: Child, request: Message, start_limit: float = 0.0) -> Message:
+        if not child.pid:
+            return {"needs": "reload", "spent": True}
+        self.progress.note("", start_limit or self.load_limit)
+        with contextlib.suppress(OSError):
+            child.link.send(request)
+        reply = child.answer()
+        if reply is not None:
+            return reply
+        overdue = self.progress.seconds_left() <= 0
+        kind, message = ("Timeout", "did not end in time") if overdue else ("Crash", "the test process ended")
+        test = self.progress.test() or next(iter(request["tests"]), ".")
+        return {**failed(test, {"kind": kind, "message": message}), "spent": True}
+
+    def _fork_hub(self, tests: list[str] | None) -> Child:
+        """A process that collects `tests` for one trial, or else the zygote."""
+        ours, theirs = socket.socketpair()
+        self.progress.note("", self.load_limit)
+        if os.fork() == 0:
+            ours.close()
+            self.plugin.become(theirs, tests)
+            raise Forked
+        theirs.close()
+        return Child(ours, self.progress)
+
+    def _fork_zygote(self, lazy: list[str] | None) -> Child:
+        """A swapper, which imports `lazy`, or else a process for one trial."""
+        assert self.zygote is not None
+        ours, theirs = socket.socketpair()
+        self.progress.note("", self.load_limit)
+        with theirs, contextlib.suppress(OSError):
+            socket.send_fds(self.zygote.connection, [b"F" if lazy is None else b"S"], [theirs.fileno()])
+        child = Child(ours, self.progress)
+        if child.pid and lazy is not None:
+            child.link.send({"lazy": lazy})
+        return child
+
+
+def write(path: str, content: bytes, modified_ns: int) -> None:
+    # Not truncated first: some file systems then wait for the disk on closing.
+    with open(path, "r+b") as file:
+        file.write(content)
+        file.truncate()
+    os.utime(path, ns=(modified_ns, modified_ns))

@@ -1,0 +1,163 @@
+"""Puts a changed function's code into every live function object that was made from it, and takes it out again.
+
+Invariant: a change is either swapped in whole or refused with `Needs`. It is never tried in part.
+"""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import gc
+import inspect
+from collections.abc import Iterator
+from types import CodeType, FunctionType
+
+from _pytest.assertion.rewrite import rewrite_asserts
+
+from .source import DEFINITIONS, Source, Unit, compiles, nested
+from .tree import Tree, file_of
+from .wire import Message
+
+KINDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+# A nested function within its unit: at each level its name, and which of that name it is.
+Place = tuple[tuple[str, int], ...]
+
+
+class Invalid(Exception):
+    """The change does not compile."""
+
+
+class Needs(Exception):
+    """The change needs `reload`, or `disk` if nothing has imported its file."""
+
+
+def places(code: CodeType, place: Place = ()) -> dict[Place, CodeType]:
+    found = {place: code}
+    counts: dict[str, int] = {}
+    for inner in nested(code):
+        counts[inner.co_name] = counts.get(inner.co_name, 0) + 1
+        found.update(places(inner, (*place, (inner.co_name, counts[inner.co_name]))))
+    return found
+
+
+class Live:
+    """The live functions of one unit, each with its place."""
+
+    def __init__(self, unit: Unit, functions: list[FunctionType]) -> None:
+        self.unit = unit
+        self.rewritten = any("@pytest_ar" in function.__globals__ for function in functions)
+        self.original = self._compile(unit.text(1 + unit.last, unit.last, []))
+        self.functions: list[tuple[FunctionType, Place]] = []
+        for function in functions:
+            code = function.__code__
+            if unit.first <= code.co_firstlineno <= unit.last:
+                key = code.co_name, code.co_firstlineno
+                found = [place for place, it in self.original.items() if (it.co_name, it.co_firstlineno) == key]
+                # Lambdas on one line differ only in their code.
+                exact = found if len(found) == 1 else [place for place in found if self.original[place] == code]
+                if found and len(exact) != 1:
+                    raise Needs("reload")
+                self.functions += ((function, place) for place in exact)
+        # A decorator may have compiled the function anew, or kept only its source.
+        if not any(place == () for _, place in self.functions):
+            raise Needs("reload")
+
+    def replacements(self, text: str) -> list[tuple[FunctionType, CodeType]]:
+        codes = self._compile(text)
+        lost: dict[str, set[str]] = {}
+        for function, place in self.functions:
+            if place not in codes or (place and siblings(codes, place) != siblings(self.original, place)):
+                raise Needs("reload")
+            if names := set(function.__code__.co_freevars) - set(codes[place].co_freevars):
+                lost.setdefault(codes[place].co_name, set()).update(names)
+        if lost:
+            codes = self._compile(text, lost)
+        pairs = [(function, codes[place]) for function, place in self.functions]
+        for function, code in pairs:
+            old = function.__code__
+            if code.co_freevars != old.co_freevars or (code.co_flags ^ old.co_flags) & KINDS:
+                raise Needs("reload")
+        return pairs
+
+    def _compile(self, text: str, keep: dict[str, set[str]] | None = None) -> dict[Place, CodeType]:
+        module: str | ast.Module = text
+        if keep or (self.rewritten and "assert" in text):
+            module = self.unit.parse(text)
+            keep_free(module, keep or {})
+            if self.rewritten:
+                rewrite_asserts(module, text.encode())
+        code = self.unit.compile(module)
+        if code is None:
+            raise Needs("reload")
+        return places(code)
+
+
+def siblings(codes: dict[Place, CodeType], place: Place) -> int:
+    return sum(1 for other in codes if other and other[:-1] == place[:-1] and other[-1][0] == place[-1][0])
+
+
+def keep_free(module: ast.Module, names: dict[str, set[str]]) -> None:
+    """Code fits a closure only if it has the same free variables, so those it has lost are named in a dead branch."""
+    for node in ast.walk(module):
+        if isinstance(node, DEFINITIONS) and node.name in names:
+            mention = ast.Tuple([ast.Name(name, ast.Load()) for name in names[node.name]], ast.Load())
+            node.body.append(ast.copy_location(ast.If(ast.Constant(0), [ast.Expr(mention)], []), node.body[-1]))
+    ast.fix_missing_locations(module)
+
+
+class Swapper:
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self.sources: dict[str, Source] = {}
+        self.scan()
+
+    def scan(self) -> None:
+        self.lives: dict[Unit, Live] = {}
+        files = (self.tree.relative(file_of(module)) for module in self.tree.modules().values())
+        self.by_file: dict[str, list[FunctionType]] = {file: [] for file in files if file}
+        # What is frozen is not listed.
+        gc.unfreeze()
+        for value in gc.get_objects():
+            if type(value) is FunctionType and (file := self.tree.relative(value.__code__.co_filename)):
+                self.by_file.setdefault(file, []).append(value)
+        gc.freeze()
+
+    def functions(self) -> list[FunctionType]:
+        return [function for functions in self.by_file.values() for function in functions]
+
+    @contextlib.contextmanager
+    def swapped(self, changes: list[Message]) -> Iterator[None]:
+        loaded = [change["file"] in self.by_file for change in changes]
+        if not all(loaded):
+            only_python = all(change["file"].endswith(".py") for change in changes)
+            raise Needs("disk" if only_python and not any(loaded) else "reload")
+        pairs = [pair for change in changes for pair in self._replacements(change)]
+        originals = [(function, function.__code__) for function, _ in pairs]
+        try:
+            for function, code in pairs:
+                function.__code__ = code
+            yield
+        finally:
+            for function, code in originals:
+                function.__code__ = code
+
+    def _replacements(self, change: Message) -> list[tuple[FunctionType, CodeType]]:
+        file = change["file"]
+        try:
+            source = self.sources.get(file) or self.sources.setdefault(file, Source(self.tree.absolute(file)))
+            first, last, new = source.narrowed(change)
+            if first > last and not new:
+                return []
+            unit = source.unit_around(first, last)
+            if unit is None:
+                raise Needs("reload")
+            live = self.lives.get(unit) or self.lives.setdefault(unit, Live(unit, self.by_file[file]))
+        except (OSError, SyntaxError, ValueError):
+            raise Needs("reload") from None
+        text, in_body = unit.text(first, last, new), unit.is_in_body(first, new)
+        try:
+            if not in_body and not unit.differs_in_body_alone(unit.parse(text)):
+                raise Needs("reload")
+            return live.replacements(text)
+        except (SyntaxError, ValueError):
+            raise (Needs("reload") if not in_body and compiles(source.content(change)) else Invalid()) from None
