@@ -1,1 +1,29 @@
 //! Edit operators, and the static judgement of patches.
+//!
+//! Invariant: this crate starts no process and opens no file, and it knows a language only through its table.
+
+mod experiments;
+mod expr;
+mod failure;
+mod form;
+mod layout;
+mod members;
+mod offers;
+mod operators;
+mod phrases;
+mod propose;
+mod questions;
+mod site;
+mod spelling;
+mod terms;
+mod test_code;
+#[cfg(test)]
+mod tests;
+mod twins;
+mod types;
+mod vocabulary;
+
+pub use experiments::{Experiment, canary, experiments};
+pub use propose::{Candidate, Facts, Proposals, propose};
+pub use test_code::{doc_examples, subjects};
+pub use vocabulary::Vocabulary;

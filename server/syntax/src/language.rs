@@ -5,7 +5,7 @@
 use redgreen_core::RelPath;
 
 use crate::languages::ALL;
-use crate::{Kind, Role};
+use crate::{Idioms, Kind, Role, Testing};
 
 pub struct Language {
     /// Also the name of its Markdown fence.
@@ -14,6 +14,8 @@ pub struct Language {
     pub(crate) parser: fn() -> tree_sitter::Language,
     pub(crate) grammar: &'static Grammar,
     pub rules: &'static Rules,
+    pub idioms: &'static Idioms,
+    pub testing: &'static Testing,
 }
 
 /// How a tree-sitter grammar maps to the shared kinds. Lists of names are separated by spaces.
@@ -37,6 +39,20 @@ pub struct Rules {
 }
 
 impl Language {
+    pub fn all() -> &'static [&'static Language] {
+        ALL
+    }
+
+    /// Its place in [`Language::all`].
+    pub fn index(&self) -> usize {
+        ALL.iter().position(|other| other.name == self.name).expect("every language is listed")
+    }
+
+    /// Parses a piece of code that belongs to no file.
+    pub fn parse(&self, code: &str) -> Option<crate::Source> {
+        crate::Source::parse(RelPath::new(&format!("code.{}", self.extensions[0])).ok()?, code.into())
+    }
+
     pub fn of(path: &RelPath) -> Option<&'static Language> {
         let extension = path.extension()?;
         ALL.iter().copied().find(|language| language.extensions.contains(&extension))

@@ -4,6 +4,7 @@
 //! file, and half-typed code is normal input.
 
 mod function;
+mod idioms;
 mod kind;
 mod language;
 mod languages;
@@ -16,8 +17,9 @@ mod statement;
 mod tests;
 
 pub use function::Function;
+pub use idioms::{Idioms, Question, Rewrite, Sort, Symptom, Testing};
 pub use kind::{Kind, Role};
-pub use language::*;
+pub use language::{Language, Rules};
 pub use node::Node;
 pub use source::Source;
 pub use statement::{Statement, StatementKind};

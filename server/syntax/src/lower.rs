@@ -3,6 +3,7 @@
 //! Invariant: nothing here recurses, and no node lies deeper than [`MAX_DEPTH`], so other code may.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::{LazyLock, OnceLock};
 
 use crate::{Kind, Language, Role};
 
@@ -37,7 +38,7 @@ pub(crate) fn lower(language: &Language, text: &str) -> Option<(Vec<Slot>, Optio
     let mut parser = tree_sitter::Parser::new();
     parser.set_language(&grammar).ok()?;
     let tree = parser.parse(&input, None)?;
-    let table = Table::new(language, &grammar);
+    let table = TABLES[language.index()].get_or_init(|| Table::new(language, &grammar));
 
     let (mut slots, mut open) = (Vec::<Slot>::with_capacity(text.len() / 6), Vec::<Open>::new());
     let mut cursor = tree.walk();
@@ -120,6 +121,9 @@ fn first_error(mut node: tree_sitter::Node) -> Option<usize> {
     }
     Some(node.start_byte())
 }
+
+static TABLES: LazyLock<Vec<OnceLock<Table>>> =
+    LazyLock::new(|| Language::all().iter().map(|_| OnceLock::new()).collect());
 
 /// A language's table, indexed by the grammar's numbers.
 struct Table {

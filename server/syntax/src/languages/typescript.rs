@@ -1,6 +1,6 @@
 //! TypeScript and TSX, which differ from JavaScript only in their parsers.
 
-use super::javascript::{GRAMMAR, RULES};
+use super::javascript::{GRAMMAR, IDIOMS, RULES, TESTING};
 use crate::Language;
 
 pub static TYPESCRIPT: Language = Language {
@@ -9,6 +9,8 @@ pub static TYPESCRIPT: Language = Language {
     parser: || tree_sitter_typescript::LANGUAGE_TYPESCRIPT.into(),
     grammar: &GRAMMAR,
     rules: &RULES,
+    idioms: &IDIOMS,
+    testing: &TESTING,
 };
 
 pub static TSX: Language = Language {

@@ -1,0 +1,217 @@
+//! Expressions as text that knows how tightly it binds.
+//!
+//! Invariant: parentheses are added where precedence needs them, and nowhere else.
+
+use redgreen_core::Edit;
+use redgreen_syntax::{Kind, Language, Node, Role};
+
+/// A bare tuple, an assignment or a `yield`.
+const LOOSEST: u8 = 0;
+const LAMBDA: u8 = 1;
+const TERNARY: u8 = 2;
+/// The loosest binary operator; the language's table gives the others.
+const BINARY: u8 = 3;
+const UNARY: u8 = 30;
+const POWER: u8 = 31;
+const AWAIT: u8 = 32;
+/// A number, which cannot take a dot.
+const NUMBER: u8 = 39;
+const ATOM: u8 = 40;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Expr {
+    pub text: String,
+    level: u8,
+}
+
+impl Expr {
+    pub fn of(node: Node) -> Expr {
+        Expr::like(node.bare(), node.bare().text())
+    }
+
+    /// Text with the same outermost operation as `node`.
+    pub fn like(node: Node, text: impl Into<String>) -> Expr {
+        Expr { text: text.into(), level: level(node) }
+    }
+
+    /// A name, a path, a call or a literal.
+    pub fn atom(text: impl Into<String>) -> Expr {
+        let text = text.into();
+        let level = match text.chars().next() {
+            Some('-') => UNARY,
+            Some('0'..='9') => NUMBER,
+            _ => ATOM,
+        };
+        Expr { text, level }
+    }
+
+    pub fn binary(language: &Language, left: &Expr, operator: &str, right: &Expr) -> Expr {
+        let [left_needs, right_needs] = operand_levels(language, operator);
+        let text = format!("{} {operator} {}", left.within(left_needs), right.within(right_needs));
+        Expr { text, level: operator_level(language, operator) }
+    }
+
+    pub fn awaited(&self) -> Expr {
+        Expr { text: format!("await {}", self.within(NUMBER)), level: AWAIT }
+    }
+
+    /// With `.name`, `[0]` or `()` after it.
+    pub fn followed_by(&self, suffix: &str) -> Expr {
+        Expr::atom(format!("{}{suffix}", self.within(ATOM)))
+    }
+
+    /// As it must be written to stand in the place of `node`.
+    pub fn at(&self, node: Node) -> String {
+        // A brace at the start of a statement or of a lambda's body would open a block.
+        let opens_block = || {
+            let mut starts = std::iter::once(node).chain(node.ancestors()).take_while(|up| up.start() == node.start());
+            node.source().language().rules.braces && starts.any(|up| up.role() == Role::Body || up.is_statement())
+        };
+        self.within(if self.text.starts_with('{') && opens_block() { u8::MAX } else { needed(node) })
+    }
+
+    /// As an argument or an element.
+    pub fn as_item(&self) -> String {
+        self.within(LAMBDA)
+    }
+
+    fn within(&self, needed: u8) -> String {
+        if self.level < needed { format!("({})", self.text) } else { self.text.clone() }
+    }
+}
+
+/// The edit that puts `new` in the place of `node`.
+pub fn replace(node: Node, new: &Expr) -> Edit {
+    let (text, braces) = (node.source().text().as_str(), node.source().language().rules.braces);
+    // Parentheses that only the old expression needed go with it.
+    let spare = |up: &Node| up.is(Kind::Paren) && level(node) < needed(*up) && !up.text().contains(['\n', '\r']);
+    let node = node.parent().filter(spare).filter(|up| !is_syntax(*up)).unwrap_or(node);
+    let mut written = new.at(node);
+    let (before, after) = (text[..node.start()].chars().next_back(), text[node.end()..].chars().next());
+    let fuses = before.is_some_and(|sign| matches!(sign, '+' | '-' | '{') && written.starts_with(sign));
+    if fuses || (!braces && breaks_line(&written) && !is_bracketed(node)) {
+        written = format!("({written})");
+    }
+    let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+    if before.is_some_and(is_word) && written.starts_with(is_word) {
+        written.insert(0, ' ');
+    }
+    if after.is_some_and(is_word) && written.ends_with(is_word) {
+        written.push(' ');
+    }
+    Edit::new(node.range(), written)
+}
+
+/// The edit that gives a binary operation another operator, and keeps its layout where precedence allows.
+pub fn replace_operator(operation: Node, new: &str) -> Option<Edit> {
+    let language = operation.source().language();
+    let (left, old, right) = (operation.child(Role::Left)?, operation.operator()?, operation.child(Role::Right)?);
+    let ([left_needs, right_needs], own) = (operand_levels(language, new), operator_level(language, new));
+    let spaced = old.start() > left.end() || !new.starts_with(char::is_alphabetic);
+    if spaced && level(left) >= left_needs && level(right) >= right_needs && own >= needed(operation) {
+        return Some(Edit::new(old.range(), new));
+    }
+    Some(replace(operation, &Expr::binary(language, &Expr::of(left), new, &Expr::of(right))))
+}
+
+/// Whether two operators bind equally tightly.
+pub fn same_level(language: &Language, one: &str, other: &str) -> bool {
+    operator_level(language, one) == operator_level(language, other)
+}
+
+pub fn is_comparison(operator: &str) -> bool {
+    matches!(
+        operator,
+        "<" | "<=" | ">" | ">=" | "==" | "!=" | "===" | "!==" | "is" | "is not" | "in" | "not in" | "instanceof"
+    )
+}
+
+pub fn is_logic(operator: &str) -> bool {
+    matches!(operator, "and" | "or" | "&&" | "||")
+}
+
+pub fn is_negation(node: Node) -> bool {
+    node.is(Kind::Unary) && matches!(node.op(), "!" | "not")
+}
+
+/// Whether only the truth of this expression matters where it stands.
+pub fn is_tested(node: Node) -> bool {
+    node.role() == Role::Condition
+        || node.parent().is_some_and(|parent| {
+            let passes_on = matches!(parent.kind(), Kind::Paren | Kind::ExpressionStatement) || is_logic(parent.op());
+            is_negation(parent) || (passes_on && is_tested(parent))
+        })
+}
+
+/// Parentheses that belong to a statement, as those of `if (a)`.
+fn is_syntax(paren: Node) -> bool {
+    paren.source().language().rules.braces && paren.parent().is_some_and(|up| up.is_statement() && up.body().is_some())
+}
+
+fn operator_level(language: &Language, operator: &str) -> u8 {
+    let index = language.idioms.precedence.iter().position(|level| level.contains(&operator));
+    if operator == "**" { POWER } else { BINARY + index.unwrap_or(0) as u8 }
+}
+
+fn operand_levels(language: &Language, operator: &str) -> [u8; 2] {
+    let own = operator_level(language, operator);
+    match operator {
+        "**" => [NUMBER, UNARY],
+        // It may not be mixed with `&&` or `||`.
+        "??" => [operator_level(language, language.idioms.and) + 1; 2],
+        _ if is_logic(operator) => [own, own],
+        _ if is_comparison(operator) => [own + 1, own + 1],
+        _ => [own, own + 1],
+    }
+}
+
+fn level(node: Node) -> u8 {
+    let language = node.source().language();
+    match node.kind() {
+        Kind::Assign | Kind::Yield => LOOSEST,
+        Kind::Tuple if node.token("(").is_none() => LOOSEST,
+        Kind::Other if node.token(",").is_some() => LOOSEST,
+        Kind::Function => LAMBDA,
+        Kind::Ternary => TERNARY,
+        Kind::Cast if !node.text().starts_with('(') || node.token("(").is_none() => TERNARY,
+        Kind::Binary => operator_level(language, node.op()),
+        Kind::Unary if node.op() == "not" => operator_level(language, "not"),
+        Kind::Unary | Kind::Update | Kind::Cast => UNARY,
+        Kind::Await => AWAIT,
+        Kind::Number => NUMBER,
+        _ => ATOM,
+    }
+}
+
+/// The level that an expression must have to stand in the place of `node`.
+fn needed(node: Node) -> u8 {
+    let Some(parent) = node.parent() else { return LOOSEST };
+    let language = node.source().language();
+    match (parent.kind(), node.role()) {
+        (_, Role::Object | Role::Callee) => ATOM,
+        (Kind::Binary, role) => operand_levels(language, parent.op())[usize::from(role != Role::Left)],
+        (Kind::Cast, _) if level(parent) == TERNARY => NUMBER,
+        (Kind::Unary | Kind::Update | Kind::Cast, _) => level(parent),
+        (Kind::Await, _) => NUMBER,
+        (Kind::Ternary, Role::Else) => TERNARY,
+        (Kind::Ternary | Kind::ForClause | Kind::IfClause, _) => BINARY,
+        (Kind::Spread, _) if !language.rules.braces => UNARY,
+        (Kind::Paren | Kind::Return | Kind::ExpressionStatement, _) => LOOSEST,
+        (Kind::Assign, Role::Right) if parent.op() != ":=" && level(node) == LOOSEST => LOOSEST,
+        _ => LAMBDA,
+    }
+}
+
+/// Whether the text has a line end outside all brackets.
+fn breaks_line(text: &str) -> bool {
+    let mut depth = 0;
+    text.bytes().any(|byte| {
+        depth += i32::from(b"([{".contains(&byte)) - i32::from(b")]}".contains(&byte));
+        depth == 0 && b"\r\n".contains(&byte)
+    })
+}
+
+fn is_bracketed(node: Node) -> bool {
+    let opens = |token: Node| token.is(Kind::Token) && token.start() < node.start() && "([{".contains(token.text());
+    node.ancestors().take_while(|up| !up.is_statement()).any(|up| up.children().any(opens))
+}

@@ -1,0 +1,56 @@
+//! The list of edit operators. Each looks at a [`Site`] and adds to the [`Offers`].
+
+mod argument;
+mod attribute;
+mod clause;
+mod control;
+mod element;
+mod exception;
+mod function;
+mod guard;
+mod idiom;
+mod insertion;
+mod keyword;
+mod name;
+mod null_safety;
+mod number;
+mod off_by_one;
+mod operand;
+mod operator;
+mod order;
+mod regex;
+mod sibling;
+mod signature;
+mod string;
+mod unary;
+
+use crate::offers::Offers;
+use crate::site::Site;
+
+pub type Operator = for<'a> fn(&Site<'a>, &mut Offers);
+
+pub const OPERATORS: &[(&str, Operator)] = &[
+    ("name", name::propose),
+    ("attribute", attribute::propose),
+    ("function", function::propose),
+    ("argument", argument::propose),
+    ("operator", operator::propose),
+    ("operand", operand::propose),
+    ("unary", unary::propose),
+    ("number", number::propose),
+    ("off-by-one", off_by_one::propose),
+    ("string", string::propose),
+    ("regex", regex::propose),
+    ("element", element::propose),
+    ("idiom", idiom::propose),
+    ("null-safety", null_safety::propose),
+    ("clause", clause::propose),
+    ("sibling", sibling::propose),
+    ("keyword", keyword::propose),
+    ("signature", signature::propose),
+    ("exception", exception::propose),
+    ("control", control::propose),
+    ("guard", guard::propose),
+    ("insertion", insertion::propose),
+    ("order", order::propose),
+];
