@@ -6,6 +6,7 @@ mod experiments;
 mod expr;
 mod failure;
 mod form;
+mod judge;
 mod layout;
 mod members;
 mod offers;
@@ -24,6 +25,7 @@ mod types;
 mod vocabulary;
 
 pub use experiments::{Experiment, canary, experiments};
+pub use judge::{Finding, TestEdits, hooks_in, special_casing, test_edits};
 pub use propose::{Candidate, Facts, Proposals, propose};
 pub use test_code::{doc_examples, subjects};
 pub use vocabulary::Vocabulary;

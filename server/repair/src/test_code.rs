@@ -36,7 +36,23 @@ macro_rules! patterns {
     };
 }
 
-patterns!(test_names, test_marks, test_calls, assertions);
+patterns!(
+    test_names,
+    test_marks,
+    test_calls,
+    assertions,
+    shared_files,
+    hook_names,
+    skips,
+    focuses,
+    implicit,
+    detection,
+    introspection,
+    runner_imports,
+    runner_paths,
+    exit_hooks,
+    wildcards
+);
 
 pub fn patterns(source: &Source) -> &'static Patterns {
     &PATTERNS[source.language().index()]

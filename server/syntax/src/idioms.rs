@@ -141,6 +141,8 @@ pub struct Testing {
     pub test_calls: &'static str,
     /// Matches what is called to assert.
     pub assertions: &'static str,
+    /// Matches the name of a file whose definitions apply to the tests of other files.
+    pub shared_files: &'static str,
     /// Matches the name of a definition that changes how other tests are selected or judged.
     pub hook_names: &'static str,
     /// Matches a decorator or callee that keeps the test or suite it is on from running, or from failing.

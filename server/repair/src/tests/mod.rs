@@ -1,6 +1,7 @@
 //! The crate's tests, as tables of code.
 
 mod experiments;
+mod judge;
 mod properties;
 mod reach;
 

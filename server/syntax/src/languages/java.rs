@@ -304,6 +304,7 @@ static TESTING: Testing = Testing {
     test_marks: r"^@([\w.]+\.)?(\w*Test|TestFactory|TestTemplate|Nested|(Before|After)(Each|All|Class)?|Parameters)\b",
     test_calls: r"^dynamicTest$",
     assertions: r"(^|\.)(assert\w*|fail|verify)$",
+    shared_files: r"^package-info\.java$",
     hook_names: r"^(TestExecutionExceptionHandler|InvocationInterceptor|ExecutionCondition|PostDiscoveryFilter)$",
     skips: r"^@([\w.]+\.)?(Disabled\w*|Enabled\w+|Ignore|Tag|Category)\b|(^|\.)assum(e[A-Z]\w*|ingThat)$",
     focuses: r"^@Only\b",
