@@ -11,14 +11,15 @@ pub(crate) fn literal(change: &FileChange) -> String {
     let (before, after) = (&change.before, &change.after);
     format!(
         "index {}..{}\nGIT binary patch\n{}{}",
-        object_name(before),
-        object_name(after),
+        git_object_name(before.as_deref()),
+        git_object_name(after.as_deref()),
         block(after),
         block(before)
     )
 }
 
-fn object_name(content: &Option<Bytes>) -> String {
+/// The name that git gives a file with this content, or to no file.
+pub fn git_object_name(content: Option<&[u8]>) -> String {
     let Some(content) = content else { return "0".repeat(40) };
     let hash = Sha1::new().chain_update(format!("blob {}\0", content.len())).chain_update(content).finalize();
     hash.iter().map(|byte| format!("{byte:02x}")).collect()

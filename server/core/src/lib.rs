@@ -19,6 +19,7 @@ pub use cancel::{Cancel, Cancelled};
 pub use diff::{DiffError, MAX_DIFF_BYTES};
 pub use edit::{Edit, Splice, apply_edits, edits_between};
 pub use event::{Event, Events, Stage};
+pub use git_binary::git_object_name;
 pub use patch::{Bytes, FileChange, Patch};
 pub use path::{Location, PathError, RelPath};
 pub use redact::redact;

@@ -33,6 +33,22 @@ impl FileChange {
         SourceText::decode(self.after.as_deref().unwrap_or_default())
     }
 
+    /// The permission bits that the file has afterwards, given those that it had.
+    pub fn mode(&self, before: Option<u32>) -> u32 {
+        let mode = before.unwrap_or(0o644) & 0o7777;
+        self.executable.map_or(mode, |executable| if executable { mode | 0o111 } else { mode & !0o111 })
+    }
+
+    /// This change made to the file as it is `now`; `None` if the file has changed in the same place.
+    pub fn rebased(&self, now: Option<Bytes>) -> Option<FileChange> {
+        let after = if now == self.before || now == self.after {
+            self.after.clone()
+        } else {
+            Some(diffy::merge_bytes(self.before.as_deref()?, now.as_deref()?, self.after.as_deref()?).ok()?.into())
+        };
+        Some(FileChange { before: now, after, executable: self.executable })
+    }
+
     /// The changed runs of lines, as edits of [`FileChange::text_before`].
     pub fn edits(&self) -> Vec<Edit> {
         edits_between(&self.text_before(), &self.text_after())
@@ -63,7 +79,11 @@ impl Patch {
 
     /// The patch that takes this one back.
     pub fn reversed(&self) -> Patch {
-        let back = |change: &FileChange| FileChange::new(change.after.clone(), change.before.clone());
+        let back = |change: &FileChange| FileChange {
+            before: change.after.clone(),
+            after: change.before.clone(),
+            executable: change.executable.filter(|_| change.before.is_some()).map(|executable| !executable),
+        };
         self.files().map(|(path, change)| (path.clone(), back(change))).collect()
     }
 

@@ -37,6 +37,12 @@ impl TestId {
         self.name().unwrap_or(&self.0)
     }
 
+    /// The id without its parameters, which the cases of one test share.
+    pub fn family(&self) -> &str {
+        let name = self.name().map_or(self.0.len(), |name| self.0.len() - name.len());
+        self.0[name..].find('[').map_or(&self.0, |open| &self.0[..name + open])
+    }
+
     /// Whether this is `other`, or the folder, file, class, suite or parameterised test that holds it.
     pub fn includes(&self, other: &TestId) -> bool {
         let Some(rest) = other.0.strip_prefix(&*self.0) else { return self.as_str() == "." };

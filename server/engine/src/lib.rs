@@ -1,1 +1,27 @@
-//! The pipeline from a failing test to a proven patch.
+//! The pipeline from a failing test to a proven patch: observe, locate, search, verify, apply.
+//!
+//! Invariants: only [`verify`] can make a [`VerifiedPatch`], and only [`apply`] writes to the user's tree.
+//! Everything is synchronous; a front end runs a [`Job`] on a thread of its own and listens to its events.
+
+mod apply;
+mod doctor;
+mod error;
+mod explain;
+mod fix;
+mod git;
+mod job;
+mod journal;
+mod locate;
+mod observe;
+mod search;
+mod session;
+mod settings;
+mod tree;
+mod verify;
+
+pub use error::EngineError;
+pub use job::{Finished, Job, Proposal, Task};
+pub use journal::Journal;
+pub use redgreen_sandbox::{Host, Isolation};
+pub use settings::{Overrides, RunMode, Settings};
+pub use verify::VerifiedPatch;

@@ -72,6 +72,7 @@ impl Cold<'_> {
             let exit = match end {
                 End::Deadline => {
                     run.cut_short = true;
+                    run.unreached = progress.collected.iter().filter(|id| !run.results.contains_key(id)).count();
                     return Ok(());
                 }
                 End::Silent => Exit::Limit("time without any progress".to_owned()),

@@ -39,6 +39,8 @@ pub struct Run {
     pub rewritten: Vec<RelPath>,
     /// The deadline came before the end.
     pub cut_short: bool,
+    /// How many tests the deadline kept from running, as far as their runner had listed them.
+    pub unreached: usize,
     pub seconds: f64,
 }
 
@@ -50,6 +52,21 @@ impl Run {
 
     pub fn failure(&self, id: &TestId) -> Option<&TestResult> {
         self.results.get(id).filter(|result| result.status == Status::Failed)
+    }
+
+    /// Why a test is red: its own failure or, if it never ran, that of its file or project.
+    pub fn cause(&self, id: &TestId) -> Option<&TestResult> {
+        if self.results.contains_key(id) {
+            self.failure(id)
+        } else {
+            self.failures().find(|result| result.id.includes(id))
+        }
+    }
+
+    /// Whether a test passed. A file or a project is green if it has a test that passed, and none that failed.
+    pub fn is_green(&self, id: &TestId) -> bool {
+        let holds = |result: &TestResult| id.includes(&result.id);
+        self.passed(id) || (!self.results.contains_key(id) && self.passes().any(holds) && !self.failures().any(holds))
     }
 
     pub fn failures(&self) -> impl Iterator<Item = &TestResult> {

@@ -81,6 +81,11 @@ impl Suite {
         self.runners.iter().map(|runner| runner.role(file)).chain(own).max().unwrap_or(Role::Source)
     }
 
+    /// Whether some runner would look for tests in this file.
+    pub fn is_test_file(&self, file: &RelPath) -> bool {
+        self.runners.iter().any(|runner| runner.owns(file) && runner.role(file) == Role::Test)
+    }
+
     /// The keys of a manifest that decide how tests run, for comparing two versions of it.
     pub fn test_settings(&self, file: &RelPath, text: &str) -> Vec<String> {
         self.runners.iter().filter_map(|runner| runner.test_settings(file, text)).collect()

@@ -232,11 +232,8 @@ impl Layer {
         fs::create_dir_all(path.parent().under(&self.tree()))?;
         fs::write(&to, content)?;
         File::open(&to)?.set_modified(modified)?;
-        let mode = path.under(&self.mirror.base()).metadata().map_or(0o644, |meta| meta.permissions().mode());
-        fs::set_permissions(
-            &to,
-            Permissions::from_mode(change.executable.map_or(mode, |on| if on { mode | 0o111 } else { mode & !0o111 })),
-        )
+        let mode = path.under(&self.mirror.base()).metadata().ok().map(|meta| meta.permissions().mode());
+        fs::set_permissions(&to, Permissions::from_mode(change.mode(mode)))
     }
 }
 

@@ -1,0 +1,54 @@
+//! Ranks root causes. The best evidence for a line is that changing it turns the test green, so this searches briefly too.
+
+use std::time::Duration;
+
+use redgreen_core::{Event, Outcome, Stage};
+use redgreen_runners::Run;
+
+use crate::locate::{Group, locate, view};
+use crate::observe::{self, Purpose};
+use crate::search::{Ground, Search, Summary, by_project};
+use crate::session::Session;
+use crate::{EngineError, Finished};
+
+const EXPERIMENTS: Duration = Duration::from_secs(10);
+
+/// Runs the tests and ranks by that run alone. `None` if there is nothing to explain, and the job has then ended.
+pub(crate) fn first_look(
+    session: &Session,
+    purpose: Purpose,
+    finished: &mut Finished,
+) -> Result<Option<(Run, Vec<Group>)>, EngineError> {
+    let run = observe::baseline(session, &session.tree, purpose, finished)?;
+    observe::require_tests(session, &run)?;
+    if !run.failures().any(|result| observe::is_asked(session, &result.id)) {
+        finished.end(Outcome::Passing, observe::all_pass(session, &run));
+        return Ok(None);
+    }
+    session.job.events.stage(Stage::Locate);
+    let groups = locate(session, &session.tree, &run, &observe::open_failures(session, &run));
+    view::publish(&groups, &mut finished.report);
+    session.job.events.emit(Event::Located { suspects: finished.report.suspects.clone() });
+    Ok(Some((run, groups)))
+}
+
+pub(crate) fn explain(session: &Session, finished: &mut Finished) -> Result<(), EngineError> {
+    let Some((run, groups)) = first_look(session, Purpose::Causes, finished)? else { return Ok(()) };
+    let (projects, mut summary) = (by_project(session, groups), Summary::default());
+    let share = session.settings.budget.min(EXPERIMENTS) / projects.len().max(1) as u32;
+    for groups in projects {
+        let ground = Ground::new(session, &session.tree, &run, &groups);
+        let mut search = Search::new(session, &session.tree, &run, &ground, groups);
+        search.advance(share, &mut finished.report.stats)?;
+        search.finish(&mut summary);
+    }
+    view::publish(&summary.groups, &mut finished.report);
+    finished.report.warnings.extend(summary.warnings);
+    match finished.report.suspects.first().map(view::place) {
+        Some(place) => finished.end(Outcome::Explained, format!("The likeliest cause is {place}.")),
+        None => finished.end(Outcome::Unexplained, NO_CODE),
+    }
+    Ok(())
+}
+
+pub(crate) const NO_CODE: &str = "The failure involves no line of the project's own code that redgreen could see; look at the test and its environment.";

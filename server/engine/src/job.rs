@@ -1,0 +1,171 @@
+//! A job: one question about one workspace, answered with one report.
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use redgreen_core::{Cancel, Events, Outcome, Patch, RelPath, Report, Status, TestId};
+use redgreen_sandbox::Host;
+
+use crate::session::Session;
+use crate::{EngineError, Overrides, Settings, VerifiedPatch, apply, doctor, explain, fix, observe, verify};
+
+#[derive(Clone)]
+pub struct Job {
+    pub root: PathBuf,
+    pub host: Host,
+    /// Flags, or the editor's settings.
+    pub overrides: Overrides,
+    /// The tests to run, or the targets of a fix or a proof. Empty for all. An id may name a file or a folder.
+    pub tests: Vec<TestId>,
+    /// Failing tests that are red on purpose: they are reported, and no cause or fix is looked for.
+    pub spare: Vec<TestId>,
+    /// The editor's open documents. They are what is tested.
+    pub buffers: BTreeMap<RelPath, String>,
+    /// Nobody asked for this job, so it takes one core at the lowest priority, briefly, and only in a full sandbox.
+    pub unasked: bool,
+    /// Write a proven patch to the user's files.
+    pub apply: bool,
+    pub events: Events,
+    pub cancel: Cancel,
+}
+
+#[derive(Clone, Debug)]
+pub enum Task {
+    Test,
+    Explain,
+    Fix,
+    Verify(Proposal),
+    Doctor,
+    Undo,
+    Clean,
+}
+
+/// Someone's change, to be proven or rejected.
+#[derive(Clone, Debug)]
+pub enum Proposal {
+    /// A unified diff.
+    Diff(Vec<u8>),
+    /// The working tree against this revision.
+    Since(String),
+    Patch(Patch),
+}
+
+pub struct Finished {
+    pub report: Report,
+    pub verified: Option<VerifiedPatch>,
+    /// Every test of the first run.
+    pub results: Vec<(TestId, Status)>,
+}
+
+impl Finished {
+    pub(crate) fn end(&mut self, outcome: Outcome, reason: impl Into<String>) {
+        (self.report.outcome, self.report.reason) = (outcome, reason.into());
+    }
+
+    /// The one way for a fix to get into a report.
+    pub(crate) fn offer(&mut self, verified: VerifiedPatch) {
+        self.report.patch = Some(verified.patch().clone());
+        self.report.targets = verified.targets().to_vec();
+        self.report.checks = verified.checks().to_vec();
+        self.report.scope = verified.scope();
+        self.verified = Some(verified);
+    }
+}
+
+impl Job {
+    pub fn new(root: &Path) -> Job {
+        Job {
+            root: root.to_owned(),
+            host: Host::current(),
+            overrides: Overrides::default(),
+            tests: Vec::new(),
+            spare: Vec::new(),
+            buffers: BTreeMap::new(),
+            unasked: false,
+            apply: false,
+            events: Events::default(),
+            cancel: Cancel::default(),
+        }
+    }
+
+    pub fn settings(&self) -> Result<Settings, EngineError> {
+        Settings::load(&self.root, &self.host, &self.overrides)
+    }
+
+    /// Never fails: what goes wrong, a panic included, is the report's outcome.
+    pub fn run(&self, task: Task) -> Finished {
+        let started = Instant::now();
+        let mut finished =
+            Finished { report: Report::new(Outcome::ToolFailure, ""), verified: None, results: Vec::new() };
+        let panicked = |_| {
+            Err(EngineError::Tool(
+                "redgreen met a bug of its own; please report it with the text on standard error".to_owned(),
+            ))
+        };
+        if let Err(error) =
+            catch_unwind(AssertUnwindSafe(|| self.perform(task, &mut finished))).unwrap_or_else(panicked)
+        {
+            error.conclude(&mut finished.report);
+            finished.verified = None;
+        }
+        finished.report.stats.seconds = started.elapsed().as_secs_f64();
+        finished
+    }
+
+    fn perform(&self, task: Task, finished: &mut Finished) -> Result<(), EngineError> {
+        match task {
+            Task::Undo => apply::undo(self, finished),
+            Task::Clean => doctor::clean(self, finished),
+            Task::Doctor => self.in_session(finished, doctor::doctor),
+            Task::Test => self.in_session(finished, observe::test),
+            Task::Explain => self.in_session(finished, explain::explain),
+            Task::Fix => self.in_session(finished, fix::fix),
+            Task::Verify(proposal) => {
+                self.in_session(finished, |session, finished| verify::verify(session, proposal, finished))
+            }
+        }
+    }
+
+    fn in_session(
+        &self,
+        finished: &mut Finished,
+        stage: impl FnOnce(&Session, &mut Finished) -> Result<(), EngineError>,
+    ) -> Result<(), EngineError> {
+        let session = Session::open(self, &mut finished.report)?;
+        stage(&session, finished)?;
+        if !session.mirror.is_current(&session.sandbox) {
+            let warning = "Files changed while this ran. The result holds for them as they were at its start.";
+            finished.report.warnings.push(warning.to_owned());
+        }
+        if let Some(verified) = finished.verified.as_ref().filter(|_| self.apply) {
+            match apply::apply(self, verified.patch()) {
+                Ok(()) => finished.report.applied = true,
+                // The patch stays in the report, so that the work is not lost.
+                Err(error) => {
+                    finished.end(error.outcome(), format!("The patch is proven, but was not applied: {error}."))
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn canonical_root(&self) -> Result<PathBuf, EngineError> {
+        let shown = self.root.display();
+        let root = self.root.canonicalize();
+        let root = root.map_err(|error| {
+            EngineError::BadInput(format!("cannot open {shown}: {error}; give the project's folder"))
+        })?;
+        if !root.is_dir() {
+            return Err(EngineError::BadInput(format!(
+                "{shown} is a file; give the project's folder, and name tests with --test"
+            )));
+        }
+        if self.host.home().canonicalize().is_ok_and(|home| home.starts_with(&root)) {
+            let why = "holds your home folder, which tests must not see; run redgreen in a project's own folder";
+            return Err(EngineError::Setup(format!("{} {why}", root.display())));
+        }
+        Ok(root)
+    }
+}

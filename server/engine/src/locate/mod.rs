@@ -1,0 +1,121 @@
+//! Ranks the statements that could be at fault, and groups failures by cause.
+//!
+//! Invariant: this module runs nothing. It reads one run; the search then adds values and experiments.
+
+mod rank;
+mod sites;
+pub(crate) mod view;
+
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+use redgreen_core::{Evidence, EvidenceKind, RelPath, TestId, TestResult};
+use redgreen_runners::Run;
+use redgreen_syntax::{Function, Source, StatementKind};
+
+use crate::session::Session;
+use crate::tree::Tree;
+
+pub(crate) use sites::tests_only_itself;
+
+/// Failures past this many causes are reported, but not looked into.
+const MAX_GROUPS: usize = 40;
+
+/// A statement that a failing test depends on.
+#[derive(Clone)]
+pub(crate) struct Site {
+    pub source: Arc<Source>,
+    pub lines: RangeInclusive<u32>,
+    pub kind: StatementKind,
+    pub function: Option<Function>,
+    /// A failing test ran this very statement.
+    pub ran: bool,
+    /// It also took effect while modules were loading, so swapping a function does not try all of a change.
+    pub at_load: bool,
+    /// From 0 to 1, by the first run alone.
+    pub score: f64,
+    /// What experiments and trials have added to that.
+    pub support: Support,
+    pub evidence: Vec<Evidence>,
+}
+
+/// The strongest thing that changing a statement has shown.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Support {
+    #[default]
+    Nothing,
+    /// A change turns the test green, but breaks another.
+    NearMiss,
+    /// Forcing or skipping it turns the test green and breaks no other.
+    Experiment,
+    /// A change that could be the fix does so.
+    Survivor,
+    /// That change passed the proof.
+    Proven,
+}
+
+impl Site {
+    pub fn file(&self) -> &RelPath {
+        self.source.path()
+    }
+
+    pub fn line(&self) -> u32 {
+        *self.lines.start()
+    }
+
+    /// Whether a change here could alter that test. What ran at load time can alter any test that uses the file.
+    pub fn reaches(&self, test: &TestResult) -> bool {
+        let lines = match &self.function {
+            _ if self.at_load => return !test.coverage.lines(self.file()).is_empty(),
+            Some(function) if !self.ran => &function.lines,
+            _ => &self.lines,
+        };
+        test.coverage.touches(self.file(), *lines.start(), *lines.end())
+    }
+
+    /// Keeps one sentence of each kind: the latest.
+    pub fn note(&mut self, kind: EvidenceKind, text: String) {
+        self.evidence.retain(|evidence| evidence.kind != kind);
+        self.evidence.push(Evidence { kind, text });
+        self.evidence.sort_by_key(|evidence| evidence.kind);
+    }
+
+    /// Notes what a trial has shown, unless something stronger is known.
+    pub fn supported(&mut self, support: Support, text: String) {
+        if support > self.support {
+            self.support = support;
+            self.note(EvidenceKind::Experiment, text);
+        }
+    }
+}
+
+/// Failing tests that seem to share a cause, with the statements that could be it, best first.
+#[derive(Clone)]
+pub(crate) struct Group {
+    /// The one that trials are tried against comes first.
+    pub failures: Vec<TestId>,
+    pub sites: Vec<Site>,
+}
+
+/// Takes the failure that runs least code, as it says most about its cause, gives it the failures that share its best
+/// suspect, and repeats with the rest.
+pub(crate) fn locate(session: &Session, tree: &Tree, run: &Run, failures: &[&TestResult]) -> Vec<Group> {
+    let spectrum = rank::Spectrum::of(run);
+    let breadth = |test: &TestResult| test.coverage.files().map(|(_, lines)| lines.len()).sum::<usize>();
+    let mut rest = failures.to_vec();
+    // A slow test, such as one that hangs, makes every trial slow.
+    rest.sort_by_key(|test| ((test.seconds * 4.0) as u64, breadth(test)));
+    let mut groups = Vec::new();
+    while !rest.is_empty() && groups.len() < MAX_GROUPS {
+        let first = rest[0];
+        let mut sites = sites::of(session, tree, run, first);
+        rank::rank(&mut sites, tree, &spectrum, &rest);
+        let shares =
+            |test: &&TestResult| test.id == first.id || sites.first().is_some_and(|site| rank::involves(site, test));
+        let (members, others): (Vec<&TestResult>, _) = rest.iter().copied().partition(shares);
+        rank::rank(&mut sites, tree, &spectrum, &members);
+        groups.push(Group { failures: members.iter().map(|test| test.id.clone()).collect(), sites });
+        rest = others;
+    }
+    groups
+}

@@ -1,0 +1,192 @@
+//! Scores statements by coverage contrast, by frames, and by how directly the failing assertion depends on them.
+
+use std::collections::{BTreeSet, HashMap};
+
+use redgreen_core::words::count;
+use redgreen_core::{EvidenceKind, RelPath, TestResult};
+use redgreen_runners::Run;
+use redgreen_syntax::StatementKind;
+
+use super::Site;
+use super::sites::names_read;
+use crate::tree::Tree;
+
+/// The weights of the signals. They add up to 1.
+const CONTRAST: f64 = 0.5;
+const STACK: f64 = 0.15;
+const CALLED: f64 = 0.15;
+const NAMED: f64 = 0.1;
+const KIND: f64 = 0.1;
+/// A statement that no failing test ran only feeds those that one did.
+const INDIRECT: f64 = 0.55;
+const MAX_SITES: usize = 800;
+
+/// How many passing tests run each line.
+pub(super) struct Spectrum<'a> {
+    lines: HashMap<&'a RelPath, HashMap<u32, usize>>,
+    passing: usize,
+}
+
+impl<'a> Spectrum<'a> {
+    pub fn of(run: &'a Run) -> Spectrum<'a> {
+        let mut lines: HashMap<_, HashMap<u32, usize>> = HashMap::new();
+        for (file, covered) in run.passes().flat_map(|test| test.coverage.files()) {
+            let counts = lines.entry(file).or_default();
+            covered.iter().for_each(|&line| *counts.entry(line).or_default() += 1);
+        }
+        Spectrum { lines, passing: run.passes().count() }
+    }
+
+    fn passing_through(&self, site: &Site) -> usize {
+        let lines = site.function.as_ref().filter(|_| !site.ran).map_or(&site.lines, |function| &function.lines);
+        let counts = self.lines.get(site.file());
+        lines.clone().filter_map(|line| counts?.get(&line).copied()).max().unwrap_or(0)
+    }
+}
+
+/// Whether a failing test ran the statement, or raised through it.
+pub(super) fn involves(site: &Site, test: &TestResult) -> bool {
+    test.coverage.touches(site.file(), site.line(), *site.lines.end()) || frame_depth(site, test).is_some()
+}
+
+/// How many frames lie below this statement's in the failure's stack.
+fn frame_depth(site: &Site, test: &TestResult) -> Option<usize> {
+    test.frames().iter().rev().position(|frame| frame.file == *site.file() && site.lines.contains(&frame.line))
+}
+
+/// Scores and sorts the sites of the first failure. The other failures add to the contrast.
+pub(super) fn rank(sites: &mut Vec<Site>, tree: &Tree, spectrum: &Spectrum, failures: &[&TestResult]) {
+    let first = failures[0];
+    let failing_through = |site: &Site| failures.iter().filter(|test| involves(site, test)).count();
+    let ochiai = |site: &Site| {
+        let failing = failing_through(site) as f64;
+        failing / (failures.len() as f64 * (failing + spectrum.passing_through(site) as f64)).sqrt().max(1.0)
+    };
+    let best = sites.iter().map(ochiai).fold(f64::MIN_POSITIVE, f64::max);
+    let mut contrasts: Vec<f64> = sites.iter().map(|site| ochiai(site) / best).collect();
+    let reads: Vec<Vec<String>> = sites.iter().map(|site| names_read(&site.source, site.line())).collect();
+    for (index, site) in sites.iter().enumerate().filter(|(_, site)| !site.ran) {
+        contrasts[index] = inherited(site, sites, &reads, &contrasts);
+    }
+
+    let called = called_by_assertion(tree, first);
+    let test_words = words(first.id.short().split('[').next().unwrap_or_default());
+    for (site, contrast) in sites.iter_mut().zip(contrasts) {
+        let name = site.function.as_ref().map_or("", |function| &function.name);
+        let in_stack = first.frames().iter().any(|frame| {
+            frame.file == *site.file()
+                && site.function.as_ref().is_some_and(|function| function.lines.contains(&frame.line))
+        });
+        let stack = match frame_depth(site, first) {
+            Some(depth) => 0.5 + 0.5 / (1.0 + depth as f64),
+            None => f64::from(in_stack) * 0.45,
+        };
+        let is_called = name.split('.').rev().take(2).position(|part| called.contains(part));
+        let own_words = words(name);
+        let named = own_words.intersection(&test_words).count() as f64 / own_words.len().max(1) as f64;
+        let score = CONTRAST * contrast
+            + STACK * stack
+            + CALLED * is_called.map_or(0.0, |distance| 1.0 / (1.0 + distance as f64))
+            + NAMED * named
+            + KIND * prior(site.kind);
+        site.score = if site.ran { score } else { score * INDIRECT };
+        describe(site, spectrum, failures, failing_through(site));
+    }
+    sites.sort_by(|a, b| b.score.total_cmp(&a.score));
+    sites.truncate(MAX_SITES);
+}
+
+/// The contrast of a statement that did not run is that of the best one that it feeds.
+fn inherited(site: &Site, sites: &[Site], reads: &[Vec<String>], contrasts: &[f64]) -> f64 {
+    let written = site.source.names_written(site.line());
+    let feeds = |index: &usize| {
+        let other = &sites[*index];
+        let encloses = other.file() == site.file()
+            && site.function.as_ref().is_some_and(|function| function.lines.contains(&other.line()));
+        other.ran && (encloses || written.iter().any(|name| reads[*index].contains(name)))
+    };
+    (0..sites.len()).filter(feeds).map(|index| contrasts[index]).reduce(f64::max).unwrap_or(0.5)
+}
+
+fn prior(kind: StatementKind) -> f64 {
+    match kind {
+        StatementKind::Condition | StatementKind::Return => 1.0,
+        StatementKind::Assignment | StatementKind::Loop => 0.8,
+        StatementKind::Call => 0.6,
+        _ => 0.2,
+    }
+}
+
+/// The names that the failing line of the test uses, directly or through the variables that it reads.
+fn called_by_assertion(tree: &Tree, test: &TestResult) -> BTreeSet<String> {
+    let file = test.id.file();
+    let (Some(source), Some(frame)) = (tree.source(&file), test.frames().iter().find(|frame| frame.file == file))
+    else {
+        return BTreeSet::new();
+    };
+    let mut names: BTreeSet<String> = names_read(&source, frame.line).into_iter().collect();
+    // `with raises(...)` and its like fail at their header, for what their body did not do.
+    let next = test.coverage.lines(&file).iter().find(|&&line| line > frame.line);
+    names.extend(next.into_iter().flat_map(|&line| names_read(&source, line)));
+    let mut open = names.clone();
+    let start = source.function_at(frame.line).map_or(frame.line, |function| *function.lines.start());
+    for line in (start..frame.line).rev() {
+        let written = source.names_written(line);
+        if written.iter().filter(|name| open.remove(*name)).count() > 0 {
+            let read = names_read(&source, line);
+            open.extend(read.iter().cloned());
+            names.extend(read);
+        }
+    }
+    names
+}
+
+/// The words of a name in any case style, without those that every test has.
+fn words(name: &str) -> BTreeSet<String> {
+    let mut spaced = String::new();
+    for (previous, letter) in std::iter::once(' ').chain(name.chars()).zip(name.chars()) {
+        spaced.extend((letter.is_uppercase() && previous.is_lowercase()).then_some(' '));
+        spaced.extend(letter.to_lowercase());
+    }
+    let words = spaced.split(|letter: char| !letter.is_alphanumeric()).map(|word| word.trim_end_matches('s'));
+    words.filter(|word| word.len() > 1 && *word != "test").map(str::to_owned).collect()
+}
+
+fn describe(site: &mut Site, spectrum: &Spectrum, failures: &[&TestResult], failing: usize) {
+    let passing = spectrum.passing_through(site);
+    let failing = match failures.len() {
+        1 => "the failing test".to_owned(),
+        all if all == failing => format!("all {all} failing tests"),
+        all => format!("{failing} of {all} failing tests"),
+    };
+    let coverage = match (site.ran, passing) {
+        (false, _) if site.kind == StatementKind::Signature => {
+            "the signature of a function that the failing test runs".to_owned()
+        }
+        (false, _) => "runs at load time, and sets up what the failing test uses".to_owned(),
+        (true, 0) => format!("run by {failing} and by no passing test"),
+        (true, _) => format!("run by {failing} and by {passing} of {}", count(spectrum.passing, "passing test")),
+    };
+    site.note(EvidenceKind::Coverage, coverage);
+    let kind = failures[0].kind();
+    match frame_depth(site, failures[0]) {
+        Some(0) if kind == redgreen_core::TestError::TIMEOUT => {
+            site.note(EvidenceKind::Stack, "the test was here when its time ran out".to_owned())
+        }
+        Some(0) => site.note(EvidenceKind::Stack, format!("the {kind} comes from this line")),
+        Some(_) => site.note(EvidenceKind::Stack, format!("the {kind} comes from a call on this line")),
+        None => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_split_in_any_case_style() {
+        for name in ["test_most_common", "TestMost.common", "mostCommon", "tests: most > common"] {
+            assert_eq!(words(name), BTreeSet::from(["common".to_owned(), "most".to_owned()]), "{name}");
+        }
+    }
+}

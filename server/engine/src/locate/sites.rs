@@ -1,0 +1,128 @@
+//! Finds the statements that a failing test depends on.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use redgreen_core::{RelPath, TestResult};
+use redgreen_runners::{Role, Run};
+use redgreen_syntax::{Source, StatementKind};
+
+use super::{Site, Support};
+use crate::session::Session;
+use crate::tree::Tree;
+
+/// How many assignments deep the constants that a statement reads are followed.
+const CONSTANT_DEPTH: usize = 3;
+
+/// Whether a test runs no code but that of test files, so that what it tests must be defined in one.
+pub(crate) fn tests_only_itself(session: &Session, test: &TestResult) -> bool {
+    let mut files = test.coverage.files().map(|(file, _)| file).chain(test.frames().iter().map(|frame| &frame.file));
+    files.all(|file| session.suite.role(file) != Role::Source)
+}
+
+pub(super) fn of(session: &Session, tree: &Tree, run: &Run, test: &TestResult) -> Vec<Site> {
+    let mut found = Found { run, sites: BTreeMap::new() };
+    let is_source = |file: &RelPath| session.suite.role(file) == Role::Source && !session.mirror.is_ignored(file);
+    let self_contained = tests_only_itself(session, test);
+    let frames = test.frames().iter().map(|frame| (&frame.file, std::slice::from_ref(&frame.line)));
+    for (file, lines) in test.coverage.files().chain(frames) {
+        let Some(source) = tree.source(file) else { continue };
+        if is_source(file) {
+            lines.iter().for_each(|&line| found.add(&source, line, true));
+        } else if self_contained && *file == test.id.file() {
+            let subjects = redgreen_repair::subjects(&source);
+            let in_subject = |line: &&u32| subjects.iter().any(|function| function.body_lines.contains(line));
+            lines.iter().filter(in_subject).for_each(|&line| found.add(&source, line, true));
+        }
+    }
+
+    // What gave those statements their inputs: default arguments, and what ran at load time to make a closure.
+    for site in found.sites.values().filter(|site| is_source(site.file())).cloned().collect::<Vec<_>>() {
+        let around = site.source.functions().iter().filter(|function| function.body_lines.contains(&site.line()));
+        for function in around {
+            (*function.lines.start()..*function.body_lines.start())
+                .for_each(|line| found.add(&site.source, line, false));
+            let at_load = run.load_coverage.lines(site.file()).iter().filter(|line| function.lines.contains(line));
+            at_load.for_each(|&line| found.add(&site.source, line, false));
+        }
+    }
+
+    // Coverage credits a constant to no test, so it is found by its name.
+    let mut wanted: BTreeSet<String> =
+        found.sites.values().flat_map(|site| names_read(&site.source, site.line())).collect();
+    if let Some(source) = tree.source(&test.id.file()) {
+        let in_test = test.frames().iter().filter(|frame| frame.file == *source.path()).map(|frame| frame.line);
+        wanted.extend(
+            in_test
+                .chain(test.coverage.lines(source.path()).iter().copied())
+                .flat_map(|line| names_read(&source, line)),
+        );
+    }
+    let mut constants = Vec::new();
+    for (file, lines) in run.load_coverage.files().filter(|(file, _)| is_source(file)) {
+        let Some(source) = tree.source(file) else { continue };
+        let outside = lines.iter().filter(|&&line| source.function_node_at(line).is_none());
+        constants.extend(outside.map(|&line| (source.clone(), line, source.names_written(line))));
+    }
+    for _ in 0..CONSTANT_DEPTH {
+        let is_wanted = |(_, _, written): &(_, _, Vec<String>)| {
+            written.iter().any(|name| name.split('.').any(|part| wanted.contains(part)))
+        };
+        let (needed, rest): (Vec<_>, _) = constants.into_iter().partition(is_wanted);
+        for (source, line, _) in needed {
+            found.add(&source, line, false);
+            wanted.extend(names_read(&source, line));
+        }
+        constants = rest;
+    }
+    // A function made at load time, as by a decorator's factory, is reached by the calls that those constants make.
+    for (file, lines) in run.load_coverage.files().filter(|(file, _)| is_source(file)) {
+        let Some(source) = tree.source(file) else { continue };
+        let is_called = |line: &&u32| {
+            source.function_node_at(**line).is_some_and(|(function, _)| {
+                function.body_lines.contains(line)
+                    && function.name.rsplit('.').next().is_some_and(|name| wanted.contains(name))
+            })
+        };
+        lines.iter().filter(is_called).for_each(|&line| found.add(&source, line, false));
+    }
+    found.sites.into_values().collect()
+}
+
+/// Every plain name that a statement mentions.
+pub(super) fn names_read(source: &Source, line: u32) -> Vec<String> {
+    let paths = source.watch_names(line).into_iter().chain(source.callees(line));
+    paths.flat_map(|path| path.split('.').map(str::to_owned).collect::<Vec<_>>()).collect()
+}
+
+struct Found<'a> {
+    run: &'a Run,
+    sites: BTreeMap<(RelPath, u32), Site>,
+}
+
+impl Found<'_> {
+    fn add(&mut self, source: &Arc<Source>, line: u32, ran: bool) {
+        let Some(statement) = source.statement_at(line) else { return };
+        let (first, last) = (*statement.lines.start(), *statement.lines.end());
+        if statement.kind == StatementKind::Import && !ran {
+            return;
+        }
+        self.sites.entry((source.path().clone(), first)).or_insert_with(|| {
+            let function = source.function_at(first);
+            let in_body = function.as_ref().is_some_and(|function| function.body_lines.contains(&first));
+            // A function written on one line is defined by that line at load time, which says nothing of its body.
+            let one_line = function.as_ref().is_some_and(|function| *function.lines.start() == first && in_body);
+            Site {
+                source: source.clone(),
+                lines: statement.lines,
+                kind: statement.kind,
+                function,
+                ran,
+                at_load: !in_body || (!one_line && self.run.load_coverage.touches(source.path(), first, last)),
+                score: 0.0,
+                support: Support::Nothing,
+                evidence: Vec::new(),
+            }
+        });
+    }
+}

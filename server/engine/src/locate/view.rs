@@ -1,0 +1,89 @@
+//! The ranking as a report shows it.
+
+use std::collections::{HashMap, HashSet};
+
+use redgreen_core::words::brief;
+use redgreen_core::{Hypothesis, HypothesisStatus, Report, Suspect, redact};
+
+use super::{Group, Site, Support};
+
+const SUSPECTS_PER_GROUP: usize = 12;
+/// Lines of one block tie, and would crowd every other function out.
+const SUSPECTS_PER_FUNCTION: usize = 3;
+const HYPOTHESES: usize = 5;
+
+/// The first run alone never makes a line more than likely; only changing it can.
+fn confidence(site: &Site) -> f64 {
+    let confidence = match site.support {
+        Support::Nothing => 0.6 * site.score,
+        Support::NearMiss => 0.6 * site.score + 0.05,
+        Support::Experiment => 0.5 * site.score + 0.35,
+        Support::Survivor => 0.2 * site.score + 0.7,
+        Support::Proven => 0.95,
+    };
+    (confidence * 1000.0).round() / 1000.0
+}
+
+/// Best first. The top suspect of every group comes before any runner-up.
+pub(crate) fn suspects(groups: &[Group]) -> Vec<Suspect> {
+    let mut all = Vec::new();
+    for (number, group) in groups.iter().enumerate() {
+        let mut sites: Vec<&Site> = group.sites.iter().collect();
+        sites.sort_by(|a, b| confidence(b).total_cmp(&confidence(a)));
+        let mut listed = HashMap::new();
+        sites.retain(|site| {
+            let seen = listed.entry((site.file(), site.function.as_ref().map(|function| &function.name))).or_insert(0);
+            *seen += 1;
+            *seen <= SUSPECTS_PER_FUNCTION
+        });
+        all.extend(
+            sites
+                .into_iter()
+                .take(SUSPECTS_PER_GROUP)
+                .enumerate()
+                .map(|(rank, site)| (rank > 0, suspect(site, number))),
+        );
+    }
+    all.sort_by(|(a_later, a), (b_later, b)| a_later.cmp(b_later).then(b.score.total_cmp(&a.score)));
+    all.into_iter().map(|(_, suspect)| suspect).collect()
+}
+
+fn suspect(site: &Site, group: usize) -> Suspect {
+    Suspect {
+        file: site.file().clone(),
+        line: site.line(),
+        function: site.function.as_ref().map(|function| function.name.clone()),
+        score: confidence(site),
+        code: redact(&brief(site.source.text().line(site.line()), 200)),
+        group,
+        evidence: site.evidence.clone(),
+    }
+}
+
+/// Puts the groups, their suspects and the leading hypotheses in the report.
+pub(crate) fn publish(groups: &[Group], report: &mut Report) {
+    for failure in &mut report.failures {
+        failure.group = groups.iter().position(|group| group.failures.contains(&failure.id));
+    }
+    report.suspects = suspects(groups);
+    let mut seen = HashSet::new();
+    let leading = report.suspects.iter().filter(|suspect| seen.insert((&suspect.file, &suspect.function)));
+    let hypothesis = |suspect: &Suspect| {
+        let proven = |site: &Site| {
+            site.support == Support::Proven && *site.file() == suspect.file && site.line() == suspect.line
+        };
+        let confirmed = groups[suspect.group].sites.iter().any(proven);
+        Hypothesis {
+            title: format!("The fault is {}", place(suspect)),
+            confidence: suspect.score.clamp(0.1, 0.95),
+            status: if confirmed { HypothesisStatus::Confirmed } else { HypothesisStatus::Open },
+        }
+    };
+    report.hypotheses = leading.take(HYPOTHESES).map(hypothesis).collect();
+}
+
+/// "in `total` at cart.py:31".
+pub(crate) fn place(suspect: &Suspect) -> String {
+    let function = suspect.function.as_ref().map_or(String::new(), |name| format!("in `{name}` "));
+    format!("{function}at {}", suspect.location())
+}

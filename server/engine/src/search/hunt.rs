@@ -1,0 +1,191 @@
+//! What is known about one group of failures while its fix is searched, and what to try next.
+//!
+//! Invariant: this module runs nothing. Work is handed out in the order of suspicion times likelihood, so the first
+//! candidate that survives is also the likeliest.
+
+use std::collections::{BinaryHeap, HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use redgreen_core::{RelPath, Splice, TestId};
+use redgreen_repair::Candidate;
+use redgreen_runners::TrialReply;
+
+use super::lane::Speed;
+use crate::locate::{Group, Site, Support};
+
+/// The likelihood that the best candidate of an unopened site is expected to have.
+const TYPICAL_BEST: f64 = 0.1;
+/// How far down the queue the search goes on for a candidate that fixes all of a group, once one fixes a part.
+const PARTIAL_PATIENCE: f64 = 200.0;
+/// How much further back a candidate goes when trying it costs a reload, or a long wait.
+pub(super) const SLOW: f64 = 0.1;
+
+/// How a group's first test behaves on a worker, with the code as it is.
+#[derive(Clone)]
+pub(super) struct Calibration {
+    pub speed: Speed,
+    pub unpatched: TrialReply,
+    pub timeout: Duration,
+}
+
+#[derive(Clone, Default)]
+pub(super) enum Trust {
+    #[default]
+    Unknown,
+    Measuring,
+    Calibrated(Arc<Calibration>),
+    /// Run alone, the test does not fail as it did in the suite.
+    Unsteady,
+}
+
+#[derive(Clone)]
+pub(super) struct Pending {
+    pub candidate: Arc<Candidate>,
+    /// The candidate's likelihood, less what its cost takes off.
+    pub priority: f64,
+    /// The fastest way to try it.
+    pub speed: Speed,
+    /// It has timed out once, and now gets the time that a correct but slower run would need.
+    pub patient: bool,
+    /// A test has run against it before, so it is not counted again.
+    pub tried: bool,
+}
+
+impl Ord for Pending {
+    fn cmp(&self, other: &Pending) -> std::cmp::Ordering {
+        // Ties are broken by the text, so that every run takes the same order.
+        self.priority.total_cmp(&other.priority).then_with(|| other.candidate.title.cmp(&self.candidate.title))
+    }
+}
+
+impl PartialOrd for Pending {
+    fn partial_cmp(&self, other: &Pending) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Pending {
+    fn eq(&self, other: &Pending) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Pending {}
+
+/// A candidate that turns the group's first test green and breaks no test that was tried.
+#[derive(Clone)]
+pub(super) struct Survivor {
+    pub site: usize,
+    pub candidate: Arc<Candidate>,
+    /// Every failure of the group that reaches the site is green too.
+    pub whole: bool,
+}
+
+pub(super) enum Work {
+    Calibrate,
+    /// Record values, run experiments and propose candidates.
+    Open(usize),
+    Try(usize, Pending),
+}
+
+pub(super) struct Hunt {
+    pub group: Group,
+    pub trust: Trust,
+    /// For each site its untried candidates; `None` until it is opened.
+    queues: Vec<Option<BinaryHeap<Pending>>>,
+    seen: HashSet<(RelPath, Splice)>,
+    pub survivors: Vec<Survivor>,
+    /// Candidates that pass, and that are not offered because they only silence the failure or fit just one case.
+    pub withheld: usize,
+    /// Tests that have rejected a candidate, the latest first.
+    pub killers: Vec<TestId>,
+    /// For each test that has failed with a candidate, whether it passes on a worker without one.
+    pub reliable: HashMap<TestId, bool>,
+    /// For each function, whether a swap of it is seen by the test.
+    pub swappable: HashMap<(RelPath, u32), bool>,
+    pub spent: Duration,
+}
+
+impl Hunt {
+    pub fn new(group: Group) -> Hunt {
+        Hunt {
+            queues: vec![None; group.sites.len()],
+            group,
+            trust: Trust::Unknown,
+            seen: HashSet::new(),
+            survivors: Vec::new(),
+            withheld: 0,
+            killers: Vec::new(),
+            reliable: HashMap::new(),
+            swappable: HashMap::new(),
+            spent: Duration::ZERO,
+        }
+    }
+
+    /// The survivor to prove.
+    pub fn best(&self) -> Option<&Survivor> {
+        self.survivors.iter().max_by(|a, b| a.whole.cmp(&b.whole).then(self.odds(a).total_cmp(&self.odds(b))))
+    }
+
+    /// Hands out the next piece of work, if there is any that could beat the best survivor.
+    pub fn take(&mut self) -> Option<Work> {
+        match self.trust {
+            Trust::Unknown if !self.queues.is_empty() => {
+                self.trust = Trust::Measuring;
+                return Some(Work::Calibrate);
+            }
+            Trust::Calibrated(_) => {}
+            _ => return None,
+        }
+        let to_beat = self.best().map_or(0.0, |best| self.odds(best) / if best.whole { 1.0 } else { PARTIAL_PATIENCE });
+        let priority = |(index, queue): (usize, &Option<BinaryHeap<Pending>>)| {
+            let likelihood =
+                queue.as_ref().map_or(Some(TYPICAL_BEST), |queue| queue.peek().map(|next| next.priority))?;
+            Some((index, likelihood * weight(&self.group.sites[index])))
+        };
+        let open = self.queues.iter().enumerate().rev().filter_map(priority);
+        let (index, _) = open.filter(|&(_, priority)| priority > to_beat).max_by(|a, b| a.1.total_cmp(&b.1))?;
+        match &mut self.queues[index] {
+            Some(queue) => queue.pop().map(|pending| Work::Try(index, pending)),
+            unopened => {
+                *unopened = Some(BinaryHeap::new());
+                Some(Work::Open(index))
+            }
+        }
+    }
+
+    /// Queues a new candidate, unless another site has proposed the same text.
+    pub fn offer(&mut self, index: usize, pending: Pending) -> bool {
+        let source = &self.group.sites[index].source;
+        let splice = Splice::of(source.text(), &pending.candidate.edits);
+        let is_new = splice.is_some_and(|splice| self.seen.insert((source.path().clone(), splice)));
+        if is_new {
+            self.requeue(index, pending);
+        }
+        is_new
+    }
+
+    pub fn requeue(&mut self, index: usize, pending: Pending) {
+        self.queues[index].get_or_insert_default().push(pending);
+    }
+
+    /// Whether every candidate has been tried.
+    pub fn is_exhausted(&self) -> bool {
+        self.queues.iter().all(|queue| queue.as_ref().is_some_and(BinaryHeap::is_empty))
+    }
+
+    pub fn add_killer(&mut self, test: TestId) {
+        self.killers.retain(|known| *known != test);
+        self.killers.insert(0, test);
+    }
+
+    fn odds(&self, survivor: &Survivor) -> f64 {
+        survivor.candidate.likelihood * weight(&self.group.sites[survivor.site])
+    }
+}
+
+/// The relative odds that the fault is here.
+fn weight(site: &Site) -> f64 {
+    (5.0 * (site.score - 1.0)).exp() * if site.support == Support::Nothing { 1.0 } else { 2.5 }
+}

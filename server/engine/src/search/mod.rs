@@ -1,0 +1,285 @@
+//! Looks for the change that turns each group of failures green, with a warm worker on each core.
+//!
+//! Invariant: what this module finds is a [`Lead`], never a fix. Only the proof makes it one.
+
+mod hunt;
+mod lane;
+mod steps;
+
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use redgreen_core::{Cancel, Event, RelPath, Stats, TestId, TestResult};
+use redgreen_repair::{Candidate, Vocabulary};
+use redgreen_runners::{Role, Run};
+
+use self::hunt::{Hunt, Trust, Work};
+use self::lane::Lane;
+use self::steps::Steps;
+use crate::EngineError;
+use crate::locate::{Group, Support};
+use crate::session::{Session, side_by_side};
+use crate::tree::Tree;
+
+const TICK: Duration = Duration::from_millis(100);
+
+/// A candidate that has survived its trials.
+#[derive(Clone)]
+pub(crate) struct Lead {
+    hunt: usize,
+    site: usize,
+    pub file: RelPath,
+    pub candidate: Arc<Candidate>,
+    /// The test that it was found with.
+    pub test: TestId,
+}
+
+/// What a search came to, beyond its leads.
+#[derive(Default)]
+pub(crate) struct Summary {
+    pub groups: Vec<Group>,
+    /// Tests that do not fail alone as they did in the suite.
+    pub unsteady: Vec<TestId>,
+    pub withheld: usize,
+    /// The time ran out before the candidates did.
+    pub unfinished: bool,
+    pub warnings: Vec<String>,
+}
+
+struct State {
+    hunts: Vec<Hunt>,
+    /// Pieces of work under way, each of which may bring more.
+    busy: usize,
+    stats: Stats,
+    /// From the start of the first trial of this round to the end of the last.
+    trial_span: Option<(Instant, Instant)>,
+}
+
+/// What the lanes share.
+struct Shared<'a> {
+    run: &'a Run,
+    /// The project's passing tests, the quickest first.
+    passing: Vec<&'a TestResult>,
+    vocabulary: &'a Vocabulary,
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+/// What the search of one project needs for as long as it lasts.
+pub(crate) struct Ground {
+    tests: Vec<TestId>,
+    vocabulary: Vocabulary,
+}
+
+impl Ground {
+    /// `groups` are all of one project.
+    pub fn new(session: &Session, tree: &Tree, run: &Run, groups: &[Group]) -> Ground {
+        let failing: Vec<TestId> = groups.iter().flat_map(|group| group.failures.iter().cloned()).collect();
+        let project = failing.first().and_then(|test| session.suite.project_of(test));
+        let files: std::collections::BTreeSet<&RelPath> =
+            groups.iter().flat_map(|group| &group.sites).map(|site| site.file()).collect();
+        let is_guard = |test: &&TestResult| {
+            test.coverage.files().any(|(file, _)| files.contains(file)) && session.suite.project_of(&test.id) == project
+        };
+        let tests = failing.iter().cloned().chain(run.passes().filter(is_guard).map(|test| test.id.clone())).collect();
+        let loaded = run.loaded.iter().filter(|file| session.suite.role(file) == Role::Source && !files.contains(file));
+        Ground {
+            tests,
+            vocabulary: Vocabulary::new(files.iter().copied().chain(loaded).filter_map(|file| tree.source(file))),
+        }
+    }
+}
+
+pub(crate) struct Search<'a> {
+    session: &'a Session<'a>,
+    shared: Shared<'a>,
+    lanes: Vec<Lane<'a>>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(
+        session: &'a Session<'a>,
+        tree: &'a Tree,
+        run: &'a Run,
+        ground: &'a Ground,
+        groups: Vec<Group>,
+    ) -> Search<'a> {
+        let mut passing: Vec<&TestResult> =
+            ground.tests.iter().filter(|id| run.passed(id)).map(|id| &run.results[id]).collect();
+        passing.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+        let state = State {
+            hunts: groups.into_iter().map(Hunt::new).collect(),
+            busy: 0,
+            stats: Stats::default(),
+            trial_span: None,
+        };
+        let shared =
+            Shared { run, passing, vocabulary: &ground.vocabulary, state: Mutex::new(state), changed: Condvar::new() };
+        Search {
+            session,
+            shared,
+            lanes: (0..session.settings.workers).map(|_| Lane::new(session, tree, &ground.tests)).collect(),
+        }
+    }
+
+    /// Searches until every group has its likeliest survivor, no candidate is left, or `time` has passed.
+    pub fn advance(&mut self, time: Duration, stats: &mut Stats) -> Result<Vec<Lead>, EngineError> {
+        let (job, shared, deadline) = (self.session.job, &self.shared, Instant::now() + time);
+        // Ends what is under way, such as a worker's start, once nothing more is wanted of it.
+        let stop = job.cancel.child();
+        let idle = shared.lock().hunts.iter().all(|hunt| hunt.group.sites.is_empty());
+        let lanes = self.lanes.iter_mut().map(Some).chain([None]).filter(|_| !idle);
+        let ended = side_by_side(lanes, |lane| {
+            let Some(lane) = lane else {
+                while !stop.is_cancelled() && Instant::now() < deadline {
+                    let trials = stats.trials + shared.wait(shared.lock()).stats.trials;
+                    job.events.emit(Event::Trials { trials });
+                }
+                stop.cancel();
+                return Ok(());
+            };
+            let guard = StopOnDrop(&stop, &shared.changed);
+            let ended =
+                shared.drive(lane, &stop).or_else(|error| if stop.is_cancelled() { Ok(()) } else { Err(error) });
+            drop(guard);
+            ended
+        });
+        job.cancel.check()?;
+        ended.into_iter().collect::<Result<(), _>>()?;
+
+        let mut state = shared.lock();
+        let spent = std::mem::take(&mut state.stats);
+        (stats.trials, stats.pruned) = (stats.trials + spent.trials, stats.pruned + spent.pruned);
+        stats.trial_seconds += state.trial_span.take().map_or(0.0, |(start, end)| (end - start).as_secs_f64());
+        let lead = |(index, hunt): (usize, &Hunt)| {
+            let best = hunt.best()?;
+            let (file, test) = (hunt.group.sites[best.site].file().clone(), hunt.group.failures[0].clone());
+            Some(Lead { hunt: index, site: best.site, file, candidate: best.candidate.clone(), test })
+        };
+        Ok(state.hunts.iter().enumerate().filter_map(lead).collect())
+    }
+
+    /// Drops a lead that the proof has turned down. The tests that it broke are tried first from now on.
+    pub fn refute(&mut self, lead: &Lead, broken: &[TestId]) {
+        let hunt = &mut self.shared.lock().hunts[lead.hunt];
+        hunt.survivors.retain(|survivor| !Arc::ptr_eq(&survivor.candidate, &lead.candidate));
+        broken.iter().take(3).for_each(|test| hunt.add_killer(test.clone()));
+        if hunt.survivors.iter().all(|survivor| survivor.site != lead.site) {
+            let site = &mut hunt.group.sites[lead.site];
+            site.support = Support::Nothing;
+            site.supported(
+                Support::NearMiss,
+                format!("the change \u{201c}{}\u{201d} makes the test pass, but fails the proof", lead.candidate.title),
+            );
+        }
+    }
+
+    pub fn confirm(&mut self, lead: &Lead) {
+        let text = format!("the change \u{201c}{}\u{201d} passes the proof", lead.candidate.title);
+        self.shared.lock().hunts[lead.hunt].group.sites[lead.site].supported(Support::Proven, text);
+    }
+
+    pub fn groups(&self) -> Vec<Group> {
+        self.shared.lock().hunts.iter().map(|hunt| hunt.group.clone()).collect()
+    }
+
+    /// Ends the workers, and adds what was found to `summary`.
+    pub fn finish(self, summary: &mut Summary) {
+        let fault = self.lanes.iter().find_map(|lane| lane.fault.as_ref());
+        summary
+            .warnings
+            .extend(fault.map(|fault| format!("The search was slow, as no warm worker would start: {fault}.")));
+        for hunt in self.shared.state.into_inner().unwrap_or_else(PoisonError::into_inner).hunts {
+            match hunt.trust {
+                Trust::Unsteady => summary.unsteady.push(hunt.group.failures[0].clone()),
+                _ => summary.unfinished |= hunt.survivors.is_empty() && !hunt.is_exhausted(),
+            }
+            summary.withheld += hunt.withheld;
+            summary.groups.push(hunt.group);
+        }
+    }
+}
+
+/// One lane ending, for whatever reason, ends them all.
+struct StopOnDrop<'a>(&'a Cancel, &'a Condvar);
+
+impl Drop for StopOnDrop<'_> {
+    fn drop(&mut self) {
+        self.0.cancel();
+        self.1.notify_all();
+    }
+}
+
+impl<'a> Shared<'a> {
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn wait<'g>(&self, state: MutexGuard<'g, State>) -> MutexGuard<'g, State> {
+        self.changed.wait_timeout(state, TICK).unwrap_or_else(PoisonError::into_inner).0
+    }
+
+    fn drive(&self, lane: &mut Lane<'a>, stop: &Cancel) -> Result<(), EngineError> {
+        lane.warm_up(stop)?;
+        let unconfirmed = vec![Vec::new(); self.lock().hunts.len()];
+        let mut steps = Steps { shared: self, lane, cancel: stop, unconfirmed };
+        loop {
+            stop.check()?;
+            let mut state = self.lock();
+            let doubted = (0..state.hunts.len()).find(|&hunt| !steps.unconfirmed[hunt].is_empty());
+            let (hunt, work) = match (state.take(), doubted) {
+                (Some((hunt, work)), _) => (hunt, Some(work)),
+                (None, Some(hunt)) => (hunt, None),
+                (None, None) if state.busy == 0 => return Ok(()),
+                (None, None) => {
+                    drop(self.wait(state));
+                    continue;
+                }
+            };
+            state.busy += 1;
+            drop(state);
+            let (started, brings_work) = (Instant::now(), !matches!(work, Some(Work::Try(..))));
+            let done = match work {
+                Some(work) => steps.perform(hunt, work),
+                None => steps.confirm_misses(hunt),
+            };
+            let mut state = self.lock();
+            state.busy -= 1;
+            state.hunts[hunt].spent += started.elapsed();
+            if brings_work {
+                self.changed.notify_all();
+            }
+            done?;
+        }
+    }
+
+    fn count_trial(&self, started: Instant, repeated: bool) {
+        let mut state = self.lock();
+        state.stats.trials += u64::from(!repeated);
+        state.trial_span = Some((state.trial_span.map_or(started, |(first, _)| first.min(started)), Instant::now()));
+    }
+
+    fn count_pruned(&self, candidates: u64) {
+        self.lock().stats.pruned += candidates;
+    }
+}
+
+impl State {
+    /// The groups share the time: the one that has had least goes next.
+    fn take(&mut self) -> Option<(usize, Work)> {
+        let mut order: Vec<usize> = (0..self.hunts.len()).collect();
+        order.sort_by_key(|&index| self.hunts[index].spent);
+        order.into_iter().find_map(|index| Some((index, self.hunts[index].take()?)))
+    }
+}
+
+/// Splits groups by the project of their tests, since one worker serves one project.
+pub(crate) fn by_project(session: &Session, groups: Vec<Group>) -> Vec<Vec<Group>> {
+    let mut projects: std::collections::BTreeMap<_, Vec<Group>> = std::collections::BTreeMap::new();
+    for mut group in groups {
+        let project = session.suite.project_of(&group.failures[0]);
+        group.failures.retain(|test| session.suite.project_of(test) == project);
+        projects.entry(project).or_default().push(group);
+    }
+    projects.into_values().collect()
+}

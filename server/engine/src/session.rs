@@ -1,0 +1,132 @@
+//! What every stage of one job works with.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use redgreen_core::{Patch, Report, SourceText, Stage, TestId};
+use redgreen_runners::{Run, RunRequest, RunnerError, Suite};
+use redgreen_sandbox::{Mirror, Sandbox};
+
+use crate::settings::cache_dir;
+use crate::tree::Tree;
+use crate::{EngineError, Job, Settings};
+
+/// What unasked work may spend on running tests, and on a search.
+const UNASKED_RUN: Duration = Duration::from_secs(30);
+const UNASKED_SEARCH: Duration = Duration::from_secs(10);
+
+pub(crate) struct Session<'a> {
+    pub job: &'a Job,
+    pub settings: Settings,
+    pub sandbox: Arc<Sandbox>,
+    pub mirror: Arc<Mirror>,
+    pub suite: Suite,
+    /// The user's tree as they see it, unsaved buffers included.
+    pub tree: Tree,
+}
+
+impl<'a> Session<'a> {
+    /// Takes the snapshot and finds the projects, and notes both in `report`.
+    pub fn open(job: &'a Job, report: &mut Report) -> Result<Session<'a>, EngineError> {
+        let (root, mut settings) = (job.canonical_root()?, job.settings()?);
+        job.events.stage(Stage::Snapshot);
+        let sandbox = Arc::new(Sandbox::probe(settings.isolation, settings.layout, &job.host, &cache_dir(&job.host))?);
+        if job.unasked {
+            if sandbox.unenforced().is_some() {
+                return Err(EngineError::Setup(
+                    "tests run unasked only in a full sandbox; start them with a command".to_owned(),
+                ));
+            }
+            (settings.workers, settings.limits.background) = (1, true);
+            settings.budget = settings.budget.min(UNASKED_SEARCH);
+            settings.proof_budget = settings.proof_budget.min(UNASKED_RUN);
+        }
+        let mirror = Arc::new(Mirror::open(&sandbox, &root, &job.cancel)?);
+        redgreen_sandbox::sweep(sandbox.cache());
+        let runners = settings.runner.clone();
+        let suite = Suite::discover(
+            sandbox.clone(),
+            mirror.clone(),
+            &job.host,
+            runners,
+            settings.limits,
+            settings.test_timeout,
+        )?;
+        let on_disk = Tree::new(mirror.clone());
+        let tree = on_disk.with(&unsaved(job, &mirror, &on_disk));
+
+        report.isolation = Some(sandbox.isolation().name().to_owned());
+        report.snapshot = Some(redgreen_core::digest(mirror.snapshot() + &tree.patch.to_diff()));
+        report.runners = suite.infos();
+        report
+            .warnings
+            .extend(sandbox.unenforced().map(str::to_owned).into_iter().chain(suite.left_out().iter().cloned()));
+        Ok(Session { job, settings, sandbox, mirror, suite, tree })
+    }
+
+    /// A cold run of `tests` on `tree`.
+    pub fn request(&self, tree: &Tree, tests: &[TestId]) -> RunRequest {
+        RunRequest { patch: tree.patch.clone(), tests: Some(tests.to_vec()), ..RunRequest::default() }
+    }
+
+    /// Installs missing dependencies first, if the user has allowed it.
+    pub fn run(&self, request: &RunRequest) -> Result<Run, EngineError> {
+        match self.suite.run(request, &self.job.cancel) {
+            Err(RunnerError::MissingDependencies { .. })
+                if request.first && self.settings.allow_network && !self.job.unasked =>
+            {
+                self.job.events.stage(Stage::Install);
+                self.suite.install(&self.job.cancel)?;
+                self.job.events.stage(Stage::Observe);
+                Ok(self.suite.run(request, &self.job.cancel)?)
+            }
+            run => Ok(run?),
+        }
+    }
+
+    /// Independent runs, side by side. The results are in the order of the requests.
+    pub fn run_all(&self, requests: &[RunRequest]) -> Result<Vec<Run>, EngineError> {
+        let next = AtomicUsize::new(0);
+        let work = || {
+            let taken = std::iter::repeat_with(|| next.fetch_add(1, Ordering::SeqCst))
+                .take_while(|&index| index < requests.len());
+            taken.map(|index| (index, self.run(&requests[index]))).collect::<Vec<_>>()
+        };
+        let mut runs: Vec<_> =
+            side_by_side(0..self.settings.workers.min(requests.len()), |_| work()).into_iter().flatten().collect();
+        runs.sort_by_key(|(index, _)| *index);
+        runs.into_iter().map(|(_, run)| run).collect()
+    }
+}
+
+/// Calls `work` for each item on a thread of its own.
+pub(crate) fn side_by_side<T: Send, R: Send>(
+    items: impl IntoIterator<Item = T>,
+    work: impl Fn(T) -> R + Sync,
+) -> Vec<R> {
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = items.into_iter().map(|item| scope.spawn(|| work(item))).collect();
+        threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
+}
+
+fn unsaved(job: &Job, mirror: &Mirror, on_disk: &Tree) -> Patch {
+    let mut patch = Patch::default();
+    for (path, text) in job.buffers.iter().filter(|(path, _)| mirror.can_write(path)) {
+        // A character that the file's encoding lacks would make the editor save it as UTF-8.
+        let as_utf8 = || {
+            Patch::from_iter([(
+                path.clone(),
+                redgreen_core::FileChange::new(on_disk.read(path), Some(text.as_bytes().into())),
+            )])
+        };
+        if on_disk.read(path).is_none_or(|bytes| SourceText::decode(&bytes).as_str() != text) {
+            patch = patch.then(&on_disk.rewrite(path, text).unwrap_or_else(as_utf8));
+        }
+    }
+    patch
+}

@@ -1,0 +1,164 @@
+//! Settings: flags or the editor's, then the project's `redgreen.toml`, then the user's `config.toml`.
+//!
+//! Invariant: a file inside the workspace cannot loosen the sandbox or give consent.
+
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use redgreen_core::{RelPath, SourceText};
+use redgreen_runners::RunnerSettings;
+use redgreen_sandbox::{Host, Isolation, Layout, Limits};
+use serde::{Deserialize, Deserializer};
+
+use crate::EngineError;
+
+/// When the language server runs tests unasked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunMode {
+    #[default]
+    Auto,
+    Save,
+    Manual,
+}
+
+/// One source of settings. Times are in seconds.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Overrides {
+    pub budget: Option<f64>,
+    #[serde(alias = "proofBudget")]
+    pub proof_budget: Option<f64>,
+    #[serde(alias = "testTimeout")]
+    pub test_timeout: Option<f64>,
+    pub run: Option<RunMode>,
+    #[serde(deserialize_with = "words")]
+    pub command: Option<Vec<String>>,
+    pub env: BTreeMap<String, String>,
+    pub folders: Option<Vec<RelPath>>,
+    #[serde(deserialize_with = "isolation")]
+    pub isolation: Option<Isolation>,
+    #[serde(alias = "allowNetwork")]
+    pub allow_network: Option<bool>,
+    pub workers: Option<usize>,
+    #[serde(alias = "memoryMb")]
+    pub memory_mb: Option<u64>,
+}
+
+const PROJECT_KEYS: [&str; 7] = ["budget", "proof_budget", "test_timeout", "run", "command", "env", "folders"];
+const USER_KEYS: [&str; 4] = ["isolation", "allow_network", "workers", "memory_mb"];
+
+fn isolation<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Isolation>, D::Error> {
+    Option::<String>::deserialize(from)?.map(|name| name.parse().map_err(serde::de::Error::custom)).transpose()
+}
+
+fn words<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Vec<String>>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "a command, as text or as a list of words")]
+    enum Command {
+        Text(String),
+        Words(Vec<String>),
+    }
+    let split = |command| match command {
+        Command::Text(text) => shlex::split(&text),
+        Command::Words(words) => Some(words),
+    };
+    let checked = |command| {
+        split(command)
+            .filter(|words| !words.is_empty())
+            .ok_or_else(|| serde::de::Error::custom("the command is empty or has an open quote"))
+    };
+    Option::<Command>::deserialize(from)?.map(checked).transpose()
+}
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub budget: Duration,
+    pub proof_budget: Duration,
+    pub test_timeout: Duration,
+    pub run: RunMode,
+    pub isolation: Isolation,
+    pub allow_network: bool,
+    /// How many runs or workers go side by side.
+    pub workers: usize,
+    pub(crate) layout: Option<Layout>,
+    pub(crate) limits: Limits,
+    pub(crate) runner: RunnerSettings,
+}
+
+impl Settings {
+    pub(crate) fn load(root: &Path, host: &Host, given: &Overrides) -> Result<Settings, EngineError> {
+        let project = read(&root.join("redgreen.toml"), false)?;
+        let user = read(&own_dir(host, "XDG_CONFIG_HOME", ".config").join("config.toml"), true)?;
+        let sources = [given, &project, &user];
+        fn first<T>(sources: [&Overrides; 3], get: impl Fn(&Overrides) -> Option<T>) -> Option<T> {
+            sources.into_iter().find_map(get)
+        }
+        let seconds = |name: &str, value: Option<f64>, default: f64| match value.unwrap_or(default) {
+            value if value > 0.0 && value <= 1e6 => Ok(Duration::from_secs_f64(value)),
+            value => Err(EngineError::BadInput(format!(
+                "`{name}` is {value}; give a number of seconds above 0 and up to 1000000"
+            ))),
+        };
+        let cores = || std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8));
+        let limits = Limits::default();
+        let memory_bytes =
+            first(sources, |from| from.memory_mb).map_or(limits.memory_bytes, |size| size.saturating_mul(1 << 20));
+        let layout = host.var("REDGREEN_LAYOUT").map(str::parse).transpose();
+        Ok(Settings {
+            budget: seconds("budget", first(sources, |from| from.budget), 60.0)?,
+            proof_budget: seconds("proof_budget", first(sources, |from| from.proof_budget), 300.0)?,
+            test_timeout: seconds("test_timeout", first(sources, |from| from.test_timeout), 30.0)?,
+            // A project may ask for fewer unasked runs than the user allows, never for more.
+            run: given.run.unwrap_or_else(|| {
+                [project.run, user.run].into_iter().flatten().max_by_key(|&mode| mode as u8).unwrap_or_default()
+            }),
+            isolation: first(sources, |from| from.isolation).unwrap_or_default(),
+            allow_network: first(sources, |from| from.allow_network).unwrap_or(false),
+            workers: first(sources, |from| from.workers).unwrap_or_else(cores).clamp(1, 64),
+            layout: layout.map_err(|error| EngineError::BadInput(format!("REDGREEN_LAYOUT: {error}")))?,
+            limits: Limits { memory_bytes, ..limits },
+            runner: RunnerSettings {
+                command: first(sources, |from| from.command.clone()),
+                env: sources.iter().rev().flat_map(|from| from.env.clone()).collect(),
+                folders: first(sources, |from| from.folders.clone()).unwrap_or_default(),
+            },
+        })
+    }
+}
+
+fn read(path: &Path, trusted: bool) -> Result<Overrides, EngineError> {
+    let bad = |why: String| EngineError::BadInput(format!("{}: {why}", path.display()));
+    let text = match std::fs::read(path) {
+        Ok(bytes) => SourceText::decode(&bytes),
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Overrides::default()),
+        Err(error) => return Err(bad(format!("{error}; make it a readable file, or remove it"))),
+    };
+    let invalid = |error: toml::de::Error| {
+        let line = error.span().map_or(1, |span| text.line_of(span.start));
+        bad(format!("{}; correct line {line}", error.message()))
+    };
+    for key in toml::from_str::<toml::Table>(text.as_str()).map_err(invalid)?.keys().map(String::as_str) {
+        if USER_KEYS.contains(&key) && !trusted {
+            return Err(bad(format!("a project cannot set `{key}`; use a flag or your own redgreen/config.toml")));
+        }
+        if !USER_KEYS.contains(&key) && !PROJECT_KEYS.contains(&key) {
+            return Err(bad(format!("`{key}` is no setting; use one of {}", PROJECT_KEYS.join(", "))));
+        }
+    }
+    toml::from_str(text.as_str()).map_err(invalid)
+}
+
+fn own_dir(host: &Host, variable: &str, default: &str) -> PathBuf {
+    host.xdg(variable, default).join("redgreen")
+}
+
+pub(crate) fn cache_dir(host: &Host) -> PathBuf {
+    own_dir(host, "XDG_CACHE_HOME", ".cache")
+}
+
+pub(crate) fn state_dir(host: &Host) -> PathBuf {
+    own_dir(host, "XDG_STATE_HOME", ".local/state")
+}

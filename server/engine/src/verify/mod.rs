@@ -1,0 +1,261 @@
+//! The proof: cold runs before and after a patch, and the checks that they decide.
+//!
+//! Invariant: [`prove`] is the only source of a [`VerifiedPatch`], and it makes one only if every deciding check is
+//! satisfied. The tests that existed are judged with the patch's code alone, without anything that it does to tests.
+
+mod integrity;
+mod regression;
+mod split;
+mod targets;
+
+use std::time::Instant;
+
+use redgreen_core::words::{count, list, sentence};
+use redgreen_core::{Check, CheckResult, Event, Outcome, Patch, Scope, ScopeKind, Stage, TestId};
+use redgreen_runners::{Run, RunRequest};
+
+use self::split::split;
+use crate::observe::{self, Purpose};
+use crate::session::Session;
+use crate::tree::Tree;
+use crate::{EngineError, Finished, Proposal, git};
+
+/// A patch that has passed the proof. The fields are private and there is no `Deserialize`.
+#[derive(Clone, Debug)]
+pub struct VerifiedPatch {
+    patch: Patch,
+    title: String,
+    targets: Vec<TestId>,
+    checks: Vec<Check>,
+    scope: Scope,
+}
+
+impl VerifiedPatch {
+    pub fn patch(&self) -> &Patch {
+        &self.patch
+    }
+
+    /// What it does, in a few words.
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+
+    /// The tests that it turns green.
+    pub fn targets(&self) -> &[TestId] {
+        &self.targets
+    }
+
+    pub fn checks(&self) -> &[Check] {
+        &self.checks
+    }
+
+    pub fn scope(&self) -> Scope {
+        self.scope
+    }
+
+    /// What was shown, and no more.
+    pub(crate) fn summary(&self) -> String {
+        let targets = match &self.targets[..] {
+            [only] => only.short().to_owned(),
+            several => count(several.len(), "failing test"),
+        };
+        let others = match self.scope.kind {
+            ScopeKind::Full => "no other test".to_owned(),
+            ScopeKind::Affected => {
+                format!("none of the affected tests; {} did not run", count(self.scope.not_run, "other test"))
+            }
+        };
+        format!("The patch turns {targets} green and breaks {others}.")
+    }
+}
+
+/// A patch, and what it is said to do.
+pub(crate) struct Claim<'a> {
+    pub base: &'a Tree,
+    /// The whole suite on `base`, with coverage.
+    pub baseline: &'a Run,
+    pub patch: Patch,
+    /// Tests that must turn green. If there are none, any that does is a target.
+    pub required: &'a [TestId],
+    pub title: String,
+    pub minimal: Option<Check>,
+}
+
+pub(crate) struct Proof {
+    pub outcome: Outcome,
+    pub reason: String,
+    pub checks: Vec<Check>,
+    pub scope: Scope,
+    /// Tests that passed before and do not with the patch.
+    pub broken: Vec<TestId>,
+    pub warnings: Vec<String>,
+    pub verified: Option<VerifiedPatch>,
+}
+
+/// A tree with a patch, and its one run of the suite.
+struct Side {
+    tree: Tree,
+    request: RunRequest,
+    run: Run,
+}
+
+pub(crate) fn verify(session: &Session, proposal: Proposal, finished: &mut Finished) -> Result<(), EngineError> {
+    let (base, patch) = resolve(session, proposal)?;
+    let baseline = observe::baseline(session, &base, Purpose::Proof, finished)?;
+    let claim = Claim {
+        base: &base,
+        baseline: &baseline,
+        patch,
+        required: &session.job.tests,
+        title: "Apply the patch".to_owned(),
+        minimal: None,
+    };
+    let proof = prove(session, claim)?;
+    finished.report.warnings.extend(proof.warnings);
+    (finished.report.checks, finished.report.scope) = (proof.checks, proof.scope);
+    finished.end(proof.outcome, proof.reason);
+    if let Some(verified) = proof.verified {
+        let old: Vec<&TestId> =
+            baseline.failures().map(|result| &result.id).filter(|id| !verified.targets.contains(id)).collect();
+        finished
+            .report
+            .warnings
+            .extend((!old.is_empty()).then(|| format!("Red before, and not fixed by this patch: {}.", list(old))));
+        finished.offer(verified);
+    }
+    Ok(())
+}
+
+/// The tree without the change, and the change.
+fn resolve(session: &Session, proposal: Proposal) -> Result<(Tree, Patch), EngineError> {
+    let tree = &session.tree;
+    let patch = match proposal {
+        Proposal::Diff(diff) => Patch::from_diff(&diff, &|file| tree.read(file))?,
+        Proposal::Patch(patch) => patch,
+        Proposal::Since(revision) => {
+            let patch = git::changes_since(session, &revision)?;
+            if patch.is_empty() {
+                return Err(EngineError::BadInput(format!(
+                    "nothing has changed since `{revision}`; name the revision before the change"
+                )));
+            }
+            return Ok((tree.with(&patch.reversed()), patch));
+        }
+    };
+    for (file, change) in patch.files() {
+        if !session.mirror.can_write(file) {
+            let why = "which is behind a link or in a folder of dependencies; patch only the project's own files";
+            return Err(EngineError::BadInput(format!("the patch leaves the project: it changes {file}, {why}")));
+        }
+        if tree.read(file) != change.before {
+            return Err(EngineError::BadInput(format!(
+                "the patch does not apply to {file}; make it again against the current files"
+            )));
+        }
+    }
+    Ok((tree.with(&Patch::default()), patch))
+}
+
+pub(crate) fn prove(session: &Session, claim: Claim) -> Result<Proof, EngineError> {
+    session.job.events.stage(Stage::Verify);
+    let split = split(session, claim.baseline, &claim.patch);
+    let (code, whole, early) = run_sides(session, &claim, &split)?;
+    let evidence = targets::repeat(session, &claim, &split, &code, whole.as_ref(), early)?;
+    let regression = regression::judge(session, &claim, &split, &code, whole.as_ref())?;
+    let findings = integrity::findings(&claim, &split, &evidence);
+
+    let mut checks = vec![
+        evidence.fails_before.clone(),
+        evidence.passes_after.clone(),
+        regression.check,
+        integrity::patch_loaded(session, &claim, &split, &evidence, &code.run)?,
+        integrity::tests_intact(session, &claim, &split, &evidence, &code.run, &findings, &regression.only_with_edits),
+        integrity::not_special_cased(&findings),
+    ];
+    checks.extend(claim.minimal);
+    checks.iter().for_each(|check| session.job.events.emit(Event::Checked { check: check.clone() }));
+
+    // The earlier checks ask whether the tests pass, the later ones whether that means anything. So the last fault is the telling one.
+    let worst = checks.iter().filter(|check| check.name.decides()).max_by_key(|check| check.result);
+    let detail = worst.map_or("", |check| &check.detail);
+    let (outcome, reason) = match worst.map_or(CheckResult::Abstain, |check| check.result) {
+        CheckResult::Violation => (Outcome::Rejected, format!("The patch is rejected: {}", sentence_end(detail))),
+        CheckResult::Abstain if evidence.flaky.is_some() => {
+            (Outcome::Flaky, sentence(evidence.flaky.as_deref().unwrap_or_default()))
+        }
+        CheckResult::Abstain => (Outcome::Inconclusive, format!("The patch is not proven: {}", sentence_end(detail))),
+        CheckResult::Satisfied => (Outcome::Verified, String::new()),
+    };
+    let scope = regression.scope;
+    let verified = (outcome == Outcome::Verified).then(|| VerifiedPatch {
+        patch: claim.patch,
+        title: claim.title,
+        targets: evidence.targets(),
+        checks: checks.clone(),
+        scope,
+    });
+    let reason = verified.as_ref().map_or(reason, VerifiedPatch::summary);
+    Ok(Proof { outcome, reason, checks, scope, broken: regression.broken, warnings: evidence.warnings, verified })
+}
+
+fn sentence_end(text: &str) -> String {
+    format!("{}.", text.trim_end_matches('.'))
+}
+
+/// Runs the suite with the patch's code alone and, if it also changes tests, with all of it.
+///
+/// Where the targets are known, their repeats need not wait for that, and run beside it.
+fn run_sides(
+    session: &Session,
+    claim: &Claim,
+    split: &split::Split,
+) -> Result<(Side, Option<Side>, Option<targets::Early>), EngineError> {
+    let (baseline, budget) = (claim.baseline, session.settings.proof_budget);
+    let affected = || {
+        let changed: Vec<_> = claim.patch.paths().collect();
+        let is_affected = |test: &&redgreen_core::TestResult| {
+            test.status == redgreen_core::Status::Failed
+                || changed.iter().any(|file| !test.coverage.lines(file).is_empty())
+        };
+        let own =
+            split.tests.paths().filter(|file| session.suite.is_test_file(file)).map(|file| TestId::new(file.as_str()));
+        baseline
+            .results
+            .values()
+            .filter(is_affected)
+            .map(|test| test.id.clone())
+            .chain(own)
+            .chain(claim.required.iter().cloned())
+            .collect()
+    };
+    let tests: Option<Vec<TestId>> = (baseline.cut_short || baseline.seconds > budget.as_secs_f64()).then(affected);
+    // A run that was expected to fit gets twice the budget, so that a busy machine does not cut it just short.
+    let deadline = Some(Instant::now() + budget * 2);
+    let trees = std::iter::once(&split.code)
+        .chain((!split.tests.is_empty()).then_some(&split.whole))
+        .map(|patch| claim.base.with(patch));
+    let request = |tree: &Tree| RunRequest {
+        patch: tree.patch.clone(),
+        tests: tests.clone(),
+        proof: true,
+        deadline,
+        ..RunRequest::default()
+    };
+    let sides: Vec<(RunRequest, Tree)> = trees.map(|tree| (request(&tree), tree)).collect();
+
+    let likely: Vec<TestId> =
+        observe::open_failures(session, baseline).iter().map(|result| result.id.clone()).collect();
+    let early = (claim.minimal.is_some() && likely.len() == claim.required.len())
+        .then(|| targets::repeats(session, claim.base, &sides[0].1, &likely));
+    let requests: Vec<RunRequest> =
+        sides.iter().map(|(request, _)| request.clone()).chain(early.iter().flatten().cloned()).collect();
+    let mut runs = session.run_all(&requests)?.into_iter();
+    let mut sides = sides
+        .into_iter()
+        .zip(runs.by_ref())
+        .map(|((request, tree), run)| Side { tree, request, run })
+        .collect::<Vec<_>>()
+        .into_iter();
+    let code = sides.next().ok_or_else(|| EngineError::Tool("the proof lost a run".to_owned()))?;
+    Ok((code, sides.next(), early.map(|_| targets::Early { tests: likely, runs: runs.collect() })))
+}
