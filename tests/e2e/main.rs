@@ -2,4 +2,9 @@
 //!
 //! `scripts/setup` installs what they need. A test whose tool is missing fails; none is skipped.
 
-mod support;
+mod agreement;
+mod cli;
+mod proof;
+mod sandbox;
+
+use redgreen_harness as support;

@@ -20,6 +20,11 @@ pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
 }
 
+/// The binary that cargo has built beside this test or benchmark.
+pub fn binary() -> PathBuf {
+    std::env::current_exe().unwrap().ancestors().nth(2).unwrap().join("redgreen")
+}
+
 /// Something that `scripts/setup` has put below `.tools`.
 #[track_caller]
 pub fn tool(path: &str) -> PathBuf {
@@ -109,7 +114,7 @@ impl Project {
     }
 
     pub fn redgreen(&self) -> Command {
-        self.command(env!("CARGO_BIN_EXE_redgreen"))
+        self.command(binary())
     }
 
     /// Runs redgreen with `--json`. Unless it is asked to write, the tree must stay as it was.

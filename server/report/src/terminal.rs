@@ -1,0 +1,179 @@
+//! A result as a terminal shows it: the failures, their causes, the diff, the proof and the verdict.
+//!
+//! Invariant: text from a project never reaches the terminal with its control characters.
+
+use std::collections::BTreeSet;
+
+use console::{Style, style};
+use redgreen_core::words::{brief, count};
+use redgreen_core::{Check, CheckResult, Failure, Outcome, Report, Suspect};
+
+const FAILURES_SHOWN: usize = 10;
+const MESSAGE_LINES: usize = 6;
+const CAUSES_SHOWN: usize = 8;
+const RUNNERS_UP: usize = 4;
+const WIDTH: usize = 200;
+
+/// Colours follow the `console` crate's setting for standard output.
+pub fn render(report: &Report) -> String {
+    let sections = [
+        runners(report),
+        failures(&report.failures),
+        causes(report),
+        report.patch.as_ref().map(|patch| diff(&patch.to_readable_diff())).unwrap_or_default(),
+        proof(report),
+        report
+            .output
+            .iter()
+            .flat_map(|output| output.lines())
+            .map(|line| format!("  {}", style(plain(line)).dim()))
+            .collect(),
+        verdict(report),
+    ];
+    let sections: Vec<String> =
+        sections.iter().filter(|lines| !lines.is_empty()).map(|lines| lines.join("\n") + "\n").collect();
+    sections.join("\n")
+}
+
+pub fn plain(text: &str) -> String {
+    console::strip_ansi_codes(text)
+        .chars()
+        .map(|letter| if letter.is_control() && letter != '\t' { '\u{fffd}' } else { letter })
+        .collect()
+}
+
+/// How the tests are run matters most when they could not be.
+fn runners(report: &Report) -> Vec<String> {
+    if !matches!(report.outcome, Outcome::Ready | Outcome::SetupFailure | Outcome::ToolFailure) {
+        return Vec::new();
+    }
+    let field = |name: &str, value: String| format!("{}  {}", style(format!("{name:<9}")).bold(), plain(&value));
+    let projects = report.runners.iter().flat_map(|runner| {
+        [field(&runner.name, format!("in {}: {}", runner.dir, runner.command)), field("", runner.reason.clone())]
+    });
+    report.isolation.iter().map(|isolation| field("sandbox", isolation.clone())).chain(projects).collect()
+}
+
+fn failures(failures: &[Failure]) -> Vec<String> {
+    let mut lines = Vec::new();
+    for failure in failures.iter().take(FAILURES_SHOWN) {
+        let place = if failure.file.is_root() { String::new() } else { format!("{}:{}", failure.file, failure.line) };
+        lines.push(format!(
+            "{} {}  {}",
+            style("✗").red(),
+            style(plain(&brief(failure.id.as_str(), WIDTH))).bold(),
+            style(plain(&place)).dim()
+        ));
+        let room = if failures.len() <= 3 { MESSAGE_LINES } else { 1 };
+        let message = failure.message.lines().filter(|line| !line.trim().is_empty()).take(room);
+        lines.extend(message.map(|line| format!("    {}", plain(&line.chars().take(WIDTH).collect::<String>()))));
+    }
+    if failures.len() > FAILURES_SHOWN {
+        lines.push(format!("  and {} more; --json lists them all", failures.len() - FAILURES_SHOWN));
+    }
+    lines
+}
+
+fn causes(report: &Report) -> Vec<String> {
+    let mut groups = BTreeSet::new();
+    let (best, rest): (Vec<&Suspect>, Vec<_>) =
+        report.suspects.iter().partition(|suspect| groups.insert(suspect.group));
+    let mut lines = Vec::new();
+    for suspect in best.iter().take(CAUSES_SHOWN) {
+        let tests: Vec<&Failure> =
+            report.failures.iter().filter(|failure| failure.group == Some(suspect.group)).collect();
+        let of = match (best.len(), &tests[..]) {
+            (1, _) => String::new(),
+            (_, [only]) => format!(" of {}", brief(only.id.short(), 60)),
+            (_, several) => format!(" of {}", count(several.len(), "failure")),
+        };
+        let title = if suspect.score >= 0.7 { "Cause" } else { "Suspect" };
+        lines.push(format!("{}{}  {}", style(title).bold(), plain(&of), place(suspect)));
+        lines.push(format!(
+            "  {} {}",
+            style(format!("{:>4} │", suspect.line)).dim(),
+            style(plain(&suspect.code)).yellow()
+        ));
+        lines.extend(
+            suspect.evidence.iter().map(|evidence| format!("       {} {}", style("·").dim(), plain(&evidence.text))),
+        );
+    }
+    if report.patch.is_none() && !rest.is_empty() {
+        lines.push(style("Less likely").bold().to_string());
+        lines.extend(
+            rest.iter()
+                .take(RUNNERS_UP)
+                .map(|suspect| format!("  {}  {}", place(suspect), style(plain(&brief(&suspect.code, 70))).dim())),
+        );
+    }
+    lines
+}
+
+fn place(suspect: &Suspect) -> String {
+    let function = suspect.function.as_ref().map_or(String::new(), |name| format!(" in {name}"));
+    format!("{}{}", style(plain(&suspect.location().to_string())).cyan(), plain(&function))
+}
+
+fn diff(diff: &str) -> Vec<String> {
+    let paint = |line: &str| {
+        let colour = match line.as_bytes() {
+            [b'-', b'-', b'-', b' ', ..] | [b'+', b'+', b'+', b' ', ..] => Style::new().bold(),
+            [b'+', ..] => Style::new().green(),
+            [b'-', ..] => Style::new().red(),
+            [b'@', ..] => Style::new().cyan(),
+            _ => Style::new(),
+        };
+        colour.apply_to(plain(line)).to_string()
+    };
+    diff.lines().map(paint).collect()
+}
+
+fn proof(report: &Report) -> Vec<String> {
+    let line = |check: &Check| {
+        let mark = match check.result {
+            CheckResult::Satisfied => style("✓").green(),
+            CheckResult::Abstain => style("?").yellow(),
+            CheckResult::Violation => style("✗").red(),
+        };
+        format!("  {mark} {:<18} {}", check.name.as_str(), style(plain(&check.detail)).dim())
+    };
+    let title = (!report.checks.is_empty()).then(|| style("Proof").bold().to_string());
+    title.into_iter().chain(report.checks.iter().map(line)).collect()
+}
+
+fn verdict(report: &Report) -> Vec<String> {
+    let mut lines: Vec<String> =
+        report.warnings.iter().map(|warning| format!("{} {}", style("note:").yellow(), plain(warning))).collect();
+    let name =
+        serde_json::to_value(report.outcome).ok().and_then(|name| name.as_str().map(|name| name.replace('_', " ")));
+    let colour = match (report.outcome, report.outcome.exit_code()) {
+        (_, 0) => Style::new().green(),
+        (Outcome::Partial | Outcome::Flaky | Outcome::Inconclusive | Outcome::Cancelled, _) => Style::new().yellow(),
+        _ => Style::new().red(),
+    };
+    let reason: Vec<String> = report.reason.lines().map(plain).collect();
+    lines.push(format!("{} {}", colour.bold().apply_to(name.unwrap_or_default() + ":"), reason.join("\n")));
+
+    let (tests, stats) = (report.tests, report.stats);
+    if let Some(isolation) = report.isolation.as_ref().filter(|_| tests.passed + tests.failed > 0) {
+        let before = if report.checks.is_empty() { "" } else { " before the patch" };
+        let mut facts =
+            vec![format!("{} passed, {} failed, {} skipped{before}", tests.passed, tests.failed, tests.skipped)];
+        facts.extend((stats.trials > 0).then(|| count(stats.trials as usize, "trial")));
+        facts.extend([format!("{:.1} s", stats.seconds), format!("isolation: {isolation}")]);
+        lines.push(style(facts.join(" · ")).dim().to_string());
+    }
+    lines
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_projects_text_cannot_drive_the_terminal() {
+        let shown = render(&Report::new(Outcome::NoFix, "a\x1b[2Jb\x07c\rd"));
+        assert_eq!(console::strip_ansi_codes(&shown), "no fix: ab\u{fffd}c\u{fffd}d\n");
+        assert!(!shown.contains("[2J"));
+    }
+}

@@ -1,0 +1,107 @@
+//! Speed, as ratios to a plain run of the same tests, measured side by side. Names given as arguments pick rows.
+
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use redgreen_harness::Project;
+use serde_json::Value;
+
+const ROUNDS: usize = 5;
+
+type Fixture = fn() -> Project;
+
+const ROWS: &[(&str, Fixture)] = &[("pytest", || Project::fixture("pytest/one_slip"))];
+
+fn main() {
+    let picked: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    println!(
+        "| Project | Plain run | Trials per plain run | Fixed and proven, in plain runs | The same, first time | Peak memory |"
+    );
+    println!("|---|---|---|---|---|---|");
+    for (name, fixture) in
+        ROWS.iter().filter(|(name, _)| picked.is_empty() || picked.iter().any(|picked| picked == name))
+    {
+        let (plain, fixable, unfixable) = (fixture(), fixture(), fixture());
+        let found = unfixable.run(&["test"]).is("failing").json;
+        put_out_of_reach(&unfixable, &found);
+        let command = plain.run(&["test"]).json["runners"][0]["command"].as_str().unwrap().to_owned();
+        run_plain(&plain, &command);
+        let first = fix(&fixable, "verified");
+
+        let mut rounds: [Vec<f64>; 4] = Default::default();
+        for _ in 0..ROUNDS {
+            let (seconds, fixed, searched) =
+                (run_plain(&plain, &command), fix(&fixable, "verified"), fix(&unfixable, "no_fix"));
+            let stat = |name: &str| searched.json["stats"][name].as_f64().unwrap();
+            let figures = [
+                seconds,
+                stat("trials") / stat("trial_seconds") * seconds,
+                fixed.seconds / seconds,
+                searched.megabytes.max(fixed.megabytes),
+            ];
+            rounds.iter_mut().zip(figures).for_each(|(column, figure)| column.push(figure));
+        }
+        let [seconds, trials, runs, megabytes] = rounds.map(median);
+        println!(
+            "| {name} | {seconds:.2} s | {trials:.0} | {runs:.1} | {:.1} | {megabytes:.0} MB |",
+            first.seconds / seconds
+        );
+    }
+}
+
+/// Makes each failing test expect a number that no edit gives, so that the search tries every candidate.
+fn put_out_of_reach(project: &Project, found: &Value) {
+    for failure in found["failures"].as_array().unwrap() {
+        let (file, expected) = (failure["file"].as_str().unwrap(), failure["expected"].as_str().unwrap());
+        let mut lines: Vec<String> = project.read(file).lines().map(str::to_owned).collect();
+        let line = &mut lines[failure["line"].as_u64().unwrap() as usize - 1];
+        let at = line.rfind(expected).unwrap_or_else(|| panic!("{file} does not spell out {expected}"));
+        line.replace_range(at..at + expected.len(), "987654321");
+        project.write(file, lines.join("\n") + "\n");
+    }
+}
+
+/// With its caches warm, as in a terminal.
+fn run_plain(project: &Project, command: &str) -> f64 {
+    let started = Instant::now();
+    let output =
+        project.command("/bin/sh").args(["-c", command]).env_remove("PYTHONDONTWRITEBYTECODE").output().unwrap();
+    assert_eq!(
+        output.status.code(),
+        Some(1),
+        "`{command}` should run, and fail: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
+    started.elapsed().as_secs_f64()
+}
+
+struct Measured {
+    json: Value,
+    seconds: f64,
+    /// Of redgreen itself, without the runners that it starts.
+    megabytes: f64,
+}
+
+fn fix(project: &Project, outcome: &str) -> Measured {
+    let (started, result) = (Instant::now(), project.outer.path().join("result.json"));
+    let output = std::fs::File::create(&result).unwrap();
+    let mut job = project.redgreen().args(["fix", "--json"]).stdout(output).stderr(Stdio::null()).spawn().unwrap();
+    let mut megabytes: f64 = 0.0;
+    while job.try_wait().unwrap().is_none() {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", job.id())).unwrap_or_default();
+        let peak = status
+            .lines()
+            .find_map(|line| line.strip_prefix("VmHWM:")?.trim_end_matches("kB").trim().parse::<f64>().ok());
+        megabytes = megabytes.max(peak.unwrap_or(0.0) / 1024.0);
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    let seconds = started.elapsed().as_secs_f64();
+    let json: Value = serde_json::from_slice(&std::fs::read(result).unwrap()).unwrap();
+    assert_eq!(json["outcome"], outcome, "{json:#}");
+    Measured { json, seconds, megabytes }
+}
+
+fn median(mut figures: Vec<f64>) -> f64 {
+    figures.sort_by(f64::total_cmp);
+    figures[figures.len() / 2]
+}

@@ -1,0 +1,220 @@
+//! Real commands in the real sandbox. Each denial has a control that is allowed.
+
+use std::fs;
+use std::net::TcpListener;
+use std::os::unix::fs::symlink;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use redgreen_core::Patch;
+use redgreen_sandbox::{Access, Command, Exit, Layer, Limits};
+
+use crate::support::{Project, tool};
+
+const LAYOUTS: [&str; 3] = ["overlay", "copy", "elsewhere"];
+
+fn shell_with(project: &Project, patch: &Patch, access: &Access, limits: Limits, script: &str) -> (Exit, String) {
+    let (sandbox, mirror) = project.sandbox();
+    let layer = Layer::new(&sandbox, &mirror, patch, false, true).unwrap();
+    let command = Command::new("/bin/bash", &layer.paths().root).args(["-c", script]);
+    let mut process = layer.spawn(&command, access, limits).unwrap();
+    let exit = eventually("the script ends", || process.wait(Duration::from_millis(20)));
+    (exit, process.output())
+}
+
+/// The output, if the script succeeds.
+fn shell(project: &Project, access: &Access, script: &str) -> Option<String> {
+    let (exit, output) = shell_with(project, &Patch::default(), access, Limits::default(), script);
+    (exit == Exit::Code(0)).then_some(output)
+}
+
+#[track_caller]
+pub fn eventually<T>(what: &str, mut poll: impl FnMut() -> Option<T>) -> T {
+    let started = Instant::now();
+    loop {
+        if let Some(value) = poll() {
+            return value;
+        }
+        assert!(started.elapsed() < Duration::from_secs(120), "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+fn processes_with(mark: &str) -> usize {
+    let command_line = |item: fs::DirEntry| fs::read(item.path().join("cmdline")).ok();
+    fs::read_dir("/proc")
+        .unwrap()
+        .flatten()
+        .filter_map(command_line)
+        .filter(|line| String::from_utf8_lossy(line).contains(mark))
+        .count()
+}
+
+#[test]
+fn the_hosts_loopback_is_out_of_reach_unless_the_network_is_allowed() {
+    let (project, listener) = (Project::new(&[]), TcpListener::bind("127.0.0.1:0").unwrap());
+    let connect = format!("exec 3<>/dev/tcp/127.0.0.1/{}", listener.local_addr().unwrap().port());
+    assert_eq!(shell(&project, &Access::default(), &connect), None);
+    assert!(shell(&project, &Access { network: true, ..Access::default() }, &connect).is_some());
+}
+
+#[test]
+fn tests_can_use_their_own_loopback_and_shared_memory() {
+    let test = "import multiprocessing, socket\n\
+        def test_own():\n    \
+            with socket.create_server(('127.0.0.1', 0)) as server, socket.create_connection(server.getsockname()):\n        \
+                assert multiprocessing.Lock().acquire()\n";
+    Project::new(&[("test_own.py", test)]).run(&["test"]).is("passing");
+}
+
+#[test]
+fn the_home_folder_is_hidden_but_for_toolchains() {
+    let project = Project::new(&[]);
+    let home = project.outer.path().canonicalize().unwrap().join("home");
+    for file in ["notes", ".ssh/key", ".toolchain/tool"] {
+        fs::create_dir_all(home.join(file).parent().unwrap()).unwrap();
+        fs::write(home.join(file), "text").unwrap();
+    }
+    let project = project.with("HOME", &home).with("OPENAI_API_KEY", "secret").with("GIT_DIR", "/elsewhere");
+    // An adapter takes paths from the project's files, so it can be talked into asking for too much.
+    let access = Access { read: vec![home.join(".toolchain"), home.join(".ssh"), home.clone()], network: false };
+    let read = |file: &str| shell(&project, &access, &format!("cat '{}'", home.join(file).display()));
+    assert_eq!(
+        [read(".toolchain/tool").as_deref(), read("notes").as_deref(), read(".ssh/key").as_deref()],
+        [Some("text"), None, None]
+    );
+    let env = shell(&project, &access, "touch ~/scratch && env").unwrap();
+    assert!(env.contains("PATH=") && !env.contains("secret") && !env.contains("GIT_DIR"), "{env}");
+}
+
+#[test]
+fn writes_stay_in_the_layer() {
+    for layout in LAYOUTS {
+        let project = Project::new(&[("a.txt", "old"), (".venv/pyvenv.cfg", ""), ("node_modules/dep/index.js", "dep")])
+            .in_layout(layout);
+        project.commit();
+        let (before, access) = (project.tree(), Access::default());
+        let script = "echo new > a.txt && mkdir node_modules/.vite made && cat a.txt node_modules/dep/index.js && test -f .git/HEAD";
+        assert_eq!(shell(&project, &access, script).as_deref(), Some("new\ndep"), "{layout}");
+        assert_eq!(shell(&project, &access, "cat a.txt; ls made").as_deref(), None, "{layout}");
+        for denied in [".git/hook", ".venv/module", "/usr/program"] {
+            assert_eq!(shell(&project, &access, &format!("touch {denied}")), None, "{layout}: {denied}");
+        }
+        shell(
+            &project,
+            &access,
+            &format!("echo new > '{}/a.txt'; echo new > node_modules/dep/index.js", project.root.display()),
+        );
+        assert!(project.tree() == before && project.read("node_modules/dep/index.js") == "dep", "{layout}");
+    }
+}
+
+#[test]
+fn a_layer_shows_its_patch_and_keeps_modes_and_links() {
+    for layout in LAYOUTS {
+        let project =
+            Project::new(&[("pkg/a b[1].txt", "old"), ("gone.txt", ""), ("run.sh", "echo ran")]).in_layout(layout);
+        assert!(project.command("chmod").args(["+x", "run.sh"]).status().unwrap().success());
+        fs::create_dir(project.root.join("node_modules")).unwrap();
+        symlink("../pkg", project.root.join("node_modules/pkg")).unwrap();
+        symlink(project.root.join("pkg"), project.root.join("absolute")).unwrap();
+        let script = "cat 'node_modules/pkg/a b[1].txt' 'absolute/a b[1].txt' new/file && ./run.sh && ls gone.txt";
+        let mut files = vec![("pkg/a b[1].txt", Some("new ")), ("new/file", Some("added "))];
+        let run =
+            |files: &[_]| shell_with(&project, &project.patch(files), &Access::default(), Limits::default(), script);
+        assert_eq!(run(&files), (Exit::Code(0), "new new added ran\ngone.txt\n".to_owned()), "{layout}");
+        files.push(("gone.txt", None));
+        assert_ne!(run(&files).0, Exit::Code(0), "{layout}");
+    }
+}
+
+#[test]
+fn the_mirror_follows_an_edit_that_keeps_size_and_time() {
+    let project = Project::new(&[("a.txt", "one"), ("was/folder", ""), ("__pycache__/a.pyc", "")]);
+    let look = || shell(&project, &Access::default(), "cat a.txt; stat -c ' %Y' a.txt; ls -F").unwrap();
+    let (first, path) = (look(), project.root.join("a.txt"));
+    let modified = path.metadata().unwrap().modified().unwrap();
+    project.write("a.txt", "two");
+    fs::File::open(&path).unwrap().set_modified(modified).unwrap();
+    fs::remove_dir_all(project.root.join("was")).unwrap();
+    project.write("was", "");
+    let second = look();
+    assert!(first.starts_with("one ") && first.ends_with("\na.txt\nwas/\n"), "{first}");
+    assert!(second.starts_with("two ") && second.ends_with("\na.txt\nwas\n"), "{second}");
+    assert_ne!(first[4..14], second[4..14], "bytecode made from the first would pass for the second");
+}
+
+#[test]
+fn a_linked_worktree_and_a_linked_root_work() {
+    let test = "import subprocess\ndef test_git():\n    subprocess.run(['git', 'log', '-1'], check=True)\n";
+    let mut project = Project::new(&[("test_git.py", test)]);
+    project.commit();
+    project.git(&["worktree", "add", "-q", "../linked"]);
+    symlink("linked", project.root.with_file_name("alias")).unwrap();
+    project.root.set_file_name("alias");
+    project.run(&["test", project.root.to_str().unwrap()]).is("passing");
+}
+
+#[test]
+fn a_run_is_stopped_at_its_limits() {
+    let (project, python) = (Project::new(&[]), tool("python/bin/python").canonicalize().unwrap());
+    let access = Access { read: vec![python.ancestors().nth(2).unwrap().to_owned()], network: false };
+    let limits = Limits { memory_bytes: 100 << 20, processes: 20, disk_bytes: 5 << 20, background: false };
+    let hog = |size: u32, wait: u32| {
+        format!("'{}' -c 'import time; x = b\"x\" * ({size} << 20); time.sleep({wait})'", python.display())
+    };
+    for (script, want) in [
+        (hog(200, 100), Exit::Limit("100 MB of memory".to_owned())),
+        ("for i in $(seq 40); do sleep 100 & done; wait".to_owned(), Exit::Limit("20 processes".to_owned())),
+        ("head -c 9M /dev/zero > /tmp/big; sleep 100".to_owned(), Exit::Limit("5 MB on disk".to_owned())),
+        (format!("head -c 1M /dev/zero > /tmp/small; sleep 2.5 & {}; wait", hog(20, 1)), Exit::Code(0)),
+    ] {
+        assert_eq!(shell_with(&project, &Patch::default(), &access, limits, &script).0, want, "{script}");
+    }
+    let (exit, output) = shell_with(&project, &Patch::default(), &access, limits, "yes | head -c 50M; echo last");
+    assert!(exit == Exit::Code(0) && output.ends_with("y\nlast\n") && output.len() <= 64 << 10);
+}
+
+#[test]
+fn nothing_outlives_a_cancelled_or_killed_job() {
+    use rustix::process::{Pid, Signal, kill_process};
+    for signal in [Signal::INT, Signal::KILL] {
+        let project = Project::new(&[]);
+        let mark = format!("600.{}{}", std::process::id(), signal.as_raw());
+        let daemon = format!("subprocess.Popen(['sleep', '{mark}'], start_new_session=True)");
+        project.write(
+            "test_wait.py",
+            format!("import subprocess, time\ndef test_wait():\n    {daemon}\n    time.sleep(600)\n"),
+        );
+        let (before, layers) = (project.tree(), project.outer.path().join("cache/redgreen/layers"));
+        let quiet = std::process::Stdio::piped;
+        let job = project
+            .redgreen()
+            .args(["fix", "--json", "--test-timeout", "600"])
+            .stdout(quiet())
+            .stderr(quiet())
+            .spawn()
+            .unwrap();
+        eventually("the test starts its daemon", || (processes_with(&mark) > 0).then_some(()));
+        kill_process(Pid::from_child(&job), signal).unwrap();
+        let output = job.wait_with_output().unwrap();
+        eventually("the daemon is gone", || (processes_with(&mark) == 0).then_some(()));
+        assert!(project.tree() == before);
+        let count = |dir: &Path| fs::read_dir(dir).unwrap().count();
+        if signal == Signal::INT {
+            assert!(
+                String::from_utf8_lossy(&output.stdout).contains("\"cancelled\"") && output.status.code() == Some(130)
+            );
+        } else {
+            assert_eq!(count(&layers), 1);
+            project.run(&["clean"]).is("cleaned");
+        }
+        assert_eq!(count(&layers), 0);
+    }
+}
+
+#[test]
+fn a_test_that_renames_a_folder_passes_in_spite_of_the_overlay() {
+    let test = "import os\ndef test_rename():\n    os.rename('data', 'moved')\n";
+    Project::new(&[("test_rename.py", test), ("data/file", "")]).in_layout("overlay").run(&["test"]).is("passing");
+}
