@@ -99,7 +99,7 @@ fn constants_defaults_closures_and_endless_loops_are_reached() {
             "def order(xs, down=False):",
         ),
         (
-            "def adder(n):\n    step = -n\n    return lambda x: x + step\n\nadd3 = adder(3)\n",
+            "def adder(n):\n    step = -n\n    return lambda x: max(x, x + step)\n\nadd3 = adder(3)\n",
             "(m.add3(4), m.adder(2)(1)) == (7, 3)",
             "step = n",
         ),

@@ -105,10 +105,10 @@ fn a_patch_to_a_copy_that_the_tests_do_not_load_is_rejected() {
     let project =
         Project::new(&[("src/shop/__init__.py", ""), ("src/shop/cart.py", BUGGY), ("pytest.ini", "[pytest]\n")]);
     project.write("tests/test_cart.py", TESTS.replace("import cart", "from shop import cart"));
-    project.write(".venv-packages/conda-meta/history", "");
-    project.write(".venv-packages/shop/__init__.py", "");
-    project.write(".venv-packages/shop/cart.py", FIXED);
-    let installed = project.root.join(".venv-packages");
+    project.write("env/conda-meta/history", "");
+    project.write("env/lib/site-packages/shop/__init__.py", "");
+    project.write("env/lib/site-packages/shop/cart.py", FIXED);
+    let installed = project.root.join("env/lib/site-packages");
     let wrong = BUGGY.replace("price - tax", "0");
     fools_pytest(project.with("PYTHONPATH", installed), &[("src/shop/cart.py", Some(&wrong))])
         .is("rejected")

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use redgreen_core::{RelPath, TestResult};
 use redgreen_runners::{Role, Run};
-use redgreen_syntax::{Source, StatementKind};
+use redgreen_syntax::{Source, Statement, StatementKind};
 
 use super::{Site, Support};
 use crate::session::Session;
@@ -102,7 +102,9 @@ struct Found<'a> {
 
 impl Found<'_> {
     fn add(&mut self, source: &Arc<Source>, line: u32, ran: bool) {
-        let Some(statement) = source.statement_at(line) else { return };
+        // A line that does not parse is no statement, but a frame that points at it is the cause.
+        let broken = || (ran && source.syntax_error().is_some()).then(|| Statement { lines: line..=line, kind: StatementKind::Other });
+        let Some(statement) = source.statement_at(line).or_else(broken) else { return };
         let (first, last) = (*statement.lines.start(), *statement.lines.end());
         if statement.kind == StatementKind::Import && !ran {
             return;

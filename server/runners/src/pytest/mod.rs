@@ -174,7 +174,7 @@ impl Runner for Pytest {
     }
 
     fn test_settings(&self, file: &RelPath, text: &str) -> Option<String> {
-        config::test_settings(file.name(), text).or_else(|| self.roles.doctests(file, text))
+        config::test_settings(file.name(), text)
     }
 
     fn rerun_command(&self, test: &TestId) -> String {

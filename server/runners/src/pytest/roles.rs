@@ -64,7 +64,6 @@ pub(super) struct Roles {
     dir: RelPath,
     tests: Patterns,
     doctest_files: Patterns,
-    doctest_modules: bool,
     /// Files and folders that are named like tests and are not.
     shipped: BTreeSet<RelPath>,
     /// Folders that are not named like tests and are.
@@ -84,7 +83,6 @@ impl Roles {
             dir: project.dir.clone(),
             tests: Patterns::of_tests(Some(&config)),
             doctest_files: Patterns::new(globs.chain(named)),
-            doctest_modules: options.contains(&"--doctest-modules"),
             shipped: BTreeSet::new(),
             suites: BTreeSet::new(),
         };
@@ -144,19 +142,6 @@ impl Roles {
         } else {
             Role::Source
         }
-    }
-
-    /// The examples in a source file's docstrings, if they run as tests. A patch must not pass by rewriting them.
-    pub fn doctests(&self, file: &RelPath, text: &str) -> Option<String> {
-        let runs = self.doctest_modules && file.extension() == Some("py") && file.is_within(&self.dir);
-        let mut inside = false;
-        let is_example = |line: &&str| {
-            let ends = line.is_empty() || line.starts_with("\"\"\"") || line.starts_with("'''");
-            inside = line.starts_with(">>>") || (inside && !ends);
-            inside
-        };
-        let examples: Vec<&str> = text.lines().map(str::trim).filter(is_example).collect();
-        (runs && self.of(file) == Role::Source && !examples.is_empty()).then(|| examples.join("\n"))
     }
 }
 
