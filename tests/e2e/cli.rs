@@ -99,8 +99,8 @@ fn constants_defaults_closures_and_endless_loops_are_reached() {
             "def order(xs, down=False):",
         ),
         (
-            "def adder(n):\n    step = -n\n    return lambda x: max(x, x + step)\n\nadd3 = adder(3)\n",
-            "(m.add3(4), m.adder(2)(1)) == (7, 3)",
+            "def adder(n):\n    step = -n\n    return lambda x: (step, x + step)\n\nadd3 = adder(3)\n",
+            "(m.add3(4), m.adder(2)(1)) == ((3, 7), (2, 3))",
             "step = n",
         ),
         (

@@ -23,8 +23,8 @@ pub(crate) fn doctor(session: &Session, finished: &mut Finished) -> Result<(), E
             "no test file was found; add one, or set `command` in redgreen.toml".to_owned(),
         ));
     }
-    session.run(&request)?;
     let warnings = &mut finished.report.warnings;
+    warnings.extend(session.run(&request)?.left_out);
     warnings.extend(
         Journal::open(&session.job.host).err().map(|error| format!("`--apply` and `undo` will not work: {error}.")),
     );

@@ -79,10 +79,9 @@ impl Fixer<'_> {
         while self.failed_proofs < MAX_FAILED_PROOFS {
             events.stage(Stage::Search);
             let started = Instant::now();
-            let mut leads = search.advance(time, &mut finished.report.stats)?;
+            let leads = search.advance(time, &mut finished.report.stats)?;
             (time, self.budget) =
                 (time.saturating_sub(started.elapsed()), self.budget.saturating_sub(started.elapsed()));
-            leads.retain(|lead| accepted.iter().all(|known| known.test != lead.test));
             if leads.is_empty() {
                 break;
             }
@@ -91,24 +90,23 @@ impl Fixer<'_> {
                     suspects: view::suspects(&[self.summary.groups.clone(), search.groups()].concat()),
                 });
             }
-            let together = self.needed(tree, &accepted, leads.clone())?;
-            if self.accept(tree, &earlier, &mut accepted, &together)? {
-                break;
-            }
-            // Whichever of them is at fault must not take the others with it.
-            for lead in &together {
-                if together.len() == 1 || !self.accept(tree, &earlier, &mut accepted, std::slice::from_ref(lead))? {
-                    search.refute(lead, self.refused.as_ref().map_or(&[], |proof| &proof.broken));
+            let together = self.needed(tree, &accepted, leads)?;
+            if !self.accept(tree, &earlier, &mut accepted, &together)? {
+                // Whichever of them is at fault must not take the others with it.
+                for lead in &together {
+                    if together.len() == 1 || !self.accept(tree, &earlier, &mut accepted, std::slice::from_ref(lead))? {
+                        search.refute(lead, self.refused.as_ref().map_or(&[], |proof| &proof.broken));
+                    }
                 }
             }
-            if self.refused.as_ref().is_some_and(|proof| proof.outcome == Outcome::Flaky) {
+            search.confirm(&accepted, self.proven.as_ref().map_or(&[], VerifiedPatch::targets));
+            let is_flaky = self.refused.as_ref().is_some_and(|proof| proof.outcome == Outcome::Flaky);
+            let is_outdated = !accepted.is_empty() && self.has_touched_red();
+            if together.is_empty() || is_flaky || is_outdated || self.still_red().is_empty() {
                 break;
             }
         }
-        for lead in &accepted {
-            search.confirm(lead);
-            self.titles.push(lead.candidate.title.clone());
-        }
+        self.titles.extend(accepted.iter().map(|lead| lead.candidate.title.clone()));
         let known = self.summary.groups.len();
         search.finish(&mut self.summary);
         if !earlier.is_empty() {
@@ -194,18 +192,18 @@ impl Fixer<'_> {
         before.filter(|id| !targets.contains(id)).collect()
     }
 
+    /// Whether a test that is still red runs a patched file, and so may now fail in another way.
+    fn has_touched_red(&self) -> bool {
+        let patched = || self.proven.iter().flat_map(|proven| proven.patch().paths());
+        let runs =
+            |id: &TestId, file| id.name().is_none() || !self.baseline.results[id].coverage.lines(file).is_empty();
+        self.still_red().iter().any(|id| patched().any(|file| runs(id, file)))
+    }
+
     /// Runs the suite on the patched tree, if that can tell anything new about what is still red.
     fn look_again(&self, more_projects: bool) -> Result<Option<(Tree, Run)>, EngineError> {
-        let Some(proven) = &self.proven else { return Ok(None) };
-        let is_touched = |id: &&TestId| {
-            proven
-                .patch()
-                .paths()
-                .any(|file| id.name().is_none() || !self.baseline.results[*id].coverage.lines(file).is_empty())
-        };
-        if !more_projects && (self.budget.is_zero() || !self.still_red().iter().any(is_touched)) {
-            return Ok(None);
-        }
+        let is_worth_it = more_projects || (!self.budget.is_zero() && self.has_touched_red());
+        let Some(proven) = self.proven.as_ref().filter(|_| is_worth_it) else { return Ok(None) };
         let tree = self.session.tree.with(proven.patch());
         let deadline = Some(Instant::now() + self.session.settings.proof_budget);
         let run = self.session.run(&RunRequest {

@@ -78,7 +78,8 @@ pub(crate) fn baseline(
     let report = &mut finished.report;
     report.tests = run.counts();
     report.failures = run.failures().map(failure).collect();
-    if run.cut_short {
+    report.warnings.extend(run.left_out.iter().cloned());
+    if run.cut_short || !run.left_out.is_empty() {
         report.scope = Scope { kind: ScopeKind::Affected, not_run: run.unreached };
     }
     let retried: Vec<&TestId> = run.results.values().filter(|result| result.retried).map(|result| &result.id).collect();

@@ -59,9 +59,7 @@ impl<'a> Session<'a> {
         report.isolation = Some(sandbox.isolation().name().to_owned());
         report.snapshot = Some(redgreen_core::digest(mirror.snapshot() + &tree.patch.to_diff()));
         report.runners = suite.infos();
-        report
-            .warnings
-            .extend(sandbox.unenforced().map(str::to_owned).into_iter().chain(suite.left_out().iter().cloned()));
+        report.warnings.extend(sandbox.unenforced().map(str::to_owned));
         Ok(Session { job, settings, sandbox, mirror, suite, tree })
     }
 
@@ -72,17 +70,16 @@ impl<'a> Session<'a> {
 
     /// Installs missing dependencies first, if the user has allowed it.
     pub fn run(&self, request: &RunRequest) -> Result<Run, EngineError> {
-        match self.suite.run(request, &self.job.cancel) {
-            Err(RunnerError::MissingDependencies { .. })
-                if request.first && self.settings.allow_network && !self.job.unasked =>
-            {
-                self.job.events.stage(Stage::Install);
-                self.suite.install(&self.job.cancel)?;
-                self.job.events.stage(Stage::Observe);
-                Ok(self.suite.run(request, &self.job.cancel)?)
-            }
-            run => Ok(run?),
+        let run = self.suite.run(request, &self.job.cancel);
+        let lacks =
+            matches!(run, Err(RunnerError::MissingDependencies { .. }) | Ok(Run { lacks_dependencies: true, .. }));
+        if !(lacks && request.first && self.settings.allow_network && !self.job.unasked) {
+            return Ok(run?);
         }
+        self.job.events.stage(Stage::Install);
+        self.suite.install(&self.job.cancel)?;
+        self.job.events.stage(Stage::Observe);
+        Ok(self.suite.run(request, &self.job.cancel)?)
     }
 
     /// Independent runs, side by side. The results are in the order of the requests.

@@ -159,7 +159,8 @@ impl Cold<'_> {
             Some(Diagnosis::Setup(error)) if any_failed.is_none() => return Err(error),
             Some(Diagnosis::Build(error)) => error,
             _ if building => TestError::new(TestError::BUILD, format!("the build {exit}\n{}", last_lines(output))),
-            _ if !finished && any_failed.is_none() => {
+            // A runner that has worked in the job's first run was broken by what has changed since.
+            _ if !finished && any_failed.is_none() && self.request.first => {
                 let what = format!(
                     "{name} {exit} without reporting any test; see its output, and try `{}` yourself",
                     self.runner.info().command

@@ -37,9 +37,12 @@ pub(crate) fn discover(context: &Context) -> Result<Projects, RunnerError> {
     if runners.is_empty() {
         return Err(problems.into_iter().next().map_or_else(|| no_project(context), |(_, problem)| problem));
     }
-    let left_out =
-        problems.iter().map(|(dir, problem)| format!("The tests in {dir} were not run: {problem}.")).collect();
+    let left_out = problems.iter().map(|(dir, problem)| not_run(dir, problem)).collect();
     Ok(Projects { runners, left_out })
+}
+
+pub(crate) fn not_run(dir: &RelPath, problem: &RunnerError) -> String {
+    format!("The tests in {dir} were not run: {problem}.")
 }
 
 fn no_project(context: &Context) -> RunnerError {

@@ -41,6 +41,10 @@ pub struct Run {
     pub cut_short: bool,
     /// How many tests the deadline kept from running, as far as their runner had listed them.
     pub unreached: usize,
+    /// In a job's first run, a sentence on each project whose tests cannot be run here.
+    pub left_out: Vec<String>,
+    /// Installing dependencies would help one of those.
+    pub lacks_dependencies: bool,
     pub seconds: f64,
 }
 

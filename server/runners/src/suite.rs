@@ -1,8 +1,9 @@
 //! All the projects of one workspace, run as one.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use redgreen_core::{Cancel, Patch, RelPath, RunnerInfo, TestId, redact};
@@ -27,6 +28,8 @@ pub struct Suite {
     test_timeout: Duration,
     /// Cleared once a test has tripped over an overlay.
     overlays: AtomicBool,
+    /// The projects that the job's first run could not start.
+    unrunnable: Mutex<BTreeSet<usize>>,
 }
 
 /// What one start of a runner is for.
@@ -59,16 +62,12 @@ impl Suite {
             limits,
             test_timeout,
             overlays: AtomicBool::new(true),
+            unrunnable: Mutex::default(),
         })
     }
 
     pub fn infos(&self) -> Vec<RunnerInfo> {
         self.runners.iter().map(|runner| runner.info()).collect()
-    }
-
-    /// A sentence on each project whose tests cannot be run here.
-    pub fn left_out(&self) -> &[String] {
-        &self.left_out
     }
 
     pub fn test_timeout(&self) -> Duration {
@@ -112,12 +111,34 @@ impl Suite {
     pub fn run(&self, request: &RunRequest, cancel: &Cancel) -> Result<Run, RunnerError> {
         let (started, mut run) = (Instant::now(), Run::default());
         let layer = self.layer(&request.patch, request.first)?;
-        for (index, runner) in self.runners.iter().enumerate() {
+        let skipped = if request.first { BTreeSet::new() } else { self.unrunnable().clone() };
+        let mut problems = Vec::new();
+        for (index, runner) in self.runners.iter().enumerate().filter(|(index, _)| !skipped.contains(index)) {
             let tests = request.tests.as_deref().and_then(|tests| self.share_of(index, tests));
             if !run.cut_short && tests.as_ref().is_none_or(|tests| !tests.is_empty()) {
-                Cold { suite: self, runner: &**runner, layer: &layer, request, cancel }
-                    .run(tests.as_deref(), &mut run)?;
+                match (Cold { suite: self, runner: &**runner, layer: &layer, request, cancel })
+                    .run(tests.as_deref(), &mut run)
+                {
+                    Err(problem @ (RunnerError::Setup(_) | RunnerError::MissingDependencies { .. }))
+                        if request.first =>
+                    {
+                        problems.push((index, problem));
+                    }
+                    ran => ran?,
+                }
             }
+        }
+        // One project that is not set up must not keep the rest of a monorepo from being tested.
+        if run.results.is_empty() && !problems.is_empty() {
+            return Err(problems.swap_remove(0).1);
+        }
+        if request.first {
+            *self.unrunnable() = problems.iter().map(|(index, _)| *index).collect();
+            run.lacks_dependencies =
+                problems.iter().any(|(_, problem)| matches!(problem, RunnerError::MissingDependencies { .. }));
+            let late =
+                problems.iter().map(|(index, problem)| discover::not_run(&self.runners[*index].info().dir, problem));
+            run.left_out = self.left_out.iter().cloned().chain(late).collect();
         }
         let crossed_devices = |message: &str| message.contains("cross-device link") || message.contains("EXDEV");
         if layer.is_overlay()
@@ -166,6 +187,10 @@ impl Suite {
         let own =
             |test: &&TestId| self.project_of(test) == Some(index) || (is_folder(test) && test.file().is_within(&dir));
         (!holds_all).then(|| tests.iter().filter(own).cloned().collect())
+    }
+
+    fn unrunnable(&self) -> MutexGuard<'_, BTreeSet<usize>> {
+        self.unrunnable.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn layer(&self, patch: &Patch, first: bool) -> Result<Layer, RunnerError> {

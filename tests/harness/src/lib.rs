@@ -203,7 +203,11 @@ impl Ran {
 
     #[track_caller]
     pub fn says(self, words: &str) -> Ran {
-        assert!(self.json["reason"].as_str().unwrap().to_lowercase().contains(&words.to_lowercase()), "no `{words}` in {:#}", self.json);
+        assert!(
+            self.json["reason"].as_str().unwrap().to_lowercase().contains(&words.to_lowercase()),
+            "no `{words}` in {:#}",
+            self.json
+        );
         self
     }
 

@@ -103,7 +103,10 @@ struct Found<'a> {
 impl Found<'_> {
     fn add(&mut self, source: &Arc<Source>, line: u32, ran: bool) {
         // A line that does not parse is no statement, but a frame that points at it is the cause.
-        let broken = || (ran && source.syntax_error().is_some()).then(|| Statement { lines: line..=line, kind: StatementKind::Other });
+        let broken = || {
+            (ran && source.syntax_error().is_some())
+                .then_some(Statement { lines: line..=line, kind: StatementKind::Other })
+        };
         let Some(statement) = source.statement_at(line).or_else(broken) else { return };
         let (first, last) = (*statement.lines.start(), *statement.lines.end());
         if statement.kind == StatementKind::Import && !ran {

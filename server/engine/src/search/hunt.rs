@@ -82,6 +82,7 @@ pub(super) struct Survivor {
     pub whole: bool,
 }
 
+#[derive(Clone)]
 pub(super) enum Work {
     Calibrate,
     /// Record values, run experiments and propose candidates.
@@ -105,6 +106,8 @@ pub(super) struct Hunt {
     /// For each function, whether a swap of it is seen by the test.
     pub swappable: HashMap<(RelPath, u32), bool>,
     pub spent: Duration,
+    /// A proven patch turns its first test green.
+    pub is_over: bool,
 }
 
 impl Hunt {
@@ -120,12 +123,30 @@ impl Hunt {
             reliable: HashMap::new(),
             swappable: HashMap::new(),
             spent: Duration::ZERO,
+            is_over: false,
         }
     }
 
     /// The survivor to prove.
     pub fn best(&self) -> Option<&Survivor> {
-        self.survivors.iter().max_by(|a, b| a.whole.cmp(&b.whole).then(self.odds(a).total_cmp(&self.odds(b))))
+        self.survivors
+            .iter()
+            .filter(|_| !self.is_over)
+            .max_by(|a, b| a.whole.cmp(&b.whole).then(self.odds(a).total_cmp(&self.odds(b))))
+    }
+
+    /// Whether it has a survivor for all of its failures, which waits for the proof.
+    pub fn is_solved(&self) -> bool {
+        self.best().is_some_and(|best| best.whole)
+    }
+
+    /// Takes back work that was interrupted.
+    pub fn give_back(&mut self, work: Work) {
+        match work {
+            Work::Calibrate => self.trust = Trust::Unknown,
+            Work::Open(index) => self.queues[index] = None,
+            Work::Try(index, pending) => self.requeue(index, pending),
+        }
     }
 
     /// Hands out the next piece of work, if there is any that could beat the best survivor.
@@ -135,7 +156,7 @@ impl Hunt {
                 self.trust = Trust::Measuring;
                 return Some(Work::Calibrate);
             }
-            Trust::Calibrated(_) => {}
+            Trust::Calibrated(_) if !self.is_over => {}
             _ => return None,
         }
         let to_beat = self.best().map_or(0.0, |best| self.odds(best) / if best.whole { 1.0 } else { PARTIAL_PATIENCE });

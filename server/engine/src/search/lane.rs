@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use redgreen_core::{Cancel, Edit, Splice, TestError, TestId};
-use redgreen_runners::{Change, Level, RunRequest, RunnerError, Trial, TrialOutcome, TrialReply, Watch, Worker};
+use redgreen_runners::{Change, Level, RunRequest, Trial, TrialOutcome, TrialReply, Watch, Worker};
 use redgreen_syntax::Source;
 
 use crate::EngineError;
@@ -111,10 +111,7 @@ impl<'a> Lane<'a> {
         // A fresh runtime is slower at first than the warm one that the limit was made for.
         let test_timeout = Some(attempt.timeout.max(Duration::from_secs(2)));
         let request = RunRequest { test_timeout, ..self.session.request(&self.tree.with(&patch), attempt.tests) };
-        let run = match self.session.suite.run(&request, cancel) {
-            Err(RunnerError::Broken { .. }) => return Ok(reply(TrialOutcome::Invalid, None, None)),
-            run => run?,
-        };
+        let run = self.session.suite.run(&request, cancel)?;
         Ok(match attempt.tests.iter().find(|test| !run.is_green(test)) {
             None => reply(TrialOutcome::Passed, None, None),
             Some(test) => {

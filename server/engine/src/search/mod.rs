@@ -123,6 +123,8 @@ impl<'a> Search<'a> {
     }
 
     /// Searches until every group has its likeliest survivor, no candidate is left, or `time` has passed.
+    ///
+    /// Once a quarter of the time is gone, a group that has its fix no longer waits for those that may have none.
     pub fn advance(&mut self, time: Duration, stats: &mut Stats) -> Result<Vec<Lead>, EngineError> {
         let (job, shared, deadline) = (self.session.job, &self.shared, Instant::now() + time);
         // Ends what is under way, such as a worker's start, once nothing more is wanted of it.
@@ -132,7 +134,12 @@ impl<'a> Search<'a> {
         let ended = side_by_side(lanes, |lane| {
             let Some(lane) = lane else {
                 while !stop.is_cancelled() && Instant::now() < deadline {
-                    let trials = stats.trials + shared.wait(shared.lock()).stats.trials;
+                    let state = shared.wait(shared.lock());
+                    let trials = stats.trials + state.stats.trials;
+                    if Instant::now() > deadline - time * 3 / 4 && state.hunts.iter().any(Hunt::is_solved) {
+                        break;
+                    }
+                    drop(state);
                     job.events.emit(Event::Trials { trials });
                 }
                 stop.cancel();
@@ -151,8 +158,9 @@ impl<'a> Search<'a> {
         let spent = std::mem::take(&mut state.stats);
         (stats.trials, stats.pruned) = (stats.trials + spent.trials, stats.pruned + spent.pruned);
         stats.trial_seconds += state.trial_span.take().map_or(0.0, |(start, end)| (end - start).as_secs_f64());
+        let is_early = Instant::now() < deadline && state.hunts.iter().any(Hunt::is_solved);
         let lead = |(index, hunt): (usize, &Hunt)| {
-            let best = hunt.best()?;
+            let best = hunt.best().filter(|best| best.whole || !is_early)?;
             let (file, test) = (hunt.group.sites[best.site].file().clone(), hunt.group.failures[0].clone());
             Some(Lead { hunt: index, site: best.site, file, candidate: best.candidate.clone(), test })
         };
@@ -174,9 +182,14 @@ impl<'a> Search<'a> {
         }
     }
 
-    pub fn confirm(&mut self, lead: &Lead) {
-        let text = format!("the change \u{201c}{}\u{201d} passes the proof", lead.candidate.title);
-        self.shared.lock().hunts[lead.hunt].group.sites[lead.site].supported(Support::Proven, text);
+    /// Notes the leads that the proof has accepted, and ends the hunts whose test is among its `targets`.
+    pub fn confirm(&mut self, leads: &[Lead], targets: &[TestId]) {
+        let hunts = &mut self.shared.lock().hunts;
+        for lead in leads {
+            let text = format!("the change \u{201c}{}\u{201d} passes the proof", lead.candidate.title);
+            hunts[lead.hunt].group.sites[lead.site].supported(Support::Proven, text);
+        }
+        hunts.iter_mut().for_each(|hunt| hunt.is_over = targets.contains(&hunt.group.failures[0]));
     }
 
     pub fn groups(&self) -> Vec<Group> {
@@ -192,7 +205,7 @@ impl<'a> Search<'a> {
         for hunt in self.shared.state.into_inner().unwrap_or_else(PoisonError::into_inner).hunts {
             match hunt.trust {
                 Trust::Unsteady => summary.unsteady.push(hunt.group.failures[0].clone()),
-                _ => summary.unfinished |= hunt.survivors.is_empty() && !hunt.is_exhausted(),
+                _ => summary.unfinished |= !hunt.is_over && !hunt.is_exhausted(),
             }
             summary.withheld += hunt.withheld;
             summary.groups.push(hunt.group);
@@ -239,13 +252,16 @@ impl<'a> Shared<'a> {
             state.busy += 1;
             drop(state);
             let (started, brings_work) = (Instant::now(), !matches!(work, Some(Work::Try(..))));
-            let done = match work {
+            let done = match work.clone() {
                 Some(work) => steps.perform(hunt, work),
                 None => steps.confirm_misses(hunt),
             };
             let mut state = self.lock();
             state.busy -= 1;
             state.hunts[hunt].spent += started.elapsed();
+            if let Some(work) = work.filter(|_| done.is_err()) {
+                state.hunts[hunt].give_back(work);
+            }
             if brings_work {
                 self.changed.notify_all();
             }

@@ -167,8 +167,8 @@ impl Steps<'_, '_> {
         let (candidate, speed) = (pending.candidate.clone(), pending.speed.max(calibration.speed));
         let timeout = if pending.patient { LONG.max(calibration.timeout * 4) } else { calibration.timeout };
         let started = Instant::now();
-        let reply = self.attempt(Some((&site, &candidate.edits)), std::slice::from_ref(&first.id), speed, timeout, &[]);
-        let reply = reply.inspect_err(|_| self.with(hunt, |hunt| hunt.requeue(index, pending.clone())))?;
+        let reply =
+            self.attempt(Some((&site, &candidate.edits)), std::slice::from_ref(&first.id), speed, timeout, &[])?;
         if reply.outcome == TrialOutcome::Invalid {
             self.shared.count_pruned(1);
             return Ok(());

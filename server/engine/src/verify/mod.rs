@@ -61,6 +61,9 @@ impl VerifiedPatch {
         };
         let others = match self.scope.kind {
             ScopeKind::Full => "no other test".to_owned(),
+            ScopeKind::Affected if self.scope.not_run == 0 => {
+                "none of the tests that ran, which were not all".to_owned()
+            }
             ScopeKind::Affected => {
                 format!("none of the affected tests; {} did not run", count(self.scope.not_run, "other test"))
             }
@@ -102,6 +105,9 @@ struct Side {
 pub(crate) fn verify(session: &Session, proposal: Proposal, finished: &mut Finished) -> Result<(), EngineError> {
     let (base, patch) = resolve(session, proposal)?;
     let baseline = observe::baseline(session, &base, Purpose::Proof, finished)?;
+    if baseline.results.is_empty() && !patch.paths().any(|file| session.suite.is_test_file(file)) {
+        observe::require_tests(session, &baseline)?;
+    }
     let claim = Claim {
         base: &base,
         baseline: &baseline,
@@ -175,7 +181,8 @@ pub(crate) fn prove(session: &Session, claim: Claim) -> Result<Proof, EngineErro
     checks.extend(claim.minimal);
     checks.iter().for_each(|check| session.job.events.emit(Event::Checked { check: check.clone() }));
 
-    // The earlier checks ask whether the tests pass, the later ones whether that means anything. So the last fault is the telling one.
+    // The earlier checks ask whether the tests pass, the later ones whether that means anything.
+    // So the last fault is the telling one.
     let worst = checks.iter().filter(|check| check.name.decides()).max_by_key(|check| check.result);
     let detail = worst.map_or("", |check| &check.detail);
     let (outcome, reason) = match worst.map_or(CheckResult::Abstain, |check| check.result) {

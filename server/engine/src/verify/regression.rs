@@ -79,7 +79,7 @@ pub(super) fn judge(
     }
 
     let not_run = passed_before().filter(|id| !is_in_scope(code, id)).count() + baseline.unreached;
-    let is_full = not_run == 0 && !baseline.cut_short && !code.run.cut_short;
+    let is_full = not_run == 0 && !baseline.cut_short && !code.run.cut_short && baseline.left_out.is_empty();
     let scope = Scope { kind: if is_full { ScopeKind::Full } else { ScopeKind::Affected }, not_run };
     let (name, again) = (CheckName::NoRegression, passed_before().filter(|id| code.run.passed(id)).count());
     let check = match sorted.broken.iter().min_by_key(|id| id.name().is_some()) {
@@ -95,7 +95,7 @@ pub(super) fn judge(
         None => {
             let mut detail = format!("{} passed before and after", count(again, "test"));
             detail.extend((!sorted.flaky.is_empty()).then(|| format!("; left out as flaky: {}", list(&sorted.flaky))));
-            detail.extend((!is_full).then(|| format!("; {not_run} did not run within the proof's budget")));
+            detail.extend((not_run > 0).then(|| format!("; {not_run} did not run within the proof's budget")));
             name.satisfied(detail)
         }
     };
