@@ -10,6 +10,7 @@ pub(crate) type Found = (RelPath, Result<Box<dyn Runner>, RunnerError>);
 const DETECTORS: &[fn(&Context) -> Vec<Found>] = &[
     // One line for each ecosystem.
     crate::pytest::detect,
+    crate::node::detect,
 ];
 
 /// The files that mark a project's folder.

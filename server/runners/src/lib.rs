@@ -6,6 +6,7 @@ mod channel;
 mod cold;
 mod discover;
 mod error;
+mod node;
 mod probes;
 mod pytest;
 mod run;

@@ -1,0 +1,13 @@
+// The linters live in .tools, as the repository has no node_modules of its own.
+import { createRequire } from "node:module";
+
+const require = createRequire(new URL(".tools/js-lint/", import.meta.url));
+
+export default [
+  { ignores: ["fixtures/", "target/", ".tools/"] },
+  require("@eslint/js").configs.recommended,
+  {
+    languageOptions: { globals: require("globals").node },
+    rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" },
+  },
+];

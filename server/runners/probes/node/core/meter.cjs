@@ -1,0 +1,171 @@
+// What instrumented code talks to: it collects lines and values, and stops a loop that has run past its limit.
+//
+// Invariant: project code cannot tell. `__rg` is no property of the global object, and functions and stack traces
+// show the code as it was.
+"use strict";
+
+const path = require("node:path");
+const { fileURLToPath } = require("node:url");
+const vm = require("node:vm");
+const { folder, fs, now } = require("./channel.cjs");
+const { restore } = require("./instrument.cjs");
+const { describeValue } = require("./values.cjs");
+
+/** Loop rounds and calls between two looks at the clock. */
+const TANK = 2000;
+const LAST_VISITS = 4;
+/** A line in a hot loop is described this often at most, or describing would outlast the test's limit. */
+const MAX_VISITS = 500;
+
+/**
+ * @typedef {Map<string, Set<number>>} Coverage
+ * @typedef {{file: string, lines: [string, number][][], shifts: [number, number, number][]}} Table
+ * @typedef {{file: string, line: number, names: string[]}} Watch
+ */
+
+/** @type {{hits: Uint8Array, table: Table}[]} */
+const counted = [];
+/** @type {Map<string, Table>} */
+const tables = new Map();
+let [deadline, allowance, burnt] = [Infinity, Infinity, 0];
+
+/** @param {string} key */
+const tablePath = (key) => path.join(folder, `${key}.table`);
+
+/**
+ * Code may have been instrumented by another thread or process, so its table is read when it first runs.
+ * @param {string} key
+ */
+function startCounting(key) {
+  /** @type {Table} */
+  const table = JSON.parse(fs.readFileSync(tablePath(key), "utf8"));
+  const value = new Uint8Array(table.lines.length);
+  counted.push({ hits: value, table });
+  tables.set(table.file, table);
+  Object.defineProperty(meter.counters, key, { value });
+  return value;
+}
+
+const meter = {
+  fuel: TANK,
+  counters: Object.create(new Proxy({}, { get: (_, key) => startCounting(String(key)) })),
+  /** @type {Error | undefined} Why the running test was stopped, even if it caught the error. */
+  stopped: undefined,
+  /** @type {Set<string>} The files whose current text has been evaluated in this trial. */
+  evaluated: new Set(),
+  /** @type {Watch[]} */
+  watch: [],
+  /** @type {{count: number, kept: {order: number, file: string, line: number, values: object[]}[]}[]} */
+  visits: [],
+  /** @type {((file: string) => {import: Function}) | undefined} */
+  importer: undefined,
+
+  refuel() {
+    burnt += TANK;
+    if (meter.stopped?.name !== "Timeout" && burnt <= allowance && now() <= deadline) return void (meter.fuel = TANK);
+    throw meter.stop("Timeout", "did not end within its time limit");
+  },
+
+  /**
+   * @param {string} name
+   * @param {string} message
+   */
+  stop(name, message) {
+    return (meter.stopped ??= Object.assign(new Error(message), { name }));
+  },
+
+  /**
+   * @param {number} index
+   * @param {(name: string) => unknown} evaluate
+   */
+  visit(index, evaluate) {
+    const seen = (meter.visits[index] ??= { count: 0, kept: [] });
+    if (!meter.watch[index] || describing || ++seen.count > MAX_VISITS) return;
+    const [{ file, line, names }, began] = [meter.watch[index], now()];
+    describing = true;
+    const values = names.flatMap((name) => describeValue(name, evaluate) ?? []);
+    describing = false;
+    if (seen.kept.push({ order: began, file, line, values }) > 1 + LAST_VISITS) seen.kept.splice(1, 1);
+    deadline += now() - began;
+  },
+};
+/** A getter that is being described may pass the watched line itself. */
+let describing = false;
+
+/**
+ * Starts a new limit.
+ * @param {number} milliseconds
+ * @param {number} [steps]
+ * @returns The steps taken, and the reason to stop, under the limit before.
+ */
+function limit(milliseconds, steps = Infinity) {
+  const used = { steps: burnt, stopped: meter.stopped };
+  [deadline, allowance, burnt, meter.fuel, meter.stopped] = [now() + milliseconds, steps, 0, TANK, undefined];
+  return used;
+}
+
+/**
+ * Moves the lines that have run since the last call into each of `targets`.
+ * @param {Coverage[]} targets
+ */
+function drain(targets) {
+  for (const { hits, table } of counted) {
+    for (let at = hits.indexOf(1); at >= 0; at = hits.indexOf(1, at + 1)) {
+      hits[at] = 0;
+      for (const [file, line] of table.lines[at]) {
+        for (const target of targets) target.set(file, (target.get(file) ?? new Set()).add(line));
+      }
+    }
+  }
+}
+
+/**
+ * @param {NodeJS.CallSite} site
+ * @returns {NodeJS.CallSite} The call site with the column that it has in the code as it was.
+ */
+function unshifted(site) {
+  const [name, line, shifted] = [site.getFileName?.(), site.getLineNumber?.(), site.getColumnNumber?.()];
+  const table = name && tables.get(name.startsWith("file:") ? fileURLToPath(name) : name);
+  if (!table || !shifted) return site;
+  let column = shifted;
+  for (const [at, start, length] of table.shifts) {
+    if (at === line && start < column - 1) column = Math.max(start + 1, column - length);
+  }
+  if (column === shifted) return site;
+  // Source map libraries copy a site by the methods of its prototype.
+  const methods = Object.getOwnPropertyNames(Object.getPrototypeOf(site)).map((method) => [
+    method,
+    () => Reflect.get(site, method).call(site),
+  ]);
+  return Object.create({
+    ...Object.fromEntries(methods),
+    getColumnNumber: () => column,
+    toString: () => String(site).replace(`:${line}:${shifted}`, `:${line}:${column}`),
+  });
+}
+
+/** @type {WeakMap<object, ErrorConstructor>} */
+const realms = new WeakMap();
+const formatters = new WeakSet();
+
+/**
+ * Makes a realm ready for instrumented code. Runners set their stack formatter late, so each call wraps it again.
+ * @param {vm.Context} [context] The main realm if there is none.
+ */
+function enter(context) {
+  let Errors = realms.get(context ?? globalThis);
+  if (!Errors) {
+    const script = new vm.Script("let __rg; (meter) => ((__rg = meter), [Error, Function.prototype])");
+    const [errors, functions] = (context ? script.runInContext(context) : script.runInThisContext())(meter);
+    functions.toString = new Proxy(functions.toString, {
+      apply: (show, self) => restore(Reflect.apply(show, self, [])),
+    });
+    realms.set(context ?? globalThis, (Errors = /** @type {ErrorConstructor} */ (errors)));
+  }
+  const format = Errors.prepareStackTrace;
+  if (!format || formatters.has(format)) return;
+  Errors.prepareStackTrace = (error, sites) => format(error, tables.size ? sites.map(unshifted) : sites);
+  formatters.add(Errors.prepareStackTrace);
+}
+
+module.exports = { drain, enter, limit, meter, tablePath };

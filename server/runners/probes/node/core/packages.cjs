@@ -1,0 +1,34 @@
+// Finds the project's packages as its own code would, so that Plug'n'Play and every layout of node_modules work.
+"use strict";
+
+const fs = require("node:fs");
+const { createRequire } = require("node:module");
+const path = require("node:path");
+
+/**
+ * The folder of a package, which need not export its manifest.
+ * @param {string} from A folder.
+ * @param {string} name
+ */
+function packageFolder(from, name) {
+  const resolver = createRequire(path.join(from, "package.json"));
+  if (process.versions.pnp) return path.resolve(resolver("pnpapi").resolveToUnqualified(name, `${from}/`));
+  const folders = (resolver.resolve.paths(name) ?? []).map((modules) => path.join(modules, name));
+  const found = folders.find((folder) => fs.existsSync(path.join(folder, "package.json")));
+  if (!found) throw new Error(`${name} is not installed for ${from}`);
+  return fs.realpathSync(found);
+}
+
+/**
+ * The script behind one of a package's commands.
+ * @param {string} from
+ * @param {string} name
+ * @param {string} command
+ */
+function commandScript(from, name, command) {
+  const folder = packageFolder(from, name);
+  const { bin } = JSON.parse(fs.readFileSync(path.join(folder, "package.json"), "utf8"));
+  return path.join(folder, typeof bin === "string" ? bin : bin[command]);
+}
+
+module.exports = { commandScript, packageFolder };

@@ -1,0 +1,251 @@
+// Answers trials: puts a change into the worker's own tree, and has the runner evaluate the project's modules anew.
+//
+// Invariant: no module of the project lives from one trial to the next, so closures and module state are as in a
+// cold run at every level. A change whose text was not evaluated gets no verdict.
+"use strict";
+
+const { createRequire } = require("node:module");
+const path = require("node:path");
+const { absolute, folder, fs, now, request, write } = require("./channel.cjs");
+const { includes } = require("./file-run.cjs");
+const { limit, meter } = require("./meter.cjs");
+const { builtFrom } = require("./sources.cjs");
+const { attempt } = require("./values.cjs");
+
+/**
+ * @typedef {import("./file-run.cjs").Batch} Batch
+ * @typedef {{file: string, first: number, last: number, text: string}} Change
+ * @typedef {{changes: Change[], tests: string[], level: string, timeout_ms: number, watch?: import("./meter.cjs").Watch[]}} Trial
+ * @typedef {object} Host A runner, as a worker needs it.
+ * @property {Map<string, string>} files The path of each test file that it can run, by the name in ids.
+ * @property {(texts: Map<string, string>) => unknown} changed Told the paths that have new text.
+ * @property {(path: string, batch: Batch, deep: boolean) => Promise<void>} run `deep` asks for new dependencies too.
+ */
+
+/** What the first run of a test may take beyond its limit, as it loads and compiles what later ones find ready. */
+const FIRST_TIME = 2000;
+/** A test is taken to loop once it has done this many times its known work, and this many steps more. */
+const [STEP_FACTOR, SPARE_STEPS] = [100, 2_000_000];
+const CODE = /\.[cm]?[jt]sx?$/;
+
+/** @type {Map<string, string>} */
+const originals = new Map();
+/** @type {Map<string, string>} The files that differ from their originals now. */
+let applied = new Map();
+/** @type {Map<string, number>} The most steps that each test has taken without being stopped. */
+const work = new Map();
+/** @type {Map<string, number>} How long each file has taken to load, once it was warm. */
+const loadTimes = new Map();
+let deep = false;
+
+/** @param {string} file */
+function original(file) {
+  if (!originals.has(file)) originals.set(file, fs.readFileSync(absolute(file), "utf8"));
+  return originals.get(file) ?? "";
+}
+
+/** @param {Change} change */
+function spliced({ file, first, last, text }) {
+  const lines = original(file).split(/(?<=\n|\r(?!\n))/);
+  return lines.slice(0, first - 1).join("") + text + lines.slice(last).join("");
+}
+
+/**
+ * What a build would make of a changed source, if the project's TypeScript can tell from this file alone.
+ * @param {string} source
+ * @param {string} text
+ * @param {string} output
+ * @returns {string | undefined}
+ */
+function rebuilt(source, text, output) {
+  return attempt(() => {
+    const [ts, fileName] = [createRequire(absolute(source))("typescript"), absolute(source)];
+    const config = ts.findConfigFile(path.dirname(fileName), ts.sys.fileExists);
+    const host = { ...ts.sys, onUnRecoverableConfigFileDiagnostic: () => undefined };
+    if (!compilerOptions.has(config))
+      compilerOptions.set(config, ts.getParsedCommandLineOfConfigFile(config, {}, host).options);
+    const {
+      target,
+      jsx,
+      esModuleInterop = true,
+      experimentalDecorators,
+      useDefineForClassFields,
+    } = compilerOptions.get(config);
+    const module = /^(export|import)\b/m.test(original(output)) ? "esnext" : "commonjs";
+    const options = {
+      target: target ?? "es2022",
+      jsx,
+      esModuleInterop,
+      experimentalDecorators,
+      useDefineForClassFields,
+    };
+    const placed = { module, inlineSourceMap: true, sourceRoot: path.dirname(fileName) };
+    return ts.transpileModule(text, { fileName, compilerOptions: { ...options, ...placed } }).outputText;
+  });
+}
+/** @type {Map<string, any>} */
+const compilerOptions = new Map();
+
+/**
+ * The text of every file that the changes affect, and for each change the files that would show it has run.
+ * @param {Change[]} changes
+ */
+function textsOf(changes) {
+  /** @type {Map<string, string>} */
+  const texts = new Map();
+  const witnesses = changes.map((change) => {
+    const [text, files] = [spliced(change), [change.file]];
+    texts.set(change.file, text);
+    for (const [output, sources] of builtFrom) {
+      if (output === change.file || !sources.includes(change.file)) continue;
+      const code = sources.length === 1 ? rebuilt(change.file, text, output) : undefined;
+      if (code === undefined) return [];
+      texts.set(output, code);
+      files.push(output);
+    }
+    return files;
+  });
+  return { texts, witnesses: witnesses.filter((_, index) => CODE.test(changes[index].file)) };
+}
+
+/**
+ * Files are really written, so that transformers, data readers and child processes all see the change.
+ * @param {Map<string, string>} texts
+ * @param {Host} host
+ */
+async function apply(texts, host) {
+  const written = new Map();
+  for (const file of new Set([...applied.keys(), ...texts.keys()])) {
+    const text = texts.get(file) ?? original(file);
+    if (text === (applied.get(file) ?? original(file))) continue;
+    // Emptying a file before it is written makes some file systems wait for the disk.
+    const descriptor = fs.openSync(absolute(file), "r+");
+    fs.ftruncateSync(descriptor, fs.writeSync(descriptor, text));
+    fs.closeSync(descriptor);
+    written.set(absolute(file), text);
+  }
+  applied = texts;
+  if (written.size) await host.changed(written);
+}
+
+/**
+ * @param {Host} host
+ * @param {string} file
+ * @param {string[]} tests
+ * @param {Trial} trial
+ */
+async function runBatch(host, file, tests, trial) {
+  const began = now();
+  let loadTime = 0;
+  /** @type {Batch} */
+  const batch = {
+    tests,
+    outcomes: new Map(),
+    limits(id) {
+      if (id !== file) loadTime ||= now() - began;
+      const [steps, loading] = [work.get(id), id === file ? 5 * (loadTimes.get(file) ?? request.timeout_ms) : 0];
+      if (steps === undefined) return [trial.timeout_ms + loading + FIRST_TIME, Infinity];
+      // Hooks between tests share the limit for loading, and their work is not known.
+      return [trial.timeout_ms + loading, id === file && loadTime ? Infinity : steps * STEP_FACTOR + SPARE_STEPS];
+    },
+  };
+  await host.run(host.files.get(file) ?? "", batch, deep);
+  limit(Infinity);
+  if (loadTime) loadTimes.set(file, loadTime);
+  for (const [id, { status, steps, error }] of batch.outcomes) {
+    const isSound = status === "passed" || (!trial.changes.length && error?.kind !== "Timeout");
+    // A test that never ends by itself has no known work, but has had its first time.
+    work.set(id, isSound ? Math.max(steps, work.get(id) ?? 0) : (work.get(id) ?? request.timeout_ms * 10));
+  }
+  return batch.outcomes;
+}
+
+/** @param {string} id */
+const fileOf = (id) => id.split("::")[0];
+
+/**
+ * Most candidates fail the first test, so it runs alone. The others run file by file, as each load costs time.
+ * @param {Host} host
+ * @param {Trial} trial
+ * @returns {Promise<{outcome: string, test?: string, message?: string, loaded?: boolean}>}
+ */
+async function verdict(host, trial) {
+  /** @type {Map<string, Batch["outcomes"]>} */
+  const batches = new Map();
+  for (const [index, test] of trial.tests.entries()) {
+    const file = fileOf(test);
+    if (!host.files.has(file)) return { outcome: "unsupported" };
+    const tests = index ? trial.tests.slice(index).filter((id) => fileOf(id) === file) : [test];
+    const outcomes = batches.get(file) ?? (await runBatch(host, file, tests, trial));
+    if (index) batches.set(file, outcomes);
+    const own = outcomes.get(test);
+    const held = own && test !== file ? [own] : [...outcomes].filter(([id]) => includes(test, id)).map(([, it]) => it);
+    const failed = held.find(({ status }) => status === "failed") ?? outcomes.get(file);
+    if (failed?.status === "failed") return { outcome: "failed", test, ...failed.error, loaded: outcomes.size > 1 };
+    if (!held.some(({ status }) => status === "passed")) return { outcome: "failed", test, message: "did not run" };
+  }
+  return { outcome: "passed" };
+}
+
+/**
+ * @param {Host} host
+ * @param {Trial} trial
+ */
+async function answer(host, trial) {
+  // Every level is served alike, so a call for this one says that a dependency keeps state.
+  deep ||= trial.level === "fresh";
+  const { texts, witnesses } = textsOf(trial.changes);
+  await apply(texts, host);
+  [meter.watch, meter.visits] = [trial.watch ?? [], []];
+  meter.evaluated.clear();
+  const { loaded, ...reply } = await verdict(host, trial);
+  const isWitnessed = witnesses.every((files) => files.some((file) => meter.evaluated.has(file)));
+  if (!isWitnessed)
+    return loaded === false ? { outcome: "invalid", message: reply.message } : { outcome: "unsupported" };
+  return { ...reply, visits: meter.visits.flatMap(({ kept }) => kept).sort((a, b) => a.order - b.order) };
+}
+
+/**
+ * Notes the properties of some objects.
+ * @param {any[]} objects
+ * @returns {() => void} Takes back what has been added or assigned since.
+ */
+function checkpoint(objects) {
+  const saved = objects.map((object) => {
+    const described = Object.getOwnPropertyDescriptors(object);
+    return { object, described, assignable: Object.keys(described).filter((key) => described[key].writable) };
+  });
+  return () => {
+    for (const { object, described, assignable } of saved) {
+      for (const key of Object.keys(object)) if (!Object.hasOwn(described, key)) Reflect.deleteProperty(object, key);
+      for (const key of assignable)
+        if (!Object.is(object[key], described[key].value)) object[key] = described[key].value;
+    }
+  };
+}
+
+/**
+ * Returns at the end of the requests.
+ * @param {Host} host
+ */
+async function serve(host) {
+  const [requests, replies] = [
+    fs.openSync(path.join(folder, "requests"), "r"),
+    fs.openSync(path.join(folder, "replies"), "w"),
+  ];
+  const first = request.tests?.find((id) => host.files.has(fileOf(id)));
+  // This loads the dependencies, and finds the files that are built from others. The test itself may never end.
+  if (first)
+    await runBatch(host, fileOf(first), [], { changes: [], tests: [], level: "swap", timeout_ms: request.timeout_ms });
+  write(replies, { type: "ready" });
+  const chunk = Buffer.alloc(1 << 16);
+  let pending = Buffer.alloc(0);
+  for (let length; (length = fs.readSync(requests, chunk));) {
+    pending = Buffer.concat([pending, chunk.subarray(0, length)]);
+    for (let end; (end = pending.indexOf("\n")) >= 0; pending = pending.subarray(end + 1)) {
+      write(replies, { type: "trial", ...(await answer(host, JSON.parse(pending.toString("utf8", 0, end)))) });
+    }
+  }
+}
+
+module.exports = { checkpoint, serve };

@@ -1,0 +1,47 @@
+// Sets up Jest's main process: its cache, and the two ends of the run.
+"use strict";
+
+const path = require("node:path");
+const { fs, request, send } = require("../core/channel.cjs");
+
+/** Jest's cache keys include this path, so it is the same in every run that has a private /tmp. */
+const cache = path.join(require("node:os").tmpdir(), "redgreen-jest");
+const kept = path.join(request.cache, "jest");
+/** A kept cache with more files is started again, as every edit adds two. */
+const MAX_KEPT = 20_000;
+const state = { isComplete: false };
+
+/**
+ * Calls `transfer` for each regular file, with a place for it below `to`.
+ * @param {string} from
+ * @param {string} to
+ * @param {(from: string, to: string, depth: number) => void} transfer
+ */
+function mirror(from, to, transfer, depth = 0) {
+  fs.mkdirSync(to, { recursive: true });
+  for (const entry of fs.readdirSync(from, { withFileTypes: true })) {
+    const [source, target] = [path.join(from, entry.name), path.join(to, entry.name)];
+    if (entry.isDirectory()) mirror(source, target, transfer, depth + 1);
+    else if (entry.isFile()) transfer(source, target, depth);
+  }
+}
+
+function launch() {
+  let links = 0;
+  // Jest must be able to write its cache, and only a job's first run may write the one that is kept. Transformed
+  // files are replaced and never rewritten, so links will do for them.
+  if (fs.existsSync(kept) && !fs.existsSync(cache)) {
+    mirror(kept, cache, (from, to, depth) => (depth ? (fs.symlinkSync(from, to), links++) : fs.copyFileSync(from, to)));
+  }
+  process.argv.push(`--cacheDirectory=${cache}`);
+  process.on("exit", (code) => {
+    if (request.cache_is_writable && fs.existsSync(cache)) {
+      if (links > MAX_KEPT) fs.rmSync(kept, { recursive: true });
+      mirror(cache, kept, (from, to) => (fs.copyFileSync(from, `${to}.new`), fs.renameSync(`${to}.new`, to)));
+    }
+    // Jest starts no reporter if no file is selected.
+    if (state.isComplete || code === 0) for (const type of ["hello", "end"]) send({ type });
+  });
+}
+
+module.exports = { launch, state };

@@ -1,0 +1,72 @@
+// Runs one test file as the main module of this process, as `node --test` does in each of its children.
+"use strict";
+
+const { request, send } = require("../core/channel.cjs");
+const { FileRun } = require("../core/file-run.cjs");
+const { enter } = require("../core/meter.cjs");
+const { hookCommonJs, hookModules } = require("../core/native.cjs");
+const { instruments, noteReads } = require("../core/sources.cjs");
+const { adopt, catchExit, causeOf, observe } = require("./observe.cjs");
+
+/** How long a file may idle once a test has failed, which often leaves a server open. */
+const LINGER = 2000;
+const { setTimeout, clearTimeout } = globalThis;
+
+/** @param {string} file */
+function runFile(file) {
+  process.argv.splice(1, Infinity, file);
+  process.env.NODE_TEST_CONTEXT = "child";
+  Error.stackTraceLimit = 50;
+  send({ type: "hello" });
+  const run = new FileRun(file);
+  /** @type {NodeJS.Timeout | undefined} */
+  let idle;
+  /** @type {{error: unknown} | undefined} */
+  let uncaught;
+  const onStart = () => {
+    clearTimeout(idle);
+    if (instruments) enter();
+  };
+  const onEnd = () => {
+    clearTimeout(idle);
+    if (run.running.size) return;
+    const isBusy = () => root.subtests.some((/** @type {any} */ test) => !test.finished);
+    const end = () => (isBusy() ? onEnd() : root.harness.teardown(true).then(() => exit()));
+    idle = setTimeout(end, run.hasFailed ? LINGER : request.timeout_ms).unref();
+  };
+  const root = observe(onStart, onEnd);
+  const exit = catchExit(() => run.running.size > 0);
+  adopt(root, run);
+  run.protect("assert", require("node:assert"));
+  run.protect("assert.strict", require("node:assert").strict);
+
+  process.on("uncaughtExceptionMonitor", (error) => (uncaught = { error }));
+  process.prependListener("unhandledRejection", (error) => (uncaught = { error }));
+  // This is all that the runner does about an error that it cannot charge to a test.
+  root.diagnostic = (/** @type {string} */ text) =>
+    uncaught && /^Error: /.test(text) && run.fail(run.describe(uncaught.error));
+
+  process.on("exit", (code) => {
+    for (const hook of root.hooks.after) if (hook.error) run.fail(run.describe(causeOf(hook)));
+    const isExplained = root.subtests.some((/** @type {any} */ test) => test.finished && !test.passed && !test.isTodo);
+    const isEarly = root.subtests.some((/** @type {any} */ test) => !test.finished);
+    if (isEarly || (code && !isExplained && !run.hasFailed)) {
+      const crash = {
+        kind: "Crash",
+        message: `the process exited with ${code}${isEarly ? " before its tests had run" : ""}`,
+      };
+      const error = uncaught ? run.describe(uncaught.error) : crash;
+      for (const id of [...run.running.keys()]) run.finish(id, { status: "failed", error });
+      run.fail(error);
+    }
+    run.close();
+    send({ type: "end" });
+    process.exitCode = run.hasFailed ? 1 : 0;
+  });
+  noteReads();
+  hookCommonJs();
+  hookModules();
+  require("node:module").runMain(file);
+}
+
+module.exports = { runFile };

@@ -1,0 +1,117 @@
+//! Rebuilds, in the layer, the packages whose compiled output the tests load.
+//!
+//! Invariant: output is trusted only if it is newer than every source, has source maps, and the patch touches neither
+//! its package nor one that was rebuilt before it.
+
+use std::collections::BTreeMap;
+
+use redgreen_core::{Patch, RelPath};
+use serde_json::Value;
+
+use super::packages::{Package, closure};
+use super::roles::{is_code, is_named_like_a_test};
+use super::script::{Scripts, Step};
+use super::shell::Word;
+use crate::Context;
+
+/// Compilers: the command, its package, and the flag that has it write source maps.
+const COMPILERS: [(&str, &str, Option<&str>); 10] = [
+    ("tsc", "typescript", Some("--sourceMap")),
+    ("tsup", "tsup", Some("--sourcemap")),
+    ("tsdown", "tsdown", Some("--sourcemap")),
+    ("esbuild", "esbuild", Some("--sourcemap")),
+    ("rollup", "rollup", Some("--sourcemap")),
+    ("vite", "vite", Some("--sourcemap")),
+    ("babel", "@babel/cli", Some("--source-maps")),
+    ("unbuild", "unbuild", Some("--sourcemap")),
+    ("swc", "@swc/cli", None),
+    ("tshy", "tshy", None),
+];
+const OUTPUTS: [&str; 6] = ["dist", "build", "out", "lib", "esm", "cjs"];
+
+pub(super) struct Build {
+    pub dir: RelPath,
+    pub steps: Vec<Step>,
+    pub outputs: Vec<RelPath>,
+    is_stale: bool,
+}
+
+/// The package that brings a compiler that is a script for Node.js.
+pub(super) fn package_of(program: &str) -> Option<&'static str> {
+    COMPILERS.iter().find(|(command, ..)| *command == program && program != "esbuild").map(|(_, package, _)| *package)
+}
+
+fn compiles(step: &Step) -> bool {
+    COMPILERS.iter().any(|(command, ..)| *command == step.program) && !step.has("--noEmit")
+}
+
+fn with_maps(mut step: Step) -> Step {
+    let flag = COMPILERS.iter().find(|(command, ..)| *command == step.program).and_then(|(.., flag)| *flag);
+    step.args.extend(flag.filter(|flag| compiles(&step) && !step.has(flag)).map(Word::new));
+    step
+}
+
+fn strings(value: &Value) -> Vec<&str> {
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(strings).collect(),
+        Value::Object(table) => table.values().flat_map(strings).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// The folders of a package that hold compiled code, if it is there at all.
+fn outputs(context: &Context, package: &Package) -> Vec<RelPath> {
+    let has_sources = package.dir.join("src").is_ok_and(|src| package.files.iter().any(|file| file.is_within(&src)));
+    let is_output = |dir: &RelPath| {
+        let mut files = package.files.iter().filter(|file| file.is_within(dir));
+        (has_sources && dir.name() != "lib") || files.all(|file| context.mirror.is_ignored(file))
+    };
+    OUTPUTS.iter().filter_map(|name| package.dir.join(name).ok()).filter(is_output).collect()
+}
+
+fn build(context: &Context, package: &Package, steps: Vec<Step>) -> Build {
+    let outputs = outputs(context, package);
+    let (made, sources): (Vec<&RelPath>, Vec<&RelPath>) =
+        package.files.iter().partition(|file| outputs.iter().any(|dir| file.is_within(dir)));
+    let modified = |file: &&RelPath| file.under(context.mirror.root()).metadata().and_then(|meta| meta.modified()).ok();
+    let oldest_map = made.iter().filter(|file| file.name().ends_with("js.map")).filter_map(modified).min();
+    let is_stale = oldest_map
+        <= sources.iter().filter(|file| is_code(file) || file.name().ends_with(".json")).filter_map(modified).max();
+    Build { dir: package.dir.clone(), steps: steps.into_iter().map(with_maps).collect(), outputs, is_stale }
+}
+
+/// The builds that the tests of `members` need, in order. `before` is what the project's script runs before them.
+pub(super) fn plan(context: &Context, members: &[&Package], before: &[Step], all: &[Package]) -> Vec<Build> {
+    let needed = closure(members, all);
+    let build_for = |package: &Package| {
+        if package.dir == members[0].dir && before.iter().any(compiles) {
+            return Some(build(context, package, before.iter().filter(|step| compiles(step)).cloned().collect()));
+        }
+        let steps = Scripts { scripts: &package.scripts, env: &BTreeMap::new() }.of("build");
+        let outputs = if steps.is_empty() { Vec::new() } else { outputs(context, package) };
+        let mut entries = ["main", "module", "exports"].into_iter().flat_map(|key| strings(&package.manifest[key]));
+        let exports_output = entries
+            .any(|entry| package.dir.join(entry).is_ok_and(|file| outputs.iter().any(|dir| file.is_within(dir))));
+        let is_imported = needed.iter().any(|other| other.dependencies().any(|name| Some(name) == package.name()));
+        let imports_output = |file: &RelPath| {
+            let mut paths = outputs.iter().flat_map(|dir| ['/', '\''].map(|end| format!("../{}{end}", dir.name())));
+            // From a folder such as `test`, `..` is the package itself.
+            let is_next_to_it = exports_output && file.parent().parent() == package.dir;
+            let text = context.text(file).unwrap_or_default().replace('"', "'");
+            paths.any(|path| text.contains(&path))
+                || (is_next_to_it && (text.contains("'..'") || text.contains("'../'")))
+        };
+        let is_own_test = |file: &&RelPath| is_code(file) && is_named_like_a_test(file, &package.dir);
+        let tests_output = || package.files.iter().filter(is_own_test).any(imports_output);
+        (!outputs.is_empty() && ((exports_output && is_imported) || tests_output()))
+            .then(|| build(context, package, steps))
+    };
+    needed.iter().copied().filter_map(build_for).collect()
+}
+
+/// The builds to run in a tree with this patch.
+pub(super) fn due<'a>(builds: &'a [Build], patch: &Patch) -> &'a [Build] {
+    let is_due = |build: &Build| build.is_stale || patch.paths().any(|file| file.is_within(&build.dir));
+    &builds[builds.iter().position(is_due).unwrap_or(builds.len())..]
+}

@@ -1,0 +1,205 @@
+//! Knows where a project's packages are, and installs missing ones into the cache.
+//!
+//! Invariant: the user's tree is never written, and no install script runs.
+
+use std::collections::BTreeMap;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use redgreen_core::{RelPath, digest};
+use redgreen_sandbox::{Command, Host};
+
+use super::packages::{Manager, Package, module_folders, upwards};
+use crate::{Context, Launch, RunnerError};
+
+/// What a package manager reads, besides manifests and archives.
+#[rustfmt::skip]
+const INPUTS: [&str; 8] = [
+    "package.json", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", ".yarnrc.yml", ".npmrc", "pnpm-lock.yaml",
+    "pnpm-workspace.yaml",
+];
+/// The user's variables that lead to a registry.
+#[rustfmt::skip]
+const ROUTES: [&str; 9] = [
+    "npm_config_registry", "NPM_CONFIG_REGISTRY", "NODE_EXTRA_CA_CERTS", "HTTPS_PROXY", "https_proxy", "HTTP_PROXY",
+    "http_proxy", "NO_PROXY", "no_proxy",
+];
+/// Marks an install as complete, once the package manager has succeeded.
+const DONE: &str = ".redgreen-complete";
+
+pub(super) struct Dependencies {
+    pub manager: Manager,
+    /// The folder that the package manager is run in.
+    top: RelPath,
+    /// The packages that it installs for.
+    members: Vec<RelPath>,
+    /// The files that decide what it installs.
+    inputs: Vec<RelPath>,
+    /// Names those files as they are now.
+    key: String,
+    /// The map of Yarn's Plug'n'Play, with its text.
+    pnp: Option<(RelPath, String)>,
+    folder: PathBuf,
+    host: Host,
+}
+
+impl Dependencies {
+    pub fn new(context: &Context, package: &Package, all: &[Package]) -> Dependencies {
+        let (manager, top) = Manager::of(context, &package.dir, all);
+        let is_input = |file: &&RelPath| {
+            let is_kept = file.parts().any(|part| part == "patches") || file.as_str().contains(".yarn/releases/");
+            file.is_within(&top) && (INPUTS.contains(&file.name()) || file.extension() == Some("tgz") || is_kept)
+        };
+        let inputs: Vec<RelPath> = context.mirror.files().iter().filter(is_input).cloned().collect();
+        let stamp = |file: &RelPath| file.under(context.mirror.root()).metadata().and_then(|meta| meta.modified()).ok();
+        let key = digest(format!("{:?}", inputs.iter().map(|file| (file, stamp(file))).collect::<Vec<_>>()));
+        let pnp =
+            upwards(&package.dir).filter_map(|dir| dir.join(".pnp.cjs").ok()).find(|file| context.mirror.has(file));
+        Dependencies {
+            members: all.iter().map(|other| other.dir.clone()).filter(|dir| dir.is_within(&top)).collect(),
+            pnp: pnp.and_then(|file| Some((file.clone(), context.text(&file)?))),
+            folder: package.dir.under(context.mirror.root()),
+            host: context.host.clone(),
+            manager,
+            top,
+            inputs,
+            key,
+        }
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        match &self.pnp {
+            Some((_, map)) => map.contains(&format!("[\"{name}\",")),
+            None => module_folders(&self.folder).iter().any(|dir| dir.join(name).exists()),
+        }
+    }
+
+    /// The places outside the workspace that packages are loaded from.
+    pub fn places(&self) -> Vec<PathBuf> {
+        let berry =
+            [self.host.home().join(".yarn/berry"), self.host.xdg("XDG_DATA_HOME", ".local/share").join("yarn/berry")];
+        let berry = berry.into_iter().chain(self.host.var("YARN_GLOBAL_FOLDER").map(PathBuf::from));
+        let caches = berry.filter(|_| self.pnp.is_some()).map(|dir| dir.join("cache"));
+        module_folders(&self.folder).into_iter().chain(caches).collect()
+    }
+
+    /// The options that have Node.js use Plug'n'Play, if the project does.
+    pub fn node_options(&self, launch: &Launch) -> io::Result<Vec<String>> {
+        let Some((file, map)) = &self.pnp else { return Ok(Vec::new()) };
+        let (seen, original) = (file.under(&launch.paths.root), file.parent().under(&launch.paths.workspace));
+        if launch.paths.root != launch.paths.workspace {
+            // The map reaches the global cache by relative paths, which must start from where it was written.
+            let up = "../".repeat(seen.components().count() - 2);
+            let key = "\"packageLocation\": \"";
+            let moved = |rest: &str| {
+                let outside = rest.split("../").take_while(|part| part.is_empty()).count();
+                let base = original.ancestors().nth(outside).unwrap_or(Path::new("/")).join("");
+                if outside == 0 {
+                    rest.to_owned()
+                } else {
+                    format!("{up}{}{}", &base.to_string_lossy()[1..], &rest[3 * outside..])
+                }
+            };
+            fs::write(file.under(&launch.tree), map.split(key).map(moved).collect::<Vec<_>>().join(key))?;
+        }
+        let loader = seen.with_file_name(".pnp.loader.mjs");
+        let loader = original.join(".pnp.loader.mjs").exists().then(|| format!("--experimental-loader={loader:?}"));
+        Ok([format!("--require={seen:?}")].into_iter().chain(loader).collect())
+    }
+
+    fn installation(&self, launch: &Launch) -> PathBuf {
+        launch.paths.cache.join("node").join(digest(self.top.as_str()))
+    }
+
+    pub fn is_installed(&self, launch: &Launch) -> bool {
+        fs::read_to_string(self.installation(launch).join(DONE)).is_ok_and(|key| key == self.key)
+    }
+
+    /// Links what an earlier job has installed into the layer, or says how to install it.
+    pub fn supply(&self, launch: &Launch, missing: &str) -> Result<(), RunnerError> {
+        if self.is_installed(launch) {
+            for dir in self.members.iter().filter_map(|dir| dir.join("node_modules").ok()) {
+                let (from, to) = (dir.under(&self.installation(launch)), dir.under(&launch.tree));
+                if from.is_dir() && !to.exists() {
+                    link_packages(&from, &to)?;
+                }
+            }
+            return Ok(());
+        }
+        let (what, install) =
+            (format!("the package {missing} is not installed"), format!("{} install", self.manager.name()));
+        let command = if self.top.is_root() { install } else { format!("cd {} && {install}", self.top) };
+        // The user's own installation would cover one from the cache.
+        Err(match self.pnp.is_some() || self.top.under(&launch.paths.workspace).join("node_modules").exists() {
+            true => RunnerError::Setup(format!("{what}; run `{command}`")),
+            false => RunnerError::MissingDependencies { what, command },
+        })
+    }
+
+    /// `node` is a command for Node.js, without arguments.
+    pub fn install(&self, launch: &Launch, node: &Command) -> Result<Vec<Command>, RunnerError> {
+        let place = self.installation(launch);
+        if place.exists() {
+            fs::remove_dir_all(&place)?;
+        }
+        for file in &self.inputs {
+            fs::create_dir_all(file.parent().under(&place))?;
+            fs::copy(file.under(&launch.paths.workspace), file.under(&place))?;
+        }
+        let name = self.manager.name();
+        let missing =
+            || RunnerError::Setup(format!("`{name}` is not on PATH; install it to have dependencies installed"));
+        let mut command =
+            Command::new(self.program(&node.program).ok_or_else(missing)?, self.top.under(&place)).arg("install");
+        command.env = node.env.clone();
+        command.env.extend(self.routes().into_iter().map(|(name, value)| (name, value.into())));
+        let command = match self.manager {
+            Manager::Npm => command.args(["--ignore-scripts", "--no-audit", "--no-fund"]),
+            Manager::Pnpm => command.args(["--ignore-scripts", "--no-frozen-lockfile", "--package-import-method=copy"]),
+            Manager::Yarn => {
+                let modern = self.top.under(&place).join(".yarnrc.yml").exists()
+                    || fs::read_to_string(self.top.under(&place).join("yarn.lock"))
+                        .is_ok_and(|lock| lock.contains("__metadata"));
+                let command =
+                    command.env("YARN_NODE_LINKER", "node-modules").env("YARN_ENABLE_IMMUTABLE_INSTALLS", "false");
+                command.arg(if modern { "--mode=skip-build" } else { "--ignore-scripts" })
+            }
+        };
+        let mark = node
+            .clone()
+            .args(["-e", "fs.writeFileSync(...process.argv.slice(1))"])
+            .arg(place.join(DONE))
+            .arg(&self.key);
+        Ok(vec![command, mark])
+    }
+
+    /// The package manager's own script.
+    pub fn program(&self, node: &Path) -> Option<PathBuf> {
+        let beside = Some(node.with_file_name(self.manager.name())).filter(|path| path.exists());
+        beside.or_else(|| self.host.which(self.manager.name()))?.canonicalize().ok()
+    }
+
+    /// The registry of the user's .npmrc is passed on, and its tokens are not.
+    fn routes(&self) -> BTreeMap<String, String> {
+        let npmrc = fs::read_to_string(self.host.home().join(".npmrc")).unwrap_or_default();
+        let registry = npmrc.lines().filter_map(|line| line.split_once('=')).find(|(key, _)| key.trim() == "registry");
+        let registry = registry.map(|(_, url)| ("npm_config_registry", url.trim()));
+        let set = ROUTES.into_iter().filter_map(|name| Some((name, self.host.var(name)?)));
+        registry.into_iter().chain(set).map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
+    }
+}
+
+/// Links are copied as they are, so that one to a package of the workspace leads to the tree under test.
+fn link_packages(from: &Path, to: &Path) -> io::Result<()> {
+    fs::create_dir_all(to)?;
+    for item in fs::read_dir(from)?.flatten() {
+        let (name, link) = (item.file_name(), to.join(item.file_name()));
+        match fs::read_link(item.path()) {
+            Ok(target) => symlink(target, link)?,
+            Err(_) if name == ".bin" || name.to_string_lossy().starts_with('@') => link_packages(&item.path(), &link)?,
+            Err(_) => symlink(item.path(), link)?,
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,52 @@
+//! What sets node:test, Jest and Vitest apart. All else is shared.
+
+use std::path::Path;
+
+use super::script::Step;
+use super::{jest, node_test, vitest};
+use crate::Mode;
+
+pub(super) struct Framework {
+    pub name: &'static str,
+    /// The command that starts it when no script does.
+    pub default_command: &'static [&'static str],
+    /// If the step starts this runner: the step without what redgreen decides for itself. Its program is then the
+    /// package that must be installed, or `node`.
+    pub recognise: fn(&Step) -> Option<Step>,
+    /// What follows Node's own flags, given the folder of the probes and the step's program and arguments.
+    pub arguments: fn(&Path, &str, &[String], Mode) -> Vec<String>,
+    /// The words that select one file, or the test with these titles in it.
+    pub select: fn(&str, &[&str]) -> Vec<String>,
+}
+
+pub(super) const FRAMEWORKS: [&Framework; 3] = [&vitest::VITEST, &jest::JEST, &node_test::NODE_TEST];
+
+/// Runners that redgreen knows only by name: the command, and the name that people use.
+pub(super) const OTHERS: [(&str, &str); 16] = [
+    ("mocha", "Mocha"),
+    ("_mocha", "Mocha"),
+    ("ts-mocha", "Mocha"),
+    ("ava", "AVA"),
+    ("tap", "tap"),
+    ("tape", "tape"),
+    ("jasmine", "Jasmine"),
+    ("karma", "Karma"),
+    ("uvu", "uvu"),
+    ("qunit", "QUnit"),
+    ("lab", "lab"),
+    ("ng", "the Angular CLI"),
+    ("playwright", "Playwright"),
+    ("cypress", "Cypress"),
+    ("bun", "Bun"),
+    ("deno", "Deno"),
+];
+
+/// A JavaScript regular expression for exactly this text.
+pub(super) fn exactly(text: &str) -> String {
+    let escaped = text.chars().flat_map(|c| "\\^$.*+?()[]{}|/".contains(c).then_some('\\').into_iter().chain([c]));
+    format!("^{}$", escaped.collect::<String>())
+}
+
+pub(super) fn probe(probes: &Path, file: &str) -> String {
+    probes.join("node").join(file).to_string_lossy().into_owned()
+}

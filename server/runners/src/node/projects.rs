@@ -1,0 +1,106 @@
+//! Decides which packages have tests, and with which runner.
+
+use std::collections::BTreeMap;
+
+use redgreen_core::RelPath;
+
+use super::framework::{FRAMEWORKS, Framework, OTHERS};
+use super::packages::Package;
+use super::roles::{is_code, is_named_like_a_test};
+use super::script::{Scripts, Step};
+use crate::{Context, RunnerError};
+
+/// Scripts that hold the tests, in the order in which they are tried.
+pub(super) const SCRIPTS: [&str; 4] = ["test", "test:unit", "unit", "test:run"];
+
+/// How a package's tests are started.
+pub(super) struct Invocation {
+    pub framework: &'static Framework,
+    pub step: Step,
+    /// What the script does first.
+    pub before: Vec<Step>,
+    pub reason: String,
+}
+
+pub(super) fn imports_node_test(context: &Context, file: &RelPath) -> bool {
+    is_code(file)
+        && context.text(file).is_some_and(|text| text.contains("'node:test'") || text.contains("\"node:test\""))
+}
+
+/// `None` for a package without tests of its own.
+pub(super) fn invocation(
+    context: &Context,
+    package: &Package,
+    all: &[Package],
+    env: &BTreeMap<String, String>,
+) -> Option<Result<Invocation, RunnerError>> {
+    let scripts = Scripts { scripts: &package.scripts, env };
+    if let Some(command) = context.settings.command.as_ref().filter(|_| package.dir.is_root()) {
+        return among(context, package, scripts.of_command(command), "`command` in the settings");
+    }
+    let from_script = |name: &str| among(context, package, scripts.of(name), &format!("the `{name}` script"));
+    if let Some(found) = SCRIPTS.into_iter().find_map(from_script) {
+        return Some(found);
+    }
+
+    let tests: Vec<&RelPath> =
+        package.files.iter().filter(|file| is_code(file) && is_named_like_a_test(file, &package.dir)).collect();
+    let is_declared = |name: &str| {
+        let mut above = all.iter().filter(|other| package.dir.is_within(&other.dir));
+        above.any(|other| other.dependencies().any(|dependency| dependency == name))
+    };
+    let is_used = |framework: &&Framework| match framework.default_command[0] {
+        "node" => tests.iter().any(|file| imports_node_test(context, file)),
+        name => !tests.is_empty() && is_declared(name),
+    };
+    // Test files that import node:test are surer than a dependency.
+    if let Some(framework) = FRAMEWORKS.into_iter().rev().find(is_used) {
+        let words: Vec<String> = framework.default_command.iter().map(|word| (*word).to_owned()).collect();
+        return among(context, package, scripts.of_command(&words), "the test files, as no script starts a runner");
+    }
+    let other = OTHERS.iter().find(|(command, _)| is_declared(command)).map(|(_, name)| (*name).to_owned());
+    let other = other.or_else(|| Some(format!("`{}`", package.scripts.get("test")?)));
+    other.filter(|_| !tests.is_empty() && !package.manifest.is_null()).map(|name| Err(unsupported(&name)))
+}
+
+fn among(
+    context: &Context,
+    package: &Package,
+    mut steps: Vec<Step>,
+    source: &str,
+) -> Option<Result<Invocation, RunnerError>> {
+    for step in steps.iter_mut().filter(|step| step.program == "node") {
+        let script = step.args.first().and_then(|word| package.dir.join(&word.text).ok());
+        if script.is_some_and(|file| imports_node_test(context, &file)) {
+            step.flags.push("--test".to_owned());
+        }
+    }
+    let recognise = |(index, step): (usize, &Step)| {
+        FRAMEWORKS.into_iter().find_map(|framework| Some((index, framework, (framework.recognise)(step)?)))
+    };
+    let mut found = steps.iter().enumerate().filter_map(recognise);
+    let Some((index, framework, mut step)) = found.next() else {
+        let other = steps.iter().find_map(|step| OTHERS.iter().find(|(command, _)| *command == step.program));
+        return other.map(|(_, name)| Err(unsupported(name)));
+    };
+    let mut reason = format!("from {source}");
+    for (_, other, later) in found {
+        if later.program == "node" && step.program == "node" && later.flags == step.flags && !step.args.is_empty() {
+            step.args.extend(later.args);
+        } else {
+            reason.push_str(&format!(", whose later run of {} is left out", other.name));
+        }
+    }
+    if let Some(word) = step.args.iter().find(|word| word.is_computed) {
+        let remedy = "name the runner and its files in `command` in redgreen.toml";
+        return Some(Err(RunnerError::Setup(format!("{source} needs a shell for `{}`; {remedy}", word.text))));
+    }
+    Some(Ok(Invocation { framework, step, before: steps[..index].to_vec(), reason }))
+}
+
+fn unsupported(name: &str) -> RunnerError {
+    RunnerError::Setup(format!(
+        "the tests run with {name}, which redgreen does not support; it runs node:test, Jest and Vitest, \
+         so if one of these can run them, name it in `command` in redgreen.toml"
+    ))
+}
