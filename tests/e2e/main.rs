@@ -4,6 +4,7 @@
 
 mod agreement;
 mod cli;
+mod jvm;
 mod proof;
 mod sandbox;
 

@@ -11,6 +11,7 @@ const DETECTORS: &[fn(&Context) -> Vec<Found>] = &[
     // One line for each ecosystem.
     crate::pytest::detect,
     crate::node::detect,
+    crate::jvm::detect,
 ];
 
 /// The files that mark a project's folder.

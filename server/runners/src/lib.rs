@@ -6,6 +6,7 @@ mod channel;
 mod cold;
 mod discover;
 mod error;
+mod jvm;
 mod node;
 mod probes;
 mod pytest;

@@ -1,0 +1,20 @@
+# Runs a build tool: `launch.sh CHANNEL COMMAND...`.
+#
+# It speaks on the channel for the build as a whole, which may start any number of test JVMs, or none.
+channel=$1
+shift
+echo '{"type":"hello"}' >"$channel/build.jsonl"
+if [ -n "${REDGREEN_ALIAS:-}" ]; then
+  ln -s "$channel" "$REDGREEN_ALIAS"
+fi
+REDGREEN_GIVEN=$(awk 'BEGIN { for (name in ENVIRON) print name }') "$@"
+status=$?
+set -- "$channel"/jvm*.jsonl
+if [ "$status" = 0 ] || [ -f "$1" ]; then
+  echo '{"type":"end"}' >>"$channel/build.jsonl"
+fi
+# What has been built is kept for workers. They build for themselves if that fails.
+if [ "$status" = 0 ] && [ -n "${REDGREEN_KEEP:-}" ] && cd "$REDGREEN_KEEP"; then
+  sort -u ./*.outputs >list && tar -cf partial -C "$REDGREEN_ROOT" -T "$REDGREEN_KEEP/list" && mv partial outputs.tar
+fi
+exit "$status"

@@ -1,0 +1,89 @@
+// Calls into JUnit by name, so that the probe compiles without it and fits whichever version a project has.
+
+package redgreen.junit;
+
+import java.lang.instrument.Instrumentation;
+import java.lang.reflect.Field;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+public final class Reflect {
+    private static final Map<List<Object>, Method> METHODS = new ConcurrentHashMap<>();
+    private static Instrumentation instrumentation;
+
+    private Reflect() {}
+
+    /** Lets the probe see into JUnit where that is on the module path. */
+    public static void openModulesWith(Instrumentation granted) {
+        instrumentation = granted;
+    }
+
+    /** A class as the target calls a static method. */
+    static Object call(Object target, String name, Object... arguments) {
+        Class<?> type = target instanceof Class<?> owner ? owner : target.getClass();
+        try {
+            Method method = METHODS.computeIfAbsent(List.of(type, name), key -> find(type, name, arguments));
+            return method.invoke(target, arguments);
+        } catch (InvocationTargetException thrown) {
+            if (thrown.getCause() instanceof Error error) {
+                throw error;
+            }
+            throw thrown.getCause() instanceof RuntimeException error ? error : new IllegalStateException(thrown);
+        } catch (IllegalAccessException denied) {
+            throw new IllegalStateException(denied);
+        }
+    }
+
+    private static Method find(Class<?> type, String name, Object[] arguments) {
+        var candidates = new ArrayList<>(List.of(type.getMethods()));
+        for (Class<?> owner = type; owner != null; owner = owner.getSuperclass()) {
+            candidates.addAll(List.of(owner.getDeclaredMethods()));
+        }
+        for (Method method : candidates) {
+            boolean fits = method.getName().equals(name) && method.getParameterCount() == arguments.length;
+            for (int at = 0; fits && at < arguments.length; at++) {
+                fits = method.getParameterTypes()[at].isInstance(arguments[at]);
+            }
+            if (fits) {
+                open(method.getDeclaringClass());
+                // The methods of the JDK's own types are public already, and cannot be opened.
+                method.trySetAccessible();
+                return method;
+            }
+        }
+        throw new IllegalStateException(type.getName() + " has no method " + name);
+    }
+
+    static List<Object> list(Object target, String name) {
+        var items = new ArrayList<Object>();
+        ((Iterable<?>) call(target, name)).forEach(items::add);
+        return items;
+    }
+
+    /** The field with the first of these names that this version has. */
+    static Field field(Object target, String... names) throws NoSuchFieldException {
+        for (Class<?> owner = target.getClass(); owner != null; owner = owner.getSuperclass()) {
+            for (Field field : owner.getDeclaredFields()) {
+                if (owner.getName().startsWith("org.junit.") && List.of(names).contains(field.getName())) {
+                    open(owner);
+                    field.setAccessible(true);
+                    return field;
+                }
+            }
+        }
+        throw new NoSuchFieldException(target.getClass().getName() + "." + names[0]);
+    }
+
+    private static void open(Class<?> type) {
+        Module own = Reflect.class.getModule();
+        if (!type.getName().startsWith("java.") && !type.getModule().isOpen(type.getPackageName(), own)) {
+            var opens = Map.of(type.getPackageName(), Set.of(own));
+            instrumentation.redefineModule(type.getModule(), Set.of(), Map.of(), opens, Set.of(), Map.of());
+        }
+    }
+}

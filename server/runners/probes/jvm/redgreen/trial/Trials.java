@@ -1,0 +1,114 @@
+// The main class of a warm test JVM: one set-up line on standard input, then one line for each trial.
+//
+// Invariant: a trial starts from the same system properties, locale, time zone and streams as the first.
+
+package redgreen.trial;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Properties;
+import java.util.TimeZone;
+import redgreen.junit.Launcher;
+import redgreen.shared.Json;
+
+public final class Trials {
+    /** Starts a reply. The JVM and programs that tests start write to standard output too. */
+    public static final String REPLY = "redgreen-reply ";
+
+    private static final long POLL_MILLIS = 10;
+    /** How long a stopped test has to unwind. */
+    private static final long UNWIND_MILLIS = 1000;
+
+    private final Project project;
+    private final Launcher launcher;
+    private final Clock clock = new Clock();
+    private final Map<String, List<String>> classes = new HashMap<>();
+    private final Properties properties;
+    private final Locale locale = Locale.getDefault();
+    private final TimeZone zone = TimeZone.getDefault();
+    /** A test's thread is beyond stopping, so this JVM must go. */
+    private boolean spent;
+
+    private Trials(Json setup) throws IOException {
+        project = new Project(setup);
+        launcher = new Launcher(setup.get("platform").isTrue());
+        project.files.forEach((name, file) -> classes.computeIfAbsent(file, key -> new ArrayList<>()).add(name));
+        properties = System.getProperties();
+        setup.get("properties").textMap().forEach(properties::putIfAbsent);
+    }
+
+    public static void main(String[] args) throws IOException, InterruptedException {
+        var requests = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.US_ASCII));
+        PrintStream replies = System.out;
+        var trials = new Trials(Json.parse(requests.readLine()));
+        for (String line = requests.readLine(); line != null; line = requests.readLine()) {
+            replies.println("\n" + REPLY + Json.write(trials.answer(Json.parse(line))));
+            replies.flush();
+        }
+        Runtime.getRuntime().halt(0);
+    }
+
+    private Map<String, Object> answer(Json request) throws InterruptedException {
+        var changed = new HashMap<String, byte[]>();
+        request.get("classes").textMap().forEach((name, bytes) -> changed.put(name, Base64.getDecoder().decode(bytes)));
+        List<String> tests = request.get("tests").texts();
+        List<Json> watches = request.get("watch").items();
+        long millis = request.get("timeout_ms").number();
+        // Most candidates fail the first test, wherever JUnit would place it among the others.
+        boolean alone = tests.size() > 1 && watches.isEmpty();
+        Map<String, Object> reply = attempt(changed, alone ? tests.subList(0, 1) : tests, millis);
+        if (alone && reply.get("outcome").equals("passed")) {
+            reply = attempt(changed, tests, millis);
+        }
+        reply.put("visits", Values.take(watches));
+        reply.put("spent", spent);
+        return reply;
+    }
+
+    private Map<String, Object> attempt(Map<String, byte[]> changed, List<String> tests, long millis)
+            throws InterruptedException {
+        restore();
+        var attempt = new Attempt(project, tests, clock);
+        ClassLoader loader = project.loader(changed);
+        Thread.currentThread().setContextClassLoader(loader);
+        var thread = new Thread(() -> attempt.run(launcher, loader, classes), "main");
+        clock.reset(millis);
+        thread.start();
+        do {
+            thread.join(POLL_MILLIS);
+        } while (thread.isAlive() && !clock.isUp(thread));
+        if (thread.isAlive()) {
+            attempt.stop(millis);
+            Guard.stop(true);
+            thread.interrupt();
+            thread.join(UNWIND_MILLIS);
+            spent |= thread.isAlive();
+            Guard.stop(false);
+        }
+        Map<String, Object> reply = attempt.reply();
+        // Any library may have been left half way through something.
+        spent |= "OutOfMemoryError".equals(reply.get("kind"));
+        Map<String, Object> earlier = attempt.unsettled().isEmpty() ? reply : attempt(changed, attempt.unsettled(), millis);
+        return earlier.get("outcome").equals("passed") ? reply : earlier;
+    }
+
+    private void restore() {
+        System.setProperties((Properties) properties.clone());
+        Locale.setDefault(locale);
+        TimeZone.setDefault(zone);
+        System.setIn(InputStream.nullInputStream());
+        System.setOut(new PrintStream(OutputStream.nullOutputStream()));
+        System.setErr(new PrintStream(OutputStream.nullOutputStream()));
+    }
+}

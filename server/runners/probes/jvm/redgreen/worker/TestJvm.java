@@ -1,0 +1,104 @@
+// Starts a JVM as the build tool started its own, and exchanges trials with it. One that has ended is started again.
+
+package redgreen.worker;
+
+import java.io.BufferedReader;
+import java.io.File;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import redgreen.shared.Json;
+import redgreen.trial.Trials;
+
+final class TestJvm {
+    /** Options of the build tool's own harness, of coverage and debugging, and of the module path, which is flattened. */
+    private static final Pattern DROPPED = Pattern.compile("-javaagent:.*(probe\\.jar=|jacoco).*|-agentlib:jdwp.*"
+            + "|-D(org\\.gradle\\.|maven\\.|classworlds\\.|user\\.home=|jdk\\.module\\.|java\\.security\\.manager=worker).*"
+            + "|--(module-path|patch-module|add-modules|add-reads)=.*|--add-(opens|exports)=(?!java\\.|jdk\\.).*");
+
+    private final Json description;
+    private final Outputs outputs;
+    private final Path jar;
+    private final Path channel;
+    private Process process;
+    private PrintStream requests;
+    private BufferedReader replies;
+    private String firstTest;
+
+    TestJvm(Json description, Outputs outputs, Path jar, Path channel) {
+        this.description = description;
+        this.outputs = outputs;
+        this.jar = jar;
+        this.channel = channel;
+    }
+
+    private void start() throws IOException {
+        // The project's own options come later, and so win.
+        var options = new ArrayList<>(List.of("-Xmx1g", "-XX:TieredStopAtLevel=1", "-javaagent:" + jar));
+        options.addAll(description.get("options").texts());
+        options.removeIf(option -> DROPPED.matcher(option).matches());
+        if (options.stream().noneMatch(option -> option.matches("-XX:\\+Use\\w+GC"))) {
+            options.add("-XX:+UseSerialGC");
+        }
+        // Else an error that a library throws often would lose its message.
+        options.add("-XX:-OmitStackTraceInFastThrow");
+        // Surefire enables assertions without an option.
+        options.add(0, description.get("assertions").isTrue() ? "-ea" : "-da");
+        options.addAll(List.of("-cp", String.join(File.pathSeparator, description.get("class_path").texts())));
+        options.replaceAll(option -> '"' + option.replace("\\", "\\\\").replace("\"", "\\\"") + '"');
+        Path file = Files.write(channel.resolve("trials.options"), options);
+        Path java = Path.of(description.get("java_home").text(), "bin", "java");
+        var builder = new ProcessBuilder(java.toString(), "@" + file, Trials.class.getName());
+        builder.directory(Files.createDirectories(Path.of(description.get("folder").text())).toFile());
+        description.get("variables").textMap().forEach(builder.environment()::putIfAbsent);
+        process = builder.redirectError(ProcessBuilder.Redirect.INHERIT).start();
+        requests = new PrintStream(process.getOutputStream(), true, StandardCharsets.US_ASCII);
+        replies = process.inputReader(StandardCharsets.ISO_8859_1);
+        requests.println(Json.write(Json.object(
+                "outputs", outputs.entries,
+                "files", outputs.files,
+                "platform", description.get("platform"),
+                "properties", description.get("properties"))));
+    }
+
+    void send(Map<String, byte[]> classes, List<String> tests, long timeoutMillis, Json watch) throws IOException {
+        if (process == null || !process.isAlive()) {
+            start();
+        }
+        var encoded = new HashMap<String, String>();
+        classes.forEach((name, bytes) -> encoded.put(name, Base64.getEncoder().encodeToString(bytes)));
+        firstTest = tests.get(0);
+        requests.println(
+                Json.write(Json.object("classes", encoded, "tests", tests, "timeout_ms", timeoutMillis, "watch", watch)));
+    }
+
+    Json receive() throws IOException {
+        for (String line = replies.readLine(); line != null; line = replies.readLine()) {
+            if (line.startsWith(Trials.REPLY)) {
+                Json reply = Json.parse(line.substring(Trials.REPLY.length()));
+                if (reply.get("spent").isTrue()) {
+                    end();
+                }
+                return reply;
+            }
+        }
+        end();
+        return new Json(Json.object("outcome", "failed", "test", firstTest, "kind", "Crash", "message", "the JVM ended"));
+    }
+
+    void end() {
+        if (process != null) {
+            process.descendants().forEach(ProcessHandle::destroyForcibly);
+            process.destroyForcibly();
+            process = null;
+        }
+    }
+}

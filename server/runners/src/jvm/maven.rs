@@ -1,0 +1,313 @@
+//! Maven: finds reactors, and runs Surefire with the probe beside the project's own `argLine`.
+//!
+//! Invariant: of the user's settings only the repository's place and the mirrors are used, never a credential.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use redgreen_core::RelPath;
+use redgreen_sandbox::{Command, Paths};
+use regex::Regex;
+use roxmltree::{Document, Node};
+
+use super::layout::{self, Layout};
+use super::{Build, Program, QUICK_START, Tool, compiler, options_file, variable};
+use crate::{Context, Diagnosis, RunnerError};
+
+static MISSING: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"in offline mode and the artifact (\S+)|(?:No versions available for|No plugin found for prefix) (\S+)|The following artifacts could not be resolved: ([^\s,]+)|in offline mode")
+        .expect("the pattern is valid")
+});
+static BAD_POM: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"The project [^\n]*?\((/[^\n]+)\) has \d+ errors?\n\[ERROR\] +([^\n]*) @ [^@\n]*line (\d+)")
+        .expect("the pattern is valid")
+});
+static NO_FORK: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"forkCount[>=]\s*0\b|forkMode[>=]\s*(never|none)").expect("the pattern is valid"));
+
+pub struct Maven {
+    program: Program,
+    dir: RelPath,
+    /// The folders of the reactor's modules that no profile decides on.
+    modules: Vec<RelPath>,
+    repository: PathBuf,
+    /// Settings that hold nothing but the user's mirrors.
+    mirrors: String,
+    toolchains: Option<(PathBuf, Vec<PathBuf>)>,
+    /// The user's own MAVEN_OPTS and MAVEN_ARGS.
+    options: String,
+    arguments: String,
+    forks: bool,
+    retries: bool,
+}
+
+/// The folders of the POMs that are no other POM's modules.
+pub fn roots(context: &Context) -> Vec<RelPath> {
+    let poms = context.mirror.files().iter().filter(|file| file.name() == "pom.xml" && !layout::is_data(file));
+    let dirs: Vec<RelPath> = poms.map(RelPath::parent).collect();
+    let modules: BTreeSet<RelPath> = dirs.iter().flat_map(|dir| modules_of(context, dir, true)).collect();
+    dirs.into_iter().filter(|dir| !modules.contains(dir)).collect()
+}
+
+/// The modules below `dir` that its POM lists.
+fn modules_of(context: &Context, dir: &RelPath, in_profiles: bool) -> Vec<RelPath> {
+    let text = dir.join("pom.xml").ok().and_then(|pom| context.text(&pom)).unwrap_or_default();
+    let Ok(pom) = Document::parse(&text) else { return Vec::new() };
+    let listed = pom.descendants().filter(|node| ["module", "subproject"].contains(&node.tag_name().name()));
+    let listed = listed.filter(|node| in_profiles || !node.ancestors().any(|node| node.has_tag_name("profile")));
+    let folders = listed.filter_map(|node| dir.join(node.text()?.trim().trim_end_matches("pom.xml")).ok());
+    folders.filter(|module| module != dir).collect()
+}
+
+fn texts_of(xml: &str, tag: &str) -> Vec<String> {
+    let Ok(document) = Document::parse(xml) else { return Vec::new() };
+    let nodes = document.descendants().filter(|node| node.has_tag_name(tag));
+    nodes.filter_map(|node| Some(node.text()?.trim().to_owned())).collect()
+}
+
+fn mirrors_of(settings: &str) -> String {
+    let Ok(document) = Document::parse(settings) else { return "<settings/>".to_owned() };
+    let mirrors = document.descendants().filter(|node| node.has_tag_name("mirror")).map(|node| &settings[node.range()]);
+    // An address with an @ holds a password.
+    let mirrors: String = mirrors.filter(|mirror| !mirror.contains('@')).collect();
+    format!("<settings><mirrors>{mirrors}</mirrors></settings>")
+}
+
+impl Maven {
+    pub fn open(context: &Context, layout: &Layout) -> Result<Maven, RunnerError> {
+        let (dir, home) = (layout.dir.clone(), context.host.home());
+        let wrapped = variable(context, "MAVEN_USER_HOME").map_or_else(|| home.join(".m2"), PathBuf::from);
+        let program = Program::find(context, &dir, "mvn", ".mvn/wrapper/maven-wrapper.properties", &wrapped)
+            .map_err(|what| RunnerError::Setup(format!("{what}; install Maven")))?;
+        let own = |name: &str| dir.join(name).ok().and_then(|file| context.text(&file)).unwrap_or_default();
+        let [options, arguments] =
+            ["MAVEN_OPTS", "MAVEN_ARGS"].map(|name| variable(context, name).unwrap_or_default().to_owned());
+        let words = [own(".mvn/jvm.config"), options.clone(), own(".mvn/maven.config"), arguments.clone()].join(" ");
+        let words: Vec<&str> = words.split_whitespace().chain(program.args.iter().map(String::as_str)).collect();
+        let given = words.iter().rev().find_map(|word| word.strip_prefix("-Dmaven.repo.local="));
+        let settings = fs::read_to_string(home.join(".m2/settings.xml")).unwrap_or_default();
+        let repository = given.map(str::to_owned).or_else(|| texts_of(&settings, "localRepository").pop());
+        let repository = repository.filter(|path| !path.is_empty()).map_or_else(
+            || home.join(".m2/repository"),
+            |path| {
+                let home = home.to_string_lossy();
+                dir.under(context.mirror.root()).join(path.replace("${user.home}", &home).replace("${env.HOME}", &home))
+            },
+        );
+        let toolchains = home.join(".m2/toolchains.xml");
+        let jdks = fs::read_to_string(&toolchains).ok().map(|text| texts_of(&text, "jdkHome"));
+        let mut modules = vec![dir.clone()];
+        for at in 0.. {
+            let Some(module) = modules.get(at) else { break };
+            modules.extend(modules_of(context, module, false));
+        }
+        let poms = modules.iter().filter_map(|module| context.text(&module.join("pom.xml").ok()?));
+        let configuration = poms.collect::<String>() + &words.join(" ");
+        Ok(Maven {
+            forks: !NO_FORK.is_match(&configuration),
+            retries: configuration.contains("rerunFailingTestsCount"),
+            mirrors: mirrors_of(&settings),
+            toolchains: jdks.map(|jdks| (toolchains, jdks.into_iter().map(PathBuf::from).collect())),
+            program,
+            dir,
+            modules,
+            repository,
+            options,
+            arguments,
+        })
+    }
+
+    /// The options that build only the modules of these files, and the modules that those use.
+    fn narrow(&self, files: &[RelPath]) -> Vec<String> {
+        let module = |file: &RelPath| {
+            let module = self.modules.iter().filter(|module| file.is_within(module)).max()?;
+            module.strip(&self.dir).filter(|name| !name.is_empty() && !name.contains(','))
+        };
+        let chosen = self.program.args.iter().any(|arg| arg == "-pl" || arg.starts_with("--projects"));
+        let modules: Option<BTreeSet<&str>> = files.iter().map(module).collect();
+        let list = modules.filter(|_| !chosen).map(|modules| Vec::from_iter(modules).join(","));
+        list.map(|list| vec!["-pl".to_owned(), list, "-am".to_owned()]).unwrap_or_default()
+    }
+}
+
+impl Tool for Maven {
+    fn name(&self) -> &'static str {
+        "Maven"
+    }
+
+    fn program(&self) -> &Program {
+        &self.program
+    }
+
+    fn reads(&self) -> Vec<PathBuf> {
+        let toolchains = self.toolchains.iter().flat_map(|(file, jdks)| jdks.iter().chain([file]));
+        toolchains.chain([&self.repository]).cloned().collect()
+    }
+
+    fn configure(&self, mut command: Command, build: &Build) -> Result<Command, RunnerError> {
+        let paths = build.launch.paths;
+        let mut repository =
+            build.fetched.as_ref().map_or(paths.inside(&self.repository), |dir| dir.join("repository"));
+        if build.fetched.is_none() && !self.repository.is_dir() {
+            repository = paths.scratch.join("repository");
+        }
+        let property = |name: &str, path: &Path| format!("-D{name}={}", path.display());
+        let mut own = vec![property("user.home", &paths.scratch)];
+        own.extend((!self.forks).then(|| build.agent.clone()));
+        // The project may have chosen a collector, and two are an error.
+        own.push(QUICK_START[0].to_owned());
+        command = command.args([
+            "--batch-mode",
+            "--fail-at-end",
+            "-Dstyle.color=never",
+            // Else a module's failure would keep the modules that use it from being tested.
+            "-Dmaven.test.failure.ignore=true",
+            "-Dsurefire.skipAfterFailureCount=0",
+            "-Dsurefire.failIfNoSpecifiedTests=false",
+            "-DfailIfNoTests=false",
+            "-Dmaven.build.cache.enabled=false",
+            // The repository is read-only, and without the user's settings their mirrors would seem to be strangers.
+            "-Daether.syncContext.named.factory=rwlock-local",
+            "-Daether.syncContext.named.nameMapper=gav",
+            "-Daether.enhancedLocalRepository.trackingFilename=_redgreen.repositories",
+            &property("maven.repo.local", &repository),
+            // Surefire adds this to the fork's options, and leaves `argLine` alone.
+            &format!(
+                "-Dmaven.surefire.debug={}",
+                options_file(build, "test.options", std::slice::from_ref(&build.agent))?
+            ),
+        ]);
+        if let Some(fetched) = build.fetched.as_ref().filter(|_| build.fetching) {
+            let settings = build.launch.channel.join("settings.xml");
+            fs::write(&settings, &self.mirrors)?;
+            command = command.arg("-s").arg(settings).arg("-Dmaven.compiler.failOnError=false");
+            command = command.env("MAVEN_USER_HOME", fetched);
+        } else {
+            command = command.arg("--offline");
+        }
+        if let Some((file, _)) = &self.toolchains {
+            command = command.arg("--toolchains").arg(file);
+        }
+        if let Some((files, classes)) = &build.selected {
+            let patterns: Vec<String> = classes.iter().map(|class| format!("{class},{class}$*")).collect();
+            command = command.args(self.narrow(files)).arg(format!("-Dtest={}", patterns.join(",")));
+        }
+        let options = format!("{} {}", self.options, options_file(build, "maven.options", &own)?);
+        Ok(command.env("MAVEN_OPTS", options).env("MAVEN_ARGS", &self.arguments))
+    }
+
+    fn test_settings(&self, file: &RelPath, text: &str) -> Option<String> {
+        (file.name() == "pom.xml").then(|| test_keys(text))
+    }
+
+    fn select(&self, file: &RelPath, class: &str, method: Option<&str>) -> Vec<String> {
+        let mut args = self.narrow(std::slice::from_ref(file));
+        args.extend((self.modules.len() > 1).then(|| "-Dsurefire.failIfNoSpecifiedTests=false".to_owned()));
+        args.push(format!("-Dtest={class}{}", method.map(|method| format!("#{method}")).unwrap_or_default()));
+        args
+    }
+
+    fn diagnose(&self, output: &str, paths: &Paths) -> Option<Diagnosis> {
+        if let Some(found) = MISSING.captures(output) {
+            let what = found.iter().skip(1).flatten().next().map_or("a dependency", |name| name.as_str());
+            return Some(Diagnosis::Setup(self.program.missing(format!("Maven has not downloaded {what}"))));
+        }
+        let found = BAD_POM.captures(output)?;
+        compiler::script_error(&paths.root, &found[1], &found[3], &found[2]).map(Diagnosis::Build)
+    }
+
+    fn retries(&self) -> bool {
+        self.retries
+    }
+}
+
+/// The values of a POM that bear on which tests run and how, each after its path.
+fn test_keys(text: &str) -> String {
+    let Ok(pom) = Document::parse(text) else { return text.to_owned() };
+    let child =
+        |node: Node, tag: &str| node.children().find(|child| child.has_tag_name(tag))?.text().map(str::to_owned);
+    let mut keys = String::new();
+    for leaf in pom.descendants().filter(|node| node.is_element() && node.first_element_child().is_none()) {
+        let mut path: Vec<&str> =
+            leaf.ancestors().filter(Node::is_element).map(|node| node.tag_name().name()).collect();
+        path.reverse();
+        let (name, value) = (leaf.tag_name().name(), leaf.text().unwrap_or_default().trim());
+        let plugin =
+            leaf.ancestors().find(|node| node.has_tag_name("plugin")).and_then(|node| child(node, "artifactId"));
+        let about_tests = |name: &&str| {
+            let name = name.to_lowercase();
+            ["test", "skip", "surefire", "argline", "groups", "fork"].iter().any(|word| name.contains(word))
+                && !name.ends_with("version")
+        };
+        let counts = match plugin.as_deref() {
+            Some("maven-compiler-plugin") => {
+                path.iter().any(|name| about_tests(name) || name.starts_with("annotation"))
+            }
+            Some(_) => name != "version",
+            None if path.contains(&"dependencies") => false,
+            None => {
+                path.iter().any(|name| about_tests(name) || ["modules", "activation", "extensions"].contains(name))
+                    || (path.contains(&"parent") && name != "version")
+                    || name == "packaging"
+            }
+        };
+        // A property that Surefire's configuration refers to is a part of it.
+        let referred = || {
+            let plugins = pom.descendants().filter(|node| node.has_tag_name("plugin")).map(|node| &text[node.range()]);
+            let mut surefire = plugins.filter(|plugin| plugin.contains("surefire"));
+            path.contains(&"properties")
+                && !name.to_lowercase().ends_with("version")
+                && surefire.any(|plugin| plugin.contains(&format!("${{{name}}}")))
+        };
+        if counts || referred() {
+            keys += &format!("{} = {value}\n", path.join("."));
+        }
+    }
+    keys
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_some_keys_of_a_pom_bear_on_tests() {
+        let keys = |body: &str| test_keys(&format!("<project xmlns='urn:pom'>{body}</project>"));
+        let plugin = |name: &str, body: &str| {
+            format!("<build><plugins><plugin><artifactId>{name}</artifactId>{body}</plugin></plugins></build>")
+        };
+        let surefire = |body: &str| plugin("maven-surefire-plugin", body);
+        let hidden = |name: &str| {
+            format!("<properties><left>{name}</left></properties>{}", surefire("<exclude>${left}</exclude>"))
+        };
+        for (before, after, same) in [
+            (String::new(), "<dependencies><dependency><scope>test</scope></dependency></dependencies>".into(), true),
+            (
+                String::new(),
+                "<properties><maven.compiler.release>21</maven.compiler.release></properties>".into(),
+                true,
+            ),
+            (String::new(), plugin("maven-compiler-plugin", "<release>21</release>"), true),
+            (surefire("<version>1</version>"), surefire("<version>2</version>"), true),
+            (String::new(), "<properties><skipTests>true</skipTests></properties>".into(), false),
+            (String::new(), "<modules><module>a</module></modules>".into(), false),
+            (String::new(), plugin("maven-compiler-plugin", "<testExcludes><a>A</a></testExcludes>"), false),
+            (surefire(""), surefire("<excludes><exclude>A</exclude></excludes>"), false),
+            (hidden("A"), hidden("B"), false),
+        ] {
+            assert_eq!(keys(&before) == keys(&after), same, "{after}");
+        }
+    }
+
+    #[test]
+    fn of_the_users_settings_only_mirrors_without_a_password_are_kept() {
+        let open = "<mirror><url>https://repo.example/m2</url></mirror>";
+        let settings = format!(
+            "<settings><servers><server><password>p</password></server></servers>\
+             <mirrors>{open}<mirror><url>https://me:p@repo.example</url></mirror></mirrors></settings>"
+        );
+        assert_eq!(mirrors_of(&settings), format!("<settings><mirrors>{open}</mirrors></settings>"));
+    }
+}

@@ -1,0 +1,289 @@
+//! Maven and Gradle projects. A reactor or a build of several modules is one project.
+//!
+//! Invariant: a cold run is the build tool's own, offline and from empty output folders. The probe only listens to
+//! JUnit and leaves out the tests that were not asked for.
+
+mod compiler;
+mod gradle;
+mod jdk;
+mod layout;
+mod maven;
+mod program;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use redgreen_core::{RelPath, RunnerInfo, TestId, digest};
+use redgreen_sandbox::{Access, Command, Paths};
+
+use self::jdk::Jdk;
+use self::layout::Layout;
+use self::program::{Program, join};
+use crate::discover::Found;
+use crate::{Context, Diagnosis, Launch, Mode, Role, Runner, RunnerError};
+
+/// For a JVM that ends within seconds, the optimising compiler and a parallel collector cost more than they give.
+const QUICK_START: [&str; 2] = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
+
+/// What differs between Maven and Gradle.
+trait Tool: Send + Sync {
+    fn name(&self) -> &'static str;
+
+    fn program(&self) -> &Program;
+
+    /// The repositories and caches that it reads.
+    fn reads(&self) -> Vec<PathBuf>;
+
+    /// Adds its arguments and variables to the command that starts it.
+    fn configure(&self, command: Command, build: &Build) -> Result<Command, RunnerError>;
+
+    fn test_settings(&self, file: &RelPath, text: &str) -> Option<String>;
+
+    /// The arguments that run one class or method in a terminal.
+    fn select(&self, file: &RelPath, class: &str, method: Option<&str>) -> Vec<String>;
+
+    /// Explains a failure other than the compiler's.
+    fn diagnose(&self, output: &str, paths: &Paths) -> Option<Diagnosis>;
+
+    /// Whether a failed test may be run again in the same JVM.
+    fn retries(&self) -> bool {
+        false
+    }
+}
+
+/// One start of the build tool.
+struct Build<'a> {
+    launch: &'a Launch<'a>,
+    /// The option that loads the probe into a test JVM.
+    agent: String,
+    /// A name of the channel without spaces, for options that tools split into words.
+    alias: PathBuf,
+    /// The project's own part of the persistent cache.
+    cache: PathBuf,
+    /// Where dependencies are, or are to be, that redgreen has fetched.
+    fetched: Option<PathBuf>,
+    fetching: bool,
+    /// The test files wanted, and the classes they may declare. `None` to look everywhere.
+    selected: Option<(Vec<RelPath>, Vec<String>)>,
+    /// Where to describe the test JVMs for a worker.
+    descriptions: Option<&'a Path>,
+}
+
+struct Jvm {
+    tool: Box<dyn Tool>,
+    jdk: Jdk,
+    layout: Layout,
+    /// Names the files and settings that a build depends on.
+    state: String,
+    /// Names the build scripts, which decide what must be fetched.
+    manifests: String,
+}
+
+pub(crate) fn detect(context: &Context) -> Vec<Found> {
+    let named = context.settings.command.as_ref().map(|command| tool_name(command));
+    let has = |dir: &RelPath, name: &str| dir.join(name).is_ok_and(|file| context.mirror.has(&file));
+    let mut roots: BTreeMap<RelPath, &str> = maven::roots(context).into_iter().map(|dir| (dir, "mvn")).collect();
+    for dir in gradle::roots(context) {
+        // Where both can build a project, its wrapper shows which one its authors use.
+        let wrapped = has(&dir, "gradlew") && !has(&dir, "mvnw");
+        if !roots.contains_key(&dir) || named.filter(|_| dir.is_root()).map_or(wrapped, |name| name == "gradle") {
+            roots.insert(dir, "gradle");
+        }
+    }
+    let dirs: Vec<RelPath> = roots.keys().cloned().collect();
+    roots.retain(|dir, name| !dir.is_root() || named.is_none_or(|named| named == *name));
+    let layouts = roots.into_iter().map(|(dir, name)| (Layout::read(context, dir, &dirs), name));
+    layouts
+        .filter(|(layout, _)| layout.has_tests())
+        .map(|(layout, name)| (layout.dir.clone(), Jvm::open(context, layout, name)))
+        .collect()
+}
+
+/// `mvn` or `gradle`, also for their wrappers.
+fn tool_name(command: &[String]) -> &str {
+    command.first().and_then(|program| program.rsplit('/').next()).unwrap_or_default().trim_end_matches('w')
+}
+
+/// A variable of the project's settings, else of the user's environment.
+fn variable<'a>(context: &'a Context, name: &str) -> Option<&'a str> {
+    context.settings.env.get(name).map(String::as_str).or_else(|| context.host.var(name))
+}
+
+/// Writes options for the `java` launcher into the channel, and returns the one word that stands for them.
+fn options_file(build: &Build, name: &str, options: &[String]) -> std::io::Result<String> {
+    let quoted = options.iter().map(|option| format!("\"{}\"\n", option.replace('\\', "\\\\").replace('"', "\\\"")));
+    fs::write(build.launch.channel.join(name), quoted.collect::<String>())?;
+    Ok(format!("@{}", build.alias.join(name).display()))
+}
+
+impl Jvm {
+    fn open(context: &Context, layout: Layout, name: &str) -> Result<Box<dyn Runner>, RunnerError> {
+        layout.check_framework(context)?;
+        let jdk = Jdk::find(context)?;
+        let tool: Box<dyn Tool> = match name {
+            "mvn" => Box::new(maven::Maven::open(context, &layout)?),
+            _ => Box::new(gradle::Gradle::open(context, &layout)?),
+        };
+        let (snapshot, settings) = (context.mirror.snapshot(), context.settings);
+        let state = format!("{snapshot} {settings:?} {:?} {:?}", jdk.home, tool.program().path);
+        let scripts = context.mirror.files().iter().filter(|file| layout.declares_dependencies(file));
+        let manifests = digest(scripts.filter_map(|file| context.text(file)).collect::<String>());
+        Ok(Box::new(Jvm { tool, jdk, layout, state, manifests }))
+    }
+
+    fn cache(&self, paths: &Paths) -> PathBuf {
+        paths.cache.join("jvm").join(digest(self.layout.dir.as_str()))
+    }
+
+    fn java(&self, launch: &Launch) -> Command {
+        Command::new(self.jdk.home.join("bin/java"), self.layout.dir.under(&launch.paths.root)).args(QUICK_START)
+    }
+
+    /// The probe's jar, and the command that compiles it if it is not there yet.
+    fn probe(&self, launch: &Launch) -> (PathBuf, Vec<Command>) {
+        let tail = format!("jvm/probe-{}/probe.jar", digest(launch.probes.as_os_str().as_encoded_bytes()));
+        let (kept, own) = (launch.paths.cache.join(&tail), launch.paths.scratch.join(&tail));
+        let jar = if launch.paths.cache_is_writable || kept.exists() { kept } else { own };
+        let sources = launch.probes.join("jvm");
+        let compile = (!jar.exists()).then(|| self.java(launch).args([&sources.join("Build.java"), &sources, &jar]));
+        (jar, compile.into_iter().collect())
+    }
+
+    /// Where the outputs of a build of just this tree are kept, which spares each worker a build of its own.
+    fn kept_build(&self, launch: &Launch) -> PathBuf {
+        let name = digest(format!("{} {} {:?}", self.state, launch.patch.to_diff(), launch.probes));
+        self.cache(launch.paths).join("built").join(name)
+    }
+
+    fn write_settings(&self, launch: &Launch, run_tests: bool, descriptions: Option<&Path>) -> std::io::Result<()> {
+        let settings = serde_json::json!({
+            "root": launch.paths.root.to_string_lossy(),
+            "project": self.layout.dir.to_string(),
+            "sources": self.layout.sources_with(launch.patch),
+            "run_tests": run_tests,
+            "retries": self.tool.retries(),
+            "descriptions": descriptions.map(Path::to_string_lossy),
+        });
+        fs::write(launch.channel.join("jvm.json"), settings.to_string())
+    }
+
+    fn build(
+        &self,
+        launch: &Launch,
+        jar: &Path,
+        descriptions: Option<&Path>,
+        fetching: bool,
+    ) -> Result<Command, RunnerError> {
+        self.write_settings(launch, launch.mode == Mode::Cold && !fetching, descriptions)?;
+        let (cache, program) = (self.cache(launch.paths), self.tool.program());
+        let fetched = cache.join("fetched");
+        // Once the build scripts change, the user's own repository is the likelier to be complete.
+        let current = fs::read_to_string(fetched.join("for")).is_ok_and(|name| name == self.manifests);
+        let dir = self.layout.dir.under(&launch.paths.root);
+        let mut command = Command::new("/bin/sh", &dir).args([&launch.probes.join("jvm/launch.sh"), launch.channel]);
+        command = command.args(program.words(launch.paths, &fetched, fetching)?);
+        let mut alias = launch.channel.to_owned();
+        if alias.to_string_lossy().contains(|c: char| c.is_whitespace() || "*?['\"$".contains(c)) {
+            alias = Path::new("/tmp").join(format!("redgreen-{}", digest(alias.as_os_str().as_encoded_bytes())));
+            command = command.env("REDGREEN_ALIAS", &alias);
+        }
+        let build = Build {
+            launch,
+            agent: format!("-javaagent:{}={}", jar.display(), launch.channel.display()),
+            alias,
+            cache,
+            fetched: (fetching || current).then_some(fetched),
+            fetching,
+            selected: launch.tests.and_then(|tests| self.layout.select(tests, launch)),
+            descriptions,
+        };
+        self.tool.configure(command.env("JAVA_HOME", &self.jdk.home), &build)
+    }
+}
+
+impl Runner for Jvm {
+    fn info(&self) -> RunnerInfo {
+        let program = self.tool.program();
+        let reason = format!("{}, on {}", program.reason, self.jdk.reason);
+        RunnerInfo {
+            name: self.tool.name().to_owned(),
+            dir: self.layout.dir.clone(),
+            command: program.command(),
+            reason,
+        }
+    }
+
+    fn access(&self) -> Access {
+        let tool = self.tool.program().path.iter().filter_map(|path| path.ancestors().nth(2)).map(Path::to_owned);
+        Access { read: tool.chain(self.jdk.reads()).chain(self.tool.reads()).collect(), network: false }
+    }
+
+    fn launch(&self, launch: &Launch) -> Result<Vec<Command>, RunnerError> {
+        let (jar, mut steps) = self.probe(launch);
+        let (kept, root) = (self.kept_build(launch), &launch.paths.root);
+        let outputs = kept.join("outputs.tar");
+        if launch.mode == Mode::Cold {
+            let whole = launch.tests.is_none() || !self.layout.has_modules();
+            let keep = launch.paths.cache_is_writable && whole && !outputs.exists();
+            if keep {
+                // Only the latest build is of any use.
+                let _ = fs::remove_dir_all(kept.parent().unwrap_or(&kept));
+                fs::create_dir_all(&kept)?;
+            }
+            let build = self.build(launch, &jar, keep.then_some(&kept), false)?;
+            steps.push(if keep { build.env("REDGREEN_KEEP", &kept).env("REDGREEN_ROOT", root) } else { build });
+            return Ok(steps);
+        }
+        if outputs.exists() {
+            self.write_settings(launch, false, Some(&kept))?;
+            steps.push(Command::new("tar", root).arg("-xf").arg(outputs));
+        } else {
+            steps.push(self.build(launch, &jar, Some(launch.channel), false)?);
+        }
+        let worker = self.java(launch).args(["-Xmx1g", "-cp"]).arg(&jar).arg("redgreen.worker.Worker").arg(&jar);
+        steps.push(worker.env("JAVA_HOME", &self.jdk.home));
+        Ok(steps)
+    }
+
+    fn owns(&self, file: &RelPath) -> bool {
+        layout::is_source(file)
+    }
+
+    fn role(&self, file: &RelPath) -> Role {
+        self.layout.role(file)
+    }
+
+    fn test_settings(&self, file: &RelPath, text: &str) -> Option<String> {
+        file.is_within(&self.layout.dir).then(|| self.tool.test_settings(file, text)).flatten()
+    }
+
+    fn rerun_command(&self, test: &TestId) -> String {
+        let (program, file) = (self.tool.program(), test.file());
+        if !layout::is_source(&file) {
+            return program.command();
+        }
+        let name = test.name().and_then(|name| name.split(['[', '(']).next()).unwrap_or_default();
+        let mut path: Vec<&str> = name.split("::").filter(|part| !part.is_empty()).collect();
+        let method = path.pop();
+        path.insert(0, layout::stem(&file));
+        format!("{} {}", program.command(), join(&self.tool.select(&file, &path.join("$"), method)))
+    }
+
+    fn diagnose(&self, output: &str, paths: &Paths) -> Option<Diagnosis> {
+        let unfit = self.jdk.unfit(output).map(Diagnosis::Setup);
+        unfit
+            .or_else(|| compiler::errors(output, &paths.root).map(Diagnosis::Build))
+            .or_else(|| self.tool.diagnose(output, paths))
+    }
+
+    fn install(&self, launch: &Launch) -> Result<Vec<Command>, RunnerError> {
+        let (jar, mut steps) = self.probe(launch);
+        let fetched = self.cache(launch.paths).join("fetched");
+        fs::create_dir_all(&fetched)?;
+        steps.push(self.build(launch, &jar, None, true)?);
+        let mark = ["-c", "printf %s \"$1\" >for", "sh", &self.manifests];
+        steps.push(Command::new("/bin/sh", fetched).args(mark));
+        Ok(steps)
+    }
+}

@@ -1,0 +1,80 @@
+//! Maven and Gradle, for real. A build costs seconds, so a test asks much of each run.
+//!
+//! REDGREEN_TEST_JDK, REDGREEN_TEST_MAVEN and REDGREEN_TEST_GRADLE name other installations below `.tools`, and
+//! REDGREEN_TEST_FULL widens the tests to every tool and layout.
+
+mod cold;
+mod commands;
+mod setup;
+mod warm;
+
+use std::fs;
+
+use redgreen_core::{Cancel, TestId};
+use redgreen_runners::{Run, RunRequest, Suite};
+
+use crate::support::{Project, tool};
+
+/// A copy of a folder below `fixtures/jvm`, with the build tools and libraries that `scripts/setup` has installed.
+pub fn project(fixture: &str) -> Project {
+    let project = Project::fixture(&format!("jvm/{}", fixture.trim_start_matches("jvm/")));
+    let chosen = |name: &str| std::env::var(format!("REDGREEN_TEST_{name}")).ok();
+    let tools = [Some(chosen("GRADLE").unwrap_or("gradle".to_owned())), chosen("MAVEN")];
+    let bins = tools.iter().flatten().map(|name| format!("{}:", tool(name).join("bin").display()));
+    let path = bins.collect::<String>() + &project.env["PATH"];
+    let project = project
+        .with("PATH", path)
+        .with("MAVEN_OPTS", format!("-Dmaven.repo.local={}", tool("jvm/repository").display()))
+        .with("GRADLE_USER_HOME", tool("jvm/gradle-home"));
+    match chosen("JDK") {
+        Some(jdk) => project.with("JAVA_HOME", tool(&jdk).join("lib/jvm")),
+        None => project,
+    }
+}
+
+/// A fixture that has scripts for both tools. Where both could build, Maven does.
+fn under(build_tool: &str, fixture: &str) -> Project {
+    let project = project(fixture);
+    if build_tool == "gradle" {
+        let poms = project.tree().into_keys().filter(|path| path.ends_with("pom.xml"));
+        poms.for_each(|pom| fs::remove_file(pom).unwrap());
+    }
+    project
+}
+
+fn is_full() -> bool {
+    std::env::var_os("REDGREEN_TEST_FULL").is_some()
+}
+
+fn edit(project: &Project, file: &str, from: &str, to: &str) -> String {
+    let text = project.read(file);
+    assert!(text.contains(from), "no `{from}` in {file}");
+    text.replace(from, to)
+}
+
+#[track_caller]
+fn run(suite: &Suite, request: RunRequest) -> Run {
+    suite.run(&request, &Cancel::default()).unwrap_or_else(|error| panic!("{error:#?}"))
+}
+
+#[track_caller]
+fn first_run(suite: &Suite) -> Run {
+    run(suite, RunRequest { first: true, coverage: true, ..RunRequest::default() })
+}
+
+/// `CartTest::total` in the package `shop`.
+fn id(package: &str, short: &str) -> TestId {
+    let (class, name) =
+        short.split_once("::").map_or((short, String::new()), |(class, name)| (class, format!("::{name}")));
+    TestId::new(&format!("src/test/java/{package}/{class}.java{name}"))
+}
+
+/// Each result as its short id and how it ended.
+fn summary(run: &Run) -> Vec<String> {
+    let line = |result: &redgreen_core::TestResult| {
+        let short = result.id.as_str().rsplit('/').next().unwrap().replace(".java", "");
+        let end = if result.kind().is_empty() { format!("{:?}", result.status) } else { result.kind().to_owned() };
+        format!("{short} {end}")
+    };
+    run.results.values().map(line).collect()
+}
