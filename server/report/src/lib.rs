@@ -1,3 +1,4 @@
 //! Views of a result.
 
+pub mod markdown;
 pub mod terminal;

@@ -1,0 +1,86 @@
+-- Sends :Redgreen to the language server, and shows the server's messages.
+--
+-- Invariant: the list of commands is the server's own, so a new one needs no change here.
+
+local M = {}
+
+local PREFIX = 'redgreen.'
+
+--- The server of the current buffer, else any: a report's buffer has none of its own.
+---@return vim.lsp.Client?
+local function find_client()
+  return vim.lsp.get_clients({ name = 'redgreen', bufnr = 0 })[1] or vim.lsp.get_clients({ name = 'redgreen' })[1]
+end
+
+---@param client vim.lsp.Client?
+---@return string[]
+local function command_names(client)
+  local provider = client and client.server_capabilities.executeCommandProvider
+  local names = vim.tbl_map(function(command)
+    return command:sub(#PREFIX + 1)
+  end, provider and provider.commands or {})
+  table.sort(names)
+  return names
+end
+
+---@param message string
+local function complain(message)
+  vim.notify('redgreen: ' .. message, vim.log.levels.ERROR)
+end
+
+--- The server reads a path from the project's root, and the user types it from Neovim's folder.
+---@param word string
+---@return string
+local function with_whole_path(word)
+  local path, test = word:match('^(.-)(::.*)$')
+  path = path or word
+  path = path == '%' and vim.api.nvim_buf_get_name(0) or path
+  return vim.uv.fs_stat(path) and vim.fs.abspath(path) .. (test or '') or word
+end
+
+---@param words string[] the command's name, then its arguments
+function M.run(words)
+  local client = find_client()
+  if not client then
+    return complain("the server is not running; call vim.lsp.enable('redgreen') and open a file of a project")
+  end
+  local name, arguments = words[1], vim.list_slice(words, 2)
+  local names = command_names(client)
+  if not vim.list_contains(names, name) then
+    return complain(('%s is no command; use one of %s'):format(name, table.concat(names, ', ')))
+  end
+  if name == 'runTests' or name == 'fix' then
+    arguments = vim.tbl_map(with_whole_path, arguments)
+  end
+  client:exec_cmd({ title = name, command = PREFIX .. name, arguments = arguments })
+end
+
+---@param lead string the word being typed
+---@param line string the command line up to the cursor
+---@return string[]
+function M.complete(lead, line)
+  if line:match('R%a*%s+%S+%s') then
+    return vim.fn.getcompletion(lead, 'file')
+  end
+  return vim.tbl_filter(function(name)
+    return vim.startswith(name, lead)
+  end, command_names(find_client()))
+end
+
+--- News comes while the user types, and a line wider than the screen would stop them with "Press ENTER".
+--- A warning names a remedy, so it stays whole.
+---@param params lsp.ShowMessageParams
+function M.show_message(params)
+  local message = 'redgreen: ' .. params.message
+  if params.type <= vim.lsp.protocol.MessageType.Warning then
+    return vim.notify(message, vim.log.levels.WARN)
+  end
+  local length = math.min(vim.fn.strchars(message), vim.v.echospace)
+  while vim.fn.strdisplaywidth(message) > vim.v.echospace and length > 0 do
+    length = length - 1
+    message = vim.fn.strcharpart(message, 0, length) .. '…'
+  end
+  vim.notify(message, vim.log.levels.INFO)
+end
+
+return M

@@ -1,0 +1,11 @@
+-- Defines :Redgreen. The rest of the plugin is loaded when it is first used.
+
+vim.api.nvim_create_user_command('Redgreen', function(call)
+  require('redgreen').run(call.fargs)
+end, {
+  nargs = '+',
+  desc = 'Run a command of the redgreen language server',
+  complete = function(lead, line, column)
+    return require('redgreen').complete(lead, line:sub(1, column))
+  end,
+})

@@ -1,0 +1,64 @@
+//! The commands. Each file holds one, with the code action that offers it.
+//!
+//! Invariant: a command returns at once, works without arguments, and ends with one line to the user.
+
+mod apply;
+mod arguments;
+mod cancel;
+mod fix;
+mod run_tests;
+mod show_report;
+mod undo;
+mod verify;
+
+pub use arguments::Arguments;
+use redgreen_core::{Failure, TestId};
+use serde_json::Value;
+
+use crate::workspace::Workspace;
+
+/// In the order of their code actions.
+pub const ALL: &[Command] = &[
+    fix::COMMAND,
+    run_tests::COMMAND,
+    show_report::COMMAND,
+    cancel::COMMAND,
+    apply::COMMAND,
+    undo::COMMAND,
+    verify::COMMAND,
+];
+
+pub struct Command {
+    pub name: &'static str,
+    /// An error is a sentence for the user.
+    pub run: fn(&mut Workspace, &Arguments) -> Result<(), String>,
+    /// The code action for a place, from what is in memory.
+    pub offer: fn(&Place) -> Option<Offer>,
+}
+
+/// The lines that code actions are wanted for.
+pub struct Place<'a> {
+    pub workspace: &'a Workspace,
+    /// The failures that happen there, or that those lines explain or fix. Mostly there are none.
+    pub failures: Vec<&'a Failure>,
+}
+
+pub struct Offer {
+    pub title: String,
+    /// Whether it leads to a fix, and so belongs among the quick fixes.
+    pub repairs: bool,
+    pub argument: Value,
+}
+
+impl Place<'_> {
+    pub fn has_fix(&self) -> bool {
+        self.workspace.view.fixes(&self.failures)
+    }
+
+    /// An action whose command gets the failures here as its `tests`; `None` where there are none.
+    pub fn offer(&self, title: impl Into<String>) -> Option<Offer> {
+        let tests: Vec<&TestId> = self.failures.iter().map(|failure| &failure.id).collect();
+        let argument = serde_json::json!({ "tests": tests });
+        (!tests.is_empty()).then(|| Offer { title: title.into(), repairs: false, argument })
+    }
+}

@@ -1,0 +1,105 @@
+//! Words each mark as a diagnostic, and publishes the files whose diagnostics have changed.
+//!
+//! Invariant: the first line of a message stands alone, as some editors show no more.
+
+use std::collections::BTreeMap;
+
+use redgreen_core::words::{brief, count};
+use redgreen_core::{Failure, Location, RelPath};
+use tower_lsp_server::ls_types::notification::PublishDiagnostics;
+use tower_lsp_server::ls_types::{self as lsp, Diagnostic, DiagnosticSeverity, PublishDiagnosticsParams, Uri};
+
+use crate::editor::Editor;
+use crate::files::Files;
+use crate::position;
+use crate::view::{self, Kind, Mark, View};
+
+const MESSAGE_WIDTH: usize = 160;
+const MAX_RELATED: usize = 5;
+
+/// What the editor has been sent. The URI is kept because a file's spelling can change when it is opened.
+#[derive(Default)]
+pub struct Published(BTreeMap<RelPath, (Uri, Vec<Diagnostic>)>);
+
+impl Published {
+    pub fn update(&mut self, view: &View, files: &Files, editor: &Editor) {
+        let mut now: BTreeMap<RelPath, (Uri, Vec<Diagnostic>)> = BTreeMap::new();
+        for mark in &view.marks {
+            if let Some(uri) = files.uri(&mark.at.file) {
+                now.entry(mark.at.file.clone()).or_insert((uri, Vec::new())).1.extend(diagnostic(mark, view, files));
+            }
+        }
+        // No version is sent: an editor drops diagnostics of an older one, and these are not sent again.
+        let publish = |uri: &Uri, diagnostics: &[Diagnostic]| {
+            editor.notify::<PublishDiagnostics>(PublishDiagnosticsParams::new(uri.clone(), diagnostics.to_vec(), None));
+        };
+        for (_, (uri, _)) in self.0.iter().filter(|(file, (uri, _))| now.get(file).is_none_or(|(new, _)| new != uri)) {
+            publish(uri, &[]);
+        }
+        for (_, (uri, diagnostics)) in now.iter().filter(|(file, new)| self.0.get(file) != Some(new)) {
+            publish(uri, diagnostics);
+        }
+        self.0 = now;
+    }
+
+    /// Editors move or drop the diagnostics of a document when it is opened, edited or closed.
+    pub fn send_again(&mut self, file: &RelPath) {
+        if let Some((_, diagnostics)) = self.0.get_mut(file) {
+            diagnostics.clear();
+        }
+    }
+}
+
+pub fn diagnostic(mark: &Mark, view: &View, files: &Files) -> Option<Diagnostic> {
+    let failures = view.failures_of(&[mark]);
+    let (tests, said) = (tests(&failures)?, brief(&failures[0].message, MESSAGE_WIDTH));
+    let verb = if failures.len() == 1 { "fails" } else { "fail" };
+    let failing =
+        || failures.iter().map(|failure| (view::location(failure), format!("{} fails here", failure.id.short())));
+    let (code, severity, mut message, detail, related): (_, _, _, _, Vec<_>) = match mark.kind {
+        Kind::Failure => {
+            let causes = view.causes_of(&failures);
+            let detail = causes.first().map(|cause| format!("Likely cause: {}", cause.location()));
+            let related = causes.iter().map(|cause| (cause.location(), "Likely cause".to_owned())).collect();
+            ("test-failure", DiagnosticSeverity::ERROR, format!("{tests} {verb}: {said}"), detail, related)
+        }
+        Kind::Cause(index) => {
+            let detail = view.causes[index].evidence.first().map(|evidence| brief(&evidence.text, MESSAGE_WIDTH));
+            let message = format!("Likely why {tests} {verb}: {said}");
+            ("root-cause", DiagnosticSeverity::WARNING, message, detail, failing().collect())
+        }
+        Kind::Fix => {
+            let message = format!("Verified fix for {tests}: {}", view.fix_title);
+            ("verified-fix", DiagnosticSeverity::INFORMATION, message, None, failing().collect())
+        }
+    };
+    let ready = view.fixes(&failures).then_some("a verified fix is ready");
+    message
+        .extend(ready.or(view.state.as_deref()).filter(|_| mark.kind != Kind::Fix).map(|state| format!(" ({state})")));
+    message.extend(detail.map(|detail| format!("\n{detail}")));
+    let link = |(at, message): (Location, String)| {
+        let location = lsp::Location::new(files.uri(&at.file)?, range(&at, files)?);
+        Some(lsp::DiagnosticRelatedInformation { location, message })
+    };
+    let related: Vec<_> = related.into_iter().filter_map(link).take(MAX_RELATED).collect();
+    Some(Diagnostic {
+        range: range(&mark.at, files)?,
+        severity: Some(severity),
+        code: Some(lsp::NumberOrString::String(code.to_owned())),
+        source: Some("redgreen".to_owned()),
+        message,
+        related_information: (!related.is_empty()).then_some(related),
+        ..Diagnostic::default()
+    })
+}
+
+pub fn range(at: &Location, files: &Files) -> Option<lsp::Range> {
+    Some(position::line_extent(files.text(&at.file)?, at.line))
+}
+
+/// "test_total", "test_total and 2 other tests".
+pub fn tests(failures: &[&Failure]) -> Option<String> {
+    let (first, others) = failures.split_first()?;
+    let name = brief(first.id.short(), 80);
+    Some(if others.is_empty() { name } else { format!("{name} and {}", count(others.len(), "other test")) })
+}

@@ -1,0 +1,106 @@
+//! Everything that the server sends on its own.
+//!
+//! Invariant: no call here waits. Notifications leave in order, and the answer to a request comes back as an event, so
+//! an editor that is slow or never answers holds nothing up.
+
+use std::fmt::Display;
+use std::sync::mpsc::Sender;
+
+use redgreen_core::words;
+use tokio::runtime::Handle;
+use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use tower_lsp_server::Client;
+use tower_lsp_server::jsonrpc::Result;
+use tower_lsp_server::ls_types::notification::{LogMessage, Notification, ShowMessage};
+use tower_lsp_server::ls_types::request::Request;
+use tower_lsp_server::ls_types::{LogMessageParams, MessageType, ProgressToken, ShowMessageParams};
+
+use crate::session::{Event, Session};
+
+type Sending = std::pin::Pin<Box<dyn Future<Output = ()> + Send>>;
+
+#[derive(Clone)]
+pub struct Editor {
+    client: Client,
+    runtime: Handle,
+    queue: UnboundedSender<Sending>,
+    /// The way back to the owner of the state.
+    pub events: Sender<Event>,
+    pub shows_progress: bool,
+}
+
+/// Work-done progress, which ends when this is dropped.
+pub struct Progress {
+    pub token: ProgressToken,
+    messages: UnboundedSender<String>,
+}
+
+impl Editor {
+    /// Must be called inside the runtime.
+    pub fn new(client: Client, events: Sender<Event>) -> Editor {
+        let (queue, mut queued) = unbounded_channel::<Sending>();
+        tokio::spawn(async move {
+            while let Some(sending) = queued.recv().await {
+                sending.await;
+            }
+        });
+        Editor { client, runtime: Handle::current(), queue, events, shows_progress: false }
+    }
+
+    pub fn notify<N: Notification + 'static>(&self, params: N::Params) {
+        let client = self.client.clone();
+        let _ = self.queue.send(Box::pin(async move { client.send_notification::<N>(params).await }));
+    }
+
+    pub fn request<R: Request + 'static>(
+        &self,
+        params: R::Params,
+        answered: impl FnOnce(&mut Session, Result<R::Result>) + Send + 'static,
+    ) {
+        let (client, events) = (self.client.clone(), self.events.clone());
+        self.runtime.spawn(async move {
+            let answer = client.send_request::<R>(params).await;
+            let _ = events.send(Event::Answered(Box::new(|session| answered(session, answer))));
+        });
+    }
+
+    /// One line, because a second one blocks Neovim and garbles Helix.
+    pub fn say(&self, typ: MessageType, message: impl Display) {
+        let message = words::sentence(&words::brief(&message.to_string(), 400));
+        self.notify::<ShowMessage>(ShowMessageParams { typ, message });
+    }
+
+    pub fn log(&self, message: impl Display) {
+        self.notify::<LogMessage>(LogMessageParams { typ: MessageType::INFO, message: message.to_string() });
+    }
+
+    pub fn progress(&self, token: ProgressToken, first: &str) -> Progress {
+        let (messages, mut queued) = unbounded_channel::<String>();
+        let (client, progress, first) =
+            (self.client.clone(), Progress { token: token.clone(), messages }, first.to_owned());
+        if self.shows_progress {
+            self.runtime.spawn(async move {
+                if client.create_work_done_progress(token.clone()).await.is_ok() {
+                    let shown =
+                        client.progress(token, "redgreen").with_cancel_button().with_message(first).begin().await;
+                    while let Some(mut message) = queued.recv().await {
+                        while let Ok(newer) = queued.try_recv() {
+                            message = newer;
+                        }
+                        shown.report_with_message(message, None).await;
+                        // Trials are counted far faster than anyone reads.
+                        tokio::time::sleep(std::time::Duration::from_millis(100)).await;
+                    }
+                    shown.finish().await;
+                }
+            });
+        }
+        progress
+    }
+}
+
+impl Progress {
+    pub fn report(&self, message: impl Into<String>) {
+        let _ = self.messages.send(message.into());
+    }
+}

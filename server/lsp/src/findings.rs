@@ -1,0 +1,106 @@
+//! What the runs so far have shown: failures, their causes and a proven fix.
+//!
+//! Invariant: every line number is kept with the text in which it counts. A failure stays until a run has covered its
+//! test, so a run of a few tests, or one that was cut short, clears nothing that it has not seen.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use redgreen_core::{Failure, Patch, Suspect, TestId};
+use redgreen_engine::VerifiedPatch;
+
+use crate::edits;
+use crate::files::{Files, Snapshot, Text};
+
+#[derive(Default)]
+pub struct Findings {
+    pub failures: Vec<Anchored<Failure>>,
+    /// The top suspect of each group of failures.
+    pub causes: Vec<Anchored<Suspect>>,
+    pub fix: Option<Fix>,
+    /// Why the last search gave no fix.
+    pub no_fix: Option<String>,
+    /// What the latest run tested.
+    pub snapshot: Snapshot,
+}
+
+pub struct Anchored<T> {
+    pub item: T,
+    /// `None` if the item points at no file, as the failure of a whole build may.
+    pub text: Option<Text>,
+}
+
+pub struct Fix {
+    pub verified: VerifiedPatch,
+    /// The search's own title, which outlasts a second proof.
+    pub title: String,
+    pub snapshot: Snapshot,
+}
+
+impl Fix {
+    /// Whether the proof holds for the files as they are now. Only then may the fix be offered.
+    pub fn is_current(&self, files: &Files) -> bool {
+        files.is_current(&self.snapshot) && edits::fits(self.verified.patch(), files)
+    }
+
+    /// The same change to the files as they are now. It is unproven.
+    pub fn rebased(&self, files: &Files) -> Option<Patch> {
+        edits::rebased(self.verified.patch(), files).filter(|patch| !patch.is_empty())
+    }
+}
+
+impl Findings {
+    /// Takes the failures of a run. `ran` tells the tests that it covered.
+    pub fn observe(
+        &mut self,
+        failures: &[Failure],
+        ran: impl Fn(&TestId) -> bool,
+        snapshot: &Snapshot,
+        files: &mut Files,
+    ) {
+        let mut known: BTreeMap<TestId, _> = self.failures.drain(..).map(|old| (old.item.id.clone(), old)).collect();
+        for failure in failures {
+            // The same failure keeps its cause until a better one is found.
+            let same = known.remove(&failure.id).filter(|old| old.item.fingerprint == failure.fingerprint);
+            let item = Failure { group: failure.group.or(same.and_then(|old| old.item.group)), ..failure.clone() };
+            self.failures.push(Anchored { item, text: files.text_in(snapshot, &failure.file) });
+        }
+        self.failures.extend(known.into_values());
+        let failing: BTreeSet<&TestId> = failures.iter().map(|failure| &failure.id).collect();
+        self.forget(|id| ran(id) && !failing.contains(id));
+        self.snapshot = snapshot.clone();
+    }
+
+    /// Takes a new ranking. `groups` gives the group of each failing test, as each job numbers them anew.
+    pub fn locate(
+        &mut self,
+        suspects: &[Suspect],
+        groups: &BTreeMap<TestId, usize>,
+        snapshot: &Snapshot,
+        files: &mut Files,
+    ) {
+        for Anchored { item, .. } in &mut self.failures {
+            item.group = groups.get(&item.id).copied();
+        }
+        let mut seen = BTreeSet::new();
+        let top = suspects.iter().filter(|suspect| seen.insert(suspect.group));
+        self.causes = top.map(|top| Anchored { item: top.clone(), text: files.text_in(snapshot, &top.file) }).collect();
+    }
+
+    pub fn offer(&mut self, verified: VerifiedPatch, title: String, snapshot: Snapshot, files: &mut Files) {
+        verified.patch().paths().for_each(|file| drop(files.load(file)));
+        self.fix = Some(Fix { verified, title, snapshot });
+        self.no_fix = None;
+    }
+
+    /// Drops the failures of these tests, and the causes and the fix that are then left without a failure.
+    pub fn forget(&mut self, gone: impl Fn(&TestId) -> bool) {
+        self.failures.retain(|failure| !gone(&failure.item.id));
+        let failures = || self.failures.iter().map(|failure| &failure.item);
+        self.causes.retain(|cause| failures().any(|failure| failure.group == Some(cause.item.group)));
+        self.fix.take_if(|fix| !failures().any(|failure| fix.verified.targets().contains(&failure.id)));
+    }
+
+    pub fn failing(&self) -> impl Iterator<Item = &TestId> {
+        self.failures.iter().map(|failure| &failure.item.id)
+    }
+}

@@ -1,0 +1,82 @@
+//! Carries a line from the text it was found in to the text as it is now.
+//!
+//! Invariant: only the two texts count, not the edits between them. So a reload, a formatter or typing during a run
+//! needs no bookkeeping, and undoing an edit restores everything.
+
+use std::ops::Range;
+
+use redgreen_core::{SourceText, edits_between};
+
+/// The changed runs of lines: the old lines of each, counted from 1, and how many stand there now.
+pub struct LineMap {
+    runs: Vec<(Range<u32>, u32)>,
+    last: u32,
+}
+
+impl LineMap {
+    pub fn new(old: &SourceText, new: &SourceText) -> LineMap {
+        let edits = if old.as_str() == new.as_str() { Vec::new() } else { edits_between(old, new) };
+        let runs = edits.iter().map(|edit| {
+            let first = old.line_of(edit.range.start);
+            (first..first + lines_in(&old.as_str()[edit.range.clone()]), lines_in(&edit.text))
+        });
+        LineMap { runs: runs.collect(), last: lines_in(new.as_str()).max(1) }
+    }
+
+    /// A line that was rewritten keeps its place in the run; one that was deleted goes to the line after it.
+    pub fn follow(&self, line: u32) -> u32 {
+        let mut now = line;
+        for (old, added) in self.runs.iter().take_while(|(old, _)| old.start <= line) {
+            now = match line - old.start {
+                offset if old.contains(&line) => now - offset + offset.min(added.saturating_sub(1)),
+                _ => now + added - (old.end - old.start),
+            };
+        }
+        now.clamp(1, self.last)
+    }
+}
+
+fn lines_in(text: &str) -> u32 {
+    SourceText::from(text).line_count() - u32::from(text.is_empty() || text.ends_with(['\r', '\n']))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_line_follows_edits() {
+        for (new, want) in [
+            ("a\nb\nc\n", [1, 2, 3]),
+            ("new\na\nb\nnew\nc\n", [2, 3, 5]),
+            ("a\nB\nc", [1, 2, 3]),
+            ("a\nc\n", [1, 2, 2]),
+            ("a\nX\n", [1, 2, 2]),
+            ("a\r\nb\r\nc\r\n", [1, 2, 3]),
+            ("", [1, 1, 1]),
+        ] {
+            let map = LineMap::new(&"a\nb\nc\n".into(), &new.into());
+            assert_eq!([1, 2, 3].map(|line| map.follow(line)), want, "{new:?}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_line_that_is_kept_is_found_again(fates in prop::collection::vec((any::<bool>(), 0..3usize), 1..12)) {
+            let old: String = (1..=fates.len()).map(|line| format!("{line}\n")).collect();
+            let lines = fates.iter().zip(old.split_inclusive('\n'));
+            let new: String =
+                lines.map(|(&(kept, added), line)| "new\n".repeat(added) + if kept { line } else { "" }).collect();
+            let (old, new) = (SourceText::from(old.as_str()), SourceText::from(new.as_str()));
+            let map = LineMap::new(&old, &new);
+            for (line, (kept, _)) in (1..).zip(fates) {
+                prop_assert!(map.follow(line) <= new.line_count());
+                prop_assert!(!kept || new.line(map.follow(line)) == old.line(line));
+            }
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! Converts between the protocol's positions and offsets in a text.
+//!
+//! Invariant: columns count UTF-16 units, only LF, CRLF and CR end a line, and no position falls inside a character or
+//! between a CR and its LF.
+
+use redgreen_core::{Edit, SourceText, edits_between};
+use ropey::Rope;
+use tower_lsp_server::ls_types::{Position, Range, TextDocumentContentChangeEvent, TextEdit};
+
+fn position(text: &SourceText, offset: usize) -> Position {
+    let line = text.line_of(offset);
+    Position::new(line - 1, text.as_str()[text.line_range(line).start..offset].encode_utf16().count() as u32)
+}
+
+/// A line, counted from 1, without the blanks around it.
+pub fn line_extent(text: &SourceText, line: u32) -> Range {
+    let (start, content) = (text.line_range(line).start, text.line(line).trim_end());
+    let indent = content.len() - content.trim_start().len();
+    Range::new(position(text, start + indent), position(text, start + content.len()))
+}
+
+/// The edits that turn `before` into `after`, each as small as it can be, so that cursors and marks stay put.
+pub fn text_edits(before: &SourceText, after: &SourceText) -> Vec<TextEdit> {
+    let convert = |edit: Edit| {
+        let Edit { range, text } = narrowed(before.as_str(), edit);
+        TextEdit::new(Range::new(position(before, range.start), position(before, range.end)), text)
+    };
+    edits_between(before, after).into_iter().map(convert).collect()
+}
+
+fn narrowed(text: &str, edit: Edit) -> Edit {
+    let (old, new) = (&text[edit.range.clone()], edit.text.as_str());
+    let can_cut = |text: &str, at: usize| {
+        text.is_char_boundary(at) && !(text[..at].ends_with('\r') && text[at..].starts_with('\n'))
+    };
+    let shared = old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count();
+    let head = (0..=shared).rfind(|&at| can_cut(old, at) && can_cut(new, at)).unwrap_or(0);
+    let (old, new) = (&old[head..], &new[head..]);
+    let shared = old.bytes().rev().zip(new.bytes().rev()).take_while(|(a, b)| a == b).count();
+    let tail = (0..=shared).rfind(|&n| can_cut(old, old.len() - n) && can_cut(new, new.len() - n)).unwrap_or(0);
+    Edit::new(edit.range.start + head..edit.range.end - tail, &new[..new.len() - tail])
+}
+
+/// Never fails: a position past the end of its line, or of the text, means that end.
+pub fn apply_change(rope: &mut Rope, change: &TextDocumentContentChangeEvent) {
+    let Some(range) = change.range else {
+        *rope = Rope::from_str(&change.text);
+        return;
+    };
+    let (start, end) = (char_index(rope, range.start), char_index(rope, range.end));
+    rope.remove(start.min(end)..start.max(end));
+    rope.insert(start.min(end), &change.text);
+}
+
+fn char_index(rope: &Rope, position: Position) -> usize {
+    let Some(line) = rope.get_line(position.line as usize) else { return rope.len_chars() };
+    let line_end = line.chars_at(line.len_chars()).reversed().take_while(|c| matches!(c, '\r' | '\n')).count();
+    let column = (position.character as usize).min(line.len_utf16_cu() - line_end);
+    rope.line_to_char(position.line as usize) + line.utf16_cu_to_char(column)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const TEXT: &str = "[ab \u{e9}\u{ea}\u{1f600}\u{1f601}\u{c}\u{85}\u{2028}\r\n]{0,30}";
+
+    fn changed(text: &str, edits: &[TextEdit]) -> String {
+        let mut rope = Rope::from_str(text);
+        for edit in edits.iter().rev() {
+            let (range, text) = (Some(edit.range), edit.new_text.clone());
+            apply_change(&mut rope, &TextDocumentContentChangeEvent { range, range_length: None, text });
+        }
+        rope.to_string()
+    }
+
+    fn edit([line, column, end_line, end_column]: [u32; 4], text: &str) -> TextEdit {
+        TextEdit::new(Range::new(Position::new(line, column), Position::new(end_line, end_column)), text.to_owned())
+    }
+
+    #[test]
+    fn an_edit_holds_only_what_changes() {
+        for (before, after, want) in [
+            ("x\r\n'\u{1f600}' - b\r\n", "x\r\n'\u{1f600}' + b\r\n", edit([1, 5, 1, 6], "+")),
+            ("a\r\nb\r\n", "a\r\nnew\r\nb\r\n", edit([1, 0, 1, 0], "new\r\n")),
+            ("a\r\n", "a\n", edit([0, 1, 1, 0], "\n")),
+            ("\u{c}\u{2028}\u{e9}", "\u{c}\u{2028}\u{ea}", edit([0, 2, 0, 3], "\u{ea}")),
+        ] {
+            assert_eq!(text_edits(&before.into(), &after.into()), [want], "{before:?}");
+        }
+    }
+
+    #[test]
+    fn a_position_out_of_bounds_means_the_nearest_end() {
+        for (range, want) in [([0, 9, 0, 9], "abX\r\ncd"), ([1, 1, 9, 0], "ab\r\ncX"), ([0, 2, 0, 1], "aX\r\ncd")] {
+            assert_eq!(changed("ab\r\ncd", &[edit(range, "X")]), want);
+        }
+    }
+
+    #[test]
+    fn a_line_is_marked_without_its_blanks() {
+        let text = SourceText::from("\t\u{1f600} x \r\n  \r\n");
+        let want = [[0, 1, 0, 5], [1, 0, 1, 0], [2, 0, 2, 0]].map(|range| edit(range, "").range);
+        assert_eq!([1, 2, 9].map(|line| line_extent(&text, line)), want);
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        /// Fails if any crate turns on ropey's `unicode_lines` feature.
+        #[test]
+        fn ropes_and_texts_agree_on_every_position(text in TEXT) {
+            let (rope, source) = (Rope::from_str(&text), SourceText::from(text.as_str()));
+            for (index, offset) in text.char_indices().map(|(offset, _)| offset).chain([text.len()]).enumerate() {
+                if !(text[..offset].ends_with('\r') && text[offset..].starts_with('\n')) {
+                    prop_assert_eq!(char_index(&rope, position(&source, offset)), index);
+                }
+            }
+        }
+
+        #[test]
+        fn the_edits_turn_one_text_into_the_other(head in TEXT, old in TEXT, new in TEXT, tail in TEXT) {
+            let (before, after) = (format!("{head}{old}{tail}"), format!("{head}{new}{tail}"));
+            let edits = text_edits(&before.as_str().into(), &after.as_str().into());
+            prop_assert_eq!(changed(&before, &edits), after);
+        }
+
+        #[test]
+        fn any_range_can_be_applied(text in TEXT, range in prop::array::uniform4(0..8u32)) {
+            prop_assert_eq!(changed(&text, &[edit(range, "X")]).matches('X').count(), 1);
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! The findings placed in the files as they are now.
+//!
+//! Invariant: diagnostics, hover and code actions all read this one value, so they cannot disagree.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use redgreen_core::{Failure, Location, RelPath, Stage, Suspect, TestId};
+
+use crate::files::{Files, Text};
+use crate::findings::Findings;
+use crate::follow::LineMap;
+
+#[derive(Default)]
+pub struct View {
+    pub failures: Vec<Failure>,
+    pub causes: Vec<Suspect>,
+    pub marks: Vec<Mark>,
+    /// The tests that the fix on offer turns green; empty if there is none.
+    pub fixed: BTreeSet<TestId>,
+    /// The title of that fix, with the scope of its proof if that is short of full.
+    pub fix_title: String,
+    /// What is under way, or why the findings may be out of date.
+    pub state: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Failure,
+    /// With its index in [`View::causes`].
+    Cause(usize),
+    Fix,
+}
+
+/// A line with a diagnostic.
+pub struct Mark {
+    pub kind: Kind,
+    pub at: Location,
+    /// The indices in [`View::failures`] of those that happen here, that it explains or that it fixes.
+    pub failures: Vec<usize>,
+}
+
+impl View {
+    pub fn new(findings: &Findings, files: &Files, activity: Option<Stage>) -> View {
+        let mut maps = BTreeMap::new();
+        let mut follow = |file: &RelPath, line: u32, old: &Option<Text>| match (old, files.text(file)) {
+            (Some(old), Some(new)) => {
+                maps.entry(Rc::as_ptr(old)).or_insert_with(|| LineMap::new(old, new)).follow(line)
+            }
+            _ => line,
+        };
+        let mut view = View::default();
+        for failure in &findings.failures {
+            let line = follow(&failure.item.file, failure.item.line, &failure.text);
+            view.failures.push(Failure { line, ..failure.item.clone() });
+        }
+        for cause in &findings.causes {
+            let line = follow(&cause.item.file, cause.item.line, &cause.text);
+            view.causes.push(Suspect { line, ..cause.item.clone() });
+        }
+        view.mark_failures();
+        if let Some(fix) = findings.fix.as_ref().filter(|fix| fix.is_current(files)) {
+            view.fixed = fix.verified.targets().iter().cloned().collect();
+            view.fix_title = redgreen_report::markdown::scoped_title(&fix.title, fix.verified.scope());
+            let failures = view.select(|failure| view.fixed.contains(&failure.id));
+            // A patch that only adds files has no line of its own.
+            let at = fix.verified.patch().first_change().or_else(|| Some(location(&view.failures[*failures.first()?])));
+            view.marks.extend(at.map(|at| Mark { kind: Kind::Fix, at, failures }));
+        }
+        view.marks.retain(|mark| files.text(&mark.at.file).is_some() && !mark.failures.is_empty());
+        view.state = match activity {
+            Some(stage) => Some(format!("{}…", stage.title().to_lowercase())),
+            None => (!files.is_current(&findings.snapshot)).then(|| "edited since this run".to_owned()),
+        };
+        view
+    }
+
+    /// The marks from line `first` to line `last`, counted from 1.
+    pub fn marks_in(&self, file: &RelPath, first: u32, last: u32) -> Vec<&Mark> {
+        self.marks.iter().filter(|mark| mark.at.file == *file && (first..=last).contains(&mark.at.line)).collect()
+    }
+
+    /// The failures that these marks are about, each once.
+    pub fn failures_of(&self, marks: &[&Mark]) -> Vec<&Failure> {
+        let indices: BTreeSet<usize> = marks.iter().flat_map(|mark| mark.failures.iter().copied()).collect();
+        indices.into_iter().map(|index| &self.failures[index]).collect()
+    }
+
+    pub fn causes_of(&self, failures: &[&Failure]) -> Vec<&Suspect> {
+        self.causes.iter().filter(|cause| failures.iter().any(|failure| failure.group == Some(cause.group))).collect()
+    }
+
+    /// Whether the fix on offer turns one of these green.
+    pub fn fixes(&self, failures: &[&Failure]) -> bool {
+        failures.iter().any(|failure| self.fixed.contains(&failure.id))
+    }
+
+    fn mark_failures(&mut self) {
+        let mut lines: BTreeMap<Location, Vec<usize>> = BTreeMap::new();
+        for (index, failure) in self.failures.iter().enumerate() {
+            lines.entry(location(failure)).or_default().push(index);
+        }
+        self.marks.extend(lines.into_iter().map(|(at, failures)| Mark { kind: Kind::Failure, at, failures }));
+        for (index, cause) in self.causes.iter().enumerate() {
+            let failures = self.select(|failure| failure.group == Some(cause.group));
+            self.marks.push(Mark { kind: Kind::Cause(index), at: cause.location(), failures });
+        }
+    }
+
+    fn select(&self, wanted: impl Fn(&Failure) -> bool) -> Vec<usize> {
+        (0..self.failures.len()).filter(|&index| wanted(&self.failures[index])).collect()
+    }
+}
+
+pub fn location(failure: &Failure) -> Location {
+    Location { file: failure.file.clone(), line: failure.line }
+}

@@ -1,0 +1,315 @@
+//! A scripted editor that speaks the protocol to the real binary.
+//!
+//! It keeps its own buffers and does its own position arithmetic, so it shares no mistake with the server.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::{Duration, Instant};
+
+use redgreen_core::SourceText;
+use serde_json::{Value, json};
+
+use crate::support::Project;
+
+/// Only a test that has failed waits this long.
+pub const PATIENCE: Duration = Duration::from_secs(120);
+
+pub struct Client {
+    pub server: Child,
+    root: PathBuf,
+    incoming: Receiver<Value>,
+    last_id: u64,
+    /// The answer to `workspace/configuration`.
+    pub settings: Value,
+    /// Answer `applied: true` without editing, as Neovim does with a stale edit.
+    pub skips_edits: bool,
+    /// The version and text of each open file.
+    pub buffers: BTreeMap<String, (i64, String)>,
+    pub diagnostics: BTreeMap<String, Vec<Value>>,
+    /// Shown or logged, and not yet waited for.
+    messages: VecDeque<String>,
+    /// Everything that the server has sent.
+    pub received: Vec<Value>,
+}
+
+impl Client {
+    pub fn start(project: &Project, settings: Value) -> Client {
+        Client::start_in(project, &project.root, settings)
+    }
+
+    /// `root` is how the editor names the project's folder.
+    pub fn start_in(project: &Project, root: &Path, settings: Value) -> Client {
+        let mut server = project.redgreen().arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut output = BufReader::new(server.stdout.take().unwrap());
+        let (sender, incoming) = mpsc::channel();
+        std::thread::spawn(move || {
+            std::iter::from_fn(|| read(&mut output)).all(|message| sender.send(message).is_ok())
+        });
+        let (buffers, diagnostics, messages, received) = Default::default();
+        let (root, skips_edits) = (root.to_owned(), false);
+        let mut client = Client {
+            server,
+            root,
+            incoming,
+            last_id: 0,
+            settings,
+            skips_edits,
+            buffers,
+            diagnostics,
+            messages,
+            received,
+        };
+        let capabilities = json!({ "window": { "workDoneProgress": true }, "workspace": { "configuration": true } });
+        client.request("initialize", json!({ "rootUri": client.uri(""), "capabilities": capabilities }));
+        client.notify("initialized", json!({}));
+        client.until("the request for settings", |client| !client.sent("workspace/configuration").is_empty());
+        client
+    }
+
+    /// In Helix's spelling, with raw brackets.
+    pub fn uri(&self, file: &str) -> String {
+        format!("file://{}", self.root.join(file).display()).replace(' ', "%20").replace('é', "%c3%a9")
+    }
+
+    fn file(&self, uri: &Value) -> String {
+        let path = path_of(uri);
+        path.strip_prefix(&self.root).unwrap_or_else(|_| panic!("{uri} is not below the root")).display().to_string()
+    }
+
+    pub fn send_raw(&mut self, body: &str) {
+        write!(self.server.stdin.as_ref().unwrap(), "Content-Length: {}\r\n\r\n{body}", body.len()).unwrap();
+    }
+
+    pub fn notify(&mut self, method: &str, params: Value) {
+        self.send_raw(&json!({ "jsonrpc": "2.0", "method": method, "params": params }).to_string());
+    }
+
+    /// The whole response.
+    #[track_caller]
+    pub fn try_request(&mut self, method: &str, params: Value) -> Value {
+        self.last_id += 1;
+        let id = self.last_id;
+        self.send_raw(&json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params }).to_string());
+        let answers = |message: &Value| message["id"] == id && message["method"].is_null();
+        self.until(method, |client| client.received.last().is_some_and(answers));
+        self.received.last().unwrap().clone()
+    }
+
+    #[track_caller]
+    pub fn request(&mut self, method: &str, params: Value) -> Value {
+        let response = self.try_request(method, params);
+        response.get("result").unwrap_or_else(|| panic!("{method}: {response}")).clone()
+    }
+
+    #[track_caller]
+    pub fn command(&mut self, name: &str, arguments: Value) {
+        self.request(
+            "workspace/executeCommand",
+            json!({ "command": format!("redgreen.{name}"), "arguments": arguments }),
+        );
+    }
+
+    pub fn open(&mut self, file: &str) {
+        let text = SourceText::decode(&std::fs::read(self.root.join(file)).unwrap_or_default());
+        self.open_as(file, text.as_str());
+    }
+
+    pub fn open_as(&mut self, file: &str, text: &str) {
+        self.buffers.insert(file.to_owned(), (1, text.to_owned()));
+        let document = json!({ "uri": self.uri(file), "languageId": "python", "version": 1, "text": text });
+        self.notify("textDocument/didOpen", json!({ "textDocument": document }));
+    }
+
+    /// Replaces from a line and column to another, counted from 0.
+    pub fn edit(&mut self, file: &str, [line, character, end_line, end]: [u32; 4], text: &str) {
+        let range =
+            json!({ "start": { "line": line, "character": character }, "end": { "line": end_line, "character": end } });
+        self.change(file, &range, text);
+    }
+
+    fn change(&mut self, file: &str, range: &Value, new: &str) {
+        let uri = self.uri(file);
+        let (version, text) = self.buffers.get_mut(file).unwrap();
+        text.replace_range(offset(text, &range["start"])..offset(text, &range["end"]), new);
+        *version += 1;
+        let params = json!({ "textDocument": { "uri": uri, "version": version }, "contentChanges": [{ "range": range, "text": new }] });
+        self.notify("textDocument/didChange", params);
+    }
+
+    pub fn save(&mut self, file: &str) {
+        std::fs::write(self.root.join(file), self.text(file)).unwrap();
+        self.notify("textDocument/didSave", json!({ "textDocument": { "uri": self.uri(file) } }));
+    }
+
+    pub fn text(&self, file: &str) -> &str {
+        self.buffers.get(file).map_or("", |(_, text)| text)
+    }
+
+    /// Makes a workspace edit. A file that is not open is loaded into a buffer, as editors do.
+    pub fn apply(&mut self, edit: &Value) {
+        for change in edit["documentChanges"].as_array().unwrap() {
+            match change["kind"].as_str() {
+                Some("create") => {
+                    assert_eq!(change["options"]["ignoreIfExists"], true);
+                    std::fs::write(path_of(&change["uri"]), "").unwrap();
+                }
+                Some(_) => std::fs::remove_file(path_of(&change["uri"])).unwrap(),
+                None => {
+                    let file = self.file(&change["textDocument"]["uri"]);
+                    let version = self.buffers.get(&file).map(|(version, _)| *version);
+                    assert_eq!(change["textDocument"]["version"].as_i64(), version, "the version of {file}");
+                    if version.is_none() {
+                        self.open(&file);
+                    }
+                    for edit in change["edits"].as_array().unwrap().iter().rev() {
+                        self.change(&file, &edit["range"], edit["newText"].as_str().unwrap());
+                    }
+                }
+            }
+        }
+    }
+
+    /// `line` counts from 0, here and below.
+    pub fn hover(&mut self, file: &str, line: u32) -> Option<String> {
+        let params = json!({ "textDocument": { "uri": self.uri(file) }, "position": { "line": line, "character": 4 } });
+        self.request("textDocument/hover", params)["contents"]["value"].as_str().map(str::to_owned)
+    }
+
+    pub fn actions(&mut self, file: &str, line: u32) -> Vec<Value> {
+        let at = json!({ "line": line, "character": 0 });
+        let (document, range) = (json!({ "uri": self.uri(file) }), json!({ "start": at, "end": at }));
+        let params = json!({ "textDocument": document, "range": range, "context": { "diagnostics": [] } });
+        self.request("textDocument/codeAction", params).as_array().unwrap().clone()
+    }
+
+    pub fn quick_fix(&mut self, file: &str, line: u32) -> Option<Value> {
+        self.actions(file, line).into_iter().find(|action| action.get("edit").is_some())
+    }
+
+    /// Picks the action whose title starts so.
+    #[track_caller]
+    pub fn act(&mut self, file: &str, line: u32, title: &str) {
+        let actions = self.actions(file, line);
+        let action = actions.iter().find(|action| action["title"].as_str().unwrap().starts_with(title));
+        self.request(
+            "workspace/executeCommand",
+            action.unwrap_or_else(|| panic!("no {title}: {actions:#?}"))["command"].clone(),
+        );
+    }
+
+    /// Every diagnostic as `file:line code`.
+    pub fn marks(&self) -> Vec<String> {
+        let all = self.diagnostics.iter().flat_map(|(file, all)| all.iter().map(move |one| (file, one)));
+        all.map(|(file, one)| format!("{file}:{} {}", one["range"]["start"]["line"], one["code"].as_str().unwrap()))
+            .collect()
+    }
+
+    #[track_caller]
+    pub fn sees(&mut self, marks: &[&str]) {
+        self.until(&format!("{marks:?}"), |client| client.marks() == marks);
+    }
+
+    /// Waits for a message with these words, and passes over those before it.
+    #[track_caller]
+    pub fn hears(&mut self, words: &str) {
+        self.until(words, |client| client.messages.iter().any(|message| message.contains(words)));
+        while !self.messages.pop_front().unwrap().contains(words) {}
+    }
+
+    /// The parameters of every request or notification with this method.
+    pub fn sent(&self, method: &str) -> Vec<&Value> {
+        self.received.iter().filter(|message| message["method"] == method).map(|message| &message["params"]).collect()
+    }
+
+    pub fn jobs(&self) -> usize {
+        self.sent("window/workDoneProgress/create").len()
+    }
+
+    /// Whether any message from number `since` on holds these words, in lower case.
+    pub fn has_reported(&self, words: &str, since: usize) -> bool {
+        self.received[since..].iter().any(|message| message["params"].to_string().to_lowercase().contains(words))
+    }
+
+    /// Listens for longer than any of the server's pauses, to show that nothing starts.
+    pub fn idle(&mut self) {
+        while let Ok(message) = self.incoming.recv_timeout(Duration::from_millis(1500)) {
+            self.receive(message);
+        }
+    }
+
+    #[track_caller]
+    pub fn until(&mut self, what: &str, done: impl Fn(&Client) -> bool) {
+        let deadline = Instant::now() + PATIENCE;
+        while !done(self) {
+            match self.incoming.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+                Ok(message) => self.receive(message),
+                Err(error) => panic!("{error}: {what}\nmarks: {:?}\nmessages: {:#?}", self.marks(), self.messages),
+            }
+        }
+    }
+
+    fn receive(&mut self, message: Value) {
+        let params = &message["params"];
+        let mut result = Value::Null;
+        match message["method"].as_str().unwrap_or_default() {
+            "textDocument/publishDiagnostics" => {
+                self.diagnostics.insert(self.file(&params["uri"]), params["diagnostics"].as_array().unwrap().clone());
+            }
+            "window/showMessage" | "window/logMessage" => {
+                let text = params["message"].as_str().unwrap();
+                assert!(!text.contains("bug of its own"), "{text}");
+                assert!(message["method"] == "window/logMessage" || !text.contains('\n'), "{text}");
+                self.messages.push_back(text.to_owned());
+            }
+            "workspace/configuration" => {
+                assert_eq!(params["items"], json!([{ "section": "redgreen" }]));
+                result = json!([self.settings]);
+            }
+            "workspace/applyEdit" => result = json!({ "applied": true }),
+            "window/showDocument" => result = json!({ "success": true }),
+            _ => {}
+        }
+        if message["method"].is_string() && !message["id"].is_null() {
+            self.send_raw(&json!({ "jsonrpc": "2.0", "id": message["id"], "result": result }).to_string());
+        }
+        if message["method"] == "workspace/applyEdit" && !self.skips_edits {
+            self.apply(&params["edit"]);
+        }
+        self.received.push(message);
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        // Waiting closes the server's input, which ends it.
+        let _ = self.server.wait();
+    }
+}
+
+pub fn path_of(uri: &Value) -> PathBuf {
+    let mut pieces = uri.as_str().unwrap().strip_prefix("file://").unwrap().split('%');
+    let mut bytes = pieces.next().unwrap().as_bytes().to_vec();
+    for piece in pieces {
+        bytes.push(u8::from_str_radix(&piece[..2], 16).unwrap());
+        bytes.extend(piece[2..].bytes());
+    }
+    String::from_utf8(bytes).unwrap().into()
+}
+
+fn offset(text: &str, position: &Value) -> usize {
+    let [line, column] = ["line", "character"].map(|name| position[name].as_u64().unwrap() as usize);
+    let start: usize = text.split_inclusive('\n').take(line).map(str::len).sum();
+    start + String::from_utf16(&text[start..].encode_utf16().take(column).collect::<Vec<_>>()).unwrap().len()
+}
+
+fn read(output: &mut impl BufRead) -> Option<Value> {
+    let mut header = String::new();
+    while !header.ends_with("\r\n\r\n") {
+        output.read_line(&mut header).ok().filter(|&read| read > 0)?;
+    }
+    let length = header.trim().strip_prefix("Content-Length: ").expect("only messages on standard output");
+    serde_json::from_reader(output.take(length.parse().unwrap())).ok()
+}
