@@ -42,7 +42,7 @@ impl Progress {
                 Event::Progress { tests } | Event::Observed { tests, .. } => {
                     line.set_message(format!("{} passed, {} failed", tests.passed, tests.failed));
                 }
-                Event::Located { suspects } => {
+                Event::Located { suspects, .. } => {
                     *suspect = suspects
                         .first()
                         .map_or(String::new(), |best| plain(&format!(" · suspect: {}", best.location())));

@@ -1,10 +1,11 @@
 //! The one stream of events that every view of a running job is drawn from.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::{Check, Failure, Suspect, TestCounts};
+use crate::{Check, Failure, Suspect, TestCounts, TestId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -48,6 +49,8 @@ pub enum Event {
     /// The ranking so far; a later one replaces it.
     Located {
         suspects: Vec<Suspect>,
+        /// The group of each failing test that has one.
+        groups: BTreeMap<TestId, usize>,
     },
     Trials {
         trials: u64,

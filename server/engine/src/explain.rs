@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use redgreen_core::{Event, Outcome, Stage};
+use redgreen_core::{Outcome, Stage};
 use redgreen_runners::Run;
 
 use crate::locate::{Group, locate, view};
@@ -28,7 +28,7 @@ pub(crate) fn first_look(
     session.job.events.stage(Stage::Locate);
     let groups = locate(session, &session.tree, &run, &observe::open_failures(session, &run));
     view::publish(&groups, &mut finished.report);
-    session.job.events.emit(Event::Located { suspects: finished.report.suspects.clone() });
+    session.job.events.emit(view::located(&groups));
     Ok(Some((run, groups)))
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use redgreen_core::words::{count, list};
-use redgreen_core::{CheckName, Edit, Event, Outcome, Patch, RelPath, Stage, TestId};
+use redgreen_core::{CheckName, Edit, Outcome, Patch, RelPath, Stage, TestId};
 use redgreen_runners::{Run, RunRequest};
 
 use crate::explain::{NO_CODE, first_look};
@@ -86,9 +86,7 @@ impl Fixer<'_> {
                 break;
             }
             if earlier.is_empty() {
-                events.emit(Event::Located {
-                    suspects: view::suspects(&[self.summary.groups.clone(), search.groups()].concat()),
-                });
+                events.emit(view::located(&[self.summary.groups.clone(), search.groups()].concat()));
             }
             let together = self.needed(tree, &accepted, leads)?;
             if !self.accept(tree, &earlier, &mut accepted, &together)? {

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use redgreen_core::words::brief;
-use redgreen_core::{Hypothesis, HypothesisStatus, Report, Suspect, redact};
+use redgreen_core::{Event, Hypothesis, HypothesisStatus, Report, Suspect, redact};
 
 use super::{Group, Site, Support};
 
@@ -25,7 +25,7 @@ fn confidence(site: &Site) -> f64 {
 }
 
 /// Best first. The top suspect of every group comes before any runner-up.
-pub(crate) fn suspects(groups: &[Group]) -> Vec<Suspect> {
+fn suspects(groups: &[Group]) -> Vec<Suspect> {
     let mut all = Vec::new();
     for (number, group) in groups.iter().enumerate() {
         let mut sites: Vec<&Site> = group.sites.iter().collect();
@@ -58,6 +58,13 @@ fn suspect(site: &Site, group: usize) -> Suspect {
         group,
         evidence: site.evidence.clone(),
     }
+}
+
+/// The ranking so far, with the failures that each suspect would explain.
+pub(crate) fn located(groups: &[Group]) -> Event {
+    let numbered =
+        groups.iter().zip(0..).flat_map(|(group, number)| group.failures.iter().map(move |id| (id.clone(), number)));
+    Event::Located { suspects: suspects(groups), groups: numbered.collect() }
 }
 
 /// Puts the groups, their suspects and the leading hypotheses in the report.
