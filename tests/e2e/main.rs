@@ -5,6 +5,7 @@
 mod agreement;
 mod cli;
 mod jvm;
+mod lsp;
 mod proof;
 mod sandbox;
 

@@ -233,6 +233,8 @@ impl Workspace {
             then(self, &finished);
         }
         if self.jobs.running.is_none() && (adopted || run.adopt != Adopt::GoodNews) {
+            // The message points at diagnostics, so they go first.
+            self.update_view();
             self.announce(&finished.report, run.asked);
             self.last_report = Some(finished.report);
         }

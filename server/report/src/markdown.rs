@@ -274,7 +274,7 @@ mod tests {
             "# redgreen",
             "Proven.",
             "## Patch",
-            "```diff\n--- a/a_b.py\n+++ b/a_b.py\n@@ -1 +1 @@\n-a - b\n+a + b\n```",
+            "```diff\n--- a/a_b.py\n+++ b/a_b.py\n@@ -1,1 +1,1 @@\n-a - b\n+a + b\n```",
             "## Proof",
             "- ✓ fails-before: 3 of 3 runs\n- **not shown:** minimal: no time",
             "## Failures",

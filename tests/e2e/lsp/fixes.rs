@@ -12,7 +12,8 @@ pub const ALL_THREE: [&str; 3] = ["calc.py:1 root-cause", "calc.py:1 verified-fi
 pub fn with_fix(project: &Project) -> Client {
     let mut client = Client::start(project, Value::Null);
     client.open("calc.py");
-    client.sees(&ALL_THREE);
+    client.hears("test_add");
+    assert_eq!(client.marks(), ALL_THREE);
     client
 }
 

@@ -1,16 +1,14 @@
 //! The plugin and the server in real, headless Neovim.
 
-use std::path::Path;
-
 use super::{BROKEN, FIXED, calculator};
-use crate::support::{repository, tool};
+use crate::support::{binary, repository, tool};
 
 #[test]
 fn neovim_shows_the_failure_and_applies_the_fix() {
     let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
     for (broken, fixed) in [(BROKEN.to_owned(), FIXED.to_owned()), (windows(BROKEN), windows(FIXED))] {
         let project = calculator(&broken);
-        let bin = Path::new(env!("CARGO_BIN_EXE_redgreen")).parent().unwrap();
+        let bin = binary().parent().unwrap().to_owned();
         let mut neovim = project.command(tool("neovim/bin/nvim"));
         neovim.env("PATH", format!("{}:{}", bin.display(), project.env["PATH"]));
         neovim.env("PLUGIN", repository().join("editors/neovim"));

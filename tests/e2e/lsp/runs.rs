@@ -73,7 +73,7 @@ fn a_new_test_is_red_on_purpose_until_a_fix_is_asked_for() {
     let test = "def test_larger():\n    from calc import larger\n    assert (larger(1, 2), larger(4, 3)) == (2, 4)\n";
     client.edit("test_calc.py", [10, 0, 10, 0], test);
     client.save("test_calc.py");
-    client.hears("test_larger");
+    client.hears("red on purpose");
     assert_eq!(client.marks(), ["test_calc.py:12 test-failure"]);
     assert!(client.hover("test_calc.py", 12).unwrap().contains("This test is new"));
 
