@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Edit, Location, RelPath, SourceText, edits_between};
+use crate::{Edit, Location, RelPath, SourceText, apply_edits, edits_between};
 
 pub type Bytes = Arc<[u8]>;
 
@@ -44,9 +44,25 @@ impl FileChange {
         let after = if now == self.before || now == self.after {
             self.after.clone()
         } else {
-            Some(diffy::merge_bytes(self.before.as_deref()?, now.as_deref()?, self.after.as_deref()?).ok()?.into())
+            Some(self.merged(now.as_deref()?)?)
         };
         Some(FileChange { before: now, after, executable: self.executable })
+    }
+
+    /// By lines of decoded text, so that an edit to the next line, or above a byte order mark, is no conflict.
+    fn merged(&self, now: &[u8]) -> Option<Bytes> {
+        self.before.as_ref().and(self.after.as_ref())?;
+        let (before, now) = (self.text_before(), SourceText::decode(now));
+        let mut edits = edits_between(&before, &now);
+        for edit in self.edits() {
+            match edits.iter().find(|other| other.range == edit.range) {
+                None => edits.push(edit),
+                Some(other) if other.text == edit.text => {}
+                // Two insertions at one place do not overlap, but have no right order.
+                Some(_) => return None,
+            }
+        }
+        Some(now.encode(&apply_edits(before.as_str(), &edits)?)?.into())
     }
 
     /// The changed runs of lines, as edits of [`FileChange::text_before`].
@@ -117,5 +133,31 @@ impl FromIterator<(RelPath, FileChange)> for Patch {
         let mut patch = Patch::default();
         changes.into_iter().for_each(|(path, change)| patch.push(path, change));
         patch
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_change_moves_unless_its_own_lines_were_edited() {
+        let bytes = |text: &str| Some(Bytes::from(format!("\u{feff}{text}").into_bytes()));
+        for (after, now, want) in [
+            ("a\nB\nc\n", "new\na\nb\nc\n", Some("new\na\nB\nc\n")),
+            ("a\nB\nc\n", "A\nb\nC\n", Some("A\nB\nC\n")),
+            ("a\nB\nc\n", "a\nB\nc\nd\n", Some("a\nB\nc\nd\n")),
+            ("a\nB\nc\n", "a\nmine\nc\n", None),
+            ("a\nB\nc\n", "a\n", None),
+            ("a\nnew\nb\nc\n", "a\nmine\nb\nc\n", None),
+        ] {
+            let moved = FileChange::new(bytes("a\nb\nc\n"), bytes(after)).rebased(bytes(now));
+            assert_eq!(moved, want.map(|want| FileChange::new(bytes(now), bytes(want))), "{now:?}");
+        }
+        for (before, after, now) in
+            [(None, bytes("a"), bytes("")), (bytes("a"), None, bytes("b")), (bytes("a"), bytes("b"), None)]
+        {
+            assert_eq!(FileChange::new(before, after).rebased(now), None);
+        }
     }
 }
