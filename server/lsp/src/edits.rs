@@ -16,8 +16,13 @@ pub fn fits(patch: &Patch, files: &Files) -> bool {
     })
 }
 
-/// Whether every file has the text that the patch ends with, but for the line ends that an editor may have changed.
+/// Whether the files hold the patch. An editor may report it in one change with what the user typed next.
 pub fn has_landed(patch: &Patch, files: &Files) -> bool {
+    has_ended_in(patch, files) || rebased(patch, files).is_some_and(|rest| rest.is_empty())
+}
+
+/// Whether every file has the text that the patch ends with, but for the line ends that an editor may have changed.
+pub fn has_ended_in(patch: &Patch, files: &Files) -> bool {
     patch.files().all(|(file, change)| match (files.text(file), decoded(&change.after)) {
         (Some(now), Some(after)) => now.as_str().lines().eq(after.as_str().lines()),
         (_, None) => !files.is_on_disk(file),

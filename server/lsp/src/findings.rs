@@ -42,6 +42,12 @@ impl Fix {
         files.is_current(&self.snapshot) && edits::fits(self.verified.patch(), files)
     }
 
+    /// Whether the files are now the patched ones on which the targets were shown to pass.
+    pub fn is_as_proven(&self, files: &Files) -> bool {
+        let patch = self.verified.patch();
+        edits::has_ended_in(patch, files) && files.changed_since(&self.snapshot).all(|file| patch.get(file).is_some())
+    }
+
     /// The same change to the files as they are now. It is unproven.
     pub fn rebased(&self, files: &Files) -> Option<Patch> {
         edits::rebased(self.verified.patch(), files).filter(|patch| !patch.is_empty())

@@ -45,7 +45,7 @@ impl Workspace {
     pub fn check_landing(&mut self) {
         let asked = self.landing.take_if(|landing| edits::has_landed(&landing.patch, &self.files));
         let fix = self.findings.fix.take_if(|fix| edits::has_landed(fix.verified.patch(), &self.files));
-        if let Some(fix) = &fix {
+        if let Some(fix) = fix.as_ref().filter(|fix| fix.is_as_proven(&self.files)) {
             self.findings.forget(|id| fix.verified.targets().contains(id));
         }
         let taken = fix.map(|fix| Landing { patch: fix.verified.patch().clone(), undoes: None });
