@@ -113,24 +113,29 @@ class Tracer(Recorder):
     def __init__(self, tree: Tree) -> None:
         super().__init__(tree)
         self.touched: list[Callable[[], None]] = []
-        foreign: set[str] = set()
+        foreign: set[object] = set()
         entries: dict[int, Callable[[], Any]] = {}
 
         def on_call(frame: FrameType, _event: str, _argument: object) -> Any:
-            code = frame.f_code
-            if code.co_filename in foreign:
+            # Most calls are into libraries. Asking a frame for its code would also call every audit hook.
+            if frame.f_globals.get("__file__") in foreign:
                 return None
+            code = frame.f_code
             entry = entries.get(id(code))
             if entry is None:
                 file = tree.relative(code.co_filename)
                 if file is None:
-                    foreign.add(code.co_filename)
+                    if frame.f_globals.get("__file__") == code.co_filename:
+                        foreign.add(code.co_filename)
                     return None
                 entry = entries[id(code)] = self._follow(code, file)
             return entry()
 
         self.on_call = on_call
         threading.settrace(on_call)
+        # Rewriting the assertions of a test module makes more calls than most suites do.
+        rewrite: Any = sys.modules["_pytest.assertion.rewrite"]
+        rewrite._rewrite_test = untraced(rewrite._rewrite_test)
 
     def rearm(self) -> None:
         touched, self.touched = self.touched, []
@@ -180,6 +185,18 @@ class Tracer(Recorder):
             return None if done else on_line
 
         return enter
+
+
+def untraced(function: Callable[..., object]) -> Callable[..., object]:
+    def call(*arguments: object) -> object:
+        tracer = sys.gettrace()
+        sys.settrace(None)
+        try:
+            return function(*arguments)
+        finally:
+            sys.settrace(tracer)
+
+    return call
 
 
 def recorder(tree: Tree, wanted: bool) -> Recorder:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import contextvars
+import functools
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -49,6 +50,13 @@ class Trials:
         if self.tmp is not None:
             # Pytest empties a folder that it is given, where it would otherwise keep one for every trial.
             self.tmp._given_basetemp = self.tmp._given_basetemp or Path(tempfile.mkdtemp(prefix="pytest-"), "trial")
+        self.capture: Any = session.config.pluginmanager.get_plugin("capturemanager")
+        if self.capture is not None:
+            # Output is captured for a whole trial, not for each phase of each test.
+            for phase in ("setup", "call", "teardown"):
+                getattr(session.config.hook, f"pytest_runtest_{phase}")._remove_plugin(self.capture)
+        # Which conftests apply to a path is settled by now.
+        self.session.gethookproxy = functools.cache(session.gethookproxy)
         silence(session.config)
         session.config.pluginmanager.register(self.outcome)
 
@@ -65,11 +73,19 @@ class Trials:
     def run(self, request: Message) -> Message:
         limit = request["timeout_ms"] / 1000 + (WATCH_SECONDS if request["watch"] else 0)
         watcher = Watcher(self.tree, request["watch"]) if request["watch"] else None
-        with self.journal, watcher or contextlib.nullcontext():
+        with self._captured(), self.journal, watcher or contextlib.nullcontext():
             reply = contextvars.copy_context().run(self._run_tests, request["tests"], limit)
         if self.tmp is not None:
             self.tmp._basetemp = None
         return {**reply, "visits": watcher.visits()} if watcher else reply
+
+    @contextlib.contextmanager
+    def _captured(self) -> Iterator[None]:
+        if self.capture is not None:
+            self.capture.resume_global_capture()
+        yield
+        if self.capture is not None:
+            self.capture.read_global_capture()
 
     def _run_tests(self, tests: list[str], limit: float) -> Message:
         queue: list[tuple[str, pytest.Item]] = []
@@ -141,6 +157,8 @@ def reusable(item: Any) -> Iterator[None]:
     if isinstance(members.get("_obj"), MethodType) and getattr(item, "cls", None):
         del members["_obj"]
         members.pop("_instance", None)
+    # Reading it caches it, so that it is among what is kept.
+    _ = item.location
     item.repr_failure = item._repr_failure_py = no_text
     before, stash, markers = dict(members), dict(item.stash._storage), list(item.own_markers)
     names = dict(item.dtest.globs) if hasattr(item, "dtest") else None

@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 import os
 import signal
+import sys
 import time
 from typing import Any
 
@@ -25,7 +26,8 @@ class Real:
     exit = os._exit
     clock = time.monotonic
     setitimer = signal.setitimer
-    signal = staticmethod(signal.signal)
+    # The function in C: its wrapper spends most of its time trying to turn a handler into an enum.
+    signal = sys.modules["_signal"].signal
     encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
     decode = json.JSONDecoder().decode
 
