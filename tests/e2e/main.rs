@@ -7,6 +7,7 @@ mod cli;
 mod jvm;
 mod lsp;
 mod proof;
+mod pytest;
 mod sandbox;
 
 use redgreen_harness as support;

@@ -1,6 +1,7 @@
 """Records which lines of the tree run.
 
-Invariant: a line that ran is recorded. Where exactness would cost too much, more lines are recorded, never fewer.
+Invariant: recording changes no outcome, so it must not slow a test past its limit. Where tracing is dear, what shows
+nothing new for long is no longer traced, and the functions then running count as having run in full.
 Lines beneath the `<module>` frame of a file of the tree count as initialisation, whichever test imported it.
 """
 
@@ -16,8 +17,9 @@ from typing import Any
 from .tree import Tree
 
 Lines = dict[str, set[int]]
-# A function that shows no new line in this many steps is no longer traced, and counts as having run in full.
-PATIENCE = 50_000
+# How many steps of one function, and how many calls of one test, may pass without a new line.
+STEPS = 20_000
+CALLS = 100_000
 
 
 def merge(into: Lines, lines: Lines) -> None:
@@ -113,10 +115,16 @@ class Tracer(Recorder):
     def __init__(self, tree: Tree) -> None:
         super().__init__(tree)
         self.touched: list[Callable[[], None]] = []
+        self.calls = 0
         foreign: set[object] = set()
         entries: dict[int, Callable[[], Any]] = {}
+        # Kept, so that no id in `entries` is used again.
+        self.codes: list[CodeType] = []
 
         def on_call(frame: FrameType, _event: str, _argument: object) -> Any:
+            self.calls += 1
+            if self.calls > CALLS:
+                self._tire(frame)
             # Most calls are into libraries. Asking a frame for its code would also call every audit hook.
             if frame.f_globals.get("__file__") in foreign:
                 return None
@@ -128,6 +136,7 @@ class Tracer(Recorder):
                     if frame.f_globals.get("__file__") == code.co_filename:
                         foreign.add(code.co_filename)
                     return None
+                self.codes.append(code)
                 entry = entries[id(code)] = self._follow(code, file)
             return entry()
 
@@ -143,17 +152,26 @@ class Tracer(Recorder):
             forget()
 
     def resume(self) -> None:
+        self.calls = 0
         sys.settrace(self.on_call)
 
     def pause(self) -> None:
         sys.settrace(None)
 
+    def _tire(self, frame: FrameType | None) -> None:
+        self.calls = 0
+        if self.sink is self.load:
+            return
+        sys.settrace(None)
+        while frame is not None:
+            if file := self.tree.relative(frame.f_code.co_filename):
+                self.sink.setdefault(file, set()).update(body_of(frame.f_code))
+            frame = frame.f_back
+
     def _follow(self, code: CodeType, file: str) -> Callable[[], Any]:
-        """Makes the function that gives a new frame of `code` its tracer. It keeps `code`, and so its id, alive."""
+        """Makes the function that gives a new frame of `code` its tracer."""
         is_module = code.co_name == "<module>"
-        every = {line for _, line in dis.findlinestarts(code) if line}
-        # The line of the `def` is listed, but never runs.
-        body = every - {code.co_firstlineno} or every
+        body = body_of(code)
         seen: set[int] = set()
         idle, done = 0, False
 
@@ -172,19 +190,24 @@ class Tracer(Recorder):
                     self.touched.append(forget)
                 seen.add(frame.f_lineno)
                 self.sink.setdefault(file, set()).add(frame.f_lineno)
-                idle, done = 0, body <= seen
-            elif (idle := idle + 1) > PATIENCE:
+                idle, done, self.calls = 0, body <= seen, 0
+            elif (idle := idle + 1) > STEPS:
                 self.sink.setdefault(file, set()).update(body)
                 done, frame.f_trace_lines = True, False
             return on_line
 
         def enter() -> Any:
-            if code.co_name == "<module>":
+            if is_module:
                 self.push(self.load)
-                return on_line
-            return None if done else on_line
+            return None if done and not is_module else on_line
 
         return enter
+
+
+def body_of(code: CodeType) -> set[int]:
+    every = {line for _, line in dis.findlinestarts(code) if line}
+    # The line of the `def` is listed, but never runs.
+    return every - {code.co_firstlineno} or every
 
 
 def untraced(function: Callable[..., object]) -> Callable[..., object]:
