@@ -45,7 +45,8 @@ class Loaded:
             if not self.tree.relative(path) and ("-packages/" in path or not path.startswith(standard))
             if name != "sitecustomize"
         }
-        found = {file for file in files if file and os.path.isfile(self.tree.absolute(file))}
+        own = (file for file in files if file and ".pytest_cache/" not in file)
+        found = {file for file in own if os.path.isfile(self.tree.absolute(file))}
         foreign -= self.reported
         self.reported |= found | foreign
         return {"files": sorted(found), "foreign": sorted(foreign)}
