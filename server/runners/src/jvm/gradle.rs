@@ -12,7 +12,7 @@ use redgreen_sandbox::{Command, Paths};
 use regex::Regex;
 
 use super::layout::{self, Layout};
-use super::{Build, Program, QUICK_START, Tool, compiler, variable};
+use super::{Build, Program, QUICK_BUILD, Tool, compiler, variable};
 use crate::{Context, Diagnosis, RunnerError};
 
 const SETTINGS: [&str; 2] = ["settings.gradle", "settings.gradle.kts"];
@@ -86,7 +86,7 @@ impl Gradle {
         let properties = properties.replace("\\\r\n", " ").replace("\\\n", " ");
         let own = properties.lines().find_map(|line| line.trim().strip_prefix("org.gradle.jvmargs"));
         let own = own.map_or(DEFAULT_OPTIONS, |value| value.trim_start_matches([' ', '=', ':']));
-        let options = format!("{} {}", own.replace("\\:", ":").replace("\\=", "="), QUICK_START[0]);
+        let options = format!("{} {}", own.replace("\\:", ":").replace("\\=", "="), QUICK_BUILD.join(" "));
         let managers = [home.join("jdks"), user.join(".sdkman/candidates/java"), user.join(".asdf/installs/java")];
         let jdks = managers.iter().flat_map(fs::read_dir).flatten().flatten().map(|item| item.path());
         let jdks = jdks.chain(variable(context, "JAVA_HOME").map(PathBuf::from));
@@ -175,8 +175,7 @@ impl Tool for Gradle {
         if let Some(descriptions) = build.descriptions {
             command = command.env("REDGREEN_DESCRIPTIONS", descriptions);
         }
-        // With the build's own options the first JVM does the work itself, and starts no second one for it.
-        Ok(command.env("GRADLE_OPTS", &self.options).env("REDGREEN_AGENT", &build.agent))
+        Ok(command.env("GRADLE_OPTS", QUICK_BUILD.join(" ")).env("REDGREEN_AGENT", &build.agent))
     }
 
     fn test_settings(&self, file: &RelPath, text: &str) -> Option<String> {

@@ -13,7 +13,7 @@ use regex::Regex;
 use roxmltree::{Document, Node};
 
 use super::layout::{self, Layout};
-use super::{Build, Program, QUICK_START, Tool, compiler, options_file, variable};
+use super::{Build, Program, QUICK_BUILD, Tool, compiler, options_file, variable};
 use crate::{Context, Diagnosis, RunnerError};
 
 static MISSING: LazyLock<Regex> = LazyLock::new(|| {
@@ -155,9 +155,7 @@ impl Tool for Maven {
         }
         let property = |name: &str, path: &Path| format!("-D{name}={}", path.display());
         let mut own = vec![property("user.home", &paths.scratch)];
-        own.extend((!self.forks).then(|| build.agent.clone()));
-        // The project may have chosen a collector, and two are an error.
-        own.push(QUICK_START[0].to_owned());
+        own.extend(if self.forks { QUICK_BUILD.map(str::to_owned).to_vec() } else { vec![build.agent.clone()] });
         command = command.args([
             "--batch-mode",
             "--fail-at-end",

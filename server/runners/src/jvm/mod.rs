@@ -25,6 +25,9 @@ use crate::{Context, Diagnosis, Launch, Mode, Role, Runner, RunnerError};
 
 /// For a JVM that ends within seconds, the optimising compiler and a parallel collector cost more than they give.
 const QUICK_START: [&str; 2] = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
+/// The same for a build tool's JVM, whose collector the project may have chosen. Tests run in another, as they would.
+const QUICK_BUILD: [&str; 3] =
+    ["-XX:TieredStopAtLevel=1", "-XX:+IgnoreUnrecognizedVMOptions", "-XX:-BytecodeVerificationRemote"];
 
 /// What differs between Maven and Gradle.
 trait Tool: Send + Sync {
@@ -241,7 +244,10 @@ impl Runner for Jvm {
         } else {
             steps.push(self.build(launch, &jar, Some(launch.channel), false)?);
         }
-        let worker = self.java(launch).args(["-Xmx1g", "-cp"]).arg(&jar).arg("redgreen.worker.Worker").arg(&jar);
+        let internals =
+            ["api", "code"].map(|name| format!("--add-exports=jdk.compiler/com.sun.tools.javac.{name}=ALL-UNNAMED"));
+        let worker = self.java(launch).args(internals).args(["-Xmx1g", "-cp"]).arg(&jar);
+        let worker = worker.arg("redgreen.worker.Worker").arg(&jar);
         steps.push(worker.env("JAVA_HOME", &self.jdk.home));
         Ok(steps)
     }

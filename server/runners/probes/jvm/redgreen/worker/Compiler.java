@@ -34,8 +34,6 @@ final class Compiler {
     /** What other files can see of a member. They refer to it by `name`. */
     private record Visible(String name, String details) {}
 
-    private static final String NO_PROCESSORS = "-proc:none";
-
     private final Javac javac;
     private final Outputs outputs;
     private final Sources sources;
@@ -121,7 +119,7 @@ final class Compiler {
         for (String file : files) {
             List<String> own = optionsOf(file)
                     .orElseThrow(() -> new Refusal("unsupported", "only the build can compile " + file));
-            int rank = outputs.classes.get(file).get(0).release() + (own.contains(NO_PROCESSORS) ? 0 : 1000);
+            int rank = outputs.classes.get(file).get(0).release() + (own.contains(Javac.NO_PROCESSORS) ? 0 : 1000);
             if (rank > best) {
                 chosen = own;
                 best = rank;
@@ -149,7 +147,7 @@ final class Compiler {
             plain.add("-parameters");
         }
         var quick = new ArrayList<>(plain);
-        quick.add(NO_PROCESSORS);
+        quick.add(Javac.NO_PROCESSORS);
         plain.add("-processor");
         plain.add("lombok.launch.AnnotationProcessorHider$AnnotationProcessor");
         for (List<String> attempt : List.of(quick, plain)) {

@@ -23,7 +23,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import javax.tools.Diagnostic;
-import javax.tools.DiagnosticListener;
 import javax.tools.FileObject;
 import javax.tools.ForwardingJavaFileManager;
 import javax.tools.JavaCompiler;
@@ -41,9 +40,12 @@ final class Javac {
 
     record Parsed(CompilationUnitTree unit, SourcePositions positions) {}
 
+    static final String NO_PROCESSORS = "-proc:none";
+
     private static final JavaCompiler COMPILER = ToolProvider.getSystemJavaCompiler();
 
     private final Memory files;
+    private final Pool pool = new Pool();
     private Result result;
 
     Javac(Collection<String> classPath) {
@@ -60,6 +62,14 @@ final class Javac {
     /** The texts are by file. */
     Result compile(Map<String, String> texts, List<String> options) {
         result = new Result(new HashMap<>(), new ArrayList<>());
+        if (options.contains(NO_PROCESSORS)) {
+            try {
+                pool.compile(files, this::report, options, units(texts));
+                return result;
+            } catch (ReflectiveOperationException | RuntimeException internalsDiffer) {
+                result = new Result(new HashMap<>(), new ArrayList<>());
+            }
+        }
         try {
             if (!task(texts, options).call() && result.problems.isEmpty()) {
                 result.problems.add(new Problem("", -1, "the compiler failed"));
@@ -73,18 +83,21 @@ final class Javac {
     Parsed parse(String file, String text) {
         result = new Result(new HashMap<>(), new ArrayList<>());
         try {
-            JavacTask task = task(Map.of(file, text), List.of("-proc:none"));
+            JavacTask task = task(Map.of(file, text), List.of(NO_PROCESSORS));
             return new Parsed(task.parse().iterator().next(), Trees.instance(task).getSourcePositions());
         } catch (IOException error) {
             throw new UncheckedIOException(error);
         }
     }
 
-    private JavacTask task(Map<String, String> texts, List<String> options) {
+    private static List<JavaFileObject> units(Map<String, String> texts) {
         var units = new ArrayList<JavaFileObject>();
         texts.forEach((file, text) -> units.add(new Text(file, text)));
-        DiagnosticListener<JavaFileObject> listener = this::report;
-        return (JavacTask) COMPILER.getTask(Writer.nullWriter(), files, listener, options, null, units);
+        return units;
+    }
+
+    private JavacTask task(Map<String, String> texts, List<String> options) {
+        return (JavacTask) COMPILER.getTask(Writer.nullWriter(), files, this::report, options, null, units(texts));
     }
 
     private void report(Diagnostic<? extends JavaFileObject> diagnostic) {
