@@ -5,7 +5,7 @@ use std::time::Duration;
 use redgreen_core::{RelPath, TestId};
 use redgreen_runners::{Run, RunRequest, Suite};
 
-use super::{edit, first_run, id, is_full, project, run, summary, under, warm};
+use super::{build_tools, edit, first_run, id, project, run, summary, under, warm};
 
 const PRICES: &str = "src/main/java/shop/Prices.java";
 const CART: &str = "src/main/java/shop/Cart.java";
@@ -108,7 +108,7 @@ fn gradle_reports_every_shape_of_test() {
 
 #[test]
 fn a_compile_error_fails_the_project_at_its_line() {
-    for build_tool in ["maven", "gradle"].into_iter().take(if is_full() { 2 } else { 1 }) {
+    for build_tool in build_tools() {
         let project = project(&format!("{build_tool}_one_slip")).in_layout("elsewhere");
         project.write(CART, edit(&project, CART, "return sum;", "return summ;"));
         let run = first_run(&project.suite());
@@ -158,7 +158,7 @@ fn a_hang_an_exit_and_a_retry_are_each_told_and_the_run_goes_on() {
 /// Under Gradle this is a build of Kotlin scripts with JUnit 6, which takes long to start.
 #[test]
 fn every_module_runs_after_a_failure_and_one_test_can_be_chosen() {
-    for build_tool in ["maven", "gradle"].into_iter().take(if is_full() { 2 } else { 1 }) {
+    for build_tool in build_tools() {
         let project = under(build_tool, "modules");
         let suite = project.suite();
         assert_eq!(suite.infos().len(), 1);

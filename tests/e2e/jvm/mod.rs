@@ -46,6 +46,11 @@ fn is_full() -> bool {
     std::env::var_os("REDGREEN_TEST_FULL").is_some()
 }
 
+/// Gradle takes several times as long to start, so what the two tools share is shown with Maven.
+fn build_tools() -> impl Iterator<Item = &'static str> {
+    ["maven", "gradle"].into_iter().take(if is_full() { 2 } else { 1 })
+}
+
 fn edit(project: &Project, file: &str, from: &str, to: &str) -> String {
     let text = project.read(file);
     assert!(text.contains(from), "no `{from}` in {file}");

@@ -6,7 +6,7 @@ use redgreen_core::Cancel;
 use redgreen_runners::{RunRequest, RunnerError, RunnerSettings, Suite};
 use redgreen_sandbox::Limits;
 
-use super::{edit, first_run, is_full, project, summary};
+use super::{build_tools, edit, first_run, is_full, project, summary};
 use crate::support::{Project, tool};
 
 fn discover(project: &Project) -> Result<Suite, RunnerError> {
@@ -36,7 +36,7 @@ fn a_java_without_a_compiler_is_refused() {
 #[test]
 fn a_missing_dependency_names_the_command_that_fetches_it() {
     let tools = [("maven", "pom.xml", "mvn test"), ("gradle", "build.gradle", "gradle test")];
-    for (build_tool, script, want) in tools.into_iter().take(if is_full() { 2 } else { 1 }) {
+    for (build_tool, script, want) in tools.into_iter().take(build_tools().count()) {
         let project = project(&format!("{build_tool}_stateful"));
         project.write(script, edit(&project, script, "4.13.2", "4.13.1"));
         let (suite, request) = (project.suite(), RunRequest { first: true, ..RunRequest::default() });
@@ -58,7 +58,7 @@ fn a_missing_dependency_names_the_command_that_fetches_it() {
 fn a_wrappers_release_runs_with_the_users_libraries_but_not_their_passwords() {
     let tools =
         [("maven", "mvn", ".m2", ".mvn/wrapper/maven"), ("gradle", "gradle", ".gradle", "gradle/wrapper/gradle")];
-    for (build_tool, program, folder, wrapper) in tools.into_iter().take(if is_full() { 2 } else { 1 }) {
+    for (build_tool, program, folder, wrapper) in tools.into_iter().take(build_tools().count()) {
         let mut project = project(&format!("{build_tool}_stateful"));
         let home = project.outer.path().canonicalize().unwrap().join("my home");
         let (own, real) = (home.join(folder), project.host().which(program).unwrap().canonicalize().unwrap());
