@@ -86,7 +86,7 @@ impl Gradle {
         let properties = properties.replace("\\\r\n", " ").replace("\\\n", " ");
         let own = properties.lines().find_map(|line| line.trim().strip_prefix("org.gradle.jvmargs"));
         let own = own.map_or(DEFAULT_OPTIONS, |value| value.trim_start_matches([' ', '=', ':']));
-        let options = format!("{} {}", own.replace("\\:", ":").replace("\\=", "="), QUICK_BUILD.join(" "));
+        let options = format!("{} {QUICK_BUILD}", own.replace("\\:", ":").replace("\\=", "="));
         let managers = [home.join("jdks"), user.join(".sdkman/candidates/java"), user.join(".asdf/installs/java")];
         let jdks = managers.iter().flat_map(fs::read_dir).flatten().flatten().map(|item| item.path());
         let jdks = jdks.chain(variable(context, "JAVA_HOME").map(PathBuf::from));
@@ -175,7 +175,7 @@ impl Tool for Gradle {
         if let Some(descriptions) = build.descriptions {
             command = command.env("REDGREEN_DESCRIPTIONS", descriptions);
         }
-        Ok(command.env("GRADLE_OPTS", QUICK_BUILD.join(" ")).env("REDGREEN_AGENT", &build.agent))
+        Ok(command.env("GRADLE_OPTS", QUICK_BUILD).env("REDGREEN_AGENT", &build.agent))
     }
 
     fn test_settings(&self, file: &RelPath, text: &str) -> Option<String> {

@@ -116,6 +116,13 @@ impl Layout {
             classes.extend(top_level.filter_map(|line| CLASS.captures(line)).map(|found| found[1].to_owned()));
             classes.insert(stem(file).to_owned());
         }
+        // Builds pass over nested classes by default, as some are only samples, so they run only where an id names one.
+        for test in tests {
+            let holder = test.name().and_then(|name| name.split("::").next());
+            let holder =
+                holder.filter(|name| name.starts_with(char::is_uppercase) && name.chars().all(char::is_alphanumeric));
+            classes.extend(holder.map(|holder| format!("{}${holder}*", stem(&test.file()))));
+        }
         Some((files.into_iter().collect(), classes.into_iter().collect()))
     }
 

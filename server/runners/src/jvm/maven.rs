@@ -154,8 +154,8 @@ impl Tool for Maven {
             repository = paths.scratch.join("repository");
         }
         let property = |name: &str, path: &Path| format!("-D{name}={}", path.display());
-        let mut own = vec![property("user.home", &paths.scratch)];
-        own.extend(if self.forks { QUICK_BUILD.map(str::to_owned).to_vec() } else { vec![build.agent.clone()] });
+        let own =
+            [property("user.home", &paths.scratch), if self.forks { QUICK_BUILD } else { &build.agent }.to_owned()];
         command = command.args([
             "--batch-mode",
             "--fail-at-end",
@@ -189,8 +189,7 @@ impl Tool for Maven {
             command = command.arg("--toolchains").arg(file);
         }
         if let Some((files, classes)) = &build.selected {
-            let patterns: Vec<String> = classes.iter().map(|class| format!("{class},{class}$*")).collect();
-            command = command.args(self.narrow(files)).arg(format!("-Dtest={}", patterns.join(",")));
+            command = command.args(self.narrow(files)).arg(format!("-Dtest={}", classes.join(",")));
         }
         let options = format!("{} {}", self.options, options_file(build, "maven.options", &own)?);
         Ok(command.env("MAVEN_OPTS", options).env("MAVEN_ARGS", &self.arguments))

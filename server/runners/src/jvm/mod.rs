@@ -26,8 +26,7 @@ use crate::{Context, Diagnosis, Launch, Mode, Role, Runner, RunnerError};
 /// For a JVM that ends within seconds, the optimising compiler and a parallel collector cost more than they give.
 const QUICK_START: [&str; 2] = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
 /// The same for a build tool's JVM, whose collector the project may have chosen. Tests run in another, as they would.
-const QUICK_BUILD: [&str; 3] =
-    ["-XX:TieredStopAtLevel=1", "-XX:+IgnoreUnrecognizedVMOptions", "-XX:-BytecodeVerificationRemote"];
+const QUICK_BUILD: &str = QUICK_START[0];
 
 /// What differs between Maven and Gradle.
 trait Tool: Send + Sync {

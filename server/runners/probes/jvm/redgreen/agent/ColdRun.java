@@ -101,7 +101,8 @@ final class ColdRun implements Listener {
         send("type", "hello");
         if (!settings.get("descriptions").isNull()) {
             try {
-                description.write(Path.of(settings.get("descriptions").text()), root, platform, classes.junitLocations());
+                description.write(
+                        Path.of(settings.get("descriptions").text()), root, platform, classes.junitLocations());
             } catch (IOException error) {
                 throw new UncheckedIOException(error);
             }

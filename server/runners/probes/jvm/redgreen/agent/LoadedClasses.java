@@ -48,7 +48,8 @@ final class LoadedClasses {
 
     /** The class with its line probes, or null to leave it as it is. The name has slashes. */
     byte[] load(String name, ProtectionDomain domain, byte[] bytes) {
-        Path location = domain == null || domain.getCodeSource() == null ? null : pathOf(domain.getCodeSource().getLocation());
+        Path location =
+                domain == null || domain.getCodeSource() == null ? null : pathOf(domain.getCodeSource().getLocation());
         if (location == null) {
             return null;
         }
@@ -130,7 +131,8 @@ final class LoadedClasses {
         for (String next = foreign.poll(); next != null; next = foreign.poll()) {
             others.add(next);
         }
-        return files.isEmpty() && others.isEmpty() ? null : Json.object("type", "loaded", "files", files, "foreign", others);
+        return files.isEmpty() && others.isEmpty() ? null
+                : Json.object("type", "loaded", "files", files, "foreign", others);
     }
 
     /** The compiler copies constants into the classes that use them, so their own class may never be loaded. */

@@ -77,7 +77,7 @@ public final class Rewriter {
         rewrite(method, new byte[0], calls);
     }
 
-    /** Starts a void method with `if (owner.name(id, this, first, second)) return;`, padding its arguments with null. */
+    /** Starts a void method with `if (owner.name(id, this, first, second)) return;`. Null fills in. */
     public void intercept(Member method, int arguments, Class<?> owner, String name, int id) {
         var out = new Out().u1(LDC_W).u2(integer(id));
         for (int slot = 0; slot <= 2; slot++) {

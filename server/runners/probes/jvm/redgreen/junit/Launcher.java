@@ -23,7 +23,8 @@ public final class Launcher {
     public void run(Map<Class<?>, Set<String>> tests) throws ReflectiveOperationException {
         if (!usesPlatform) {
             for (Class<?> type : tests.keySet()) {
-                Object request = Reflect.call(Class.forName("org.junit.runner.Request", true, loader()), "aClass", type);
+                Object request =
+                        Reflect.call(Class.forName("org.junit.runner.Request", true, loader()), "aClass", type);
                 Class<?> notifier = Class.forName("org.junit.runner.notification.RunNotifier", true, loader());
                 Reflect.call(Reflect.call(request, "getRunner"), "run", notifier.getConstructor().newInstance());
             }

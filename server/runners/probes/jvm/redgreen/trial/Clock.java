@@ -70,7 +70,8 @@ final class Clock {
             processorSince = processor;
             loaded = loadedNow;
         }
-        long limit = testLimit + (outside == null ? 0 : setUps.containsKey(outside) ? 2 * setUps.get(outside) : ALLOWANCE);
+        long limit = testLimit
+                + (outside == null ? 0 : setUps.containsKey(outside) ? 2 * setUps.get(outside) : ALLOWANCE);
         boolean waits = thread.getState() != Thread.State.RUNNABLE;
         boolean late = processor - processorSince > limit || now - since > (waits ? limit : CROWDED * limit);
         return late && !(now - begun < ALLOWANCE && isAttachingMockito(thread));
@@ -78,7 +79,8 @@ final class Clock {
 
     /** It waits for another process, and loads no class meanwhile. */
     private static boolean isAttachingMockito(Thread thread) {
-        return Arrays.stream(thread.getStackTrace()).anyMatch(frame -> frame.getClassName().startsWith("net.bytebuddy."));
+        return Arrays.stream(thread.getStackTrace())
+                .anyMatch(frame -> frame.getClassName().startsWith("net.bytebuddy."));
     }
 
     /** Java 17 has no other way to ask. */

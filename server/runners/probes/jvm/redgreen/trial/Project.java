@@ -44,7 +44,8 @@ final class Project {
                 if (url != null) {
                     try (var stream = url.openStream()) {
                         byte[] bytes = stream.readAllBytes();
-                        var domain = new ProtectionDomain(new CodeSource(output.getURLs()[0], (CodeSigner[]) null), null);
+                        var domain =
+                                new ProtectionDomain(new CodeSource(output.getURLs()[0], (CodeSigner[]) null), null);
                         return Optional.of(new Built(Guard.addTo(bytes), domain, new ClassFile(bytes).overloads()));
                     } catch (IOException error) {
                         throw new UncheckedIOException(error);

@@ -10,6 +10,7 @@ import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.io.PrintStream;
+import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Base64;
@@ -29,6 +30,8 @@ public final class Trials {
     private static final long POLL_MILLIS = 10;
     /** How long a stopped test has to unwind. */
     private static final long UNWIND_MILLIS = 1000;
+    /** A library's cache can keep the classes of old trials alive. */
+    private static final long MAX_CLASS_BYTES = 512L << 20;
 
     private final Project project;
     private final Launcher launcher;
@@ -72,7 +75,8 @@ public final class Trials {
             reply = attempt(changed, tests, millis);
         }
         reply.put("visits", Values.take(watches));
-        reply.put("spent", spent);
+        long forClasses = ManagementFactory.getMemoryMXBean().getNonHeapMemoryUsage().getUsed();
+        reply.put("spent", spent || forClasses > MAX_CLASS_BYTES);
         return reply;
     }
 
@@ -99,7 +103,8 @@ public final class Trials {
         Map<String, Object> reply = attempt.reply();
         // Any library may have been left half way through something.
         spent |= "OutOfMemoryError".equals(reply.get("kind"));
-        Map<String, Object> earlier = attempt.unsettled().isEmpty() ? reply : attempt(changed, attempt.unsettled(), millis);
+        Map<String, Object> earlier =
+                attempt.unsettled().isEmpty() ? reply : attempt(changed, attempt.unsettled(), millis);
         return earlier.get("outcome").equals("passed") ? reply : earlier;
     }
 

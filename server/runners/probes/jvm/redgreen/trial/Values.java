@@ -125,7 +125,8 @@ public final class Values {
             // A member's type is not on the class path. The value itself is still worth having.
         }
         var few = methods.stream().limit(MAX_NAMES).toList();
-        return Json.object("name", value.name, "text", value.text, "type", value.typeName, "fields", fields, "methods", few);
+        return Json.object(
+                "name", value.name, "text", value.text, "type", value.typeName, "fields", fields, "methods", few);
     }
 
     private static List<String> names(Member[] members, boolean own) {

@@ -103,8 +103,10 @@ final class Compiler {
             var members = new ArrayList<>(type.fields());
             members.addAll(type.methods());
             for (ClassFile.Member member : members) {
-                if ((member.access() & (Modifier.PRIVATE | ClassFile.SYNTHETIC)) == 0 && !member.name().equals("<clinit>")) {
-                    String details = name + " " + member.access() + " " + member.descriptor() + " " + type.constant(member);
+                if ((member.access() & (Modifier.PRIVATE | ClassFile.SYNTHETIC)) == 0
+                        && !member.name().equals("<clinit>")) {
+                    String details =
+                            name + " " + member.access() + " " + member.descriptor() + " " + type.constant(member);
                     visible.add(new Visible(member.name().equals("<init>") ? simple : member.name(), details));
                 }
             }

@@ -143,7 +143,8 @@ final class Javac {
         }
 
         @Override
-        public Iterable<JavaFileObject> list(Location location, String pack, Set<JavaFileObject.Kind> kinds, boolean deep)
+        public Iterable<JavaFileObject> list(Location location, String pack, Set<JavaFileObject.Kind> kinds,
+                boolean deep)
                 throws IOException {
             List<Object> key = List.of(location, pack, Set.copyOf(kinds), deep);
             if (!listings.containsKey(key)) {
@@ -153,14 +154,16 @@ final class Javac {
         }
 
         @Override
-        public JavaFileObject getJavaFileForOutput(Location location, String name, JavaFileObject.Kind kind, FileObject source) {
+        public JavaFileObject getJavaFileForOutput(
+                Location location, String name, JavaFileObject.Kind kind, FileObject source) {
             return new SimpleJavaFileObject(uri(name), kind) {
                 @Override
                 public OutputStream openOutputStream() {
                     return new ByteArrayOutputStream() {
                         @Override
                         public void close() {
-                            result.classes.computeIfAbsent(fileOf(source), key -> new HashMap<>()).put(name, toByteArray());
+                            result.classes.computeIfAbsent(fileOf(source), key -> new HashMap<>())
+                                    .put(name, toByteArray());
                         }
                     };
                 }

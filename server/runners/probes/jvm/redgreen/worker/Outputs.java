@@ -47,7 +47,8 @@ final class Outputs {
             for (Path path : walk.filter(path -> path.toString().endsWith(".class")).toList()) {
                 ClassFile type = parse(path);
                 // Test data may hold class files too, which do not lie where their name says.
-                if (type == null || type.sourceFile() == null || !path.endsWith(type.name().replace('.', '/') + ".class")) {
+                if (type == null || type.sourceFile() == null
+                        || !path.endsWith(type.name().replace('.', '/') + ".class")) {
                     continue;
                 }
                 String file = sources.find(type.name(), type.sourceFile(), location);

@@ -19,9 +19,10 @@ import redgreen.shared.Json;
 import redgreen.trial.Trials;
 
 final class TestJvm {
-    /** Options of the build tool's own harness, of coverage and debugging, and of the module path, which is flattened. */
+    /** Options of the build tool's own harness, of coverage and debugging, and of the module path. */
     private static final Pattern DROPPED = Pattern.compile("-javaagent:.*(probe\\.jar=|jacoco).*|-agentlib:jdwp.*"
-            + "|-D(org\\.gradle\\.|maven\\.|classworlds\\.|user\\.home=|jdk\\.module\\.|java\\.security\\.manager=worker).*"
+            + "|-D(org\\.gradle\\.|maven\\.|classworlds\\.|user\\.home=|jdk\\.module\\."
+            + "|java\\.security\\.manager=worker).*"
             + "|--(module-path|patch-module|add-modules|add-reads)=.*|--add-(opens|exports)=(?!java\\.|jdk\\.).*");
 
     private final Json description;
@@ -77,7 +78,8 @@ final class TestJvm {
         classes.forEach((name, bytes) -> encoded.put(name, Base64.getEncoder().encodeToString(bytes)));
         firstTest = tests.get(0);
         requests.println(
-                Json.write(Json.object("classes", encoded, "tests", tests, "timeout_ms", timeoutMillis, "watch", watch)));
+                Json.write(
+                        Json.object("classes", encoded, "tests", tests, "timeout_ms", timeoutMillis, "watch", watch)));
     }
 
     Json receive() throws IOException {
@@ -91,7 +93,8 @@ final class TestJvm {
             }
         }
         end();
-        return new Json(Json.object("outcome", "failed", "test", firstTest, "kind", "Crash", "message", "the JVM ended"));
+        return new Json(
+                Json.object("outcome", "failed", "test", firstTest, "kind", "Crash", "message", "the JVM ended"));
     }
 
     void end() {

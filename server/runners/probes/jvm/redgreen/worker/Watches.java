@@ -42,7 +42,8 @@ final class Watches {
         }
 
         boolean caused(Javac.Problem problem) {
-            return isName && file.equals(problem.file()) && start <= problem.offset() && problem.offset() < start + text.length();
+            return isName && file.equals(problem.file())
+                    && start <= problem.offset() && problem.offset() < start + text.length();
         }
     }
 
@@ -105,7 +106,8 @@ final class Watches {
             @Override
             public Void scan(Tree tree, Void unused) {
                 if (tree instanceof StatementTree statement && canPrecede(statement, getCurrentPath().getLeaf())) {
-                    boolean spans = lineOf(parsed, start(parsed, tree)) <= line && line <= lineOf(parsed, end(parsed, tree));
+                    boolean spans =
+                            lineOf(parsed, start(parsed, tree)) <= line && line <= lineOf(parsed, end(parsed, tree));
                     if (spans && (found.isEmpty() || lineOf(parsed, start(parsed, found.get(0).getLeaf())) < line)) {
                         found.add(0, new TreePath(getCurrentPath(), tree));
                     }
@@ -128,7 +130,8 @@ final class Watches {
     }
 
     private static boolean canPrecede(StatementTree statement, Tree parent) {
-        boolean isBody = parent instanceof IfTree || parent instanceof WhileLoopTree || parent instanceof DoWhileLoopTree
+        boolean isBody = parent instanceof IfTree || parent instanceof WhileLoopTree
+                || parent instanceof DoWhileLoopTree
                 || parent.getKind() == Tree.Kind.ENHANCED_FOR_LOOP
                 || (parent instanceof ForLoopTree loop && loop.getStatement() == statement);
         boolean isListed = parent instanceof BlockTree || (parent instanceof CaseTree rule && rule.getBody() == null);
@@ -140,11 +143,13 @@ final class Watches {
     /** A statement that is not one of a list gets braces around it. */
     private void precede(int index, String file, Javac.Parsed parsed, Tree statement, boolean isListed) {
         int offset = start(parsed, statement);
-        insertions.add(new Insertion(file, offset, (isListed ? "" : "{") + "if (" + VALUES + ".visit(" + index + ")) {", false));
+        insertions.add(
+                new Insertion(file, offset, (isListed ? "" : "{") + "if (" + VALUES + ".visit(" + index + ")) {", false));
         for (String name : watches.get(index).get("names").texts()) {
             if (name.matches("[\\p{javaJavaIdentifierPart}.\\[\\]]+(\\(\\))?")) {
                 String record = VALUES + ".value(\"" + name + "\", " + name + ");";
-                insertions.add(new Insertion(file, offset, "try {" + record + "} catch (Throwable redgreen$) {}", true));
+                insertions.add(
+                        new Insertion(file, offset, "try {" + record + "} catch (Throwable redgreen$) {}", true));
             }
         }
         insertions.add(new Insertion(file, offset, "}", false));

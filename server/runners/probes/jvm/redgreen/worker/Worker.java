@@ -60,7 +60,8 @@ public final class Worker {
         Path channel = Path.of(System.getenv("REDGREEN_CHANNEL"));
         var worker = new Worker(channel, Path.of(args[0]));
         worker.warmUp(Json.read(channel.resolve("request.json")).get("tests").texts());
-        try (var requests = new BufferedReader(new FileReader(channel.resolve("requests").toFile(), StandardCharsets.UTF_8));
+        try (var requests =
+                new BufferedReader(new FileReader(channel.resolve("requests").toFile(), StandardCharsets.UTF_8));
                 var replies = new PrintStream(new FileOutputStream(channel.resolve("replies").toFile()), true)) {
             replies.println(Json.write(Json.object("type", "ready")));
             for (String line = requests.readLine(); line != null; line = requests.readLine()) {
