@@ -99,9 +99,9 @@ fn constants_defaults_closures_and_endless_loops_are_reached() {
             "def order(xs, down=False):",
         ),
         (
-            "def adder(n):\n    step = -n\n    return lambda x: (step, x + step)\n\nadd3 = adder(3)\n",
-            "(m.add3(4), m.adder(2)(1)) == ((3, 7), (2, 3))",
-            "step = n",
+            "def adder(n):\n    step = -2 * n\n    return lambda x: (step, x + step)\n\nadd3 = adder(3)\n",
+            "(m.add3(4), m.adder(2)(1)) == ((6, 10), (4, 5))",
+            "step = 2 * n",
         ),
         (
             "def steps(n):\n    count = 0\n    while n > 0:\n        n += 1\n        count += 1\n    return count\n",
@@ -113,6 +113,17 @@ fn constants_defaults_closures_and_endless_loops_are_reached() {
             Project::new(&[("m.py", code), ("test_m.py", &format!("import m\n\ndef test_m():\n    assert {check}\n"))]);
         assert_eq!(project.run(&["fix", "--test-timeout", "1"]).is("verified").added(), [want]);
     }
+}
+
+#[test]
+fn the_cause_is_neither_in_what_prints_the_failure_nor_hidden_by_a_cache() {
+    let code = "import functools\n\nclass Box:\n    def __init__(self, side):\n        self.area = area(side)\n\n    \
+        def __repr__(self):\n        return 'a box'\n\n@functools.cache\ndef area(side):\n    return side + side\n";
+    let tests = "from m import Box\n\ndef test_a():\n    assert Box(3).area > 0\n\ndef test_b():\n    assert Box(3).area == 9\n";
+    let json = Project::new(&[("m.py", code), ("test_m.py", tests)]).run(&["explain"]).is("explained").json;
+    let functions: Vec<_> =
+        json["suspects"].as_array().unwrap().iter().map(|suspect| suspect["function"].as_str()).collect();
+    assert_eq!(functions, [Some("area"), Some("Box.__init__")]);
 }
 
 #[test]

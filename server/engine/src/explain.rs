@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use redgreen_core::{Outcome, Stage};
-use redgreen_runners::Run;
+use redgreen_core::{Outcome, Stage, TestError};
+use redgreen_runners::{Run, RunRequest};
 
-use crate::locate::{Group, locate, view};
+use crate::locate::{Group, locate, view, widen};
 use crate::observe::{self, Purpose};
 use crate::search::{Ground, Search, Summary, by_project};
 use crate::session::Session;
@@ -19,16 +19,23 @@ pub(crate) fn first_look(
     purpose: Purpose,
     finished: &mut Finished,
 ) -> Result<Option<(Run, Vec<Group>)>, EngineError> {
-    let run = observe::baseline(session, &session.tree, purpose, finished)?;
+    let mut run = observe::baseline(session, &session.tree, purpose, finished)?;
     observe::require_tests(session, &run)?;
     if !run.failures().any(|result| observe::is_asked(session, &result.id)) {
         finished.end(Outcome::Passing, observe::all_pass(session, &run));
         return Ok(None);
     }
     session.job.events.stage(Stage::Locate);
-    let groups = locate(session, &session.tree, &run, &observe::open_failures(session, &run));
+    let mut groups = locate(session, &session.tree, &run, &observe::open_failures(session, &run));
     view::publish(&groups, &mut finished.report);
     session.job.events.emit(view::located(&groups));
+
+    let alone = |group: &Group| RunRequest { coverage: true, ..session.request(&session.tree, &group.failures[..1]) };
+    let is_quick = |group: &&mut Group| run.results[&group.failures[0]].kind() != TestError::TIMEOUT;
+    // One round of runs, side by side, is all that this is worth.
+    let wide: Vec<&mut Group> = groups.iter_mut().filter(is_quick).take(session.settings.workers).collect();
+    let runs = session.run_all(&wide.iter().map(|group| alone(group)).collect::<Vec<_>>())?;
+    wide.into_iter().zip(runs).for_each(|(group, alone)| widen(session, &session.tree, &mut run, group, alone));
     Ok(Some((run, groups)))
 }
 

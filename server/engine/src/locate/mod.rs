@@ -119,3 +119,16 @@ pub(crate) fn locate(session: &Session, tree: &Tree, run: &Run, failures: &[&Tes
     }
     groups
 }
+
+/// Adds what a group's first test runs when it runs alone. In the suite, an earlier test may have filled a cache for it.
+pub(crate) fn widen(session: &Session, tree: &Tree, run: &mut Run, group: &mut Group, mut alone: Run) {
+    let first = &group.failures[0];
+    let (Some(known), Some(more)) = (run.results.get_mut(first), alone.results.remove(first)) else { return };
+    let before = known.coverage.clone();
+    known.coverage.merge(more.coverage);
+    if known.coverage != before {
+        let members: Vec<&TestResult> = group.failures.iter().map(|id| &run.results[id]).collect();
+        group.sites = sites::of(session, tree, run, members[0]);
+        rank::rank(&mut group.sites, tree, &rank::Spectrum::of(run), &members);
+    }
+}

@@ -19,6 +19,8 @@ const NAMED: f64 = 0.1;
 const KIND: f64 = 0.1;
 /// A statement that no failing test ran only feeds those that one did.
 const INDIRECT: f64 = 0.55;
+/// Below 1, so that a few lines that only the failing test happens to run do not flatten all others.
+const CONTRAST_CURVE: f64 = 0.7;
 const MAX_SITES: usize = 800;
 
 /// How many passing tests run each line.
@@ -63,7 +65,7 @@ pub(super) fn rank(sites: &mut Vec<Site>, tree: &Tree, spectrum: &Spectrum, fail
         failing / (failures.len() as f64 * (failing + spectrum.passing_through(site) as f64)).sqrt().max(1.0)
     };
     let best = sites.iter().map(ochiai).fold(f64::MIN_POSITIVE, f64::max);
-    let mut contrasts: Vec<f64> = sites.iter().map(|site| ochiai(site) / best).collect();
+    let mut contrasts: Vec<f64> = sites.iter().map(|site| (ochiai(site) / best).powf(CONTRAST_CURVE)).collect();
     let reads: Vec<Vec<String>> = sites.iter().map(|site| names_read(&site.source, site.line())).collect();
     for (index, site) in sites.iter().enumerate().filter(|(_, site)| !site.ran) {
         contrasts[index] = inherited(site, sites, &reads, &contrasts);
@@ -101,9 +103,12 @@ fn inherited(site: &Site, sites: &[Site], reads: &[Vec<String>], contrasts: &[f6
     let written = site.source.names_written(site.line());
     let feeds = |index: &usize| {
         let other = &sites[*index];
-        let encloses = other.file() == site.file()
-            && site.function.as_ref().is_some_and(|function| function.lines.contains(&other.line()));
-        other.ran && (encloses || written.iter().any(|name| reads[*index].contains(name)))
+        other.ran
+            && match &site.function {
+                Some(function) if other.file() == site.file() && function.lines.contains(&other.line()) => true,
+                Some(_) => false,
+                None => written.iter().any(|name| reads[*index].contains(name)),
+            }
     };
     (0..sites.len()).filter(feeds).map(|index| contrasts[index]).reduce(f64::max).unwrap_or(0.5)
 }

@@ -40,9 +40,13 @@ pub(super) fn of(session: &Session, tree: &Tree, run: &Run, test: &TestResult) -
     for site in found.sites.values().filter(|site| is_source(site.file())).cloned().collect::<Vec<_>>() {
         let around = site.source.functions().iter().filter(|function| function.body_lines.contains(&site.line()));
         for function in around {
-            (*function.lines.start()..*function.body_lines.start())
-                .for_each(|line| found.add(&site.source, line, false));
-            let at_load = run.load_coverage.lines(site.file()).iter().filter(|line| function.lines.contains(line));
+            let sets_a_value = |&line: &u32| {
+                let text = site.source.text().line(line);
+                text.contains('=') || (text.trim_start().starts_with('@') && text.contains('('))
+            };
+            let header = *function.lines.start()..*function.body_lines.start();
+            header.filter(sets_a_value).for_each(|line| found.add(&site.source, line, false));
+            let at_load = run.load_coverage.lines(site.file()).iter().filter(|line| function.body_lines.contains(line));
             at_load.for_each(|&line| found.add(&site.source, line, false));
         }
     }
@@ -61,7 +65,8 @@ pub(super) fn of(session: &Session, tree: &Tree, run: &Run, test: &TestResult) -
     let mut constants = Vec::new();
     for (file, lines) in run.load_coverage.files().filter(|(file, _)| is_source(file)) {
         let Some(source) = tree.source(file) else { continue };
-        let outside = lines.iter().filter(|&&line| source.function_node_at(line).is_none());
+        let is_header = |line| source.statement_at(line).is_some_and(|found| found.kind == StatementKind::Signature);
+        let outside = lines.iter().filter(|&&line| source.function_node_at(line).is_none() && !is_header(line));
         constants.extend(outside.map(|&line| (source.clone(), line, source.names_written(line))));
     }
     for _ in 0..CONSTANT_DEPTH {

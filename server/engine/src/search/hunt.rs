@@ -15,7 +15,7 @@ use super::lane::Speed;
 use crate::locate::{Group, Site, Support};
 
 /// The likelihood that the best candidate of an unopened site is expected to have.
-const TYPICAL_BEST: f64 = 0.1;
+const TYPICAL_BEST: f64 = 0.05;
 /// How far down the queue the search goes on for a candidate that fixes all of a group, once one fixes a part.
 const PARTIAL_PATIENCE: f64 = 200.0;
 /// How much further back a candidate goes when trying it costs a reload, or a long wait.
@@ -105,6 +105,8 @@ pub(super) struct Hunt {
     pub reliable: HashMap<TestId, bool>,
     /// For each function, whether a swap of it is seen by the test.
     pub swappable: HashMap<(RelPath, u32), bool>,
+    /// The sites where skipping the statement, or making its condition constant, passes every test tried.
+    pub unpinned: HashSet<usize>,
     pub spent: Duration,
     /// A proven patch turns its first test green.
     pub is_over: bool,
@@ -122,6 +124,7 @@ impl Hunt {
             killers: Vec::new(),
             reliable: HashMap::new(),
             swappable: HashMap::new(),
+            unpinned: HashSet::new(),
             spent: Duration::ZERO,
             is_over: false,
         }

@@ -22,6 +22,11 @@ const SHORT: Duration = Duration::from_millis(60);
 const LONG: Duration = Duration::from_secs(1);
 /// Passing tests are tried on a survivor up to this much of their time. The proof runs the rest.
 const GUARD_SECONDS: f64 = 5.0;
+/// Experiments that need a reload are made on this many of the best suspects.
+const SLOW_EXPERIMENTS: usize = 4;
+/// Where the tests accept removing a statement, they accept any edit that happens to switch it off. A candidate there
+/// must be this likely in itself, or it is a deletion in disguise.
+const UNPINNED_FLOOR: f64 = 0.01;
 /// The unpatched code is replayed after this many misses.
 const REPLAY_EVERY: usize = 250;
 
@@ -97,22 +102,26 @@ impl Steps<'_, '_> {
         let speed = calibration.speed.max(if swappable { Speed::SWAP } else { Speed::RELOAD });
 
         let mut visits = Vec::new();
-        if site.ran && speed != Speed::Cold {
+        if site.ran && calibration.speed != Speed::Cold {
             let mut names = [source.watch_names(line), source.object_names(line), source.scope_names(line)].concat();
             let mut seen = std::collections::HashSet::new();
             names.retain(|name| seen.insert(name.clone()));
             let watch = [Watch { file: site.file().clone(), line, names }];
             let timeout = if first.kind() == TestError::TIMEOUT { calibration.timeout } else { patience(first) };
-            visits = self.attempt(None, tests, speed, timeout, &watch)?.visits;
+            visits = self.attempt(None, tests, calibration.speed, timeout, &watch)?.visits;
             if let Some(text) = values_sentence(&site, &visits) {
                 self.with(hunt, |hunt| hunt.group.sites[index].note(EvidenceKind::Values, text));
             }
         }
-        for experiment in redgreen_repair::experiments(source, line).into_iter().filter(|_| site.ran) {
+        let is_worth_it = site.ran && (speed < Speed::RELOAD || index < SLOW_EXPERIMENTS);
+        for experiment in redgreen_repair::experiments(source, line).into_iter().filter(|_| is_worth_it) {
             let reply = self.attempt(Some((&site, &experiment.edits)), tests, speed, calibration.timeout, &[])?;
             if reply.outcome == TrialOutcome::Passed {
                 let guarded = self.guard(hunt, &site, &experiment.edits, speed)?;
                 self.note(hunt, index, &experiment.text, &guarded, Support::Experiment);
+                if matches!(guarded, Guarded::Holds { .. }) {
+                    self.with(hunt, |hunt| hunt.unpinned.insert(index));
+                }
             }
         }
 
@@ -212,6 +221,7 @@ impl Steps<'_, '_> {
             self.note(hunt, index, &what, &guarded, Support::NearMiss);
             return Ok(());
         }
+        let is_guess = candidate.likelihood < UNPINNED_FLOOR && self.with(hunt, |hunt| hunt.unpinned.contains(&index));
         let failures = self.failures(hunt);
         let (cases, others): (Vec<&TestResult>, Vec<_>) = failures[1..]
             .iter()
@@ -227,7 +237,7 @@ impl Steps<'_, '_> {
                 == TrialOutcome::Passed)
         };
         // A change that fits some cases of one test and not others has been fitted to them.
-        let offered = !candidate.silences && all_pass(&cases)?;
+        let offered = !candidate.silences && !is_guess && all_pass(&cases)?;
         let whole = offered && all_pass(&others)?;
         self.note(hunt, index, &what, &guarded, if offered { Support::Survivor } else { Support::Experiment });
         self.with(hunt, |hunt| match offered {

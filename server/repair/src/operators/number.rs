@@ -54,6 +54,8 @@ fn replace<'a>(site: &Site<'a>, node: Node<'a>, offers: &mut Offers) {
         (1.0, 0.25),
         (2.0, 0.06),
     ];
+    // A large round number is a unit or a scale. One more or less than that only tunes the code to a test.
+    values.retain(|(value, _)| size < 1000.0 || size % 100.0 != 0.0 || (value - old).abs() > 2.0);
     values.push((-1.0, if is_index { 0.5 } else { 0.08 }));
     let scale = if size >= 10.0 || fraction { 0.5 } else { 0.04 };
     values.extend([

@@ -14,6 +14,9 @@ from collections.abc import Callable
 from types import CodeType, FrameType
 from typing import Any
 
+from _pytest import nodes
+from _pytest.assertion import rewrite
+
 from .tree import Tree
 
 Lines = dict[str, set[int]]
@@ -46,6 +49,16 @@ class Recorder:
 
     def pop(self) -> None:
         self._switch(self._outer.pop() if self._outer else self.load)
+
+    def unrecorded(self, function: Callable[..., object]) -> Callable[..., object]:
+        def call(*arguments: object, **named: object) -> object:
+            self.push({})
+            try:
+                return function(*arguments, **named)
+            finally:
+                self.pop()
+
+        return call
 
     def reset(self, sink: Lines) -> None:
         """Also forgets the imports whose end was missed."""
@@ -224,4 +237,11 @@ def untraced(function: Callable[..., object]) -> Callable[..., object]:
 
 def recorder(tree: Tree, wanted: bool) -> Recorder:
     monitoring = getattr(sys, "monitoring", None)
-    return Recorder(tree) if not wanted else Monitor(tree, monitoring) if monitoring else Tracer(tree)
+    if not wanted:
+        return Recorder(tree)
+    made = Monitor(tree, monitoring) if monitoring else Tracer(tree)
+    # Only failing tests have their values printed, which would make each `__repr__` the prime suspect.
+    for owner, name in ((rewrite, "_saferepr"), (rewrite, "_call_reprcompare"), (nodes.Node, "_repr_failure_py")):
+        if hasattr(owner, name):
+            setattr(owner, name, made.unrecorded(getattr(owner, name)))
+    return made
