@@ -275,6 +275,23 @@ fn the_fast_path_stays_in_one_process() {
 }
 
 #[test]
+fn a_shared_fixture_does_not_count_against_the_limit() {
+    let tests = r#"import time, pytest
+def work():
+    until = time.process_time() + 0.5
+    while time.process_time() < until: pass
+@pytest.fixture(scope="session")
+def shared(): work()
+def test_shared(shared): pass
+def test_own(): work()
+"#;
+    let project = Project::new(&[("test_a.py", tests)]);
+    let mut bench = Bench::new(&project);
+    bench.check(Level::Swap, "test_a.py::test_shared", UNCHANGED, "passed");
+    bench.check(Level::Swap, "test_a.py::test_own", UNCHANGED, "Timeout");
+}
+
+#[test]
 fn what_failed_to_load_can_be_repaired() {
     for (loader, test) in [("test_a.py", "test_a.py"), ("conftest.py", ".")] {
         let project = Project::new(&[("lib.py", "X = 1 / 0\n"), ("test_a.py", super::PASSING)]);

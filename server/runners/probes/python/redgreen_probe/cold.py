@@ -118,9 +118,13 @@ class Reporter:
         self._report_start_up((yield).excinfo)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_cmdline_main(self, config: pytest.Config) -> Wrapper:
+    def pytest_cmdline_main(self) -> Wrapper:
         self._report_start_up((yield).excinfo)
-        self._report_tampering(config)
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Wrapper:
+        yield
+        self._report_tampering(session.config)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> Wrapper:

@@ -6,7 +6,7 @@ import contextlib
 import contextvars
 import functools
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from types import MethodType
 from typing import Any
@@ -28,6 +28,8 @@ SILENCED = ["runtest_logstart", "runtest_logreport", "runtest_logfinish", "excep
 RETRYING = ("rerunfailures", "flaky")
 # The limit is on processor time, which a busy machine does not inflate. A test that waits gets this much more.
 WAITING = 1.0
+# A test's limit comes from a run in which another test may have paid for the fixtures that they share.
+SHARED_FIXTURE = 2.0
 
 
 class Trials:
@@ -56,9 +58,25 @@ class Trials:
             for phase in ("setup", "call", "teardown"):
                 getattr(session.config.hook, f"pytest_runtest_{phase}")._remove_plugin(self.capture)
         # Which conftests apply to a path is settled by now.
-        self.session.gethookproxy = functools.cache(session.gethookproxy)
+        vars(session)["gethookproxy"] = functools.cache(session.gethookproxy)
         silence(session.config)
-        session.config.pluginmanager.register(self.outcome)
+        self.running = "", 0.0
+        for plugin in (self.outcome, self):
+            session.config.pluginmanager.register(plugin)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, Any, None]:
+        is_shared = fixturedef.scope != "function"
+        if is_shared and not self.timer.error:
+            self._allow(SHARED_FIXTURE)
+        yield
+        if is_shared and not self.timer.error:
+            self._allow(0)
+
+    def _allow(self, extra: float) -> None:
+        test, limit = self.running[0], self.running[1] + extra
+        self.progress.note(test, 1.5 * limit + 2 * WAITING)
+        self.timer.start(1.5 * limit + WAITING, limit)
 
     def parameters(self) -> list[object]:
         return [
@@ -109,9 +127,9 @@ class Trials:
         self, item: pytest.Item, following: pytest.Item | None, limit: float, may_skip: bool
     ) -> Message | None:
         test = self.ids[item]
-        self.progress.note(test, 1.5 * limit + 2 * WAITING)
+        self.running = test, limit
         self.outcome.begin()
-        self.timer.start(1.5 * limit + WAITING, limit)
+        self._allow(0)
         try:
             with reusable(item):
                 item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
