@@ -195,6 +195,7 @@ fn no_state_reaches_the_next_trial() {
         "assert 'LEAK' not in os.environ and os.path.exists('lib.py'); os.environ['LEAK'] = '1'; os.chdir('/')",
         "assert threading.active_count() == 1; threading.Thread(target=threading.Event().wait, daemon=True).start()",
         "os.mkdir('out'); open('out/a', 'x').close(); os.remove('data.txt')",
+        "import shutil; shutil.rmtree('folder')",
         "assert not list(tmp_path.iterdir()); (tmp_path / 'a').touch()",
         "print('a'); assert capsys.readouterr().out == 'a\\n'; print('b')",
         "assert not request.node.own_markers; request.applymarker('mine')",
@@ -222,7 +223,13 @@ def doc():
         tests += &format!("def test_{index}(tmp_path, capsys, request): {case}\n");
     }
     let settings = "[pytest]\naddopts = --doctest-modules\nmarkers = mine\n";
-    let project = Project::new(&[("lib.py", STATE), ("test_a.py", &tests), ("data.txt", ""), ("pytest.ini", settings)]);
+    let project = Project::new(&[
+        ("lib.py", STATE),
+        ("test_a.py", &tests),
+        ("data.txt", ""),
+        ("folder/a", ""),
+        ("pytest.ini", settings),
+    ]);
     let mut bench = Bench::new(&project);
     let named = ["test_parameter", "test_fixture", "TestClass", "Case", "test_a.doc"].map(str::to_owned);
     for name in (0..cases.len()).map(|index| format!("test_{index}")).chain(named) {
@@ -328,4 +335,9 @@ fn a_watch_shows_the_first_and_last_values_without_running_properties() {
         );
         assert_eq!(values[2].text, "[]");
     }
+}
+
+#[test]
+fn warm_and_cold_trials_agree() {
+    crate::agreement::check(&Project::fixture("pytest/stateful"));
 }

@@ -19,6 +19,7 @@ CHANGES = {
     "os.rename": (0, 1),
     "os.symlink": (1,),
     "os.link": (1,),
+    "shutil.rmtree": (0,),
     "sqlite3.connect": (0,),
 }
 
@@ -35,7 +36,12 @@ class Journal:
                 for place in CHANGES[event]:
                     # Whatever goes wrong here, among a test's fakes, must not fail the test.
                     with contextlib.suppress(Exception):
-                        self._keep(os.path.abspath(arguments[place]))
+                        path = os.path.abspath(arguments[place])
+                        self._keep(path)
+                        if event == "shutil.rmtree" and tree.spelled(path):
+                            for folder, _, names in os.walk(path):
+                                for name in names:
+                                    self._keep(os.path.join(folder, name))
 
         sys.addaudithook(audit)
 
