@@ -5,10 +5,11 @@
 
 use std::fmt::Display;
 use std::sync::mpsc::Sender;
+use std::time::Duration;
 
 use redgreen_core::words;
 use tokio::runtime::Handle;
-use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tower_lsp_server::Client;
 use tower_lsp_server::jsonrpc::Result;
 use tower_lsp_server::ls_types::notification::{LogMessage, Notification, ShowMessage};
@@ -29,7 +30,7 @@ pub struct Editor {
     pub shows_progress: bool,
 }
 
-/// Work-done progress, which ends when this is dropped.
+/// Work-done progress, which ends with its latest message when this is dropped.
 pub struct Progress {
     pub token: ProgressToken,
     messages: UnboundedSender<String>,
@@ -75,28 +76,27 @@ impl Editor {
     }
 
     pub fn progress(&self, token: ProgressToken, first: &str) -> Progress {
-        let (messages, mut queued) = unbounded_channel::<String>();
-        let (client, progress, first) =
-            (self.client.clone(), Progress { token: token.clone(), messages }, first.to_owned());
+        let (messages, queued) = unbounded_channel();
         if self.shows_progress {
-            self.runtime.spawn(async move {
-                if client.create_work_done_progress(token.clone()).await.is_ok() {
-                    let shown =
-                        client.progress(token, "redgreen").with_cancel_button().with_message(first).begin().await;
-                    while let Some(mut message) = queued.recv().await {
-                        while let Ok(newer) = queued.try_recv() {
-                            message = newer;
-                        }
-                        shown.report_with_message(message, None).await;
-                        // Trials are counted far faster than anyone reads.
-                        tokio::time::sleep(std::time::Duration::from_millis(100)).await;
-                    }
-                    shown.finish().await;
-                }
-            });
+            self.runtime.spawn(show_progress(self.client.clone(), token.clone(), first.to_owned(), queued));
         }
-        progress
+        Progress { token, messages }
     }
+}
+
+async fn show_progress(client: Client, token: ProgressToken, mut latest: String, mut queued: UnboundedReceiver<String>) {
+    if client.create_work_done_progress(token.clone()).await.is_err() {
+        return;
+    }
+    let shown = client.progress(token, "redgreen").with_cancel_button().with_message(&latest).begin().await;
+    while let Some(message) = queued.recv().await {
+        latest = std::iter::from_fn(|| queued.try_recv().ok()).last().unwrap_or(message);
+        shown.report_with_message(&latest, None).await;
+        // Trials are counted far faster than anyone reads.
+        tokio::time::sleep(Duration::from_millis(100)).await;
+    }
+    // An end without a message makes Helix clear its status line, where the job's last line stands.
+    shown.finish_with_message(latest).await;
 }
 
 impl Progress {

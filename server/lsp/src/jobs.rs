@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use redgreen_core::words::count;
+use redgreen_core::words::{brief, count};
 use redgreen_core::{self as core, Cancel, Events, Failure, Outcome, Report, ScopeKind, Stage, TestId};
 use redgreen_engine::{Finished, Job, Proposal, Task};
 use tower_lsp_server::ls_types::{MessageType, ProgressToken};
@@ -136,6 +136,7 @@ impl Workspace {
         self.refresh();
         let running = self.jobs.running.take()?;
         running.cancel.cancel();
+        running.progress.report("Cancelled");
         Some(running.run)
     }
 
@@ -214,7 +215,8 @@ impl Workspace {
     }
 
     fn finish(&mut self, finished: Finished) {
-        let Some(Running { mut run, snapshot, .. }) = self.jobs.running.take() else { return };
+        let Some(Running { mut run, snapshot, progress, .. }) = self.jobs.running.take() else { return };
+progress.report(brief(&finished.report.reason, 120));
         self.refresh();
         let green = finished.report.failures.is_empty();
         let adopted = !finished.results.is_empty()

@@ -33,6 +33,8 @@ fn every_command_works_without_arguments() {
         client.sent("$/progress").iter().any(|sent| sent["value"]["kind"] == "end")
     });
     assert_eq!(client.sent("$/progress")[0]["value"]["cancellable"], true);
+    let end = client.sent("$/progress").pop().unwrap();
+    assert!(end["value"]["message"].as_str().unwrap().contains("test_add fails"), "{end}");
 
     client.command("fix", json!([]));
     client.sees(&ALL_THREE);
