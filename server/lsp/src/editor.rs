@@ -84,7 +84,12 @@ impl Editor {
     }
 }
 
-async fn show_progress(client: Client, token: ProgressToken, mut latest: String, mut queued: UnboundedReceiver<String>) {
+async fn show_progress(
+    client: Client,
+    token: ProgressToken,
+    mut latest: String,
+    mut queued: UnboundedReceiver<String>,
+) {
     if client.create_work_done_progress(token.clone()).await.is_err() {
         return;
     }

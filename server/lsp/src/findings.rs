@@ -17,8 +17,8 @@ pub struct Findings {
     /// The top suspect of each group of failures.
     pub causes: Vec<Anchored<Suspect>>,
     pub fix: Option<Fix>,
-    /// Why the last search gave no fix.
-    pub no_fix: Option<String>,
+    /// How the last search ended, for each test that it tried and left red.
+    pub no_fix: BTreeMap<TestId, String>,
     /// What the latest run tested.
     pub snapshot: Snapshot,
 }
@@ -73,6 +73,7 @@ impl Findings {
         self.failures.extend(known.into_values());
         let failing: BTreeSet<&TestId> = failures.iter().map(|failure| &failure.id).collect();
         self.forget(|id| ran(id) && !failing.contains(id));
+        self.no_fix.clear();
         self.snapshot = snapshot.clone();
     }
 
@@ -84,18 +85,21 @@ impl Findings {
         snapshot: &Snapshot,
         files: &mut Files,
     ) {
+        // The failures that this job was not about keep their causes, under numbers past its own.
+        let past = groups.values().max().map_or(0, |last| last + 1);
         for Anchored { item, .. } in &mut self.failures {
-            item.group = groups.get(&item.id).copied();
+            item.group = groups.get(&item.id).copied().or(item.group.map(|group| group + past));
         }
+        self.causes.iter_mut().for_each(|cause| cause.item.group += past);
         let mut seen = BTreeSet::new();
         let top = suspects.iter().filter(|suspect| seen.insert(suspect.group));
-        self.causes = top.map(|top| Anchored { item: top.clone(), text: files.text_in(snapshot, &top.file) }).collect();
+        self.causes.extend(top.map(|top| Anchored { item: top.clone(), text: files.text_in(snapshot, &top.file) }));
+        self.forget(|_| false);
     }
 
     pub fn offer(&mut self, verified: VerifiedPatch, title: String, snapshot: Snapshot, files: &mut Files) {
         verified.patch().paths().for_each(|file| drop(files.load(file)));
         self.fix = Some(Fix { verified, title, snapshot });
-        self.no_fix = None;
     }
 
     /// Drops the failures of these tests, and the causes and the fix that are then left without a failure.

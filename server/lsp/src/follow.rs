@@ -18,9 +18,9 @@ impl LineMap {
         let edits = if old.as_str() == new.as_str() { Vec::new() } else { edits_between(old, new) };
         let runs = edits.iter().map(|edit| {
             let first = old.line_of(edit.range.start);
-            (first..first + lines_in(&old.as_str()[edit.range.clone()]), lines_in(&edit.text))
+            (first..first + lines_in(&old.as_str()[edit.range.clone()].into()), lines_in(&edit.text.as_str().into()))
         });
-        LineMap { runs: runs.collect(), last: lines_in(new.as_str()).max(1) }
+        LineMap { runs: runs.collect(), last: lines_in(new).max(1) }
     }
 
     /// A line that was rewritten keeps its place in the run; one that was deleted goes to the line after it.
@@ -36,8 +36,9 @@ impl LineMap {
     }
 }
 
-fn lines_in(text: &str) -> u32 {
-    SourceText::from(text).line_count() - u32::from(text.is_empty() || text.ends_with(['\r', '\n']))
+/// Without the empty line after a final line end.
+fn lines_in(text: &SourceText) -> u32 {
+    text.line_count() - u32::from(text.line(text.line_count()).is_empty())
 }
 
 #[cfg(test)]

@@ -216,7 +216,7 @@ impl Workspace {
 
     fn finish(&mut self, finished: Finished) {
         let Some(Running { mut run, snapshot, progress, .. }) = self.jobs.running.take() else { return };
-progress.report(brief(&finished.report.reason, 120));
+        progress.report(brief(&finished.report.reason, 120));
         self.refresh();
         let green = finished.report.failures.is_empty();
         let adopted = !finished.results.is_empty()
@@ -264,7 +264,8 @@ progress.report(brief(&finished.report.reason, 120));
             Task::Fix => {
                 let groups = report.failures.iter().filter_map(|failure| Some((failure.id.clone(), failure.group?)));
                 findings.locate(&report.suspects, &groups.collect(), snapshot, files);
-                (findings.fix, findings.no_fix) = (None, Some(report.reason.clone()));
+                let tried = report.failures.iter().filter(|failure| failure.group.is_some() && verified.is_none());
+                findings.no_fix = tried.map(|failure| (failure.id.clone(), report.reason.clone())).collect();
                 None
             }
             _ => return,
@@ -279,16 +280,16 @@ progress.report(brief(&finished.report.reason, 120));
         }
     }
 
-    /// Ends a job with one line. An unasked job speaks only if it has news.
+    /// Ends a job with one line. An unasked job speaks only if it has news, and green tests at the start are none.
     fn announce(&mut self, report: &Report, asked: bool) {
         let now = (report.outcome, self.findings.failing().cloned().collect());
         let before = self.jobs.last_outcome.replace(now.clone());
-        // Green tests are no news at the start, and neither is a folder without any.
-        let expected = before.is_none() && matches!(report.outcome, Outcome::Passing | Outcome::SetupFailure);
-        if !asked && (expected || before == Some(now)) {
+        let all_green = report.outcome == Outcome::Passing && report.scope.kind == ScopeKind::Full;
+        if !asked && before.map_or(all_green, |before| before == now) {
             return self.editor.log(&report.reason);
         }
-        let typ = if report.outcome.exit_code() > 1 { MessageType::WARNING } else { MessageType::INFO };
+        // A warning stops the user's typing in some editors, which only an answer to their own command may do.
+        let typ = if asked && report.outcome.exit_code() > 1 { MessageType::WARNING } else { MessageType::INFO };
         self.editor.say(typ, &report.reason);
     }
 }

@@ -31,7 +31,7 @@ impl Workspace {
         self.editor.request::<ApplyWorkspaceEdit>(params, move |session, answer| {
             let Some((workspace, _)) = session.find(&root) else { return };
             let refusal = match answer {
-                Ok(answer) if answer.applied => return workspace.check_landing(),
+                Ok(answer) if answer.applied => return workspace.refresh(),
                 Ok(answer) => answer.failure_reason.unwrap_or_else(|| "no reason given".to_owned()),
                 Err(error) => error.message.into_owned(),
             };
@@ -60,7 +60,6 @@ impl Workspace {
             Ok(()) => self.inform(format!("{verb} {}; save to keep that", list(patch.paths()))),
             Err(error) => self.warn(format!("{verb} {}, but without a record for undo: {error}", list(patch.paths()))),
         }
-        self.refresh();
         self.schedule(Trigger::Save);
     }
 }

@@ -72,7 +72,6 @@ impl Workspace {
     /// The text of a file has changed, in the editor or on disk.
     pub fn text_changed(&mut self, trigger: Trigger) {
         self.refresh();
-        self.check_landing();
         self.schedule(trigger);
     }
 
@@ -85,12 +84,14 @@ impl Workspace {
 
     /// Starts what is due and publishes what has changed.
     pub fn settle(&mut self) {
+        self.update_view();
         self.start_due();
         self.update_view();
     }
 
     pub fn update_view(&mut self) {
         if std::mem::take(&mut self.view_is_stale) {
+            self.check_landing();
             self.view = View::new(&self.findings, &self.files, self.jobs.activity());
             self.published.update(&self.view, &self.files, &self.editor);
             for folder in self.files.folders() {

@@ -154,6 +154,7 @@ impl Client {
             match change["kind"].as_str() {
                 Some("create") => {
                     assert_eq!(change["options"]["ignoreIfExists"], true);
+                    std::fs::create_dir_all(path_of(&change["uri"]).parent().unwrap()).unwrap();
                     std::fs::write(path_of(&change["uri"]), "").unwrap();
                 }
                 Some(_) => std::fs::remove_file(path_of(&change["uri"])).unwrap(),

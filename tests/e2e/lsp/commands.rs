@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::client::{Client, path_of};
 use super::fixes::{ALL_THREE, with_fix};
-use super::{BROKEN, FIXED, calculator};
+use super::{BROKEN, FIXED, TESTS, calculator};
 
 fn manual() -> Value {
     json!({ "run": "manual" })
@@ -76,11 +76,33 @@ fn a_patch_is_on_record_only_once_it_has_landed() {
 #[test]
 fn undo_takes_back_a_patch_from_the_command_line() {
     let project = calculator(BROKEN);
-    project.run(&["fix", "--apply"]).is("verified");
+    project.write("old/gone.py", "x = 1\n");
+    let patch = project.outer.path().join("change.patch");
+    let changes = [("calc.py", Some(FIXED)), ("added.py", Some("y = 2\n")), ("old/gone.py", None)];
+    std::fs::write(&patch, project.patch(&changes).to_diff()).unwrap();
+    project.run(&["verify", "--patch", patch.to_str().unwrap(), "--apply"]).is("verified");
     let mut client = Client::start(&project, manual());
     client.command("undo", json!([]));
     client.hears("Took back");
-    assert_eq!(client.text("calc.py"), BROKEN);
+    assert_eq!((client.text("calc.py"), client.text("old/gone.py")), (BROKEN, "x = 1\n"));
+    assert!(!project.root.join("added.py").exists());
+}
+
+#[test]
+fn a_search_for_one_test_keeps_what_is_known_about_another() {
+    let project = calculator(BROKEN);
+    project.write("test_calc.py", TESTS.replace("double(4) == 8", "double(4) == 'no fix' * 9 + str(id(add))"));
+    let mut client = Client::start(&project, json!({ "run": "manual", "budget": 30 }));
+    client.command("fix", json!(["test_calc.py::test_add"]));
+    client.hears("test_add");
+    client.settings = json!({ "run": "manual", "budget": 0.5 });
+    client.notify("workspace/didChangeConfiguration", json!({ "settings": null }));
+    client.until("the new settings", |client| client.sent("workspace/configuration").len() == 2);
+    client.act("test_calc.py", 9, "Find a fix for test_double");
+    client.hears("No fix was found");
+    assert!(client.hover("test_calc.py", 9).unwrap().contains("No fix was found"));
+    let other = client.hover("test_calc.py", 4).unwrap();
+    assert!(other.contains("`calc.py:2` in `add`") && other.contains("Verified fix"), "{other}");
 }
 
 #[test]

@@ -35,50 +35,67 @@ local function text_of(buffer)
   return table.concat(vim.api.nvim_buf_get_lines(buffer, 0, -1, false), '\n')
 end
 
-vim.cmd('Redgreen fix')
-hears('the server is not running')
-
-vim.lsp.enable('redgreen')
-vim.cmd.edit('calc.py')
-sees('calc.py:2 root-cause, calc.py:2 verified-fix, test_calc.py:5 test-failure')
-
-vim.api.nvim_buf_set_lines(0, 0, 0, false, { '"""Sums \u{1f600}."""', '', '' })
-sees('calc.py:5 root-cause, test_calc.py:5 test-failure')
-sees('calc.py:5 root-cause, calc.py:5 verified-fix, test_calc.py:5 test-failure')
-
-vim.api.nvim_win_set_cursor(0, { 5, 6 })
-vim.lsp.buf.hover()
-await('a hover', function()
-  return vim.b.lsp_floating_preview ~= nil
-end)
-local hover = text_of(vim.api.nvim_win_get_buf(vim.b.lsp_floating_preview))
-for _, part in ipairs({ 'assert -1 == 5', 'Likely cause:** `calc.py:5`', '+    return a + b', 'passes-after' }) do
-  assert(hover:find(part, 1, true), ('no %s in\n%s'):format(part, hover))
+local function take_quick_fix()
+  vim.lsp.buf.code_action({
+    apply = true,
+    filter = function(action)
+      return action.isPreferred == true
+    end,
+  })
+  sees('')
+  hears('2 tests pass')
 end
 
-vim.lsp.buf.code_action({
-  apply = true,
-  filter = function(action)
-    return action.isPreferred == true
-  end,
-})
-sees('')
-hears('2 tests pass')
-assert(vim.fn.getline(5) == '    return a + b' and vim.bo.modified)
+local ALL_THREE = 'calc.py:2 root-cause, calc.py:2 verified-fix, test_calc.py:5 test-failure'
+local scenes = {}
 
-assert(vim.deep_equal(vim.fn.getcompletion('Redgreen un', 'cmdline'), { 'undo' }))
-assert(vim.deep_equal(vim.fn.getcompletion('Redgreen fix test_', 'cmdline'), { 'test_calc.py' }))
-vim.cmd('Redgreen undo')
-sees('calc.py:5 root-cause, calc.py:5 verified-fix, test_calc.py:5 test-failure')
-vim.cmd('Redgreen apply')
-hears('2 tests pass')
-vim.cmd('Redgreen runTests test_calc.py::test_add')
-hears('1 test passes')
+function scenes.from_the_code()
+  vim.lsp.enable('redgreen')
+  vim.cmd.edit('calc.py')
+  sees(ALL_THREE)
 
-vim.api.nvim_buf_set_lines(0, 0, 3, false, {})
-vim.cmd.write()
+  vim.api.nvim_buf_set_lines(0, 0, 0, false, { '"""Sums \u{1f600}."""', '', '' })
+  sees('calc.py:5 root-cause, test_calc.py:5 test-failure')
+  sees('calc.py:5 root-cause, calc.py:5 verified-fix, test_calc.py:5 test-failure')
 
-vim.cmd('Redgreen showReport')
-await('the report', function()
-  return vim.bo.filetype == 'markdown' and text_of(0):find('# redgreen', 1, true) ~= nil
-end)
+  vim.api.nvim_win_set_cursor(0, { 5, 6 })
+  vim.lsp.buf.hover()
+  await('a hover', function()
+    return vim.b.lsp_floating_preview ~= nil
+  end)
+  local hover = text_of(vim.api.nvim_win_get_buf(vim.b.lsp_floating_preview))
+  for _, part in ipairs({ 'assert -1 == 5', 'Likely cause:** `calc.py:5`', '+    return a + b', 'passes-after' }) do
+    assert(hover:find(part, 1, true), ('no %s in\n%s'):format(part, hover))
+  end
+
+  take_quick_fix()
+  assert(vim.fn.getline(5) == '    return a + b' and vim.bo.modified)
+  vim.api.nvim_buf_set_lines(0, 0, 3, false, {})
+  vim.cmd.write()
+end
+
+function scenes.from_the_test()
+  vim.cmd('Redgreen fix')
+  hears('the server is not running')
+  vim.lsp.enable('redgreen')
+  vim.cmd.edit('test_calc.py')
+  sees(ALL_THREE)
+  vim.api.nvim_win_set_cursor(0, { 5, 6 })
+  take_quick_fix()
+
+  assert(vim.deep_equal(vim.fn.getcompletion('Redgreen un', 'cmdline'), { 'undo' }))
+  assert(vim.deep_equal(vim.fn.getcompletion('Redgreen fix test_', 'cmdline'), { 'test_calc.py' }))
+  vim.cmd('Redgreen undo')
+  sees(ALL_THREE)
+  vim.cmd('Redgreen apply')
+  hears('2 tests pass')
+  vim.cmd('Redgreen runTests %::test_add')
+  hears('1 test passes')
+  vim.cmd('Redgreen showReport')
+  await('the report', function()
+    return vim.bo.filetype == 'markdown' and text_of(0):find('1 test passes', 1, true) ~= nil
+  end)
+  vim.cmd.wall()
+end
+
+scenes[arg[1]]()

@@ -94,13 +94,31 @@ fn a_removed_test_takes_its_diagnostics_along() {
 }
 
 #[test]
-fn a_folder_without_tests_is_explained_only_when_asked() {
+fn in_a_slow_suite_the_failing_tests_go_first() {
+    let project = calculator(BROKEN);
+    project.write("test_a_slow.py", "import time\n\ndef test_slow():\n    time.sleep(4)\n");
+    let mut client = Client::start(&project, json!({ "run": "save" }));
+    client.open("calc.py");
+    client.command("runTests", json!([]));
+    client.hears("test_add fails");
+    client.edit("calc.py", [1, 13, 1, 14], "+");
+    client.save("calc.py");
+    client.hears("3 tests pass");
+    let ends = client.sent("$/progress").into_iter().filter(|sent| sent["value"]["kind"] == "end");
+    assert_eq!(ends.filter(|sent| sent["value"]["message"] == "2 tests pass.").count(), 1);
+    assert!(client.marks().is_empty());
+}
+
+#[test]
+fn a_folder_without_tests_is_explained_once_and_whenever_asked() {
     let project = Project::new(&[("calc.py", FIXED)]);
     let mut client = Client::start(&project, Value::Null);
     client.open("calc.py");
     client.hears("tests");
-    assert!(client.sent("window/showMessage").is_empty());
+    client.save("calc.py");
+    client.hears("tests");
     client.command("runTests", json!([]));
     client.hears("tests");
-    assert_eq!(client.sent("window/showMessage")[0]["type"], 2);
+    let kinds: Vec<&Value> = client.sent("window/showMessage").into_iter().map(|sent| &sent["type"]).collect();
+    assert_eq!(kinds, [3, 2], "information, then a warning");
 }

@@ -29,7 +29,7 @@ pub fn answer(session: &mut Session, params: &HoverParams) -> Option<Hover> {
         _ if failures.iter().all(|failure| workspace.new_tests.spared().contains(&failure.id)) => {
             Some("This test is new, so no fix is looked for until you ask.".to_owned())
         }
-        _ => findings.no_fix.clone(),
+        _ => failures.iter().find_map(|failure| findings.no_fix.get(&failure.id)).cloned(),
     };
     parts.extend(note.map(|note| markdown::text(&note)));
     let contents = MarkupContent { kind: MarkupKind::Markdown, value: parts.join("\n\n") };
