@@ -140,6 +140,9 @@ impl Process {
         }
         self.checked = Instant::now();
         let tree = usage::tree(self.pid);
+        if self.limits.background {
+            tree.iter().for_each(|&pid| usage::lower_session(pid));
+        }
         if tree.len() > self.limits.processes {
             return Some(format!("{} processes", self.limits.processes));
         }

@@ -1,8 +1,8 @@
-//! What a process tree uses, as far as `/proc` tells.
+//! What a process tree uses, as far as `/proc` tells and lets it be limited.
 
 use std::fs;
 
-use rustix::process::Pid;
+use rustix::process::{Pid, getsid};
 
 /// `root` and all its descendants.
 pub(crate) fn tree(root: Pid) -> Vec<Pid> {
@@ -24,4 +24,14 @@ pub(crate) fn memory(pid: Pid) -> u64 {
     let kilobytes = |line: &str| line.split_whitespace().nth(1)?.parse::<u64>().ok();
     let own = |line: &&str| ["RssAnon:", "RssShmem:", "VmSwap:"].iter().any(|field| line.starts_with(field));
     status.lines().filter(own).filter_map(kilobytes).sum::<u64>() << 10
+}
+
+/// Gives the session that `pid` leads the lowest priority.
+///
+/// Most desktop kernels share the processor between sessions first, and a sandbox starts one of its own, so the
+/// priority of its processes alone would yield to nobody.
+pub(crate) fn lower_session(pid: Pid) {
+    if getsid(Some(pid)) == Ok(pid) {
+        let _ = fs::write(format!("/proc/{}/autogroup", pid.as_raw_nonzero()), "19");
+    }
 }
