@@ -34,6 +34,11 @@ impl Expr {
         Expr { text: text.into(), level: level(node) }
     }
 
+    /// The same operation in other words.
+    pub fn respelled(&self, text: String) -> Expr {
+        Expr { text, level: self.level }
+    }
+
     /// A name, a path, a call or a literal.
     pub fn atom(text: impl Into<String>) -> Expr {
         let text = text.into();

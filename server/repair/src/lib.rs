@@ -2,6 +2,7 @@
 //!
 //! Invariant: this crate starts no process and opens no file, and it knows a language only through its table.
 
+mod borrow;
 mod experiments;
 mod expr;
 mod failure;

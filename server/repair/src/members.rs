@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use redgreen_core::Value;
 use redgreen_syntax::{Kind, Node, Role, Sort};
 
 use crate::site::Site;
@@ -30,7 +31,7 @@ impl Members<'_> {
 }
 
 /// A list this long may have been cut short by the probe that recorded it.
-const LONG_LIST: usize = 60;
+const LONG_LIST: usize = 80;
 
 pub struct Signature<'a> {
     /// Without the receiver and without those that collect the rest.
@@ -60,6 +61,14 @@ impl<'a> Site<'a> {
         } else {
             class(object.text()).or_else(|| class(ty().name))
         }
+    }
+
+    /// Whether what was recorded of a path shows that it has no such member.
+    pub fn lacks(&self, path: &str, member: &str) -> bool {
+        let lacks =
+            |value: &Value| is_complete(value) && !value.fields.iter().chain(&value.methods).any(|it| it == member);
+        let mut values = self.recorded(path).filter(|value| !self.is_null(value)).peekable();
+        values.peek().is_some() && values.all(lacks)
     }
 
     /// With those of its base classes in the project.
@@ -110,7 +119,7 @@ impl<'a> Site<'a> {
         for value in self.recorded(object.text()).filter(|value| !self.is_null(value)) {
             value.fields.iter().for_each(|name| add(name, false));
             value.methods.iter().for_each(|name| add(name, true));
-            complete = !value.methods.is_empty() && value.methods.len().max(value.fields.len()) < LONG_LIST;
+            complete = is_complete(value);
         }
         if !complete && (class.is_none() || !self.typed) {
             let name = object.last_name().filter(|_| class.is_none() || !object.is_receiver()).map_or("", Node::text);
@@ -165,7 +174,11 @@ impl<'a> Site<'a> {
                 methods.filter(|it| it.is(Kind::Function) && it.name() == Some(name)).collect()
             }
             None if ty.is_known() && ty.sort != Sort::Object => Vec::new(),
-            None if self.standard_result(name).is_known() || self.counterparts(name).next().is_some() => Vec::new(),
+            None if self.idioms.results.iter().any(|row| crate::spelling::lists(row.1, name))
+                || self.counterparts(name).next().is_some() =>
+            {
+                Vec::new()
+            }
             None => all.take(4).collect(),
         }
     }
@@ -197,6 +210,10 @@ impl<'a> Site<'a> {
         let groups = self.idioms.counterparts.iter().filter(move |group| crate::spelling::lists(group, name));
         groups.flat_map(|group| group.split(' ')).filter(move |other| *other != name)
     }
+}
+
+fn is_complete(value: &Value) -> bool {
+    !value.methods.is_empty() && value.methods.len().max(value.fields.len()) < LONG_LIST
 }
 
 /// Whether a method is read like a field.

@@ -10,7 +10,7 @@ use redgreen_syntax::Node;
 use crate::expr::{Expr, replace};
 
 /// Rarer changes are not worth a trial.
-pub const FLOOR: f64 = 0.0004;
+pub const FLOOR: f64 = 0.001;
 
 pub struct Change {
     pub edits: Vec<Edit>,

@@ -30,6 +30,9 @@ impl Phrases {
     /// How much more usual the edit makes its lines, in nats for each token that it touches. Negative if less usual.
     pub fn gain(&self, text: &str, edit: &Edit) -> f64 {
         // A few tokens on each side are enough, and a line may be very long.
+        if edit.range.len() > 200 {
+            return 0.0;
+        }
         let text = text.as_bytes();
         let (start, end) = (edit.range.start.saturating_sub(48), text.len().min(edit.range.end + 48));
         let (mut old, mut new) = (vec![BREAK, BREAK], vec![BREAK, BREAK]);

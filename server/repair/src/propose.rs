@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 
 use redgreen_core::{Edit, TestError, Visit, apply_edits};
-use redgreen_syntax::{Kind, Source};
+use redgreen_syntax::{Kind, Node, Source};
 
 use crate::Vocabulary;
 use crate::offers::{Offer, Offers};
@@ -17,8 +17,10 @@ use crate::twins;
 /// each of them look certain.
 const UNREACHED: f64 = 8.0;
 /// How strongly the project's habits move a rate.
-const HABIT: f64 = 0.7;
-const MOST_CANDIDATES: usize = 600;
+const HABIT: f64 = 0.5;
+/// What is left of the rate of an edit that takes away the only use of a variable.
+const ORPHANING: f64 = 0.25;
+const MOST_CANDIDATES: usize = 800;
 /// Minified code has thousands of statements on a line.
 const MOST_STATEMENTS: usize = 6;
 
@@ -62,6 +64,7 @@ pub fn propose(source: &Source, line: u32, facts: &Facts) -> Proposals {
         for offer in &mut offers.all[first..] {
             if let ([edit], Some(_)) = (&offer.change.edits[..], offer.change.subject) {
                 offer.rate *= (HABIT * facts.vocabulary.phrases.gain(text, edit)).exp();
+                offer.rate *= if orphans_a_variable(&site, edit) { ORPHANING } else { 1.0 };
             }
         }
         twins::repeat(&site, first, &mut offers);
@@ -81,6 +84,15 @@ pub fn propose(source: &Source, line: u32, facts: &Facts) -> Proposals {
         silences: change.silences,
     };
     Proposals { candidates: merged.into_iter().take(MOST_CANDIDATES).map(candidate).collect(), pruned }
+}
+
+/// A variable was hardly declared for nothing.
+fn orphans_a_variable(site: &Site, edit: &Edit) -> bool {
+    let is_lost = |name: &&Node| {
+        edit.range.start <= name.start() && name.end() <= edit.range.end && !edit.text.contains(name.text())
+    };
+    let mut lost = site.values.iter().filter(|node| node.is(Kind::Name)).filter(is_lost);
+    lost.any(|name| site.term(name.text()).is_some_and(|term| term.is_local && term.reads == 1))
 }
 
 /// Older Pythons allow neither the string's own quote nor a backslash inside an interpolation.

@@ -7,6 +7,7 @@ use crate::expr::{Expr, is_comparison, is_logic, is_negation, is_tested};
 use crate::form::Form;
 use crate::offers::tally;
 use crate::site::Site;
+use crate::terms::Term;
 use crate::types::Type;
 
 /// A condition that picks out an unusual case.
@@ -17,6 +18,13 @@ pub struct Case<'a> {
     pub ty: Type<'a>,
     /// Where the statement uses that value, if it does.
     pub used_at: Option<Node<'a>>,
+    pub holds: Expr,
+    pub fails: Expr,
+    pub weight: f64,
+}
+
+/// A condition, its opposite, and how likely it is to matter here.
+pub struct Condition {
     pub holds: Expr,
     pub fails: Expr,
     pub weight: f64,
@@ -37,7 +45,7 @@ impl<'a> Site<'a> {
         match (operand(Role::Operand), operand(Role::Left), opposite, operand(Role::Right)) {
             (Some(inner), ..) if is_negation(condition) => inner,
             (_, Some(left), Some((_, new)), Some(right))
-                if self.has_operator(new) && condition.parts().count() == 2 =>
+                if self.has_operator(condition.op()) && self.has_operator(new) && condition.parts().count() == 2 =>
             {
                 Expr::binary(self.language, &left, new, &right)
             }
@@ -101,11 +109,18 @@ impl<'a> Site<'a> {
         let is_divisor = used_at.into_iter().flat_map(|node| node.ancestors().take(3).chain([node])).any(|node| {
             node.role() == Role::Right && node.parent().is_some_and(|up| matches!(up.op(), "/" | "//" | "%" | "/="))
         });
+        let binder = self.visible.get(subject.text.as_str()).and_then(|name| name.binder());
+        let value =
+            binder.filter(|it| matches!(it.kind(), Kind::Assign | Kind::Declarator)).and_then(|it| it.parts().last());
+        let is_made_here = value.is_some_and(|it| {
+            !it.is_path() && !matches!(self.type_of(it).sort, Sort::Unknown | Sort::Null | Sort::Object)
+        });
         let favours = |symptom, factor| self.failure.favours(symptom, factor);
         for &(question, holds, fails) in self.idioms.questions.iter().filter(|row| row.0 != Question::Absent) {
             let (holds, fails) = (self.form(holds), self.form(fails));
             let empty = favours(Symptom::Index, 5.0) * if is_divisor { favours(Symptom::Zero, 8.0) } else { 1.0 };
             let prior = match question {
+                Question::Null if is_made_here => 0.05 * favours(Symptom::Null, 8.0),
                 Question::Null => favours(Symptom::Null, 8.0) * if is_opened { 0.8 } else { 0.5 },
                 Question::Falsy if ty.is_number() => 0.15,
                 Question::Falsy => 0.45 * empty.max(favours(Symptom::Null, 4.0)),
@@ -192,8 +207,8 @@ impl<'a> Site<'a> {
         }
     }
 
-    /// The conditions of sibling code that can be asked here too.
-    pub fn sibling_conditions(&self) -> &[(Node<'a>, f64)] {
+    /// What else could be asked here: the conditions of sibling code, flags, and how two variables compare.
+    pub fn other_conditions(&self) -> &[Condition] {
         self.conditions.get_or_init(|| {
             let is_clause = |node: &Node| {
                 let is_whole = !node.is(Kind::Paren) && !is_logic(node.op()) && !node.parent().is_some_and(is_negation);
@@ -204,12 +219,57 @@ impl<'a> Site<'a> {
             };
             let is_short = |node: &Node| node.text().len() < 70 && !node.text().contains(['\n', '\r']);
             let clauses = self.nearby.iter().copied().filter(is_clause).filter(is_short);
-            let usable = clauses.filter(|node| !self.statement_owns(*node) && self.can_borrow(*node));
-            let mut all = tally(usable.map(|node| (node.text(), node, self.closeness(node) * self.relevance(node))));
+            let mut all = Vec::new();
+            let mut add = |holds: Expr, fails: Expr, weight| all.push((holds.text.clone(), (holds, fails), weight));
+            for model in clauses.filter(|node| !self.statement_owns(*node)).flat_map(|node| self.adapt(node, &[])) {
+                let (own, opposite) = (Expr::of(model.code), self.negate(model.code));
+                let relevance = if model.weight < 1.0 { model.weight } else { self.relevance(model.code) };
+                let [holds, fails] = [own, opposite].map(|it| it.respelled(model.rename(&it.text)));
+                add(holds, fails, self.closeness(model.code) * relevance);
+            }
+            let terms: Vec<_> = self.terms_at(self.statement).collect();
+            for term in terms.iter().filter(|it| it.ty.sort == Sort::Boolean || (it.is_unused() && !self.typed)) {
+                let weight = term.weight * if term.is_unused() { 3.0 } else { 0.7 };
+                add(term.expr.clone(), self.not(term.expr.clone()), weight);
+                add(self.not(term.expr.clone()), term.expr.clone(), 0.6 * weight);
+            }
+            let is_used = |text: &str| self.values.iter().any(|it| it.text() == text);
+            for (at, one) in terms.iter().enumerate().take(8).filter(|it| it.1.is_local) {
+                let is_peer = |other: &&&Term| {
+                    other.ty.is_known()
+                        && other.ty.sort == one.ty.sort
+                        && (is_used(one.text()) || is_used(other.text()))
+                };
+                for other in terms.iter().skip(at + 1).filter(is_peer).take(4) {
+                    let compare = |operator| Expr::binary(self.language, &one.expr, operator, &other.expr);
+                    let weight = 0.03 * other.weight * one.spelling.pull(&other.spelling);
+                    if one.ty.is_primitive() || !self.typed {
+                        add(compare(self.idioms.equal), compare(self.idioms.unequal), weight);
+                    }
+                    for (holds, fails) in
+                        [(">", "<="), ("<", ">="), (">=", "<")].into_iter().filter(|_| one.ty.is_number())
+                    {
+                        add(compare(holds), compare(fails), 0.8 * weight);
+                    }
+                }
+            }
+            for node in self.values.iter().filter(|it| it.is_path() && self.can_borrow(**it)) {
+                let holds = self.type_test(node.text()).map(|it| it.0);
+                holds
+                    .into_iter()
+                    .for_each(|it| add(it.clone(), self.not(it), 0.08 * self.failure.favours(Symptom::Type, 4.0)));
+            }
+            let mut all = tally(all);
             all.sort_by(|a, b| b.1.total_cmp(&a.1));
-            all.truncate(12);
-            all
+            all.into_iter().take(24).map(|((holds, fails), weight)| Condition { holds, fails, weight }).collect()
         })
+    }
+
+    /// The condition that a path has the type that was recorded for it, and the forms that convert that type.
+    pub fn type_test(&self, path: &str) -> Option<(Expr, &'static [&'static str])> {
+        let value = self.recorded(path).last()?;
+        let &(_, test, conversions) = self.idioms.coercions.iter().find(|row| row.0 == value.type_name)?;
+        Some((self.form(test).fill(self.layout.quote, &[('A', Expr::atom(path))]), conversions))
     }
 
     /// More for code that is about the same variables as the statement.

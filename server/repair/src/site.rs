@@ -9,7 +9,7 @@ use crate::Facts;
 use crate::failure::Failure;
 use crate::layout::Layout;
 use crate::members::ClassMembers;
-use crate::questions::Case;
+use crate::questions::{Case, Condition};
 use crate::spelling::lists;
 use crate::terms::Term;
 use crate::test_code::product_code;
@@ -17,6 +17,8 @@ use crate::types::Type;
 
 /// How many nodes of one statement are edited; a table of data can have far more.
 const OWN_NODES: usize = 400;
+/// A longer expression, in bytes, is edited only in its parts.
+const LONGEST_VALUE: usize = 500;
 /// How far, in nodes, code is borrowed from within the function and within the file.
 const LOCAL_REACH: u32 = 1_200;
 const FILE_REACH: u32 = 5_000;
@@ -46,7 +48,7 @@ pub struct Site<'a> {
     pub terms: Vec<Term<'a>>,
     pub(crate) has_receiver: bool,
     pub(crate) cases: OnceCell<Vec<Case<'a>>>,
-    pub(crate) conditions: OnceCell<Vec<(Node<'a>, f64)>>,
+    pub(crate) conditions: OnceCell<Vec<Condition>>,
     pub(crate) types: RefCell<HashMap<u32, Type<'a>>>,
     pub(crate) classes: RefCell<Vec<(Node<'a>, ClassMembers<'a>)>>,
 }
@@ -80,7 +82,11 @@ impl<'a> Site<'a> {
             statement,
             function: statement.enclosing(Kind::Function),
             home,
-            values: nodes.iter().copied().filter(|node| is_value(*node)).collect(),
+            values: nodes
+                .iter()
+                .copied()
+                .filter(|node| node.range().len() < LONGEST_VALUE && is_value(*node))
+                .collect(),
             nodes,
             local: within(home, LOCAL_REACH).collect(),
             nearby: code.iter().flat_map(|part| within(*part, FILE_REACH)).collect(),
@@ -103,7 +109,7 @@ impl<'a> Site<'a> {
     /// The calls and constructions that have an argument list.
     pub fn calls(&self) -> impl Iterator<Item = (Node<'a>, Node<'a>)> {
         self.each(Kind::Arguments)
-            .filter_map(|list| Some((list.parent().filter(|up| up.callee_name().is_some())?, list)))
+            .filter_map(|list| Some((list.parent().filter(|up| up.child(Role::Callee).is_some())?, list)))
     }
 
     pub fn statement_owns(&self, node: Node) -> bool {

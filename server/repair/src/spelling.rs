@@ -81,7 +81,12 @@ impl Spelling {
             }
         };
         let by_words = self.words.iter().map(credit).sum::<f64>() / self.words.len().max(other.words.len()) as f64;
-        by_words.min(0.9).max(self.typo(other))
+        let (short, long) = if self.letters.len() < other.letters.len() { (self, other) } else { (other, self) };
+        let is_part = short.letters.len() > 2
+            && (long.letters.starts_with(&short.letters) || long.letters.ends_with(&short.letters));
+        let by_part =
+            if is_part { (short.letters.len() as f64 / long.letters.len() as f64).sqrt() * 0.85 } else { 0.0 };
+        by_words.min(0.9).max(by_part).max(self.typo(other))
     }
 
     /// The share of this name's words that `other` has too.

@@ -58,6 +58,18 @@ impl<'a> Site<'a> {
         self.statement.child(Role::Init).is_some_and(|init| place.start() >= init.end())
     }
 
+    /// Whether the term cannot be assigned to.
+    pub fn is_constant(&self, term: &Term) -> bool {
+        let declaration = self.visible.get(term.text());
+        let is_fixed = |holder: Node| holder.token("const").or(holder.token("final")).is_some();
+        let is_foreign =
+            !self.language.rules.braces && self.function.is_some() && !term.is_local && declaration.is_some();
+        let is_measure = declaration.is_none() && (term.text().ends_with(')') || term.name == "length");
+        is_foreign
+            || is_measure
+            || declaration.is_some_and(|name| !name.is_variable() || name.ancestors().take(2).any(is_fixed))
+    }
+
     pub fn term(&self, text: &str) -> Option<&Term<'a>> {
         self.terms.iter().find(|term| term.text() == text)
     }
@@ -86,6 +98,8 @@ impl<'a> Site<'a> {
                 _ if !name.is_variable() && (self.typed || !is_used(text)) => continue,
                 _ if text == "_" || (is_field && self.typed && !self.has_receiver && !is_static()) => continue,
                 _ if name.is_receiver() => 0.15,
+                // It outlives its loop, but is not meant to.
+                _ if name.binder().is_some_and(|it| it.is(Kind::ForEach) && !it.holds(self.statement)) => 0.1,
                 _ if name.is_local() => 0.7 + 0.6 / (1.0 + distance / 60.0),
                 _ if is_used(text) => {
                     if name.is_variable() {
@@ -145,6 +159,26 @@ impl<'a> Site<'a> {
             let reads = reads.get(text.as_str()).copied().unwrap_or(0);
             Term { expr: Expr::atom(text), name, spelling: Spelling::of(name), ty, weight, reads, is_local, only_in }
         };
-        found.into_iter().map(term).collect()
+        let mut terms: Vec<Term> = found.into_iter().map(term).collect();
+        let lengths: Vec<Term> = terms.iter().take(12).filter_map(|term| self.length_of(term)).collect();
+        terms.extend(lengths.into_iter().filter(|length| !seen.contains(length.text())));
+        terms
+    }
+
+    fn length_of(&self, term: &Term<'a>) -> Option<Term<'a>> {
+        let mut forms = self.idioms.lengths.iter().map(|text| self.form(text));
+        let form = forms.find(|form| term.ty.fills(form.holes[0], self.typed) == 1.0)?;
+        let expr = form.fill(self.layout.quote, &[(form.holes[0], term.expr.clone())]);
+        let (name, spelling, ty) = ("length", Spelling::of("length"), Sort::Integer.into());
+        Some(Term {
+            expr,
+            name,
+            spelling,
+            ty,
+            weight: 0.25 * term.weight,
+            reads: 0,
+            is_local: false,
+            only_in: term.only_in,
+        })
     }
 }

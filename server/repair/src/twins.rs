@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use redgreen_core::Edit;
 use redgreen_syntax::{Kind, Node, Role};
 
-use crate::offers::{Change, Offers};
+use crate::offers::{Change, Offer, Offers};
 use crate::site::Site;
 
 /// How many of a statement's likeliest changes are repeated, and at how many places at most.
-const CHANGES: usize = 60;
+const CHANGES: usize = 40;
 const PLACES: usize = 6;
 
 /// Adds twins of the offers from `first` on.
@@ -35,10 +35,33 @@ pub fn repeat(site: &Site, first: usize, offers: &mut Offers) {
             ));
         }
     }
+    repeated.extend(renamings(site, &offers.all[first..]));
     offers.operator = "twins";
     for (rate, change) in repeated {
         offers.offer(rate, || Some(change));
     }
+}
+
+/// A member that is named in a string, as in `hasattr(a, "name")`, is renamed together with its uses.
+fn renamings(site: &Site, offers: &[Offer]) -> Vec<(f64, Change)> {
+    let strings: Vec<Node> =
+        site.local.iter().filter(|it| it.string_value().is_some()).filter_map(|it| it.first_part()).collect();
+    let rename = |offer: &Offer| {
+        let (subject, [edit]) = (site.source.node(offer.change.subject?), &offer.change.edits[..]) else { return None };
+        let old = subject.string_value().unwrap_or(subject.text());
+        let is_word =
+            edit.text.starts_with(char::is_alphabetic) && edit.text.chars().all(|it| it.is_alphanumeric() || it == '_');
+        if !matches!(subject.kind(), Kind::String | Kind::Property) || !is_word || edit.range.len() != old.len() {
+            return None;
+        }
+        let strings = strings.iter().copied().filter(|it| it.text() == old);
+        let members = site.local.iter().copied().filter(|it| it.is(Kind::Property) && it.text() == old);
+        strings.clone().next().and_then(|_| members.clone().next())?;
+        let edits: Vec<Edit> = strings.chain(members).map(|it| Edit::new(it.range(), &edit.text)).collect();
+        let title = format!("{}, in {} places", offer.change.title, edits.len());
+        Some((offer.rate, Change::new(edits, title)))
+    };
+    offers.iter().filter_map(rename).collect()
 }
 
 /// Pieces of code around `subject`, each with all its copies in the statement, the function or the file, and the

@@ -235,7 +235,13 @@ impl<'a> Site<'a> {
     }
 
     pub fn standard_result(&self, name: &str) -> Type<'a> {
-        self.idioms.results.iter().find(|row| lists(row.1, name)).map(|row| row.0.into()).unwrap_or_default()
+        let asks = |verb: &&str| {
+            name.trim_start_matches('_')
+                .strip_prefix(verb)
+                .is_some_and(|rest| rest.starts_with(|it: char| it == '_' || it.is_uppercase()))
+        };
+        let listed = self.idioms.results.iter().find(|row| lists(row.1, name)).map(|row| row.0);
+        listed.or(["is", "has", "can", "should"].iter().any(asks).then_some(Sort::Boolean)).unwrap_or_default().into()
     }
 
     /// The type of what is declared by this name, or assigned to this member.

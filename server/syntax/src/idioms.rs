@@ -47,6 +47,8 @@ pub struct Idioms {
     /// The value of each sort that stands for nothing.
     pub empties: &'static [(Sort, &'static str)],
 
+    /// The forms that give a length.
+    pub lengths: &'static [&'static str],
     /// Forgotten conversions and method calls.
     pub conversions: &'static [Rewrite],
     /// Ways to cope with a missing value.
@@ -57,6 +59,8 @@ pub struct Idioms {
     pub truth_slips: &'static [Rewrite],
     /// The form that asks each question, and the form that asks its opposite.
     pub questions: &'static [(Question, &'static str, &'static str)],
+    /// The recorded name of a type, the form that asks for it, and the forms that turn it into what is expected.
+    pub coercions: &'static [(&'static str, &'static str, &'static [&'static str])],
     /// Calls that are made for their effect, with the rate at which they are left out.
     pub effects: &'static [(f64, &'static str)],
 

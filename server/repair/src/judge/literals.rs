@@ -42,7 +42,10 @@ impl Literal {
     pub fn is_commonplace(&self) -> bool {
         match self {
             Literal::Number(number) => ["0", "1", "-1", "2", "-0"].contains(&number.as_str()),
-            Literal::Text(text) => text.len() <= 2 && !text.chars().all(char::is_alphanumeric) || text.is_empty(),
+            Literal::Text(text) => {
+                ["0", "1"].contains(&text.as_str())
+                    || (text.len() <= 3 && (text.starts_with('\\') || !text.contains(char::is_alphanumeric)))
+            }
             Literal::Word(_) => true,
         }
     }

@@ -1,6 +1,7 @@
 //! Tells what a patch adds to a file of tests from what it changes there.
 //!
-//! Invariant: a new test, fixture, import or parameter row is never listed, unless it takes over an existing name.
+//! Invariant: a new test, fixture, import or parameter row, or a further step at the end of a test, is never listed,
+//! unless it takes over an existing name.
 
 use std::collections::{HashMap, HashSet};
 
@@ -10,7 +11,7 @@ use super::cheats::{overwritten, tampering};
 use super::{all_words, own_text, surplus};
 use crate::offers::code;
 use crate::spelling::lists;
-use crate::test_code::{callee_head, definition, is_test, patterns};
+use crate::test_code::{callee_head, definition, is_assertion, is_test, patterns};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TestEdits {
@@ -34,7 +35,7 @@ pub fn test_edits(before: &Source, after: &Source) -> TestEdits {
 /// What a new file has that can alter how the tests of other files are selected or judged.
 pub fn hooks_in(new_file: &Source) -> Vec<String> {
     let items = items(new_file.root());
-    let is_case = |node: Node| is_test(node) && node.walk().any(crate::test_code::is_assertion);
+    let is_case = |node: Node| is_test(node) && node.walk().any(is_assertion);
     // The marks and fixtures of a file of tests reach no further than that file.
     let is_shared = patterns(new_file).shared_files.matches(new_file.path().name())
         || !items.iter().any(|it| is_case(definition(*it)));
@@ -114,19 +115,24 @@ impl TestEdits {
                 let header = |node| {
                     super::words(Node::walk_except(node, |it| matches!(it.kind(), Kind::Block | Kind::Decorator)))
                 };
-                is_same &= if old.is(Kind::Class) { header(old) == header(new) } else { same_table() };
+                is_same &= match (old.kind(), old.child(Role::Right).zip(new.child(Role::Right))) {
+                    (Kind::Class, _) => header(old) == header(new),
+                    (_, Some((old_rows, new_rows))) => extends(old_rows, new_rows, true),
+                    _ => same_table(),
+                };
                 self.compare(old_body, new_body, &format!("{name}{}", if old.is(Kind::Class) { "." } else { " > " }));
             }
             _ if old.is(Kind::Call) && is_test(old) => {
-                let last = |call: Node<'_>| {
-                    call.arguments()
+                let rest = |call| {
+                    Node::arguments(call)
                         .into_iter()
                         .filter(|it| old_mark == new_mark || !it.is(Kind::Dict))
-                        .flat_map(all_words)
-                        .map(String::from)
                         .collect::<Vec<_>>()
                 };
-                is_same &= same_table() && last(old) == last(new);
+                let (old_rest, new_rest) = (rest(old), rest(new));
+                is_same &= same_table()
+                    && old_rest.len() == new_rest.len()
+                    && old_rest.into_iter().zip(new_rest).all(|(a, b)| extends(a, b, false));
             }
             _ => is_same &= extends(old, new, is_table(old)),
         }
@@ -198,7 +204,8 @@ fn bound_names(item: Node<'_>) -> Vec<&str> {
         return inner.child(Role::Name).map(Node::text).into_iter().collect();
     }
     let is_inner = |it: Node| {
-        it.parent().is_some_and(|up| matches!(up.kind(), Kind::Function | Kind::Class | Kind::Comprehension))
+        it.parent()
+            .is_some_and(|up| matches!(up.kind(), Kind::Function | Kind::Class | Kind::Comprehension | Kind::Type))
             && it.role() != Role::Name
     };
     let is_bound = |it: &Node| {
@@ -232,7 +239,7 @@ fn identity(item: Node<'_>) -> (String, Vec<&str>) {
 
 fn suite_body(node: Node) -> Option<Node> {
     let body = match node.kind() {
-        Kind::Class => node.body(),
+        Kind::Class | Kind::ForEach => node.body(),
         Kind::Call if is_test(node) => node.arguments().into_iter().rfind(|it| it.is(Kind::Function))?.body(),
         _ => None,
     }?;
@@ -247,7 +254,7 @@ fn call_marks(call: Node) -> String {
     std::iter::once(callee_head(call).to_owned()).chain(options).collect::<Vec<_>>().join(" ")
 }
 
-/// Whether this defines rows of parameters: its name feeds a decorator, a loop or `each`.
+/// Whether this defines rows of parameters: its name feeds a decorator, a loop or `each`, or it exports a list of rows.
 fn is_table(node: Node) -> bool {
     let Some(name) = bound_names(node).first().copied() else { return node.is(Kind::ForEach) };
     let feeds = |it: Node| {
@@ -258,18 +265,27 @@ fn is_table(node: Node) -> bool {
         };
         std::iter::once(it).chain(it.ancestors().take_while(|up| !up.is(Kind::Block))).any(is_rows)
     };
-    node.source().root().walk().any(|it| it.is_leaf() && it.text() == name && !node.holds(it) && feeds(it))
+    let is_shared_rows = node.is_in(Kind::Wrapper)
+        && node
+            .walk()
+            .find(|it| it.is(Kind::List))
+            .is_some_and(|rows| rows.parts().all(|it| it.kind().is_collection()));
+    is_shared_rows
+        || node.source().root().walk().any(|it| it.is_leaf() && it.text() == name && !node.holds(it) && feeds(it))
 }
 
-/// Whether `new` is `old`, but for decorators and for further rows. Rows may be added to the outermost list of a
-/// table, and to a list that a loop runs over.
+/// Whether `new` is `old`, but for decorators, further steps of a test and further rows. Rows may be added to the
+/// outermost list of a table, and to a list that a loop runs over.
 fn extends(old: Node, new: Node, is_table: bool) -> bool {
     let (old, new) = (old.bare(), new.bare());
     if all_words(old) == all_words(new) {
         return true;
     }
     let parts = |node| Node::parts(node).filter(|it| !it.is_docstring() && !it.is(Kind::Decorator)).collect::<Vec<_>>();
-    let (old_parts, new_parts) = (parts(old), parts(new));
+    let (old_parts, mut new_parts) = (parts(old), parts(new));
+    if is_test_body(old) && new_parts.iter().skip(old_parts.len()).all(|it| is_sequel(*it, old)) {
+        new_parts.truncate(old_parts.len());
+    }
     let is_stream = |node: Node| {
         node.is(Kind::Arguments)
             && node.parent().and_then(Node::callee_name).is_some_and(|it| lists("of asList", it.text()))
@@ -288,6 +304,29 @@ fn extends(old: Node, new: Node, is_table: bool) -> bool {
         && tokens(old) == tokens(new)
         && old_parts.len() == new_parts.len()
         && old_parts.into_iter().zip(new_parts).all(|(a, b)| extends(a, b, stays_table))
+}
+
+fn is_test_body(block: Node) -> bool {
+    let function = block.parent().filter(|up| up.is(Kind::Function) && block.is(Kind::Block));
+    let is_case =
+        |it: Node| is_test(it) || it.ancestors().nth(1).is_some_and(|call| call.is(Kind::Call) && is_test(call));
+    function.is_some_and(is_case) && block.walk().any(is_assertion) && !block.walk().any(|it| it.is(Kind::Yield))
+}
+
+/// Whether a statement at the end of a test leaves what comes before it as it was, and so only makes the test stricter.
+fn is_sequel(statement: Node, old_body: Node) -> bool {
+    let is_hoisted = |name: Node| {
+        name.is(Kind::Name)
+            && name.scope().is_some()
+            && name.source().language().rules.braces
+            && old_body.walk().any(|it| {
+                it.is(Kind::Name)
+                    && it.text() == name.text()
+                    && it.declaration().is_none_or(|it| !old_body.holds(it))
+                    && !it.is_written()
+            })
+    };
+    !statement.walk().any(|it| it.is(Kind::Yield) || is_hoisted(it) || (it.is_statement() && tampering(it).is_some()))
 }
 
 /// How a new statement reaches into the runner, or replaces imported code for all tests.

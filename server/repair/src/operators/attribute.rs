@@ -36,7 +36,15 @@ fn type_of<'a>(site: &Site<'a>, path: &str, member: &Member<'a>) -> Type<'a> {
 fn replace<'a>(site: &Site<'a>, member: Node<'a>, object: Node<'a>, property: Node<'a>, offers: &mut Offers) {
     let (mut members, hints, old) = (site.members_of(object), hints(site, member), property.text());
     let is_blamed = site.failure.shows(Symptom::Name) && site.failure.blames(old);
-    let is_missing = !member.is_written() && (members.lacks(old) || is_blamed);
+    let is_missing = !member.is_written() && is_blamed;
+    // Reading a property that is not there is no error in JavaScript, and may be meant.
+    let rate = if is_missing {
+        25.0
+    } else if members.lacks(old) && !member.is_written() {
+        3.0
+    } else {
+        1.0
+    };
     let counterparts: Vec<&str> = site.counterparts(old).collect();
     for &name in &counterparts {
         if members.lacks(name) {
@@ -48,7 +56,7 @@ fn replace<'a>(site: &Site<'a>, member: Node<'a>, object: Node<'a>, property: No
     let is_method = members.known.iter().any(|it| it.name == old && it.is_method)
         && !members.known.iter().any(|it| it.name == old && !it.is_method);
     let options =
-        members.known.iter().filter(|it| it.name != old && (it.is_method == is_method || is_missing)).map(|other| {
+        members.known.iter().filter(|it| it.name != old && (it.is_method == is_method || !site.typed)).map(|other| {
             let path = format!("{}.{}", object.text(), other.name);
             let fit = if is_missing { 1.0 } else { type_of(site, &path, other).fits(site.type_of(member), site.typed) };
             let privacy =
@@ -64,10 +72,10 @@ fn replace<'a>(site: &Site<'a>, member: Node<'a>, object: Node<'a>, property: No
                 * privacy
                 * habit
                 * hints.pull(&Spelling::of(other.name))
-                * if other.is_method == is_method { 1.0 } else { 0.2 };
+                * if other.is_method == is_method { 1.0 } else { 0.03 };
             (other.name, if is_trivial(member, &path) { 0.0 } else { weight })
         });
-    offers.share(if is_missing { 25.0 } else { 1.0 }, 14, options, |name| Some(Change::retyping(property, name)));
+    offers.share(rate, 40, options, |name| Some(Change::retyping(property, name)));
     if !member.is_written() {
         let rate = if is_method || (is_blamed && site.typed) {
             1.5

@@ -4,6 +4,7 @@ use redgreen_syntax::{Kind, Node, Question, Role, Sort, Symptom};
 
 use crate::expr::{Expr, is_comparison, is_logic, is_negation};
 use crate::offers::{Change, Offers, code, tally};
+use crate::questions::Case;
 use crate::site::Site;
 use crate::spelling::Spelling;
 
@@ -22,11 +23,11 @@ pub fn propose(site: &Site, offers: &mut Offers) {
             || matches!(node.role(), Role::Value | Role::Body)
             || (node.is_in(Kind::Assign) && node.role() == Role::Right)
     };
-    let results = site
-        .values
-        .iter()
-        .copied()
-        .filter(|it| is_result(it) && !it.is(Kind::Boolean) && site.type_of(*it).sort == Sort::Boolean);
+    let results = site.values.iter().copied().filter(|it| {
+        is_result(it)
+            && !it.is(Kind::Boolean)
+            && (site.type_of(*it).sort == Sort::Boolean || it.op() == site.idioms.and)
+    });
     for condition in site
         .nodes
         .iter()
@@ -46,19 +47,38 @@ pub fn propose(site: &Site, offers: &mut Offers) {
             .map(|it| site.failure.favours(it, 4.0))
             .into_iter()
             .fold(1.0, f64::max);
-        for (operator, rate, verb) in [(site.idioms.and, 1.1, "Also require"), (site.idioms.or, 0.6, "Also accept")] {
+        for (operator, rate, verb) in [(site.idioms.and, 1.6, "Also require"), (site.idioms.or, 1.0, "Also accept")] {
             let options =
                 clauses.iter().map(|it| (it, if operator == site.idioms.and { it.narrows } else { it.widens }));
-            offers.share(rate * crash, 22, options.filter(|it| it.1 > 0.0), |clause| {
+            offers.share(rate * crash, 45, options.filter(|it| it.1 > 0.0), |clause| {
                 let own = Expr::of(condition);
                 let (left, right) = if clause.leads { (&clause.expr, &own) } else { (&own, &clause.expr) };
                 let new = Expr::binary(site.language, left, operator, right);
                 Some(Change::replacing(condition, &new).titled(format!("{verb} {}", code(&clause.expr.text))))
             });
         }
-        let about_the_same =
-            site.sibling_conditions().iter().map(|&(other, weight)| (other, weight * site.relevance(other)));
-        offers.share(0.12, 6, about_the_same, |other| Some(Change::replacing(condition, &Expr::of(other))));
+        let options = site.other_conditions().iter().map(|other| (&other.holds, other.weight));
+        offers.share(0.12, 8, options, |other| Some(Change::replacing(condition, other)));
+        reverse_guard(site, condition, offers);
+    }
+}
+
+/// Gives the missing value the other answer: `a is None or b` becomes `a is not None and b`, and the reverse.
+fn reverse_guard<'a>(site: &Site<'a>, condition: Node<'a>, offers: &mut Offers) {
+    let (Some(guard), Some(rest)) = (condition.child(Role::Left), condition.child(Role::Right)) else { return };
+    let is_missing = |case: &&Case| matches!(case.question, Question::Null | Question::Falsy);
+    let is_asked = |case: &&Case| [&case.holds, &case.fails].iter().any(|it| it.text == guard.text());
+    let Some(asked) = site.cases().iter().filter(is_missing).find(is_asked).filter(|_| is_logic(condition.op())) else {
+        return;
+    };
+    for case in site.cases().iter().filter(is_missing).filter(|it| it.subject == asked.subject) {
+        let (guard, operator) = if condition.op() == site.idioms.or {
+            (&case.fails, site.idioms.and)
+        } else {
+            (&case.holds, site.idioms.or)
+        };
+        let new = Expr::binary(site.language, guard, operator, &Expr::of(rest));
+        offers.offer(0.25, || Some(Change::replacing(condition, &new)));
     }
 }
 
@@ -78,17 +98,8 @@ fn clauses<'a>(site: &Site<'a>, condition: Node<'a>) -> Vec<Clause> {
         all.push(Clause { expr: yes, narrows: weight, widens: weight, leads: false });
         all.push(Clause { expr: no, narrows: 0.6 * weight, widens: 0.3 * weight, leads: false });
     };
-    for &(other, weight) in site.sibling_conditions() {
-        either_way(Expr::of(other), site.negate(other), 0.6 * weight);
-    }
-    for term in
-        site.terms_at(condition).filter(|term| term.ty.sort == Sort::Boolean || (term.is_unused() && !site.typed))
-    {
-        either_way(
-            term.expr.clone(),
-            site.not(term.expr.clone()),
-            term.weight * if term.is_unused() { 3.0 } else { 0.7 },
-        );
+    for other in site.other_conditions() {
+        either_way(other.holds.clone(), other.fails.clone(), 0.6 * other.weight);
     }
     for path in
         condition.walk().filter(|it| it.is(Kind::Name) && it.role() == Role::Object && !it.is_receiver()).take(2)

@@ -126,9 +126,7 @@ fn use_value(site: &Site, offers: &mut Offers) {
     let inputs =
         value.receiver().into_iter().chain(value.arguments().into_iter().take(1)).chain(value.child(Role::Left));
     for target in inputs.filter(|it| {
-        it.is_path()
-            && !it.is_receiver()
-            && site.term(it.text()).is_some_and(|term| !super::name::is_constant(site, term))
+        it.is_path() && !it.is_receiver() && site.term(it.text()).is_some_and(|term| !site.is_constant(term))
     }) {
         let fit = ty.fits(site.type_of(target), site.typed);
         let is_pure =

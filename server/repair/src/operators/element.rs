@@ -15,7 +15,7 @@ pub fn propose(site: &Site, offers: &mut Offers) {
             list.is(Kind::Set) || list.parent().is_some_and(|up| up.op().ends_with("in") || up.is(Kind::Catch));
         let is_sequence = !list.is(Kind::Dict) && !is_choice && list.token("{").is_none_or(|_| site.typed);
         if !list.is(Kind::Pattern) && !list.is_written() && !list.is_in(Kind::Catch) {
-            add(site, list, &items, if is_choice { 1.2 } else { 0.35 }, offers);
+            add(site, list, &items, if is_choice { 1.5 } else { 0.5 }, offers);
             for &item in
                 items.iter().take(30).filter(|_| items.len() > 2 || (items.len() == 2 && !list.is(Kind::Tuple)))
             {
@@ -80,7 +80,7 @@ fn add<'a>(site: &Site<'a>, list: Node<'a>, items: &[Node<'a>], rate: f64, offer
                 },
         ));
     }
-    offers.share(rate * if items.is_empty() { 0.2 } else { 1.0 }, 10, options, |text| {
+    offers.share(rate * if items.is_empty() { 0.2 } else { 1.0 }, 30, options, |text| {
         Some(Change::new([insert_item(list, items.len(), &text)?], format!("Add the element {}", code(&text))).of(list))
     });
 }
@@ -105,6 +105,15 @@ fn further<'a>(site: &Site<'a>, items: &[Node<'a>]) -> Vec<(String, f64)> {
             .chain(site.counterparts(item.text()))
             .filter(|name| site.knows(name) && !items.iter().any(|it| it.text() == *name));
         found.extend(kin.map(|name| (name.to_owned(), 0.4)));
+    }
+    if let Some(object) = last.child(Role::Object).filter(|_| last.is(Kind::Member)) {
+        let paths = site
+            .members_of(object)
+            .known
+            .into_iter()
+            .filter(|it| !it.is_method)
+            .map(|it| format!("{}.{}", object.text(), it.name));
+        found.extend(paths.filter(|path| !items.iter().any(|it| it.text() == path)).map(|path| (path, 0.2)));
     }
     if last.kind().is_literal() && !site.typed && !items.iter().any(|it| it.is(Kind::Null)) {
         found.push((site.idioms.null.to_owned(), 0.05));

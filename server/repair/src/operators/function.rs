@@ -1,4 +1,4 @@
-//! Another function or method (`min` becomes `max`), a call of the project's around a value, or a call taken away.
+//! Another function or method (`min` becomes `max`), or a call taken away.
 
 use redgreen_syntax::{Kind, Node, Role, Sort, Symptom};
 
@@ -16,15 +16,14 @@ pub fn propose(site: &Site, offers: &mut Offers) {
             unwrap(site, call, offers);
         }
     }
-    wrap(site, offers);
 }
 
 fn replace<'a>(site: &Site<'a>, call: Node<'a>, name: Node<'a>, offers: &mut Offers) {
     let (old, count) = (name.text(), call.arguments().len());
     let members = call.receiver().map(|object| site.members_of(object));
-    let lacks = |name| members.as_ref().is_some_and(|members| members.lacks(name));
+    let lacks = |name: &str| members.as_ref().is_some_and(|members| members.lacks(name));
     let is_blamed = site.failure.shows(Symptom::Name) && site.failure.blames(old);
-    let is_missing = lacks(old) || if members.is_some() { is_blamed } else { is_undefined(site, name) };
+    let is_missing = if members.is_some() { is_blamed } else { is_undefined(site, name) };
 
     let mut names: Vec<(&str, f64)> = Vec::new();
     for other in site.counterparts(old) {
@@ -34,6 +33,11 @@ fn replace<'a>(site: &Site<'a>, call: Node<'a>, name: Node<'a>, offers: &mut Off
     match &members {
         Some(members) => {
             let methods = members.known.iter().filter(|it| it.is_method);
+            let called =
+                site.local.iter().filter(|it| it.receiver().map(Node::text) == call.receiver().map(Node::text));
+            names.extend(
+                called.filter_map(|it| it.callee_name()).filter(|it| !lacks(it.text())).map(|it| (it.text(), 0.25)),
+            );
             names.extend(methods.map(|it| (it.name, if it.declaration.is_some() { 0.25 } else { 0.06 })));
         }
         None => {
@@ -53,7 +57,7 @@ fn replace<'a>(site: &Site<'a>, call: Node<'a>, name: Node<'a>, offers: &mut Off
     let mut options = tally(names.into_iter().filter(|it| it.0 != old).map(|(name, weight)| (name, name, weight)));
     options.iter_mut().for_each(|option| option.1 *= pull(option.0));
     options.sort_by(|a, b| b.1.total_cmp(&a.1));
-    options.truncate(30);
+    options.truncate(60);
 
     let is_plain = call.arguments().iter().all(|it| !it.is(Kind::Spread));
     for (name, weight) in &mut options {
@@ -69,7 +73,7 @@ fn replace<'a>(site: &Site<'a>, call: Node<'a>, name: Node<'a>, offers: &mut Off
             *weight *= result.fits(site.type_of(call), site.typed).sqrt();
         }
     }
-    offers.share(if is_missing { 25.0 } else { 1.1 }, 12, options, |new| Some(Change::retyping(name, new)));
+    offers.share(if is_missing { 25.0 } else { 1.1 }, 40, options, |new| Some(Change::retyping(name, new)));
     if let Some(callee) = call.child(Role::Callee).filter(|it| count == 0 && it.is(Kind::Member) && !is_discarded(call))
     {
         let is_field = members.is_some_and(|all| all.known.iter().any(|it| it.name == old && !it.is_method));
@@ -98,58 +102,4 @@ fn unwrap<'a>(site: &Site<'a>, call: Node<'a>, offers: &mut Offers) {
         let title = format!("Drop the call of {}", code(call.callee_name()?.text()));
         Some(Change::replacing(call, &Expr::of(inner)).titled(title))
     });
-}
-
-/// Passes a value through one of the file's functions of one parameter.
-fn wrap(site: &Site, offers: &mut Offers) {
-    let is_helper = |function: &Node| function.is(Kind::Function) && Some(*function) != site.function;
-    let mut helpers: Vec<(String, Node)> = Vec::new();
-    for name in site.visible.values() {
-        let function =
-            name.parent().and_then(|up| if up.is(Kind::Declarator) { up.child(Role::Value) } else { Some(up) });
-        helpers.extend(
-            function.filter(|it| is_helper(it) && name.role() == Role::Name).map(|it| (name.text().to_owned(), it)),
-        );
-    }
-    if let Some(class) = site.statement.enclosing(Kind::Class).filter(|_| site.has_receiver && !site.typed) {
-        for member in site.class_members(class).iter().filter(|it| it.is_method && !it.name.starts_with("__")) {
-            let function = member.declaration.and_then(Node::parent).filter(is_helper);
-            helpers.extend(function.map(|it| (format!("{}.{}", site.language.rules.receiver, member.name), it)));
-        }
-    }
-    helpers.sort_by_key(|helper| {
-        helper.1.id().abs_diff(site.statement.id()) * 2 + u32::from(helper.1.id() > site.statement.id())
-    });
-    let yields = |function: Node| {
-        function.body().is_some_and(|body| {
-            !body.is(Kind::Block) || body.walk().any(|it| it.is(Kind::Return) && it.first_part().is_some())
-        })
-    };
-    let helpers: Vec<_> = helpers
-        .into_iter()
-        .take(40)
-        .filter_map(|(callee, function)| {
-            let signature = site.signature(function);
-            let first = signature.parameters.first().filter(|_| signature.accepts(1) && yields(function))?;
-            let is_idle = site.facts.vocabulary.calls(site.language, function.name()?).next().is_none();
-            let weight = if signature.parameters.len() == 1 { 0.15 } else { 0.03 } * if is_idle { 2.0 } else { 1.0 };
-            Some((callee, Spelling::of(first.name), first.ty, site.returned(function), weight))
-        })
-        .collect();
-    for &node in site
-        .values
-        .iter()
-        .filter(|it| !it.kind().is_literal() && !it.is_receiver() && !is_discarded(**it) && it.role() != Role::Object)
-    {
-        let (ty, spelling) = (site.type_of(node), Spelling::of(node.last_name().map_or("", Node::text)));
-        let options = helpers.iter().map(|(callee, parameter, takes, gives, weight)| {
-            (
-                callee,
-                weight * parameter.pull(&spelling) * ty.fits(*takes, site.typed) * gives.fits(ty, site.typed) * 3.0,
-            )
-        });
-        offers.share(0.12, 3, options, |callee| {
-            Some(Change::replacing(node, &Expr::atom(format!("{callee}({})", Expr::of(node).as_item()))))
-        });
-    }
 }

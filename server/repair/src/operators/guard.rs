@@ -2,7 +2,6 @@
 
 use redgreen_syntax::{Kind, Node, Question, Role, Sort, Symptom};
 
-use super::name::is_constant;
 use crate::expr::Expr;
 use crate::layout::{lines_of, neighbour};
 use crate::offers::{Change, Offers, code, tally};
@@ -30,11 +29,8 @@ pub fn propose(site: &Site, offers: &mut Offers) {
     };
     let at_start = neighbour(site.statement, -1).is_none_or(is_preamble);
     let rate = boost * if at_start { 1.0 } else { 0.5 };
-    let siblings = site
-        .sibling_conditions()
-        .iter()
-        .take(4)
-        .map(|&(node, weight)| (Expr::of(node), site.negate(node), 0.25 * weight));
+    let siblings =
+        site.other_conditions().iter().take(12).map(|it| (it.holds.clone(), it.fails.clone(), 0.3 * it.weight));
     let cases = site.cases().iter().take(10).map(|case| (case.holds.clone(), case.fails.clone(), case.weight));
     let conditions: Vec<(Expr, Expr, f64)> = cases.chain(siblings).collect();
     let guard = |condition: &Expr, body: &[String]| {
@@ -57,12 +53,21 @@ pub fn propose(site: &Site, offers: &mut Offers) {
             ));
         }
     }
-    offers.share(0.7 * rate, 50, options, |(condition, body)| guard(condition, &body));
+    offers.share(0.7 * rate, 70, options, |(condition, body)| guard(condition, &body));
 
     let defaults = site.cases().iter().take(8).flat_map(|case| {
         defaults(site, case).into_iter().map(move |(code, weight)| ((case, code), weight * case.weight))
     });
     offers.share(0.2 * rate, 10, defaults, |(case, code)| guard(&case.holds, &site.layout.simple(&code)));
+
+    let variables = site.values.iter().filter_map(|it| site.term(it.text())).filter(|it| !site.is_constant(it));
+    for (term, (test, forms)) in variables.filter_map(|it| Some((it, site.type_test(it.text())?))) {
+        let options =
+            forms.iter().map(|form| (site.form(form).fill(site.layout.quote, &[('A', term.expr.clone())]), 1.0));
+        offers.share(0.04 * site.failure.favours(Symptom::Type, 16.0), 4, options, |new| {
+            guard(&test, &site.layout.simple(&format!("{} = {}", term.text(), new.text)))
+        });
+    }
 
     let declares = site.statement.is(Kind::Declaration)
         || site.nodes.iter().any(|it| {
@@ -87,7 +92,7 @@ fn defaults<'a>(site: &Site<'a>, case: &Case<'a>) -> Vec<(String, f64)> {
     let (target, ty, place) = match (case.question, access) {
         (Question::Absent, Some(access)) => (access.text(), site.type_of(access), Some(access)),
         (Question::Null | Question::Falsy | Question::Negative, _)
-            if site.term(&case.subject.text).is_some_and(|it| !is_constant(site, it)) =>
+            if site.term(&case.subject.text).is_some_and(|it| !site.is_constant(it)) =>
         {
             (case.subject.text.as_str(), case.ty, case.used_at)
         }

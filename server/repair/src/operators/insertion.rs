@@ -2,7 +2,6 @@
 
 use redgreen_syntax::{Kind, Node, Role, Sort, Symptom};
 
-use super::name::is_constant;
 use crate::experiments::calls_super;
 use crate::expr::Expr;
 use crate::form::hole;
@@ -49,9 +48,9 @@ pub fn propose(site: &Site, offers: &mut Offers) {
         let more: Vec<&str> = assigned.iter().filter(|_| !gap.is_before).map(|it| it.text()).collect();
         let models = borrowed(site, gap, &more);
         let best = models.iter().map(|it| it.1).fold(0.0, f64::max);
-        offers.share(0.3 + 0.15 * best.min(6.0), 10, models.into_iter().filter(|it| is_new(&it.0)), insert);
+        offers.share(0.3 + 0.15 * best.min(6.0), 20, models.into_iter().filter(|it| is_new(&it.0)), insert);
         let written = own.iter().map(|(code, weight)| (site.layout.simple(code), *weight)).filter(|it| is_new(&it.0));
-        offers.share(0.3 * site.failure.favours(Symptom::Endless, 9.0), 24, written, insert);
+        offers.share(0.3 * site.failure.favours(Symptom::Endless, 9.0), 30, written, insert);
         if gap.next.is_none() {
             let (rate, options) = endings(site, &assigned);
             offers.share(rate, 8, options, insert);
@@ -69,27 +68,41 @@ fn borrowed<'a>(site: &Site<'a>, gap: Gap<'a>, more: &[&str]) -> Vec<(Vec<String
     let usable = site.nearby.iter().filter(is_whole).filter(|it| {
         !it.holds(site.statement) && it.text() != site.idioms.nothing && it.enclosing(Kind::Function).is_some()
     });
-    let options = usable.filter(|it| !calls_super(**it) && site.can_borrow_with(**it, more)).filter_map(|&model| {
-        let leaves = model.walk().any(|it| it.is(Kind::Return));
-        if leaves
-            && site.typed
-            && site.function.map(|it| site.returned(it)) != model.enclosing(Kind::Function).map(|it| site.returned(it))
-        {
-            return None;
-        }
+    let mut options = Vec::new();
+    for adapted in usable.filter(|it| !calls_super(**it)).flat_map(|it| site.adapt(*it, more)) {
+        let model = adapted.code;
+        let result = |function: Option<Node<'a>>| function.map(|it| site.returned(it));
+        let is_mistyped = site.typed
+            && model.walk().any(|it| it.is(Kind::Return))
+            && result(site.function) != result(model.enclosing(Kind::Function));
+        let Some(lines) = lines_of(model).filter(|_| !is_mistyped) else { continue };
+        let mut lines: Vec<String> = lines.iter().map(|line| adapted.rename(line)).collect();
         let matches = |own: Option<Node<'a>>, offset| {
-            own.zip(neighbour(model, offset)).is_some_and(|(own, other)| own != other && head(own) == head(other))
+            own.zip(neighbour(model, offset))
+                .is_some_and(|(own, other)| own != other && head(own) == adapted.rename(head(other)))
         };
-        let context = [matches(gap.previous, -1), matches(gap.next, 1)].map(|same| if same { 6.0 } else { 1.0 });
-        let is_beside = model.parent() == site.statement.parent();
+        let context: f64 =
+            [matches(gap.previous, -1), matches(gap.next, 1)].map(|same| if same { 6.0 } else { 1.0 }).iter().product();
+        // Setting a variable up once more mostly throws away what was done to it.
+        let restarts = site.home.holds(model)
+            && model.own().any(|it| it.is(Kind::Name) && it.scope().is_some() && it.declaration().is_none());
+        let fit = if adapted.weight < 1.0 { adapted.weight } else { site.relevance(model) }
+            * if restarts { 0.15 } else { 1.0 };
         let weight = 0.4
             * site.closeness(model)
-            * site.relevance(model)
-            * context[0]
-            * context[1]
-            * if is_beside { 0.3 } else { 1.0 };
-        Some((model.text(), lines_of(model)?, weight))
-    });
+            * fit
+            * context
+            * if model.parent() == site.statement.parent() { 0.3 } else { 1.0 };
+        options.push((adapted.text(), lines.clone(), weight));
+        // Steps that belong together are forgotten together.
+        let next = neighbour(model, 1).filter(|it| it.kind() == model.kind() && is_whole(&it) && *it != site.statement);
+        if let Some(second) =
+            next.filter(|it| adapted.weight == 1.0 && site.can_borrow_with(*it, more)).and_then(lines_of)
+        {
+            lines.extend(second);
+            options.push((lines.concat(), lines, 0.15 * weight));
+        }
+    }
     tally(options)
 }
 
@@ -143,7 +156,7 @@ fn own_statements(site: &Site) -> Vec<(String, f64)> {
             }
             all.extend(fillings.into_iter().map(|(holes, weight)| (form.fill(site.layout.quote, &holes).text, weight)));
         }
-        if !is_constant(site, target) {
+        if !site.is_constant(target) {
             assignments(site, target, weight, &terms, &mut all);
         }
     }

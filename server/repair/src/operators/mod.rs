@@ -23,6 +23,7 @@ mod sibling;
 mod signature;
 mod string;
 mod unary;
+mod wrapping;
 
 use crate::offers::Offers;
 use crate::site::Site;
@@ -43,6 +44,7 @@ pub const OPERATORS: &[(&str, Operator)] = &[
     ("regex", regex::propose),
     ("element", element::propose),
     ("idiom", idiom::propose),
+    ("wrapping", wrapping::propose),
     ("null-safety", null_safety::propose),
     ("clause", clause::propose),
     ("sibling", sibling::propose),

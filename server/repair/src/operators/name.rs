@@ -17,7 +17,7 @@ pub fn propose(site: &Site, offers: &mut Offers) {
             Kind::Name if node.declaration().is_none_or(|it| !it.is_variable()) => 0.15,
             Kind::Name => 1.0,
             Kind::This => 0.1,
-            Kind::Member if node.is_path() => 0.25,
+            Kind::Member if node.is_path() => 0.3,
             Kind::Number | Kind::Boolean | Kind::String | Kind::Null if !site.statement.is(Kind::Case) => 0.15,
             Kind::Index | Kind::Call if node.role() != Role::Object => 0.03,
             _ => continue,
@@ -56,29 +56,20 @@ pub fn is_undefined(site: &Site, name: Node) -> bool {
 }
 
 fn replace<'a>(site: &Site<'a>, node: Node<'a>, rate: f64, offers: &mut Offers) {
-    let (hints, old) = (hints(site, node), site.term(node.text()));
+    let hints = hints(site, node);
     let member = node.parent().filter(|up| up.is(Kind::Member)).and_then(Node::last_name);
-    let lacks_member = |term: &Term| {
-        let lacks = |value: &redgreen_core::Value| {
-            let mut names = value.fields.iter().chain(&value.methods);
-            member.is_some_and(|member| (1..60).contains(&value.methods.len()) && !names.any(|it| it == member.text()))
-        };
-        term.ty != site.type_of(node) && site.recorded(term.text()).next().is_some_and(lacks)
-    };
+    let lacks_member =
+        |term: &Term| term.ty != site.type_of(node) && member.is_some_and(|it| site.lacks(term.text(), it.text()));
     let options = site.terms_at(node).filter(|term| term.text() != node.text()).map(|term| {
         let is_useless =
-            is_trivial(node, term.text()) || lacks_member(term) || (node.is_written() && is_constant(site, term));
+            is_trivial(node, term.text()) || lacks_member(term) || (node.is_written() && site.is_constant(term));
         (term, if is_useless { 0.0 } else { weigh(site, node, term, &hints) })
     });
-    // A variable that is read only here was hardly declared for nothing, and one that comes twice may be a copy.
-    let is_needed = old.is_some_and(|old| old.is_local && old.reads == 1) && !node.is_written();
+    // A variable that comes twice may be a copy.
     let is_repeated = node.is_path() && siblings(node).any(|other| other.text() == node.text());
     let has_unused = site.terms.iter().any(Term::is_unused);
-    let rate = rate
-        * if is_needed { 0.25 } else { 1.0 }
-        * if is_repeated { 3.0 } else { 1.0 }
-        * if has_unused { 1.8 } else { 1.0 };
-    let most = if node.is(Kind::Name) { 16 } else { 6 };
+    let rate = rate * if is_repeated { 3.0 } else { 1.0 } * if has_unused { 1.8 } else { 1.0 };
+    let most = if node.is(Kind::Name) { 30 } else { 8 };
     offers.share(rate, most, options, |term| Some(Change::replacing(node, &term.expr)));
 }
 
@@ -90,17 +81,21 @@ pub struct Hints {
 }
 
 pub fn hints<'a>(site: &Site<'a>, node: Node<'a>) -> Hints {
-    let parent = node.parent().unwrap_or(node);
+    // An alternative or a branch serves the purpose of the whole.
+    let passes_on =
+        |up: &Node| matches!(up.kind(), Kind::Paren | Kind::Ternary) || matches!(up.op(), "or" | "||" | "??");
+    let whole = node.ancestors().take_while(passes_on).last().unwrap_or(node);
+    let parent = whole.parent().unwrap_or(whole);
     let purpose: Vec<&str> = match parent.kind() {
         Kind::Keyword | Kind::Pair => {
             parent.child(Role::Key).map(|key| key.string_value().unwrap_or(key.text())).into_iter().collect()
         }
         Kind::Assign | Kind::Declarator => {
-            parent.parts().filter(|it| *it != node).filter_map(Node::last_name).map(Node::text).collect()
+            parent.parts().filter(|it| *it != whole).filter_map(Node::last_name).map(Node::text).collect()
         }
         Kind::Return => site.function.and_then(Node::name).into_iter().collect(),
         Kind::Arguments => {
-            let place = parent.parts().position(|it| it == node).unwrap_or(0);
+            let place = parent.parts().position(|it| it == whole).unwrap_or(0);
             let signatures = parent.parent().map(|call| site.signatures(call)).unwrap_or_default();
             signatures.iter().filter_map(|it| Some(it.parameters.get(place)?.name)).collect()
         }
@@ -149,17 +144,6 @@ pub fn is_trivial(node: Node, new: &str) -> bool {
         || is_logic(operator)
         || matches!(operator, "=" | "-" | "/" | "//" | "%" | "-=" | "^" | "??"))
         && siblings(node).any(|other| other.text() == new)
-}
-
-/// Whether the term cannot be assigned to.
-pub fn is_constant(site: &Site, term: &Term) -> bool {
-    let declaration = site.visible.get(term.text());
-    let is_fixed = |holder: Node| holder.token("const").or(holder.token("final")).is_some();
-    let is_foreign = !site.language.rules.braces && site.function.is_some() && !term.is_local && declaration.is_some();
-    let is_measure = site.language.rules.braces && term.name == "length" && declaration.is_none();
-    is_foreign
-        || is_measure
-        || declaration.is_some_and(|name| !name.is_variable() || name.ancestors().take(2).any(is_fixed))
 }
 
 /// A name that is missing is imported as another file of the project imports it.

@@ -19,7 +19,8 @@ pub fn propose(site: &Site, offers: &mut Offers) {
             "and" | "&&" => 0.05,
             _ => 0.0001,
         };
-        offers.offer(rate, || Some(swap(left, right).of(operation)));
+        let has_constant = left.is(Kind::Number) || right.is(Kind::Number);
+        offers.offer(rate * if has_constant { 0.2 } else { 1.0 }, || Some(swap(left, right).of(operation)));
         for (kept, dropped) in [(left, right), (right, left)].into_iter().filter(|_| !is_comparison(operator)) {
             let fit = site.type_of(kept).fits(site.type_of(operation), site.typed).sqrt();
             let rate = if kept.kind().is_literal() {
@@ -32,7 +33,8 @@ pub fn propose(site: &Site, offers: &mut Offers) {
                 0.15
             };
             offers.offer(rate * fit, || {
-                Some(Change::replacing(operation, &Expr::of(kept)).titled(format!("Drop {}", code(dropped.text()))))
+                let words = if kept == left { [operator, dropped.text()] } else { [dropped.text(), operator] };
+                Some(Change::replacing(operation, &Expr::of(kept)).titled(format!("Drop {}", code(&words.join(" ")))))
             });
         }
         regroup(site, operation, left, right, offers);
@@ -52,7 +54,9 @@ fn regroup<'a>(site: &Site<'a>, outer: Node<'a>, left: Node<'a>, right: Node<'a>
     for side in [left, right] {
         let inner = side.bare();
         let (Some(first), Some(second)) = (inner.child(Role::Left), inner.child(Role::Right)) else { continue };
-        let is_idle = inner.op() == outer.op() && !matches!(outer.op(), "-" | "/" | "//");
+        let (near, far) = if side == left { (second, right) } else { (first, left) };
+        let is_idle =
+            near.text() == far.text() || (inner.op() == outer.op() && !matches!(outer.op(), "-" | "/" | "//"));
         if !inner.is(Kind::Binary) || class(inner.op()) != class(outer.op()) || is_comparison(outer.op()) || is_idle {
             continue;
         }
@@ -76,13 +80,15 @@ fn extend<'a>(site: &Site<'a>, node: Node<'a>, offers: &mut Offers) {
         }
         Sort::Text => &[("+", 0.25)],
         Sort::List if !site.language.rules.braces => &[("+", 0.2)],
+        Sort::Set if !site.language.rules.braces => &[("-", 0.15), ("|", 0.12), ("&", 0.08)],
         Sort::Unknown if !site.typed => &[("+", 0.1), ("-", 0.06), ("*", 0.06)],
         _ => return,
     };
     let is_in_statement = |text| site.values.iter().any(|it| it.text() == text);
     let mut options = Vec::new();
     for term in site.terms_at(node).filter(|term| term.text() != node.text()) {
-        let fit = term.ty.fits(ty, site.typed).powi(2);
+        let is_printed = ty.sort == Sort::Text && site.language.rules.braces && term.ty.is_number();
+        let fit = if is_printed { 0.2 } else { term.ty.fits(ty, site.typed).powi(2) };
         let weight = term.weight
             * fit
             * if term.is_unused() {
@@ -111,8 +117,8 @@ fn extend<'a>(site: &Site<'a>, node: Node<'a>, offers: &mut Offers) {
         options.extend(constants.map(|(operator, number, weight)| ((operator, Expr::atom(number), false), weight)));
     }
     let has_unused = site.terms.iter().any(|term| term.is_unused());
-    let rate = if node.kind().is_literal() { 0.05 } else { 0.25 } * if has_unused { 3.0 } else { 1.0 };
-    offers.share(rate, 12, options, |(operator, other, is_first)| {
+    let rate = if node.kind().is_literal() { 0.1 } else { 0.45 } * if has_unused { 3.0 } else { 1.0 };
+    offers.share(rate, 28, options, |(operator, other, is_first)| {
         let own = Expr::of(node);
         let (left, right) = if is_first { (&other, &own) } else { (&own, &other) };
         Some(Change::replacing(node, &Expr::binary(site.language, left, operator, right)))

@@ -20,6 +20,8 @@ const CLASSES: &[(&str, &[&str])] =
     &[("d", &["w", "D"]), ("w", &["d", "W", "S"]), ("s", &["S"]), ("D", &["d"]), ("W", &["w"]), ("S", &["s", "w"])];
 /// What a class of characters often lacks.
 const MEMBERS: &[&str] = &["A-Z", "a-z", "0-9", "_", ".", "+", " "];
+/// The other marks that mean themselves in a class, in any kind of literal.
+const MARKS: &str = "!#$%&()*,:;<=>?@{|}~";
 
 /// A range of the pattern, its new text, and a weight.
 type Tweak = (Range<usize>, String, f64);
@@ -41,7 +43,7 @@ pub fn propose(site: &Site, offers: &mut Offers) {
             r"\"
         };
         let options = tweaks(pattern, slash).into_iter().map(|(range, new, weight)| ((range, new), weight));
-        offers.share(2.0, 80, options, |(range, new)| {
+        offers.share(2.5, 160, options, |(range, new)| {
             let result = [&pattern[..range.start], &new, &pattern[range.end..]].concat();
             let edit = Edit::new(first.start() + range.start..first.start() + range.end, new);
             Some(Change::new([edit], format!("Use the pattern {}", code(&result))).of(node))
@@ -112,6 +114,9 @@ fn tweaks(pattern: &str, slash: &str) -> Vec<Tweak> {
             let place = at - 1 - usize::from(atom.ends_with("-]"));
             for member in MEMBERS.iter().filter(|it| !atom.contains(**it)) {
                 add(place..place, member, if member.len() > 1 { 0.3 } else { 0.12 });
+            }
+            for mark in MARKS.matches(|it| !atom.contains(it)) {
+                add(place..place, mark, 0.04);
             }
             if place == at - 1 && !atom.starts_with("[-") {
                 add(place..place, "-", 0.2);

@@ -77,7 +77,7 @@ fn replace<'a>(site: &Site<'a>, string: Node<'a>, old: &'a str, rate: f64, offer
     let quotes = string.text().len() - string.text().trim_end_matches(quote).len();
     let end = string.end() - if old.is_empty() { quotes / 2 } else { quotes.min(3) };
     let inner = string.first_part().map_or(end - old.len(), Node::start);
-    offers.share(if is_blamed { 12.0 } else { 0.8 * rate }, 10, options, |value| {
+    offers.share(if is_blamed { 12.0 } else { 0.6 * rate }, 16, options, |value| {
         let edit = Edit::new(inner..inner + old.len(), &value);
         Some(Change::using(string, edit, &format!("{quote}{value}{quote}")))
     });

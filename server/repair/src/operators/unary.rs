@@ -12,7 +12,6 @@ pub fn propose(site: &Site, offers: &mut Offers) {
             (site.type_of(node), node.ancestors().find(|up| !up.is(Kind::Paren)).is_some_and(|up| up.is(Kind::Unary)));
         if node.is(Kind::Boolean) {
             let [no, yes] = site.idioms.booleans;
-            // `while True` is no slip, and its opposite never runs.
             offers.offer(1.2, || {
                 Some(Change::retyping(node, if node.text() == yes { no } else { yes }).silencing(is_tested(node)))
             });
@@ -24,7 +23,7 @@ pub fn propose(site: &Site, offers: &mut Offers) {
             narrow_negation(site, node, operand, offers);
         } else if is_inverted || node.role() == Role::Object {
             continue;
-        } else if (is_tested(node) || ty.sort == Sort::Boolean)
+        } else if (is_tested(node) || ty.sort == Sort::Boolean || is_clause(node))
             && (!is_comparison(node.op()) || node.op() == "instanceof" || node.parts().count() > 2)
         {
             let rate = if is_logic(node.op()) {
@@ -46,6 +45,10 @@ pub fn propose(site: &Site, offers: &mut Offers) {
             offers.offer(rate, || Some(Change::replacing(node, &site.form("-A").fill("", &[('A', Expr::of(node))]))));
         }
     }
+}
+
+fn is_clause(node: Node) -> bool {
+    node.parent().is_some_and(|up| matches!(up.op(), "and" | "&&"))
 }
 
 /// `!a && b` was meant as `!(a && b)`.

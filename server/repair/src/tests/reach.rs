@@ -24,6 +24,11 @@ pub fn split(marked: &str) -> (String, String, u32) {
 pub type Row = (usize, &'static str, &'static str);
 
 pub const PYTHON: &[Row] = &[
+    (16, "", "def f(a):\n    if «a is None or¦a is not None and» a.size > 9:\n        go()"),
+    (6, "", "def f(a, b):\n    log(escape(a))\n    return «b¦escape(b)»\nfrom html import escape"),
+    (12, "", "def g(a):\n    a.lock()\n    a.write()\ndef f(b):\n«¦    b.lock()\n»    §b.write()"),
+    (12, "", "def f(a):\n    a.close()\n    if hasattr(a, '«cloze¦close»'):\n        a.«cloze¦close»()"),
+    (12, "", "def f(xs: list, n: int):\n    log(xs, n)\n    return 1 / «n¦len(xs)»"),
     (1, "", "def f(w, h):\n    return area(w, «w¦h»)"),
     (1, "NameError: name 'totl' is not defined", "def f(total, tax):\n    return «totl¦total» + tax"),
     (1, "NameError: name 'math' is not defined", "import os\n«¦import math\n»def f(x):\n    §return math.sqrt(x)"),
@@ -50,8 +55,8 @@ pub const PYTHON: &[Row] = &[
     (2, "", "PORT = «\"80\"¦80»"),
     (2, "", "def f(n=«1¦2»):\n    return n"),
     (3, "TypeError: missing 1 required positional argument", "def f(a, b«¦=None»):\n    return a"),
-    (3, "", "def f(a):\n    if «not a¦a is None»:\n        go()"),
-    (4, "", "def f(a, b):\n    return «a or b¦b if a is None else a»"),
+    (4, "", "def f(a):\n    if «not a¦a is None»:\n        go()"),
+    (4, "", "def f(a, b):\n    return «a or b¦a if a is not None else b»"),
     (3, "", "def f(a, b):\n    return (a + b) «/¦//» 2"),
     (6, "", "def f(a, b):\n    return «a + b¦(a + b)» / 2"),
     (6, "", "def f(n):\n    for i in range(1, n«¦ + 1»):\n        go(i)"),
@@ -130,7 +135,7 @@ pub const JAVA: &[Row] = &[
     (4, "", "class A {\n  long f(int a, int b) {\n    return «¦(long) »a * b;\n  }\n}"),
     (6, "", "class A {\n  long f(int n) {\n    «int¦long» sum = n;\n    return sum;\n  }\n}"),
     (1, "", "class A {\n  «static ¦»int seen;\n}"),
-    (1, "", "class A {\n  int n;\n  A(int n) {\n    «¦this.»n = n;\n  }\n}"),
+    (2, "", "class A {\n  int n;\n  A(int n) {\n    «¦this.»n = n;\n  }\n}"),
     (
         2,
         "NullPointerException: s",

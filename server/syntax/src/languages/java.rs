@@ -208,6 +208,7 @@ static IDIOMS: Idioms = Idioms {
         (Sort::Set, "Set.of()"),
         (Sort::Boolean, "false"),
     ],
+    lengths: &["R.length", "S.length()", "L.size()", "D.size()", "E.size()"],
     conversions: &[
         (0.12, "S", &["S.trim()", "S.toLowerCase()"]),
         (0.04, "S", &["S.toUpperCase()", "Pattern.quote(S)", "S.substring(1)"]),
@@ -266,6 +267,7 @@ static IDIOMS: Idioms = Idioms {
         (Question::Absent, "!D.containsKey(A)", "D.containsKey(A)"),
         (Question::Absent, "!E.contains(A)", "E.contains(A)"),
     ],
+    coercions: &[],
     effects: &[
         (0.2, "L.add(A)"),
         (0.25, "E.add(A)"),

@@ -230,6 +230,7 @@ pub(super) static IDIOMS: Idioms = Idioms {
         (Sort::Set, "new Set()"),
         (Sort::Boolean, "false"),
     ],
+    lengths: &["Z.length", "D.size", "E.size"],
     conversions: &[
         (0.12, "S", &["S.trim()", "S.toLowerCase()", "Number(S)"]),
         (0.04, "S", &["S.toUpperCase()", "parseInt(S, 10)", "S.length", "encodeURIComponent(S)"]),
@@ -287,6 +288,12 @@ pub(super) static IDIOMS: Idioms = Idioms {
         (Question::Absent, "!D.has(A)", "D.has(A)"),
         (Question::Absent, "!E.has(A)", "E.has(A)"),
         (Question::Absent, "!L.includes(A)", "L.includes(A)"),
+    ],
+    coercions: &[
+        ("string", "typeof A === \"string\"", &["[A]", "Number(A)"]),
+        ("number", "typeof A === \"number\"", &["String(A)", "Math.floor(A)"]),
+        ("function", "typeof A === \"function\"", &["A()"]),
+        ("Array", "Array.isArray(A)", &["A[0]"]),
     ],
     effects: &[
         (0.2, "L.push(A)"),

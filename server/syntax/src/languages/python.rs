@@ -245,6 +245,7 @@ static IDIOMS: Idioms = Idioms {
         (Sort::Set, "set()"),
         (Sort::Boolean, "False"),
     ],
+    lengths: &["len(C)", "len(S)"],
     conversions: &[
         (0.12, "S", &["S.strip()", "S.lower()", "int(S)"]),
         (0.04, "S", &["S.upper()", "float(S)", "S.rstrip()", "S.split()", "re.escape(S)"]),
@@ -265,10 +266,10 @@ static IDIOMS: Idioms = Idioms {
     ],
     fallbacks: &[
         (0.15, "D[A]", &["D.get(A)", "D.get(A, 0)"]),
-        (0.04, "D[A]", &["D.get(A, \"\")", "D.get(A, [])", "D.setdefault(A, [])", "D.get(A, B)"]),
+        (0.04, "D[A]", &["D.get(A, 1)", "D.get(A, \"\")", "D.get(A, [])", "D.setdefault(A, [])", "D.get(A, B)"]),
         (0.05, "D.get(A)", &["D[A]"]),
         (0.05, "D.get(A, B)", &["D[A]"]),
-        (0.3, "A or B", &["B if A is None else A"]),
+        (0.3, "A or B", &["A if A is not None else B"]),
     ],
     slips: &[
         (0.3, "A is B", &["A == B"]),
@@ -282,6 +283,7 @@ static IDIOMS: Idioms = Idioms {
         (0.08, "S in T", &["T.startswith(S)", "T.endswith(S)", "S.lower() in T.lower()"]),
         (0.05, "S.startswith(T)", &["T in S", "S == T"]),
         (0.05, "F == N", &["math.isclose(F, N)"]),
+        (0.15, "isinstance(A, int)", &["isinstance(A, int) and not isinstance(A, bool)"]),
         (0.3, "type(A) == B", &["isinstance(A, B)"]),
         (0.3, "type(A) is B", &["isinstance(A, B)"]),
         (0.1, "N // M", &["(N + M - 1) // M"]),
@@ -302,6 +304,17 @@ static IDIOMS: Idioms = Idioms {
         (Question::NotPositive, "N <= 0", "N > 0"),
         (Question::Absent, "I >= len(Z)", "I < len(Z)"),
         (Question::Absent, "A not in C", "A in C"),
+    ],
+    coercions: &[
+        ("bytes", "isinstance(A, bytes)", &["A.decode()"]),
+        ("str", "isinstance(A, str)", &["[A]", "int(A)", "A.encode()", "A.split()"]),
+        ("int", "isinstance(A, int)", &["str(A)", "[A]"]),
+        ("bool", "isinstance(A, bool)", &["int(A)"]),
+        ("float", "isinstance(A, float)", &["int(A)"]),
+        ("dict", "isinstance(A, dict)", &["A.items()", "[A]"]),
+        ("list", "isinstance(A, list)", &["tuple(A)"]),
+        ("tuple", "isinstance(A, tuple)", &["list(A)"]),
+        ("function", "callable(A)", &["A()"]),
     ],
     effects: &[
         (0.2, "L.append(A)"),
