@@ -52,7 +52,7 @@ impl Published {
 
 pub fn diagnostic(mark: &Mark, view: &View, files: &Files) -> Option<Diagnostic> {
     let failures = view.failures_of(&[mark]);
-    let (tests, said) = (tests(&failures)?, brief(&failures[0].message, MESSAGE_WIDTH));
+    let (tests, said) = (tests(&failures)?, gist(failures[0]));
     let verb = if failures.len() == 1 { "fails" } else { "fail" };
     let failing =
         || failures.iter().map(|failure| (view::location(failure), format!("{} fails here", failure.id.short())));
@@ -101,5 +101,51 @@ pub fn range(at: &Location, files: &Files) -> Option<lsp::Range> {
 pub fn tests(failures: &[&Failure]) -> Option<String> {
     let (first, others) = failures.split_first()?;
     let name = brief(first.id.short(), 80);
+    // A name that is a sentence would run into the one around it.
+    let name = if name.contains(' ') { format!("“{name}”") } else { name };
     Some(if others.is_empty() { name } else { format!("{name} and {}", count(others.len(), "other test")) })
+}
+
+/// What went wrong, on one line. Many runners start with the kind of comparison and give the values only below it.
+fn gist(failure: &Failure) -> String {
+    let line = brief(&failure.message, MESSAGE_WIDTH);
+    let goes_on = failure.message.trim().contains('\n');
+    let short = |value: &str| brief(&value.split_whitespace().collect::<Vec<_>>().join(" "), MESSAGE_WIDTH / 2);
+    match (&failure.expected, &failure.actual) {
+        (Some(expected), Some(actual)) if goes_on && !line.contains(actual) && short(expected) != short(actual) => {
+            format!("expected {}, got {}", short(expected), short(actual))
+        }
+        _ => line,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use redgreen_core::TestId;
+
+    use super::*;
+
+    #[test]
+    fn the_first_line_names_the_test_and_the_values() {
+        for (name, message, [expected, actual], want) in [
+            ("test_add", "assert -1 == 5\n + where -1 = add()", ["5", "-1"], "test_add: assert -1 == 5"),
+            ("test_add", "the total is wrong", ["5", "-1"], "test_add: the total is wrong"),
+            ("adds up", "Not equal:\n\n4 !== {}", ["{\n  a: 2\n}", "4"], "“adds up”: expected { a: 2 }, got 4"),
+            ("trims", "Not equal:\n\nmore", ["'a b'", "'a  b'"], "trims: Not equal:"),
+        ] {
+            let failure = Failure {
+                id: TestId::new(&format!("t.js::{name}")),
+                file: RelPath::default(),
+                line: 1,
+                message: message.to_owned(),
+                fingerprint: String::new(),
+                kind: String::new(),
+                expected: Some(expected.to_owned()),
+                actual: Some(actual.to_owned()),
+                frames: Vec::new(),
+                group: None,
+            };
+            assert_eq!(format!("{}: {}", tests(&[&failure]).unwrap(), gist(&failure)), want);
+        }
+    }
 }

@@ -4,7 +4,7 @@
 //! can open no link, image or tag. There are no tables, which terminal editors show as raw pipes.
 
 use redgreen_core::words::{brief, count, list};
-use redgreen_core::{Check, CheckResult, Failure, Patch, Report, Scope, ScopeKind, Suspect};
+use redgreen_core::{Check, CheckResult, EvidenceKind, Failure, Patch, Report, Scope, ScopeKind, Suspect};
 
 /// How much of a message or a value is shown.
 const MAX_LINES: usize = 20;
@@ -87,7 +87,10 @@ fn titled_cause(title: &str, suspect: &Suspect) -> String {
     // Renderers know languages by their extensions too.
     let language = suspect.file.extension().filter(|name| name.chars().all(|c| c.is_ascii_alphanumeric()));
     let line = fence(language.unwrap_or("text"), &brief(&suspect.code, MAX_WIDTH));
-    let evidence = bullets(suspect.evidence.iter().map(|evidence| text(&evidence.text)));
+    let evidence = bullets(suspect.evidence.iter().map(|evidence| match evidence.kind {
+        EvidenceKind::Values => code(&evidence.text),
+        _ => text(&evidence.text),
+    }));
     format!("{head}\n\n{line}\n\n{evidence}").trim_end().to_owned()
 }
 
@@ -142,7 +145,7 @@ fn clipped(text: &str) -> String {
 ///
 /// Terminal editors show backslashes, so only what could be taken for markup gets one.
 pub fn text(sentence: &str) -> String {
-    let sentence = one_line(sentence);
+    let sentence = with_brackets_quoted(&one_line(sentence));
     let (mut result, mut rest) = (String::new(), sentence.trim());
     while let Some((before, quoted, after)) = first_quote(rest) {
         result += &(escaped(before) + &code(quoted));
@@ -159,6 +162,18 @@ pub fn text(sentence: &str) -> String {
         result.insert(digits, '\\');
     }
     result
+}
+
+/// Neovim hides the brackets of `test_add[1]` and `app/[id]/page.js` in prose, and would show a backslash.
+fn with_brackets_quoted(sentence: &str) -> String {
+    let mut in_code = false;
+    let words = sentence.split(' ').map(|word| {
+        let name = word.trim_end_matches(['.', ',', ':', ';']);
+        let quote = !in_code && !word.contains('`') && name.contains('[') && name.contains(']');
+        in_code ^= word.matches('`').count() % 2 == 1;
+        if quote { format!("`{name}`{}", &word[name.len()..]) } else { word.to_owned() }
+    });
+    words.collect::<Vec<_>>().join(" ")
 }
 
 fn first_quote(text: &str) -> Option<(&str, &str, &str)> {
@@ -219,7 +234,7 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::{Config, RngSeed};
     use pulldown_cmark::{Event, Options, Parser, Tag};
-    use redgreen_core::{CheckName, Evidence, EvidenceKind, FileChange, Outcome, RelPath, TestId};
+    use redgreen_core::{CheckName, Evidence, FileChange, Outcome, RelPath, TestId};
 
     use super::*;
 
@@ -240,6 +255,14 @@ mod tests {
         for sentence in ["Only test_add_two runs `a * b`.", "items = [1, 2], a < b, 2 * 3", "3 of 3 runs", "1.5 s"] {
             assert_eq!(text(sentence), sentence);
         }
+    }
+
+    #[test]
+    fn a_name_with_brackets_becomes_code() {
+        assert_eq!(
+            text("Use `a + b[0] + c` in app/[id].js, for t[1]."),
+            "Use `a + b[0] + c` in `app/[id].js`, for `t[1]`."
+        );
     }
 
     #[test]
@@ -284,7 +307,7 @@ mod tests {
             "## Causes",
             "**Likely cause:** `a_b.py:1`",
             "```py\na - b\n```",
-            "- a = \\<A>",
+            "- `a = <A>`",
             "## Run",
             "- 0 passed, 0 failed, 0 skipped\n- 7 tests not run\n- Isolation: bubblewrap\n- 0.0 s, 0 trials\n",
         ];
