@@ -3,14 +3,19 @@
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use redgreen_harness::Project;
+use redgreen_harness::{Project, node};
 use serde_json::Value;
 
 const ROUNDS: usize = 5;
 
 type Fixture = fn() -> Project;
 
-const ROWS: &[(&str, Fixture)] = &[("pytest", || Project::fixture("pytest/one_slip"))];
+const ROWS: &[(&str, Fixture)] = &[
+    ("pytest", || Project::fixture("pytest/one_slip")),
+    ("node:test", || node::project("node_test_one_slip")),
+    ("Jest", || node::project("jest_one_slip")),
+    ("Vitest", || node::project("vitest_one_slip")),
+];
 
 fn main() {
     let picked: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();

@@ -6,6 +6,7 @@ mod agreement;
 mod cli;
 mod jvm;
 mod lsp;
+mod node;
 mod proof;
 mod pytest;
 mod sandbox;

@@ -1,5 +1,7 @@
 //! Projects in temporary folders, and the binary run on them.
 
+pub mod node;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;

@@ -2,7 +2,7 @@
 //!
 //! Invariant: the user's tree is never written, and no install script runs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -81,7 +81,21 @@ impl Dependencies {
             [self.host.home().join(".yarn/berry"), self.host.xdg("XDG_DATA_HOME", ".local/share").join("yarn/berry")];
         let berry = berry.into_iter().chain(self.host.var("YARN_GLOBAL_FOLDER").map(PathBuf::from));
         let caches = berry.filter(|_| self.pnp.is_some()).map(|dir| dir.join("cache"));
-        module_folders(&self.folder).into_iter().chain(caches).collect()
+        let folders = module_folders(&self.folder);
+        let list = |dir: &PathBuf| {
+            fs::read_dir(dir).into_iter().flatten().flatten().map(|item| item.path()).collect::<Vec<_>>()
+        };
+        let is_scope = |path: &PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with('@'));
+        let packages =
+            folders.iter().flat_map(list).flat_map(|path| if is_scope(&path) { list(&path) } else { vec![path] });
+        // Links are the project's to make, so they are followed only to what really holds packages.
+        let linked = packages.filter(|path| path.is_symlink() && path.join("package.json").is_file());
+        let home_of = |package: PathBuf| {
+            package.ancestors().filter(|dir| dir.ends_with("node_modules")).last().unwrap_or(&package).to_owned()
+        };
+        let linked: BTreeSet<PathBuf> = linked.filter_map(|path| path.canonicalize().ok()).map(home_of).collect();
+        let is_real = |dir: &PathBuf| dir.canonicalize().is_ok_and(|real| real.ends_with("node_modules"));
+        folders.into_iter().filter(is_real).chain(linked).chain(caches).collect()
     }
 
     /// The options that have Node.js use Plug'n'Play, if the project does.
@@ -90,16 +104,17 @@ impl Dependencies {
         let (seen, original) = (file.under(&launch.paths.root), file.parent().under(&launch.paths.workspace));
         if launch.paths.root != launch.paths.workspace {
             // The map reaches the global cache by relative paths, which must start from where it was written.
-            let up = "../".repeat(seen.components().count() - 2);
-            let key = "\"packageLocation\": \"";
+            let (key, here) = ("\"packageLocation\": \"", file.parent().under(&launch.paths.root));
             let moved = |rest: &str| {
                 let outside = rest.split("../").take_while(|part| part.is_empty()).count();
-                let base = original.ancestors().nth(outside).unwrap_or(Path::new("/")).join("");
-                if outside == 0 {
-                    rest.to_owned()
-                } else {
-                    format!("{up}{}{}", &base.to_string_lossy()[1..], &rest[3 * outside..])
-                }
+                let Some((path, tail)) = rest[3 * outside..].split_once("/\"").filter(|_| outside > 0) else {
+                    return rest.to_owned();
+                };
+                let target = original.ancestors().nth(outside).unwrap_or(Path::new("/")).join(path);
+                // Yarn looks a package up by the shortest such path.
+                let shared = here.iter().zip(&target).take_while(|(a, b)| a == b).count();
+                let down: PathBuf = target.iter().skip(shared).collect();
+                format!("{}{}/\"{tail}", "../".repeat(here.iter().count() - shared), down.display())
             };
             fs::write(file.under(&launch.tree), map.split(key).map(moved).collect::<Vec<_>>().join(key))?;
         }

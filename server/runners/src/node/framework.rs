@@ -13,8 +13,8 @@ pub(super) struct Framework {
     /// If the step starts this runner: the step without what redgreen decides for itself. Its program is then the
     /// package that must be installed, or `node`.
     pub recognise: fn(&Step) -> Option<Step>,
-    /// What follows Node's own flags, given the folder of the probes and the step's program and arguments.
-    pub arguments: fn(&Path, &str, &[String], Mode) -> Vec<String>,
+    /// What follows Node's own flags, given the folder of the probes and the step's arguments.
+    pub arguments: fn(&Path, &[String], Mode) -> Vec<String>,
     /// The words that select one file, or the test with these titles in it.
     pub select: fn(&str, &[&str]) -> Vec<String>,
 }

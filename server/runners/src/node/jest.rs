@@ -39,9 +39,8 @@ fn recognise(step: &Step) -> Option<Step> {
     starts_jest.then(|| Step { args: without(&step.args, &SWITCHES, &VALUED), ..step.clone() })
 }
 
-fn arguments(probes: &Path, package: &str, args: &[String], _: Mode) -> Vec<String> {
-    let preload = format!("--require={}", probe(probes, "jest/preload.cjs"));
-    let start = [preload, probe(probes, "command.cjs"), package.to_owned(), package.to_owned()];
+fn arguments(probes: &Path, args: &[String], _: Mode) -> Vec<String> {
+    let start = [probe(probes, "jest/main.cjs")];
     let parts = [("testRunner", "runner"), ("filter", "filter"), ("reporters", "reporter")];
     let parts = parts.map(|(option, file)| format!("--{option}={}", probe(probes, &format!("jest/{file}.cjs"))));
     start.into_iter().chain(args.iter().cloned()).chain(FORCED.map(str::to_owned)).chain(parts).collect()

@@ -20,6 +20,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use globset::GlobBuilder;
+use redgreen_core::words::list;
 use redgreen_core::{RelPath, RunnerInfo, TestId};
 use redgreen_sandbox::{Access, Command};
 
@@ -53,6 +54,7 @@ struct Node {
     /// The names of the workspace's packages that the tests may load.
     names: Vec<String>,
     search_path: String,
+    access: Access,
 }
 
 pub(crate) fn detect(context: &Context) -> Vec<Found> {
@@ -87,7 +89,12 @@ pub(crate) fn detect(context: &Context) -> Vec<Found> {
         (nested.is_empty() || members.iter().any(has_tests))
             .then(|| (package.dir.clone(), runner().map(|it| Box::new(it) as _)))
     };
-    let broken = broken.into_iter().map(|(dir, why)| (dir, Err(RunnerError::Setup(why))));
+    let unfollowed = |(package, found): &(&Package, Result<Invocation, RunnerError>)| {
+        let others = &found.as_ref().ok().filter(|invocation| !invocation.others.is_empty())?.others;
+        Some((package.dir.clone(), format!("those of {}, as only one run in a script is followed", list(others))))
+    };
+    let problems: Vec<_> = broken.into_iter().chain(tested.iter().filter_map(unfollowed)).collect();
+    let broken = problems.into_iter().map(|(dir, why)| (dir, Err(RunnerError::Setup(why))));
     tested.into_iter().filter_map(project).chain(broken).collect()
 }
 
@@ -111,9 +118,15 @@ impl Node {
             .copied()
             .filter(|it| has_typescript && (it.dir == package.dir || !it.scripts.contains_key("test")));
         let outputs = builds.iter().flat_map(|build| build.outputs.clone()).collect();
+        let toolchain = toolchain::find(context.host, &package.dir.under(context.mirror.root()))?;
+        let missing = missing(context, package, &invocation.step, &dependencies);
+        let manager = dependencies.program(&toolchain.node).filter(|_| missing.is_some());
+        let manager = manager.and_then(|script| script.ancestors().nth(2).map(PathBuf::from));
+        let programs = [toolchain.node.clone(), toolchain.prefix().to_owned()].into_iter().chain(manager);
         Ok(Node {
-            toolchain: toolchain::find(context.host, &package.dir.under(context.mirror.root()))?,
-            missing: missing(context, package, &invocation.step, &dependencies),
+            access: Access { read: programs.chain(dependencies.places()).collect(), ..Access::default() },
+            toolchain,
+            missing,
             types: TypeCheck::new(context, &checked.collect::<Vec<_>>()),
             roles: Roles::new(context, package, all, &invocation.step, outputs),
             names: used
@@ -247,13 +260,7 @@ impl Runner for Node {
     }
 
     fn access(&self) -> Access {
-        let manager = self.dependencies.program(&self.toolchain.node).filter(|_| self.missing.is_some());
-        let manager = manager.and_then(|script| script.ancestors().nth(2).map(PathBuf::from));
-        let toolchain = [self.toolchain.node.clone(), self.toolchain.prefix().to_owned()];
-        Access {
-            read: toolchain.into_iter().chain(manager).chain(self.dependencies.places()).collect(),
-            ..Access::default()
-        }
+        self.access.clone()
     }
 
     fn launch(&self, launch: &Launch) -> Result<Vec<Command>, RunnerError> {
@@ -292,12 +299,7 @@ impl Runner for Node {
                 .env
                 .extend(self.package.manifest[key].as_str().map(|value| (format!("npm_package_{key}"), value.into())));
         }
-        commands.push(tests.args(&step.flags).args((framework.arguments)(
-            launch.probes,
-            &step.program,
-            &args,
-            launch.mode,
-        )));
+        commands.push(tests.args(&step.flags).args((framework.arguments)(launch.probes, &args, launch.mode)));
         Ok(commands)
     }
 

@@ -46,7 +46,7 @@ fn recognise(step: &Step) -> Option<Step> {
     Some(Step { program: "node".to_owned(), ..step })
 }
 
-fn arguments(probes: &Path, _: &str, _: &[String], mode: Mode) -> Vec<String> {
+fn arguments(probes: &Path, _: &[String], mode: Mode) -> Vec<String> {
     let linking = ["--experimental-vm-modules", "--experimental-import-meta-resolve"];
     let flags = linking.into_iter().filter(|_| mode == Mode::Worker).map(str::to_owned);
     flags.chain([probe(probes, "node-test/main.cjs")]).collect()

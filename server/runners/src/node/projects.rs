@@ -20,6 +20,8 @@ pub(super) struct Invocation {
     /// What the script does first.
     pub before: Vec<Step>,
     pub reason: String,
+    /// The script's other runs of a test runner, which are not followed.
+    pub others: Vec<String>,
 }
 
 pub(super) fn imports_node_test(context: &Context, file: &RelPath) -> bool {
@@ -78,24 +80,33 @@ fn among(
     let recognise = |(index, step): (usize, &Step)| {
         FRAMEWORKS.into_iter().find_map(|framework| Some((index, framework, (framework.recognise)(step)?)))
     };
-    let mut found = steps.iter().enumerate().filter_map(recognise);
+    let mut found: Vec<_> = steps.iter().enumerate().filter_map(recognise).collect();
+    // Of several runs, one that names no files is likely to hold the others.
+    found.sort_by_key(|(.., step)| step.args.iter().any(|word| !word.text.starts_with('-')));
+    let mut found = found.into_iter();
     let Some((index, framework, mut step)) = found.next() else {
-        let other = steps.iter().find_map(|step| OTHERS.iter().find(|(command, _)| *command == step.program));
-        return other.map(|(_, name)| Err(unsupported(name)));
+        return steps.iter().find_map(other_runner).map(|name| Err(unsupported(name)));
     };
-    let mut reason = format!("from {source}");
-    for (_, other, later) in found {
-        if later.program == "node" && step.program == "node" && later.flags == step.flags && !step.args.is_empty() {
-            step.args.extend(later.args);
+    let mut others: Vec<String> = steps.iter().filter_map(other_runner).map(str::to_owned).collect();
+    for (place, _, other) in found.filter(|(.., other)| *other != steps[index]) {
+        let is_alike = other.program == "node" && step.program == "node" && other.flags == step.flags;
+        if is_alike && !step.args.is_empty() {
+            step.args.extend(other.args);
         } else {
-            reason.push_str(&format!(", whose later run of {} is left out", other.name));
+            let words = [&steps[place].program].into_iter().chain(other.args.iter().map(|word| &word.text));
+            others.push(format!("`{}`", words.cloned().collect::<Vec<_>>().join(" ")));
         }
     }
+    others.dedup();
     if let Some(word) = step.args.iter().find(|word| word.is_computed) {
         let remedy = "name the runner and its files in `command` in redgreen.toml";
         return Some(Err(RunnerError::Setup(format!("{source} needs a shell for `{}`; {remedy}", word.text))));
     }
-    Some(Ok(Invocation { framework, step, before: steps[..index].to_vec(), reason }))
+    Some(Ok(Invocation { framework, step, before: steps[..index].to_vec(), reason: format!("from {source}"), others }))
+}
+
+fn other_runner(step: &Step) -> Option<&'static str> {
+    OTHERS.iter().find(|(command, _)| *command == step.program).map(|(_, name)| *name)
 }
 
 fn unsupported(name: &str) -> RunnerError {

@@ -5,6 +5,7 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use globset::{GlobBuilder, GlobSet};
 use redgreen_core::RelPath;
 use regex::Regex;
 use serde_json::{Map, Value};
@@ -55,7 +56,7 @@ pub(super) struct Roles {
     /// The files that the script or a config loads, without their extensions where those were left out.
     hooks: BTreeSet<RelPath>,
     /// The files that the script names as tests.
-    named: BTreeSet<RelPath>,
+    named: GlobSet,
     /// Where builds write, which may be copies of tests.
     outputs: Vec<RelPath>,
 }
@@ -83,6 +84,9 @@ impl Roles {
                 hooks.extend(QUOTED.captures_iter(&setting[2]).filter_map(|path| in_package(&path[1])));
             }
         }
+        let globs =
+            named.iter().filter_map(|path| GlobBuilder::new(path.as_str()).literal_separator(true).build().ok());
+        let named = GlobSet::new(globs).unwrap_or_default();
         let members = all.iter().map(|other| other.dir.clone()).filter(|dir| dir.is_within(&package.dir)).collect();
         Roles { dir: package.dir.clone(), members, hooks, named, outputs }
     }
@@ -97,7 +101,7 @@ impl Roles {
             Role::Source
         } else if is_hook || (concerns_it && SETTINGS_NAME.is_match(file.name())) {
             Role::Settings
-        } else if self.named.contains(file) || package.is_some_and(|dir| is_named_like_a_test(file, dir)) {
+        } else if self.named.is_match(file.as_str()) || package.is_some_and(|dir| is_named_like_a_test(file, dir)) {
             Role::Test
         } else {
             Role::Source

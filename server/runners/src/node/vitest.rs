@@ -20,7 +20,7 @@ fn recognise(step: &Step) -> Option<Step> {
     Some(Step { args, ..step.clone() })
 }
 
-fn arguments(probes: &Path, _: &str, _: &[String], _: Mode) -> Vec<String> {
+fn arguments(probes: &Path, _: &[String], _: Mode) -> Vec<String> {
     vec![probe(probes, "vitest/main.cjs")]
 }
 

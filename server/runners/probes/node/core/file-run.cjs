@@ -3,6 +3,7 @@
 // Invariant: a test's id does not depend on which tests are selected.
 "use strict";
 
+const assert = require("node:assert");
 const { now, plan, relative, request, send } = require("./channel.cjs");
 const { originOnDisk } = require("./maps.cjs");
 const { drain, limit } = require("./meter.cjs");
@@ -11,6 +12,7 @@ const { describeError, framesOf } = require("./values.cjs");
 /**
  * @typedef {import("./meter.cjs").Coverage} Coverage
  * @typedef {import("./values.cjs").Failure} Failure
+ * @typedef {FileRun} Run
  * @typedef {{status: "passed" | "failed" | "skipped", error?: Failure, line?: number, retried?: boolean}} Outcome
  * @typedef {object} Batch What a worker wants of one file.
  * @property {string[]} tests
@@ -75,6 +77,8 @@ class FileRun {
     this.between = new Map();
     /** @type {(() => void)[]} */
     this.inspections = [];
+    this.protect("assert", assert);
+    this.protect("assert.strict", assert.strict);
     this.restart(this.file);
     send({ type: "start", id: this.file });
   }

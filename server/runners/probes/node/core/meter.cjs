@@ -127,11 +127,14 @@ function unshifted(site) {
   const [name, line, shifted] = [site.getFileName?.(), site.getLineNumber?.(), site.getColumnNumber?.()];
   const table = name && tables.get(name.startsWith("file:") ? fileURLToPath(name) : name);
   if (!table || !shifted) return site;
-  let column = shifted;
-  for (const [at, start, length] of table.shifts) {
-    if (at === line && start < column - 1) column = Math.max(start + 1, column - length);
-  }
-  if (column === shifted) return site;
+  /** @type {(row: number | null, column: number) => number} */
+  const unshift = (row, column) => {
+    for (const [at, start, length] of table.shifts) {
+      if (at === row && start < column - 1) column = Math.max(start + 1, column - length);
+    }
+    return column;
+  };
+  const column = unshift(line, shifted);
   // Source map libraries copy a site by the methods of its prototype.
   const methods = Object.getOwnPropertyNames(Object.getPrototypeOf(site)).map((method) => [
     method,
@@ -140,6 +143,8 @@ function unshifted(site) {
   return Object.create({
     ...Object.fromEntries(methods),
     getColumnNumber: () => column,
+    // Node.js looks up a function's original name here.
+    getEnclosingColumnNumber: () => unshift(site.getEnclosingLineNumber(), site.getEnclosingColumnNumber() ?? 0),
     toString: () => String(site).replace(`:${line}:${shifted}`, `:${line}:${column}`),
   });
 }

@@ -31,4 +31,14 @@ function commandScript(from, name, command) {
   return path.join(folder, typeof bin === "string" ? bin : bin[command]);
 }
 
-module.exports = { commandScript, packageFolder };
+/**
+ * Runs a script as the main module, which it can be only once the present one has finished loading.
+ * @param {string} script
+ * @param {string[]} args
+ */
+function runAsMain(script, args) {
+  process.argv.splice(1, Infinity, script, ...args);
+  setImmediate(() => require("node:module").runMain());
+}
+
+module.exports = { commandScript, packageFolder, runAsMain };

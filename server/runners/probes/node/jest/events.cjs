@@ -4,7 +4,7 @@
 const { enter } = require("../core/meter.cjs");
 const { instruments } = require("../core/sources.cjs");
 
-/** @typedef {import("../core/file-run.cjs").FileRun} FileRun */
+/** @typedef {import("../core/file-run.cjs").Run} Run */
 
 /** @type {WeakMap<object, string>} */
 const ids = new WeakMap();
@@ -13,7 +13,7 @@ const thrown = new WeakMap();
 
 /**
  * Names the tests below a block.
- * @param {FileRun} run
+ * @param {Run} run
  * @param {any} block
  * @param {string} [id]
  * @returns {boolean} Whether any of them is wanted.
@@ -33,14 +33,14 @@ function select(run, block, id) {
 }
 
 /**
- * @param {FileRun} run
+ * @param {Run} run
  * @param {any} error An error, or a pair of what was thrown and where its test or hook was declared.
  */
 const describe = (run, error) =>
   Array.isArray(error) ? run.describe(error[0] ?? error[1], { place: error[1] }) : run.describe(error);
 
 /**
- * @param {FileRun} run
+ * @param {Run} run
  * @param {any} environment
  * @param {any} event
  * @param {any} state

@@ -4,9 +4,10 @@
 const { request, send } = require("../core/channel.cjs");
 const { nameOf } = require("../core/file-run.cjs");
 const { describeError } = require("../core/values.cjs");
-const { state } = require("./launch.cjs");
 
 module.exports = class Reporter {
+  static state = { isComplete: false };
+
   /**
    * @param {{path: string}} test
    * @param {{testExecError?: unknown}} result
@@ -17,7 +18,7 @@ module.exports = class Reporter {
   }
 
   async onRunComplete() {
-    state.isComplete = true;
+    Reporter.state.isComplete = true;
     if (request.mode === "worker") await require("./warm.cjs").serveFiles();
   }
 };

@@ -7,6 +7,8 @@ const { instruments, isWorker, noteReads, prepare } = require("../core/sources.c
 const { handle } = require("./events.cjs");
 const { circus, fromCore } = require("./parts.cjs");
 
+/** @typedef {import("../core/file-run.cjs").Run} Run */
+
 /** @type {WeakMap<object, any>} The transformer of each runtime that has loaded a module. */
 const transformers = new WeakMap();
 
@@ -39,6 +41,8 @@ for (const method of ["requireModule", "unstable_importModule"]) {
     return load.apply(this, args);
   };
 }
+// Tests can see the flags of their process, and pass them on.
+process.execArgv = process.execArgv.filter((flag) => flag !== `--require=${__filename}`);
 const runCircus = circus();
 if (isWorker) require("./warm.cjs").collectFiles();
 else noteReads();
@@ -46,7 +50,7 @@ else noteReads();
 /** @type {(globalConfig: any, config: any, environment: any, runtime: any, path: string, ...rest: unknown[]) => Promise<unknown>} */
 module.exports = async (globalConfig, config, environment, runtime, path, ...rest) => {
   attach(runtime);
-  /** @type {FileRun} */
+  /** @type {Run} */
   let run;
   /** @type {((event: any, state: any) => void) | undefined} */
   let listener;

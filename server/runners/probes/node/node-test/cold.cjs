@@ -37,11 +37,14 @@ function runFile(file) {
   const root = observe(onStart, onEnd);
   const exit = catchExit(() => run.running.size > 0);
   adopt(root, run);
-  run.protect("assert", require("node:assert"));
-  run.protect("assert.strict", require("node:assert").strict);
 
-  process.on("uncaughtExceptionMonitor", (error) => (uncaught = { error }));
-  process.prependListener("unhandledRejection", (error) => (uncaught = { error }));
+  /** @param {unknown} error */
+const onUncaught = (error) => {
+  uncaught = { error };
+  // Until it has started the runner throws such an error again, which ends the process without any event.
+  if (root.harness.bootstrapComplete === false || root.harness.bootstrapPromise) exit(1);
+};
+process.prependListener("uncaughtException", onUncaught).prependListener("unhandledRejection", onUncaught);
   // This is all that the runner does about an error that it cannot charge to a test.
   root.diagnostic = (/** @type {string} */ text) =>
     uncaught && /^Error: /.test(text) && run.fail(run.describe(uncaught.error));

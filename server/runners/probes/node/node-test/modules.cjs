@@ -84,7 +84,10 @@ function synthetic(exported) {
   });
 }
 
-/** @param {string} url */
+/**
+ * @param {string} url
+ * @returns {Promise<vm.Module>}
+ */
 async function create(url) {
   const file = fileURLToPath(url);
   const code = await codeOf(file);
@@ -122,8 +125,10 @@ function find(specifier, parent, attributes) {
 /** @type {typeof find} */
 async function linked(specifier, parent, attributes) {
   const module = await find(specifier, parent, attributes);
-  const link = () =>
-    module.status === "unlinked" && module.link((name, from, extra) => find(name, from.identifier, extra.attributes));
+  const link = async () => {
+    if (module.status === "unlinked")
+      await module.link((name, from, extra) => find(name, from.identifier, extra.attributes));
+  };
   await (linking = linking.then(link, link));
   return module;
 }
@@ -139,7 +144,7 @@ async function evaluated(specifier, parent, attributes) {
  * Forgets the last trial's modules, and gets a test file ready.
  * @param {string} file
  * @param {boolean} deep Whether to forget CommonJS dependencies as well.
- * @returns {Promise<() => unknown>} Evaluates the file.
+ * @returns {Promise<() => void | Promise<void>>} Evaluates the file.
  */
 async function link(file, deep) {
   own = new Map();

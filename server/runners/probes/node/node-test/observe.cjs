@@ -7,9 +7,9 @@ const { createHook } = require("node:async_hooks");
 const { request } = require("../core/channel.cjs");
 const { meter } = require("../core/meter.cjs");
 
-/** @typedef {import("../core/file-run.cjs").FileRun} FileRun */
+/** @typedef {import("../core/file-run.cjs").Run} Run */
 
-/** @type {WeakMap<object, {run: FileRun, id?: string, line?: number, isSuite: boolean, isDone?: boolean}>} */
+/** @type {WeakMap<object, {run: Run, id?: string, line?: number, isSuite: boolean, isDone?: boolean}>} */
 const known = new WeakMap();
 /** @type {ReturnType<typeof known.get>} What is known of the suite that is being constructed. */
 let pending;
@@ -65,18 +65,18 @@ function report(test) {
 /**
  * Has `parent` stand for a file: what is declared in it is named, selected and reported.
  * @param {object} parent
- * @param {FileRun} run
+ * @param {Run} run
  */
 const adopt = (parent, run) => void known.set(parent, { run, isSuite: true });
 
 /**
  * Has the next suite stand for a file.
- * @param {FileRun} run
+ * @param {Run} run
  */
 const adoptNext = (run) => void (pending = { run, isSuite: true });
 
 /**
- * @param {(test: any, id: string, run: FileRun) => void} onStart
+ * @param {(test: any, id: string, run: Run) => void} onStart
  * @param {() => void} [onEnd]
  */
 function observe(onStart, onEnd) {

@@ -8,18 +8,22 @@ const { checkpoint, serve } = require("../core/worker.cjs");
 const modules = require("./modules.cjs");
 const { adoptNext, catchExit, observe } = require("./observe.cjs");
 
+/** @typedef {import("../core/file-run.cjs").Run} Run */
+
 const { setImmediate, setTimeout, clearTimeout } = globalThis;
 
 /** @param {string[]} files */
 async function serveFiles(files) {
   process.env.NODE_TEST_CONTEXT = "child";
   process.argv.splice(1, Infinity, files[0]);
+  // The last two flags are the worker's own, and tests can see them.
+  process.execArgv.splice(-2);
   const { describe, mock } = require("node:test");
   /** @type {NodeJS.Timeout | undefined} */
   let watchdog;
-  let [current, finish] = [/** @type {FileRun | undefined} */ (undefined), () => {}];
+  let [current, finish] = [/** @type {Run | undefined} */ (undefined), () => {}];
 
-  /** @type {(run: FileRun, id: string) => void} A test that waits for ever is not stopped by the loop guards. */
+  /** @type {(run: Run, id: string) => void} A test that waits for ever is not stopped by the loop guards. */
   const watch = (run, id) => {
     clearTimeout(watchdog);
     watchdog = setTimeout(() => {

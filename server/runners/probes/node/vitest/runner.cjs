@@ -8,6 +8,8 @@ const { enter } = require("../core/meter.cjs");
 const { hookCommonJs, hookModules } = require("../core/native.cjs");
 const { instruments, isWorker, noteReads, prepare } = require("../core/sources.cjs");
 
+/** @typedef {import("../core/file-run.cjs").Run} Run */
+
 const WRAPPED = /^('use strict';\s*async \([^)]*\)\s*=>\s*\{\{)([^]*)(\n\}\})$/;
 const isInContext = Boolean(/** @type {any} */ (globalThis).__vitest_worker__?.ctx?.pool?.startsWith("vm"));
 
@@ -57,7 +59,7 @@ const ids = new WeakMap();
 
 /**
  * Names the tests below a suite, and skips those that are not wanted.
- * @param {FileRun} run
+ * @param {Run} run
  * @param {any} suite
  * @param {string} [id]
  * @returns {boolean} Whether any of them is wanted.
@@ -89,7 +91,7 @@ function extend(Base, vitest) {
       config.snapshotOptions.updateSnapshot = "none";
       /** @type {import("../core/file-run.cjs").Batch | undefined} */
       this.batch = undefined;
-      /** @type {FileRun | undefined} */
+      /** @type {Run | undefined} */
       this.fileRun = undefined;
       /** @type {WeakSet<object>} */
       this.reported = new WeakSet();
@@ -107,7 +109,7 @@ function extend(Base, vitest) {
 
     /** @param {any[]} files */
     async onBeforeRunFiles(files) {
-      const [run, [file]] = [/** @type {FileRun} */ (this.fileRun), files];
+      const [run, [file]] = [/** @type {Run} */ (this.fileRun), files];
       await super.onBeforeRunFiles?.(files);
       const isEmpty = !file.tasks.length;
       if (!file.result?.errors && !select(run, file) && !isEmpty) file.mode = "skip";
@@ -118,7 +120,7 @@ function extend(Base, vitest) {
 
     /** @param {any} test */
     async onBeforeRunTask(test) {
-      const [run, id] = [/** @type {FileRun} */ (this.fileRun), ids.get(test) ?? ""];
+      const [run, id] = [/** @type {Run} */ (this.fileRun), ids.get(test) ?? ""];
       // A test that skips itself gets no call when it ends.
       if (this.latest?.result?.state === "skip") this.report(this.latest);
       this.latest = test;
@@ -132,7 +134,7 @@ function extend(Base, vitest) {
     report(test) {
       if (this.reported.has(test) || !ids.has(test)) return;
       this.reported.add(test);
-      const [run, { state, errors, retryCount } = {}] = [/** @type {FileRun} */ (this.fileRun), test.result];
+      const [run, { state, errors, retryCount } = {}] = [/** @type {Run} */ (this.fileRun), test.result];
       const status = state === "pass" ? "passed" : state === "fail" ? "failed" : "skipped";
       const error = status === "failed" ? run.describe(errors?.[0], { printed: true }) : undefined;
       if (error && /^process\.exit unexpectedly called/.test(error.message)) error.kind = "Crash";
@@ -152,7 +154,7 @@ function extend(Base, vitest) {
 
     /** @param {any} suite */
     reportErrors(suite) {
-      const run = /** @type {FileRun} */ (this.fileRun);
+      const run = /** @type {Run} */ (this.fileRun);
       if (!this.reported.has(suite) && suite.result?.errors?.length)
         run.fail(run.describe(suite.result.errors[0], { printed: true }));
       if (suite.result?.errors?.length) this.reported.add(suite);

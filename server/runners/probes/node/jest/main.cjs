@@ -1,15 +1,16 @@
-// Sets up Jest's main process: its cache, and the two ends of the run.
+// The entry for Jest: sets up its cache, its workers and the two ends of the run, and starts it in this process.
 "use strict";
 
 const path = require("node:path");
-const { fs, request, send } = require("../core/channel.cjs");
+const { fs, plan, request, send } = require("../core/channel.cjs");
+const { commandScript, packageFolder, runAsMain } = require("../core/packages.cjs");
+const { state } = require("./reporter.cjs");
 
 /** Jest's cache keys include this path, so it is the same in every run that has a private /tmp. */
 const cache = path.join(require("node:os").tmpdir(), "redgreen-jest");
 const kept = path.join(request.cache, "jest");
 /** A kept cache with more files is started again, as every edit adds two. */
 const MAX_KEPT = 20_000;
-const state = { isComplete: false };
 
 /**
  * Calls `transfer` for each regular file, with a place for it below `to`.
@@ -26,22 +27,40 @@ function mirror(from, to, transfer, depth = 0) {
   }
 }
 
-function launch() {
+function keepCache() {
   let links = 0;
   // Jest must be able to write its cache, and only a job's first run may write the one that is kept. Transformed
   // files are replaced and never rewritten, so links will do for them.
   if (fs.existsSync(kept) && !fs.existsSync(cache)) {
     mirror(kept, cache, (from, to, depth) => (depth ? (fs.symlinkSync(from, to), links++) : fs.copyFileSync(from, to)));
   }
-  process.argv.push(`--cacheDirectory=${cache}`);
-  process.on("exit", (code) => {
+  process.on("exit", () => {
     if (request.cache_is_writable && fs.existsSync(cache)) {
       if (links > MAX_KEPT) fs.rmSync(kept, { recursive: true });
       mirror(cache, kept, (from, to) => (fs.copyFileSync(from, `${to}.new`), fs.renameSync(`${to}.new`, to)));
     }
-    // Jest starts no reporter if no file is selected.
-    if (state.isComplete || code === 0) for (const type of ["hello", "end"]) send({ type });
   });
 }
 
-module.exports = { launch, state };
+/** Jest transforms the test runner that it loads, and all that this requires, unless they are loaded already. */
+function preloadRunner() {
+  const [children, runner] = [require("node:child_process"), require.resolve("./runner.cjs")];
+  children.fork = new Proxy(children.fork, {
+    apply(fork, self, args) {
+      if (String(args[0]).includes("/jest-worker/")) args[2].execArgv = [...args[2].execArgv, `--require=${runner}`];
+      return Reflect.apply(fork, self, args);
+    },
+  });
+  require(runner);
+}
+
+keepCache();
+preloadRunner();
+process.on("exit", (code) => {
+  // Jest starts no reporter if no file is selected.
+  if (state.isComplete || code === 0) for (const type of ["hello", "end"]) send({ type });
+});
+const args = [...process.argv.slice(2), `--cacheDirectory=${cache}`];
+// The command of react-scripts would start its script in a child, which Node's flags do not reach.
+if (plan.home === "jest") runAsMain(commandScript(plan.dir, "jest", "jest"), args);
+else runAsMain(`${packageFolder(plan.dir, plan.home)}/scripts/test.js`, args.slice(1));

@@ -1,0 +1,92 @@
+//! node:test.
+
+use redgreen_core::RelPath;
+
+use super::workers::check_fix;
+use super::{Dialect, check, equip, project, result, run_all};
+use crate::support::Project;
+
+pub const NODE_TEST: Dialect = Dialect {
+    kit: "node",
+    fixtures: "node_test",
+    manifest: r#"{"scripts": {"test": "node --test"}}"#,
+    header: r#"const { test, describe, before: beforeAll, after: afterAll } = require("node:test"), assert = require("node:assert/strict");"#,
+};
+
+super::shared_tests!(NODE_TEST, 50);
+
+#[test]
+fn the_smallest_example_is_fixed() {
+    let file = "import test from 'node:test';\nimport assert from 'node:assert';\n\nfunction add(a, b) {\n  return a - b;\n}\n\n\
+        test('adds', () => {\n  assert.strictEqual(add(2, 3), 5);\n});\n";
+    let project = equip(Project::new(&[("package.json", r#"{"type": "module"}"#), ("add.test.js", file)]), "node");
+    assert_eq!(project.run(&["fix"]).is("verified").added(), ["return a + b;"]);
+}
+
+#[test]
+fn four_unrelated_slips_are_fixed_at_once() {
+    assert_eq!(project("node_test_four_slips").run(&["fix"]).is("verified").added().len(), 4);
+}
+
+#[test]
+fn files_subtests_and_failing_todos_are_no_passes() {
+    let tests = r#"test("outer", async (t) => { await t.test("good", () => {}); await t.test("bad", () => null.x); });
+        test("later", { todo: true }, () => assert.fail());
+        test("planned", (t) => t.plan(1));
+        describe("set up", () => { beforeAll(() => decodeURI("%")); test("held", () => {}); });
+        test("waits", () => new Promise(() => {}));"#;
+    let project = NODE_TEST.project(&[
+        ("a.test.js", tests),
+        ("test/helper.js", "exports.x = 1;"),
+        ("early.test.js", r#"test("unreached", () => {}); process.exit(0);"#),
+        ("open.test.js", r#"test("leaves a timer", () => { setInterval(() => {}, 99); assert.ok(1 > 2); });"#),
+    ]);
+    let run = run_all(&project);
+    check(
+        &run,
+        &[
+            ("a.test.js", "URIError"),
+            ("a.test.js::outer", "TypeError"),
+            ("a.test.js::outer > good", "passed"),
+            ("a.test.js::outer > bad", "TypeError"),
+            ("a.test.js::later", "skipped"),
+            ("a.test.js::planned", "Error"),
+            ("a.test.js::set up > held", "URIError"),
+            ("a.test.js::waits", "Timeout"),
+            ("early.test.js", "Crash"),
+            ("open.test.js::leaves a timer", "AssertionError"),
+        ],
+    );
+}
+
+#[test]
+fn typescript_runs_under_tsx_as_both_kinds_of_module() {
+    let source = "type Pair = {\n  a: number;\n};\nenum Sign { Plus = 1 }\nexport function half({ a }: Pair): number {\n  \
+        if (a < 0) throw new RangeError();\n  return (a * Sign.Plus) / 3;\n}\n";
+    let tests = "import assert from 'node:assert';\nimport test from 'node:test';\nimport { half } from './half';\n\n\
+        test('halves', () => assert.equal(half({ a: 6 }), 3));\ntest('throws', () => void half({ a: -1 }));\n";
+    for kind in ["module", "commonjs"] {
+        let manifest = format!(r#"{{"type": "{kind}", "scripts": {{"test": "tsx --test src/*.test.ts"}}}}"#);
+        let files = [("package.json", &*manifest), ("src/half.ts", source), ("src/half.test.ts", tests)];
+        let project = equip(Project::new(&files), "typescript");
+        let run = run_all(&project);
+        let (halves, throws) = (result(&run, "src/half.test.ts::halves"), result(&run, "src/half.test.ts::throws"));
+        // The helpers that esbuild adds to CommonJS are mapped to the first line.
+        let lines = halves.coverage.lines(&RelPath::new("src/half.ts").unwrap());
+        assert_eq!(lines.strip_prefix(&[1]).unwrap_or(lines), [5, 6, 7], "{kind}");
+        let frames: Vec<u32> = throws.frames().iter().map(|frame| frame.line).collect();
+        assert_eq!((throws.line, frames), (Some(6), vec![6, 6]), "{kind}");
+        check_fix(&project, "src/half.test.ts::halves", ("src/half.ts", 7), "return a / 2;", ("a", "6"));
+    }
+}
+
+#[test]
+fn a_worker_follows_cycles_live_bindings_and_dynamic_imports() {
+    let project = NODE_TEST.project(&[
+        ("a.mjs", "import { twice } from './b.mjs';\nexport let n = await 1;\nexport function bump() {\n  n = twice(n) + 1;\n}\n"),
+        ("b.mjs", "import './a.mjs';\nimport c from './c.cjs';\nexport const twice = (n) => n * c.two;\n"),
+        ("c.cjs", "exports.two = 2;\n"),
+        ("a.test.js", r#"test("bumps", async (t) => { t.mock.timers.enable(); const a = await import("./a.mjs"); a.bump(); assert.equal(a.n, 2); });"#),
+    ]);
+    check_fix(&project, "a.test.js::bumps", ("a.mjs", 4), "n = twice(n);", ("n", "1"));
+}

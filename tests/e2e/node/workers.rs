@@ -1,0 +1,83 @@
+//! Warm trials.
+
+use redgreen_core::{Cancel, Patch, RelPath, Splice};
+use redgreen_runners::{Change, Level, Trial, TrialOutcome, TrialReply, Watch, Worker};
+
+use super::{Dialect, ids};
+use crate::support::Project;
+
+pub fn start(project: &Project, tests: &[&str]) -> Worker {
+    project.suite().worker(&Patch::default(), &ids(tests), &Cancel::default()).unwrap()
+}
+
+/// Tries `text` in place of one line, and watches `names` there.
+pub fn trial(
+    worker: &mut Worker,
+    (file, line): (&str, u32),
+    text: Option<&str>,
+    tests: &[&str],
+    names: &[&str],
+) -> TrialReply {
+    let file = RelPath::new(file).unwrap();
+    let splice = text.map(|text| Splice { first: line, last: line, text: format!("{text}\n") });
+    let changes = Vec::from_iter(splice.map(|splice| Change { file: file.clone(), splice }));
+    let names: Vec<String> = names.iter().map(|name| (*name).to_owned()).collect();
+    let watch = Vec::from_iter((!names.is_empty()).then_some(Watch { file, line, names }));
+    let trial = Trial { changes: &changes, tests: &ids(tests), level: Level::Swap, timeout_ms: 700, watch: &watch };
+    worker.trial(&trial, &Cancel::default()).unwrap()
+}
+
+/// Asserts, twice over, that the line fails as it is and passes as `fix`, and what `name` holds there.
+#[track_caller]
+pub fn check_fix(project: &Project, test: &str, place: (&str, u32), fix: &str, (name, value): (&str, &str)) {
+    let mut worker = start(project, &[test]);
+    for _ in 0..2 {
+        let reply = trial(&mut worker, place, None, &[test], &[name]);
+        let seen = reply.visits.first().and_then(|visit| visit.values.first()).map(|value| value.text.as_str());
+        assert_eq!((reply.outcome, seen), (TrialOutcome::Failed, Some(value)), "{reply:?}");
+        let reply = trial(&mut worker, place, Some(fix), &[test], &[]);
+        assert_eq!(reply.outcome, TrialOutcome::Passed, "{reply:?}");
+    }
+}
+
+pub fn a_worker_survives_its_candidates(dialect: &Dialect) {
+    let library = "let calls = 0;\nexports.add = async (a, b) => {\n  calls += 1;\n  return a - b;\n};\nexports.calls = () => calls;\n";
+    let tests = r#"const { add, calls } = require("./lib.cjs");
+        test("adds", async () => { assert.equal(await add(2, 3), 5); assert.equal(calls(), 1); assert.ok(!globalThis.dirty); });
+        test("zero", async () => assert.equal(await add(2, 0), 2));
+        test.skip("skipped", () => {});"#;
+    let other = r#"test("negative", async () => assert.equal(await require("./lib.cjs").add(-1, 0), -1));"#;
+    let project =
+        dialect.project(&[("lib.cjs", library), ("a.test.js", tests), ("b.test.js", other), ("unused.cjs", "1;\n")]);
+    let all = ["a.test.js::adds", "b.test.js::negative", "a.test.js::zero"];
+    let (mut worker, place) = (start(&project, &all), ("lib.cjs", 4));
+
+    let seen = trial(&mut worker, place, None, &all, &["a", "calls", "exports", "missing"]).visits;
+    let values: Vec<_> = seen[0].values.iter().map(|it| (it.name.as_str(), it.type_name.as_str())).collect();
+    assert_eq!(values, [("a", "number"), ("calls", "number"), ("exports", "Object")]);
+    assert_eq!(
+        (seen[0].values[0].text.as_str(), &seen[0].values[2].methods[..]),
+        ("2", &["add".to_owned(), "calls".to_owned()][..])
+    );
+
+    use TrialOutcome::{Failed, Invalid, Passed};
+    for (text, outcome, test, kind) in [
+        ("return 5;", Failed, Some(1), Some("AssertionError")),
+        ("return b ? 5 : -1;", Failed, Some(2), Some("AssertionError")),
+        ("return a +;", Invalid, None, None),
+        ("for (;;) try { while (a) {} } catch {}", Failed, Some(0), Some("Timeout")),
+        ("for (;;) await a;", Failed, Some(0), Some("Timeout")),
+        ("await new Promise(() => {});", Failed, Some(0), Some("Timeout")),
+        ("process.exit(0);", Failed, Some(0), Some("Crash")),
+        ("globalThis.dirty = true; return a + b;", Failed, Some(0), Some("AssertionError")),
+        ("return a + b;", Passed, None, None),
+    ] {
+        let reply = trial(&mut worker, place, Some(text), &all, &[]);
+        let got = (reply.outcome, reply.test.as_ref().map(|id| id.as_str()), reply.kind.as_deref());
+        assert_eq!(got, (outcome, test.map(|index: usize| all[index]), kind), "{text}: {reply:?}");
+    }
+    for test in ["a.test.js::skipped", "a.test.js::gone"] {
+        assert_eq!(trial(&mut worker, place, Some("return a + b;"), &[test], &[]).outcome, Failed, "{test}");
+    }
+    assert_eq!(trial(&mut worker, ("unused.cjs", 1), Some("2;"), &all, &[]).outcome, TrialOutcome::Unsupported);
+}
