@@ -61,7 +61,7 @@ fn snapshots_retries_mocks_and_fake_timers() {
 fn typescript_jsx_and_es_modules_are_mapped_to_their_source() {
     let typescript =
         "interface Unused {\n  a: number;\n}\nexport function half(n: number): unknown {\n  return n / 3;\n}\n";
-    let jsx = "/** @jsx tag */\nconst tag = (name, { size }) => size;\n\nexports.half = (n) => {\n  return <b size={n / 3} />;\n};\n";
+    let jsx = "/** @jsx tag */\n\n\nconst tag = (name, { size }) => size; exports.half = (n) => {\n  return <b size={n / 3} />;\n};\n";
     for (manifest, file, source, import, fix) in [
         (
             r#"{"scripts": {"test": "jest"}, "jest": {"preset": "ts-jest"}}"#,

@@ -92,5 +92,10 @@ fn check(run: &Run, want: &[(&str, &str)]) {
     let got: Vec<(String, String)> = run.results.iter().map(|(id, result)| (id.to_string(), outcome(result))).collect();
     let mut want: Vec<(String, String)> = want.iter().map(|(id, outcome)| ((*id).into(), (*outcome).into())).collect();
     want.sort();
-    assert_eq!(got, want, "{:#?}", Vec::from_iter(run.failures().map(|it| (&it.id, it.error.as_ref().map(|error| &error.message)))));
+    assert_eq!(
+        got,
+        want,
+        "{:#?}",
+        Vec::from_iter(run.failures().map(|it| (&it.id, it.error.as_ref().map(|error| &error.message))))
+    );
 }

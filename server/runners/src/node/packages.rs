@@ -53,12 +53,16 @@ pub(super) fn upwards(dir: &RelPath) -> impl Iterator<Item = RelPath> + use<> {
 /// The folders that the root declares as its workspaces. A `**` also reaches test data, so it declares nothing.
 fn declared_members(context: &Context) -> GlobSet {
     let text = |name: &str| RelPath::new(name).ok().and_then(|file| context.text(&file)).unwrap_or_default();
-    let (manifest, pnpm) = (serde_json::from_str::<Value>(&text("package.json")).unwrap_or_default(), text("pnpm-workspace.yaml"));
+    let (manifest, pnpm) =
+        (serde_json::from_str::<Value>(&text("package.json")).unwrap_or_default(), text("pnpm-workspace.yaml"));
     let declared = &manifest["workspaces"];
-    let listed = declared.as_array().or(declared["packages"].as_array()).into_iter().flatten().filter_map(Value::as_str);
+    let listed =
+        declared.as_array().or(declared["packages"].as_array()).into_iter().flatten().filter_map(Value::as_str);
     let items = pnpm.lines().filter_map(|line| Some(line.trim().strip_prefix("- ")?.trim_matches(['"', '\'', ' '])));
-    let patterns = listed.chain(items).map(|pattern| pattern.trim_start_matches("./")).filter(|pattern| !pattern.contains("**"));
-    GlobSet::new(patterns.filter_map(|pattern| GlobBuilder::new(pattern).literal_separator(true).build().ok())).unwrap_or_default()
+    let patterns =
+        listed.chain(items).map(|pattern| pattern.trim_start_matches("./")).filter(|pattern| !pattern.contains("**"));
+    GlobSet::new(patterns.filter_map(|pattern| GlobBuilder::new(pattern).literal_separator(true).build().ok()))
+        .unwrap_or_default()
 }
 
 /// The packages, and a sentence on each manifest that cannot be read. The root is one if `with_root` says so.
@@ -66,7 +70,8 @@ pub(super) fn find(context: &Context, with_root: bool) -> (Vec<Package>, Vec<(Re
     let (mut manifests, mut broken, members) = (BTreeMap::new(), Vec::new(), declared_members(context));
     for file in context.mirror.files().iter().filter(|file| file.name() == "package.json") {
         let dir = file.parent();
-        let is_sample = dir.parts().any(|part| SAMPLES.contains(&part) || part.starts_with('.')) && !members.is_match(dir.as_str());
+        let is_sample =
+            dir.parts().any(|part| SAMPLES.contains(&part) || part.starts_with('.')) && !members.is_match(dir.as_str());
         if (is_sample || context.mirror.is_ignored(file)) && !dir.is_root() && !context.settings.folders.contains(&dir)
         {
             continue;

@@ -15,8 +15,11 @@ fn recognise(step: &Step) -> Option<Step> {
         return None;
     }
     let args = &step.args[usize::from(["run", "watch", "dev"].contains(&verb))..];
-    let args =
-        without(args, &["--run", "--watch", "-w", "--ui", "-u", "--update", "--bail"], &["--shard", "--reporter"]);
+    let args = without(
+        args,
+        &["--run", "--watch", "-w", "--ui", "-u", "--update", "--bail"],
+        &["--shard", "--reporter", "--coverage"],
+    );
     Some(Step { args, ..step.clone() })
 }
 

@@ -4,7 +4,6 @@
 "use strict";
 
 const path = require("node:path");
-const { threadId } = require("node:worker_threads");
 
 const fs = { ...require("node:fs") };
 const { stringify } = JSON;
@@ -30,8 +29,8 @@ const plan = read("plan.json");
 /** @type {number | undefined} */
 let log;
 
-/** Process ids repeat, as each step of a run has a namespace of its own. */
-const unique = `${process.pid}-${threadId}-${process.hrtime.bigint()}`;
+/** Process ids will not do: threads share one, and each step of a run has a namespace of its own. */
+const unique = `${process.hrtime.bigint()}-${Math.random().toString(36).slice(2)}`;
 
 /**
  * Half a surrogate pair is not UTF-8, and would cost the whole message.

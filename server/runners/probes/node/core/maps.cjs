@@ -9,15 +9,16 @@ const { fs, relative, request } = require("./channel.cjs");
 /**
  * `find` takes a line counted from 1 and a column counted from 0. `files` are the sources that lie in the tree.
  * @typedef {{files: string[], find(line: number, column: number): [string, number] | undefined}} Origin
+ * @typedef {() => object | undefined} MapSource Gives the map that a runner keeps apart from the code.
  */
 
 /**
  * @param {string} code
  * @param {string} file
- * @param {string | null} [mapFile] Where the runner keeps the map, if the code does not say.
+ * @param {MapSource} [kept]
  * @returns {{payload: any, base: string} | undefined}
  */
-function mapOf(code, file, mapFile) {
+function mapOf(code, file, kept) {
   const at = code.lastIndexOf("//# sourceMappingURL=");
   const url = at < 0 ? undefined : /^[^=]*=([^\s"'`]+)[ \t]*$/m.exec(code.slice(at))?.[1];
   const base = path.dirname(file);
@@ -25,7 +26,8 @@ function mapOf(code, file, mapFile) {
     if (url?.startsWith("data:")) {
       return { payload: JSON.parse(Buffer.from(url.slice(url.indexOf(",") + 1), "base64").toString()), base };
     }
-    if (mapFile && fs.existsSync(mapFile)) return { payload: JSON.parse(fs.readFileSync(mapFile, "utf8")), base };
+    const payload = kept?.();
+    if (payload) return { payload, base };
     const beside = url && path.resolve(base, decodeURIComponent(url));
     return beside ? { payload: JSON.parse(fs.readFileSync(beside, "utf8")), base: path.dirname(beside) } : undefined;
   } catch {
@@ -37,11 +39,11 @@ function mapOf(code, file, mapFile) {
 /**
  * @param {string} code What runs for `file`.
  * @param {string} file
- * @param {string | null} [mapFile]
+ * @param {MapSource} [kept]
  * @returns {Origin}
  */
-function originOf(code, file, mapFile) {
-  const [own, map] = [relative(file) ?? file, mapOf(code, file, mapFile)];
+function originOf(code, file, kept) {
+  const [own, map] = [relative(file) ?? file, mapOf(code, file, kept)];
   if (!map?.payload.sources?.length) return { files: [own], find: (line) => [own, line] };
   /** @type {string[]} */
   const sources = map.payload.sources;
@@ -66,7 +68,9 @@ function originOf(code, file, mapFile) {
     find(line, column) {
       parsed ??= new SourceMap({ ...map.payload, sourceRoot: "" });
       const entry = /** @type {Partial<import("node:module").SourceMapping>} */ (parsed.findEntry(line - 1, column));
-      const name = entry.generatedLine === line - 1 ? names.get(entry.originalSource ?? "") : undefined;
+      // Helpers that a transformer puts in front have no place of their own, and fall to the start of the source.
+      const isHelper = entry.originalLine === 0 && entry.originalColumn === 0 && entry.generatedColumn !== column;
+      const name = entry.generatedLine === line - 1 && !isHelper ? names.get(entry.originalSource ?? "") : undefined;
       return name === undefined ? undefined : [name, (entry.originalLine ?? 0) + 1];
     },
   };

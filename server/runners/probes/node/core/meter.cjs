@@ -14,8 +14,8 @@ const { describeValue } = require("./values.cjs");
 /** Loop rounds and calls between two looks at the clock. */
 const TANK = 2000;
 const LAST_VISITS = 4;
-/** A line in a hot loop is described this often at most, or describing would outlast the test's limit. */
-const MAX_VISITS = 500;
+/** The milliseconds that describing one line's values may take in all, as the line may be in a hot loop. */
+const MAX_DESCRIBING = 300;
 
 /**
  * @typedef {Map<string, Set<number>>} Coverage
@@ -55,7 +55,7 @@ const meter = {
   evaluated: new Set(),
   /** @type {Watch[]} */
   watch: [],
-  /** @type {{count: number, kept: {order: number, file: string, line: number, values: object[]}[]}[]} */
+  /** @type {{spent: number, kept: {order: number, file: string, line: number, values: object[]}[]}[]} */
   visits: [],
   /** @type {((file: string) => {import: Function}) | undefined} */
   importer: undefined,
@@ -79,13 +79,14 @@ const meter = {
    * @param {(name: string) => unknown} evaluate
    */
   visit(index, evaluate) {
-    const seen = (meter.visits[index] ??= { count: 0, kept: [] });
-    if (!meter.watch[index] || describing || ++seen.count > MAX_VISITS) return;
+    const seen = (meter.visits[index] ??= { spent: 0, kept: [] });
+    if (!meter.watch[index] || describing || seen.spent > MAX_DESCRIBING) return;
     const [{ file, line, names }, began] = [meter.watch[index], now()];
     describing = true;
     const values = names.flatMap((name) => describeValue(name, evaluate) ?? []);
     describing = false;
     if (seen.kept.push({ order: began, file, line, values }) > 1 + LAST_VISITS) seen.kept.splice(1, 1);
+    seen.spent += now() - began;
     deadline += now() - began;
   },
 };

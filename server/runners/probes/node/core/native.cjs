@@ -2,7 +2,7 @@
 "use strict";
 
 const Module = /** @type {any} */ (require("node:module"));
-const { fileURLToPath, pathToFileURL } = require("node:url");
+const { URL, fileURLToPath, pathToFileURL } = require("node:url");
 const { relative } = require("./channel.cjs");
 const { enter } = require("./meter.cjs");
 const { instruments, isWorker, note, prepare } = require("./sources.cjs");

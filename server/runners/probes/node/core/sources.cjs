@@ -70,13 +70,13 @@ function noteReads() {
  * The processes of one run load the same modules, so they share the work through the channel.
  * @param {string} code
  * @param {string} file
- * @param {string | null} [mapFile]
+ * @param {import("./maps.cjs").MapSource} [map]
  */
-function counted(code, file, mapFile) {
+function counted(code, file, map) {
   const key = `f${require("node:crypto").createHash("sha1").update(`${file}\0${code}`).digest("hex").slice(0, 12)}`;
   const saved = `${tablePath(key)}.js`;
   if (fs.existsSync(saved)) return fs.readFileSync(saved, "utf8");
-  const { code: result, lines, shifts } = instrument(code, { origin: originOf(code, file, mapFile), counters: key });
+  const { code: result, lines, shifts } = instrument(code, { origin: originOf(code, file, map), counters: key });
   for (const [target, text] of [
     [tablePath(key), JSON.stringify({ file, lines, shifts })],
     [saved, result],
@@ -92,13 +92,13 @@ function counted(code, file, mapFile) {
 /**
  * @param {string} code
  * @param {string} file
- * @param {{mapFile?: string | null, ownImports?: boolean}} options
+ * @param {{map?: import("./maps.cjs").MapSource, ownImports?: boolean}} options
  */
-function guarded(code, file, { mapFile, ownImports }) {
+function guarded(code, file, { map, ownImports }) {
   const [known, watch] = [prepared.get(file), JSON.stringify(meter.watch)];
   if (known?.code === code && known.watch === watch) return known.result;
   const { code: result } = instrument(code, {
-    origin: originOf(meter.watch.length ? code : "", file, meter.watch.length ? mapFile : undefined),
+    origin: originOf(meter.watch.length ? code : "", file, meter.watch.length ? map : undefined),
     watch: meter.watch,
     prologue: `__rg.evaluated.add(${JSON.stringify(relative(file))})`,
     importer: ownImports ? `__rg.importer(${JSON.stringify(file)})` : undefined,
@@ -111,12 +111,12 @@ function guarded(code, file, { mapFile, ownImports }) {
  * The code to run in place of `code`. What cannot be parsed is left for the runtime to judge.
  * @param {string} code JavaScript, as the runner is about to evaluate it.
  * @param {string} file
- * @param {{mapFile?: string | null, ownImports?: boolean}} [options]
+ * @param {{map?: import("./maps.cjs").MapSource, ownImports?: boolean}} [options]
  */
 function prepare(code, file, options = {}) {
   note(file, true);
   if (!instruments || relative(file) === undefined || isInstrumented(code)) return code;
-  return attempt(() => (isWorker ? guarded(code, file, options) : counted(code, file, options.mapFile))) ?? code;
+  return attempt(() => (isWorker ? guarded(code, file, options) : counted(code, file, options.map))) ?? code;
 }
 
 module.exports = { builtFrom, instruments, isWorker, note, noteReads, prepare };

@@ -180,9 +180,11 @@ async function verdict(host, trial) {
     if (index) batches.set(file, outcomes);
     const own = outcomes.get(test);
     const held = own && test !== file ? [own] : [...outcomes].filter(([id]) => includes(test, id)).map(([, it]) => it);
-    const failed = held.find(({ status }) => status === "failed") ?? outcomes.get(file);
+    // As in a cold run, an error of the file counts only against a test that has not passed.
+    const hasPassed = held.some(({ status }) => status === "passed");
+    const failed = held.find(({ status }) => status === "failed") ?? (hasPassed ? undefined : outcomes.get(file));
     if (failed?.status === "failed") return { outcome: "failed", test, ...failed.error, loaded: outcomes.size > 1 };
-    if (!held.some(({ status }) => status === "passed")) return { outcome: "failed", test, message: "did not run" };
+    if (!hasPassed) return { outcome: "failed", test, message: "did not run" };
   }
   return { outcome: "passed" };
 }

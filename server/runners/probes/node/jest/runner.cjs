@@ -1,6 +1,7 @@
 // Jest's `testRunner`: jest-circus, with its events heard and with what Jest has transformed led through the gate.
 "use strict";
 
+const { fs } = require("../core/channel.cjs");
 const { FileRun } = require("../core/file-run.cjs");
 const { enter, meter } = require("../core/meter.cjs");
 const { instruments, isWorker, noteReads, prepare } = require("../core/sources.cjs");
@@ -20,7 +21,9 @@ function attach(runtime) {
   const { transform, transformAsync } = transformer;
   /** @type {(file: string, result: {code: string, sourceMapPath: string | null}) => object} */
   const gate = (file, result) => {
-    const code = prepare(result.code, file, { mapFile: result.sourceMapPath });
+    const kept = result.sourceMapPath;
+    const map = () => (kept && fs.existsSync(kept) ? JSON.parse(fs.readFileSync(kept, "utf8")) : undefined);
+    const code = prepare(result.code, file, { map });
     if (instruments && code !== result.code) enter(runtime._environment.getVmContext());
     return { ...result, code };
   };

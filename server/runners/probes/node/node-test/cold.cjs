@@ -39,12 +39,12 @@ function runFile(file) {
   adopt(root, run);
 
   /** @param {unknown} error */
-const onUncaught = (error) => {
-  uncaught = { error };
-  // Until it has started the runner throws such an error again, which ends the process without any event.
-  if (root.harness.bootstrapComplete === false || root.harness.bootstrapPromise) exit(1);
-};
-process.prependListener("uncaughtException", onUncaught).prependListener("unhandledRejection", onUncaught);
+  const onUncaught = (error) => {
+    uncaught = { error };
+    // Until it has started the runner throws such an error again, which ends the process without any event.
+    if (root.harness.bootstrapComplete === false || root.harness.bootstrapPromise) exit(1);
+  };
+  process.prependListener("uncaughtException", onUncaught).prependListener("unhandledRejection", onUncaught);
   // This is all that the runner does about an error that it cannot charge to a test.
   root.diagnostic = (/** @type {string} */ text) =>
     uncaught && /^Error: /.test(text) && run.fail(run.describe(uncaught.error));

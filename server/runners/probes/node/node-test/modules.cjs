@@ -4,7 +4,7 @@
 // and sources transformed, by Node.js and the project's loaders.
 "use strict";
 
-const { createRequire, register } = require("node:module");
+const { createRequire, register, registerHooks } = require("node:module");
 const path = require("node:path");
 const { fileURLToPath, pathToFileURL } = require("node:url");
 const vm = require("node:vm");
@@ -12,6 +12,7 @@ const { fs, relative } = require("../core/channel.cjs");
 const { meter } = require("../core/meter.cjs");
 const { hasLoaders, withoutTypes } = require("../core/native.cjs");
 const { prepare } = require("../core/sources.cjs");
+const hooks = require("./source-hook.cjs");
 
 const MODULE_SYNTAX = /^\s*(import\s*[\s{*"']|export\s*[\s{*])/m;
 
@@ -32,7 +33,8 @@ let preloaded;
 let asked = 0;
 
 async function start() {
-  if (hasLoaders) register("./source-hook.mjs", pathToFileURL(__filename));
+  if (hasLoaders && registerHooks) registerHooks(hooks);
+  else if (hasLoaders) register("./source-hook.cjs", pathToFileURL(__filename));
   ({ resolveFrom } = await import("./resolve.mjs"));
   preloaded = new Set(Object.keys(require.cache));
   meter.importer = (file) => ({
@@ -60,7 +62,7 @@ function packageType(folder) {
 async function read(file) {
   if (file.endsWith(".json")) return undefined;
   if (hasLoaders) {
-    const { format, source } = (await import(`${pathToFileURL(file).href}?redgreen-source=${++asked}`)).default;
+    const { format, source } = (await import(`${hooks.SCHEME}${pathToFileURL(file).href}#${++asked}`)).default;
     return format.startsWith("module") ? withoutTypes(source, format) : undefined;
   }
   const text = fs.readFileSync(file, "utf8");

@@ -11,15 +11,18 @@ const { instruments, isWorker, noteReads, prepare } = require("../core/sources.c
 /** @typedef {import("../core/file-run.cjs").Run} Run */
 
 const WRAPPED = /^('use strict';\s*async \([^)]*\)\s*=>\s*\{\{)([^]*)(\n\}\})$/;
-const isInContext = Boolean(/** @type {any} */ (globalThis).__vitest_worker__?.ctx?.pool?.startsWith("vm"));
+const state = /** @type {any} */ (globalThis).__vitest_worker__;
+const isInContext = Boolean(state?.ctx?.pool?.startsWith("vm"));
 
 /**
  * @param {string} code
  * @param {unknown} options
  */
 function gate(code, options) {
-  const [file, parts] = [/** @type {any} */ (options)?.filename?.replace(/\?.*/, ""), WRAPPED.exec(code)];
-  return file && parts ? parts[1] + prepare(parts[2], file) + parts[3] : code;
+  const [id, parts] = [/** @type {any} */ (options)?.filename, WRAPPED.exec(code)];
+  if (!id || !parts) return code;
+  const map = () => state?.evaluatedModules?.getModuleSourceMapById(id)?.map;
+  return parts[1] + prepare(parts[2], id.replace(/\?.*/, ""), { map }) + parts[3];
 }
 
 function hookEvaluation() {
@@ -103,6 +106,8 @@ function extend(Base, vitest) {
     async onBeforeCollect(paths) {
       if (isWorker && !this.batch) await require("./warm.cjs").serveFiles(this, vitest);
       await super.onBeforeCollect?.(paths);
+      // Even with updates off, a file that holds an unused snapshot is written again.
+      Object.assign(this.config.snapshotOptions.snapshotEnvironment ?? {}, { saveSnapshotFile: async () => {} });
       this.fileRun = new FileRun(paths[0], this.batch);
       this.fileRun.protect("expect", vitest.chai?.Assertion.prototype);
     }
