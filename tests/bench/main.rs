@@ -1,5 +1,7 @@
 //! Speed, as ratios to a plain run of the same tests, measured side by side. Names given as arguments pick rows.
 
+mod reproduction;
+
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
@@ -51,6 +53,9 @@ fn main() {
             "| {name} | {seconds:.2} s | {trials:.0} | {runs:.1} | {:.1} | {megabytes:.0} MB |",
             first.seconds / seconds
         );
+    }
+    if picked.is_empty() || picked.iter().any(|name| name == "reproduction") {
+        reproduction::print();
     }
 }
 

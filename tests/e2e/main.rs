@@ -9,6 +9,7 @@ mod lsp;
 mod node;
 mod proof;
 mod pytest;
+mod repro;
 mod sandbox;
 
 use redgreen_harness as support;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args, Parser, Subcommand};
 use redgreen_core::{MAX_DIFF_BYTES, RelPath, TestId};
-use redgreen_engine::{EngineError, Isolation, Job, Overrides, Proposal, Task};
+use redgreen_engine::{BugReport, EngineError, Isolation, Job, Overrides, Proposal, Task};
 
 /// Turns a failing test into a proven fix.
 #[derive(Parser)]
@@ -26,6 +26,26 @@ pub enum Command {
         #[command(flatten)]
         common: Common,
         /// Write the proven patch to your files; `redgreen undo` takes it back
+        #[arg(long)]
+        apply: bool,
+        /// Reproduce this bug report first; the patch then holds the test and the fix. A file, or - for standard input
+        #[arg(long, value_name = "FILE", conflicts_with = "tests")]
+        report: Option<PathBuf>,
+    },
+    /// Write a failing test from a bug report
+    Repro {
+        #[command(flatten)]
+        common: Common,
+        /// An issue or a stack trace: a file, or - for standard input
+        #[arg(long, value_name = "FILE", conflicts_with = "tests")]
+        report: PathBuf,
+        /// Read the report and draft the test, but run nothing
+        #[arg(long, conflicts_with = "apply")]
+        analyze_only: bool,
+        /// Mark the test as a strict expected failure, so that it can be merged before the fix
+        #[arg(long)]
+        expected_failure: bool,
+        /// Write the test to your files; `redgreen undo` takes it back
         #[arg(long)]
         apply: bool,
     },
@@ -99,7 +119,15 @@ impl Command {
             Command::Lsp { .. } => return Ok(None),
             Command::Test(common) => (common.job(false), Task::Test),
             Command::Explain(common) => (common.job(false), Task::Explain),
-            Command::Fix { common, apply } => (common.job(apply), Task::Fix),
+            Command::Fix { common, apply, report: None } => (common.job(apply), Task::Fix),
+            Command::Fix { common, apply, report: Some(file) } => {
+                (common.job(apply), Task::FixReport(read_report(&file)?))
+            }
+            Command::Repro { common, report, analyze_only, expected_failure, apply } => {
+                let mut report = read_report(&report)?;
+                report.expected_failure = expected_failure;
+                (common.job(apply), if analyze_only { Task::Analyze(report) } else { Task::Reproduce(report) })
+            }
             Command::Verify { common, patch: Some(file), apply, .. } => {
                 (common.job(apply), Task::Verify(Proposal::Diff(read_input(&file, MAX_DIFF_BYTES)?)))
             }
@@ -130,6 +158,14 @@ fn test_id(typed: &str, project: &Path) -> TestId {
     let from_here = || RelPath::below(&project.canonicalize().ok()?, &Path::new(file).canonicalize().ok()?);
     let in_project = RelPath::new(file).ok().filter(|file| file.under(project).exists());
     in_project.or_else(from_here).map_or_else(|| TestId::new(typed), |file| TestId::new(&format!("{file}{name}")))
+}
+
+fn read_report(file: &Path) -> Result<BugReport, EngineError> {
+    if file.starts_with("https:") || file.starts_with("http:") {
+        let remedy = "save the issue's text to a file, or pipe it in: `gh issue view URL | redgreen repro --report -`";
+        return Err(EngineError::BadInput(format!("a report cannot be fetched from a URL; {remedy}")));
+    }
+    BugReport::new(&read_input(file, BugReport::MAX_BYTES)?)
 }
 
 /// A file, or standard input for `-`. One byte past `limit` is read, so that its reader can refuse it.

@@ -35,7 +35,7 @@ fn main() -> ExitCode {
     drop(progress);
     let next_step = match (report.applied, report.outcome) {
         (true, _) => Some("Applied. `redgreen undo` takes it back."),
-        (false, Outcome::Verified | Outcome::Partial) if can_apply => {
+        (false, Outcome::Verified | Outcome::Partial | Outcome::Reproduced) if can_apply => {
             Some("Your files are unchanged. Add --apply to write the patch.")
         }
         _ => None,

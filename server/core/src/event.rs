@@ -12,6 +12,7 @@ use crate::{Check, Failure, Suspect, TestCounts, TestId};
 pub enum Stage {
     Snapshot,
     Install,
+    Reproduce,
     Observe,
     Locate,
     Search,
@@ -23,6 +24,7 @@ impl Stage {
         match self {
             Stage::Snapshot => "Copying the project",
             Stage::Install => "Installing dependencies",
+            Stage::Reproduce => "Reproducing the report",
             Stage::Observe => "Running the tests",
             Stage::Locate => "Locating the cause",
             Stage::Search => "Searching for a fix",

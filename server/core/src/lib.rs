@@ -11,6 +11,7 @@ mod patch;
 mod path;
 mod redact;
 mod report;
+mod reproduction;
 mod testing;
 mod text;
 pub mod words;
@@ -27,6 +28,7 @@ pub use report::{
     Check, CheckName, CheckResult, Evidence, EvidenceKind, Failure, Hypothesis, HypothesisStatus, Outcome, Report,
     RunnerInfo, Scope, ScopeKind, Stats, Suspect, TestCounts,
 };
+pub use reproduction::{Note, NoteKind, Reproduction};
 pub use testing::{Coverage, Frame, Status, TestError, TestId, TestResult, Value, Visit};
 pub use text::{SourceText, digest};
 

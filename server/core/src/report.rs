@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::{Frame, Location, Patch, RelPath, TestId};
+use crate::{Frame, Location, Patch, RelPath, Reproduction, TestId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -17,6 +17,13 @@ pub enum Outcome {
     Flaky,
     Rejected,
     Inconclusive,
+    Reproduced,
+    /// A report was read and its test drafted, without a run.
+    Analyzed,
+    NotReproduced,
+    NeedsInfo,
+    /// The code that a report is about is gone.
+    Stale,
     /// `doctor` found nothing missing.
     Ready,
     /// `undo` took a patch back.
@@ -34,8 +41,9 @@ impl Outcome {
     pub fn exit_code(self) -> u8 {
         use Outcome::*;
         match self {
-            Passing | Explained | Verified | Ready | Undone | Cleaned => 0,
+            Passing | Explained | Verified | Reproduced | Analyzed | Ready | Undone | Cleaned => 0,
             Failing | Unexplained | Partial | NoFix | Flaky | Rejected | Inconclusive | NothingToUndo => 1,
+            NotReproduced | NeedsInfo | Stale => 1,
             BadInput => 2,
             SetupFailure | ToolFailure => 3,
             Cancelled => 130,
@@ -61,6 +69,8 @@ pub struct Report {
     pub hypotheses: Vec<Hypothesis>,
     pub questions: Vec<String>,
     pub assumptions: Vec<String>,
+    /// `None` unless the job had a bug report.
+    pub reproduction: Option<Reproduction>,
     /// The tests that the patch is shown to turn green.
     pub targets: Vec<TestId>,
     pub checks: Vec<Check>,
@@ -95,6 +105,7 @@ impl Report {
             hypotheses: Vec::new(),
             questions: Vec::new(),
             assumptions: Vec::new(),
+            reproduction: None,
             targets: Vec::new(),
             checks: Vec::new(),
             scope: Scope::default(),

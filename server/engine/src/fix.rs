@@ -22,6 +22,7 @@ const MAX_FAILED_PROOFS: usize = 6;
 struct Fixer<'a> {
     session: &'a Session<'a>,
     baseline: &'a Run,
+    demand: Demand<'a>,
     /// What is left of the search's budget. Proofs do not draw on it.
     budget: Duration,
     proven: Option<VerifiedPatch>,
@@ -32,12 +33,20 @@ struct Fixer<'a> {
     summary: Summary,
 }
 
+/// A demand beyond the proof. Given a patch and the first run, it says why that patch will not do.
+type Demand<'a> = &'a dyn Fn(&Patch, &Run) -> Option<String>;
+
 pub(crate) fn fix(session: &Session, finished: &mut Finished) -> Result<(), EngineError> {
+    fix_demanding(session, &|_, _| None, finished)
+}
+
+pub(crate) fn fix_demanding(session: &Session, demand: Demand, finished: &mut Finished) -> Result<(), EngineError> {
     let Some((baseline, groups)) = first_look(session, Purpose::Proof, finished)? else { return Ok(()) };
     let budget = session.settings.budget;
     let mut fixer = Fixer {
         session,
         baseline: &baseline,
+        demand,
         budget,
         proven: None,
         titles: Vec::new(),
@@ -163,6 +172,11 @@ impl Fixer<'_> {
                 format!("each of {} changes turns a test green that is red without it", titles.len()),
             ),
         };
+        if let Some(why) = (self.demand)(&earlier.then(&patch), self.baseline) {
+            self.summary.warnings.push(format!("Withheld: \u{201c}{title}\u{201d} makes the test pass, but {why}."));
+            (self.refused, self.failed_proofs) = (None, self.failed_proofs + 1);
+            return Ok(false);
+        }
         let known = self.proven.iter().flat_map(|proven| proven.targets());
         let required: Vec<TestId> = known.chain(leads.iter().map(|lead| &lead.test)).cloned().collect();
         let claim = Claim {

@@ -9,7 +9,10 @@ use redgreen_core::{Cancel, Events, Outcome, Patch, RelPath, Report, Status, Tes
 use redgreen_sandbox::Host;
 
 use crate::session::Session;
-use crate::{EngineError, Overrides, Settings, VerifiedPatch, apply, doctor, explain, fix, observe, verify};
+use crate::{
+    BugReport, EngineError, Fault, Overrides, Settings, VerifiedPatch, apply, doctor, explain, fix, observe, reproduce,
+    verify,
+};
 
 #[derive(Clone)]
 pub struct Job {
@@ -37,6 +40,13 @@ pub enum Task {
     Explain,
     Fix,
     Verify(Proposal),
+    /// Draft the test for a report, and run nothing.
+    Analyze(BugReport),
+    Reproduce(BugReport),
+    /// Reproduce, then fix. The patch holds the test and the fix.
+    FixReport(BugReport),
+    /// Write a minimal test of the function that makes a test fail.
+    Narrow(Fault),
     Doctor,
     Undo,
     Clean,
@@ -122,6 +132,16 @@ impl Job {
             Task::Test => self.in_session(finished, observe::test),
             Task::Explain => self.in_session(finished, explain::explain),
             Task::Fix => self.in_session(finished, fix::fix),
+            Task::Analyze(report) => reproduce::analyze(self, &report, finished),
+            Task::Reproduce(report) => {
+                self.in_session(finished, |session, finished| reproduce::reproduce(session, &report, finished))
+            }
+            Task::Narrow(fault) => {
+                self.in_session(finished, |session, finished| reproduce::narrow(session, &fault, finished))
+            }
+            Task::FixReport(report) => {
+                self.in_session(finished, |session, finished| reproduce::fix_report(session, &report, finished))
+            }
             Task::Verify(proposal) => {
                 self.in_session(finished, |session, finished| verify::verify(session, proposal, finished))
             }
@@ -139,8 +159,9 @@ impl Job {
             let warning = "Files changed while this ran. The result holds for them as they were at its start.";
             finished.report.warnings.push(warning.to_owned());
         }
-        if let Some(verified) = finished.verified.as_ref().filter(|_| self.apply) {
-            match apply::apply(self, verified.patch()) {
+        // A report holds a patch only if that is a proven fix or a confirmed reproduction.
+        if let Some(patch) = finished.report.patch.as_ref().filter(|_| self.apply) {
+            match apply::apply(self, patch) {
                 Ok(()) => finished.report.applied = true,
                 // The patch stays in the report, so that the work is not lost.
                 Err(error) => {

@@ -128,7 +128,7 @@ pub(crate) fn open_failures<'r>(session: &Session, run: &'r Run) -> Vec<&'r Test
     run.failures().filter(|result| is_asked(session, &result.id) && !session.job.spare.contains(&result.id)).collect()
 }
 
-fn failure(result: &TestResult) -> Failure {
+pub(crate) fn failure(result: &TestResult) -> Failure {
     let error = result.error.clone().unwrap_or_default();
     let own_file = result.id.file();
     // The outermost frame in the test's file is the test itself; the ones below it are helpers.

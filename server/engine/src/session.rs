@@ -21,7 +21,7 @@ pub(crate) struct Session<'a> {
     pub settings: Settings,
     pub sandbox: Arc<Sandbox>,
     pub mirror: Arc<Mirror>,
-    pub suite: Suite,
+    pub suite: Arc<Suite>,
     /// The user's tree as they see it, unsaved buffers included.
     pub tree: Tree,
 }
@@ -60,7 +60,13 @@ impl<'a> Session<'a> {
         report.snapshot = Some(redgreen_core::digest(mirror.snapshot() + &tree.patch.to_diff()));
         report.runners = suite.infos();
         report.warnings.extend(sandbox.unenforced().map(str::to_owned));
-        Ok(Session { job, settings, sandbox, mirror, suite, tree })
+        Ok(Session { job, settings, sandbox, mirror, suite: Arc::new(suite), tree })
+    }
+
+    /// The same workspace, for another question about another state of it.
+    pub fn on<'b>(&self, job: &'b Job, tree: Tree) -> Session<'b> {
+        let (sandbox, mirror, suite) = (self.sandbox.clone(), self.mirror.clone(), self.suite.clone());
+        Session { job, settings: self.settings.clone(), sandbox, mirror, suite, tree }
     }
 
     /// A cold run of `tests` on `tree`.

@@ -290,6 +290,7 @@ impl Workspace {
         }
         // A warning stops the user's typing in some editors, which only an answer to their own command may do.
         let typ = if asked && report.outcome.exit_code() > 1 { MessageType::WARNING } else { MessageType::INFO };
-        self.editor.say(typ, &report.reason);
+        let question = report.questions.first().map(|question| format!(" {question}")).unwrap_or_default();
+        self.editor.say(typ, format!("{}{question}", report.reason));
     }
 }

@@ -3,13 +3,14 @@
 //! Invariant: a patch counts as applied only once the texts show it. Neovim answers `applied: true` to edits that it
 //! has skipped, and of a quick fix the server hears nothing but the `didChange`.
 
-use redgreen_core::Patch;
 use redgreen_core::words::list;
-use redgreen_engine::Journal;
+use redgreen_core::{Patch, TestId};
+use redgreen_engine::{Journal, Task};
 use tower_lsp_server::ls_types::ApplyWorkspaceEditParams;
 use tower_lsp_server::ls_types::request::ApplyWorkspaceEdit;
 
 use crate::edits;
+use crate::jobs::Run;
 use crate::schedule::Trigger;
 use crate::workspace::Workspace;
 
@@ -17,6 +18,8 @@ pub struct Landing {
     patch: Patch,
     /// The journal's entry that this patch takes back. Any other patch gets an entry of its own.
     undoes: Option<i64>,
+    /// The tests that it adds, which are run once it has landed.
+    pub tests: Vec<TestId>,
 }
 
 impl Workspace {
@@ -38,7 +41,7 @@ impl Workspace {
             workspace.landing = None;
             workspace.warn(format!("The editor refused the edit ({refusal}); check the files and try again"));
         });
-        self.landing = Some(Landing { patch, undoes });
+        self.landing = Some(Landing { patch, undoes, tests: Vec::new() });
         Ok(())
     }
 
@@ -48,8 +51,8 @@ impl Workspace {
         if let Some(fix) = fix.as_ref().filter(|fix| fix.is_as_proven(&self.files)) {
             self.findings.forget(|id| fix.verified.targets().contains(id));
         }
-        let taken = fix.map(|fix| Landing { patch: fix.verified.patch().clone(), undoes: None });
-        let Some(Landing { patch, undoes }) = asked.or(taken) else { return };
+        let taken = fix.map(|fix| Landing { patch: fix.verified.patch().clone(), undoes: None, tests: Vec::new() });
+        let Some(Landing { patch, undoes, tests }) = asked.or(taken) else { return };
         let noted = Journal::open(&self.host).and_then(|journal| match undoes {
             Some(entry) => journal.forget(entry),
             None => journal.record(&self.files.root.real, &patch).map(drop),
@@ -60,6 +63,6 @@ impl Workspace {
             Ok(()) => self.inform(format!("{verb} {}; save to keep that", list(patch.paths()))),
             Err(error) => self.warn(format!("{verb} {}, but without a record for undo: {error}", list(patch.paths()))),
         }
-        self.schedule(Trigger::Save);
+        if tests.is_empty() { self.schedule(Trigger::Save) } else { self.start(Run::new(Task::Test, tests, true)) }
     }
 }

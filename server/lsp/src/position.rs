@@ -12,6 +12,16 @@ fn position(text: &SourceText, offset: usize) -> Position {
     Position::new(line - 1, text.as_str()[text.line_range(line).start..offset].encode_utf16().count() as u32)
 }
 
+/// Never fails: a position past the end of its line, or of the text, means that end.
+pub fn offset(text: &SourceText, position: Position) -> usize {
+    let (line, mut units) = (position.line.saturating_add(1), 0);
+    let before = text.line(line).chars().take_while(|c| {
+        units += c.len_utf16();
+        units <= position.character as usize
+    });
+    text.line_range(line).start + before.map(char::len_utf8).sum::<usize>()
+}
+
 /// A line, counted from 1, without the blanks around it.
 pub fn line_extent(text: &SourceText, line: u32) -> Range {
     let (start, content) = (text.line_range(line).start, text.line(line).trim_end());

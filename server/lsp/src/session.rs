@@ -88,6 +88,7 @@ impl Session {
     pub fn visit(&mut self, uri: &Uri) -> Option<(&mut Workspace, RelPath)> {
         let (index, file) = self.locate(&uri::to_path(uri)?)?;
         self.workspaces[..=index].rotate_right(1);
+        self.workspaces[0].recent = Some(file.clone());
         Some((&mut self.workspaces[0], file))
     }
 

@@ -31,6 +31,8 @@ pub struct Workspace {
     pub schedule: Schedule,
     /// An edit that the editor has been asked to make.
     pub landing: Option<Landing>,
+    /// The file that the user was last in.
+    pub recent: Option<RelPath>,
     pub last_report: Option<Report>,
     pub published: Published,
     pub watcher: Watcher,
@@ -52,6 +54,7 @@ impl Workspace {
             jobs: Jobs::default(),
             schedule: Schedule::default(),
             landing: None,
+            recent: None,
             last_report: None,
             published: Published::default(),
             view: View::default(),

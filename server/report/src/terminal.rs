@@ -6,11 +6,12 @@ use std::collections::BTreeSet;
 
 use console::{Style, style};
 use redgreen_core::words::{brief, count};
-use redgreen_core::{Check, CheckResult, Failure, Outcome, Report, Suspect};
+use redgreen_core::{Check, CheckResult, Failure, Note, NoteKind, Outcome, Report, Suspect};
 
 const FAILURES_SHOWN: usize = 10;
 const MESSAGE_LINES: usize = 6;
 const CAUSES_SHOWN: usize = 8;
+const NOTES_SHOWN: usize = 10;
 const RUNNERS_UP: usize = 4;
 const WIDTH: usize = 200;
 
@@ -18,6 +19,8 @@ const WIDTH: usize = 200;
 pub fn render(report: &Report) -> String {
     let sections = [
         runners(report),
+        notes(report, NoteKind::Fact, "The report says"),
+        notes(report, NoteKind::Assumption, "Assumed"),
         failures(&report.failures),
         causes(report),
         report.patch.as_ref().map(|patch| diff(&patch.to_readable_diff())).unwrap_or_default(),
@@ -28,6 +31,7 @@ pub fn render(report: &Report) -> String {
             .flat_map(|output| output.lines())
             .map(|line| format!("  {}", style(plain(line)).dim()))
             .collect(),
+        notes(report, NoteKind::Question, "Ask the reporter"),
         verdict(report),
     ];
     let sections: Vec<String> =
@@ -52,6 +56,17 @@ fn runners(report: &Report) -> Vec<String> {
         [field(&runner.name, format!("in {}: {}", runner.dir, runner.command)), field("", runner.reason.clone())]
     });
     report.isolation.iter().map(|isolation| field("sandbox", isolation.clone())).chain(projects).collect()
+}
+
+/// What was read from a bug report, each with the line that it came from.
+fn notes(report: &Report, kind: NoteKind, title: &str) -> Vec<String> {
+    let line = |note: &Note| {
+        let place = note.line.map(|line| format!("  line {line}")).unwrap_or_default();
+        format!("  {} {}{}", style("·").dim(), plain(&note.text), style(place).dim())
+    };
+    let all = report.reproduction.iter().flat_map(|reproduction| &reproduction.notes);
+    let lines: Vec<String> = all.filter(|note| note.kind == kind).take(NOTES_SHOWN).map(line).collect();
+    lines.first().map(|_| style(title).bold().to_string()).into_iter().chain(lines).collect()
 }
 
 fn failures(failures: &[Failure]) -> Vec<String> {
@@ -148,7 +163,9 @@ fn verdict(report: &Report) -> Vec<String> {
         serde_json::to_value(report.outcome).ok().and_then(|name| name.as_str().map(|name| name.replace('_', " ")));
     let colour = match (report.outcome, report.outcome.exit_code()) {
         (_, 0) => Style::new().green(),
-        (Outcome::Partial | Outcome::Flaky | Outcome::Inconclusive | Outcome::Cancelled, _) => Style::new().yellow(),
+        (Outcome::Partial | Outcome::Flaky | Outcome::Inconclusive | Outcome::NeedsInfo | Outcome::Cancelled, _) => {
+            Style::new().yellow()
+        }
         _ => Style::new().red(),
     };
     let reason: Vec<String> = report.reason.lines().map(plain).collect();

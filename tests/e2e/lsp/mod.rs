@@ -5,6 +5,7 @@ mod commands;
 mod fixes;
 mod lifetime;
 mod neovim;
+mod reproduce;
 mod runs;
 
 use crate::support::Project;

@@ -194,7 +194,7 @@ impl Ran {
     #[track_caller]
     pub fn is(self, outcome: &str) -> Ran {
         let code = match outcome {
-            "passing" | "explained" | "verified" | "ready" | "undone" | "cleaned" => 0,
+            "passing" | "explained" | "verified" | "reproduced" | "analyzed" | "ready" | "undone" | "cleaned" => 0,
             "bad_input" => 2,
             "setup_failure" | "tool_failure" => 3,
             _ => 1,

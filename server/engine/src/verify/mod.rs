@@ -53,6 +53,11 @@ impl VerifiedPatch {
         self.scope
     }
 
+    /// Together with the new tests that its base already had, which makes it a patch of the tree without them.
+    pub(crate) fn after(self, tests: &Patch) -> VerifiedPatch {
+        VerifiedPatch { patch: tests.then(&self.patch), ..self }
+    }
+
     /// What was shown, and no more.
     pub(crate) fn summary(&self) -> String {
         let targets = match &self.targets[..] {

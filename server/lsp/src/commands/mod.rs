@@ -6,14 +6,16 @@ mod apply;
 mod arguments;
 mod cancel;
 mod fix;
+mod reproduce;
 mod run_tests;
 mod show_report;
 mod undo;
 mod verify;
 
 pub use arguments::Arguments;
-use redgreen_core::{Failure, TestId};
+use redgreen_core::{Failure, RelPath, TestId};
 use serde_json::Value;
+use tower_lsp_server::ls_types::Range;
 
 use crate::workspace::Workspace;
 
@@ -21,6 +23,7 @@ use crate::workspace::Workspace;
 pub const ALL: &[Command] = &[
     fix::COMMAND,
     run_tests::COMMAND,
+    reproduce::COMMAND,
     show_report::COMMAND,
     cancel::COMMAND,
     apply::COMMAND,
@@ -39,6 +42,8 @@ pub struct Command {
 /// The lines that code actions are wanted for.
 pub struct Place<'a> {
     pub workspace: &'a Workspace,
+    pub file: &'a RelPath,
+    pub range: Range,
     /// The failures that happen there, or that those lines explain or fix. Mostly there are none.
     pub failures: Vec<&'a Failure>,
 }

@@ -20,7 +20,7 @@ pub fn answer(session: &mut Session, params: &CodeActionParams) -> CodeActionRes
     let Range { start, end } = params.range;
     let last = end.line.saturating_add(u32::from(end.character > 0 || end.line == start.line));
     let marks = workspace.view.marks_in(&file, start.line.saturating_add(1), last);
-    let place = Place { workspace, failures: workspace.view.failures_of(&marks) };
+    let place = Place { workspace, file: &file, range: params.range, failures: workspace.view.failures_of(&marks) };
 
     let offers = commands::ALL.iter().filter_map(|command| {
         let offer = (command.offer)(&place)?;

@@ -1,0 +1,108 @@
+//! What the report's statements give today, and how a scratch test reports it.
+//!
+//! A probe bounds each message, so the answer comes back in numbered parts, one for each failing scratch test.
+
+use base64::Engine;
+use redgreen_core::TestResult;
+use serde::Deserialize;
+
+/// The number of scratch tests, and the characters that each can carry.
+pub(crate) const PARTS: usize = 24;
+pub(crate) const PART_LENGTH: usize = 1800;
+/// A statement that takes longer is taken to hang.
+pub const STEP_SECONDS: u64 = 4;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Observation {
+    pub(crate) imports: Vec<Option<Raised>>,
+    pub(crate) steps: Vec<Seen>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Raised {
+    /// The error's type, then its base types.
+    pub kinds: Vec<String>,
+    pub message: String,
+}
+
+impl Raised {
+    pub fn kind(&self) -> &str {
+        self.kinds.first().map_or("", String::as_str)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Shape {
+    /// A statement without a value.
+    #[default]
+    Void,
+    None,
+    Bool,
+    Int,
+    Float,
+    Text,
+    List,
+    /// A Java array, which neither prints nor compares its content.
+    Array,
+    Collection,
+    Iterator,
+    Callable,
+    Object,
+    /// An object that is equal only to itself.
+    Opaque,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Seen {
+    pub error: Option<Raised>,
+    /// It never ran.
+    pub skipped: bool,
+    pub shape: Shape,
+    pub class: String,
+    /// As a prompt shows it.
+    pub repr: String,
+    /// As it converts to a string.
+    pub text: String,
+    pub truthy: bool,
+    /// It was a promise, and the rest describes its result.
+    pub awaited: bool,
+    /// It holds instances of classes, which are never strictly equal to a literal.
+    pub classes: bool,
+    /// The variables whose state it changed; `None` if the runtime cannot tell.
+    pub changed: Option<Vec<String>>,
+    pub values: Vec<Evaluated>,
+}
+
+/// A value that the report quotes, evaluated beside a step.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Evaluated {
+    pub claim: usize,
+    pub equal: bool,
+    pub shape: Shape,
+    pub class: String,
+}
+
+impl Seen {
+    pub fn evaluated(&self, claim: usize) -> Option<&Evaluated> {
+        self.values.iter().find(|value| value.claim == claim)
+    }
+}
+
+impl Observation {
+    /// `None` if the scratch tests did not get as far as answering.
+    pub fn from_results<'a>(results: impl Iterator<Item = &'a TestResult>) -> Option<Observation> {
+        let part = |result: &'a TestResult| {
+            let found = pattern!(r"<<(\d+):([A-Za-z0-9+/=]+)>>").captures(&result.error.as_ref()?.message)?;
+            Some((found[1].parse::<usize>().ok()?, found.get(2)?.as_str()))
+        };
+        let mut parts: Vec<(usize, &str)> = results.filter_map(part).collect();
+        parts.sort_unstable();
+        let text: String = parts.into_iter().map(|(_, text)| text).collect();
+        serde_json::from_slice(&base64::engine::general_purpose::STANDARD.decode(text).ok()?).ok()
+    }
+}
