@@ -12,7 +12,7 @@ use redgreen_sandbox::{Command, Paths};
 use regex::Regex;
 
 use super::layout::{self, Layout};
-use super::{Build, Program, QUICK_BUILD, Tool, compiler, variable};
+use super::{Build, DEEP_STACK, Program, QUICK_BUILD, Tool, compiler, variable};
 use crate::{Context, Diagnosis, RunnerError};
 
 const SETTINGS: [&str; 2] = ["settings.gradle", "settings.gradle.kts"];
@@ -86,7 +86,7 @@ impl Gradle {
         let properties = properties.replace("\\\r\n", " ").replace("\\\n", " ");
         let own = properties.lines().find_map(|line| line.trim().strip_prefix("org.gradle.jvmargs"));
         let own = own.map_or(DEFAULT_OPTIONS, |value| value.trim_start_matches([' ', '=', ':']));
-        let options = format!("{} {QUICK_BUILD}", own.replace("\\:", ":").replace("\\=", "="));
+        let options = format!("{DEEP_STACK} {} {QUICK_BUILD}", own.replace("\\:", ":").replace("\\=", "="));
         let managers = [home.join("jdks"), user.join(".sdkman/candidates/java"), user.join(".asdf/installs/java")];
         let jdks = managers.iter().flat_map(fs::read_dir).flatten().flatten().map(|item| item.path());
         let jdks = jdks.chain(variable(context, "JAVA_HOME").map(PathBuf::from));

@@ -13,7 +13,7 @@ use regex::Regex;
 use roxmltree::{Document, Node};
 
 use super::layout::{self, Layout};
-use super::{Build, Program, QUICK_BUILD, Tool, compiler, options_file, variable};
+use super::{Build, DEEP_STACK, Program, QUICK_BUILD, Tool, compiler, options_file, variable};
 use crate::{Context, Diagnosis, RunnerError};
 
 static MISSING: LazyLock<Regex> = LazyLock::new(|| {
@@ -36,7 +36,7 @@ pub struct Maven {
     /// Settings that hold nothing but the user's mirrors.
     mirrors: String,
     toolchains: Option<(PathBuf, Vec<PathBuf>)>,
-    /// The user's own MAVEN_OPTS and MAVEN_ARGS.
+    /// MAVEN_OPTS and MAVEN_ARGS, with the user's own.
     options: String,
     arguments: String,
     forks: bool,
@@ -105,8 +105,11 @@ impl Maven {
         }
         let poms = modules.iter().filter_map(|module| context.text(&module.join("pom.xml").ok()?));
         let configuration = poms.collect::<String>() + &words.join(" ");
+        let forks = !NO_FORK.is_match(&configuration);
+        let stack_is_given = words.iter().any(|word| word.starts_with("-Xss"));
+        let options = if forks && !stack_is_given { format!("{DEEP_STACK} {options}") } else { options };
         Ok(Maven {
-            forks: !NO_FORK.is_match(&configuration),
+            forks,
             retries: configuration.contains("rerunFailingTestsCount"),
             mirrors: mirrors_of(&settings),
             toolchains: jdks.map(|jdks| (toolchains, jdks.into_iter().map(PathBuf::from).collect())),

@@ -27,6 +27,8 @@ use crate::{Context, Diagnosis, Launch, Mode, Role, Runner, RunnerError};
 const QUICK_START: [&str; 2] = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
 /// The same for a build tool's JVM, whose collector the project may have chosen. Tests run in another, as they would.
 const QUICK_BUILD: &str = QUICK_START[0];
+/// Code that is not optimised takes more stack, and javac would overflow on a long expression that it otherwise takes.
+const DEEP_STACK: &str = "-Xss8m";
 
 /// What differs between Maven and Gradle.
 trait Tool: Send + Sync {
@@ -245,7 +247,7 @@ impl Runner for Jvm {
         }
         let internals =
             ["api", "code"].map(|name| format!("--add-exports=jdk.compiler/com.sun.tools.javac.{name}=ALL-UNNAMED"));
-        let worker = self.java(launch).args(internals).args(["-Xmx1g", "-cp"]).arg(&jar);
+        let worker = self.java(launch).args(internals).args([DEEP_STACK, "-Xmx1g", "-cp"]).arg(&jar);
         let worker = worker.arg("redgreen.worker.Worker").arg(&jar);
         steps.push(worker.env("JAVA_HOME", &self.jdk.home));
         Ok(steps)

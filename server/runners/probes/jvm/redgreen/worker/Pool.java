@@ -37,8 +37,8 @@ final class Pool {
 
     /** After an exception the compiler's state is unknown, and is dropped. */
     void compile(
-            JavaFileManager files, DiagnosticListener<JavaFileObject> listener, List<String> options, List<JavaFileObject> units)
-            throws ReflectiveOperationException {
+            JavaFileManager files, DiagnosticListener<JavaFileObject> listener, List<String> options,
+            List<JavaFileObject> units) throws ReflectiveOperationException {
         Class<?> type = internal("api.JavacTaskPool");
         Object current =
                 pool == null || ++uses % MAX_USES == 0 ? type.getConstructor(int.class).newInstance(CONTEXTS) : pool;

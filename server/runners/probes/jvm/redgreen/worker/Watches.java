@@ -143,8 +143,8 @@ final class Watches {
     /** A statement that is not one of a list gets braces around it. */
     private void precede(int index, String file, Javac.Parsed parsed, Tree statement, boolean isListed) {
         int offset = start(parsed, statement);
-        insertions.add(
-                new Insertion(file, offset, (isListed ? "" : "{") + "if (" + VALUES + ".visit(" + index + ")) {", false));
+        String opening = (isListed ? "" : "{") + "if (" + VALUES + ".visit(" + index + ")) {";
+        insertions.add(new Insertion(file, offset, opening, false));
         for (String name : watches.get(index).get("names").texts()) {
             if (name.matches("[\\p{javaJavaIdentifierPart}.\\[\\]]+(\\(\\))?")) {
                 String record = VALUES + ".value(\"" + name + "\", " + name + ");";
