@@ -7,22 +7,17 @@ use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use redgreen_core::{Bytes, Cancel, RelPath, digest};
-use serde::{Deserialize, Serialize};
 
 use crate::error::At;
 use crate::scan::{Entry, Scan, scan};
 use crate::{Sandbox, SandboxError, files};
 
 /// What the base was copied from. It is only a cache: if it cannot be read, the base is copied afresh.
-#[derive(Default, Serialize, Deserialize)]
-struct Index {
-    entries: Vec<(Vec<u8>, Entry)>,
-    clock: u64,
-}
+type Index = Vec<(Vec<u8>, Entry)>;
 
 #[derive(Debug)]
 pub struct Mirror {
@@ -32,7 +27,7 @@ pub struct Mirror {
     files: Vec<RelPath>,
     ignored: BTreeSet<RelPath>,
     /// The latest modification time, in seconds, given to any version of any file.
-    clock: AtomicU64,
+    clock: Mutex<u64>,
     _lock: File,
 }
 
@@ -47,7 +42,8 @@ impl Mirror {
             scan.entries.iter().filter(is_file).filter_map(|(path, _)| relative(path)).collect();
         files.sort();
         let ignored = scan.ignored.iter().filter_map(relative).collect();
-        let mirror = Mirror { root: root.to_owned(), dir, scan, files, ignored, clock: AtomicU64::new(0), _lock: lock };
+        let clock = fs::read_to_string(dir.join("clock")).ok().and_then(|text| text.parse().ok()).unwrap_or(0);
+        let mirror = Mirror { root: root.to_owned(), dir, scan, files, ignored, clock: Mutex::new(clock), _lock: lock };
         mirror.sync(cancel)?;
         Ok(mirror)
     }
@@ -108,8 +104,11 @@ impl Mirror {
     /// Python trusts its bytecode while a source file keeps its size and its second, and build tools are no stricter.
     pub(crate) fn tick(&self) -> SystemTime {
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
-        self.clock.fetch_max(now, Ordering::SeqCst);
-        UNIX_EPOCH + Duration::from_secs(self.clock.fetch_add(1, Ordering::SeqCst) + 1)
+        let mut clock = self.clock.lock().unwrap_or_else(PoisonError::into_inner);
+        *clock = now.max(*clock) + 1;
+        // The next job may start within this second. If the disk is full, the write that needs this time fails too.
+        let _ = fs::write(self.dir.join("clock"), clock.to_string());
+        UNIX_EPOCH + Duration::from_secs(*clock)
     }
 
     fn sync(&self, cancel: &Cancel) -> Result<(), SandboxError> {
@@ -124,11 +123,9 @@ impl Mirror {
             }
             fs::create_dir_all(dir).at(dir)?;
         }
-        let index = index.unwrap_or_default();
-        self.clock.store(index.clock, Ordering::SeqCst);
         let path_of = |bytes: &[u8]| PathBuf::from(std::ffi::OsStr::from_bytes(bytes));
         let known: BTreeMap<PathBuf, Entry> =
-            index.entries.into_iter().map(|(path, entry)| (path_of(&path), entry)).collect();
+            index.into_iter().flatten().map(|(path, entry)| (path_of(&path), entry)).collect();
         for (path, _) in known.iter().filter(|(path, entry)| self.scan.entries.get(*path) != Some(entry)) {
             files::remove(&base.join(path)).at(&base.join(path))?;
         }
@@ -156,7 +153,7 @@ impl Mirror {
     fn save_index(&self) -> Result<(), SandboxError> {
         let entries =
             self.scan.entries.iter().map(|(path, entry)| (path.as_os_str().as_bytes().to_vec(), entry.clone()));
-        let index = Index { entries: entries.collect(), clock: self.clock.load(Ordering::SeqCst) };
+        let index: Index = entries.collect();
         let path = self.dir.join("index.json");
         fs::write(&path, serde_json::to_vec(&index).unwrap_or_default()).at(&path)
     }

@@ -1,7 +1,7 @@
 //! Whether every test that passed before runs and passes again.
 
 use redgreen_core::words::{count, list};
-use redgreen_core::{Check, CheckName, Scope, ScopeKind, TestId};
+use redgreen_core::{Check, CheckName, Scope, ScopeKind, TestId, TestResult};
 use redgreen_runners::{Run, RunRequest};
 
 use super::split::Split;
@@ -123,6 +123,7 @@ fn sort(session: &Session, claim: &Claim, side: &Side, suspects: Vec<TestId>) ->
 
     let unpatched = RunRequest { patch: claim.base.patch.clone(), deadline: None, ..side.request.clone() };
     let suites = session.run_all(&[unpatched, RunRequest { deadline: None, ..side.request.clone() }])?;
+    let runs_changed_file = |test: &TestResult| claim.patch.paths().any(|file| !test.coverage.lines(file).is_empty());
     for id in suspects {
         // An id that changes from run to run is found in no rerun, so only its failure can be held against the patch.
         let is_unstable_failure = !claim.baseline.results.contains_key(&id) && !suites[1].results.contains_key(&id);
@@ -133,8 +134,10 @@ fn sort(session: &Session, claim: &Claim, side: &Side, suspects: Vec<TestId>) ->
             sorted.flaky.push(id);
         } else if !is_well(&suites[1], &id) {
             sorted.broken.push(id);
-        } else {
+        } else if claim.baseline.results.get(&id).is_none_or(runs_changed_file) {
             sorted.doubtful.push(id);
+        } else {
+            sorted.flaky.push(id);
         }
     }
     Ok(sorted)
