@@ -147,7 +147,16 @@ fn the_mirror_follows_an_edit_that_keeps_size_and_time() {
 #[test]
 fn jobs_in_quick_succession_give_their_patches_different_times() {
     let project = Project::new(&[("a.txt", "old")]);
-    let time = |text| shell_with(&project, &project.patch(&[("a.txt", Some(text))]), &Access::default(), Limits::default(), "stat -c %Y a.txt").1;
+    let time = |text| {
+        shell_with(
+            &project,
+            &project.patch(&[("a.txt", Some(text))]),
+            &Access::default(),
+            Limits::default(),
+            "stat -c %Y a.txt",
+        )
+        .1
+    };
     let times = std::collections::BTreeSet::from(["one", "two", "six"].map(time));
     assert_eq!(times.len(), 3, "{times:?}");
 }

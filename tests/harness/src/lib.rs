@@ -1,5 +1,6 @@
 //! Projects in temporary folders, and the binary run on them.
 
+pub mod jvm;
 pub mod node;
 
 use std::collections::BTreeMap;

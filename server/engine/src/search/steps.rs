@@ -294,7 +294,7 @@ impl Steps<'_, '_> {
 
     fn note(&self, hunt: usize, index: usize, what: &str, guarded: &Guarded, if_it_holds: Support) {
         let (support, rest) = match guarded {
-            Guarded::Breaks(test) => (Support::NearMiss, format!(", but breaks {}", test.short())),
+            Guarded::Breaks(test) => (Support::NearMiss, format!(", but breaks `{}`", test.short())),
             Guarded::Holds { untried: true } => (if_it_holds, String::new()),
             Guarded::Holds { untried: false } => (if_it_holds, " and breaks no other that runs this line".to_owned()),
         };

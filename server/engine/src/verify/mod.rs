@@ -61,7 +61,7 @@ impl VerifiedPatch {
     /// What was shown, and no more.
     pub(crate) fn summary(&self) -> String {
         let targets = match &self.targets[..] {
-            [only] => only.short().to_owned(),
+            [only] => format!("`{}`", only.short()),
             several => count(several.len(), "failing test"),
         };
         let others = match self.scope.kind {

@@ -93,7 +93,10 @@ pub(super) fn judge(
             name.abstain(format!("{} failed now and then with the patch, and never without it", list(&sorted.doubtful)))
         }
         None => {
-            let mut detail = format!("{} passed before and after", count(again, "test"));
+            let mut detail = match again {
+                0 => "no other test passed before".to_owned(),
+                _ => format!("{} passed before and after", count(again, "test")),
+            };
             detail.extend((!sorted.flaky.is_empty()).then(|| format!("; left out as flaky: {}", list(&sorted.flaky))));
             detail.extend((not_run > 0).then(|| format!("; {not_run} did not run within the proof's budget")));
             name.satisfied(detail)
