@@ -5,38 +5,39 @@ mod reproduction;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use redgreen_harness::{Project, node};
+use redgreen_harness::{Project, jvm, node};
 use serde_json::Value;
 
 const ROUNDS: usize = 5;
 
 type Fixture = fn() -> Project;
 
-const ROWS: &[(&str, Fixture)] = &[
-    ("pytest", || Project::fixture("pytest/one_slip")),
-    ("node:test", || node::project("node_test_one_slip")),
-    ("Jest", || node::project("jest_one_slip")),
-    ("Vitest", || node::project("vitest_one_slip")),
+/// A name, a project with one bug, and the number of rounds. A round under a build tool takes a minute.
+const ROWS: &[(&str, Fixture, usize)] = &[
+    ("pytest", || Project::fixture("pytest/one_slip"), ROUNDS),
+    ("node:test", || node::project("node_test_one_slip"), ROUNDS),
+    ("Jest", || node::project("jest_one_slip"), ROUNDS),
+    ("Vitest", || node::project("vitest_one_slip"), ROUNDS),
+    ("Maven", || jvm::project("maven_one_slip"), 1),
+    ("Gradle", || jvm::project("gradle_one_slip"), 1),
 ];
 
 fn main() {
     let picked: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    let is_picked = |name: &str| picked.is_empty() || picked.iter().any(|picked| picked == name);
     println!(
         "| Project | Plain run | Trials per plain run | Fixed and proven, in plain runs | The same, first time | Peak memory |"
     );
     println!("|---|---|---|---|---|---|");
-    for (name, fixture) in
-        ROWS.iter().filter(|(name, _)| picked.is_empty() || picked.iter().any(|picked| picked == name))
-    {
+    for (name, fixture, count) in ROWS.iter().filter(|(name, ..)| is_picked(name)) {
         let (plain, fixable, unfixable) = (fixture(), fixture(), fixture());
         let found = unfixable.run(&["test"]).is("failing").json;
         put_out_of_reach(&unfixable, &found);
-        let command = plain.run(&["test"]).json["runners"][0]["command"].as_str().unwrap().to_owned();
-        run_plain(&plain, &command);
+        let command = plain_command(&plain);
         let first = fix(&fixable, "verified");
 
         let mut rounds: [Vec<f64>; 4] = Default::default();
-        for _ in 0..ROUNDS {
+        for _ in 0..*count {
             let (seconds, fixed, searched) =
                 (run_plain(&plain, &command), fix(&fixable, "verified"), fix(&unfixable, "no_fix"));
             let stat = |name: &str| searched.json["stats"][name].as_f64().unwrap();
@@ -54,9 +55,26 @@ fn main() {
             first.seconds / seconds
         );
     }
-    if picked.is_empty() || picked.iter().any(|name| name == "reproduction") {
+    if is_picked("four-bugs") {
+        let (plain, fixable) = (node::project("node_test_four_slips"), node::project("node_test_four_slips"));
+        let command = plain_command(&plain);
+        let first = fix(&fixable, "verified").seconds;
+        let seconds = median((0..ROUNDS).map(|_| run_plain(&plain, &command)).collect());
+        let runs =
+            median((0..ROUNDS).map(|_| fix(&fixable, "verified").seconds / run_plain(&plain, &command)).collect());
+        println!("| node:test, four bugs | {seconds:.2} s | | {runs:.1} | {:.1} | |", first / seconds);
+    }
+    if is_picked("reproduction") {
         reproduction::print();
     }
+}
+
+/// The command that a user would type, run twice to warm its caches and daemons.
+fn plain_command(project: &Project) -> String {
+    let command = project.run(&["doctor"]).json["runners"][0]["command"].as_str().unwrap().to_owned();
+    run_plain(project, &command);
+    run_plain(project, &command);
+    command
 }
 
 /// Makes each failing test expect a number that no edit gives, so that the search tries every candidate.
@@ -74,8 +92,13 @@ fn put_out_of_reach(project: &Project, found: &Value) {
 /// With its caches warm, as in a terminal.
 fn run_plain(project: &Project, command: &str) -> f64 {
     let started = Instant::now();
-    let output =
-        project.command("/bin/sh").args(["-c", command]).env_remove("PYTHONDONTWRITEBYTECODE").output().unwrap();
+    let output = project
+        .command("/bin/sh")
+        .args(["-c", command])
+        .env_remove("PYTHONDONTWRITEBYTECODE")
+        .env("GRADLE_OPTS", "-Dorg.gradle.daemon.idletimeout=120000")
+        .output()
+        .unwrap();
     assert_eq!(
         output.status.code(),
         Some(1),
