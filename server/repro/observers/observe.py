@@ -98,7 +98,12 @@ class Session:
         return None
 
     def states(self, variables: list[str]) -> Record:
-        return {name: state(self.names[name], set()) for name in variables if name in self.names}
+        def read(value: object) -> object:
+            # A closure or a bound method, such as a memoised function, keeps its state out of sight.
+            hides = isinstance(value, types.MethodType) or (inspect.isfunction(value) and value.__closure__)
+            return object() if hides else state(value, set())
+
+        return {name: read(self.names[name]) for name in variables if name in self.names}
 
     def step(self, step: Record, variables: list[str]) -> Record:
         record: Record = {}

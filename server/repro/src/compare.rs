@@ -208,6 +208,10 @@ impl Case {
         match (seen.shape, value.shape) {
             (_, Callable) if seen.shape != Callable => Option::None,
             (_, None | Bool) if seen.shape != Text || !is_printed || wrong_is_code => code(View::Itself),
+            // Printed JSON has quotes of its own.
+            (Text, Text) if is_printed && !wrong_is_code && seen.text.starts_with('"') && text.starts_with('"') => {
+                written(View::Itself)
+            }
             (Text, Text) => code(View::Itself),
             (Text, _) if wrong_is_code && !(is_printed && matches!(value.shape, Int | Float)) => code(structure),
             (Text, _) => written(View::Itself),

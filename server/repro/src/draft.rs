@@ -99,8 +99,11 @@ impl<'a> Draft<'a> {
             None => format!("gives `{}`", redgreen_core::words::brief(&seen.repr, 60)),
         };
         let wish = wanted.and_then(|claim| crate::naming::outcome(&self.case.claims[claim].what));
-        let wish = wish.map(|(verb, _, rest)| format!(", and should {verb} {rest}")).unwrap_or_default();
-        redgreen_core::redact(&format!("{} {today}{wish}", self.case.script.steps[*step].brief()))
+        let steps = &self.case.script.steps;
+        let blocker = self.case.blocker(*step, &self.observation);
+        let subject = blocker.map(|_| format!("{} ", steps[*step].brief())).unwrap_or_default();
+        let wish = wish.map(|(verb, _, rest)| format!(", and {subject}should {verb} {rest}")).unwrap_or_default();
+        redgreen_core::redact(&format!("{} {today}{wish}", steps[blocker.unwrap_or(*step)].brief()))
     }
 
     /// Whether test number `index` has failed in the way that the scratch run showed.

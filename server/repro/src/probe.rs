@@ -73,7 +73,9 @@ impl Case {
                         .filter(|it| is_report(it))
                         .all(|it| it.error().is_none_or(|it| it.kind.is_none()))
             }
-            (None, _) => true,
+            (None, _) => {
+                claim.stance == Stance::Actual || tied.iter().all(|&it| self.claims[it].stance != Stance::Actual)
+            }
             (Some(other), _) => {
                 tied.is_empty()
                     && claim.stance == Stance::Actual

@@ -111,6 +111,11 @@ def label(key):
     return SEEN.setdefault([[key|repr(key)]], str(key))
 
 
+def counter():
+    calls = []
+    return lambda: [[len(calls)|calls.append(1) or len(calls)]]
+
+
 def receipt(names):
     return "\n".join(f"{n}. {name}" for n, name in enumerate(names, [[0|1]]))
 

@@ -36,6 +36,12 @@ fn sections_give_printed_output() {
 }
 
 #[test]
+fn printed_quotes_are_part_of_the_text() {
+    let report = "```python\nprint(json.dumps(slug('a  b')))  # expected \"a-b\"\n```\nPrints `\"a--b\"`.";
+    shop().reproduces(report, &["import json", r#"assert json.dumps(slug('a  b')) == "\"a-b\"""#]);
+}
+
+#[test]
 fn prose_can_ask_for_an_error() {
     let report = "portion(10, -2) returns -5 but it should raise a ValueError.";
     shop().reproduces(report, &["with pytest.raises(ValueError):", "portion(10, -2)"]);
@@ -61,6 +67,14 @@ fn a_crash_before_the_printed_value_keeps_its_expectation() {
 #[test]
 fn a_statement_that_only_global_state_needs_is_kept() {
     shop().reproduces("```python\nprint(label(1))\nprint(label(True))  # '1', should be 'True'\n```", &["label(1)"]);
+}
+
+#[test]
+fn a_call_that_only_the_right_value_depends_on_is_kept() {
+    shop().reproduces(
+        ">>> tick = counter()\n>>> tick()\n0\n>>> tick()\n0\n\nThe second call should give 2.",
+        &["tick()", "assert tick() == 2"],
+    );
 }
 
 #[test]
