@@ -18,6 +18,7 @@ const { describeError, framesOf } = require("./values.cjs");
  * @property {string[]} tests
  * @property {(id: string) => [number, number]} limits The milliseconds and the steps that a test, or loading, may take.
  * @property {Map<string, Outcome & {steps: number}>} outcomes
+ * @property {number} [loadedAt]
  */
 
 const MAX_TITLE = 500;
@@ -175,6 +176,7 @@ class FileRun {
   loaded() {
     if (!this.isLoading) return;
     this.isLoading = false;
+    if (this.batch) this.batch.loadedAt = now();
     const coverage = new Map();
     drain([coverage]);
     if (coverage.size) send({ type: "load_coverage", coverage: listed(coverage) });

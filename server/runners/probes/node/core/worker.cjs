@@ -34,7 +34,7 @@ const originals = new Map();
 let applied = new Map();
 /** @type {Map<string, number>} The most steps that each test has taken without being stopped. */
 const work = new Map();
-/** @type {Map<string, number>} How long each file has taken to load, once it was warm. */
+/** @type {Map<string, number>} How long each file last took to load. */
 const loadTimes = new Map();
 let deep = false;
 
@@ -135,23 +135,23 @@ async function apply(texts, host) {
  * @param {Trial} trial
  */
 async function runBatch(host, file, tests, trial) {
-  const began = now();
-  let loadTime = 0;
   /** @type {Batch} */
   const batch = {
     tests,
     outcomes: new Map(),
     limits(id) {
-      if (id !== file) loadTime ||= now() - began;
-      const [steps, loading] = [work.get(id), id === file ? 5 * (loadTimes.get(file) ?? request.timeout_ms) : 0];
-      if (steps === undefined) return [trial.timeout_ms + loading + FIRST_TIME, Infinity];
-      // Hooks between tests share the limit for loading, and their work is not known.
-      return [trial.timeout_ms + loading, id === file && loadTime ? Infinity : steps * STEP_FACTOR + SPARE_STEPS];
+      const steps = work.get(id);
+      const allowance = steps === undefined ? Infinity : steps * STEP_FACTOR + SPARE_STEPS;
+      if (id !== file) return [trial.timeout_ms + (steps === undefined ? FIRST_TIME : 0), allowance];
+      // Loading includes transforming the change. Hooks between tests share its limit, and their work is not known.
+      const loading = FIRST_TIME + 5 * (loadTimes.get(file) ?? request.timeout_ms);
+      return [trial.timeout_ms + loading, batch.loadedAt ? Infinity : allowance];
     },
   };
+  const began = now();
   await host.run(host.files.get(file) ?? "", batch, deep);
   limit(Infinity);
-  if (loadTime) loadTimes.set(file, loadTime);
+  if (batch.loadedAt && batch.outcomes.size > 1) loadTimes.set(file, batch.loadedAt - began);
   for (const [id, { status, steps, error }] of batch.outcomes) {
     const isSound = status === "passed" || (!trial.changes.length && error?.kind !== "Timeout");
     // A test that never ends by itself has no known work, but has had its first time.

@@ -44,7 +44,7 @@ async function serveFiles(runner, { vi }) {
   for (const name of /** @type {const} */ (["uncaughtException", "unhandledRejection"])) {
     process.removeAllListeners(name).on(name, (error) => runner.fileRun?.fail(runner.fileRun.describe(error)));
   }
-  const [restore, { testTimeout, hookTimeout }] = [checkpoint([globalThis, process.env]), runner.config];
+  const [restore, { testTimeout }] = [checkpoint([globalThis, process.env]), runner.config];
   const page = /** @type {any} */ (globalThis).document?.documentElement;
   const markup = page?.innerHTML;
   /** @type {string[]} */
@@ -69,7 +69,7 @@ async function serveFiles(runner, { vi }) {
       for (const name in require.cache) if (relative(name)) delete require.cache[name];
       // A limit is fixed when its test is declared.
       const limit = Math.ceil(Math.max(1, ...batch.tests.map((id) => batch.limits(id)[0])));
-      Object.assign(runner.config, { testTimeout: Math.min(testTimeout || limit, limit), hookTimeout });
+      runner.config.testTimeout = Math.min(testTimeout || limit, limit);
       [runner.batch, state.filepath] = [batch, filepath];
       await startTests(
         [state.ctx.files.every((/** @type {unknown} */ it) => typeof it === "string") ? filepath : { filepath }],
