@@ -103,3 +103,21 @@ fn plug_n_play_needs_no_node_modules() {
     }
     check_fix(&project, "test/a.js::doubles", ("twice.js", 3), "return n * two;", ("two", "2"));
 }
+
+#[test]
+fn a_package_is_built_only_for_tests_that_import_its_output() {
+    let manifest = r#"{"scripts": {"test": "node --test a.test.js test/*.js", "build": "node build.js"}}"#;
+    let project = NODE_TEST.project(&[
+        ("package.json", manifest),
+        ("build.js", r#"require("node:fs").cpSync("src", "dist", { recursive: true });"#),
+        ("src/one.js", "module.exports = 1;"),
+        ("scripts/test-output.js", r#"require("../dist/one.js");"#),
+        ("a.test.js", r#"test("unbuilt", () => assert.ok(!require("node:fs").existsSync("dist")));"#),
+    ]);
+    check(&run_all(&project), &[("a.test.js::unbuilt", "passed")]);
+    project.write(
+        "test/b.js",
+        r#"const { test } = require("node:test"); test("built", () => void require("../dist/one.js"));"#,
+    );
+    check(&run_all(&project), &[("a.test.js::unbuilt", "AssertionError"), ("test/b.js::built", "passed")]);
+}

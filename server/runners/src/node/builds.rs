@@ -99,8 +99,16 @@ pub(super) fn plan(context: &Context, members: &[&Package], before: &[Step], all
             // From a folder such as `test`, `..` is the package itself.
             let is_next_to_it = exports_output && file.parent().parent() == package.dir;
             let text = context.text(file).unwrap_or_default().replace('"', "'");
-            paths.any(|path| text.contains(&path))
-                || (is_next_to_it && (text.contains("'..'") || text.contains("'../'")))
+            let imports = |path: &str| {
+                let mut lines = text
+                    .lines()
+                    .filter(|line| ["from '", "import(", "require("].iter().any(|word| line.contains(word)));
+                lines.any(|line| line.contains(path))
+            };
+            // A script that checks the output may be named like a test, and yet be no part of the suite.
+            ["test(", "it(", "describe("].iter().any(|call| text.contains(call))
+                && (paths.any(|path| imports(&path))
+                    || (is_next_to_it && (imports("('..')") || imports(" '..'") || imports("'../'"))))
         };
         let is_own_test = |file: &&RelPath| is_code(file) && is_named_like_a_test(file, &package.dir);
         let tests_output = || package.files.iter().filter(is_own_test).any(imports_output);

@@ -186,6 +186,22 @@ class FileRun {
     if (!this.hasFailed) this.batch?.outcomes.set(this.file, { status: "passed", steps });
   }
 
+  /**
+   * Does work of the runner's own, such as a first type check, outside the limit for loading.
+   * @template T
+   * @param {() => T} work
+   */
+  untimed(work) {
+    if (!this.isLoading || this.batch) return work();
+    send({ type: "leave", id: this.file });
+    try {
+      return work();
+    } finally {
+      this.restart(this.file);
+      send({ type: "start", id: this.file });
+    }
+  }
+
   /** @private */
   collect() {
     drain(this.running.size ? [...this.running.values()].map((test) => test.coverage) : [this.between]);

@@ -1,7 +1,7 @@
 // Jest's `testRunner`: jest-circus, with its events heard and with what Jest has transformed led through the gate.
 "use strict";
 
-const { fs } = require("../core/channel.cjs");
+const { fs, relative } = require("../core/channel.cjs");
 const { FileRun } = require("../core/file-run.cjs");
 const { enter, meter } = require("../core/meter.cjs");
 const { instruments, isWorker, noteReads, prepare } = require("../core/sources.cjs");
@@ -12,6 +12,8 @@ const { circus, fromCore } = require("./parts.cjs");
 
 /** @type {WeakMap<object, any>} The transformer of each runtime that has loaded a module. */
 const transformers = new WeakMap();
+/** @type {WeakMap<object, Run>} */
+const runs = new WeakMap();
 
 /** @param {any} runtime */
 function attach(runtime) {
@@ -28,7 +30,10 @@ function attach(runtime) {
     return { ...result, code };
   };
   /** @type {(file: string, ...rest: unknown[]) => object} */
-  transformer.transform = (file, ...rest) => gate(file, transform.call(transformer, file, ...rest));
+  transformer.transform = (file, ...rest) => {
+    const [run, work] = [runs.get(runtime), () => gate(file, transform.call(transformer, file, ...rest))];
+    return run && relative(file) ? run.untimed(work) : work();
+  };
   /** @type {(file: string, ...rest: unknown[]) => Promise<object>} */
   transformer.transformAsync = async (file, ...rest) =>
     gate(file, await transformAsync.call(transformer, file, ...rest));
@@ -71,6 +76,7 @@ module.exports = async (globalConfig, config, environment, runtime, path, ...res
   /** @type {import("./warm.cjs").Session["once"]} */
   const once = async (batch, before) => {
     run = new FileRun(path, batch);
+    runs.set(runtime, run);
     try {
       await before?.();
       // Runs that are compared must shuffle alike.
