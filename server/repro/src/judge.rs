@@ -218,15 +218,11 @@ impl Case {
     /// The reported error, with no word on what should happen instead.
     fn crash(&self, probes: &[Probe]) -> Option<Finding> {
         let is_unwanted = |probe: &&Probe| {
-            probe.seen.error.is_some()
-                && probe.source == probe.step
-                && !probe.is_fine
-                && probe.met.is_none()
-                && self.meets_loose(probe).is_none()
+            probe.seen.error.is_some() && !probe.is_fine && probe.met.is_none() && self.meets_loose(probe).is_none()
         };
         let (probe, (_, wrong)) = probes.iter().filter(is_unwanted).find_map(|probe| Some((probe, probe.wrong?)))?;
         let raises = probe.seen.error.as_ref().map(|it| it.kind().to_owned());
-        Some(Finding { step: probe.step, check: Check::Runs, wanted: None, wrong: Some(wrong), raises })
+        Some(Finding { step: probe.source, check: Check::Runs, wanted: None, wrong: Some(wrong), raises })
     }
 
     /// To call one truth value wrong is to ask for the other.

@@ -9,7 +9,7 @@ mod narrow;
 
 use std::sync::Arc;
 
-use redgreen_core::{Note, NoteKind, Outcome, Patch, RelPath, Reproduction, SourceText, Stage};
+use redgreen_core::{Note, NoteKind, Outcome, Patch, RelPath, Reproduction, SourceText, Stage, TestError};
 use redgreen_repro::{Case, Draft, Observation, ReportText, TestFile, Verdict};
 use redgreen_runners::{Run, RunRequest};
 use redgreen_sandbox::{Isolation, Mirror, Sandbox};
@@ -122,6 +122,9 @@ fn read(report: &BugReport, files: &Files, finished: &mut Finished) -> Option<Ca
 /// Why a scratch test gave no answer.
 fn unanswered(run: &Run, scratch: &TestFile) -> Result<String, EngineError> {
     match run.failures().find_map(|result| result.error.as_ref()) {
+        Some(error) if error.kind == TestError::TIMEOUT => {
+            Err(EngineError::Setup(format!("the report's code {}; raise --test-timeout", error.message)))
+        }
         Some(error) if error.message.contains("<<") => Ok("its results are too large to read.".to_owned()),
         Some(error) => {
             Ok(format!("{}: {}", error.kind, error.message.split_whitespace().collect::<Vec<_>>().join(" ")))

@@ -245,6 +245,8 @@ impl<'a> Reader<'a> {
                 // "No error is raised" does not ask for one, and "should not crash" says that it does.
                 self.raising = match (self.observed(), self.negated) {
                     (Stance::Expected, true) => Some(Stance::Actual),
+                    // "This error should be handled" speaks of the one that was seen.
+                    (Stance::Expected, _) if among("this that the of", before) => self.raising,
                     (stance, false) if !among("message messages handling", after) => Some(stance),
                     _ => None,
                 };

@@ -30,6 +30,7 @@ fn a_sentence_says_which_result_is_wanted() {
         ("It doesn't raise `ValueError`.", "+!ValueError"),
         ("No error is raised.", ""),
         ("This should throw.", "+!"),
+        ("I expect this error to go away.", ""),
         ("In 1.4 this returned `7`.", "?7"),
         ("I get `6`, whereas the browser gives `7`.", "-6 ?7"),
         ("`7` is expected here.", "+7"),
