@@ -19,7 +19,7 @@ fn check(build_tool: &str, prover: &str) {
         }
         if is_full() || turn == 1 {
             let suspect = &project.run(&["explain"]).is("explained").json["suspects"][0];
-            assert!(suspect["file"] == CART && suspect["function"] == "total", "{suspect:#}");
+            assert!(suspect["file"] == CART && suspect["function"] == "Cart.total", "{suspect:#}");
         }
         if is_full() || (turn == 0 && prover == "fix") {
             let ran = project.run(&["fix"]).is("verified").checked("patch-loaded", "satisfied");
