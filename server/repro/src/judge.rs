@@ -90,7 +90,10 @@ impl Case {
             Check::Equals(..) => 1,
             _ => 2,
         };
-        let (wanted, check) = checks.min_by_key(doubt)?;
+        // "500 instead of 400" may be about the reporter's own program; "expected" is about this one.
+        let is_plain = |index: usize| pattern!(r"(?i)expect|should|must").is_match(&self.claims[index].quote.text);
+        let is_aside = |index: usize| !is_plain(index) && self.claims[index].quote.text.contains("instead of");
+        let (wanted, check) = checks.min_by_key(|it| (is_aside(it.0), doubt(it)))?;
         let step = if matches!(check, Check::Raises(_) | Check::RaisesOther(_)) { probe.source } else { probe.step };
         Some(Finding {
             step,

@@ -78,6 +78,7 @@ fn every_way_to_say_it_gives_the_same_assertion() {
         "I would expect\n```python\ntotal([1, 2])\n```\nto be `3`, see [the docs](https://example.invalid).",
         "This works:\n```python\ntotal([2, 2])  # 4\n```\nThis fails:\n```python\ntotal([1, 2])  # 4\n```\nExpected 3.",
         ">>> total([1, 2])\n4\n>>> total([3])\n3\n\nBoth calls should return `3`.",
+        "My page shows 500 instead of 200.\n```python\ntotal([1, 2])  # KeyError\n```\nI expected `3`.",
         "# total([1, 5]) gives 4\n```python\ntotal([1, 2])  # 4\n```\nExpected 3.\n## Workaround\n```python\nsum([1, 2])  # 3\n```",
     ];
     check(PYTHON, &reports.map(|report| (report, "    assert total([1, 2]) == 3\n")));

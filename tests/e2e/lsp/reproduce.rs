@@ -29,7 +29,7 @@ fn a_markdown_file_leads_to_a_test_and_on_to_a_fix() {
     client.act("bug.md", 0, WRITE);
     client.sees(&["test_add.py:4 test-failure"]);
     assert!(client.text("test_add.py").contains("assert add(4, 1) == 5"));
-    assert!(!project.root.join("test_add.py").exists());
+    assert_eq!(project.read("test_add.py"), "", "the text is unsaved");
     client.act("test_add.py", 4, "Find a fix");
     client.until("the fix", |client| client.marks().contains(&"calc.py:1 verified-fix".to_owned()));
 }
