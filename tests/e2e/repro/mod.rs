@@ -129,7 +129,7 @@ def digits(number):
 
 
 def started_by(name):
-    return any(name in frame.name for frame in __import__("traceback").extract_stack())
+    return any(name == frame.name for frame in __import__("traceback").extract_stack())
 "#;
 
 const SHOP_TESTS: &str = r#"import pytest
