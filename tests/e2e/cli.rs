@@ -137,6 +137,14 @@ fn a_test_that_fails_only_after_another_is_flaky() {
 }
 
 #[test]
+fn a_test_that_needs_an_earlier_one_does_not_stop_the_search_for_its_group() {
+    let project = cart();
+    let first = "import cart\nready = []\ndef test_a():\n    ready.append(1)\ndef test_b():\n    assert cart.total(ready[0], 2) == 3\n";
+    project.write("test_a.py", first);
+    assert_eq!(project.run(&["fix"]).is("partial").says("test_b").added(), ["return price + tax"]);
+}
+
+#[test]
 fn a_file_keeps_its_bytes_through_git_apply_apply_and_undo() {
     let latin = b"# coding: latin-1\ndef total(price, tax):\n    return price - tax  # \xe9\n";
     let windows = format!("\u{feff}{}", CODE.replace('\n', "\r\n"));

@@ -234,8 +234,8 @@ impl Fixer<'_> {
         if let Some(proven) = &self.proven {
             let (outcome, rest) = match red.len() {
                 0 => (Outcome::Verified, String::new()),
-                1 => (Outcome::Partial, format!(" {} stays red.", red[0])),
-                several => (Outcome::Partial, format!(" {several} tests stay red.")),
+                1 => (Outcome::Partial, format!(" {} is not shown to be fixed.", red[0])),
+                several => (Outcome::Partial, format!(" {several} failing tests are not shown to be fixed.")),
             };
             finished.end(outcome, format!("{}{rest}", proven.summary()));
             return finished.offer(proven.clone());

@@ -18,6 +18,8 @@ use crate::locate::{Group, Site, Support};
 const TYPICAL_BEST: f64 = 0.05;
 /// How far down the queue the search goes on for a candidate that fixes all of a group, once one fixes a part.
 const PARTIAL_PATIENCE: f64 = 200.0;
+/// Finding a test unsteady costs a cold run.
+const MAX_SET_ASIDE: usize = 5;
 /// How much further back a candidate goes when trying it costs a reload, or a long wait.
 pub(super) const SLOW: f64 = 0.1;
 
@@ -107,6 +109,8 @@ pub(super) struct Hunt {
     pub swappable: HashMap<(RelPath, u32), bool>,
     /// The sites where skipping the statement, or making its condition constant, passes every test tried.
     pub unpinned: HashSet<usize>,
+    /// How many of the group's failures, moved to its end, do not fail alone as they did in the suite.
+    set_aside: usize,
     pub spent: Duration,
     /// A proven patch turns its first test green.
     pub is_over: bool,
@@ -125,9 +129,25 @@ impl Hunt {
             reliable: HashMap::new(),
             swappable: HashMap::new(),
             unpinned: HashSet::new(),
+            set_aside: 0,
             spent: Duration::ZERO,
             is_over: false,
         }
+    }
+
+    /// The failures that trials can be tried against, the first one first.
+    pub fn failures(&self) -> &[TestId] {
+        &self.group.failures[..self.group.failures.len() - self.set_aside]
+    }
+
+    /// The first test cannot be relied on, so the next of the group takes its place, if there is one.
+    pub fn set_first_aside(&mut self) {
+        if self.failures().len() == 1 || self.set_aside == MAX_SET_ASIDE {
+            self.trust = Trust::Unsteady;
+            return;
+        }
+        self.group.failures.rotate_left(1);
+        (self.set_aside, self.trust) = (self.set_aside + 1, Trust::Unknown);
     }
 
     /// The survivor to prove.

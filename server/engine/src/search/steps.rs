@@ -75,7 +75,6 @@ impl Steps<'_, '_> {
         let first = self.first_failure(hunt);
         let hangs = first.kind() == TestError::TIMEOUT;
         let limit = if hangs { LONG / 4 } else { patience(first) };
-        let mut trust = Trust::Unsteady;
         for speed in std::iter::successors(Some(fastest), |speed| speed.slower()) {
             let tests = std::slice::from_ref(&first.id);
             // State that a test leaves behind shows only when it runs again.
@@ -86,11 +85,13 @@ impl Steps<'_, '_> {
             let unpatched = self.attempt(None, tests, speed, limit, &[])?;
             if fails_like(&unpatched, first) {
                 let timeout = if hangs { SHORT } else { SHORT.max(started.elapsed() * 5) };
-                trust = Trust::Calibrated(Arc::new(Calibration { speed, unpatched, timeout }));
-                break;
+                self.with(hunt, |hunt| {
+                    hunt.trust = Trust::Calibrated(Arc::new(Calibration { speed, unpatched, timeout }))
+                });
+                return Ok(());
             }
         }
-        self.with(hunt, |hunt| hunt.trust = trust);
+        self.with(hunt, Hunt::set_first_aside);
         Ok(())
     }
 
@@ -320,7 +321,7 @@ impl Steps<'_, '_> {
 
 impl<'a> Steps<'a, '_> {
     fn failures(&self, hunt: usize) -> Vec<&'a TestResult> {
-        self.with(hunt, |hunt| hunt.group.failures.iter().map(|id| &self.shared.run.results[id]).collect())
+        self.with(hunt, |hunt| hunt.failures().iter().map(|id| &self.shared.run.results[id]).collect())
     }
 
     fn first_failure(&self, hunt: usize) -> &'a TestResult {
