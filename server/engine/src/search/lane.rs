@@ -39,7 +39,7 @@ pub(crate) struct Attempt<'a> {
 
 pub(crate) struct Lane<'a> {
     session: &'a Session<'a>,
-    tree: &'a Tree,
+    pub tree: &'a Tree,
     /// The tests of one project that may be asked for.
     tests: &'a [TestId],
     worker: Option<Worker>,

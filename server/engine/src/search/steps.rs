@@ -10,6 +10,7 @@ use redgreen_core::words::brief;
 use redgreen_core::{Cancel, Edit, EvidenceKind, TestError, TestId, TestResult, Visit};
 use redgreen_repair::Facts;
 use redgreen_runners::{TrialOutcome, TrialReply, Watch};
+use redgreen_syntax::StatementKind;
 
 use super::Shared;
 use super::hunt::{Calibration, Hunt, Pending, SLOW, Survivor, Trust, Work};
@@ -222,8 +223,17 @@ impl Steps<'_, '_> {
             self.note(hunt, index, &what, &guarded, Support::NearMiss);
             return Ok(());
         }
-        let is_guess = candidate.likelihood < UNPINNED_FLOOR && self.with(hunt, |hunt| hunt.unpinned.contains(&index));
         let failures = self.failures(hunt);
+        let is_doubtful = candidate.likelihood < UNPINNED_FLOOR || self.leads_to_a_raise(site, failures[0]);
+        // A guard in front of a `raise` that no passing test reaches is as good as deleting it.
+        let is_unexpected =
+            site.kind == StatementKind::Raise && !self.shared.passing.iter().any(|test| site.reaches(test));
+        let dodges = is_unexpected
+            && candidate
+                .edits
+                .iter()
+                .all(|edit| edit.text.contains(site.source.text().line(site.line()).trim()) || edit.range.is_empty());
+        let is_guess = dodges || (is_doubtful && self.with(hunt, |hunt| hunt.unpinned.contains(&index)));
         let (cases, others): (Vec<&TestResult>, Vec<_>) = failures[1..]
             .iter()
             .filter(|test| site.reaches(test) || !site.ran)
@@ -246,6 +256,15 @@ impl Steps<'_, '_> {
             false => hunt.withheld += 1,
         });
         Ok(())
+    }
+
+    /// Whether the test fails by an error that the project raises on purpose, at this site or below it. If the tests
+    /// accept skipping such a site, a change there cannot be told from swallowing the error.
+    fn leads_to_a_raise(&self, site: &Site, test: &TestResult) -> bool {
+        let frames = test.frames();
+        let origin = frames.last().and_then(|frame| self.lane.tree.source(&frame.file)?.statement_at(frame.line));
+        origin.is_some_and(|statement| statement.kind == StatementKind::Raise)
+            && frames.iter().any(|frame| frame.file == *site.file() && site.lines.contains(&frame.line))
     }
 
     /// Tries the passing tests that a change could alter: those that have rejected others first, then the quickest.

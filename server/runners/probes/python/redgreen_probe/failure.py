@@ -80,8 +80,11 @@ class Failures:
         while frame is not None and frame.f_code.co_name != "_call_reprcompare":
             frame = frame.f_back
         # Pytest also explains the comparisons of an assertion that came out true.
-        if op == "==" and frame is not None and frame.f_back is not None and frame.f_locals.get("done"):
-            self.compared = (frame.f_back.f_code, id(frame.f_back)), text_of(left), text_of(right)
+        caller = frame.f_back if op == "==" and frame is not None and frame.f_locals.get("done") else None
+        if caller is not None and caller.f_code.co_name == "unrecorded_call":
+            caller = caller.f_back
+        if caller is not None:
+            self.compared = (caller.f_code, id(caller)), text_of(left), text_of(right)
 
     def describe(self, error: BaseException) -> Message:
         described, error = summary(error), unwrapped(error)

@@ -51,14 +51,14 @@ class Recorder:
         self._switch(self._outer.pop() if self._outer else self.load)
 
     def unrecorded(self, function: Callable[..., object]) -> Callable[..., object]:
-        def call(*arguments: object, **named: object) -> object:
+        def unrecorded_call(*arguments: object, **named: object) -> object:
             self.push({})
             try:
                 return function(*arguments, **named)
             finally:
                 self.pop()
 
-        return call
+        return unrecorded_call
 
     def reset(self, sink: Lines) -> None:
         """Also forgets the imports whose end was missed."""
