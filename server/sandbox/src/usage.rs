@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use rustix::process::{Pid, getsid};
+use rustix::process::Pid;
 
 /// `root` and all its descendants.
 pub(crate) fn tree(root: Pid) -> Vec<Pid> {
@@ -31,7 +31,26 @@ pub(crate) fn memory(pid: Pid) -> u64 {
 /// Most desktop kernels share the processor between sessions first, and a sandbox starts one of its own, so the
 /// priority of its processes alone would yield to nobody.
 pub(crate) fn lower_session(pid: Pid) {
-    if getsid(Some(pid)) == Ok(pid) {
+    let stat = fs::read_to_string(format!("/proc/{}/stat", pid.as_raw_nonzero())).unwrap_or_default();
+    if session(&stat) == Some(pid) {
         let _ = fs::write(format!("/proc/{}/autogroup", pid.as_raw_nonzero()), "19");
+    }
+}
+
+/// The session in a `stat` file. In a container it is 0 if its leader is outside, which `getsid` does not survive.
+fn session(stat: &str) -> Option<Pid> {
+    let (_name, fields) = stat.rsplit_once(')')?;
+    Pid::from_raw(fields.split_whitespace().nth(3)?.parse().ok()?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_session_may_be_led_from_outside() {
+        assert_eq!(session("9 (a) b 1) S 1 9 7 0 -1"), Pid::from_raw(7));
+        assert_eq!(session("9 (bwrap) S 1 0 0 0 -1"), None);
+        assert_eq!(session(""), None);
     }
 }
