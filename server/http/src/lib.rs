@@ -1,0 +1,100 @@
+//! HTTP for the synchronous engine: a request blocks until its reply is whole, it stalls, or its job is cancelled.
+//!
+//! Invariant: redirects are never followed, so a key goes only to the host that the user named.
+
+use std::error::Error as _;
+use std::net::IpAddr;
+use std::time::Duration;
+
+use redgreen_core::Cancel;
+pub use reqwest::header::HeaderMap;
+pub use reqwest::{Method, Url};
+
+const CONNECT: Duration = Duration::from_secs(10);
+const CANCEL_POLL: Duration = Duration::from_millis(50);
+const MAX_REPLY: usize = 32 << 20;
+
+pub struct Request {
+    pub method: Method,
+    pub url: Url,
+    pub headers: Vec<(&'static str, String)>,
+    pub body: Vec<u8>,
+    /// How long the server may stay silent.
+    pub patience: Duration,
+}
+
+pub struct Reply {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub body: Vec<u8>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum HttpError {
+    #[error("the request was cancelled")]
+    Cancelled,
+    #[error("{0}")]
+    Unreachable(String),
+    #[error("the server stopped answering")]
+    Stalled,
+    #[error("the connection ended in the middle of the reply")]
+    Cut,
+    #[error("the reply is larger than {} MB", MAX_REPLY >> 20)]
+    TooLarge,
+}
+
+/// Whether `url` names this machine.
+pub fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
+}
+
+/// Uses the system's certificates, and the proxy variables for any host but this machine.
+pub fn send(request: Request, cancel: &Cancel) -> Result<Reply, HttpError> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(|error| HttpError::Unreachable(error.to_string()))?;
+    let reply = runtime.block_on(async {
+        let mut exchange = std::pin::pin!(exchange(request));
+        while !cancel.is_cancelled() {
+            if let Ok(reply) = tokio::time::timeout(CANCEL_POLL, &mut exchange).await {
+                return reply;
+            }
+        }
+        Err(HttpError::Cancelled)
+    });
+    // A name lookup cannot be interrupted, and must not hold up a cancelled job.
+    runtime.shutdown_background();
+    reply
+}
+
+async fn exchange(request: Request) -> Result<Reply, HttpError> {
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let client = reqwest::Client::builder()
+        .user_agent(concat!("redgreen/", env!("CARGO_PKG_VERSION")))
+        .redirect(reqwest::redirect::Policy::none())
+        .connect_timeout(CONNECT)
+        .read_timeout(request.patience);
+    let client = if is_loopback(&request.url) { client.no_proxy() } else { client };
+    let start = client.build().map_err(unreachable)?.request(request.method, request.url).body(request.body);
+    let start = request.headers.into_iter().fold(start, |start, (name, value)| start.header(name, value));
+    let mut response = start.send().await.map_err(|error| match (error.is_connect(), error.is_timeout()) {
+        (false, true) => HttpError::Stalled,
+        _ => unreachable(error),
+    })?;
+    let mut body = Vec::new();
+    let broken = |error: reqwest::Error| if error.is_timeout() { HttpError::Stalled } else { HttpError::Cut };
+    while let Some(chunk) = response.chunk().await.map_err(broken)? {
+        body.extend_from_slice(&chunk);
+        if body.len() > MAX_REPLY {
+            return Err(HttpError::TooLarge);
+        }
+    }
+    Ok(Reply { status: response.status().as_u16(), headers: response.headers().clone(), body })
+}
+
+/// The innermost cause is the one that says what to do, such as "Connection refused".
+fn unreachable(error: reqwest::Error) -> HttpError {
+    let error = error.without_url();
+    let cause = std::iter::successors(error.source(), |&cause| cause.source()).last();
+    HttpError::Unreachable(cause.map_or_else(|| error.to_string(), ToString::to_string))
+}
