@@ -68,6 +68,7 @@ pub fn send(request: Request, cancel: &Cancel) -> Result<Reply, HttpError> {
 }
 
 async fn exchange(request: Request) -> Result<Reply, HttpError> {
+    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds with a C compiler alone")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let client = reqwest::Client::builder()
         .user_agent(concat!("redgreen/", env!("CARGO_PKG_VERSION")))
