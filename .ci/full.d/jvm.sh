@@ -1,8 +1,5 @@
-# Both tools in every layout, with Kotlin scripts, wrappers and fetching. Then the newest JDK and Maven, and Gradle 8.
-jvm_tests() {
-  cargo test --locked --test e2e -- --test-threads=1 "$@"
-}
-
-REDGREEN_TEST_FULL=1 jvm_tests jvm::
-REDGREEN_TEST_JDK=jdk-25 REDGREEN_TEST_MAVEN=maven jvm_tests jvm::cold jvm::warm jvm::commands::maven_serves
-REDGREEN_TEST_GRADLE=gradle-8 jvm_tests jvm::cold::gradle
+# Maven's slow tests, and Gradle's share of all. Then the newest JDK and Maven, and Gradle 8.
+e2e jvm::commands::full jvm::setup::full repro::full
+REDGREEN_TEST_BUILD=gradle e2e either_tool
+REDGREEN_TEST_JDK=jdk-25 REDGREEN_TEST_MAVEN=maven e2e reports_every_shape jvm::warm either_tool_fixes
+REDGREEN_TEST_GRADLE=gradle-8 e2e gradle_reports_every_shape

@@ -1,4 +1,4 @@
 # Python 3.9 with pytest 7.0, and the newest of both.
 for python in python-oldest python-newest; do
-  REDGREEN_TEST_PYTHON=$python cargo test --locked --test e2e pytest::
+  REDGREEN_TEST_PYTHON=$python e2e pytest::
 done

@@ -26,7 +26,7 @@ mkdir -p "$TOOLS/jvm"
 echo 'allprojects { tasks.withType(Test).configureEach { ignoreFailures = true } }' >"$TOOLS/jvm/fetch.gradle"
 jvm_maven=(--batch-mode "-Dmaven.repo.local=$TOOLS/jvm/repository" -Dmaven.test.failure.ignore test)
 jvm_gradle=(--no-daemon --gradle-user-home "$TOOLS/jvm/gradle-home" --init-script "$TOOLS/jvm/fetch.gradle" test)
-for fixture in shapes maven_stateful; do
+for fixture in shapes stateful; do
   jvm_fetch maven "$fixture" mvn "${jvm_maven[@]}"
 done
 jvm_fetch gradle shapes "$TOOLS/gradle/bin/gradle" "${jvm_gradle[@]}"

@@ -12,14 +12,15 @@ const ROUNDS: usize = 5;
 
 type Fixture = fn() -> Project;
 
-/// A name, a project with one bug, and the number of rounds. A round under a build tool takes a minute.
-const ROWS: &[(&str, Fixture, usize)] = &[
-    ("pytest", || Project::fixture("pytest/one_slip"), ROUNDS),
-    ("node:test", || node::project("node_test_one_slip"), ROUNDS),
-    ("Jest", || node::project("jest_one_slip"), ROUNDS),
-    ("Vitest", || node::project("vitest_one_slip"), ROUNDS),
-    ("Maven", || jvm::project("maven_one_slip"), 1),
-    ("Gradle", || jvm::project("gradle_one_slip"), 1),
+/// A name, a project with one bug, the number of rounds, and the seconds for which trials are counted.
+const ROWS: &[(&str, Fixture, usize, &str)] = &[
+    ("pytest", || Project::fixture("pytest/one_slip"), ROUNDS, "4"),
+    ("node:test", || node::project("node_test_one_slip"), ROUNDS, "4"),
+    ("Jest", || node::project("jest_one_slip"), ROUNDS, "6"),
+    ("Vitest", || node::project("vitest_one_slip"), ROUNDS, "6"),
+    // A round under a build tool takes a minute.
+    ("Maven", || jvm::project("maven_one_slip"), 1, "20"),
+    ("Gradle", || jvm::project("gradle_one_slip"), 1, "20"),
 ];
 
 fn main() {
@@ -29,17 +30,20 @@ fn main() {
         "| Project | Plain run | Trials per plain run | Fixed and proven, in plain runs | The same, first time | Peak memory |"
     );
     println!("|---|---|---|---|---|---|");
-    for (name, fixture, count) in ROWS.iter().filter(|(name, ..)| is_picked(name)) {
+    for (name, fixture, count, budget) in ROWS.iter().filter(|(name, ..)| is_picked(name)) {
         let (plain, fixable, unfixable) = (fixture(), fixture(), fixture());
         let found = unfixable.run(&["test"]).is("failing").json;
         put_out_of_reach(&unfixable, &found);
         let command = plain_command(&plain);
-        let first = fix(&fixable, "verified");
+        let first = fix(&fixable);
 
         let mut rounds: [Vec<f64>; 4] = Default::default();
         for _ in 0..*count {
-            let (seconds, fixed, searched) =
-                (run_plain(&plain, &command), fix(&fixable, "verified"), fix(&unfixable, "no_fix"));
+            let (seconds, fixed, searched) = (
+                run_plain(&plain, &command),
+                fix(&fixable),
+                measure(&unfixable, &["fix", "--budget", budget], "no_fix"),
+            );
             let stat = |name: &str| searched.json["stats"][name].as_f64().unwrap();
             let figures = [
                 seconds,
@@ -58,10 +62,9 @@ fn main() {
     if is_picked("four-bugs") {
         let (plain, fixable) = (node::project("node_test_four_slips"), node::project("node_test_four_slips"));
         let command = plain_command(&plain);
-        let first = fix(&fixable, "verified").seconds;
+        let first = fix(&fixable).seconds;
         let seconds = median((0..ROUNDS).map(|_| run_plain(&plain, &command)).collect());
-        let runs =
-            median((0..ROUNDS).map(|_| fix(&fixable, "verified").seconds / run_plain(&plain, &command)).collect());
+        let runs = median((0..ROUNDS).map(|_| fix(&fixable).seconds / run_plain(&plain, &command)).collect());
         println!("| node:test, four bugs | {seconds:.2} s | | {runs:.1} | {:.1} | |", first / seconds);
     }
     if is_picked("reproduction") {
@@ -115,10 +118,16 @@ struct Measured {
     megabytes: f64,
 }
 
-fn fix(project: &Project, outcome: &str) -> Measured {
+fn fix(project: &Project) -> Measured {
+    // A remembered fix would spare the search.
+    let _ = std::fs::remove_dir_all(&project.env["XDG_STATE_HOME"]);
+    measure(project, &["fix"], "verified")
+}
+
+fn measure(project: &Project, args: &[&str], outcome: &str) -> Measured {
     let (started, result) = (Instant::now(), project.outer.path().join("result.json"));
     let output = std::fs::File::create(&result).unwrap();
-    let mut job = project.redgreen().args(["fix", "--json"]).stdout(output).stderr(Stdio::null()).spawn().unwrap();
+    let mut job = project.redgreen().args(args).arg("--json").stdout(output).stderr(Stdio::null()).spawn().unwrap();
     let mut megabytes: f64 = 0.0;
     while job.try_wait().unwrap().is_none() {
         let status = std::fs::read_to_string(format!("/proc/{}/status", job.id())).unwrap_or_default();

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use redgreen_core::{Cancel, FileChange, Patch, SourceText, Splice, TestId, apply_edits};
+use redgreen_core::{Cancel, FileChange, Patch, RelPath, SourceText, Splice, TestId, apply_edits};
 use redgreen_repair::{Candidate, Facts, Vocabulary, propose};
 use redgreen_runners::{Change, Level, Role, Run, RunRequest, Suite, Trial, TrialOutcome};
 use redgreen_syntax::Source;
 
-use crate::support::Project;
+use crate::support::{Project, jvm, node};
 
 struct Case {
     source: Arc<Source>,
@@ -18,52 +18,65 @@ struct Case {
     level: Level,
 }
 
-/// Tries 200 of the search's own candidates, or as many as REDGREEN_TEST_CANDIDATES says.
-pub fn check(project: &Project) {
-    check_some(project, 200);
+impl Case {
+    fn changed_text(&self) -> String {
+        apply_edits(self.source.text().as_str(), &self.candidate.edits).unwrap()
+    }
 }
 
-pub fn check_some(project: &Project, default: usize) {
-    let wanted = std::env::var("REDGREEN_TEST_CANDIDATES").map_or(default, |count| count.parse().unwrap());
+impl std::fmt::Display for Case {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{}:{}: {} under {}", self.source.path(), self.line, self.candidate.title, self.test)
+    }
+}
+
+const LIMIT: Duration = Duration::from_secs(2);
+/// How many copies of a package one build takes.
+const COPIES: usize = 50;
+
+/// Tries `wanted` of the search's own candidates that compile, and those met on the way that do not.
+fn check(project: &Project, wanted: usize) {
+    compare(project, wanted, |suite, cases| cases.iter().map(|case| passes_alone(suite, case)).collect());
+}
+
+/// As `check`, where a cold run costs a build: one build takes many candidates, each in its own copy of `package`.
+fn check_in_copies(project: &Project, wanted: usize, package: &str) {
+    let in_copies = |suite: &Suite, cases: &[Case]| {
+        cases.chunks(COPIES).flat_map(|cases| pass_in_copies(project, suite, package, cases)).collect()
+    };
+    compare(project, wanted, in_copies);
+}
+
+fn compare(project: &Project, wanted: usize, cold: impl Fn(&Suite, &[Case]) -> Vec<bool>) {
     let (suite, cancel) = (project.suite(), Cancel::default());
     let baseline = suite.run(&RunRequest { coverage: true, first: true, ..RunRequest::default() }, &cancel).unwrap();
-    let cases = cases(project, &suite, &baseline, wanted);
-    assert_eq!(cases.len(), wanted, "the fixture is too small");
+    let cases = cases(project, &suite, &baseline);
 
     // One worker takes them all, so that whatever one trial leaves behind meets the next.
     let tests: Vec<TestId> = baseline.results.keys().cloned().collect();
     let mut worker = suite.worker(&Patch::default(), &tests, &cancel).unwrap();
-    let (mut passes, mut disagreements) = (0, Vec::new());
-    for Case { source, line, candidate, test, level } in &cases {
-        let (file, text, tests) = (source.path().clone(), source.text(), std::slice::from_ref(test));
-        let changes = [Change { file: file.clone(), splice: Splice::of(text, &candidate.edits).unwrap() }];
-        let warm = worker
-            .trial(&Trial { changes: &changes, tests, level: *level, timeout_ms: 2000, watch: &[] }, &cancel)
-            .unwrap();
-        assert_ne!(warm.outcome, TrialOutcome::Unsupported, "{file}:{line}: {}", candidate.title);
-
-        let after = apply_edits(text.as_str(), &candidate.edits).unwrap();
-        let patch = Patch::from_iter([(
-            file.clone(),
-            FileChange::new(Some(text.as_str().as_bytes().into()), Some(after.as_bytes().into())),
-        )]);
-        let request = RunRequest {
-            patch,
-            tests: Some(tests.to_vec()),
-            test_timeout: Some(Duration::from_secs(2)),
-            ..RunRequest::default()
-        };
-        let cold = suite.run(&request, &cancel).unwrap();
-        passes += usize::from(cold.passed(test));
-        if cold.passed(test) != (warm.outcome == TrialOutcome::Passed) {
-            disagreements.push(format!(
-                "{file}:{line}: {} under {test}: warm {warm:?}, cold {:?}",
-                candidate.title,
-                cold.cause(test)
-            ));
-        }
+    let (mut replies, mut compiled) = (Vec::new(), 0);
+    while compiled < wanted {
+        let case = cases.get(replies.len()).expect("the fixture is too small");
+        let splice = Splice::of(case.source.text(), &case.candidate.edits).unwrap();
+        let (changes, tests) =
+            (&[Change { file: case.source.path().clone(), splice }], std::slice::from_ref(&case.test));
+        let trial = Trial { changes, tests, level: case.level, timeout_ms: LIMIT.as_millis() as u64, watch: &[] };
+        let reply = worker.trial(&trial, &cancel).unwrap();
+        assert_ne!(reply.outcome, TrialOutcome::Unsupported, "{case}");
+        compiled += usize::from(reply.outcome != TrialOutcome::Invalid);
+        replies.push(reply);
     }
-    println!("{} of {wanted} candidates agree; {passes} pass", wanted - disagreements.len());
+    drop(worker);
+
+    let (tried, verdicts) = (replies.len(), cold(&suite, &cases[..replies.len()]));
+    let both = cases.iter().zip(&replies).zip(&verdicts);
+    let disagreements: Vec<String> = both
+        .filter(|((_, warm), passes)| **passes != (warm.outcome == TrialOutcome::Passed))
+        .map(|((case, warm), passes)| format!("{case}: warm {warm:?}, but passes cold: {passes}"))
+        .collect();
+    let passes = verdicts.iter().filter(|passes| **passes).count();
+    println!("{} of {tried} candidates agree; {wanted} compile and {passes} pass", tried - disagreements.len());
     assert!(disagreements.is_empty(), "{disagreements:#?}");
     assert!(
         wanted < 50 || (1..wanted).contains(&passes),
@@ -71,13 +84,48 @@ pub fn check_some(project: &Project, default: usize) {
     );
 }
 
-/// Goes round the statements, so that every one has its turn, and round the tests that run each.
-fn cases(project: &Project, suite: &Suite, baseline: &Run, wanted: usize) -> Vec<Case> {
-    let parse = |file: &redgreen_core::RelPath| {
-        Source::parse(file.clone(), SourceText::from(project.read(file.as_str()).as_str()))
+fn run_cold(suite: &Suite, patch: Patch, tests: Vec<TestId>) -> Run {
+    let request = RunRequest { patch, tests: Some(tests), test_timeout: Some(LIMIT), ..RunRequest::default() };
+    suite.run(&request, &Cancel::default()).unwrap()
+}
+
+fn passes_alone(suite: &Suite, case: &Case) -> bool {
+    let bytes = |text: &str| Some(text.as_bytes().into());
+    let change = FileChange::new(bytes(case.source.text().as_str()), bytes(&case.changed_text()));
+    run_cold(suite, Patch::from_iter([(case.source.path().clone(), change)]), vec![case.test.clone()])
+        .passed(&case.test)
+}
+
+fn pass_in_copies(project: &Project, suite: &Suite, package: &str, cases: &[Case]) -> Vec<bool> {
+    let copied = |text: &str, copy: usize| text.replace(package, &format!("{package}{copy}_"));
+    let files = project.tree().into_keys().filter(|path| path.is_file() && path.parent().unwrap().ends_with(package));
+    let files: Vec<RelPath> = files.map(|path| RelPath::below(&project.root, &path).unwrap()).collect();
+    let test = |copy: usize| TestId::new(&copied(cases[copy].test.as_str(), copy));
+    let file_of = |copy: usize, file: &RelPath| {
+        let is_changed = file == cases[copy].source.path();
+        let text = if is_changed { cases[copy].changed_text() } else { project.read(file.as_str()) };
+        let change = FileChange::new(None, Some(copied(&text, copy).as_bytes().into()));
+        (RelPath::new(&copied(file.as_str(), copy)).unwrap(), change)
     };
-    let is_source =
-        |file: &&redgreen_core::RelPath| suite.role(file) == Role::Source && file.under(&project.root).is_file();
+    let mut left: Vec<usize> = (0..cases.len()).collect();
+    loop {
+        let patch = left.iter().flat_map(|&copy| files.iter().map(move |file| file_of(copy, file))).collect();
+        let run = run_cold(suite, patch, left.iter().map(|&copy| test(copy)).collect());
+        let Some(error) = run.failure(&TestId::new(".")).and_then(|result| result.error.as_ref()) else {
+            assert!(left.iter().all(|&copy| run.passed(&test(copy)) || run.cause(&test(copy)).is_some()), "{run:#?}");
+            return (0..cases.len()).map(|copy| run.passed(&test(copy))).collect();
+        };
+        // The copies that the compiler names have failed, and the build is made again without them.
+        let before = left.len();
+        left.retain(|&copy| !error.message.contains(&copied(&format!("/{package}/"), copy)));
+        assert!(left.len() < before, "{error:#?}");
+    }
+}
+
+/// Goes round the statements, so that every one has its turn, and round the tests that run each.
+fn cases(project: &Project, suite: &Suite, baseline: &Run) -> Vec<Case> {
+    let parse = |file: &RelPath| Source::parse(file.clone(), SourceText::from(project.read(file.as_str()).as_str()));
+    let is_source = |file: &&RelPath| suite.role(file) == Role::Source && file.under(&project.root).is_file();
     let sources: Vec<Arc<Source>> = baseline.loaded.iter().filter(is_source).filter_map(parse).map(Arc::new).collect();
     let vocabulary = Vocabulary::new(sources.iter().cloned());
     let mut cases = Vec::new();
@@ -102,5 +150,45 @@ fn cases(project: &Project, suite: &Suite, baseline: &Run, wanted: usize) -> Vec
         }
     }
     cases.sort_by_key(|(order, _)| *order);
-    cases.into_iter().take(wanted).map(|(_, case)| case).collect()
+    cases.into_iter().map(|(_, case)| case).collect()
+}
+
+#[test]
+fn a_few_candidates_agree() {
+    check(&Project::fixture("pytest/stateful"), 20);
+    check(&node::project("node_test_stateful"), 20);
+}
+
+mod full {
+    use super::{Project, check, check_in_copies, jvm, node};
+
+    #[test]
+    fn pytest() {
+        check(&Project::fixture("pytest/stateful"), 200);
+    }
+
+    #[test]
+    fn node_test() {
+        check(&node::project("node_test_stateful"), 200);
+    }
+
+    #[test]
+    fn jest() {
+        check(&node::project("jest_stateful"), 200);
+    }
+
+    #[test]
+    fn vitest() {
+        check(&node::project("vitest_stateful"), 200);
+    }
+
+    #[test]
+    fn maven() {
+        check_in_copies(&jvm::project("maven_stateful"), 200, "bank");
+    }
+
+    #[test]
+    fn gradle() {
+        check_in_copies(&jvm::project("gradle_stateful"), 200, "bank");
+    }
 }

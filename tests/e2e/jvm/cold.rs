@@ -5,7 +5,7 @@ use std::time::Duration;
 use redgreen_core::{RelPath, TestId};
 use redgreen_runners::{Run, RunRequest, Suite};
 
-use super::{build_tools, edit, first_run, id, project, run, summary, under, warm};
+use super::{edit, either, first_run, id, project, run, summary, warm};
 
 const PRICES: &str = "src/main/java/shop/Prices.java";
 const CART: &str = "src/main/java/shop/Cart.java";
@@ -86,7 +86,7 @@ fn check_selection(suite: &Suite) {
 
 /// The Gradle build asks for a daemon, both caches and fail-fast. The second run shows that none of them took.
 fn check_shapes(build_tool: &str, layout: &str) {
-    let project = under(build_tool, "shapes").in_layout(layout);
+    let project = project(&format!("{build_tool}_shapes")).in_layout(layout);
     let (before, suite) = (project.tree(), project.suite());
     let run = first_run(&suite);
     assert_eq!(summary(&run), SHAPES, "{:#?}", run.failures().collect::<Vec<_>>());
@@ -107,16 +107,14 @@ fn gradle_reports_every_shape_of_test() {
 }
 
 #[test]
-fn a_compile_error_fails_the_project_at_its_line() {
-    for build_tool in build_tools() {
-        let project = project(&format!("{build_tool}_one_slip")).in_layout("elsewhere");
-        project.write(CART, edit(&project, CART, "return sum;", "return summ;"));
-        let run = first_run(&project.suite());
-        assert_eq!(summary(&run), [". BuildError"]);
-        let failure = &run.results[&TestId::new(".")];
-        assert_eq!(failure.frames()[0].location().to_string(), format!("{CART}:24"));
-        assert!(failure.error.as_ref().unwrap().message.contains("summ"), "{failure:?}");
-    }
+fn either_tool_fails_a_compile_error_at_its_line() {
+    let project = either("one_slip").in_layout("elsewhere");
+    project.write(CART, edit(&project, CART, "return sum;", "return summ;"));
+    let run = first_run(&project.suite());
+    assert_eq!(summary(&run), [". BuildError"]);
+    let failure = &run.results[&TestId::new(".")];
+    assert_eq!(failure.frames()[0].location().to_string(), format!("{CART}:24"));
+    assert!(failure.error.as_ref().unwrap().message.contains("summ"), "{failure:?}");
 }
 
 #[test]
@@ -157,28 +155,25 @@ fn a_hang_an_exit_and_a_retry_are_each_told_and_the_run_goes_on() {
 
 /// Under Gradle this is a build of Kotlin scripts with JUnit 6, which takes long to start.
 #[test]
-fn every_module_runs_after_a_failure_and_one_test_can_be_chosen() {
-    for build_tool in build_tools() {
-        let project = under(build_tool, "modules");
-        let suite = project.suite();
-        assert_eq!(suite.infos().len(), 1);
-        let all = first_run(&suite);
-        let december = TestId::new("app/src/test/java/app/CalendarTest.java::decemberIsAMonth");
-        let failed: Vec<&str> = all.failures().map(|result| result.id.short()).collect();
-        assert_eq!((failed, all.passes().count()), (vec!["decemberIsAMonth", "holdsItsOnlyValue"], 3));
-        let range = "core/src/main/java/core/Range.java";
-        assert!(all.results[&december].coverage.touches(&path(range), 5, 5));
-        warm::check_every_test_ends_as_it_did_cold(&suite, &all);
+fn either_tool_runs_every_module_after_a_failure_and_can_choose_one_test() {
+    let project = either("modules");
+    let suite = project.suite();
+    assert_eq!(suite.infos().len(), 1);
+    let all = first_run(&suite);
+    let december = TestId::new("app/src/test/java/app/CalendarTest.java::decemberIsAMonth");
+    let failed: Vec<&str> = all.failures().map(|result| result.id.short()).collect();
+    assert_eq!((failed, all.passes().count()), (vec!["decemberIsAMonth", "holdsItsOnlyValue"], 3));
+    let range = "core/src/main/java/core/Range.java";
+    assert!(all.results[&december].coverage.touches(&path(range), 5, 5));
+    warm::check_every_test_ends_as_it_did_cold(&suite, &all);
 
-        let patch = project.patch(&[(range, Some(&edit(&project, range, "< high", "<= high")))]);
-        let one = run(&suite, RunRequest { patch, tests: Some(vec![december.clone()]), ..RunRequest::default() });
-        assert_eq!(summary(&one), ["CalendarTest::decemberIsAMonth Passed"]);
-        assert!(one.loaded.contains(&path(range)) && one.foreign.is_empty());
+    let patch = project.patch(&[(range, Some(&edit(&project, range, "< high", "<= high")))]);
+    let one = run(&suite, RunRequest { patch, tests: Some(vec![december.clone()]), ..RunRequest::default() });
+    assert_eq!(summary(&one), ["CalendarTest::decemberIsAMonth Passed"]);
+    assert!(one.loaded.contains(&path(range)) && one.foreign.is_empty());
 
-        let rerun = suite.rerun_command(&december).unwrap() + " --offline";
-        let output =
-            project.command("sh").args(["-c", &rerun]).env("GRADLE_OPTS", "-Dorg.gradle.daemon=false").output();
-        let text = String::from_utf8_lossy(&output.unwrap().stdout).into_owned();
-        assert!(text.contains("decemberIsAMonth") && !text.contains("holdsItsOnlyValue"), "{rerun}: {text}");
-    }
+    let rerun = suite.rerun_command(&december).unwrap() + " --offline";
+    let output = project.command("sh").args(["-c", &rerun]).env("GRADLE_OPTS", "-Dorg.gradle.daemon=false").output();
+    let text = String::from_utf8_lossy(&output.unwrap().stdout).into_owned();
+    assert!(text.contains("decemberIsAMonth") && !text.contains("holdsItsOnlyValue"), "{rerun}: {text}");
 }

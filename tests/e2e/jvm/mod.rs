@@ -1,14 +1,11 @@
 //! Maven and Gradle, for real. A build costs seconds, so a test asks much of each run.
 //!
-//! REDGREEN_TEST_JDK, REDGREEN_TEST_MAVEN and REDGREEN_TEST_GRADLE name other installations below `.tools`, and
-//! REDGREEN_TEST_FULL widens the tests to every tool and layout.
+//! REDGREEN_TEST_JDK, REDGREEN_TEST_MAVEN and REDGREEN_TEST_GRADLE name other installations below `.tools`.
 
 mod cold;
 mod commands;
 mod setup;
 mod warm;
-
-use std::fs;
 
 use redgreen_core::{Cancel, TestId};
 use redgreen_runners::{Run, RunRequest, Suite};
@@ -16,23 +13,14 @@ use redgreen_runners::{Run, RunRequest, Suite};
 use crate::support::Project;
 pub use crate::support::jvm::project;
 
-/// A fixture that has scripts for both tools. Where both could build, Maven does.
-fn under(build_tool: &str, fixture: &str) -> Project {
-    let project = project(fixture);
-    if build_tool == "gradle" {
-        let poms = project.tree().into_keys().filter(|path| path.ends_with("pom.xml"));
-        poms.for_each(|pom| fs::remove_file(pom).unwrap());
-    }
-    project
+/// Gradle takes several times as long to start, so what the two tools share is shown with Maven, unless
+/// REDGREEN_TEST_BUILD says `gradle`.
+fn build_tool() -> String {
+    std::env::var("REDGREEN_TEST_BUILD").unwrap_or_else(|_| "maven".to_owned())
 }
 
-fn is_full() -> bool {
-    std::env::var_os("REDGREEN_TEST_FULL").is_some()
-}
-
-/// Gradle takes several times as long to start, so what the two tools share is shown with Maven.
-fn build_tools() -> impl Iterator<Item = &'static str> {
-    ["maven", "gradle"].into_iter().take(if is_full() { 2 } else { 1 })
+pub fn either(fixture: &str) -> Project {
+    project(&format!("{}_{fixture}", build_tool()))
 }
 
 fn edit(project: &Project, file: &str, from: &str, to: &str) -> String {

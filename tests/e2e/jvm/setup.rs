@@ -3,10 +3,10 @@
 use std::os::unix::fs::symlink;
 
 use redgreen_core::Cancel;
-use redgreen_runners::{RunRequest, RunnerError, RunnerSettings, Suite};
+use redgreen_runners::{RunnerError, RunnerSettings, Suite};
 use redgreen_sandbox::Limits;
 
-use super::{build_tools, edit, first_run, is_full, project, summary};
+use super::{build_tool, edit, either, first_run, project, summary};
 use crate::support::{Project, tool};
 
 fn discover(project: &Project) -> Result<Suite, RunnerError> {
@@ -33,66 +33,67 @@ fn a_java_without_a_compiler_is_refused() {
     assert!(error.contains("has no Java compiler") && error.contains("JAVA_HOME"), "{error}");
 }
 
+/// A project that wants a release of JUnit which `scripts/setup` has not fetched.
+fn lacking() -> Project {
+    let (project, script) = (either("stateful"), if build_tool() == "maven" { "pom.xml" } else { "build.gradle" });
+    project.write(script, edit(&project, script, "4.13.2", "4.13.1"));
+    project
+}
+
 #[test]
-fn a_missing_dependency_names_the_command_that_fetches_it() {
-    let tools = [("maven", "pom.xml", "mvn test"), ("gradle", "build.gradle", "gradle test")];
-    for (build_tool, script, want) in tools.into_iter().take(build_tools().count()) {
-        let project = project(&format!("{build_tool}_stateful"));
-        project.write(script, edit(&project, script, "4.13.2", "4.13.1"));
-        let (suite, request) = (project.suite(), RunRequest { first: true, ..RunRequest::default() });
-        match suite.run(&request, &Cancel::default()) {
-            Err(RunnerError::MissingDependencies { what, command }) => {
-                assert!(what.contains("junit:junit") && command == want, "{what}; {command}");
-            }
-            other => panic!("{other:?}"),
-        }
-        if is_full() {
-            suite.install(&Cancel::default()).unwrap_or_else(|error| panic!("{error:#?}"));
-            assert_eq!(first_run(&suite).passes().count(), 3);
-        }
-    }
+fn either_tool_names_the_command_that_fetches_a_missing_dependency() {
+    let command = if build_tool() == "maven" { "`mvn test`" } else { "`gradle test`" };
+    lacking().run(&["test"]).is("setup_failure").says("junit:junit").says(command);
 }
 
 /// The home folder has a space in its name, and holds redgreen's cache too.
 #[test]
-fn a_wrappers_release_runs_with_the_users_libraries_but_not_their_passwords() {
+fn either_tool_runs_its_wrappers_release_with_the_users_libraries_but_not_their_passwords() {
     let tools =
         [("maven", "mvn", ".m2", ".mvn/wrapper/maven"), ("gradle", "gradle", ".gradle", "gradle/wrapper/gradle")];
-    for (build_tool, program, folder, wrapper) in tools.into_iter().take(build_tools().count()) {
-        let mut project = project(&format!("{build_tool}_stateful"));
-        let home = project.outer.path().canonicalize().unwrap().join("my home");
-        let (own, real) = (home.join(folder), project.host().which(program).unwrap().canonicalize().unwrap());
-        let unpacked = own.join("wrapper/dists/tool-1.2-bin/0a1b");
-        std::fs::create_dir_all(&unpacked).unwrap();
-        symlink(real.ancestors().nth(2).unwrap(), unpacked.join("tool-1.2")).unwrap();
-        symlink(tool("jvm/repository"), own.join("repository")).unwrap();
-        symlink(tool("jvm/gradle-home/caches"), own.join("caches")).unwrap();
-        std::fs::write(own.join("settings.xml"), "<settings><servers/></settings>").unwrap();
-        project.env.retain(|name, _| !["MAVEN_OPTS", "GRADLE_USER_HOME"].contains(&name.as_str()));
-        let project = project.with("HOME", &home);
-        project.write(
-            &format!("{wrapper}-wrapper.properties"),
-            "distributionUrl=https\\://example.invalid/tool-1.2-bin.zip\r\n",
-        );
-        std::fs::remove_dir_all(project.root.join("src/test")).unwrap();
-        let libraries = if build_tool == "maven" { "repository/junit" } else { "caches/modules-2" };
-        let test = |name: &str, path: &str| {
-            let exists = format!("new java.io.File({:?}).exists()", own.join(path));
-            format!("@org.junit.Test public void {name}() {{ org.junit.Assert.assertTrue({exists}); }}")
-        };
-        let tests = test("seesLibraries", libraries) + &test("seesSettings", "settings.xml");
-        project.write("src/test/java/HomeTest.java", format!("public class HomeTest {{ {tests} }}"));
+    let (build_tool, program, folder, wrapper) = tools.into_iter().find(|(name, ..)| *name == build_tool()).unwrap();
+    let mut project = either("stateful");
+    let home = project.outer.path().canonicalize().unwrap().join("my home");
+    let (own, real) = (home.join(folder), project.host().which(program).unwrap().canonicalize().unwrap());
+    let unpacked = own.join("wrapper/dists/tool-1.2-bin/0a1b");
+    std::fs::create_dir_all(&unpacked).unwrap();
+    symlink(real.ancestors().nth(2).unwrap(), unpacked.join("tool-1.2")).unwrap();
+    symlink(tool("jvm/repository"), own.join("repository")).unwrap();
+    symlink(tool("jvm/gradle-home/caches"), own.join("caches")).unwrap();
+    std::fs::write(own.join("settings.xml"), "<settings><servers/></settings>").unwrap();
+    project.env.retain(|name, _| !["MAVEN_OPTS", "GRADLE_USER_HOME"].contains(&name.as_str()));
+    let project = project.with("HOME", &home);
+    project.write(
+        &format!("{wrapper}-wrapper.properties"),
+        "distributionUrl=https\\://example.invalid/tool-1.2-bin.zip\r\n",
+    );
+    std::fs::remove_dir_all(project.root.join("src/test")).unwrap();
+    let libraries = if build_tool == "maven" { "repository/junit" } else { "caches/modules-2" };
+    let test = |name: &str, path: &str| {
+        let exists = format!("new java.io.File({:?}).exists()", own.join(path));
+        format!("@org.junit.Test public void {name}() {{ org.junit.Assert.assertTrue({exists}); }}")
+    };
+    let tests = test("seesLibraries", libraries) + &test("seesSettings", "settings.xml");
+    project.write("src/test/java/HomeTest.java", format!("public class HomeTest {{ {tests} }}"));
 
-        let sandbox =
-            redgreen_sandbox::Sandbox::probe(Default::default(), None, &project.host(), &home.join("cache")).unwrap();
-        let mirror = redgreen_sandbox::Mirror::open(&sandbox, &project.root, &Cancel::default()).unwrap();
-        let (settings, limit) = (RunnerSettings::default(), std::time::Duration::from_secs(30));
-        let suite = Suite::discover(sandbox.into(), mirror.into(), &project.host(), settings, Limits::default(), limit)
-            .unwrap();
-        assert_eq!(suite.infos()[0].command, format!("./{program}w test"));
-        assert_eq!(
-            summary(&first_run(&suite)),
-            ["HomeTest::seesLibraries Passed", "HomeTest::seesSettings AssertionError"]
-        );
+    let sandbox =
+        redgreen_sandbox::Sandbox::probe(Default::default(), None, &project.host(), &home.join("cache")).unwrap();
+    let mirror = redgreen_sandbox::Mirror::open(&sandbox, &project.root, &Cancel::default()).unwrap();
+    let (settings, limit) = (RunnerSettings::default(), std::time::Duration::from_secs(30));
+    let suite =
+        Suite::discover(sandbox.into(), mirror.into(), &project.host(), settings, Limits::default(), limit).unwrap();
+    assert_eq!(suite.infos()[0].command, format!("./{program}w test"));
+    assert_eq!(
+        summary(&first_run(&suite)),
+        ["HomeTest::seesLibraries Passed", "HomeTest::seesSettings AssertionError"]
+    );
+}
+
+mod full {
+    #[test]
+    fn either_tool_fetches_a_missing_dependency_on_request() {
+        let project = super::lacking();
+        assert_eq!(project.run(&["test", "--allow-network"]).is("failing").counts(), [3, 1, 0]);
+        project.run(&["test"]).is("failing");
     }
 }

@@ -12,7 +12,7 @@ pub const JEST: Dialect = Dialect {
     header: r#"const assert = require("node:assert/strict");"#,
 };
 
-super::shared_tests!(JEST, 6);
+super::shared_tests!(JEST);
 
 #[test]
 fn snapshots_retries_mocks_and_fake_timers() {

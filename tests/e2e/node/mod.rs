@@ -43,17 +43,12 @@ impl Dialect {
     }
 }
 
-/// Declares the tests that every runner must pass. `$candidates` is as many as take a few seconds.
+/// Declares the tests that every runner must pass.
 macro_rules! shared_tests {
-    ($dialect:expr, $candidates:expr) => {
+    ($dialect:expr) => {
         super::shared_tests!($dialect; every_runner: a_slip_is_explained_fixed_and_verified, no_outcome_is_lost_or_flattered,
             a_selection_runs_exactly_what_it_names, coverage_and_frames_name_source_lines, a_test_that_ends_its_process_costs_no_other);
         super::shared_tests!($dialect; workers: a_worker_survives_its_candidates);
-
-        #[test]
-        fn warm_and_cold_node_trials_agree() {
-            crate::agreement::check_some(&$dialect.fixture("stateful"), $candidates);
-        }
     };
     ($dialect:expr; $module:ident: $($name:ident),*) => {
         $(#[test]

@@ -13,7 +13,7 @@ pub const NODE_TEST: Dialect = Dialect {
     header: r#"const { test, describe, before: beforeAll, after: afterAll } = require("node:test"), assert = require("node:assert/strict");"#,
 };
 
-super::shared_tests!(NODE_TEST, 50);
+super::shared_tests!(NODE_TEST);
 
 #[test]
 fn the_smallest_example_is_fixed() {

@@ -12,7 +12,7 @@ pub const VITEST: Dialect = Dialect {
     header: r#"import { afterAll, beforeAll, describe, expect, test, vi } from "vitest"; import assert from "node:assert/strict";"#,
 };
 
-super::shared_tests!(VITEST, 6);
+super::shared_tests!(VITEST);
 
 #[test]
 fn snapshots_retries_mocks_and_fake_timers() {

@@ -336,8 +336,3 @@ fn a_watch_shows_the_first_and_last_values_without_running_properties() {
         assert_eq!(values[2].text, "[]");
     }
 }
-
-#[test]
-fn warm_and_cold_trials_agree() {
-    crate::agreement::check(&Project::fixture("pytest/stateful"));
-}

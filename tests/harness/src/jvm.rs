@@ -2,9 +2,13 @@
 
 use crate::{Project, tool};
 
-/// A copy of a folder below `fixtures/jvm`, with the build tools and libraries that `scripts/setup` has installed.
-pub fn project(fixture: &str) -> Project {
-    let project = Project::fixture(&format!("jvm/{}", fixture.trim_start_matches("jvm/")));
+/// `maven_NAME` or `gradle_NAME`: a copy of `fixtures/jvm/NAME`, which has scripts for both, with only that tool's.
+pub fn project(name: &str) -> Project {
+    let (build_tool, fixture) = name.split_once('_').unwrap();
+    let project = Project::fixture(&format!("jvm/{fixture}"));
+    let other = if build_tool == "maven" { "gradle" } else { "pom.xml" };
+    let scripts = project.tree().into_keys().filter(|path| path.file_name().unwrap().to_string_lossy().contains(other));
+    scripts.for_each(|script| std::fs::remove_file(script).unwrap());
     let chosen = |name: &str| std::env::var(format!("REDGREEN_TEST_{name}")).ok();
     let tools = [Some(chosen("GRADLE").unwrap_or("gradle".to_owned())), chosen("MAVEN")];
     let bins = tools.iter().flatten().map(|name| format!("{}:", tool(name).join("bin").display()));

@@ -19,8 +19,8 @@ public class Prices {
 ";
 
 #[test]
-fn a_main_method_becomes_a_junit_test() {
-    let library = Library::new(crate::jvm::project("maven_one_slip"), "src/main/java/shop/Prices.java", PRICES);
+fn either_tool_gets_a_junit_test_from_a_main_method() {
+    let library = Library::new(crate::jvm::either("one_slip"), "src/main/java/shop/Prices.java", PRICES);
     let report = r#"```java
 public class Main {
     public static void main(String[] args) {
