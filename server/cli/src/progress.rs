@@ -49,6 +49,7 @@ impl Progress {
                 }
                 Event::Trials { trials } => line.set_message(format!("{trials} trials{suspect}")),
                 Event::Checked { check } => line.set_message(check.name.as_str()),
+                Event::Output { .. } | Event::Sources { .. } => {}
             }
         })
     }

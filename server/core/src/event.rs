@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::{Check, Failure, Suspect, TestCounts, TestId};
+use crate::{Check, Excerpt, Failure, Suspect, TestCounts, TestId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Stage {
+    Fetch,
     Snapshot,
     Install,
     Reproduce,
@@ -17,11 +18,14 @@ pub enum Stage {
     Locate,
     Search,
     Verify,
+    Publish,
 }
 
 impl Stage {
     pub fn title(self) -> &'static str {
         match self {
+            Stage::Fetch => "Fetching",
+            Stage::Publish => "Opening the pull request",
             Stage::Snapshot => "Copying the project",
             Stage::Install => "Installing dependencies",
             Stage::Reproduce => "Reproducing the report",
@@ -47,6 +51,14 @@ pub enum Event {
     Observed {
         tests: TestCounts,
         failures: Vec<Failure>,
+    },
+    /// The end of the first run's console text.
+    Output {
+        text: String,
+    },
+    /// The code around failures or suspects. It adds to what was sent before.
+    Sources {
+        excerpts: Vec<Excerpt>,
     },
     /// The ranking so far; a later one replaces it.
     Located {

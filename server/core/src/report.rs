@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::{Frame, Location, Patch, RelPath, Reproduction, TestId};
+use crate::{Frame, Location, Origin, Patch, PullRequest, RelPath, Reproduction, TestId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -51,7 +51,9 @@ impl Outcome {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+/// Read back from JSON it has no `patch`, since a diff lacks the files that it was made for.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(default = "Report::blank")]
 pub struct Report {
     pub schema: u32,
     pub outcome: Outcome,
@@ -75,10 +77,14 @@ pub struct Report {
     pub targets: Vec<TestId>,
     pub checks: Vec<Check>,
     pub scope: Scope,
-    #[serde(serialize_with = "as_diff")]
+    #[serde(serialize_with = "as_diff", skip_deserializing)]
     pub patch: Option<Patch>,
+    /// What a proven patch does, in a few words.
+    pub title: Option<String>,
     /// Whether the patch was written to the user's files.
     pub applied: bool,
+    pub pull_request: Option<PullRequest>,
+    pub origin: Origin,
     /// What a reader should know but does not change the outcome.
     pub warnings: Vec<String>,
     /// The end of a runner's console output, when the runner itself failed.
@@ -91,6 +97,10 @@ fn as_diff<S: Serializer>(patch: &Option<Patch>, serializer: S) -> Result<S::Ok,
 }
 
 impl Report {
+    fn blank() -> Report {
+        Report::new(Outcome::ToolFailure, "")
+    }
+
     pub fn new(outcome: Outcome, reason: impl Into<String>) -> Report {
         Report {
             schema: 1,
@@ -110,7 +120,10 @@ impl Report {
             checks: Vec::new(),
             scope: Scope::default(),
             patch: None,
+            title: None,
             applied: false,
+            pull_request: None,
+            origin: Origin::default(),
             warnings: Vec::new(),
             output: None,
             stats: Stats::default(),

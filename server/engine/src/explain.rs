@@ -29,6 +29,7 @@ pub(crate) fn first_look(
     let mut groups = locate(session, &session.tree, &run, &observe::open_failures(session, &run));
     view::publish(&groups, &mut finished.report);
     session.job.events.emit(view::located(&groups));
+    crate::exhibit::suspects(session, &finished.report);
 
     let alone = |group: &Group| RunRequest { coverage: true, ..session.request(&session.tree, &group.failures[..1]) };
     let is_quick = |group: &&mut Group| run.results[&group.failures[0]].kind() != TestError::TIMEOUT;

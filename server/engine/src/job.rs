@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use redgreen_core::{Cancel, Events, Outcome, Patch, RelPath, Report, Status, TestId};
+use redgreen_core::{Cancel, Events, Origin, Outcome, Patch, RelPath, Report, Status, TestId};
 use redgreen_sandbox::Host;
 
 use crate::session::Session;
@@ -30,6 +30,8 @@ pub struct Job {
     pub unasked: bool,
     /// Write a proven patch to the user's files.
     pub apply: bool,
+    /// What the front end knows of where the job came from.
+    pub origin: Origin,
     pub events: Events,
     pub cancel: Cancel,
 }
@@ -77,6 +79,7 @@ impl Finished {
     /// The one way for a fix to get into a report.
     pub(crate) fn offer(&mut self, verified: VerifiedPatch) {
         self.report.patch = Some(verified.patch().clone());
+        self.report.title = Some(verified.title().to_owned());
         self.report.targets = verified.targets().to_vec();
         self.report.checks = verified.checks().to_vec();
         self.report.scope = verified.scope();
@@ -95,6 +98,7 @@ impl Job {
             buffers: BTreeMap::new(),
             unasked: false,
             apply: false,
+            origin: Origin::default(),
             events: Events::default(),
             cancel: Cancel::default(),
         }
@@ -109,6 +113,7 @@ impl Job {
         let started = Instant::now();
         let mut finished =
             Finished { report: Report::new(Outcome::ToolFailure, ""), verified: None, results: Vec::new() };
+        finished.report.origin = crate::exhibit::origin(self);
         let panicked = |_| {
             Err(EngineError::Tool(
                 "redgreen met a bug of its own; please report it with the text on standard error".to_owned(),
@@ -155,6 +160,7 @@ impl Job {
     ) -> Result<(), EngineError> {
         let session = Session::open(self, &mut finished.report)?;
         stage(&session, finished)?;
+        crate::exhibit::suspects(&session, &finished.report);
         if !session.mirror.is_current(&session.sandbox) {
             let warning = "Files changed while this ran. The result holds for them as they were at its start.";
             finished.report.warnings.push(warning.to_owned());

@@ -89,6 +89,7 @@ pub(crate) fn baseline(
     report.warnings.extend(run.tampered.iter().map(|what| format!("The project changes its test runner: {what}.")));
     finished.results = run.results.values().map(|result| (result.id.clone(), result.status)).collect();
     job.events.emit(Event::Observed { tests: report.tests, failures: report.failures.clone() });
+    crate::exhibit::first_run(session, tree, &run, report);
     Ok(run)
 }
 

@@ -18,6 +18,10 @@ pub(crate) const MAX_LINE: usize = 16 << 20;
 #[serde(tag = "type", rename_all = "snake_case")]
 pub(crate) enum Message {
     Hello,
+    Version {
+        name: String,
+        version: String,
+    },
     Collected {
         ids: Vec<TestId>,
     },

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use redgreen_core::words::{count, list};
+use redgreen_core::words::{brief, count, list};
 use redgreen_core::{Cancel, TestError, TestId, TestResult, redact};
 use redgreen_sandbox::{Exit, Layer, Process};
 
@@ -19,6 +19,7 @@ const SILENCE: Duration = Duration::from_secs(900);
 /// How long a runner may linger after its last probe has ended, as when a test left a thread running.
 const LINGER: Duration = Duration::from_secs(120);
 const MAX_RESUMES: usize = 25;
+const MAX_VERSIONS: usize = 16;
 
 enum End {
     Exited(Exit),
@@ -65,6 +66,9 @@ impl Cold<'_> {
                 if !matches!(end, End::Exited(Exit::Code(0))) {
                     break;
                 }
+            }
+            if self.request.first && skip.is_empty() {
+                run.output += &output;
             }
             if let Some(problem) = progress.problem.take() {
                 return Err(RunnerError::Setup(problem));
@@ -193,6 +197,10 @@ impl Progress {
     fn take(&mut self, message: Message, run: &mut Run) {
         match message {
             Message::Hello => self.begun += 1,
+            Message::Version { name, version } if run.versions.len() < MAX_VERSIONS => {
+                run.versions.insert(brief(&name, 40), brief(&version, 40));
+            }
+            Message::Version { .. } => {}
             Message::End => self.ended += 1,
             Message::Collected { ids } => self.collected.extend(ids),
             Message::Start { id } => drop(self.running.insert(id, Instant::now())),

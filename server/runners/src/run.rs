@@ -45,6 +45,10 @@ pub struct Run {
     pub left_out: Vec<String>,
     /// Installing dependencies would help one of those.
     pub lacks_dependencies: bool,
+    /// The runtimes and runners, as they name themselves.
+    pub versions: BTreeMap<String, String>,
+    /// In a job's first run, the end of each runner's console text.
+    pub output: String,
     pub seconds: f64,
 }
 

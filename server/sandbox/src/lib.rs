@@ -5,6 +5,7 @@
 
 mod backend;
 mod bubblewrap;
+mod clones;
 mod error;
 mod files;
 mod layer;
@@ -17,6 +18,7 @@ mod sweep;
 mod usage;
 
 pub use backend::{Isolation, Layout, Sandbox};
+pub use clones::CloneDir;
 pub use error::SandboxError;
 pub use layer::{Layer, Paths};
 pub use mirror::Mirror;

@@ -11,10 +11,10 @@ const LAYER_GRACE: Duration = Duration::from_secs(10);
 const MIRROR_AGE: Duration = Duration::from_secs(14 * 24 * 3600);
 const MAX_MIRRORS: usize = 24;
 
-/// Removes layers whose owner is gone, and the mirrors used least recently. Whatever is in use stays.
+/// Removes layers and clones whose owner is gone, and the mirrors used least recently. Whatever is in use stays.
 pub fn sweep(cache: &Path) {
-    let layers =
-        by_age(&cache.join("layers")).into_iter().filter(|(age, dir)| *age > LAYER_GRACE || dir.join("tmp").exists());
+    let layers = ["layers", "clones"].into_iter().flat_map(|kind| by_age(&cache.join(kind)));
+    let layers = layers.filter(|(age, dir)| *age > LAYER_GRACE || dir.join("tmp").exists());
     let mirrors = by_age(&cache.join("mirrors")).into_iter().enumerate();
     let old = mirrors.filter(|(rank, (age, _))| *rank >= MAX_MIRRORS || *age > MIRROR_AGE).map(|(_, mirror)| mirror);
     for (_, dir) in layers.chain(old) {
@@ -22,13 +22,14 @@ pub fn sweep(cache: &Path) {
     }
 }
 
-/// Removes every mirror and layer that no job is using, and returns the bytes freed.
+/// Removes every mirror, layer and clone that no job is using and the pages of past runs, and returns the bytes freed.
 pub fn clean(cache: &Path) -> u64 {
     let before = files::size(cache);
     sweep(cache);
     for (_, dir) in by_age(&cache.join("mirrors")) {
         remove_unused(&dir);
     }
+    let _ = files::remove(&cache.join("reports"));
     before.saturating_sub(files::size(cache))
 }
 

@@ -32,6 +32,18 @@ function commandScript(from, name, command) {
 }
 
 /**
+ * Tells the versions of Node.js and of a runner.
+ * @param {(message: object) => void} send
+ * @param {string} [folder] The runner's package.
+ */
+function sendVersions(send, folder) {
+  send({ type: "version", name: "Node.js", version: process.versions.node });
+  if (!folder) return;
+  const { name, version } = JSON.parse(fs.readFileSync(path.join(folder, "package.json"), "utf8"));
+  send({ type: "version", name, version });
+}
+
+/**
  * Runs a script as the main module, which it can be only once the present one has finished loading.
  * @param {string} script
  * @param {string[]} args
@@ -41,4 +53,4 @@ function runAsMain(script, args) {
   setImmediate(() => require("node:module").runMain());
 }
 
-module.exports = { commandScript, packageFolder, runAsMain };
+module.exports = { commandScript, packageFolder, runAsMain, sendVersions };

@@ -3,7 +3,7 @@
 
 const path = require("node:path");
 const { fs, plan, request, send } = require("../core/channel.cjs");
-const { commandScript, packageFolder, runAsMain } = require("../core/packages.cjs");
+const { commandScript, packageFolder, runAsMain, sendVersions } = require("../core/packages.cjs");
 const { state } = require("./reporter.cjs");
 
 /** Jest's cache keys include this path, so it is the same in every run that has a private /tmp. */
@@ -54,6 +54,7 @@ function preloadRunner() {
   require(runner);
 }
 
+sendVersions(send, packageFolder(plan.dir, plan.home));
 keepCache();
 preloadRunner();
 process.on("exit", (code) => {

@@ -5,6 +5,7 @@
 
 const { plan, request, send } = require("../core/channel.cjs");
 const { wantsFile } = require("../core/file-run.cjs");
+const { sendVersions } = require("../core/packages.cjs");
 const { testFiles } = require("./files.cjs");
 
 /** @param {string} name */
@@ -34,6 +35,7 @@ async function runAll(files) {
     }
   };
   send({ type: "hello" });
+  sendVersions(send);
   await withGlobalSetup(() => Promise.all(Array.from({ length: lanes }, lane)));
   send({ type: "end" });
 }

@@ -6,7 +6,7 @@ const path = require("node:path");
 const { pathToFileURL } = require("node:url");
 const { folder, fs, plan, relative, request, send } = require("../core/channel.cjs");
 const { nameOf, wantsFile } = require("../core/file-run.cjs");
-const { packageFolder } = require("../core/packages.cjs");
+const { packageFolder, sendVersions } = require("../core/packages.cjs");
 const { describeError } = require("../core/values.cjs");
 const { CHANGED, FILES } = require("./signals.cjs");
 
@@ -123,4 +123,5 @@ async function main() {
   process.exit();
 }
 
+sendVersions(send, home);
 main();

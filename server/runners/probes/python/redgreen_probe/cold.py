@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Generator
 from typing import Any
 
@@ -23,6 +24,8 @@ Wrapper = Generator[None, Any, None]
 
 def run_cold(channel: Channel, request: Message, tree: Tree, names: set[str], arguments: list[str]) -> int:
     channel.send("hello")
+    channel.send("version", name="Python", version=sys.version.split()[0])
+    channel.send("version", name="pytest", version=pytest.__version__)
     reporter = Reporter(channel, request, tree, names)
     plugins = [Options(), reporter.selection, reporter.failures, reporter.outcome, reporter]
     if request["coverage"]:

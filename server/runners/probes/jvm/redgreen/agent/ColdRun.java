@@ -99,6 +99,7 @@ final class ColdRun implements Listener {
         }
         description = new Description();
         send("type", "hello");
+        send("type", "version", "name", "Java", "version", System.getProperty("java.version"));
         if (!settings.get("descriptions").isNull()) {
             try {
                 description.write(

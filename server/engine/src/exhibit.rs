@@ -1,0 +1,103 @@
+//! Keeps what a shared report shows beyond the verdict: versions, commands, console text and the code in question.
+//!
+//! Invariant: all of it is bounded in size and has its secrets masked, since it is made to be passed on.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use redgreen_core::{Event, Excerpt, Frame, Location, Origin, RelPath, Report, SourceText, Suspect, redact};
+use redgreen_runners::Run;
+
+use crate::Job;
+use crate::remote::Git;
+use crate::session::Session;
+use crate::tree::Tree;
+
+const LINES_AROUND: u32 = 7;
+const MAX_PLACES: usize = 120;
+const MAX_WIDTH: usize = 240;
+const RERUNS: usize = 5;
+
+pub(crate) fn origin(job: &Job) -> Origin {
+    let mut origin = job.origin.clone();
+    if origin.project.is_empty() {
+        let root = job.root.canonicalize().unwrap_or_default();
+        origin.project = root.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    }
+    origin.command = origin.command.as_deref().map(redact);
+    origin.started = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+    origin.platform = format!("{} {}", std::env::consts::OS, std::env::consts::ARCH);
+    origin.versions.insert("redgreen".to_owned(), env!("CARGO_PKG_VERSION").to_owned());
+    origin
+}
+
+/// Notes the first run, which was of `tree` and whose failures are in `report`.
+pub(crate) fn first_run(session: &Session, tree: &Tree, run: &Run, report: &mut Report) {
+    let (job, origin) = (session.job, &mut report.origin);
+    for (name, version) in &run.versions {
+        origin.versions.entry(name.clone()).or_insert_with(|| version.clone());
+    }
+    let failures = report.failures.iter();
+    origin.rerun = failures.clone().filter_map(|it| session.suite.rerun_command(&it.id)).take(RERUNS).collect();
+    origin.commit = Git::new(&job.host, &job.root, &job.cancel).line(&["rev-parse", "--verify", "HEAD"]).ok();
+    if !run.output.trim().is_empty() {
+        job.events.emit(Event::Output { text: run.output.clone() });
+    }
+    let places = failures.flat_map(|failure| {
+        let own = Location { file: failure.file.clone(), line: failure.line };
+        [Some(own), failure.frames.last().map(Frame::location)]
+    });
+    show(session, tree, places.flatten());
+}
+
+pub(crate) fn suspects(session: &Session, report: &Report) {
+    show(session, &session.tree, report.suspects.iter().map(Suspect::location));
+}
+
+fn show(session: &Session, tree: &Tree, places: impl Iterator<Item = Location>) {
+    let mut wanted: BTreeMap<RelPath, BTreeSet<u32>> = BTreeMap::new();
+    // An ignored file is one that its owner does not share.
+    for Location { file, line } in places.filter(|place| !session.mirror.is_ignored(&place.file)).take(MAX_PLACES) {
+        let around = line.saturating_sub(LINES_AROUND).max(1)..=line.saturating_add(LINES_AROUND);
+        wanted.entry(file).or_default().extend(around);
+    }
+    let of_file = |(file, lines)| Some(excerpts(file, &SourceText::decode(&tree.read(file)?), lines));
+    let excerpts: Vec<Excerpt> = wanted.iter().filter_map(of_file).flatten().collect();
+    if !excerpts.is_empty() {
+        session.job.events.emit(Event::Sources { excerpts });
+    }
+}
+
+fn excerpts(file: &RelPath, text: &SourceText, wanted: &BTreeSet<u32>) -> Vec<Excerpt> {
+    let (mut excerpts, mut in_key) = (Vec::<Excerpt>::new(), false);
+    for number in 1..=text.line_count().min(wanted.last().copied().unwrap_or(0)) {
+        let line = text.line(number);
+        // A key is known by its first line, which may lie above the excerpt.
+        let is_secret = in_key && !line.contains("-----END");
+        if line.contains("PRIVATE KEY-----") {
+            in_key = !line.contains("-----END");
+        }
+        if wanted.contains(&number) {
+            let shown =
+                if is_secret { "[redacted]".to_owned() } else { redact(line).chars().take(MAX_WIDTH).collect() };
+            match excerpts.last_mut().filter(|last| last.line + last.lines.len() as u32 == number) {
+                Some(last) => last.lines.push(shown),
+                None => excerpts.push(Excerpt { file: file.clone(), line: number, lines: vec![shown] }),
+            }
+        }
+    }
+    excerpts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn excerpts_are_runs_of_lines_without_secrets() {
+        let text = "a\r\nKEY = '''-----BEGIN PRIVATE KEY-----\r\nAAAA\r\nBBBB\r\n-----END PRIVATE KEY-----'''\r\npassword = 'x'\r\n";
+        let found = excerpts(&RelPath::default(), &text.into(), &BTreeSet::from([1, 4, 6, 99]));
+        let found: Vec<_> = found.iter().map(|excerpt| (excerpt.line, excerpt.lines.join("|"))).collect();
+        assert_eq!(found, [(1, "a".into()), (4, "[redacted]".into()), (6, "password = '[redacted]'".to_owned())]);
+    }
+}

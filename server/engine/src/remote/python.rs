@@ -1,0 +1,187 @@
+//! Gives a cloned Python project a virtual environment with what it declares. The other runners install on demand.
+//!
+//! Invariant: pip, and so any `setup.py`, runs in the sandbox. It has the network, and none of the user's passwords.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use redgreen_core::words::brief;
+use redgreen_core::{Patch, RelPath, SourceText, Stage, redact};
+use redgreen_sandbox::{Access, Command, Exit, Host, Layer, Mirror, Sandbox};
+use toml::{Table, Value};
+
+use crate::settings::cache_dir;
+use crate::{EngineError, Job};
+
+const TIME_LIMIT: Duration = Duration::from_secs(1800);
+/// The names under which projects list what their tests need. The second set counts only where the first is absent.
+const FOR_TESTS: [&[&str]; 2] = [&["test", "tests", "testing"], &["dev"]];
+const ROUTES: [&str; 5] = ["HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"];
+const ABOUT: &str = "import importlib.util as u, sys; print(sys.base_prefix, \
+    getattr(sys, '_base_executable', sys.executable), u.find_spec('pytest') is not None, sep='\\n')";
+
+pub(super) fn install(job: &mut Job) -> Result<(), EngineError> {
+    let settings = job.settings()?;
+    let sandbox = Arc::new(Sandbox::probe(settings.isolation, None, &job.host, &cache_dir(&job.host))?);
+    let mirror = Arc::new(Mirror::open(&sandbox, &job.canonical_root()?, &job.cancel)?);
+    if !mirror.files().iter().any(|file| file.extension() == Some("py") && file.name().contains("test")) {
+        return Ok(());
+    }
+    let read = |name: &str| Some(SourceText::decode(&mirror.read(&RelPath::new(name).ok()?)?).as_str().to_owned());
+    let wanted = requirements(&mirror.root().to_string_lossy(), &read);
+    let Some((prefix, python, has_pytest)) = interpreter(&job.host) else { return Ok(()) };
+    if wanted.is_empty() && has_pytest {
+        return Ok(());
+    }
+
+    job.events.stage(Stage::Install);
+    let layer = Layer::new(&sandbox, &mirror, &Patch::default(), true, false)?;
+    let (root, venv) = (&layer.paths().root, layer.paths().cache.join("venv"));
+    let mut pip = Command::new(venv.join("bin/python"), root)
+        .args(["-I", "-m", "pip", "install", "--no-input", "--no-cache-dir", "--disable-pip-version-check", "pytest"])
+        .args(&wanted);
+    let is_route = |name: &str| name.starts_with("PIP_") || ROUTES.contains(&name.to_uppercase().as_str());
+    let routes = job.host.env.iter().filter(|(name, value)| is_route(name) && !value.contains('@'));
+    pip.env.extend(routes.map(|(name, value)| (name.clone(), value.into())));
+    let named = ["PIP_FIND_LINKS", "PIP_CERT", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"].map(|name| job.host.var(name));
+    let named = named.into_iter().flatten().flat_map(str::split_whitespace).map(PathBuf::from);
+    let access = Access { read: named.chain([prefix]).collect(), network: true };
+    for step in [Command::new(python, root).args(["-I", "-m", "venv"]).arg(&venv), pip] {
+        let (mut process, started) = (layer.spawn(&step, &access, settings.limits)?, Instant::now());
+        let exit = loop {
+            job.cancel.check()?;
+            match process.wait(Duration::from_millis(50)) {
+                Some(exit) => break exit,
+                None if started.elapsed() > TIME_LIMIT => break Exit::Limit(format!("{} s", TIME_LIMIT.as_secs())),
+                None => {}
+            }
+        };
+        if exit != Exit::Code(0) {
+            return Err(failed(&exit, &redact(&process.output())));
+        }
+    }
+    keep_generated(&layer, &mirror);
+    job.host.env.remove("UV_PROJECT_ENVIRONMENT");
+    job.host.env.insert("VIRTUAL_ENV".to_owned(), venv.to_string_lossy().into_owned());
+    Ok(())
+}
+
+/// The user's own Python: its installation, its program, and whether it has pytest. It is asked outside the clone.
+fn interpreter(host: &Host) -> Option<(PathBuf, PathBuf, bool)> {
+    let active = host.var("VIRTUAL_ENV").map(|dir| Path::new(dir).join("bin/python"));
+    let mut command = std::process::Command::new(active.or_else(|| host.which("python3"))?);
+    let output = command.args(["-c", ABOUT]).current_dir("/").env_clear().envs(&host.env).output().ok()?;
+    let [prefix, python, pytest] = str::from_utf8(&output.stdout).ok()?.lines().collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    Some((prefix.into(), Path::new(python).canonicalize().ok()?, pytest == "True"))
+}
+
+fn failed(exit: &Exit, output: &str) -> EngineError {
+    let mut lines = output.lines().map(str::trim).filter(|line| !line.is_empty());
+    let line = lines.clone().find(|line| line.to_lowercase().starts_with("error")).or(lines.next_back());
+    EngineError::Setup(format!(
+        "cannot install the project's Python dependencies, as the installer {exit} ({}); clone it yourself, set up \
+         its environment, and run redgreen there",
+        brief(line.unwrap_or("no output"), 200)
+    ))
+}
+
+/// An editable install leaves files in the tree that imports need, such as a version module or a built extension.
+fn keep_generated(layer: &Layer, mirror: &Mirror) {
+    let is_needed = |file: &RelPath| {
+        matches!(file.extension(), Some("py" | "so")) && !file.as_str().starts_with("build/") && !mirror.has(file)
+    };
+    for file in layer.written(&Patch::default(), &|file| is_needed(file) && mirror.can_write(file)) {
+        let from = file.under(&layer.tree());
+        // What cannot be copied shows as a failed import.
+        if from.is_file() && fs::create_dir_all(file.parent().under(mirror.root())).is_ok() {
+            let _ = fs::copy(from, file.under(mirror.root()));
+        }
+    }
+}
+
+/// The arguments for `pip install`; none if the project declares nothing.
+fn requirements(root: &str, read: &dyn Fn(&str) -> Option<String>) -> Vec<String> {
+    let manifest = Value::Table(read("pyproject.toml").and_then(|text| text.parse::<Table>().ok()).unwrap_or_default());
+    let at = |path: &[&str]| path.iter().try_fold(&manifest, |value, key| value.get(key));
+    let for_tests = |name: &str| {
+        let files = ["requirements-{}.txt", "requirements_{}.txt", "{}-requirements.txt", "requirements/{}.txt"];
+        let files = files.into_iter().chain(["{}/requirements.txt"]).map(|file| file.replace("{}", name));
+        let mut found: Vec<String> =
+            files.filter(|file| read(file).is_some()).map(|file| format!("-r{file}")).collect();
+        found.extend(group(&manifest, name, 0));
+        let poetry = at(&["tool", "poetry", "group", name, "dependencies"]).and_then(Value::as_table);
+        found.extend(poetry.into_iter().flat_map(Table::keys).filter(|name| is_name(name)).cloned());
+        (found, at(&["project", "optional-dependencies", name]).map(|_| name.to_owned()))
+    };
+    let declared = FOR_TESTS.iter().map(|names| names.iter().map(|name| for_tests(name)).collect::<Vec<_>>());
+    let mut declared = declared.filter(|set| set.iter().any(|(found, extra)| !found.is_empty() || extra.is_some()));
+    let (found, extras): (Vec<_>, Vec<_>) = declared.next().unwrap_or_default().into_iter().unzip();
+    let mut extras: Vec<String> = extras.into_iter().flatten().collect();
+
+    let mut wanted: Vec<String> =
+        read("requirements.txt").map(|_| "-rrequirements.txt".to_owned()).into_iter().collect();
+    wanted.extend(found.concat());
+    let has_setup = read("setup.py").is_some();
+    let is_application = at(&["tool", "poetry", "package-mode"]).and_then(Value::as_bool) == Some(false);
+    if has_setup || (at(&["build-system"]).is_some() && !is_application) {
+        if has_setup && extras.is_empty() {
+            // Only running it would tell its extras, and pip merely warns of an unknown one.
+            extras.extend(FOR_TESTS[0].iter().map(|name| (*name).to_owned()));
+        }
+        wanted.push(if extras.is_empty() { format!("-e{root}") } else { format!("-e{root}[{}]", extras.join(",")) });
+    } else {
+        let optional = extras.iter().map(|name| at(&["project", "optional-dependencies", name]));
+        let lists =
+            [at(&["project", "dependencies"])].into_iter().chain(optional).flatten().filter_map(Value::as_array);
+        wanted.extend(lists.flatten().filter_map(Value::as_str).filter(|it| is_name(it)).map(str::to_owned));
+    }
+    wanted
+}
+
+/// A dependency group, with those that it includes.
+fn group(manifest: &Value, name: &str, depth: usize) -> Vec<String> {
+    let items = manifest.get("dependency-groups").and_then(|groups| groups.get(name)?.as_array());
+    let expand = |item: &Value| match (item.as_str(), item.get("include-group").and_then(Value::as_str)) {
+        (Some(requirement), _) if is_name(requirement) => vec![requirement.to_owned()],
+        (_, Some(other)) if depth < 3 => group(manifest, other, depth + 1),
+        _ => Vec::new(),
+    };
+    items.into_iter().flatten().take(200).flat_map(expand).take(200).collect()
+}
+
+/// Anything else would be an option of pip's.
+fn is_name(requirement: &str) -> bool {
+    requirement.starts_with(char::is_alphanumeric)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_a_project_declares_for_its_tests_is_installed() {
+        let extras = "[project]\ndependencies = ['a']\n[project.optional-dependencies]\ntests = ['b']\ndev = ['c']\n";
+        let packaged = format!("{extras}[build-system]\n");
+        let groups = "[dependency-groups]\ndev = ['a>1', '--user', {include-group = 'x'}]\nx = ['b']";
+        for (files, want) in [
+            (&[("pyproject.toml", "[project]\nname = 'shop'")][..], ""),
+            (&[("pyproject.toml", "not toml")], ""),
+            (&[("pyproject.toml", extras)], "a b"),
+            (&[("pyproject.toml", &packaged)], "-e/p[tests]"),
+            (&[("pyproject.toml", groups)], "a>1 b"),
+            (&[("pyproject.toml", "[tool.poetry.group.test.dependencies]\nmock = '^5'")], "mock"),
+            (&[("setup.py", ""), ("requirements-dev.txt", "")], "-rrequirements-dev.txt -e/p[test,tests,testing]"),
+            (
+                &[("requirements.txt", ""), ("requirements/test.txt", ""), ("requirements/dev.txt", "")],
+                "-rrequirements.txt -rrequirements/test.txt",
+            ),
+        ] {
+            let read = |name: &str| files.iter().find(|(file, _)| *file == name).map(|(_, text)| (*text).to_owned());
+            assert_eq!(requirements("/p", &read).join(" "), want, "{files:?}");
+        }
+    }
+}

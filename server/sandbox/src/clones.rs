@@ -1,0 +1,41 @@
+//! A private folder that lasts as long as its owner.
+//!
+//! Invariant: it is removed when dropped. If its owner is killed, the kernel frees its lock and the next sweep takes it.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use crate::error::At;
+use crate::{SandboxError, files, sweep};
+
+#[derive(Debug)]
+pub struct CloneDir {
+    dir: PathBuf,
+    _lock: File,
+}
+
+impl CloneDir {
+    pub fn new(cache: &Path) -> Result<CloneDir, SandboxError> {
+        let clones = cache.join("clones");
+        files::private_dir(&clones)?;
+        sweep(cache);
+        let dir =
+            tempfile::Builder::new().prefix("").tempdir_in(clones.canonicalize().at(&clones)?).at(&clones)?.keep();
+        let lock = files::claim(&dir).and_then(|lock| lock.ok_or(std::io::ErrorKind::WouldBlock.into())).at(&dir)?;
+        let made = CloneDir { dir, _lock: lock };
+        // Tells a sweep that the lock has been taken, so that a free one means a dead owner.
+        fs::create_dir(made.dir.join("tmp")).at(&made.dir)?;
+        Ok(made)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.dir
+    }
+}
+
+impl Drop for CloneDir {
+    fn drop(&mut self) {
+        // What cannot be removed now is swept later.
+        let _ = files::remove(&self.dir);
+    }
+}
