@@ -70,6 +70,14 @@ pub enum Command {
     Doctor(Common),
     /// Remove the cached copies of projects
     Clean(Place),
+    /// List the fixes that are remembered for a project
+    Memory {
+        #[command(flatten)]
+        place: Place,
+        /// Forget them, so that a fix that you have undone can be offered again
+        #[arg(long)]
+        clear: bool,
+    },
     /// Run the language server on standard input and output
     Lsp {
         /// Accepted for clients that pass it
@@ -136,6 +144,7 @@ impl Command {
             }
             Command::Doctor(common) => (common.job(false), Task::Doctor),
             Command::Undo(place) => (Job::new(&place.path), Task::Undo),
+            Command::Memory { place, clear } => (Job::new(&place.path), Task::Memory { clear }),
             Command::Clean(place) => (Job::new(&place.path), Task::Clean),
         }))
     }

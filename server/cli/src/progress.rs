@@ -47,6 +47,7 @@ impl Progress {
                         .first()
                         .map_or(String::new(), |best| plain(&format!(" · suspect: {}", best.location())));
                 }
+                Event::Ranked { .. } => {}
                 Event::Trials { trials } => line.set_message(format!("{trials} trials{suspect}")),
                 Event::Checked { check } => line.set_message(check.name.as_str()),
                 Event::Output { .. } | Event::Sources { .. } => {}

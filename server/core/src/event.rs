@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::{Check, Excerpt, Failure, Suspect, TestCounts, TestId};
+use crate::{Check, Excerpt, Failure, Hypothesis, Suspect, TestCounts, TestId};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Stage {
     Fetch,
@@ -16,6 +16,7 @@ pub enum Stage {
     Reproduce,
     Observe,
     Locate,
+    History,
     Search,
     Verify,
     Publish,
@@ -31,13 +32,14 @@ impl Stage {
             Stage::Reproduce => "Reproducing the report",
             Stage::Observe => "Running the tests",
             Stage::Locate => "Locating the cause",
+            Stage::History => "Looking for the change that broke it",
             Stage::Search => "Searching for a fix",
             Stage::Verify => "Proving the patch",
         }
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Event {
     Stage {
@@ -66,12 +68,24 @@ pub enum Event {
         /// The group of each failing test that has one.
         groups: BTreeMap<TestId, usize>,
     },
+    /// The competing hypotheses so far, best first; a later one replaces them.
+    Ranked {
+        hypotheses: Vec<Hypothesis>,
+    },
     Trials {
         trials: u64,
     },
     Checked {
         check: Check,
     },
+}
+
+/// An event, and how long after its job's start it came.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct TimedEvent {
+    pub seconds: f64,
+    #[serde(flatten)]
+    pub event: Event,
 }
 
 /// Where a job sends its events. It is called from any of the job's threads and must not block.

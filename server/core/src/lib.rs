@@ -6,6 +6,7 @@ mod cancel;
 mod diff;
 mod edit;
 mod event;
+mod findings;
 mod git_binary;
 mod origin;
 mod patch;
@@ -20,15 +21,18 @@ pub mod words;
 pub use cancel::{Cancel, Cancelled};
 pub use diff::{DiffError, MAX_DIFF_BYTES};
 pub use edit::{Edit, Splice, apply_edits, edits_between};
-pub use event::{Event, Events, Stage};
+pub use event::{Event, Events, Stage, TimedEvent};
+pub use findings::{
+    BreakingChange, Commit, Expectation, FixState, Hypothesis, HypothesisStatus, Impact, Investigator, Remembered, Risk,
+};
 pub use git_binary::git_object_name;
 pub use origin::{Excerpt, Origin, PullRequest};
 pub use patch::{Bytes, FileChange, Patch};
 pub use path::{Location, PathError, RelPath};
 pub use redact::redact;
 pub use report::{
-    Check, CheckName, CheckResult, Evidence, EvidenceKind, Failure, Hypothesis, HypothesisStatus, Outcome, Report,
-    RunnerInfo, Scope, ScopeKind, Stats, Suspect, TestCounts,
+    Check, CheckName, CheckResult, Evidence, EvidenceKind, Failure, Outcome, Report, RunnerInfo, Scope, ScopeKind,
+    Stats, Suspect, TestCounts,
 };
 pub use reproduction::{Note, NoteKind, Reproduction};
 pub use testing::{Coverage, Frame, Status, TestError, TestId, TestResult, Value, Visit};

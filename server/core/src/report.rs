@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::{Frame, Location, Origin, Patch, PullRequest, RelPath, Reproduction, TestId};
+use crate::{
+    BreakingChange, Expectation, Frame, Hypothesis, Impact, Location, Origin, Patch, PullRequest, RelPath, Remembered, Reproduction, TestId,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -31,6 +33,8 @@ pub enum Outcome {
     NothingToUndo,
     /// `clean` ran.
     Cleaned,
+    /// What is on record was listed.
+    Listed,
     Cancelled,
     BadInput,
     SetupFailure,
@@ -41,7 +45,7 @@ impl Outcome {
     pub fn exit_code(self) -> u8 {
         use Outcome::*;
         match self {
-            Passing | Explained | Verified | Reproduced | Analyzed | Ready | Undone | Cleaned => 0,
+            Passing | Explained | Verified | Reproduced | Analyzed | Ready | Undone | Cleaned | Listed => 0,
             Failing | Unexplained | Partial | NoFix | Flaky | Rejected | Inconclusive | NothingToUndo => 1,
             NotReproduced | NeedsInfo | Stale => 1,
             BadInput => 2,
@@ -51,9 +55,9 @@ impl Outcome {
     }
 }
 
-/// Read back from JSON it has no `patch`, since a diff lacks the files that it was made for.
+/// Read back, it has no patch, as a diff does not hold whole files.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(default = "Report::blank")]
+#[serde(default)]
 pub struct Report {
     pub schema: u32,
     pub outcome: Outcome,
@@ -69,6 +73,8 @@ pub struct Report {
     pub failures: Vec<Failure>,
     pub suspects: Vec<Suspect>,
     pub hypotheses: Vec<Hypothesis>,
+    /// The smallest change since the tests passed that makes them fail.
+    pub breaking_change: Option<BreakingChange>,
     pub questions: Vec<String>,
     pub assumptions: Vec<String>,
     /// `None` unless the job had a bug report.
@@ -81,6 +87,13 @@ pub struct Report {
     pub patch: Option<Patch>,
     /// What a proven patch does, in a few words.
     pub title: Option<String>,
+    /// How far a proven patch reaches.
+    pub impact: Option<Impact>,
+    /// The other way out, if the breaking change was meant. It is never a fix.
+    pub expectation: Option<Expectation>,
+    /// What `memory` lists.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub memory: Vec<Remembered>,
     /// Whether the patch was written to the user's files.
     pub applied: bool,
     pub pull_request: Option<PullRequest>,
@@ -96,11 +109,13 @@ fn as_diff<S: Serializer>(patch: &Option<Patch>, serializer: S) -> Result<S::Ok,
     patch.as_ref().map(Patch::to_diff).serialize(serializer)
 }
 
-impl Report {
-    fn blank() -> Report {
+impl Default for Report {
+    fn default() -> Report {
         Report::new(Outcome::ToolFailure, "")
     }
+}
 
+impl Report {
     pub fn new(outcome: Outcome, reason: impl Into<String>) -> Report {
         Report {
             schema: 1,
@@ -113,6 +128,7 @@ impl Report {
             failures: Vec::new(),
             suspects: Vec::new(),
             hypotheses: Vec::new(),
+            breaking_change: None,
             questions: Vec::new(),
             assumptions: Vec::new(),
             reproduction: None,
@@ -121,6 +137,9 @@ impl Report {
             scope: Scope::default(),
             patch: None,
             title: None,
+            impact: None,
+            expectation: None,
+            memory: Vec::new(),
             applied: false,
             pull_request: None,
             origin: Origin::default(),
@@ -194,24 +213,13 @@ pub struct Evidence {
 #[serde(rename_all = "snake_case")]
 pub enum EvidenceKind {
     Experiment,
+    History,
+    Memory,
+    Log,
     Stack,
     Values,
     Coverage,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Hypothesis {
-    pub title: String,
-    pub confidence: f64,
-    pub status: HypothesisStatus,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum HypothesisStatus {
-    Open,
-    /// A change there passed the proof.
-    Confirmed,
+    Model,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -20,7 +20,7 @@ pub(crate) fn apply(job: &Job, patch: &Patch) -> Result<(), EngineError> {
     }
     let journal = Journal::open(&job.host)?;
     let entry = journal.record(&root, patch)?;
-    write_all(&root, patch).inspect_err(|_| drop(journal.forget(entry)))
+    write_all(&root, patch).inspect_err(|_| drop(journal.discard(entry)))
 }
 
 pub(crate) fn undo(job: &Job, finished: &mut Finished) -> Result<(), EngineError> {

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use redgreen_core::{Outcome, Stage, TestError};
+use redgreen_core::{Event, Outcome, Stage, TestError};
 use redgreen_runners::{Run, RunRequest};
 
 use crate::locate::{Group, locate, view, widen};
@@ -30,6 +30,7 @@ pub(crate) fn first_look(
     view::publish(&groups, &mut finished.report);
     session.job.events.emit(view::located(&groups));
     crate::exhibit::suspects(session, &finished.report);
+    session.job.events.emit(Event::Ranked { hypotheses: finished.report.hypotheses.clone() });
 
     let alone = |group: &Group| RunRequest { coverage: true, ..session.request(&session.tree, &group.failures[..1]) };
     let is_quick = |group: &&mut Group| run.results[&group.failures[0]].kind() != TestError::TIMEOUT;
@@ -46,8 +47,8 @@ pub(crate) fn explain(session: &Session, finished: &mut Finished) -> Result<(), 
     let share = session.settings.budget.min(EXPERIMENTS) / projects.len().max(1) as u32;
     for groups in projects {
         let ground = Ground::new(session, &session.tree, &run, &groups);
-        let mut search = Search::new(session, &session.tree, &run, &ground, groups);
-        search.advance(share, &mut finished.report.stats)?;
+        let mut search = Search::new(session, &session.tree, &run, &ground, groups, None);
+        search.advance(&mut { share }, &mut finished.report.stats)?;
         search.finish(&mut summary);
     }
     view::publish(&summary.groups, &mut finished.report);

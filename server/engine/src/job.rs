@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
-use redgreen_core::{Cancel, Events, Origin, Outcome, Patch, RelPath, Report, Status, TestId};
+use redgreen_core::{Cancel, Events, Origin, Outcome, Patch, RelPath, Report, Status, TestId, TimedEvent};
 use redgreen_sandbox::Host;
 
 use crate::session::Session;
+use crate::store::Recorder;
 use crate::{
     BugReport, EngineError, Fault, Overrides, Settings, VerifiedPatch, apply, doctor, explain, fix, observe, reproduce,
     verify,
@@ -52,6 +52,24 @@ pub enum Task {
     Doctor,
     Undo,
     Clean,
+    /// List the fixes that are remembered, or forget them.
+    Memory {
+        clear: bool,
+    },
+}
+
+impl Task {
+    /// The command under which its runs are kept; `None` for housekeeping.
+    fn command(&self) -> Option<&'static str> {
+        match self {
+            Task::Test => Some("test"),
+            Task::Explain => Some("explain"),
+            Task::Fix | Task::FixReport(_) => Some("fix"),
+            Task::Verify(_) => Some("verify"),
+            Task::Analyze(_) | Task::Reproduce(_) | Task::Narrow(_) => Some("repro"),
+            _ => None,
+        }
+    }
 }
 
 /// Someone's change, to be proven or rejected.
@@ -64,11 +82,16 @@ pub enum Proposal {
     Patch(Patch),
 }
 
+#[derive(Default)]
 pub struct Finished {
     pub report: Report,
     pub verified: Option<VerifiedPatch>,
     /// Every test of the first run.
     pub results: Vec<(TestId, Status)>,
+    /// The job's events, with counts thinned out.
+    pub events: Vec<TimedEvent>,
+    /// Its number in the [`Store`](crate::Store), if it was kept.
+    pub run: Option<i64>,
 }
 
 impl Finished {
@@ -80,6 +103,7 @@ impl Finished {
     pub(crate) fn offer(&mut self, verified: VerifiedPatch) {
         self.report.patch = Some(verified.patch().clone());
         self.report.title = Some(verified.title().to_owned());
+        self.report.impact = Some(verified.impact().clone());
         self.report.targets = verified.targets().to_vec();
         self.report.checks = verified.checks().to_vec();
         self.report.scope = verified.scope();
@@ -110,22 +134,20 @@ impl Job {
 
     /// Never fails: what goes wrong, a panic included, is the report's outcome.
     pub fn run(&self, task: Task) -> Finished {
-        let started = Instant::now();
-        let mut finished =
-            Finished { report: Report::new(Outcome::ToolFailure, ""), verified: None, results: Vec::new() };
+        let (recorder, mut finished) = (Recorder::start(task.command()), Finished::default());
+        let job = Job { events: recorder.events(self.events.clone()), ..self.clone() };
         finished.report.origin = crate::exhibit::origin(self);
         let panicked = |_| {
             Err(EngineError::Tool(
                 "redgreen met a bug of its own; please report it with the text on standard error".to_owned(),
             ))
         };
-        if let Err(error) =
-            catch_unwind(AssertUnwindSafe(|| self.perform(task, &mut finished))).unwrap_or_else(panicked)
+        if let Err(error) = catch_unwind(AssertUnwindSafe(|| job.perform(task, &mut finished))).unwrap_or_else(panicked)
         {
             error.conclude(&mut finished.report);
             finished.verified = None;
         }
-        finished.report.stats.seconds = started.elapsed().as_secs_f64();
+        recorder.finish(self, &mut finished);
         finished
     }
 
@@ -133,6 +155,7 @@ impl Job {
         match task {
             Task::Undo => apply::undo(self, finished),
             Task::Clean => doctor::clean(self, finished),
+            Task::Memory { clear } => crate::memory::manage(self, clear, finished),
             Task::Doctor => self.in_session(finished, doctor::doctor),
             Task::Test => self.in_session(finished, observe::test),
             Task::Explain => self.in_session(finished, explain::explain),

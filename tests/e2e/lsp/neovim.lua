@@ -85,7 +85,8 @@ function scenes.from_the_test()
 
   assert(vim.deep_equal(vim.fn.getcompletion('Redgreen un', 'cmdline'), { 'undo' }))
   assert(vim.deep_equal(vim.fn.getcompletion('Redgreen fix test_', 'cmdline'), { 'test_calc.py' }))
-  vim.cmd('Redgreen undo')
+  local code = vim.fn.bufnr('^' .. vim.fn.fnamemodify('calc.py', ':p') .. '$')
+  vim.api.nvim_buf_call(code, vim.cmd.undo)
   sees(ALL_THREE)
   vim.cmd('Redgreen apply')
   hears('2 tests pass')
@@ -96,6 +97,9 @@ function scenes.from_the_test()
     return vim.bo.filetype == 'markdown' and text_of(0):find('1 test passes', 1, true) ~= nil
   end)
   vim.cmd.wall()
+  vim.cmd('Redgreen undo')
+  hears('Took back')
+  assert(text_of(code):find('a - b', 1, true))
 end
 
 scenes[arg[1]]()

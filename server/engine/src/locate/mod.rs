@@ -16,6 +16,7 @@ use redgreen_syntax::{Function, Source, StatementKind};
 use crate::session::Session;
 use crate::tree::Tree;
 
+pub(crate) use rank::words;
 pub(crate) use sites::tests_only_itself;
 
 /// Failures past this many causes are reported, but not looked into.
@@ -95,6 +96,39 @@ pub(crate) struct Group {
     /// The one that trials are tried against comes first.
     pub failures: Vec<TestId>,
     pub sites: Vec<Site>,
+}
+
+/// What an investigator has found out about some lines.
+#[derive(Clone)]
+pub(crate) struct Mark {
+    pub source: Arc<Source>,
+    pub lines: RangeInclusive<u32>,
+    /// The failures that it bears on. Empty for all.
+    pub tests: Vec<TestId>,
+    pub evidence: Evidence,
+    /// The share of the way to a score of 1 that it takes a statement.
+    pub lift: f64,
+    pub support: Support,
+}
+
+impl Group {
+    /// Lines that an experiment has singled out become a suspect even if no test ran them.
+    pub fn mark(&mut self, mark: &Mark) {
+        if !mark.tests.is_empty() && !self.failures.iter().any(|test| mark.tests.contains(test)) {
+            return;
+        }
+        let (first, last) = (*mark.lines.start(), *mark.lines.end());
+        let is_hit =
+            |site: &Site| site.file() == mark.source.path() && site.line() <= last && first <= *site.lines.end();
+        if mark.support > Support::Nothing && !self.sites.iter().any(is_hit) {
+            self.sites.push(sites::unrun(&mark.source, first));
+        }
+        for site in self.sites.iter_mut().filter(|site| is_hit(site)) {
+            site.score += (1.0 - site.score) * mark.lift;
+            site.support = site.support.max(mark.support);
+            site.note(mark.evidence.kind, mark.evidence.text.clone());
+        }
+    }
 }
 
 /// Takes the failure that runs least code, as it says most about its cause, gives it the failures that share its best

@@ -147,7 +147,7 @@ fn called_by_assertion(tree: &Tree, test: &TestResult) -> BTreeSet<String> {
 }
 
 /// The words of a name in any case style, without those that every test has.
-fn words(name: &str) -> BTreeSet<String> {
+pub(crate) fn words(name: &str) -> BTreeSet<String> {
     let mut spaced = String::new();
     for (previous, letter) in std::iter::once(' ').chain(name.chars()).zip(name.chars()) {
         spaced.extend((letter.is_uppercase() && previous.is_lowercase()).then_some(' '));

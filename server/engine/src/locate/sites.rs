@@ -94,6 +94,21 @@ pub(super) fn of(session: &Session, tree: &Tree, run: &Run, test: &TestResult) -
     found.sites.into_values().collect()
 }
 
+/// A line that coverage has not brought up.
+pub(super) fn unrun(source: &Arc<Source>, line: u32) -> Site {
+    Site {
+        source: source.clone(),
+        lines: line..=line,
+        kind: source.statement_at(line).map_or(StatementKind::Other, |statement| statement.kind),
+        function: source.function_at(line),
+        ran: false,
+        at_load: true,
+        score: 0.5,
+        support: Support::Nothing,
+        evidence: Vec::new(),
+    }
+}
+
 /// Every plain name that a statement mentions.
 pub(super) fn names_read(source: &Source, line: u32) -> Vec<String> {
     let paths = source.watch_names(line).into_iter().chain(source.callees(line));

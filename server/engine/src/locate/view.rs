@@ -3,14 +3,14 @@
 use std::collections::{HashMap, HashSet};
 
 use redgreen_core::words::brief;
-use redgreen_core::{Event, Hypothesis, HypothesisStatus, Report, Suspect, redact};
+use redgreen_core::{Event, Hypothesis, Investigator, Report, Suspect, redact};
 
 use super::{Group, Site, Support};
 
 const SUSPECTS_PER_GROUP: usize = 12;
 /// Lines of one block tie, and would crowd every other function out.
 const SUSPECTS_PER_FUNCTION: usize = 3;
-const HYPOTHESES: usize = 5;
+pub(crate) const HYPOTHESES: usize = 5;
 
 /// The first run alone never makes a line more than likely; only changing it can.
 fn confidence(site: &Site) -> f64 {
@@ -73,20 +73,40 @@ pub(crate) fn publish(groups: &[Group], report: &mut Report) {
         failure.group = groups.iter().position(|group| group.failures.contains(&failure.id));
     }
     report.suspects = suspects(groups);
+    report.hypotheses = hypotheses(groups.iter());
+}
+
+/// One hypothesis for each of the leading functions.
+pub(crate) fn hypotheses<'g>(groups: impl Iterator<Item = &'g Group>) -> Vec<Hypothesis> {
+    let mut all = Vec::new();
+    for group in groups {
+        let mut sites: Vec<&Site> = group.sites.iter().collect();
+        sites.sort_by(|a, b| confidence(b).total_cmp(&confidence(a)));
+        let mut seen = HashSet::new();
+        sites.retain(|site| seen.insert((site.file(), site.function.as_ref().map(|function| &function.name))));
+        let cure = sites.first().copied().filter(|site| site.support == Support::Proven);
+        all.extend(sites.iter().take(HYPOTHESES).enumerate().map(|(rank, site)| (rank > 0, hypothesis(site, cure))));
+    }
+    all.sort_by(|(a_later, a), (b_later, b)| a_later.cmp(b_later).then(b.confidence.total_cmp(&a.confidence)));
     let mut seen = HashSet::new();
-    let leading = report.suspects.iter().filter(|suspect| seen.insert((&suspect.file, &suspect.function)));
-    let hypothesis = |suspect: &Suspect| {
-        let proven = |site: &Site| {
-            site.support == Support::Proven && *site.file() == suspect.file && site.line() == suspect.line
-        };
-        let confirmed = groups[suspect.group].sites.iter().any(proven);
-        Hypothesis {
-            title: format!("The fault is {}", place(suspect)),
-            confidence: suspect.score.clamp(0.1, 0.95),
-            status: if confirmed { HypothesisStatus::Confirmed } else { HypothesisStatus::Open },
-        }
-    };
-    report.hypotheses = leading.take(HYPOTHESES).map(hypothesis).collect();
+    let all = all.into_iter().map(|(_, hypothesis)| hypothesis);
+    all.filter(|hypothesis| seen.insert(hypothesis.title.clone())).take(HYPOTHESES).collect()
+}
+
+/// `cure` is where a proven patch changes the code.
+fn hypothesis(site: &Site, cure: Option<&Site>) -> Hypothesis {
+    let title = format!("The fault is {}", place(&suspect(site, 0)));
+    let open =
+        Hypothesis { evidence: site.evidence.clone(), ..Hypothesis::new(Investigator::Code, title, confidence(site)) };
+    match cure {
+        _ if site.support == Support::Proven => open.confirmed(),
+        Some(cure) => open.refuted(format!(
+            "a change at {}:{} passes the proof, and leaves this code as it is",
+            cure.file(),
+            cure.line()
+        )),
+        None => open,
+    }
 }
 
 /// "in `total` at cart.py:31".

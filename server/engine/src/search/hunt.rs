@@ -94,6 +94,8 @@ pub(super) enum Work {
 
 pub(super) struct Hunt {
     pub group: Group,
+    /// By how much this project's past raises or lowers an operator's odds.
+    habits: HashMap<String, f64>,
     pub trust: Trust,
     /// For each site its untried candidates; `None` until it is opened.
     queues: Vec<Option<BinaryHeap<Pending>>>,
@@ -117,10 +119,11 @@ pub(super) struct Hunt {
 }
 
 impl Hunt {
-    pub fn new(group: Group) -> Hunt {
+    pub fn new(group: Group, habits: HashMap<String, f64>) -> Hunt {
         Hunt {
             queues: vec![None; group.sites.len()],
             group,
+            habits,
             trust: Trust::Unknown,
             seen: HashSet::new(),
             survivors: Vec::new(),
@@ -133,6 +136,11 @@ impl Hunt {
             spent: Duration::ZERO,
             is_over: false,
         }
+    }
+
+    /// Makes room for the sites that another investigator has added to the group.
+    pub fn take_in_sites(&mut self) {
+        self.queues.resize(self.group.sites.len(), None);
     }
 
     /// The failures that trials can be tried against, the first one first.
@@ -205,7 +213,7 @@ impl Hunt {
         let splice = Splice::of(source.text(), &pending.candidate.edits);
         let is_new = splice.is_some_and(|splice| self.seen.insert((source.path().clone(), splice)));
         if is_new {
-            self.requeue(index, pending);
+            self.requeue(index, Pending { priority: pending.priority * self.habit(&pending.candidate), ..pending });
         }
         is_new
     }
@@ -225,7 +233,11 @@ impl Hunt {
     }
 
     fn odds(&self, survivor: &Survivor) -> f64 {
-        survivor.candidate.likelihood * weight(&self.group.sites[survivor.site])
+        survivor.candidate.likelihood * self.habit(&survivor.candidate) * weight(&self.group.sites[survivor.site])
+    }
+
+    fn habit(&self, candidate: &Candidate) -> f64 {
+        self.habits.get(candidate.operator).copied().unwrap_or(1.0)
     }
 }
 

@@ -19,6 +19,7 @@ use self::steps::Steps;
 use crate::EngineError;
 use crate::locate::{Group, Support};
 use crate::session::{Session, side_by_side};
+use crate::tournament::Round;
 use crate::tree::Tree;
 
 const TICK: Duration = Duration::from_millis(100);
@@ -41,6 +42,8 @@ pub(crate) struct Summary {
     /// Tests that do not fail alone as they did in the suite.
     pub unsteady: Vec<TestId>,
     pub withheld: usize,
+    /// The operators whose candidates were proven.
+    pub operators: Vec<String>,
     /// The time ran out before the candidates did.
     pub unfinished: bool,
     pub warnings: Vec<String>,
@@ -94,6 +97,8 @@ pub(crate) struct Search<'a> {
     session: &'a Session<'a>,
     shared: Shared<'a>,
     lanes: Vec<Lane<'a>>,
+    /// Its place in a tournament, which may take cores away from it or end it.
+    round: Option<&'a Round<'a>>,
 }
 
 impl<'a> Search<'a> {
@@ -103,12 +108,16 @@ impl<'a> Search<'a> {
         run: &'a Run,
         ground: &'a Ground,
         groups: Vec<Group>,
+        round: Option<&'a Round<'a>>,
     ) -> Search<'a> {
         let mut passing: Vec<&TestResult> =
             ground.tests.iter().filter(|id| run.passed(id)).map(|id| &run.results[id]).collect();
         passing.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
         let state = State {
-            hunts: groups.into_iter().map(Hunt::new).collect(),
+            hunts: groups
+                .into_iter()
+                .map(|group| Hunt::new(group, round.map(Round::habits).unwrap_or_default()))
+                .collect(),
             busy: 0,
             stats: Stats::default(),
             trial_span: None,
@@ -118,6 +127,7 @@ impl<'a> Search<'a> {
         Search {
             session,
             shared,
+            round,
             lanes: (0..session.settings.workers).map(|_| Lane::new(session, tree, &ground.tests)).collect(),
         }
     }
@@ -125,20 +135,30 @@ impl<'a> Search<'a> {
     /// Searches until every group has its likeliest survivor, no candidate is left, or `time` has passed.
     ///
     /// Once a quarter of the time is gone, a group that has its fix no longer waits for those that may have none.
-    pub fn advance(&mut self, time: Duration, stats: &mut Stats) -> Result<Vec<Lead>, EngineError> {
-        let (job, shared, deadline) = (self.session.job, &self.shared, Instant::now() + time);
+    /// What it takes is taken off `time`, but for the time in which the tournament leaves it no core.
+    pub fn advance(&mut self, time: &mut Duration, stats: &mut Stats) -> Result<Vec<Lead>, EngineError> {
+        let (job, shared, round, whole) = (self.session.job, &self.shared, self.round, *time);
         // Ends what is under way, such as a worker's start, once nothing more is wanted of it.
         let stop = job.cancel.child();
         let idle = shared.lock().hunts.iter().all(|hunt| hunt.group.sites.is_empty());
-        let lanes = self.lanes.iter_mut().map(Some).chain([None]).filter(|_| !idle);
+        let cores = || round.map_or(usize::MAX, Round::cores);
+        let left = Mutex::new(time);
+        let lanes = self.lanes.iter_mut().enumerate().map(Some).chain([None]).filter(|_| !idle);
         let ended = side_by_side(lanes, |lane| {
-            let Some(lane) = lane else {
-                while !stop.is_cancelled() && Instant::now() < deadline {
-                    let state = shared.wait(shared.lock());
+            let Some((number, lane)) = lane else {
+                let (mut left, mut last) = (left.lock().unwrap_or_else(PoisonError::into_inner), Instant::now());
+                while !stop.is_cancelled() && !left.is_zero() && !round.is_some_and(Round::is_outdated) {
+                    let mut state = shared.wait(shared.lock());
+                    let tick = std::mem::replace(&mut last, Instant::now()).elapsed();
+                    **left = left.saturating_sub(if cores() > 0 { tick } else { Duration::ZERO });
                     let trials = stats.trials + state.stats.trials;
-                    if Instant::now() > deadline - time * 3 / 4 && state.hunts.iter().any(Hunt::is_solved) {
+                    if **left < whole * 3 / 4 && state.hunts.iter().any(Hunt::is_solved) {
                         break;
                     }
+                    if let Some(round) = round {
+                        round.review(state.hunts.iter_mut().map(|hunt| &mut hunt.group).collect());
+                    }
+                    state.hunts.iter_mut().for_each(Hunt::take_in_sites);
                     drop(state);
                     job.events.emit(Event::Trials { trials });
                 }
@@ -146,8 +166,9 @@ impl<'a> Search<'a> {
                 return Ok(());
             };
             let guard = StopOnDrop(&stop, &shared.changed);
-            let ended =
-                shared.drive(lane, &stop).or_else(|error| if stop.is_cancelled() { Ok(()) } else { Err(error) });
+            let ended = shared
+                .drive(lane, &|| number < cores(), &stop)
+                .or_else(|error| if stop.is_cancelled() { Ok(()) } else { Err(error) });
             drop(guard);
             ended
         });
@@ -158,7 +179,8 @@ impl<'a> Search<'a> {
         let spent = std::mem::take(&mut state.stats);
         (stats.trials, stats.pruned) = (stats.trials + spent.trials, stats.pruned + spent.pruned);
         stats.trial_seconds += state.trial_span.take().map_or(0.0, |(start, end)| (end - start).as_secs_f64());
-        let is_early = Instant::now() < deadline && state.hunts.iter().any(Hunt::is_solved);
+        let is_early = !left.into_inner().unwrap_or_else(PoisonError::into_inner).is_zero()
+            && state.hunts.iter().any(Hunt::is_solved);
         let lead = |(index, hunt): (usize, &Hunt)| {
             let best = hunt.best().filter(|best| best.whole || !is_early)?;
             let (file, test) = (hunt.group.sites[best.site].file().clone(), hunt.group.failures[0].clone());
@@ -168,7 +190,7 @@ impl<'a> Search<'a> {
     }
 
     /// Drops a lead that the proof has turned down. The tests that it broke are tried first from now on.
-    pub fn refute(&mut self, lead: &Lead, broken: &[TestId]) {
+    pub fn refute(&mut self, lead: &Lead, broken: &[TestId], why: &str) {
         let hunt = &mut self.shared.lock().hunts[lead.hunt];
         hunt.survivors.retain(|survivor| !Arc::ptr_eq(&survivor.candidate, &lead.candidate));
         broken.iter().take(3).for_each(|test| hunt.add_killer(test.clone()));
@@ -177,7 +199,10 @@ impl<'a> Search<'a> {
             site.support = Support::Nothing;
             site.supported(
                 Support::NearMiss,
-                format!("the change \u{201c}{}\u{201d} makes the test pass, but fails the proof", lead.candidate.title),
+                format!(
+                    "the change \u{201c}{}\u{201d} makes the test pass, but fails the proof: {why}",
+                    lead.candidate.title
+                ),
             );
         }
     }
@@ -232,18 +257,21 @@ impl<'a> Shared<'a> {
         self.changed.wait_timeout(state, TICK).unwrap_or_else(PoisonError::into_inner).0
     }
 
-    fn drive(&self, lane: &mut Lane<'a>, stop: &Cancel) -> Result<(), EngineError> {
-        lane.warm_up(stop)?;
+    fn drive(&self, lane: &mut Lane<'a>, has_core: &dyn Fn() -> bool, stop: &Cancel) -> Result<(), EngineError> {
         let unconfirmed = vec![Vec::new(); self.lock().hunts.len()];
         let mut steps = Steps { shared: self, lane, cancel: stop, unconfirmed };
         loop {
             stop.check()?;
+            let is_active = has_core();
+            if is_active {
+                steps.lane.warm_up(stop)?;
+            }
             let mut state = self.lock();
             let doubted = (0..state.hunts.len()).find(|&hunt| !steps.unconfirmed[hunt].is_empty());
-            let (hunt, work) = match (state.take(), doubted) {
+            let (hunt, work) = match (is_active.then(|| state.take()).flatten(), doubted) {
                 (Some((hunt, work)), _) => (hunt, Some(work)),
                 (None, Some(hunt)) => (hunt, None),
-                (None, None) if state.busy == 0 => return Ok(()),
+                (None, None) if is_active && state.busy == 0 => return Ok(()),
                 (None, None) => {
                     drop(self.wait(state));
                     continue;

@@ -11,7 +11,7 @@ mod targets;
 use std::time::Instant;
 
 use redgreen_core::words::{count, list, sentence};
-use redgreen_core::{Check, CheckResult, Event, Outcome, Patch, Scope, ScopeKind, Stage, TestId};
+use redgreen_core::{Check, CheckResult, Event, Impact, Outcome, Patch, Scope, ScopeKind, Stage, TestId};
 use redgreen_runners::{Run, RunRequest};
 
 use self::split::split;
@@ -28,6 +28,7 @@ pub struct VerifiedPatch {
     targets: Vec<TestId>,
     checks: Vec<Check>,
     scope: Scope,
+    impact: Impact,
 }
 
 impl VerifiedPatch {
@@ -51,6 +52,11 @@ impl VerifiedPatch {
 
     pub fn scope(&self) -> Scope {
         self.scope
+    }
+
+    /// How far it reaches, and its risk.
+    pub fn impact(&self) -> &Impact {
+        &self.impact
     }
 
     /// Together with the new tests that its base already had, which makes it a patch of the tree without them.
@@ -200,6 +206,7 @@ pub(crate) fn prove(session: &Session, claim: Claim) -> Result<Proof, EngineErro
     };
     let scope = regression.scope;
     let verified = (outcome == Outcome::Verified).then(|| VerifiedPatch {
+        impact: crate::impact::of(session, claim.baseline, &claim.patch, scope),
         patch: claim.patch,
         title: claim.title,
         targets: evidence.targets(),

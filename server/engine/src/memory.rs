@@ -1,0 +1,120 @@
+//! Memory: a failure that was seen before tries its fix first, and what the user did with a fix is learnt from.
+//!
+//! Invariant: memory only proposes and orders. A remembered fix meets the same proof, and no job fails for want of it.
+
+use std::collections::HashMap;
+
+use redgreen_core::words::count;
+use redgreen_core::{CheckName, EvidenceKind, FixState, Hypothesis, Investigator, Outcome, Patch};
+
+use crate::session::Session;
+use crate::store::{About, Fix, hunks_of};
+use crate::tournament::{Entry, Tournament, Verdict};
+use crate::{EngineError, Finished, Job, Store};
+
+/// A fingerprint is coarse, so one test collects many fixes that no longer fit. Each that does costs a run.
+const MAX_TRIED: usize = 3;
+/// What one accepted fix multiplies its operator's odds by, and one undone fix divides them by.
+const HABIT: f64 = 1.6;
+const MAX_HABITS: i32 = 3;
+
+/// What is remembered of one workspace.
+#[derive(Default)]
+pub(crate) struct Memory(Vec<Fix>);
+
+impl Memory {
+    pub fn of(session: &Session) -> Memory {
+        Memory(Store::open(&session.job.host).and_then(|store| store.fixes(session.mirror.root())).unwrap_or_default())
+    }
+
+    /// Whether the user has taken back this patch, or a part of it.
+    pub fn was_undone(&self, patch: &Patch) -> bool {
+        let hunks = hunks_of(patch);
+        self.0.iter().any(|fix| fix.state == FixState::Undone && fix.hunks.is_subset(&hunks))
+    }
+
+    /// By how much each operator's odds are raised or lowered in this project.
+    pub fn habits(&self) -> HashMap<String, f64> {
+        let mut scores: HashMap<String, i32> = HashMap::new();
+        for fix in &self.0 {
+            let score = i32::from(fix.state == FixState::Accepted) - i32::from(fix.state == FixState::Undone);
+            fix.about.operators.iter().for_each(|operator| *scores.entry(operator.clone()).or_default() += score);
+        }
+        scores.into_iter().map(|(operator, score)| (operator, HABIT.powi(score.clamp(-1, MAX_HABITS)))).collect()
+    }
+}
+
+pub(crate) fn propose(tournament: &Tournament) -> Result<(), EngineError> {
+    let session = tournament.session;
+    let mut fixes: Vec<&Fix> = tournament.memory.0.iter().filter(|fix| fix.state != FixState::Undone).collect();
+    fixes.sort_by_key(|fix| fix.state != FixState::Accepted);
+    let mut tried = 0;
+    for fix in fixes {
+        let red = tournament.still_red();
+        let is_known = |id| fix.about.fingerprints.contains(&tournament.baseline.results[id].fingerprint());
+        if tried == MAX_TRIED || !red.iter().any(is_known) {
+            continue;
+        }
+        let stored = Store::open(&session.job.host)?.patch_of_fix(fix)?;
+        let moved = stored.files().map(|(file, change)| Some((file.clone(), change.rebased(session.tree.read(file))?)));
+        let Some(patch) = moved.collect::<Option<Patch>>().filter(|patch| !patch.is_empty()) else { continue };
+        tried += 1;
+        let About { title, snapshot, breaking_change, expectation, .. } = fix.about.clone();
+        let (confidence, fate) =
+            if fix.state == FixState::Accepted { (0.8, "you applied") } else { (0.7, "was proven") };
+        let hypothesis =
+            Hypothesis::new(Investigator::Memory, format!("An earlier fix fits again: {title}"), confidence)
+                .because(EvidenceKind::Memory, format!("this test has failed in this way before, and this fix {fate}"));
+        let is_same = patch == stored;
+        // A lock file that follows its manifest is no hunk to cut out.
+        let is_whole = is_same || patch.paths().any(crate::impact::declares_dependencies);
+        let minimal = is_whole.then(|| fix.about.minimal.clone()).flatten();
+        let entry = Entry { title, patch, hypothesis, minimal };
+        if matches!(tournament.submit(entry)?, Verdict::Proven) && is_same {
+            let expectation = expectation.and_then(|expectation| {
+                let patch = Patch::from_diff(expectation.diff.as_bytes(), &|file| session.tree.read(file)).ok()?;
+                Some(redgreen_core::Expectation { patch, ..expectation })
+            });
+            tournament.amend(move |report| {
+                if report.snapshot == snapshot {
+                    (report.breaking_change, report.expectation) = (breaking_change, expectation);
+                }
+            });
+        }
+    }
+    Ok(())
+}
+
+/// Notes the fix that a job has proven. `operators` are those of the search that went into it.
+pub(crate) fn learn(session: &Session, finished: &Finished, operators: Vec<String>) {
+    let (Some(verified), report) = (&finished.verified, &finished.report) else { return };
+    let met = || report.failures.iter().filter(|failure| verified.targets().contains(&failure.id)).take(100);
+    let about = About {
+        title: verified.title().to_owned(),
+        tests: met().map(|failure| failure.id.clone()).collect(),
+        fingerprints: met().map(|failure| failure.fingerprint.clone()).collect(),
+        operators,
+        minimal: verified.checks().iter().find(|check| check.name == CheckName::Minimal).cloned(),
+        snapshot: report.snapshot.clone(),
+        breaking_change: report.breaking_change.clone(),
+        expectation: report.expectation.clone(),
+    };
+    // If the store cannot be written, keeping the run says so.
+    let store = Store::open(&session.job.host);
+    let _ = store.and_then(|store| store.remember(session.mirror.root(), verified.patch(), &about));
+}
+
+/// Lists what is remembered of a workspace, or forgets it.
+pub(crate) fn manage(job: &Job, clear: bool, finished: &mut Finished) -> Result<(), EngineError> {
+    let (root, store) = (job.canonical_root()?, Store::open(&job.host)?);
+    let fixes = |number| if number == 1 { count(1, "fix") } else { format!("{number} fixes") };
+    if clear {
+        let forgotten = fixes(store.clear_memory(&root)?);
+        finished.end(Outcome::Cleaned, format!("Forgot {forgotten} and the last green state of {}.", root.display()));
+    } else {
+        finished.report.memory = store.fixes(&root)?.into_iter().map(Fix::listed).collect();
+        let known = fixes(finished.report.memory.len());
+        finished.end(Outcome::Listed, format!("redgreen remembers {known} for {}.", root.display()));
+    }
+    Ok(())
+}

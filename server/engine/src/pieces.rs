@@ -1,0 +1,129 @@
+//! Delta debugging: takes a patch apart, and finds the few pieces of it that matter.
+//!
+//! Invariant: what [`reduce`] returns is all the pieces, or a choice of them that has been seen to work.
+
+use std::ops::RangeInclusive;
+
+use redgreen_core::{Edit, FileChange, Patch, RelPath, SourceText, apply_edits};
+
+/// Up to this many pieces, leaving out each in turn takes no more runs than halving.
+const FEW: usize = 3;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Piece {
+    pub file: RelPath,
+    /// `None` for a file that is added, deleted or no text, and so goes as a whole.
+    pub edit: Option<Edit>,
+}
+
+/// The lines that an edit replaces. For an insertion, the line before it.
+pub(crate) fn lines_of(text: &SourceText, edit: &Edit) -> RangeInclusive<u32> {
+    let last = text.line_of(edit.range.end.saturating_sub(1));
+    text.line_of(edit.range.start).min(last)..=last
+}
+
+pub(crate) fn hunks(patch: &Patch) -> Vec<Piece> {
+    let of_file = |(file, change): (&RelPath, &FileChange)| {
+        let is_text =
+            [&change.before, &change.after].iter().all(|side| side.as_ref().is_some_and(|it| !it.contains(&0)));
+        let fits = is_text && change.text_before().encode(change.text_after().as_str()).is_some();
+        let edits = if fits { change.edits() } else { Vec::new() };
+        let edits = if edits.is_empty() { vec![None] } else { edits.into_iter().map(Some).collect() };
+        edits.into_iter().map(|edit| Piece { file: file.clone(), edit }).collect::<Vec<_>>()
+    };
+    patch.files().flat_map(of_file).collect()
+}
+
+/// The part of `patch` that these of its pieces make up.
+pub(crate) fn assemble(patch: &Patch, pieces: &[Piece]) -> Patch {
+    let part = |(file, change): (&RelPath, &FileChange)| {
+        let own: Vec<Option<Edit>> =
+            pieces.iter().filter(|piece| piece.file == *file).map(|piece| piece.edit.clone()).collect();
+        own.first()?;
+        let Some(edits) = own.into_iter().collect::<Option<Vec<Edit>>>() else {
+            return Some((file.clone(), change.clone()));
+        };
+        let text = change.text_before();
+        let after = text.encode(&apply_edits(text.as_str(), &edits)?)?;
+        Some((file.clone(), FileChange { after: Some(after.into()), ..change.clone() }))
+    };
+    patch.files().filter_map(part).collect()
+}
+
+/// `patch` made on top of `earlier`, where both were made for the same tree; `None` if they change the same lines.
+pub(crate) fn merged(earlier: &Patch, patch: &Patch) -> Option<Patch> {
+    let mut both = earlier.clone();
+    for (file, change) in patch.files() {
+        let moved = earlier.get(file).map_or_else(|| Some(change.clone()), |first| change.rebased(first.after.clone()));
+        both.push(file.clone(), moved?);
+    }
+    Some(both)
+}
+
+pub(crate) struct Reduced<T> {
+    pub pieces: Vec<T>,
+    /// The reduction ran to its end.
+    pub is_minimal: bool,
+}
+
+/// Given that all of `pieces` work and none do not, finds a few that do, in about log n runs for each one needed.
+///
+/// The likeliest pieces come first. `works` answers `None` when there is no time for another run.
+pub(crate) fn reduce<T: Clone, E>(
+    mut open: Vec<T>,
+    mut works: impl FnMut(&[T]) -> Result<Option<bool>, E>,
+) -> Result<Reduced<T>, E> {
+    // Throughout, `needed` and `open` together are known to work.
+    let (mut needed, mut is_first) = (Vec::new(), true);
+    while !open.is_empty() {
+        // The lengths of the prefixes of `open` that may be the shortest to work.
+        let (mut shortest, mut longest) = (usize::from(needed.is_empty()), open.len());
+        let mut guess = Some(if open.len() <= FEW && !is_first { longest - 1 } else { shortest });
+        while shortest < longest {
+            let length = guess.take().unwrap_or((shortest + longest) / 2).max(shortest);
+            match works(&[&needed, &open[..length]].concat())? {
+                Some(true) => longest = length,
+                Some(false) => shortest = length + 1,
+                None => return Ok(Reduced { pieces: [&needed, &open[..longest]].concat(), is_minimal: false }),
+            }
+        }
+        open.truncate(longest);
+        needed.extend(open.pop());
+        is_first = false;
+    }
+    Ok(Reduced { pieces: needed, is_minimal: true })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_needed_pieces_are_found_in_logarithmic_runs() {
+        for size in [1, 2, 3, 5, 21, 1000] {
+            for seed in 0..size.min(50) {
+                for wanted in [vec![seed * 37 % size], vec![seed, seed * 13 % size, size - 1]] {
+                    let (wanted, mut runs) = (std::collections::BTreeSet::from_iter(wanted), 0);
+                    let works = |chosen: &[usize]| {
+                        runs += 1;
+                        Ok::<_, ()>(Some(wanted.iter().all(|piece| chosen.contains(piece))))
+                    };
+                    let mut found = reduce((0..size).collect(), works).unwrap().pieces;
+                    found.sort_unstable();
+                    assert!(found.iter().eq(&wanted), "{found:?} of {size}");
+                    assert!(
+                        runs <= wanted.len() * (size.ilog2() as usize + 2) + 1,
+                        "{runs} runs for {wanted:?} of {size}"
+                    );
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn out_of_time_it_keeps_what_is_known_to_work() {
+        let mut answers = [Some(false), Some(true), None].into_iter();
+        let found = reduce((0..8).collect(), |_: &[u8]| Ok::<_, ()>(answers.next().unwrap())).unwrap();
+        assert_eq!((found.pieces, found.is_minimal), (vec![0, 1, 2, 3, 4], false));
+    }
+}

@@ -1,0 +1,123 @@
+//! Which fix met which failures, and whether the user kept it.
+//!
+//! A fix is known by its hunks, without their line numbers, so it is the same fix on another branch.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use redgreen_core::{FixState, Patch, Remembered, digest};
+use rusqlite::{Connection, Row, params};
+use serde::{Deserialize, Serialize};
+
+use super::runs::{json, text};
+use super::{Store, key, patch_of, put_patch, size_of, trim};
+use crate::EngineError;
+
+/// For each workspace.
+const KEPT: i64 = 200;
+const ALL_FIXES_BYTES: i64 = 64 << 20;
+
+/// What is kept of a fix beside its patch.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct About {
+    pub title: String,
+    pub tests: Vec<redgreen_core::TestId>,
+    pub fingerprints: Vec<String>,
+    /// The search's operators that made it.
+    pub operators: Vec<String>,
+    pub minimal: Option<redgreen_core::Check>,
+    /// What history had found, which holds only for the files that `snapshot` names.
+    pub snapshot: Option<String>,
+    pub breaking_change: Option<redgreen_core::BreakingChange>,
+    pub expectation: Option<redgreen_core::Expectation>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Fix {
+    pub id: i64,
+    pub at: i64,
+    pub state: FixState,
+    pub hunks: BTreeSet<String>,
+    pub about: About,
+}
+
+impl Fix {
+    pub fn listed(self) -> Remembered {
+        let About { title, tests, fingerprints, .. } = self.about;
+        Remembered { title, state: self.state, at: self.at, tests, fingerprints }
+    }
+}
+
+pub(crate) fn hunks_of(patch: &Patch) -> BTreeSet<String> {
+    let of_file = |(file, change): (_, &redgreen_core::FileChange)| {
+        let text = change.text_before();
+        let name = |edit: redgreen_core::Edit| format!("{file}\0{}\0{}", &text.as_str()[edit.range], edit.text);
+        change.edits().into_iter().map(|edit| digest(name(edit).replace('\r', ""))).collect::<Vec<_>>()
+    };
+    patch.files().flat_map(of_file).collect()
+}
+
+impl Store {
+    /// The latest first.
+    pub(crate) fn fixes(&self, root: &Path) -> Result<Vec<Fix>, EngineError> {
+        self.read(|db| fixes(db, &key(root)))
+    }
+
+    pub(crate) fn patch_of_fix(&self, fix: &Fix) -> Result<Patch, EngineError> {
+        self.read(|db| patch_of(db, "fix", fix.id))
+    }
+
+    /// A fix that is offered again keeps what the user did with it.
+    pub(crate) fn remember(&self, root: &Path, patch: &Patch, about: &About) -> Result<(), EngineError> {
+        let (root, hunks) = (key(root), hunks_of(patch));
+        self.write(|db| {
+            let (mut state, mut about) = (FixState::Offered, about.clone());
+            if let Some(known) = fixes(db, &root)?.into_iter().find(|known| known.hunks == hunks) {
+                db.execute("DELETE FROM fix WHERE id = ?1", [known.id])?;
+                let all: BTreeSet<String> = about.fingerprints.into_iter().chain(known.about.fingerprints).collect();
+                (state, about.fingerprints) = (known.state, all.into_iter().collect());
+                about.operators = std::cmp::max(about.operators, known.about.operators);
+            }
+            insert(db, &root, patch, state, &about)
+        })
+    }
+
+    /// Forgets the fixes and green states of a workspace, and returns how many fixes there were.
+    pub(crate) fn clear_memory(&self, root: &Path) -> Result<usize, EngineError> {
+        self.write(|db| {
+            db.execute("DELETE FROM green WHERE root = ?1", [key(root)])?;
+            db.execute("DELETE FROM fix WHERE root = ?1", [key(root)])
+        })
+    }
+}
+
+/// Notes what the user did with `patch`, for each remembered fix that is a part of it.
+pub(crate) fn settle(db: &Connection, root: &[u8], patch: &Patch, state: FixState) -> rusqlite::Result<()> {
+    let hunks = hunks_of(patch);
+    for fix in fixes(db, root)?.iter().filter(|fix| fix.hunks.is_subset(&hunks)) {
+        db.execute("UPDATE fix SET state = ?1 WHERE id = ?2", params![text(&state), fix.id])?;
+    }
+    Ok(())
+}
+
+fn fixes(db: &Connection, root: &[u8]) -> rusqlite::Result<Vec<Fix>> {
+    let fix = |row: &Row| {
+        Ok(Fix { id: row.get(0)?, at: row.get(1)?, state: json(row, 2)?, hunks: json(row, 3)?, about: json(row, 4)? })
+    };
+    let mut query = db.prepare("SELECT id, at, state, hunks, about FROM fix WHERE root = ?1 ORDER BY id DESC")?;
+    query.query_map([root], fix)?.collect()
+}
+
+fn insert(db: &Connection, root: &[u8], patch: &Patch, state: FixState, about: &About) -> rusqlite::Result<()> {
+    let about = text(about);
+    let row = params![root, size_of(patch) + about.len() as i64, text(&state), text(&hunks_of(patch)), about];
+    db.execute("INSERT INTO fix VALUES (NULL, ?1, unixepoch(), ?2, ?3, ?4, ?5)", row)?;
+    put_patch(db, "fix", db.last_insert_rowid(), patch)?;
+    // What the user has decided outlasts what was only offered.
+    let oldest = "SELECT id FROM fix WHERE root = ?1 ORDER BY state = ?2 AND id < ?3, id DESC LIMIT -1 OFFSET ?4";
+    let newest: i64 = db.query_row("SELECT max(id) FROM fix", [], |row| row.get(0))?;
+    let row = params![root, text(&FixState::Offered), newest, KEPT];
+    db.execute(&format!("DELETE FROM fix WHERE id IN ({oldest})"), row)?;
+    trim(db, "fix", ALL_FIXES_BYTES)
+}

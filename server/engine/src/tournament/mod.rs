@@ -1,0 +1,268 @@
+//! The tournament: investigators work side by side, enter hypotheses, and hand in patches to be tried and proven.
+//!
+//! Invariants: there is one proven patch, which only grows; one proof runs at a time; and whoever proposed a patch, it
+//! meets the same proof.
+
+mod judge;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use redgreen_core::{Event, Hypothesis, Investigator, Outcome, Patch, Report, Stats, TestId};
+use redgreen_runners::Run;
+
+pub(crate) use self::judge::{Case, Entry, Ruling, Verdict};
+use crate::locate::{Group, Mark, view};
+use crate::memory::Memory;
+use crate::observe::open_failures;
+use crate::session::Session;
+use crate::verify::Proof;
+use crate::{EngineError, Job, VerifiedPatch};
+
+/// An investigator's whole work. It returns when it has nothing more to try, or when its session is cancelled, as that
+/// is once every test is green. An error becomes a warning, since the others may still succeed.
+pub(crate) type Proposer = fn(&Tournament) -> Result<(), EngineError>;
+
+/// A demand beyond the proof. Given a patch and the first run, it says why that patch will not do.
+pub(crate) type Demand<'a> = &'a (dyn Fn(&Patch, &Run) -> Option<String> + Sync);
+
+type Amendment = Box<dyn FnOnce(&mut Report) + Send>;
+
+pub(crate) struct Tournament<'a> {
+    pub session: &'a Session<'a>,
+    /// The whole suite on the user's tree, with coverage.
+    pub baseline: &'a Run,
+    /// The failures and their suspects, by that run alone.
+    pub groups: &'a [Group],
+    pub memory: Memory,
+    demand: Demand<'a>,
+    state: Mutex<State>,
+    changed: Condvar,
+    /// Held for the length of a proof.
+    bench: Mutex<()>,
+}
+
+#[derive(Default)]
+struct State {
+    proven: Option<VerifiedPatch>,
+    /// The title of each change in it.
+    titles: Vec<String>,
+    /// How many entries have gone into it, not counting the search's.
+    entries: usize,
+    /// The proof that failed last.
+    refused: Option<Proof>,
+    failed_proofs: BTreeMap<Investigator, usize>,
+    trials: HashMap<String, Arc<Run>>,
+    stats: Stats,
+    entered: Vec<Hypothesis>,
+    /// The search's hypotheses.
+    of_code: Vec<Hypothesis>,
+    shown: Vec<Hypothesis>,
+    marks: Vec<Mark>,
+    /// The share of the cores that history has taken. While it has any, the others' patches wait.
+    precedence: f64,
+    amendments: Vec<Amendment>,
+}
+
+/// How a tournament ended.
+pub(crate) struct Standing {
+    pub proven: Option<VerifiedPatch>,
+    pub refused: Option<Proof>,
+}
+
+impl Tournament<'_> {
+    /// Runs `body` with a tournament, and notes in `report` what came of it. `body` returns the groups as it left them.
+    pub fn hold(
+        session: &Session,
+        (baseline, groups): (&Run, &[Group]),
+        demand: Demand,
+        report: &mut Report,
+        body: impl FnOnce(&Tournament, &mut Stats) -> Result<Vec<Group>, EngineError>,
+    ) -> Result<Standing, EngineError> {
+        let job = Job { cancel: session.job.cancel.child(), ..session.job.clone() };
+        let own = session.on(&job, session.tree.with(&Patch::default()));
+        let of_code = view::hypotheses(groups.iter());
+        let state = Mutex::new(State { shown: of_code.clone(), of_code, ..State::default() });
+        let tournament = Tournament {
+            session: &own,
+            baseline,
+            groups,
+            memory: Memory::of(session),
+            demand,
+            state,
+            changed: Condvar::new(),
+            bench: Mutex::new(()),
+        };
+        let ranked =
+            body(&tournament, &mut report.stats).and_then(|ranked| Ok(session.job.cancel.check().map(|()| ranked)?));
+        std::mem::take(&mut tournament.lock().amendments).into_iter().for_each(|amend| amend(report));
+        let mut ranked = ranked?;
+
+        // Scores have had their lift during the search, if there was one.
+        for mark in &tournament.lock().marks {
+            ranked.iter_mut().for_each(|group| group.mark(&Mark { lift: 0.0, ..mark.clone() }));
+        }
+        view::publish(&ranked, report);
+        tournament.rerank(|state| state.of_code = std::mem::take(&mut report.hypotheses));
+        let state = tournament.state.into_inner().unwrap_or_else(PoisonError::into_inner);
+        report.hypotheses = state.shown;
+        report.stats.trials += state.stats.trials;
+        report.stats.trial_seconds += state.stats.trial_seconds;
+        Ok(Standing { proven: state.proven, refused: state.refused })
+    }
+
+    /// Runs `main` with each of `proposers` beside it on a thread of its own, and waits for them all.
+    pub fn beside<T>(
+        &self,
+        proposers: &[Proposer],
+        main: impl FnOnce() -> Result<T, EngineError>,
+    ) -> Result<T, EngineError> {
+        std::thread::scope(|scope| {
+            proposers.iter().for_each(|&proposer| drop(scope.spawn(move || self.hear(proposer))));
+            let ended = std::panic::catch_unwind(std::panic::AssertUnwindSafe(main));
+            if !matches!(ended, Ok(Ok(_))) {
+                self.close();
+            }
+            ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        })
+    }
+
+    /// Gives one proposer its turn.
+    pub fn hear(&self, proposer: Proposer) {
+        if self.is_over() {
+            return;
+        }
+        match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| proposer(self))) {
+            Ok(Err(error)) if error.outcome() != Outcome::Cancelled => {
+                self.warn(format!("One line of inquiry was given up: {error}."))
+            }
+            Ok(_) => {}
+            Err(panic) => {
+                self.close();
+                std::panic::resume_unwind(panic)
+            }
+        }
+    }
+
+    /// Whether nothing more is wanted of any proposer.
+    pub fn is_over(&self) -> bool {
+        self.session.job.cancel.is_cancelled()
+    }
+
+    pub fn close(&self) {
+        self.session.job.cancel.cancel();
+        self.changed.notify_all();
+    }
+
+    pub fn proven(&self) -> Option<VerifiedPatch> {
+        self.lock().proven.clone()
+    }
+
+    /// The tests that are red in spite of the proven patch.
+    pub fn still_red(&self) -> Vec<TestId> {
+        let state = self.lock();
+        let targets = state.proven.as_ref().map_or(&[][..], VerifiedPatch::targets);
+        let before = open_failures(self.session, self.baseline).into_iter().map(|result| &result.id);
+        before.filter(|id| !targets.contains(id)).cloned().collect()
+    }
+
+    /// Enters a hypothesis, in place of any with the same title.
+    pub fn enter(&self, hypothesis: Hypothesis) {
+        self.rerank(|state| {
+            state.entered.retain(|known| known.title != hypothesis.title);
+            state.entered.push(hypothesis);
+        });
+    }
+
+    /// Adds evidence to the suspects at some lines.
+    pub fn mark(&self, mark: Mark) {
+        self.lock().marks.push(mark);
+    }
+
+    /// Has something written into the report at the end, however the job ends.
+    pub fn amend(&self, amendment: impl FnOnce(&mut Report) + Send + 'static) {
+        self.lock().amendments.push(Box::new(amendment));
+    }
+
+    pub fn warn(&self, warning: String) {
+        self.amend(|report| report.warnings.push(warning));
+    }
+
+    /// The search's place in the tournament as it stands.
+    pub fn round(&self) -> Round<'_> {
+        let state = self.lock();
+        let earlier = state.proven.as_ref().map(|proven| proven.patch().clone()).unwrap_or_default();
+        Round { tournament: self, entries: state.entries, earlier, marks: AtomicUsize::new(0) }
+    }
+
+    fn rerank(&self, change: impl FnOnce(&mut State)) {
+        let mut state = self.lock();
+        change(&mut state);
+        let by_merit =
+            |a: &Hypothesis, b: &Hypothesis| a.status.cmp(&b.status).then(b.confidence.total_cmp(&a.confidence));
+        let mut ranking = state.entered.clone();
+        ranking.sort_by(by_merit);
+        // What was tried and refuted says more than a fourth line that merely ran.
+        ranking.truncate(view::HYPOTHESES - state.of_code.len().min(2));
+        ranking.extend(state.of_code.iter().take(view::HYPOTHESES - ranking.len()).cloned());
+        ranking.sort_by(by_merit);
+        if ranking != state.shown {
+            state.shown.clone_from(&ranking);
+            self.session.job.events.emit(Event::Ranked { hypotheses: ranking });
+        }
+    }
+
+    fn await_history(&self) {
+        let mut state = self.lock();
+        while state.precedence > 0.0 && !self.is_over() {
+            state =
+                self.changed.wait_timeout(state, Duration::from_millis(50)).unwrap_or_else(PoisonError::into_inner).0;
+        }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// One search, of one state of the tree.
+pub(crate) struct Round<'a> {
+    tournament: &'a Tournament<'a>,
+    entries: usize,
+    /// The proven patch as it began. Only without one are its lines the user's.
+    pub earlier: Patch,
+    /// How many marks its groups have had.
+    marks: AtomicUsize,
+}
+
+impl Round<'_> {
+    /// Whether another investigator's patch has been proven since it began.
+    pub fn is_outdated(&self) -> bool {
+        self.tournament.lock().entries != self.entries || self.tournament.is_over()
+    }
+
+    pub fn habits(&self) -> HashMap<String, f64> {
+        self.tournament.memory.habits()
+    }
+
+    /// How many cores the search may use just now.
+    pub fn cores(&self) -> usize {
+        let workers = self.tournament.session.settings.workers as f64;
+        (workers * (1.0 - self.tournament.lock().precedence)).round() as usize
+    }
+
+    /// Gives the search what the others have found, and the ranking what the search has.
+    pub fn review(&self, mut groups: Vec<&mut Group>) {
+        if self.earlier.is_empty() {
+            let state = self.tournament.lock();
+            for mark in &state.marks[self.marks.swap(state.marks.len(), Ordering::SeqCst)..] {
+                groups.iter_mut().for_each(|group| group.mark(mark));
+            }
+            drop(state);
+            let of_code = view::hypotheses(groups.iter().map(|group| &**group));
+            self.tournament.rerank(|state| state.of_code = of_code);
+        }
+    }
+}
