@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{
-    BreakingChange, Expectation, Frame, Hypothesis, Impact, Location, Origin, Patch, PullRequest, RelPath, Remembered, Reproduction, TestId,
+    BreakingChange, Expectation, Frame, Hypothesis, Impact, Location, Origin, Patch, PullRequest, RelPath, Remembered,
+    Reproduction, TestId,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

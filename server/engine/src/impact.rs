@@ -67,7 +67,7 @@ pub(crate) fn of(session: &Session, baseline: &Run, patch: &Patch, scope: Scope)
         files += 1;
         let sensitive = SENSITIVE.iter().find(|word| names.contains(**word));
         reasons.extend(sensitive.map(|word| (Risk::High, format!("it changes {word} code"))));
-        reasons.extend(change.after.is_none().then(|| (Risk::High, format!("it deletes {file}"))));
+        reasons.extend(change.after.is_none().then(|| (Risk::Medium, format!("it deletes {file}"))));
     }
     reached.dedup();
     let is_manifest = patch.paths().any(declares_dependencies);

@@ -65,7 +65,10 @@ pub(crate) fn propose(tournament: &Tournament) -> Result<(), EngineError> {
         let hypothesis =
             Hypothesis::new(Investigator::Memory, format!("An earlier fix fits again: {title}"), confidence)
                 .because(EvidenceKind::Memory, format!("this test has failed in this way before, and this fix {fate}"));
-        let is_same = patch == stored;
+        let is_all_red = fix.about.tests.iter().all(|test| red.contains(test));
+        let is_same = patch == stored && is_all_red;
+        // It may be cut down to less than its title says.
+        let title = if is_all_red || fix.hunks.len() == 1 { title } else { "Apply an earlier fix".to_owned() };
         // A lock file that follows its manifest is no hunk to cut out.
         let is_whole = is_same || patch.paths().any(crate::impact::declares_dependencies);
         let minimal = is_whole.then(|| fix.about.minimal.clone()).flatten();

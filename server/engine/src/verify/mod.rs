@@ -28,7 +28,7 @@ pub struct VerifiedPatch {
     targets: Vec<TestId>,
     checks: Vec<Check>,
     scope: Scope,
-    impact: Impact,
+    impact: Box<Impact>,
 }
 
 impl VerifiedPatch {
@@ -206,7 +206,7 @@ pub(crate) fn prove(session: &Session, claim: Claim) -> Result<Proof, EngineErro
     };
     let scope = regression.scope;
     let verified = (outcome == Outcome::Verified).then(|| VerifiedPatch {
-        impact: crate::impact::of(session, claim.baseline, &claim.patch, scope),
+        impact: crate::impact::of(session, claim.baseline, &claim.patch, scope).into(),
         patch: claim.patch,
         title: claim.title,
         targets: evidence.targets(),
