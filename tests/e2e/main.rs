@@ -4,8 +4,10 @@
 
 mod agreement;
 mod cli;
+mod http;
 mod jvm;
 mod lsp;
+mod models;
 mod node;
 mod proof;
 mod pytest;

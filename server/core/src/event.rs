@@ -18,6 +18,7 @@ pub enum Stage {
     Locate,
     History,
     Search,
+    Consult,
     Verify,
     Publish,
 }
@@ -34,6 +35,7 @@ impl Stage {
             Stage::Locate => "Locating the cause",
             Stage::History => "Looking for the change that broke it",
             Stage::Search => "Searching for a fix",
+            Stage::Consult => "Asking the model",
             Stage::Verify => "Proving the patch",
         }
     }

@@ -8,6 +8,7 @@ mod edit;
 mod event;
 mod findings;
 mod git_binary;
+mod model;
 mod origin;
 mod patch;
 mod path;
@@ -26,10 +27,11 @@ pub use findings::{
     BreakingChange, Commit, Expectation, FixState, Hypothesis, HypothesisStatus, Impact, Investigator, Remembered, Risk,
 };
 pub use git_binary::git_object_name;
+pub use model::{ModelAttempt, ModelUse, Prompt, ReplyKind};
 pub use origin::{Excerpt, Origin, PullRequest};
 pub use patch::{Bytes, FileChange, Patch};
 pub use path::{Location, PathError, RelPath};
-pub use redact::redact;
+pub use redact::{MASK, redact};
 pub use report::{
     Check, CheckName, CheckResult, Evidence, EvidenceKind, Failure, Outcome, Report, RunnerInfo, Scope, ScopeKind,
     Stats, Suspect, TestCounts,

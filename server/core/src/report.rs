@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{
-    BreakingChange, Expectation, Frame, Hypothesis, Impact, Location, Origin, Patch, PullRequest, RelPath, Remembered,
-    Reproduction, TestId,
+    BreakingChange, Expectation, Frame, Hypothesis, Impact, Location, ModelUse, Origin, Patch, PullRequest, RelPath,
+    Remembered, Reproduction, TestId,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -80,6 +80,8 @@ pub struct Report {
     pub assumptions: Vec<String>,
     /// `None` unless the job had a bug report.
     pub reproduction: Option<Reproduction>,
+    /// `None` unless a model was asked.
+    pub model: Option<ModelUse>,
     /// The tests that the patch is shown to turn green.
     pub targets: Vec<TestId>,
     pub checks: Vec<Check>,
@@ -133,6 +135,7 @@ impl Report {
             questions: Vec::new(),
             assumptions: Vec::new(),
             reproduction: None,
+            model: None,
             targets: Vec::new(),
             checks: Vec::new(),
             scope: Scope::default(),

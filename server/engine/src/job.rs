@@ -10,8 +10,8 @@ use redgreen_sandbox::Host;
 use crate::session::Session;
 use crate::store::Recorder;
 use crate::{
-    BugReport, EngineError, Fault, Overrides, Settings, VerifiedPatch, apply, doctor, explain, fix, observe, reproduce,
-    verify,
+    BugReport, Consult, EngineError, Fault, Overrides, Settings, VerifiedPatch, apply, doctor, explain, fix, observe,
+    reproduce, verify,
 };
 
 #[derive(Clone)]
@@ -32,6 +32,8 @@ pub struct Job {
     pub apply: bool,
     /// What the front end knows of where the job came from.
     pub origin: Origin,
+    /// Whether a fix or a reproduction may use the model of the settings.
+    pub consult: Consult,
     pub events: Events,
     pub cancel: Cancel,
 }
@@ -123,6 +125,7 @@ impl Job {
             unasked: false,
             apply: false,
             origin: Origin::default(),
+            consult: Consult::No,
             events: Events::default(),
             cancel: Cancel::default(),
         }

@@ -4,6 +4,7 @@
 //! Everything is synchronous; a front end runs a [`Job`] on a thread of its own and listens to its events.
 
 mod apply;
+mod consult;
 mod doctor;
 mod error;
 mod exhibit;
@@ -27,9 +28,11 @@ mod tournament;
 mod tree;
 mod verify;
 
+pub use consult::Consult;
 pub use error::EngineError;
 pub use job::{Finished, Job, Proposal, Task};
 pub use journal::Journal;
+pub use redgreen_models::{Choice, ModelSettings, Provider};
 pub use redgreen_sandbox::{Host, Isolation};
 pub use remote::{Checkout, Cloned, GitUrl, Login};
 pub use reproduce::{BugReport, Fault};

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use redgreen_core::{RelPath, SourceText};
+use redgreen_models::ModelSettings;
 use redgreen_runners::RunnerSettings;
 use redgreen_sandbox::{Host, Isolation, Layout, Limits};
 use serde::{Deserialize, Deserializer};
@@ -45,6 +46,8 @@ pub struct Overrides {
     pub workers: Option<usize>,
     #[serde(alias = "memoryMb")]
     pub memory_mb: Option<u64>,
+    #[serde(flatten)]
+    pub models: ModelSettings,
 }
 
 const PROJECT_KEYS: [&str; 7] = ["budget", "proof_budget", "test_timeout", "run", "command", "env", "folders"];
@@ -86,12 +89,23 @@ pub struct Settings {
     pub(crate) layout: Option<Layout>,
     pub(crate) limits: Limits,
     pub(crate) runner: RunnerSettings,
+    pub(crate) models: ModelSettings,
 }
 
 impl Settings {
+    /// The model that a job would ask, such as "qwen3 (ollama)".
+    pub fn model_name(&self) -> Option<String> {
+        self.models.choice()?.name()
+    }
+
     pub(crate) fn load(root: &Path, host: &Host, given: &Overrides) -> Result<Settings, EngineError> {
         let project = read(&root.join("redgreen.toml"), false)?;
-        let user = read(&own_dir(host, "XDG_CONFIG_HOME", ".config").join("config.toml"), true)?;
+        let own = own_dir(host, "XDG_CONFIG_HOME", ".config").join("config.toml");
+        // A project can point XDG_CONFIG_HOME at itself, as with direnv. A home folder is no project.
+        let holds = |path: &Path| {
+            root.canonicalize().is_ok_and(|root| path.canonicalize().is_ok_and(|path| path.starts_with(root)))
+        };
+        let user = read(&own, !holds(&own) || holds(&host.home()))?;
         let sources = [given, &project, &user];
         fn first<T>(sources: [&Overrides; 3], get: impl Fn(&Overrides) -> Option<T>) -> Option<T> {
             sources.into_iter().find_map(get)
@@ -120,6 +134,7 @@ impl Settings {
             workers: first(sources, |from| from.workers).unwrap_or_else(cores).clamp(1, 64),
             layout: layout.map_err(|error| EngineError::BadInput(format!("REDGREEN_LAYOUT: {error}")))?,
             limits: Limits { memory_bytes, ..limits },
+            models: given.models.over(&user.models),
             runner: RunnerSettings {
                 command: first(sources, |from| from.command.clone()),
                 env: sources.iter().rev().flat_map(|from| from.env.clone()).collect(),
@@ -141,13 +156,16 @@ fn read(path: &Path, trusted: bool) -> Result<Overrides, EngineError> {
         bad(format!("{}; correct line {line}", error.message()))
     };
     for key in toml::from_str::<toml::Table>(text.as_str()).map_err(invalid)?.keys().map(String::as_str) {
-        if USER_KEYS.contains(&key) && !trusted {
+        let is_the_users = USER_KEYS.contains(&key) || ModelSettings::KEYS.contains(&key);
+        if is_the_users && !trusted {
             return Err(bad(format!("a project cannot set `{key}`; use a flag or your own redgreen/config.toml")));
         }
-        if !USER_KEYS.contains(&key) && !PROJECT_KEYS.contains(&key) {
+        if !is_the_users && !PROJECT_KEYS.contains(&key) {
             return Err(bad(format!("`{key}` is no setting; use one of {}", PROJECT_KEYS.join(", "))));
         }
     }
+    // Read as a flattened part of the whole, its errors would have no line.
+    toml::from_str::<ModelSettings>(text.as_str()).map_err(invalid)?;
     toml::from_str(text.as_str()).map_err(invalid)
 }
 

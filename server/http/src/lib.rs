@@ -3,7 +3,7 @@
 //! Invariant: redirects are never followed, so a key goes only to the host that the user named.
 
 use std::error::Error as _;
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
 use redgreen_core::Cancel;
@@ -75,7 +75,15 @@ async fn exchange(request: Request) -> Result<Reply, HttpError> {
         .redirect(reqwest::redirect::Policy::none())
         .connect_timeout(CONNECT)
         .read_timeout(request.patience);
-    let client = if is_loopback(&request.url) { client.no_proxy() } else { client };
+    // `localhost` is trusted to be this machine, so no resolver gets a say in it.
+    let here = [Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()].map(|address| SocketAddr::new(address, 0));
+    let client = match (is_loopback(&request.url), request.url.scheme()) {
+        // Loading the system's certificates takes time, and fails in a container that has none.
+        (true, "http") => client.no_proxy().tls_certs_only([]),
+        (true, _) => client.no_proxy(),
+        (false, _) => client,
+    };
+    let client = client.resolve_to_addrs("localhost", &here);
     let start = client.build().map_err(unreachable)?.request(request.method, request.url).body(request.body);
     let start = request.headers.into_iter().fold(start, |start, (name, value)| start.header(name, value));
     let mut response = start.send().await.map_err(|error| match (error.is_connect(), error.is_timeout()) {

@@ -2,6 +2,7 @@
 
 pub mod jvm;
 pub mod node;
+pub mod web;
 
 use std::collections::BTreeMap;
 use std::fs;

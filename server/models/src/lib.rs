@@ -1,0 +1,30 @@
+//! Model services, what is said to them, and the reading of their replies.
+//!
+//! Invariants: a [`Client`] exists only for services that the user has agreed to, and masks all that it sends. A reply
+//! is data: it becomes an edit only where it fits the project's text in exactly one way.
+
+/// A regular expression that is compiled once.
+macro_rules! pattern {
+    ($pattern:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("the pattern is valid"));
+        &*PATTERN
+    }};
+}
+
+mod client;
+mod endpoint;
+mod mask;
+mod place;
+mod reply;
+mod retry;
+mod services;
+mod settings;
+mod tokens;
+
+pub use client::{Answer, Client, Stop};
+pub use mask::Mask;
+pub use place::{Workspace, place};
+pub use reply::{Ask, Cause, Example, Fix, Reply};
+pub use settings::{Caps, Choice, ModelSettings, Provider};
+pub use tokens::{clip, tokens};

@@ -1,0 +1,143 @@
+//! Finds where a model's fix belongs, and gives the files' new text.
+//!
+//! Invariants: every change fits in exactly one place inside the workspace, or none is made. A line that the model
+//! leaves as it saw it stays as it is in the file, so a mask is never written over the secret that it hid.
+
+mod function;
+mod indent;
+mod lines;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use redgreen_core::{Edit, Location, MASK, RelPath, SourceText, apply_edits};
+use redgreen_syntax::Source;
+
+use crate::reply::Change;
+use crate::{Fix, Mask};
+
+/// The project, as far as a model may see it.
+pub struct Workspace<'a> {
+    pub root: &'a Path,
+    pub files: &'a [RelPath],
+    /// The files of the prompt, where an edit that names none is looked for.
+    pub shown: &'a [RelPath],
+    /// A line of the one function that the model was asked to rewrite.
+    pub focus: Option<Location>,
+    pub read: &'a dyn Fn(&RelPath) -> Option<SourceText>,
+    pub mask: &'a Mask,
+}
+
+/// A file, and what a model sees of it.
+struct Document {
+    path: RelPath,
+    text: SourceText,
+    seen: Vec<String>,
+}
+
+impl Workspace<'_> {
+    /// The file that a model means. An error is a clause for the model.
+    pub fn file(&self, name: &str) -> Result<RelPath, String> {
+        let path = self.path(name)?;
+        let plain = path.as_str().strip_prefix("a/").or(path.as_str().strip_prefix("b/")).unwrap_or(path.as_str());
+        let exact = [path.as_str(), plain].map(|name| self.files.iter().find(|file| file.as_str() == name));
+        let tail = format!("/{plain}");
+        let similar: Vec<&RelPath> = self.files.iter().filter(|file| file.as_str().ends_with(&tail)).collect();
+        match (exact[0].or(exact[1]), &similar[..]) {
+            (Some(file), _) | (None, &[file]) => Ok(file.clone()),
+            (None, []) => Err(format!("the project has no file {path}")),
+            (None, _) => Err(format!("several files are called {path}; give the whole path")),
+        }
+    }
+
+    fn path(&self, name: &str) -> Result<RelPath, String> {
+        let name = name.trim().replace('\\', "/");
+        let path = RelPath::below(self.root, Path::new(&name)).or_else(|| RelPath::new(&name).ok());
+        let path = path.filter(|path| !name.starts_with('~') && !path.is_root());
+        path.ok_or_else(|| format!("{name} is outside the project"))
+    }
+
+    fn open(&self, path: &RelPath) -> Option<Document> {
+        let text = (self.read)(path)?;
+        let masked = SourceText::from(self.mask.apply(text.as_str()).as_str());
+        let seen = (1..=text.line_count()).map(|line| masked.line(line).to_owned()).collect();
+        Some(Document { path: path.clone(), text, seen })
+    }
+
+    fn documents(&self, name: Option<&str>) -> Result<Vec<Document>, String> {
+        let named = name.map(|name| self.file(name)).transpose()?;
+        let paths = named.as_ref().map_or(self.shown, std::slice::from_ref);
+        Ok(paths.iter().filter_map(|path| self.open(path)).collect())
+    }
+}
+
+/// The new text of each file that `fix` changes. An error is a clause for the model.
+pub fn place(fix: &Fix, workspace: &Workspace) -> Result<BTreeMap<RelPath, String>, String> {
+    let mut edits: BTreeMap<RelPath, Vec<Edit>> = BTreeMap::new();
+    for change in &fix.changes {
+        let placed = match change {
+            Change::Replace { file, old, new, .. } if old.iter().all(|line| line.trim().is_empty()) => {
+                vec![create(file.as_deref(), new, workspace)?]
+            }
+            Change::Replace { file, old, new, line } => {
+                vec![lines::replace(&workspace.documents(file.as_deref())?, old, new, *line)?]
+            }
+            Change::Code { file, lines } => {
+                function::replace(&workspace.documents(file.as_deref())?, lines, workspace.focus.as_ref())?
+            }
+        };
+        for (path, more) in placed {
+            let known = edits.entry(path).or_default();
+            let more: Vec<Edit> = more.into_iter().filter(|edit| !known.contains(edit)).collect();
+            // Two insertions at one place do not overlap, but have no right order.
+            if more.iter().any(|edit| known.iter().any(|other| other.range.start == edit.range.start)) {
+                return Err(OVERLAP.to_owned());
+            }
+            known.extend(more);
+        }
+    }
+    let mut texts = BTreeMap::new();
+    for (path, edits) in edits.into_iter().filter(|(_, edits)| !edits.is_empty()) {
+        let before = (workspace.read)(&path).unwrap_or_else(|| "".into());
+        let after = apply_edits(before.as_str(), &edits).ok_or(OVERLAP)?;
+        check(&path, &before, &edits, &after)?;
+        texts.insert(path, after);
+    }
+    if texts.is_empty() { Err("it holds no edit that changes anything".to_owned()) } else { Ok(texts) }
+}
+
+const OVERLAP: &str = "two of its edits change the same lines; give each alternative a `FIX:` line of its own";
+
+fn create(name: Option<&str>, lines: &[String], workspace: &Workspace) -> Result<(RelPath, Vec<Edit>), String> {
+    let no_place = "an edit has no SEARCH lines, so it has no place; repeat the lines next to what you add";
+    let name = name.filter(|name| workspace.file(name).is_err()).ok_or(no_place)?;
+    let path = workspace.path(name.strip_prefix("b/").unwrap_or(name))?;
+    // What a model may not see, it may not write either.
+    if (workspace.read)(&path).is_some() || path.parts().any(|part| part.starts_with('.')) {
+        return Err(format!("{path} may not be written"));
+    }
+    Ok((path, vec![Edit::new(0..0, lines.iter().map(|line| format!("{line}\n")).collect::<String>())]))
+}
+
+fn check(path: &RelPath, before: &SourceText, edits: &[Edit], after: &str) -> Result<(), String> {
+    let elision = pattern!(
+        r"^(?:\.\.\.|(?:#|//|/\*) *(?:\.\.\.|\[\.\.\.|\(?(?:[Tt]he )?(?:[Rr]est|[Rr]emainder) of (?:the )?(?:code|function|method|file|class)|\(?(?:[Ee]xisting|[Rr]emaining) code|\(?(?:[Uu]nchanged|[Ss]ame as before)).*|\[lines .* left out\])$"
+    );
+    for edit in edits {
+        let old = &before.as_str()[edit.range.clone()];
+        if edit.text.matches(MASK).count() > old.matches(MASK).count() {
+            return Err(format!("it would write `{MASK}` into {path}; leave lines with hidden secrets as they are"));
+        }
+        let is_new = |line: &&str| !old.lines().any(|kept| kept.trim() == *line);
+        if let Some(line) = edit.text.lines().map(str::trim).filter(is_new).find(|line| elision.is_match(line)) {
+            return Err(format!("it leaves code out with `{line}`; write every line in full"));
+        }
+    }
+    let broken_at = |text: SourceText| Source::parse(path.clone(), text)?.syntax_error();
+    match broken_at(after.into()).filter(|_| broken_at(before.clone()).is_none()) {
+        Some(line) => {
+            Err(format!("with it, {path} has a syntax error at `{}`", SourceText::from(after).line(line).trim()))
+        }
+        None => Ok(()),
+    }
+}

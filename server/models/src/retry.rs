@@ -1,0 +1,80 @@
+//! Reads an error reply: whether to try again, and when. The services' shapes do not clash, so one reader serves all.
+//!
+//! Invariant: an exhausted quota is never retried, though it comes with the status of a rate limit.
+
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use redgreen_core::words::brief;
+use redgreen_http::Reply;
+use serde_json::Value;
+
+use crate::Mask;
+
+pub(crate) enum Trouble {
+    /// With the delay that the service asks for.
+    Passing(String, Option<Duration>),
+    Lasting(String),
+    /// The prompt does not fit the model.
+    TooLong,
+}
+
+pub(crate) fn trouble(reply: &Reply, key_variable: &str, mask: &Mask) -> Trouble {
+    let (status, text) = (reply.status, String::from_utf8_lossy(&reply.body));
+    let body: Value = serde_json::from_str(&text).unwrap_or_default();
+    let error = &body["error"];
+    let said = [&error["message"], error, &body["message"]].into_iter().find_map(Value::as_str).unwrap_or(&text);
+    // Masked before it is cut, as half a key is no longer recognised.
+    let what = match brief(&mask.apply(said), 200).trim_end_matches('.') {
+        words if words.is_empty() || words.starts_with('<') => format!("HTTP {status}"),
+        words => format!("HTTP {status}: {words}"),
+    };
+    let too_long = pattern!(
+        r"(?i-u)context[ _](?:length|size|window)|prompt is too long|input token count|request too large|reduce the length"
+    );
+    if status == 402 || is_quota(error) {
+        return Trouble::Lasting(format!("its quota is used up ({what})"));
+    }
+    if status == 413 || ([400, 429, 500].contains(&status) && too_long.is_match(&text)) {
+        return Trouble::TooLong;
+    }
+    let header = |name: &str| reply.headers.get(name).and_then(|value| value.to_str().ok()).map(str::trim);
+    let is_passing = match header("x-should-retry") {
+        Some(word @ ("true" | "false")) => word == "true",
+        _ => [408, 409, 429, 498].contains(&status) || (status >= 500 && status != 501),
+    };
+    if !is_passing {
+        return Trouble::Lasting(match status {
+            401 | 403 => format!("{what}; check {key_variable}"),
+            300..=399 | 404 | 405 => format!("{what}; check the model's name and the base URL"),
+            _ => what,
+        });
+    }
+    let seconds = |text: &str, unit: f64| Duration::try_from_secs_f64(text.parse::<f64>().ok()? * unit).ok();
+    let date = |text| Some(httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).unwrap_or_default());
+    let delay = header("retry-after-ms")
+        .and_then(|text| seconds(text, 0.001))
+        .or_else(|| header("retry-after").and_then(|text| seconds(text, 1.0).or_else(|| date(text))))
+        .or_else(|| seconds(detail(error, "RetryInfo")?["retryDelay"].as_str()?.strip_suffix('s')?, 1.0));
+    Trouble::Passing(what, delay)
+}
+
+fn is_quota(error: &Value) -> bool {
+    let is_daily = |violation: &Value| {
+        violation["quotaId"].as_str().is_some_and(|id| id.contains("PerDay") || id.contains("Daily"))
+    };
+    let violations = detail(error, "QuotaFailure").and_then(|failure| failure["violations"].as_array());
+    [&error["type"], &error["code"]].contains(&&"insufficient_quota".into())
+        || error["details"]["error_code"].as_str().is_some_and(|code| code.ends_with("spend_limit_reached"))
+        || violations.is_some_and(|violations| violations.iter().any(is_daily))
+}
+
+/// One of the typed details of a Google error.
+fn detail<'a>(error: &'a Value, kind: &str) -> Option<&'a Value> {
+    error["details"].as_array()?.iter().find(|detail| detail["@type"].as_str().is_some_and(|it| it.ends_with(kind)))
+}
+
+/// Half a second, doubling up to eight, less up to a quarter so that parallel jobs do not return together.
+pub(crate) fn backoff(retries: u32) -> Duration {
+    let jitter = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().subsec_micros() % 250;
+    Duration::from_millis(500 << retries.min(4)) * (1000 - jitter) / 1000
+}
