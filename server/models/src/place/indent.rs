@@ -39,6 +39,13 @@ pub(super) fn reindent(
     if is_in_style && (pairs.clone().all(|(quoted, real)| quoted == real) || (first == real && first != quoted)) {
         return Ok(new.to_vec());
     }
+    // A text that was trimmed as a whole has lost only its first line's indentation.
+    let mut later = pairs.clone().skip(1).peekable();
+    if is_in_style && first.is_empty() && later.peek().is_some() && later.all(|(quoted, real)| quoted == real) {
+        let start = new.iter().position(|line| !line.trim().is_empty());
+        let restored = |(at, line): (usize, &String)| format!("{}{line}", if Some(at) == start { real } else { "" });
+        return Ok(new.iter().enumerate().map(restored).collect());
+    }
 
     let mut known: BTreeMap<usize, usize> = BTreeMap::new();
     for (quoted, real) in pairs {
