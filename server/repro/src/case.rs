@@ -11,6 +11,7 @@ use crate::project::{Placement, Project};
 use crate::read::trace::{Trace, TraceFrame};
 use crate::read::{Reading, document, lexer, read};
 use crate::script::{Imported, Origin, Script, Shown, free_names, sole};
+use crate::setting::Settings;
 use crate::{ReportText, TestFile, Tree, Verdict, note};
 
 /// A quoted value that is longer is a log, not a literal.
@@ -32,6 +33,7 @@ pub struct Case {
     /// The first of the project's functions that a report without code speaks of.
     pub(crate) topic: Option<String>,
     pub(crate) placement: Placement,
+    pub(crate) settings: Settings,
     pub(crate) notes: Vec<Note>,
 }
 
@@ -62,6 +64,7 @@ impl Case {
         let topic = named
             .find(|name| project.sources.iter().any(|file| file.text.contains(&format!(" {name}("))))
             .map(str::to_owned);
+        let settings = Settings::stated(report, &script, placement.style, &mut notes);
         let (codes, unknown, gone) = Default::default();
         let mut case = Case {
             dialect,
@@ -74,6 +77,7 @@ impl Case {
             traced,
             topic,
             placement,
+            settings,
             notes,
         };
         case.find_gone(&project);
@@ -104,7 +108,12 @@ impl Case {
         };
         let values: Vec<Option<Vec<_>>> = (0..steps.len()).map(|at| (!is_blocked(at)).then(|| compared(at))).collect();
         values.iter().any(Option::is_some).then_some(())?;
-        let text = self.dialect.scratch(&Scratch { script: &self.script, placement: &self.placement, values });
+        let text = self.dialect.scratch(&Scratch {
+            script: &self.script,
+            placement: &self.placement,
+            settings: &self.settings,
+            values,
+        });
         let prefix = if self.dialect.table().braces { "" } else { "test_" };
         let name = self.placement.host.as_ref().map(|_| format!("::{prefix}{SCRATCH_NAME}")).unwrap_or_default();
         let unchecked =

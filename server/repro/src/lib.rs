@@ -28,6 +28,7 @@ mod read;
 mod recorded;
 mod render;
 mod script;
+mod setting;
 mod styles;
 #[cfg(test)]
 mod tests;

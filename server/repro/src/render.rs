@@ -183,7 +183,10 @@ impl Draft<'_> {
         };
         let hangs = finding.raises.as_deref() == Some(TestError::TIMEOUT) && !self.awaits(&checked);
         lines.push(if hangs { self.fill(style.ends, &[&checked, &STEP_SECONDS.to_string()]) } else { checked });
-        let body = lines.join("\n");
+        let pins = [(Some(style.in_zone), &case.settings.zone), (style.in_locale, &case.settings.locale)];
+        let pins = pins.into_iter().filter_map(|(template, name)| template.zip(name.as_ref()));
+        let body =
+            pins.fold(lines.join("\n"), |body, (pin, name)| self.fill(pin, &[&body, &case.placement.literal(name)]));
         let body = if marked { self.fill(style.failing_body, &[&body]) } else { body };
         let used = |fixture: &&String| {
             test.setup.iter().chain([&finding.step]).any(|&it| case.script.steps[it].uses.contains(*fixture))

@@ -30,10 +30,20 @@ pub(crate) struct Style {
     pub raises_other: &'static str,
     /// The statement `{0}` ends within `{1}` seconds.
     pub ends: &'static str,
+    /// The statements `{0}` run in the time zone `{1}`, or in the locale `{1}` if a running process can change that.
+    pub in_zone: &'static str,
+    pub in_locale: Option<&'static str>,
 }
 
 pub(crate) static PYTEST: Style = Style {
-    imports: &["import asyncio", "import signal", "import pytest"],
+    imports: &[
+        "import asyncio",
+        "import signal",
+        "import pytest",
+        "from os import environ",
+        "from time import tzset",
+        "from unittest.mock import patch",
+    ],
     suite: "{1}",
     test: "def {0}({2}):\n\t{1}\n",
     async_test: "def {0}({2}):\n\tasync def scenario():\n\t\t{1}\n\n\tasyncio.run(scenario())\n",
@@ -51,10 +61,19 @@ pub(crate) static PYTEST: Style = Style {
     raises_other: "with pytest.raises(Exception) as raised:\n\t{0}\nassert type(raised.value).__name__ != \"{1}\"",
     ends: "def give_up(*_):\n\traise TimeoutError\n\nhandler = signal.signal(signal.SIGALRM, give_up)\nsignal.alarm({1})\n\
         try:\n\t{0}\nfinally:\n\tsignal.alarm(0)\n\tsignal.signal(signal.SIGALRM, handler)",
+    in_zone: "try:\n\twith patch.dict(environ, TZ={1}):\n\t\ttzset()\n\t\t{0}\nfinally:\n\ttzset()",
+    in_locale: None,
 };
 
 pub(crate) static UNITTEST: Style = Style {
-    imports: &["import asyncio", "import signal", "import unittest"],
+    imports: &[
+        "import asyncio",
+        "import signal",
+        "import unittest",
+        "from os import environ",
+        "from time import tzset",
+        "from unittest.mock import patch",
+    ],
     suite: "class {0}(unittest.TestCase):\n\t{1}",
     test: "def {0}(self):\n\t{1}",
     async_test: "def {0}(self):\n\tasync def scenario():\n\t\t{1}\n\n\tasyncio.run(scenario())",
@@ -97,6 +116,9 @@ pub(crate) static NODE_TEST: Style = Style {
     async_raises: "await assert.rejects(async () => {\n\t{0}\n}, {1});",
     raises_other: "await assert.rejects(async () => {\n\t{0}\n}, (error) => error.name !== '{1}');",
     ends: "const run = () => {\n\t{0}\n};\nvm.runInNewContext('run()', { run }, { timeout: {1}000 });",
+    in_zone: "const hostZone = Intl.DateTimeFormat().resolvedOptions().timeZone;\nprocess.env.TZ = {1};\n\
+        try {\n\t{0}\n} finally {\n\tprocess.env.TZ = hostZone;\n}",
+    in_locale: None,
 };
 
 pub(crate) static JEST: Style = Style {
@@ -117,12 +139,17 @@ pub(crate) static JEST: Style = Style {
     raises: "expect(() => {\n\t{0}\n}).toThrow({1});",
     async_raises: "await expect((async () => {\n\t{0}\n})()).rejects.toThrow({1});",
     raises_other: "await expect((async () => {\n\t{0}\n})()).rejects.not.toHaveProperty('name', '{1}');",
+    in_zone: "// Jest gives a test a copy of the environment, which the clock does not read.\n\
+        const realEnv = vm.runInThisContext('process.env');\n\
+        const hostZone = Intl.DateTimeFormat().resolvedOptions().timeZone;\nrealEnv.TZ = {1};\n\
+        try {\n\t{0}\n} finally {\n\trealEnv.TZ = hostZone;\n}",
     ..NODE_TEST
 };
 
 pub(crate) static VITEST: Style = Style {
     imports: &["import { test } from 'vitest'", "import { expect, it } from 'vitest'", "import vm from 'node:vm'"],
     failing: ("test(", "test.fails("),
+    in_zone: NODE_TEST.in_zone,
     ..JEST
 };
 
@@ -131,6 +158,8 @@ pub(crate) static JUNIT5: Style = Style {
         "import org.junit.jupiter.api.Test;",
         "import java.time.Duration;",
         "import java.util.Arrays;",
+        "import java.util.Locale;",
+        "import java.util.TimeZone;",
         "import static org.junit.jupiter.api.Assertions.assertEquals;",
         "import static org.junit.jupiter.api.Assertions.assertNotEquals;",
         "import static org.junit.jupiter.api.Assertions.assertTrue;",
@@ -156,12 +185,20 @@ pub(crate) static JUNIT5: Style = Style {
     raises_other: "Exception raised = assertThrows(Exception.class, () -> {\n\t{0}\n});\n\
         assertNotEquals(\"{1}\", raised.getClass().getSimpleName());",
     ends: "assertTimeoutPreemptively(Duration.ofSeconds({1}), () -> {\n\t{0}\n});",
+    in_zone: "TimeZone hostZone = TimeZone.getDefault();\nTimeZone.setDefault(TimeZone.getTimeZone({1}));\n\
+        try {\n\t{0}\n} finally {\n\tTimeZone.setDefault(hostZone);\n}",
+    in_locale: Some(
+        "Locale hostLocale = Locale.getDefault();\nLocale.setDefault(Locale.forLanguageTag({1}));\n\
+        try {\n\t{0}\n} finally {\n\tLocale.setDefault(hostLocale);\n}",
+    ),
 };
 
 pub(crate) static JUNIT4: Style = Style {
     imports: &[
         "import org.junit.Test;",
         "import java.util.Arrays;",
+        "import java.util.Locale;",
+        "import java.util.TimeZone;",
         "import java.util.concurrent.FutureTask;",
         "import java.util.concurrent.TimeUnit;",
         "import static org.junit.Assert.assertEquals;",

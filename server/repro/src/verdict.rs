@@ -183,6 +183,8 @@ impl Case {
         );
         let mut settings: Vec<&str> = setting.find_iter(&self.report).map(|it| it.as_str()).collect();
         settings.dedup();
+        let pinned = [&self.settings.zone, &self.settings.locale].map(|name| name.as_deref().unwrap_or_default());
+        settings.retain(|name| !pinned[0].starts_with(name) && pinned[1] != name.replace('_', "-"));
         let Some(first) = settings.first() else { return verdict };
         let (line, text) = self.report.lines().enumerate().find(|(_, line)| line.contains(first)).unwrap_or_default();
         verdict.ask(

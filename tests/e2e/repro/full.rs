@@ -12,6 +12,10 @@ public class Prices {
         return cents / 100 + \".\" + [[cents % 100|String.format(\"%02d\", cents % 100)]];
     }
 
+    public static String code(String name) {
+        return name.toUpperCase([[|java.util.Locale.ROOT]]);
+    }
+
     public static int first(List<Integer> prices) {
         return [[prices.get(0)|prices.isEmpty() ? 0 : prices.get(0)]];
     }
@@ -47,4 +51,15 @@ Exception in thread "main" java.lang.IndexOutOfBoundsException: Index 0 out of b
     ];
     let ran = library.reproduces(report, &lines);
     has_lines(&ran, &["void firstGives0() throws Exception {", "!Main"]);
+}
+
+#[test]
+fn a_stated_locale_is_pinned() {
+    let library = Library::new(crate::jvm::either("one_slip"), "src/main/java/shop/Prices.java", PRICES);
+    let report = "With the default locale tr_TR and the time zone Europe/Istanbul:\n\n\
+        `Prices.code(\"tin\")` returns `\"T\u{130}N\"`, should be `\"TIN\"`.";
+    has_lines(
+        &library.run("repro", report, &[]).is("reproduced"),
+        &["Locale.setDefault(Locale.forLanguageTag(\"tr-TR\"));", "Locale.setDefault(hostLocale);"],
+    );
 }

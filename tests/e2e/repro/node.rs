@@ -13,7 +13,10 @@ async function first(items) {
 function twice(number, done) {
   setImmediate(done, null, number [[*|+]] number)
 }
-module.exports = { words, first, twice }
+function year(time) {
+  return new Date(time).[[getFullYear|getUTCFullYear]]()
+}
+module.exports = { words, first, twice, year }
 ";
 
 const TYPED: &str = "\
@@ -25,6 +28,8 @@ export function words(text: string): string[] {
 
 const WORDS: &str = "```js\nconst { words } = require('wordy')\nconsole.log(words('a  b'))\n// [ 'a', '', 'b' ]\n```\n\
     Expected: `['a', 'b']`";
+
+const ZONED: &str = "My time zone is America/Lima.\n\n`year(0)` returns `1969`, should be `1970`.";
 
 fn library(script: &str, tools: Option<&str>, test: (&str, &str), source: (&'static str, &'static str)) -> Library {
     let kind = if source.1 == TYPED { "module" } else { "commonjs" };
@@ -63,6 +68,7 @@ fn node_test_gets_promises_and_callbacks_awaited() {
         "```js\ntwice(3, (err, sum) => {\n  console.log(sum) // 9 instead of 6\n})\n```",
         &["assert.strictEqual(sum, 6)"],
     );
+    library.reproduces(ZONED, &["process.env.TZ = 'America/Lima'"]);
     marks_an_expected_failure(&library);
 }
 
@@ -73,6 +79,7 @@ fn jest_gets_its_globals() {
     let library = library("jest", Some("js-jest30"), ("__tests__/lib.spec.js", test), ("src/index.js", COMMON_JS));
     let ran = library.reproduces(WORDS, &["expect(words('a  b')).toEqual(['a', 'b']);", "!@jest/globals"]);
     assert_eq!(ran.failures(), ["__tests__/words.spec.js::words('a  b') gives ['a', 'b']"]);
+    library.run("repro", ZONED, &[]).is("reproduced");
     marks_an_expected_failure(&library);
 }
 

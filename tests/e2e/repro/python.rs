@@ -85,6 +85,15 @@ fn a_ready_made_test_goes_where_its_fixture_is() {
 }
 
 #[test]
+fn a_stated_time_zone_is_pinned() {
+    let source = "import time\n\ndef year(seconds):\n    return time.[[localtime|gmtime]](seconds).tm_year\n";
+    let library = super::Library::new(shop().project, "clock.py", source);
+    let report = "```python\nfrom clock import year\nprint(year(0))  # 1969, expected 1970\n```";
+    library.run("repro", report, &[]).is("not_reproduced");
+    library.reproduces(&format!("{report}\nTime zone: UTC-5"), &["with patch.dict(environ, TZ=\"Etc/GMT+5\"):"]);
+}
+
+#[test]
 fn a_hang_is_bounded_by_the_test_itself() {
     shop().reproduces("`digits(-5)` hangs.", &["signal.alarm(4)", "digits(-5)"]);
 }

@@ -150,8 +150,14 @@ impl Dialect for Java {
             .unwrap_or_default()
     }
 
-    fn scratch(&self, Scratch { script, placement, values }: &Scratch) -> String {
+    fn scratch(&self, Scratch { script, placement, settings, values }: &Scratch) -> String {
         let (mut members, mut body) = (String::new(), String::new());
+        if let Some(zone) = &settings.zone {
+            body += &format!("java.util.TimeZone.setDefault(java.util.TimeZone.getTimeZone(\"{zone}\"));\n");
+        }
+        if let Some(locale) = &settings.locale {
+            body += &format!("java.util.Locale.setDefault(java.util.Locale.forLanguageTag(\"{locale}\"));\n");
+        }
         let reassigned = |name: &String| {
             let writes =
                 |it: redgreen_syntax::Node| it.text() == name && (it.role() == Role::Left || it.is_in(Kind::Update));

@@ -220,7 +220,7 @@ impl Dialect for JavaScript {
         tags.replace_all(text, "$1$2").into_owned()
     }
 
-    fn scratch(&self, Scratch { script, placement, values }: &Scratch) -> String {
+    fn scratch(&self, Scratch { script, placement, settings, values }: &Scratch) -> String {
         let load = |module: &str| {
             let module = placement.literal(module);
             if is_module(placement) { format!("(await import({module}))") } else { format!("require({module})") }
@@ -256,12 +256,14 @@ impl Dialect for JavaScript {
         let runner = placement.style.imports[0];
         let runner = self.import_lines(&self.imports(&runner.replace("test }", "test as redgreenTest }")), placement);
         let runner = runner.first().map_or("const redgreenTest = test", String::as_str);
+        let pin = |zone| format!("{}.runInThisContext('process.env').TZ = '{zone}';\n", load("vm"));
+        let pin = settings.zone.as_ref().map(pin).unwrap_or_default();
         format!(
             ";{runner};\n{{\n{observer}\nconst redgreenPlan = () => {{\n{declarations}\
              return {{ imports: [\n{imports}], steps: [\n{steps}], variables: () => ({{ {variables} }}), seconds: {STEP_SECONDS} }};\n}};\n\
              let answer;\nfor (let part = 0; part < {PARTS}; part++) {{\n\
              redgreenTest(`{SCRATCH_NAME} > ${{part}}`, async () => {{\n\
-             answer = answer || observe(redgreenPlan(), {util}, {vm});\n\
+             {pin}answer = answer || observe(redgreenPlan(), {util}, {vm});\n\
              const text = (await answer).slice(part * {PART_LENGTH}, (part + 1) * {PART_LENGTH});\n\
              if (text) throw new Error(`<<${{part}}:${{text}}>>`);\n}}, 120000);\n}}\n}}\n",
             observer = include_str!("../../observers/observe.cjs").replace("module.exports = observe;", ""),

@@ -10,6 +10,7 @@ use redgreen_syntax::{Kind, Node, Role, Source};
 use crate::Tree;
 use crate::project::{File, Placement, Project};
 use crate::script::{Import, Script, sole};
+use crate::setting::Settings;
 use crate::styles::Style;
 
 pub(crate) static ALL: [&dyn Dialect; 3] = [&python::Python, &javascript::JavaScript, &java::Java];
@@ -55,6 +56,7 @@ pub(crate) struct Table {
 pub(crate) struct Scratch<'a> {
     pub script: &'a Script,
     pub placement: &'a Placement,
+    pub settings: &'a Settings,
     /// For each step, the claims to compare its result with, each with its value as code; `None` leaves it out.
     pub values: Vec<Option<Vec<(usize, &'a str)>>>,
 }

@@ -194,7 +194,7 @@ impl Dialect for Python {
         model.map_or_else(|| RelPath::new("tests").unwrap_or_default(), |file| file.path.parent())
     }
 
-    fn scratch(&self, Scratch { script, placement, values }: &Scratch) -> String {
+    fn scratch(&self, Scratch { script, placement, settings, values }: &Scratch) -> String {
         let line = |import: &Import| self.import_lines(std::slice::from_ref(import), placement).concat();
         let step = |(step, values): (&crate::script::Step, &Option<Vec<(usize, &str)>>)| match values {
             Some(values) => json!({"code": step.code, "value": step.value, "values": values}),
@@ -210,8 +210,10 @@ impl Dialect for Python {
         let (observer, plan) =
             (placement.literal(include_str!("../../observers/observe.py")), placement.literal(&plan.to_string()));
         let fixtures: String = script.fixtures.iter().map(|name| format!(", {name}")).collect();
+        let pin = |zone| format!("import os as _os, time as _time\n_os.environ['TZ'] = '{zone}'\n_time.tzset()\n");
+        let pin = settings.zone.as_ref().map(pin).unwrap_or_default();
         format!(
-            "import pytest as _pytest\n_observer = {{}}\nexec({observer}, _observer)\n_plan = {plan}\n\
+            "{pin}import pytest as _pytest\n_observer = {{}}\nexec({observer}, _observer)\n_plan = {plan}\n\
              @_pytest.mark.parametrize('_part', range({PARTS}))\n\
              def test_{SCRATCH_NAME}(_part{fixtures}):\n    \
              _answer = _observer['answer'](_part, _plan, {{**globals(), **locals()}})\n    \
