@@ -121,3 +121,39 @@ fn a_package_is_built_only_for_tests_that_import_its_output() {
     );
     check(&run_all(&project), &[("a.test.js::unbuilt", "AssertionError"), ("test/b.js::built", "passed")]);
 }
+
+/// These need the registry.
+mod full {
+    use super::super::equip;
+    use super::{NODE_TEST, install, with_archive};
+    use crate::support::Project;
+
+    #[test]
+    fn yarn_and_pnpm_install_on_request() {
+        for (lock, text) in
+            [("yarn.lock", "__metadata:\n  version: 8\n"), ("pnpm-lock.yaml", "lockfileVersion: '9.0'\n")]
+        {
+            let project = with_archive(NODE_TEST.project(&[
+                ("package.json", r#"{"scripts": {"test": "node --test"}, "dependencies": {"two": "file:two.tgz"}}"#),
+                ("a.test.js", r#"test("has it", () => assert.equal(require("two"), 2));"#),
+                (lock, text),
+            ]));
+            project.run(&["test"]).is("setup_failure").says(&format!("{} install", &lock[..4]));
+            project.run(&["test", "--allow-network"]).is("passing");
+        }
+    }
+
+    #[test]
+    fn jest_and_vitest_run_under_plug_n_play() {
+        for (runner, packages) in [("jest", "jest@30"), ("vitest", "vitest@4 vite@7")] {
+            let project = equip(Project::fixture(&format!("node/{runner}_one_slip")), "node");
+            let global = project.outer.path().canonicalize().unwrap().join("berry");
+            let project = project.with("YARN_GLOBAL_FOLDER", global);
+            project.write("yarn.lock", "");
+            let registry = "YARN_NPM_REGISTRY_SERVER=$(npm config get registry)";
+            install(&project, &format!("{registry} yarn add --dev --mode=skip-build {packages}"));
+            let ran = project.run(&["fix"]).is("verified");
+            assert_eq!(ran.json["warnings"], serde_json::json!([]), "{runner}");
+        }
+    }
+}
