@@ -144,8 +144,11 @@ pub(crate) fn locate(session: &Session, tree: &Tree, run: &Run, failures: &[&Tes
         let first = rest[0];
         let mut sites = sites::of(session, tree, run, first);
         rank::rank(&mut sites, tree, &spectrum, &rest);
-        let shares =
-            |test: &&TestResult| test.id == first.id || sites.first().is_some_and(|site| rank::involves(site, test));
+        // To share a line that most passing tests run too is no sign of a common cause.
+        let telling = sites.first().filter(|site| !spectrum.is_common(site));
+        let best =
+            telling.or_else(|| sites.iter().find(|site| site.ran && !spectrum.is_common(site))).or(sites.first());
+        let shares = |test: &&TestResult| test.id == first.id || best.is_some_and(|site| rank::involves(site, test));
         let (members, others): (Vec<&TestResult>, _) = rest.iter().copied().partition(shares);
         rank::rank(&mut sites, tree, &spectrum, &members);
         groups.push(Group { failures: members.iter().map(|test| test.id.clone()).collect(), sites });

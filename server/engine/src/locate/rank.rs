@@ -21,6 +21,8 @@ const KIND: f64 = 0.1;
 const INDIRECT: f64 = 0.55;
 /// Below 1, so that a few lines that only the failing test happens to run do not flatten all others.
 const CONTRAST_CURVE: f64 = 0.7;
+/// Below this many tests, a share of them says little.
+const MANY_TESTS: usize = 20;
 const MAX_SITES: usize = 800;
 
 /// How many passing tests run each line.
@@ -37,6 +39,10 @@ impl<'a> Spectrum<'a> {
             covered.iter().for_each(|&line| *counts.entry(line).or_default() += 1);
         }
         Spectrum { lines, passing: run.passes().count() }
+    }
+
+    pub fn is_common(&self, site: &Site) -> bool {
+        self.passing_through(site) > MANY_TESTS.max(self.passing / 2)
     }
 
     fn passing_through(&self, site: &Site) -> usize {
