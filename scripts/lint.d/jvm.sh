@@ -1,4 +1,3 @@
 classes=$(mktemp -d)
 trap 'rm -rf "$classes"' EXIT
 find server/runners/probes/jvm -name '*.java' -exec javac --release 17 -Xlint:all -Werror -d "$classes" {} +
-sh -n server/runners/probes/jvm/launch.sh

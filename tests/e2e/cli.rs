@@ -215,16 +215,22 @@ fn a_syntax_error_is_a_failure_with_its_place() {
 }
 
 #[test]
-fn without_a_sandbox_nothing_runs_unless_the_user_says_so() {
+fn without_bubblewrap_the_next_sandbox_is_used_and_named() {
     let project = cart();
     let bin = project.outer.path().join("bin");
     fs::create_dir(&bin).unwrap();
     let project = project.with("PATH", &bin);
-    project.run(&["test"]).is("setup_failure").says("install the bubblewrap package");
+    let with_bubblewrap = || project.run(&["test", "--isolation", "bubblewrap"]).is("setup_failure");
+    with_bubblewrap().says("install the bubblewrap package");
     fs::write(bin.join("bwrap"), "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2\nexit 1\n")
         .unwrap();
     fs::set_permissions(bin.join("bwrap"), fs::Permissions::from_mode(0o755)).unwrap();
-    project.run(&["test"]).is("setup_failure").says("Permission denied").says("AppArmor");
+    with_bubblewrap().says("Permission denied").says("AppArmor");
+    let ran = project.run(&["test"]).is("failing");
+    let warnings = ran.json["warnings"].to_string();
+    assert!(ran.json["isolation"] == "landlock" && warnings.contains("weaker") && warnings.contains("AppArmor"));
+    project.run(&["test", "--isolation", "container"]).is("setup_failure").says("neither `podman` nor `docker`");
+    project.run(&["test", "--isolation", "seatbelt"]).is("setup_failure").says("does not exist on this system");
     project.write("redgreen.toml", "isolation = \"none\"\n");
     project.run(&["test"]).is("bad_input").says("a project cannot set `isolation`");
     project.write("redgreen.toml", "");

@@ -16,6 +16,7 @@ use crate::args::Cli;
 use crate::progress::Progress;
 
 fn main() -> ExitCode {
+    redgreen_sandbox::serve_as_helper();
     // Read by hand, because a usage error must be JSON too.
     let json = std::env::args_os().any(|arg| arg == "--json");
     let command = match Cli::try_parse() {

@@ -10,7 +10,7 @@ use redgreen_runners::{Run, RunRequest};
 
 use crate::explain::{NO_CODE, first_look};
 use crate::locate::{Group, locate, view};
-use crate::observe::{Purpose, open_failures};
+use crate::observe::{Purpose, asked_failures, open_failures};
 use crate::search::{Ground, Lead, Search, Summary, by_project};
 use crate::session::Session;
 use crate::tournament::{Case, Demand, Proposer, Round, Ruling, Standing, Tournament};
@@ -193,7 +193,7 @@ fn conclude(session: &Session, baseline: &Run, standing: Standing, summary: &Sum
     finished.report.warnings.extend(summary.warnings.iter().cloned());
     let trials = finished.report.stats.trials as usize;
     if let Some(proven) = standing.proven {
-        let before = open_failures(session, baseline).into_iter().map(|result| &result.id);
+        let before = asked_failures(session, baseline).into_iter().map(|result| &result.id);
         let red: Vec<&TestId> = before.filter(|id| !proven.targets().contains(id)).collect();
         let (outcome, rest) = match red.len() {
             0 => (Outcome::Verified, String::new()),
@@ -216,8 +216,12 @@ fn conclude(session: &Session, baseline: &Run, standing: Standing, summary: &Sum
         return finished.end(Outcome::Flaky, reason);
     }
     if groups.iter().all(|group| group.sites.is_empty()) {
-        return finished
-            .end(Outcome::NoFix, if groups.is_empty() { "The failing tests are red on purpose." } else { NO_CODE });
+        let reason = match (groups.is_empty(), asked_failures(session, baseline).is_empty()) {
+            (true, true) => "The failing tests are red on purpose.",
+            (true, false) => "The tests seem to fail because of the sandbox, so the code is left as it is.",
+            (false, _) => NO_CODE,
+        };
+        return finished.end(Outcome::NoFix, reason);
     }
     let within =
         if summary.unfinished { format!(" within {} s", session.settings.budget.as_secs_f64()) } else { String::new() };

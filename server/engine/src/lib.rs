@@ -5,6 +5,7 @@
 
 mod apply;
 mod consult;
+mod denial;
 mod doctor;
 mod error;
 mod exhibit;

@@ -8,7 +8,7 @@ use redgreen_runners::{Run, RunRequest};
 
 use crate::session::Session;
 use crate::tree::Tree;
-use crate::{EngineError, Finished};
+use crate::{EngineError, Finished, denial};
 
 /// What the first run is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -78,7 +78,7 @@ pub(crate) fn baseline(
     let report = &mut finished.report;
     report.tests = run.counts();
     report.failures = run.failures().map(failure).collect();
-    report.warnings.extend(run.left_out.iter().cloned());
+    report.warnings.extend(run.left_out.iter().cloned().chain(denial::warnings(session, &run)));
     if run.cut_short || !run.left_out.is_empty() {
         report.scope = Scope { kind: ScopeKind::Affected, not_run: run.unreached };
     }
@@ -126,6 +126,11 @@ pub(crate) fn is_asked(session: &Session, id: &TestId) -> bool {
 
 /// The failures to find a cause for.
 pub(crate) fn open_failures<'r>(session: &Session, run: &'r Run) -> Vec<&'r TestResult> {
+    asked_failures(session, run).into_iter().filter(|result| denial::of(session, result).is_none()).collect()
+}
+
+/// Those, and the ones that are the sandbox's doing.
+pub(crate) fn asked_failures<'r>(session: &Session, run: &'r Run) -> Vec<&'r TestResult> {
     run.failures().filter(|result| is_asked(session, &result.id) && !session.job.spare.contains(&result.id)).collect()
 }
 

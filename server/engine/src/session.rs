@@ -31,7 +31,10 @@ impl<'a> Session<'a> {
     pub fn open(job: &'a Job, report: &mut Report) -> Result<Session<'a>, EngineError> {
         let (root, mut settings) = (job.canonical_root()?, job.settings()?);
         job.events.stage(Stage::Snapshot);
-        let sandbox = Arc::new(Sandbox::probe(settings.isolation, settings.layout, &job.host, &cache_dir(&job.host))?);
+        let sandbox = Sandbox::probe(settings.isolation, settings.layout, &job.host, &cache_dir(&job.host))?;
+        let mut exceptions = settings.exceptions.clone();
+        exceptions.ports.retain(|_| !job.unasked);
+        let sandbox = Arc::new(sandbox.allowing(exceptions));
         if job.unasked {
             if sandbox.unenforced().is_some() {
                 return Err(EngineError::Setup(
@@ -60,6 +63,7 @@ impl<'a> Session<'a> {
         report.snapshot = Some(redgreen_core::digest(mirror.snapshot() + &tree.patch.to_diff()));
         report.runners = suite.infos();
         report.warnings.extend(sandbox.unenforced().map(str::to_owned));
+        report.warnings.extend(sandbox.passed_over().map(|why| format!("For the full sandbox: {why}.")));
         Ok(Session { job, settings, sandbox, mirror, suite: Arc::new(suite), tree })
     }
 

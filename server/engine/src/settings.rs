@@ -9,8 +9,8 @@ use std::time::Duration;
 
 use redgreen_core::{RelPath, SourceText};
 use redgreen_models::ModelSettings;
-use redgreen_runners::RunnerSettings;
-use redgreen_sandbox::{Host, Isolation, Layout, Limits};
+use redgreen_runners::{RunnerSettings, Service};
+use redgreen_sandbox::{Exceptions, Host, Isolation, Layout, Limits};
 use serde::{Deserialize, Deserializer};
 
 use crate::EngineError;
@@ -39,6 +39,9 @@ pub struct Overrides {
     pub command: Option<Vec<String>>,
     pub env: BTreeMap<String, String>,
     pub folders: Option<Vec<RelPath>>,
+    pub services: Option<Vec<Service>>,
+    /// By the folder of the project that they are for. Only the user's own file is asked for these.
+    pub allow: BTreeMap<PathBuf, Exceptions>,
     #[serde(deserialize_with = "isolation")]
     pub isolation: Option<Isolation>,
     #[serde(alias = "allowNetwork")]
@@ -50,8 +53,9 @@ pub struct Overrides {
     pub models: ModelSettings,
 }
 
-const PROJECT_KEYS: [&str; 7] = ["budget", "proof_budget", "test_timeout", "run", "command", "env", "folders"];
-const USER_KEYS: [&str; 4] = ["isolation", "allow_network", "workers", "memory_mb"];
+const PROJECT_KEYS: [&str; 8] =
+    ["budget", "proof_budget", "test_timeout", "run", "command", "env", "folders", "services"];
+const USER_KEYS: [&str; 5] = ["isolation", "allow_network", "workers", "memory_mb", "allow"];
 
 fn isolation<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Isolation>, D::Error> {
     Option::<String>::deserialize(from)?.map(|name| name.parse().map_err(serde::de::Error::custom)).transpose()
@@ -88,6 +92,7 @@ pub struct Settings {
     pub workers: usize,
     pub(crate) layout: Option<Layout>,
     pub(crate) limits: Limits,
+    pub(crate) exceptions: Exceptions,
     pub(crate) runner: RunnerSettings,
     pub(crate) models: ModelSettings,
 }
@@ -121,6 +126,9 @@ impl Settings {
         let memory_bytes =
             first(sources, |from| from.memory_mb).map_or(limits.memory_bytes, |size| size.saturating_mul(1 << 20));
         let layout = host.var("REDGREEN_LAYOUT").map(str::parse).transpose();
+        let exceptions = exceptions(root, host, &user.allow)?;
+        // Runs side by side would meet in a server of the host's.
+        let most_workers = if exceptions.ports.is_empty() { 64 } else { 1 };
         Ok(Settings {
             budget: seconds("budget", first(sources, |from| from.budget), 60.0)?,
             proof_budget: seconds("proof_budget", first(sources, |from| from.proof_budget), 300.0)?,
@@ -131,7 +139,8 @@ impl Settings {
             }),
             isolation: first(sources, |from| from.isolation).unwrap_or_default(),
             allow_network: first(sources, |from| from.allow_network).unwrap_or(false),
-            workers: first(sources, |from| from.workers).unwrap_or_else(cores).clamp(1, 64),
+            workers: first(sources, |from| from.workers).unwrap_or_else(cores).clamp(1, most_workers),
+            exceptions,
             layout: layout.map_err(|error| EngineError::BadInput(format!("REDGREEN_LAYOUT: {error}")))?,
             limits: Limits { memory_bytes, ..limits },
             models: given.models.over(&user.models),
@@ -139,8 +148,33 @@ impl Settings {
                 command: first(sources, |from| from.command.clone()),
                 env: sources.iter().rev().flat_map(|from| from.env.clone()).collect(),
                 folders: first(sources, |from| from.folders.clone()).unwrap_or_default(),
+                services: first(sources, |from| from.services.clone()).unwrap_or_default(),
             },
         })
+    }
+}
+
+/// What `allow` says of `root` and of the folders that hold it.
+fn exceptions(root: &Path, host: &Host, allow: &BTreeMap<PathBuf, Exceptions>) -> Result<Exceptions, EngineError> {
+    let bad = |path: &Path, why: &str| EngineError::BadInput(format!("`allow` names {}, {why}", path.display()));
+    let full = |path: &PathBuf| match path.strip_prefix("~") {
+        Ok(rest) => Ok(host.home().join(rest)),
+        Err(_) if path.is_absolute() => Ok(path.clone()),
+        Err(_) => Err(bad(path, "which is relative; start it with / or ~/")),
+    };
+    let (root, mut all) = (root.canonicalize().unwrap_or_default(), Exceptions::default());
+    for (project, own) in allow {
+        if full(project)?.canonicalize().is_ok_and(|project| root.starts_with(project)) {
+            all.ports.extend(&own.ports);
+            all.variables.extend(own.variables.iter().cloned());
+            all.folders.extend(own.folders.iter().map(full).collect::<Result<Vec<_>, _>>()?);
+        }
+    }
+    all.ports.sort_unstable();
+    all.ports.dedup();
+    match all.folders.iter().find(|folder| host.is_private(folder)) {
+        Some(folder) => Err(bad(folder, "which holds your home folder or your keys; name a narrower folder")),
+        None => Ok(all),
     }
 }
 

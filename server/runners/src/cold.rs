@@ -9,7 +9,7 @@ use redgreen_sandbox::{Exit, Layer, Process};
 
 use crate::channel::{Inbox, Message};
 use crate::suite::Start;
-use crate::{Diagnosis, Mode, Run, RunRequest, Runner, RunnerError, Suite};
+use crate::{Diagnosis, Mode, Run, RunRequest, Runner, RunnerError, Suite, services};
 
 const POLL: Duration = Duration::from_millis(50);
 /// How long past a test's limit its probe has to stop it, and to say where it was.
@@ -70,8 +70,8 @@ impl Cold<'_> {
             if self.request.first && skip.is_empty() {
                 run.output += &output;
             }
-            if let Some(problem) = progress.problem.take() {
-                return Err(RunnerError::Setup(problem));
+            if let Some(problem) = services::failure(&channel).or(progress.problem.take().map(RunnerError::Setup)) {
+                return Err(problem);
             }
             let exit = match end {
                 End::Deadline => {

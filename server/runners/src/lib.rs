@@ -12,12 +12,14 @@ mod probes;
 mod pytest;
 mod run;
 mod runner;
+mod services;
 mod suite;
 mod worker;
 
 pub use error::RunnerError;
 pub use run::{Run, RunRequest};
 pub use runner::{Context, Diagnosis, Launch, Mode, Role, Runner, RunnerSettings};
+pub use services::Service;
 pub use suite::Suite;
 pub use worker::{Change, Level, Trial, TrialOutcome, TrialReply, Watch, Worker};
 

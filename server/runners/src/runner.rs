@@ -7,7 +7,7 @@ use redgreen_core::{Patch, RelPath, RunnerInfo, SourceText, TestError, TestId};
 use redgreen_sandbox::{Access, Command, Host, Mirror, Paths};
 use serde::Serialize;
 
-use crate::RunnerError;
+use crate::{RunnerError, Service};
 
 /// The part that a file plays in a project's tests. Ordered by how closely the proof guards it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,6 +35,7 @@ pub struct RunnerSettings {
     pub env: BTreeMap<String, String>,
     /// If not empty, only projects in these folders count.
     pub folders: Vec<RelPath>,
+    pub services: Vec<Service>,
 }
 
 /// What an adapter may look at to find its projects. It reads files and starts nothing.

@@ -12,6 +12,7 @@ use redgreen_sandbox::{Command, Exit, Host, Layer, Limits, Mirror, Process, Sand
 use crate::cold::{Cold, last_lines};
 use crate::{
     Context, Launch, Mode, Role, Run, RunRequest, Runner, RunnerError, RunnerSettings, Worker, discover, probes,
+    services,
 };
 
 /// How long a build before a worker, or an install, may take.
@@ -49,6 +50,10 @@ impl Suite {
         limits: Limits,
         test_timeout: Duration,
     ) -> Result<Suite, RunnerError> {
+        if !settings.services.is_empty() && !sandbox.has_namespaces() {
+            let remedy = "install bubblewrap, or use `--isolation container`";
+            return Err(RunnerError::Setup(format!("the project's services need a loopback for each run; {remedy}")));
+        }
         let discover::Projects { runners, left_out } =
             discover::discover(&Context { mirror: &mirror, host, settings: &settings })?;
         let probes = probes::unpack(sandbox.cache())?;
@@ -239,7 +244,10 @@ impl Suite {
             "timeout_ms": self.timeout_of(start.request).as_millis() as u64,
         });
         std::fs::write(channel.join("request.json"), request.to_string())?;
-        let commands = runner.launch(&self.launch(layer, &channel, start))?;
+        let launch = self.launch(layer, &channel, start);
+        let mut commands = runner.launch(&launch)?;
+        let last = commands.pop().map(|last| services::around(&self.settings.services, &launch, last));
+        commands.extend(last.transpose()?);
         let commands = commands.into_iter().map(|command| command.env("REDGREEN_CHANNEL", &channel)).collect();
         Ok((channel, commands))
     }

@@ -10,12 +10,13 @@ use std::time::{Duration, Instant};
 use redgreen_core::{Cancel, RelPath, Splice, TestId, Visit, redact};
 use redgreen_sandbox::{Layer, Process};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::fs::{CWD, Mode, OFlags, mkfifoat};
+use rustix::fs::{Mode, OFlags};
 use serde::{Deserialize, Serialize};
 
 use crate::RunnerError;
 use crate::channel::Lines;
 use crate::cold::last_lines;
+use crate::services::Reset;
 
 const START_LIMIT: Duration = Duration::from_secs(600);
 /// What a trial may take beyond its tests' limits, to compile, load or fork.
@@ -96,6 +97,7 @@ pub struct Worker {
     requests: File,
     replies: File,
     lines: Lines,
+    reset: Option<Reset>,
     /// How long it took to get ready, which is about what a reload takes.
     start_time: Duration,
 }
@@ -108,16 +110,27 @@ impl Worker {
         cancel: &Cancel,
     ) -> Result<Worker, RunnerError> {
         let (requests, replies) = (pipe(&channel.join("requests"))?, pipe(&channel.join("replies"))?);
+        let reset = Reset::open(channel)?;
         let (process, started) = (spawn(&layer)?, Instant::now());
-        let mut worker =
-            Worker { process, _layer: layer, requests, replies, lines: Lines::default(), start_time: Duration::ZERO };
+        let mut worker = Worker {
+            process,
+            _layer: layer,
+            requests,
+            replies,
+            lines: Lines::default(),
+            reset,
+            start_time: Duration::ZERO,
+        };
         worker.exchange(&[], started + START_LIMIT, cancel)?;
+        // A reset that does not work would fail every trial.
+        worker.reset(cancel)?;
         worker.start_time = started.elapsed();
         Ok(worker)
     }
 
     /// After an error the worker is of no further use.
     pub fn trial(&mut self, trial: &Trial, cancel: &Cancel) -> Result<TrialReply, RunnerError> {
+        self.reset(cancel)?;
         let mut request = serde_json::to_vec(trial).map_err(std::io::Error::other)?;
         request.push(b'\n');
         let tests = Duration::from_millis(trial.timeout_ms) * trial.tests.len().clamp(2, 50) as u32;
@@ -132,6 +145,10 @@ impl Worker {
                 Ok(reply)
             }
         }
+    }
+
+    fn reset(&mut self, cancel: &Cancel) -> Result<(), RunnerError> {
+        self.reset.as_mut().map_or(Ok(()), |reset| reset.run(cancel))
     }
 
     fn exchange(&mut self, mut request: &[u8], deadline: Instant, cancel: &Cancel) -> Result<Reply, RunnerError> {
@@ -166,12 +183,15 @@ impl Worker {
 }
 
 /// Opened for both reading and writing, so that neither side ever waits for the other to open it.
-fn pipe(path: &Path) -> std::io::Result<File> {
-    mkfifoat(CWD, path, Mode::RUSR | Mode::WUSR)?;
+pub(crate) fn pipe(path: &Path) -> std::io::Result<File> {
+    #[cfg(not(target_os = "macos"))]
+    rustix::fs::mkfifoat(rustix::fs::CWD, path, Mode::RUSR | Mode::WUSR)?;
+    #[cfg(target_os = "macos")]
+    std::process::Command::new("/usr/bin/mkfifo").args(["-m", "600"]).arg(path).status()?;
     Ok(rustix::fs::open(path, OFlags::RDWR | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty())?.into())
 }
 
-fn or_nothing(moved: std::io::Result<usize>) -> std::io::Result<usize> {
+pub(crate) fn or_nothing(moved: std::io::Result<usize>) -> std::io::Result<usize> {
     moved.or_else(|error| {
         if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) { Ok(0) } else { Err(error) }
     })

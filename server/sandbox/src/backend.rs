@@ -1,12 +1,15 @@
 //! Chooses a back end by trying it.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use crate::bubblewrap::Bubblewrap;
+use crate::container::Container;
 use crate::error::At;
-use crate::policy::Mount;
-use crate::{Command, Host, SandboxError, files};
+use crate::helper::{self, Task};
+use crate::policy::Policy;
+use crate::{Command, Exceptions, Host, SandboxError, files, seatbelt};
 
 /// The back end that the user asks for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -79,6 +82,11 @@ impl FromStr for Layout {
 #[derive(Debug)]
 enum Backend {
     Bubblewrap(Bubblewrap),
+    /// With the sentence on what this kernel leaves open.
+    #[cfg(target_os = "linux")]
+    Landlock(String),
+    Container(Container),
+    Seatbelt,
     Unconfined,
 }
 
@@ -87,8 +95,40 @@ enum Backend {
 pub struct Sandbox {
     backend: Backend,
     layout: Option<Layout>,
+    /// Why a stronger back end is not in use.
+    passed_over: Option<String>,
+    helper: Option<PathBuf>,
+    pub(crate) exceptions: Exceptions,
     pub(crate) host: Host,
     pub(crate) cache: PathBuf,
+}
+
+/// A command as the host starts it.
+pub(crate) struct Translated {
+    pub command: Command,
+    /// It ends its whole tree when its standard input ends.
+    pub leashed: bool,
+}
+
+impl Backend {
+    /// The error names the cause and the remedy.
+    fn probe(isolation: Isolation, host: &Host, scratch: &Path) -> Result<Backend, String> {
+        let no_helper = || "Landlock and Seatbelt start through the `redgreen` binary; put it on PATH".to_owned();
+        match isolation {
+            Isolation::Auto | Isolation::Bubblewrap => Bubblewrap::probe(host, scratch).map(Backend::Bubblewrap),
+            Isolation::Landlock | Isolation::Seatbelt if helper::find(host).is_none() => Err(no_helper()),
+            #[cfg(target_os = "linux")]
+            Isolation::Landlock => {
+                crate::landlock::probe().map(Backend::Landlock).map_err(|why| format!("Landlock is not usable: {why}"))
+            }
+            Isolation::Container if cfg!(target_os = "linux") => Container::probe(host)
+                .map(Backend::Container)
+                .map_err(|why| format!("no container starts ({why}); install or start Podman or Docker")),
+            Isolation::Seatbelt if Path::new(seatbelt::PROGRAM).exists() => Ok(Backend::Seatbelt),
+            Isolation::None => Ok(Backend::Unconfined),
+            other => Err(format!("`{}` does not exist on this system; use `--isolation auto`", other.name())),
+        }
+    }
 }
 
 impl Sandbox {
@@ -101,21 +141,34 @@ impl Sandbox {
     ) -> Result<Sandbox, SandboxError> {
         files::private_dir(cache)?;
         let cache = cache.canonicalize().at(cache)?;
-        let (backend, layout) = match isolation {
-            Isolation::Auto | Isolation::Bubblewrap => {
-                let bubblewrap =
-                    Bubblewrap::probe(host.which("bwrap").ok_or(SandboxError::BubblewrapMissing)?, &cache)?;
-                let layout = match layout {
-                    Some(Layout::Overlay) if !bubblewrap.overlays => return Err(SandboxError::NoOverlay),
-                    None if !bubblewrap.overlays => Some(Layout::Copy),
-                    layout => layout,
-                };
-                (Backend::Bubblewrap(bubblewrap), layout)
-            }
-            Isolation::None => (Backend::Unconfined, Some(Layout::Elsewhere)),
-            other => return Err(SandboxError::Unsupported(other.name())),
+        // This folder is only ever read, so a job that is killed here leaves nothing behind.
+        let scratch = cache.join("empty");
+        files::private_dir(&scratch)?;
+        let probe = |isolation| Backend::probe(isolation, host, &scratch);
+        let isolation =
+            if isolation == Isolation::Auto && cfg!(target_os = "macos") { Isolation::Seatbelt } else { isolation };
+        let (backend, passed_over) = match probe(isolation) {
+            Ok(backend) => (backend, None),
+            Err(first) if isolation == Isolation::Auto => match probe(Isolation::Landlock) {
+                Ok(backend) => (backend, Some(first)),
+                Err(second) => return Err(SandboxError::Unusable(format!("{second}, and {first}"))),
+            },
+            Err(why) => return Err(SandboxError::Unusable(why)),
         };
-        Ok(Sandbox { backend, layout, host: host.clone(), cache })
+        let layout = match (&backend, layout) {
+            (Backend::Bubblewrap(bubblewrap), layout) if bubblewrap.overlays => layout,
+            (Backend::Bubblewrap(_), Some(Layout::Overlay)) => return Err(SandboxError::NoOverlay),
+            (Backend::Bubblewrap(_) | Backend::Container(_), None | Some(Layout::Copy | Layout::Overlay)) => {
+                Some(Layout::Copy)
+            }
+            _ => Some(Layout::Elsewhere),
+        };
+        let (helper, exceptions) = (helper::find(host), Exceptions::default());
+        Ok(Sandbox { backend, layout, passed_over, helper, exceptions, host: host.clone(), cache })
+    }
+
+    pub fn allowing(self, exceptions: Exceptions) -> Sandbox {
+        Sandbox { exceptions, ..self }
     }
 
     /// The folder for mirrors and layers.
@@ -126,14 +179,30 @@ impl Sandbox {
     pub fn isolation(&self) -> Isolation {
         match self.backend {
             Backend::Bubblewrap(_) => Isolation::Bubblewrap,
+            #[cfg(target_os = "linux")]
+            Backend::Landlock(_) => Isolation::Landlock,
+            Backend::Container(_) => Isolation::Container,
+            Backend::Seatbelt => Isolation::Seatbelt,
             Backend::Unconfined => Isolation::None,
         }
     }
 
     /// What this back end cannot enforce, if anything.
-    pub fn unenforced(&self) -> Option<&'static str> {
-        matches!(self.backend, Backend::Unconfined)
-            .then_some("The tests ran without a sandbox: they could reach the network and all of your files.")
+    pub fn unenforced(&self) -> Option<&str> {
+        match &self.backend {
+            Backend::Bubblewrap(_) | Backend::Container(_) => None,
+            #[cfg(target_os = "linux")]
+            Backend::Landlock(open) => Some(open),
+            Backend::Seatbelt => Some(seatbelt::UNENFORCED),
+            Backend::Unconfined => {
+                Some("The tests ran without a sandbox: they could reach the network and all of your files.")
+            }
+        }
+    }
+
+    /// Why bubblewrap is not in use although it was wanted, with the remedy.
+    pub fn passed_over(&self) -> Option<&str> {
+        self.passed_over.as_deref()
     }
 
     /// `None` where the choice is free, which implies that overlays work.
@@ -141,25 +210,51 @@ impl Sandbox {
         self.layout
     }
 
-    pub(crate) fn mounts(&self) -> bool {
-        matches!(self.backend, Backend::Bubblewrap(_))
+    /// Whether a run has mounts and a loopback of its own.
+    pub fn has_namespaces(&self) -> bool {
+        matches!(self.backend, Backend::Bubblewrap(_) | Backend::Container(_))
     }
 
-    pub(crate) fn translate(&self, command: &Command, mounts: &[Mount], network: bool) -> std::process::Command {
-        let mut translated = match &self.backend {
-            Backend::Bubblewrap(bubblewrap) => {
-                // The variables are set inside, so that a project's LD_PRELOAD cannot reach bubblewrap itself.
-                let mut outer = bubblewrap.command(mounts, network, &command.dir, &command.env);
-                outer.arg(&command.program).env_clear();
-                outer
-            }
-            Backend::Unconfined => {
-                let mut direct = std::process::Command::new(&command.program);
-                direct.current_dir(&command.dir).env_clear().envs(&command.env);
-                direct
-            }
-        };
-        translated.args(&command.args);
-        translated
+    /// The binary that has to be visible to a run for the host's ports to be relayed, if they are.
+    pub(crate) fn relay(&self) -> Option<&Path> {
+        self.helper.as_deref().filter(|_| self.has_namespaces() && !self.exceptions.ports.is_empty())
     }
+
+    /// `tasks` is a folder that the run cannot write. It holds the relay's sockets.
+    pub(crate) fn translate(&self, command: &Command, policy: &Policy, tasks: &Path) -> io::Result<Translated> {
+        let command = match self.relay().filter(|_| !policy.network) {
+            Some(helper) => {
+                let relay = Task::Relay { command: command.clone(), dir: tasks.into(), ports: policy.ports.to_vec() };
+                Command { unprivileged: command.unprivileged, ..relay.command(helper, tasks)? }
+            }
+            None => command.clone(),
+        };
+        let kept = |command: Command| match &self.helper {
+            Some(helper) => Task::Keep { command, background: policy.limits.background }
+                .command(helper, tasks)
+                .map(|command| Translated { command, leashed: true }),
+            None => Ok(Translated { command, leashed: false }),
+        };
+        match &self.backend {
+            Backend::Bubblewrap(bubblewrap) => {
+                Ok(Translated { command: bubblewrap.command(&command, policy), leashed: false })
+            }
+            #[cfg(target_os = "linux")]
+            Backend::Landlock(_) => {
+                let helper = self.helper.as_deref().ok_or(io::ErrorKind::NotFound)?;
+                kept(Task::Confine { command, rules: crate::landlock::Rules::of(policy) }.command(helper, tasks)?)
+            }
+            Backend::Container(container) => {
+                Ok(Translated { command: container.command(&command, policy), leashed: true })
+            }
+            Backend::Seatbelt => kept(seatbelt::command(&command, policy)),
+            Backend::Unconfined => kept(command),
+        }
+    }
+}
+
+/// The error is what the command says.
+pub(crate) fn succeeds(command: &mut std::process::Command) -> Result<(), String> {
+    let output = command.output().map_err(|error| error.to_string())?;
+    if output.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&output.stderr).trim().to_owned()) }
 }

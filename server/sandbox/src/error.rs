@@ -7,18 +7,8 @@ use redgreen_core::Cancelled;
 
 #[derive(Debug, thiserror::Error)]
 pub enum SandboxError {
-    #[error(
-        "no sandbox is usable, because `bwrap` is not on PATH; install the bubblewrap package, or pass \
-         `--isolation none` to run this project's code unconfined"
-    )]
-    BubblewrapMissing,
-    #[error(
-        "no sandbox is usable, because bubblewrap cannot start here ({0}); allow it to create user namespaces (on \
-         Ubuntu, with an AppArmor profile for bwrap), or pass `--isolation none` to run this project's code unconfined"
-    )]
-    BubblewrapBlocked(String),
-    #[error("this release has no `{0}` back end; use `--isolation bubblewrap`")]
-    Unsupported(&'static str),
+    #[error("no sandbox is usable: {0}, or pass `--isolation none` to run this project's code unconfined")]
+    Unusable(String),
     #[error(
         "the overlay layout needs bubblewrap 0.11 or later and a cache folder that supports overlays; unset REDGREEN_LAYOUT"
     )]

@@ -9,9 +9,10 @@ use redgreen_core::{FileChange, Patch, RelPath};
 
 use crate::error::At;
 use crate::links::Aim;
-use crate::policy::Mount;
+use crate::policy::{Mount, Policy, is_system};
+use crate::relay::Relay;
 use crate::scan::Entry;
-use crate::{Access, Command, Layout, Limits, Mirror, Process, Sandbox, SandboxError, bubblewrap, files};
+use crate::{Access, Command, Layout, Limits, Mirror, Process, Sandbox, SandboxError, files};
 
 /// Up to this many entries and bytes a copy is as quick as an overlay, whose unmounting waits for the disk.
 const SMALL: (usize, u64) = (500, 16 << 20);
@@ -47,6 +48,7 @@ pub struct Layer {
     paths: Paths,
     /// The mounts that make up the tree.
     tree_mounts: Vec<Mount>,
+    relay: Option<Relay>,
     _lock: File,
 }
 
@@ -86,10 +88,14 @@ impl Layer {
             cache_is_writable,
         };
         let (sandbox, mirror) = (sandbox.clone(), mirror.clone());
-        let mut layer = Layer { sandbox, mirror, dir, layout, paths, tree_mounts: Vec::new(), _lock: lock };
-        for dir in [&tree, &layer.paths.scratch, &layer.dir.join("home"), &layer.dir.join("tmp")] {
+        let mut layer =
+            Layer { sandbox, mirror, dir, layout, paths, tree_mounts: Vec::new(), relay: None, _lock: lock };
+        let tasks = layer.dir.join("tasks");
+        for dir in [&tree, &layer.paths.scratch, &layer.dir.join("home"), &layer.dir.join("tmp"), &tasks] {
             fs::create_dir_all(dir).at(dir)?;
         }
+        let relay = layer.sandbox.relay().map(|_| Relay::open(&tasks, &layer.sandbox.exceptions.ports));
+        layer.relay = relay.transpose().at(&tasks)?;
         layer.tree_mounts = layer.lay_out().at(&tree)?;
         let modified = std::cell::LazyCell::new(|| layer.mirror.tick());
         for (path, change) in patch.files() {
@@ -114,9 +120,11 @@ impl Layer {
     pub fn spawn(&self, command: &Command, access: &Access, limits: Limits) -> Result<Process, SandboxError> {
         let (home, tmp) = (self.dir.join("home"), self.dir.join("tmp"));
         let mut command = command.clone();
-        let mut env: Vec<_> = self.sandbox.host.inherited().map(|(name, value)| (name.clone(), value.into())).collect();
+        let (exceptions, tasks) = (&self.sandbox.exceptions, self.dir.join("tasks"));
+        let inherited = self.sandbox.host.inherited(&exceptions.variables);
+        let mut env: Vec<_> = inherited.map(|(name, value)| (name.clone(), value.into())).collect();
         env.push(("HOME".to_owned(), home.clone().into()));
-        env.push(("TMPDIR".to_owned(), if self.sandbox.mounts() { "/tmp".into() } else { tmp.clone().into() }));
+        env.push(("TMPDIR".to_owned(), if self.sandbox.has_namespaces() { "/tmp".into() } else { tmp.clone().into() }));
         command.env = env.into_iter().chain(command.env).collect();
 
         let mut mounts = vec![Mount::Write { from: tmp, at: "/tmp".into() }];
@@ -128,9 +136,11 @@ impl Layer {
         } else {
             Mount::read(&self.paths.cache)
         });
+        mounts.extend(self.sandbox.relay().into_iter().flat_map(|helper| [Mount::read(helper), Mount::read(&tasks)]));
         let copied = if self.is_overlay() { 0 } else { self.mirror.scan.bytes };
         let limits = Limits { disk_bytes: limits.disk_bytes + copied, ..limits };
-        Process::spawn(self.sandbox.translate(&command, &mounts, access.network), limits, self.dir.clone())
+        let policy = Policy { mounts: &mounts, network: access.network, ports: &exceptions.ports, limits };
+        Process::spawn(self.sandbox.translate(&command, &policy, &tasks).at(&tasks)?, limits, self.dir.clone())
     }
 
     /// The files of the tree that runs have created, changed or deleted, among those that `matters` picks.
@@ -164,15 +174,15 @@ impl Layer {
     /// Toolchains, and the parts of the repository that lie outside the workspace.
     fn outside_mounts(&self, access: &Access) -> Vec<Mount> {
         let (host, workspace) = (&self.sandbox.host, self.mirror.root());
-        let mut wanted: Vec<PathBuf> =
-            repository_dirs(workspace).into_iter().chain(access.read.iter().cloned()).collect();
+        let asked = access.read.iter().chain(&self.sandbox.exceptions.folders).cloned();
+        let mut wanted: Vec<PathBuf> = repository_dirs(workspace).into_iter().chain(asked).collect();
         wanted.extend(wanted.clone().iter().filter_map(|path| path.canonicalize().ok()));
         wanted.retain(|path| path.is_absolute() && !path.starts_with(workspace) && !host.is_private(path));
         wanted.sort();
         wanted.dedup_by(|inner, outer| inner.starts_with(outer));
         let home = host.home();
-        let home_shows = bubblewrap::is_system(&home) && home.is_dir();
-        let hidden = |path: &PathBuf| !bubblewrap::is_system(path) || (home_shows && path.starts_with(&home));
+        let home_shows = is_system(&home) && home.is_dir();
+        let hidden = |path: &PathBuf| !is_system(path) || (home_shows && path.starts_with(&home));
         let shown = wanted.iter().filter(|path| hidden(path)).map(|path| Mount::read(path));
         home_shows.then(|| Mount::Hide(home.clone())).into_iter().chain(shown).collect()
     }
@@ -239,6 +249,7 @@ impl Layer {
 
 impl Drop for Layer {
     fn drop(&mut self) {
+        self.relay = None;
         // What cannot be removed now is swept later.
         let _ = files::remove(&self.dir);
     }

@@ -3,25 +3,35 @@
 //! A [`Mirror`] is a private copy of the workspace. Each run gets a throw-away [`Layer`] on top of it, and a back end
 //! translates one policy into a command line. Invariant: nothing here writes to the workspace.
 
+#[cfg(windows)]
+compile_error!("redgreen has no sandbox for Windows; build and run it inside WSL 2");
+
 mod backend;
 mod bubblewrap;
 mod clones;
+mod container;
 mod error;
 mod files;
+mod helper;
+#[cfg(target_os = "linux")]
+mod landlock;
 mod layer;
 mod links;
 mod mirror;
 mod policy;
 mod process;
+mod relay;
 mod scan;
+mod seatbelt;
 mod sweep;
 mod usage;
 
 pub use backend::{Isolation, Layout, Sandbox};
 pub use clones::CloneDir;
 pub use error::SandboxError;
+pub use helper::serve_as_helper;
 pub use layer::{Layer, Paths};
 pub use mirror::Mirror;
-pub use policy::{Access, Command, Host, Limits};
+pub use policy::{Access, Command, Exceptions, Host, Limits, is_system};
 pub use process::{Exit, Process};
 pub use sweep::{clean, sweep};

@@ -5,6 +5,19 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
+/// What every run may read. Everything else, `/home`, `/run` and `/var` with their sockets among it, is out of reach.
+pub(crate) const SYSTEM: [&str; 10] =
+    ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt", "/nix/store", "/sys"];
+/// The devices of a back end that cannot give a run a `/dev` of its own.
+pub(crate) const DEVICES: [&str; 5] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"];
+
+/// Whether every run sees `path` anyway.
+pub fn is_system(path: &Path) -> bool {
+    SYSTEM.iter().any(|dir| path.starts_with(dir))
+}
+
 /// The user's environment. It is a value so that nothing else reads the process's own.
 #[derive(Clone, Debug, Default)]
 pub struct Host {
@@ -41,14 +54,16 @@ impl Host {
         std::env::split_paths(self.var("PATH")?).filter(|dir| dir.is_absolute()).map(|dir| dir.join(name)).find(runs)
     }
 
-    /// The variables that every run inherits. None of them holds a secret or points at the user's data.
-    pub(crate) fn inherited(&self) -> impl Iterator<Item = (&String, &String)> {
+    /// The variables that a run inherits. But for the `allowed` ones, none holds a secret or points at the user's data.
+    pub fn inherited<'a>(&'a self, allowed: &'a [String]) -> impl Iterator<Item = (&'a String, &'a String)> {
         const KEPT: [&str; 7] = ["PATH", "LANG", "LANGUAGE", "TZ", "USER", "LOGNAME", "CI"];
-        self.env.iter().filter(|(name, _)| KEPT.contains(&name.as_str()) || name.starts_with("LC_"))
+        self.env
+            .iter()
+            .filter(|(name, _)| KEPT.contains(&name.as_str()) || name.starts_with("LC_") || allowed.contains(name))
     }
 
     /// Whether showing `path` to project code would show the home folder or the keys kept there.
-    pub(crate) fn is_private(&self, path: &Path) -> bool {
+    pub fn is_private(&self, path: &Path) -> bool {
         const KEYS: [&str; 7] = [".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".config"];
         let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
         let (home, path) = (real(&self.home()), real(path));
@@ -60,13 +75,15 @@ impl Host {
 }
 
 /// A program to run in a layer. Its paths are the ones seen inside the sandbox.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Command {
     pub program: PathBuf,
     pub args: Vec<OsString>,
     pub dir: PathBuf,
     /// Added to the reduced environment.
     pub env: BTreeMap<String, OsString>,
+    /// Root is to appear as an ordinary user where the back end can do that, as database servers refuse root.
+    pub unprivileged: bool,
 }
 
 impl Command {
@@ -87,6 +104,13 @@ impl Command {
         self.env.insert(name.to_owned(), value.as_ref().to_owned());
         self
     }
+
+    /// As it is, with no variables but its own.
+    pub(crate) fn direct(&self) -> std::process::Command {
+        let mut direct = std::process::Command::new(&self.program);
+        direct.args(&self.args).current_dir(&self.dir).env_clear().envs(&self.env);
+        direct
+    }
 }
 
 /// What a command needs beyond the system's folders and its layer.
@@ -96,6 +120,18 @@ pub struct Access {
     pub read: Vec<PathBuf>,
     /// Only for installing dependencies, never for tests.
     pub network: bool,
+}
+
+/// What the user has allowed one project's runs beyond the policy.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Exceptions {
+    /// TCP ports of the host's loopback.
+    pub ports: Vec<u16>,
+    /// Seen read-only, at their own paths.
+    pub folders: Vec<PathBuf>,
+    /// Passed on from the user's environment.
+    pub variables: Vec<String>,
 }
 
 /// Limits on one process tree. Time is limited by whoever waits for it.
@@ -145,5 +181,29 @@ impl Mount {
 
     pub fn write(path: &Path) -> Mount {
         Mount::Write { from: path.to_owned(), at: path.to_owned() }
+    }
+}
+
+/// All that a back end is told about one run.
+pub(crate) struct Policy<'a> {
+    pub mounts: &'a [Mount],
+    pub network: bool,
+    /// The host's ports that are allowed without the network.
+    pub ports: &'a [u16],
+    pub limits: Limits,
+}
+
+/// For a back end that cannot mount, where everything is used at its place on the host.
+impl Policy<'_> {
+    pub fn readable(&self) -> impl Iterator<Item = &Path> {
+        self.mounts.iter().filter_map(|mount| if let Mount::Read { from, .. } = mount { Some(&**from) } else { None })
+    }
+
+    pub fn writable(&self) -> impl Iterator<Item = &Path> {
+        self.mounts.iter().filter_map(|mount| if let Mount::Write { from, .. } = mount { Some(&**from) } else { None })
+    }
+
+    pub fn hidden(&self) -> impl Iterator<Item = &Path> {
+        self.mounts.iter().filter_map(|mount| if let Mount::Hide(at) = mount { Some(&**at) } else { None })
     }
 }

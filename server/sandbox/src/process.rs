@@ -3,10 +3,10 @@
 //! Invariant: when a `Process` is dropped, nothing that it started is left.
 
 use std::collections::VecDeque;
-use std::io::Read;
+use std::io::{PipeWriter, Read};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::PathBuf;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::thread;
@@ -14,11 +14,13 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group, setpriority_pgrp};
 
+use crate::backend::Translated;
 use crate::{Limits, SandboxError, files, usage};
 
 /// How much of the end of the console output is kept. The rest is read and dropped, so that no writer blocks.
 const OUTPUT_BYTES: usize = 64 << 10;
 const CHECK_EVERY: Duration = Duration::from_millis(200);
+const DYING: Duration = Duration::from_secs(10);
 const DISK_EVERY: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,6 +44,8 @@ pub struct Process {
     pid: Pid,
     status: Receiver<ExitStatus>,
     exit: Option<Exit>,
+    /// Closing this, as the kernel does when redgreen dies, has the back end end the tree.
+    leash: Option<PipeWriter>,
     output: Arc<Mutex<VecDeque<u8>>>,
     drained: Receiver<()>,
     limits: Limits,
@@ -51,12 +55,14 @@ pub struct Process {
 }
 
 impl Process {
-    pub(crate) fn spawn(mut command: Command, limits: Limits, disk: PathBuf) -> Result<Process, SandboxError> {
-        let program = PathBuf::from(command.get_program());
-        let failed = |source| SandboxError::Spawn { program: program.clone(), source };
+    pub(crate) fn spawn(translated: Translated, limits: Limits, disk: PathBuf) -> Result<Process, SandboxError> {
+        let mut command = translated.command.direct();
+        let failed = |source| SandboxError::Spawn { program: translated.command.program.clone(), source };
+        let (input, leash) = translated.leashed.then(std::io::pipe).transpose().map_err(failed)?.unzip();
+        command.stdin(input.map_or_else(Stdio::null, Stdio::from));
         let (mut reader, writer) = std::io::pipe().map_err(failed)?;
         // A group of its own keeps the terminal's Ctrl-C away from it: cancelling is our job.
-        command.stdin(Stdio::null()).stderr(writer.try_clone().map_err(failed)?).stdout(writer).process_group(0);
+        command.stderr(writer.try_clone().map_err(failed)?).stdout(writer).process_group(0);
 
         // The kernel kills the child when the *thread* that spawned it ends, so that thread is the one that reaps it.
         let (started, start) = mpsc::channel();
@@ -86,7 +92,7 @@ impl Process {
             }
         });
         let now = Instant::now();
-        Ok(Process { pid, status, exit: None, output, drained, limits, disk, checked: now, disk_checked: now })
+        Ok(Process { pid, status, exit: None, leash, output, drained, limits, disk, checked: now, disk_checked: now })
     }
 
     /// Waits up to `time` for the end, and enforces the limits. Call it at least a few times a second.
@@ -113,12 +119,14 @@ impl Process {
         if self.exit.is_some() {
             return;
         }
-        let tree = usage::tree(self.pid);
-        let _ = kill_process_group(self.pid, Signal::KILL);
-        for pid in tree {
-            let _ = kill_process(pid, Signal::KILL);
+        if self.leash.take().map(drop).is_none_or(|()| self.status.recv_timeout(DYING).is_err()) {
+            let tree = usage::tree(self.pid);
+            let _ = kill_process_group(self.pid, Signal::KILL);
+            for pid in tree {
+                let _ = kill_process(pid, Signal::KILL);
+            }
+            let _ = self.status.recv_timeout(DYING);
         }
-        let _ = self.status.recv_timeout(Duration::from_secs(5));
         self.exit = Some(Exit::Code(128 + Signal::KILL.as_raw()));
     }
 

@@ -80,6 +80,22 @@ impl Project {
         self.with("REDGREEN_LAYOUT", layout)
     }
 
+    /// Gives the user these settings of their own.
+    pub fn configured(self, settings: &str) -> Project {
+        let dir = Path::new(&self.env["XDG_CONFIG_HOME"]).join("redgreen");
+        fs::create_dir_all(&dir).unwrap();
+        fs::write(dir.join("config.toml"), settings).unwrap();
+        self
+    }
+
+    /// In a back end, such as `landlock`, or in one with a layout, such as `bubblewrap:copy`.
+    pub fn in_sandbox(self, name: &str) -> Project {
+        let (isolation, layout) = name.split_once(':').unwrap_or((name, ""));
+        self.with("REDGREEN_TEST_ISOLATION", isolation)
+            .in_layout(layout)
+            .configured(&format!("isolation = {isolation:?}"))
+    }
+
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
         let path = self.root.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -154,10 +170,13 @@ impl Project {
     }
 
     pub fn sandbox(&self) -> (Arc<Sandbox>, Arc<Mirror>) {
-        let host = self.host();
+        // The sandbox's helper is the binary.
+        let mut host = self.host();
+        host.env.insert("PATH".to_owned(), format!("{}:{}", binary().parent().unwrap().display(), self.env["PATH"]));
+        let isolation = host.var("REDGREEN_TEST_ISOLATION").map_or(Isolation::Bubblewrap, |name| name.parse().unwrap());
         let layout = host.var("REDGREEN_LAYOUT").map(|name| name.parse().unwrap());
         let cache = self.outer.path().join("cache/redgreen");
-        let sandbox = Sandbox::probe(Isolation::Auto, layout, &host, &cache).unwrap_or_else(|error| panic!("{error}"));
+        let sandbox = Sandbox::probe(isolation, layout, &host, &cache).unwrap_or_else(|error| panic!("{error}"));
         let mirror = Mirror::open(&sandbox, &self.root, &Cancel::default()).unwrap();
         (Arc::new(sandbox), Arc::new(mirror))
     }

@@ -7,6 +7,10 @@ echo '{"type":"hello"}' >"$channel/build.jsonl"
 if [ -n "${REDGREEN_ALIAS:-}" ]; then
   ln -s "$channel" "$REDGREEN_ALIAS"
 fi
+# Java does not read TMPDIR, and a sandbox without mounts has no /tmp of its own.
+if [ "$TMPDIR" != /tmp ]; then
+  export JAVA_TOOL_OPTIONS="\"-Djava.io.tmpdir=$TMPDIR\" -XX:-UsePerfData ${JAVA_TOOL_OPTIONS:-}"
+fi
 REDGREEN_GIVEN=$(awk 'BEGIN { for (name in ENVIRON) print name }') "$@"
 status=$?
 set -- "$channel"/jvm*.jsonl

@@ -1,5 +1,9 @@
 //! Real commands in the real sandbox. Each denial has a control that is allowed.
 
+mod denials;
+mod exceptions;
+mod services;
+
 use std::fs;
 use std::net::TcpListener;
 use std::os::unix::fs::symlink;
@@ -12,6 +16,17 @@ use redgreen_sandbox::{Access, Command, Exit, Layer, Limits};
 use crate::support::{Project, tool};
 
 const LAYOUTS: [&str; 3] = ["overlay", "copy", "elsewhere"];
+
+/// The back ends that every Linux machine has, or those that REDGREEN_TEST_SANDBOXES lists.
+fn sandboxes() -> Vec<String> {
+    let names = std::env::var("REDGREEN_TEST_SANDBOXES").unwrap_or_else(|_| "bubblewrap landlock".to_owned());
+    names.split(' ').map(str::to_owned).collect()
+}
+
+/// A server of the host's, on a fixed port as a database has one.
+fn host_server() -> (TcpListener, u16) {
+    (21000..22000).find_map(|port| Some((TcpListener::bind(("127.0.0.1", port)).ok()?, port))).unwrap()
+}
 
 fn shell_with(project: &Project, patch: &Patch, access: &Access, limits: Limits, script: &str) -> (Exit, String) {
     let (sandbox, mirror) = project.sandbox();
@@ -51,61 +66,24 @@ fn processes_with(mark: &str) -> usize {
 }
 
 #[test]
-fn the_hosts_loopback_is_out_of_reach_unless_the_network_is_allowed() {
-    let (project, listener) = (Project::new(&[]), TcpListener::bind("127.0.0.1:0").unwrap());
-    let connect = format!("exec 3<>/dev/tcp/127.0.0.1/{}", listener.local_addr().unwrap().port());
-    assert_eq!(shell(&project, &Access::default(), &connect), None);
-    assert!(shell(&project, &Access { network: true, ..Access::default() }, &connect).is_some());
-}
-
-#[test]
 fn tests_can_use_their_own_loopback_and_shared_memory() {
     let test = "import multiprocessing, socket\n\
         def test_own():\n    \
             with socket.create_server(('127.0.0.1', 0)) as server, socket.create_connection(server.getsockname()):\n        \
                 assert multiprocessing.Lock().acquire()\n";
-    Project::new(&[("test_own.py", test)]).run(&["test"]).is("passing");
-}
-
-#[test]
-fn the_home_folder_is_hidden_but_for_toolchains() {
-    let project = Project::new(&[]);
-    let home = project.outer.path().canonicalize().unwrap().join("home");
-    for file in ["notes", ".ssh/key", ".toolchain/tool"] {
-        fs::create_dir_all(home.join(file).parent().unwrap()).unwrap();
-        fs::write(home.join(file), "text").unwrap();
+    for sandbox in sandboxes() {
+        Project::new(&[("test_own.py", test)]).in_sandbox(&sandbox).run(&["test"]).is("passing");
     }
-    let project = project.with("HOME", &home).with("OPENAI_API_KEY", "secret").with("GIT_DIR", "/elsewhere");
-    // An adapter takes paths from the project's files, so it can be talked into asking for too much.
-    let access = Access { read: vec![home.join(".toolchain"), home.join(".ssh"), home.clone()], network: false };
-    let read = |file: &str| shell(&project, &access, &format!("cat '{}'", home.join(file).display()));
-    assert_eq!(
-        [read(".toolchain/tool").as_deref(), read("notes").as_deref(), read(".ssh/key").as_deref()],
-        [Some("text"), None, None]
-    );
-    let env = shell(&project, &access, "touch ~/scratch && env").unwrap();
-    assert!(env.contains("PATH=") && !env.contains("secret") && !env.contains("GIT_DIR"), "{env}");
 }
 
 #[test]
-fn writes_stay_in_the_layer() {
-    for layout in LAYOUTS {
-        let project = Project::new(&[("a.txt", "old"), (".venv/pyvenv.cfg", ""), ("node_modules/dep/index.js", "dep")])
-            .in_layout(layout);
-        project.commit();
-        let (before, access) = (project.tree(), Access::default());
-        let script = "echo new > a.txt && mkdir node_modules/.vite made && cat a.txt node_modules/dep/index.js && test -f .git/HEAD";
-        assert_eq!(shell(&project, &access, script).as_deref(), Some("new\ndep"), "{layout}");
-        assert_eq!(shell(&project, &access, "cat a.txt; ls made").as_deref(), None, "{layout}");
-        for denied in [".git/hook", ".venv/module", "/usr/program"] {
-            assert_eq!(shell(&project, &access, &format!("touch {denied}")), None, "{layout}: {denied}");
+fn every_back_end_finds_and_proves_a_fix() {
+    for sandbox in sandboxes().into_iter().filter(|name| name != "bubblewrap") {
+        for project in [Project::fixture("pytest/one_slip"), crate::node::project("node_test_one_slip")] {
+            let ran = project.in_sandbox(&sandbox).run(&["fix"]).is("verified");
+            assert!(sandbox.starts_with(ran.json["isolation"].as_str().unwrap()));
+            assert!(!ran.json["warnings"].to_string().contains("no warm worker"), "{:#}", ran.json);
         }
-        shell(
-            &project,
-            &access,
-            &format!("echo new > '{}/a.txt'; echo new > node_modules/dep/index.js", project.root.display()),
-        );
-        assert!(project.tree() == before && project.read("node_modules/dep/index.js") == "dep", "{layout}");
     }
 }
 
@@ -195,8 +173,8 @@ fn a_run_is_stopped_at_its_limits() {
 #[test]
 fn nothing_outlives_a_cancelled_or_killed_job() {
     use rustix::process::{Pid, Signal, kill_process};
-    for signal in [Signal::INT, Signal::KILL] {
-        let project = Project::new(&[]);
+    for (sandbox, signal) in sandboxes().iter().flat_map(|name| [(name, Signal::INT), (name, Signal::KILL)]) {
+        let project = Project::new(&[]).in_sandbox(sandbox);
         let mark = format!("600.{}{}", std::process::id(), signal.as_raw());
         let daemon = format!("subprocess.Popen(['sleep', '{mark}'], start_new_session=True)");
         project.write(
@@ -216,6 +194,8 @@ fn nothing_outlives_a_cancelled_or_killed_job() {
         kill_process(Pid::from_child(&job), signal).unwrap();
         let output = job.wait_with_output().unwrap();
         eventually("the daemon is gone", || (processes_with(&mark) == 0).then_some(()));
+        let outer = project.outer.path().to_string_lossy();
+        eventually("the sandbox is gone", || (processes_with(&outer) == 0).then_some(()));
         assert!(project.tree() == before);
         let count = |dir: &Path| fs::read_dir(dir).unwrap().count();
         if signal == Signal::INT {
@@ -234,4 +214,15 @@ fn nothing_outlives_a_cancelled_or_killed_job() {
 fn a_test_that_renames_a_folder_passes_in_spite_of_the_overlay() {
     let test = "import os\ndef test_rename():\n    os.rename('data', 'moved')\n";
     Project::new(&[("test_rename.py", test), ("data/file", "")]).in_layout("overlay").run(&["test"]).is("passing");
+}
+
+mod full {
+    #[test]
+    fn the_other_runners_work_without_mounts() {
+        let projects = ["jest_one_slip", "vitest_one_slip"].map(crate::node::project);
+        for project in projects.into_iter().chain(["maven_one_slip", "gradle_one_slip"].map(crate::jvm::project)) {
+            let ran = project.in_sandbox("landlock").run(&["explain"]).is("explained");
+            assert!(ran.json["suspects"][0]["evidence"].to_string().contains("makes the test pass"), "{:#}", ran.json);
+        }
+    }
 }

@@ -1,0 +1,16 @@
+# Services on a real database, the other runners under Landlock, and containers.
+e2e sandbox::full sandbox::services::full
+REDGREEN_TEST_SANDBOXES=container e2e sandbox::denials sandbox::exceptions every_back_end nothing_outlives their_own_loopback
+REDGREEN_TEST_SANDBOXES='bubblewrap:overlay bubblewrap:copy bubblewrap:elsewhere' e2e sandbox::denials
+
+# The distribution's bubblewrap, which on Debian 12 and Ubuntu 24.04 has no overlays.
+PATH="/usr/bin:$PATH" e2e sandbox::denials
+
+if [ "$(id -u)" = 0 ]; then
+  as_nobody='setpriv --reuid=65534 --regid=65534 --clear-groups env HOME=/nonexistent'
+  cargo test --locked --test e2e --config "target.'cfg(unix)'.runner='$as_nobody'" -- sandbox::denials
+fi
+
+# Nothing is linked, so the C parts need no compiler for macOS.
+CC_aarch64_apple_darwin=true AR_aarch64_apple_darwin=true SDKROOT=/ RUSTFLAGS="--sysroot $TOOLS/rust-macos -D warnings" \
+  cargo check --quiet --locked --target aarch64-apple-darwin

@@ -1,0 +1,3 @@
+for script in server/runners/probes/services.sh server/runners/probes/jvm/launch.sh; do
+  sh -n "$script"
+done

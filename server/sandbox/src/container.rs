@@ -1,0 +1,109 @@
+//! The policy as a Podman or Docker command line.
+//!
+//! The image is empty, and the host's own system folders are mounted into it read-only. So the tests get the toolchain
+//! that they get in a terminal, and nothing is ever pulled.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io::{Seek, Write};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use rustix::process::{getegid, geteuid};
+
+use crate::policy::{Mount, Policy, SYSTEM};
+use crate::{Command, Host, Limits};
+
+const IMAGE: &str = "localhost/redgreen-empty:1";
+/// Runs the command until it ends, or standard input does, as when redgreen is killed.
+const LEASH: &str = r#"exec 3<&0; "$@" </dev/null 3<&- & run=$!; { read -r _ <&3; kill -9 $run; } & wait $run"#;
+/// The engine's limit counts threads too.
+const THREADS_PER_PROCESS: usize = 8;
+
+#[derive(Debug)]
+pub(crate) struct Container {
+    /// The engine's client, with the user's variables, which say where its storage or its daemon is.
+    client: Command,
+    is_podman: bool,
+}
+
+impl Container {
+    /// Takes the first engine that runs a command, or says what is wrong with each.
+    pub fn probe(host: &Host) -> Result<Container, String> {
+        let mut faults = Vec::new();
+        for (name, program) in ["podman", "docker"].into_iter().filter_map(|name| Some((name, host.which(name)?))) {
+            let env = host.env.iter().map(|(name, value)| (name.clone(), value.into())).collect();
+            let container =
+                Container { client: Command { env, ..Command::new(program, "/") }, is_podman: name == "podman" };
+            match container.run_true() {
+                Ok(()) => return Ok(container),
+                Err(fault) => faults.push(format!("{name}: {fault}")),
+            }
+        }
+        Err(if faults.is_empty() { "neither `podman` nor `docker` is on PATH".to_owned() } else { faults.join("; ") })
+    }
+
+    fn run_true(&self) -> Result<(), String> {
+        let client = |args: &[&str]| self.client.clone().args(args).direct();
+        if crate::backend::succeeds(client(&["image", "inspect", IMAGE]).stdin(Stdio::null())).is_err() {
+            // Two blocks of zeros are an archive of nothing.
+            let archive = tempfile::tempfile().and_then(|mut file| {
+                file.write_all(&[0; 1024])?;
+                file.rewind().map(|()| file)
+            });
+            crate::backend::succeeds(
+                client(&["import", "-", IMAGE]).stdin(archive.map_err(|error| error.to_string())?),
+            )?;
+        }
+        let policy = Policy { mounts: &[], network: false, ports: &[], limits: Limits::default() };
+        let (leash, _held) = std::io::pipe().map_err(|error| error.to_string())?;
+        let command = self.command(&Command::new("/bin/sh", "/").args(["-c", ":"]), &policy);
+        crate::backend::succeeds(command.direct().stdin(leash))
+    }
+
+    /// The command ends with its standard input.
+    pub fn command(&self, command: &Command, policy: &Policy) -> Command {
+        let Limits { memory_bytes, processes, .. } = policy.limits;
+        let mut run =
+            self.client.clone().args(["run", "--rm", "--interactive", "--pull=never", "--log-driver=none"]).args([
+                "--read-only",
+                "--cap-drop=ALL",
+                "--security-opt=no-new-privileges",
+                // Else SELinux would want the user's folders labelled anew.
+                "--security-opt=label=disable",
+                "--tmpfs=/tmp:rw,exec,size=512m,mode=1777",
+                if policy.network { "--network=host" } else { "--network=none" },
+                &format!("--memory={memory_bytes}"),
+                &format!("--memory-swap={memory_bytes}"),
+                &format!("--pids-limit={}", processes * THREADS_PER_PROCESS),
+                &format!("--user={}:{}", geteuid().as_raw(), getegid().as_raw()),
+            ]);
+        if self.is_podman {
+            run = run.arg("--http-proxy=false").args((!geteuid().is_root()).then_some("--userns=keep-id"));
+        }
+        let system = SYSTEM.iter().filter(|dir| **dir != "/sys").map(|dir| Mount::read(Path::new(dir)));
+        // An engine refuses two mounts at one place, and orders the rest by depth.
+        let mut mounts: BTreeMap<PathBuf, String> = BTreeMap::new();
+        for mount in system.chain(policy.mounts.iter().cloned()) {
+            let bind = |from: &Path, mode: &str| format!("type=bind,{}{mode}", field("source", from));
+            let (at, kind) = match mount {
+                Mount::Read { from, at } if from.exists() => (at, bind(&from, ",readonly")),
+                Mount::Write { from, at } if at != Path::new("/tmp") => (at, bind(&from, "")),
+                Mount::Hide(at) => (at, format!("type=tmpfs{}", if self.is_podman { ",notmpcopyup" } else { "" })),
+                _ => continue,
+            };
+            mounts.insert(at, kind);
+        }
+        run = run.args(mounts.iter().map(|(at, kind)| format!("--mount={kind},{}", field("target", at))));
+        for (name, value) in &command.env {
+            run = run.arg([format!("--env={name}=").as_ref(), value.as_os_str()].into_iter().collect::<OsString>());
+        }
+        run = run.arg("--workdir").arg(&command.dir).args(["--entrypoint=/bin/sh", IMAGE, "-c", LEASH, "sh"]);
+        run.arg(&command.program).args(&command.args)
+    }
+}
+
+/// Both engines read a mount as a line of CSV.
+fn field(name: &str, path: &Path) -> String {
+    format!("\"{name}={}\"", path.to_string_lossy().replace('"', "\"\""))
+}
