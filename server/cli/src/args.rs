@@ -7,6 +7,8 @@ use clap::{ArgGroup, Args, Parser, Subcommand};
 use redgreen_core::{MAX_DIFF_BYTES, RelPath, TestId};
 use redgreen_engine::{BugReport, EngineError, Isolation, Job, Overrides, Proposal, Task};
 
+use crate::model_flags::ModelFlags;
+
 /// Turns a failing test into a proven fix.
 #[derive(Parser)]
 #[command(name = "redgreen", version)]
@@ -118,6 +120,8 @@ pub struct Common {
     /// Install missing dependencies in a sandbox of their own. The tests never get the network
     #[arg(long)]
     allow_network: bool,
+    #[command(flatten)]
+    models: ModelFlags,
 }
 
 impl Command {
@@ -152,12 +156,12 @@ impl Command {
 
 impl Common {
     fn job(self, apply: bool) -> Job {
-        let Common { place, tests, budget, proof_budget, test_timeout, isolation, allow_network } = self;
+        let Common { place, tests, budget, proof_budget, test_timeout, isolation, allow_network, models } = self;
         let allow_network = allow_network.then_some(true);
         let overrides =
             Overrides { budget, proof_budget, test_timeout, isolation, allow_network, ..Overrides::default() };
         let tests = tests.iter().map(|id| test_id(id, &place.path)).collect();
-        Job { overrides, tests, apply, ..Job::new(&place.path) }
+        models.onto(Job { overrides, tests, apply, ..Job::new(&place.path) })
     }
 }
 

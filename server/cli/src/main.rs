@@ -1,6 +1,7 @@
 //! The `redgreen` binary: a thin front end that turns arguments into a job and its report into text.
 
 mod args;
+mod model_flags;
 mod progress;
 
 use std::io::Write;

@@ -15,12 +15,12 @@ use crate::search::{Ground, Lead, Search, Summary, by_project};
 use crate::session::Session;
 use crate::tournament::{Case, Demand, Proposer, Round, Ruling, Standing, Tournament};
 use crate::tree::Tree;
-use crate::{EngineError, Finished, memory};
+use crate::{Consult, EngineError, Finished, consult, memory};
 
 /// These know their answer at once or not at all, so they go before the search, in this order.
 const FIRST: &[Proposer] = &[memory::propose];
 /// These start with the search, each on a thread of its own.
-const BESIDE: &[Proposer] = &[];
+const BESIDE: &[Proposer] = &[consult::propose];
 
 struct Fixer<'a> {
     session: &'a Session<'a>,
@@ -61,7 +61,8 @@ impl Fixer<'_> {
         let (session, tournament) = (self.session, self.tournament);
         let mut projects = by_project(session, tournament.groups.to_vec());
         let (mut later, mut searched): (Option<(Tree, Run)>, Patch) = (None, Patch::default());
-        while !tournament.is_over() {
+        // A preview shows the prompt that starts beside the search, so the search must not win that race.
+        while !tournament.is_over() && session.job.consult != Consult::Preview {
             let round = tournament.round();
             // A fix moves lines, may heal other projects, and may take a test on to its next bug.
             if round.earlier != searched {

@@ -138,7 +138,9 @@ impl Job {
     /// Never fails: what goes wrong, a panic included, is the report's outcome.
     pub fn run(&self, task: Task) -> Finished {
         let (recorder, mut finished) = (Recorder::start(task.command()), Finished::default());
-        let job = Job { events: recorder.events(self.events.clone()), ..self.clone() };
+        let can_consult = matches!(task, Task::Fix | Task::Reproduce(_) | Task::FixReport(_));
+        let consult = if can_consult { self.consult } else { Consult::No };
+        let job = Job { events: recorder.events(self.events.clone()), consult, ..self.clone() };
         finished.report.origin = crate::exhibit::origin(self);
         let panicked = |_| {
             Err(EngineError::Tool(
@@ -185,7 +187,9 @@ impl Job {
         stage: impl FnOnce(&Session, &mut Finished) -> Result<(), EngineError>,
     ) -> Result<(), EngineError> {
         let session = Session::open(self, &mut finished.report)?;
-        stage(&session, finished)?;
+        let ended = stage(&session, finished);
+        session.model.iter().for_each(|model| model.conclude(finished));
+        ended?;
         crate::exhibit::suspects(&session, &finished.report);
         if !session.mirror.is_current(&session.sandbox) {
             let warning = "Files changed while this ran. The result holds for them as they were at its start.";

@@ -8,6 +8,7 @@ use redgreen_core::{Patch, Report, SourceText, Stage, TestId};
 use redgreen_runners::{Run, RunRequest, RunnerError, Suite};
 use redgreen_sandbox::{Mirror, Sandbox};
 
+use crate::consult::Model;
 use crate::settings::cache_dir;
 use crate::tree::Tree;
 use crate::{EngineError, Job, Settings};
@@ -22,6 +23,8 @@ pub(crate) struct Session<'a> {
     pub sandbox: Arc<Sandbox>,
     pub mirror: Arc<Mirror>,
     pub suite: Arc<Suite>,
+    /// `None` unless the job asks a model, or shows what it would ask.
+    pub model: Option<Arc<Model>>,
     /// The user's tree as they see it, unsaved buffers included.
     pub tree: Tree,
 }
@@ -30,6 +33,7 @@ impl<'a> Session<'a> {
     /// Takes the snapshot and finds the projects, and notes both in `report`.
     pub fn open(job: &'a Job, report: &mut Report) -> Result<Session<'a>, EngineError> {
         let (root, mut settings) = (job.canonical_root()?, job.settings()?);
+        let model = Model::open(job, &settings, report)?.map(Arc::new);
         job.events.stage(Stage::Snapshot);
         let sandbox = Sandbox::probe(settings.isolation, settings.layout, &job.host, &cache_dir(&job.host))?;
         let mut exceptions = settings.exceptions.clone();
@@ -64,13 +68,13 @@ impl<'a> Session<'a> {
         report.runners = suite.infos();
         report.warnings.extend(sandbox.unenforced().map(str::to_owned));
         report.warnings.extend(sandbox.passed_over().map(|why| format!("For the full sandbox: {why}.")));
-        Ok(Session { job, settings, sandbox, mirror, suite: Arc::new(suite), tree })
+        Ok(Session { job, settings, sandbox, mirror, suite: Arc::new(suite), model, tree })
     }
 
     /// The same workspace, for another question about another state of it.
     pub fn on<'b>(&self, job: &'b Job, tree: Tree) -> Session<'b> {
         let (sandbox, mirror, suite) = (self.sandbox.clone(), self.mirror.clone(), self.suite.clone());
-        Session { job, settings: self.settings.clone(), sandbox, mirror, suite, tree }
+        Session { job, settings: self.settings.clone(), sandbox, mirror, suite, model: self.model.clone(), tree }
     }
 
     /// A cold run of `tests` on `tree`.

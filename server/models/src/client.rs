@@ -119,7 +119,7 @@ impl Client {
     }
 
     pub fn ask(&mut self, prompt: &Prompt, cancel: &Cancel) -> Result<Answer, Stop> {
-        let prompt = Prompt { system: self.mask.apply(&prompt.system), user: self.mask.apply(&prompt.user) };
+        let prompt = self.mask.prompt(prompt);
         let size = tokens(&prompt.system) + tokens(&prompt.user);
         let deadline = *self.deadline.get_or_insert_with(|| Instant::now() + self.caps.time);
         loop {

@@ -2,7 +2,7 @@
 //!
 //! Invariant: masking keeps the number of lines, so a line of what the model saw is a line of the file.
 
-use redgreen_core::{MASK, redact};
+use redgreen_core::{MASK, Prompt, redact};
 
 /// A shorter value is a word or a flag, and masking it would only damage code.
 const SHORTEST: usize = 8;
@@ -22,6 +22,10 @@ impl Mask {
         // One secret may begin with another.
         known.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         Mask { known }
+    }
+
+    pub fn prompt(&self, prompt: &Prompt) -> Prompt {
+        Prompt { system: self.apply(&prompt.system), user: self.apply(&prompt.user) }
     }
 
     pub fn apply(&self, text: &str) -> String {

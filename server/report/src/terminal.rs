@@ -32,6 +32,7 @@ pub fn render(report: &Report) -> String {
             .map(|line| format!("  {}", style(plain(line)).dim()))
             .collect(),
         notes(report, NoteKind::Question, "Ask the reporter"),
+        model(report),
         verdict(report),
     ];
     let sections: Vec<String> =
@@ -154,6 +155,24 @@ fn proof(report: &Report) -> Vec<String> {
     };
     let title = (!report.checks.is_empty()).then(|| style("Proof").bold().to_string());
     title.into_iter().chain(report.checks.iter().map(line)).collect()
+}
+
+/// What was asked of a model and what came of it, or the prompt that it would get.
+fn model(report: &Report) -> Vec<String> {
+    let Some(used) = &report.model else { return Vec::new() };
+    if let Some(prompt) = &used.prompt {
+        return prompt.to_string().lines().map(plain).collect();
+    }
+    let (about, author) =
+        (if used.estimated { "about " } else { "" }, if used.wrote_patch { " · wrote the patch" } else { "" });
+    let attempts = count(used.attempts.len(), "attempt");
+    let cost = format!("{attempts} · {about}{} tokens in, {} out{author}", used.input_tokens, used.output_tokens);
+    let results = used.attempts.iter().flat_map(|attempt| &attempt.results).take(NOTES_SHOWN);
+    let results = results.map(|result| format!("  {} {}", style("·").dim(), plain(&brief(result, WIDTH))));
+    [format!("{}  {}  {}", style("Model").bold(), plain(&used.name), style(cost).dim())]
+        .into_iter()
+        .chain(results)
+        .collect()
 }
 
 fn verdict(report: &Report) -> Vec<String> {

@@ -1,5 +1,83 @@
 //! Models: the wire, the reading of replies, and the whole loop. Every service here is a server that the test starts.
 
 mod client;
+mod consent;
+mod fixing;
+mod full;
 mod replies;
+mod reports;
 mod wire;
+
+use serde_json::Value;
+
+use crate::support::web::{Act, Server};
+use crate::support::{Project, Ran};
+
+const SLUG: &str = r#"import re
+
+PASSWORD = "hunter2"
+
+
+def slug(title):
+    text = title.lower()
+    return text.replace(" ", "-")
+
+
+def unused(word):
+    return re.escape(word) * 2
+"#;
+const TESTS: &str = r#"from slugs import slug
+
+
+def test_words():
+    assert slug("Hello World") == "hello-world"
+
+
+def test_digits():
+    assert slug("Top 10") == "top-10"
+"#;
+const FAILING: &str = "\n\ndef test_marks():\n    assert slug(\"Really?  Yes, really!\") == \"really-yes-really\"\n";
+const OLD: &str = "    return text.replace(\" \", \"-\")";
+const NEW: &str = "    return \"-\".join(re.findall(r\"[a-z0-9]+\", text))";
+
+/// A bug that is beyond the search.
+fn project() -> Project {
+    Project::new(&[("slugs.py", SLUG), ("test_slugs.py", &format!("{TESTS}{FAILING}"))])
+}
+
+fn block(file: &str, old: &str, new: &str) -> String {
+    format!("{file}\n<<<<<<< SEARCH\n{old}\n=======\n{new}\n>>>>>>> REPLACE\n")
+}
+
+fn saying(text: &str) -> Act {
+    Act::json(200, &wire::success("local", text, "complete"))
+}
+
+/// A model that says these in turn.
+fn model(replies: &[&str]) -> Server {
+    Server::playing(replies.iter().map(|text| saying(text)).collect())
+}
+
+fn configure(project: &Project, settings: &str) {
+    let folder = project.outer.path().join("config/redgreen");
+    std::fs::create_dir_all(&folder).unwrap();
+    std::fs::write(folder.join("config.toml"), settings).unwrap();
+}
+
+/// The search gets no time to speak of, unless `args` give it some.
+#[track_caller]
+fn run(project: &Project, server: &Server, args: &[&str]) -> Ran {
+    let budget: &[&str] = if args.contains(&"--budget") { &[] } else { &["--budget", "0.01"] };
+    project.run(&[args, budget, &["--provider", "local", "--base-url", &server.url()]].concat())
+}
+
+/// The system text and the user text of each request.
+fn prompts(server: &Server) -> Vec<String> {
+    let text = |body: Value| [0, 1].map(|at| body["messages"][at]["content"].as_str().unwrap().to_owned()).join("\n");
+    server.seen().iter().map(|seen| text(seen.json())).collect()
+}
+
+#[track_caller]
+fn holds(text: &str, parts: &[&str]) {
+    parts.iter().for_each(|part| assert!(text.contains(part), "no `{part}` in:\n{text}"));
+}

@@ -7,6 +7,8 @@ use proptest::prelude::*;
 use redgreen_core::{RelPath, SourceText};
 use redgreen_models::{Ask, Mask, Reply, Workspace, place};
 
+use super::block;
+
 const CART: &str = r#"import math
 
 PASSWORD = "hunter2"
@@ -42,10 +44,6 @@ fn outcome(files: &[(&str, &str)], reply: &str) -> Result<BTreeMap<RelPath, Stri
     let (root, mask) = (Path::new("/home/me/project"), &Mask::default());
     let workspace = Workspace { root, files: &paths, shown: &paths, focus: None, read: &read, mask };
     place(Reply::read(reply)?.fixes.first().ok_or("it holds no edit")?, &workspace)
-}
-
-fn block(file: &str, old: &str, new: &str) -> String {
-    format!("{file}\n<<<<<<< SEARCH\n{old}\n=======\n{new}\n>>>>>>> REPLACE\n")
 }
 
 const OLD: &str = "        return price - tax";

@@ -84,6 +84,14 @@ pub(crate) fn analyze(job: &Job, report: &BugReport, finished: &mut Finished) ->
 }
 
 pub(crate) fn reproduce(session: &Session, report: &BugReport, finished: &mut Finished) -> Result<(), EngineError> {
+    by_rules(session, report, finished)?;
+    let again = |text: &str, finished: &mut Finished| {
+        by_rules(session, &BugReport { text: BugReport::new(text.as_bytes())?.text, ..report.clone() }, finished)
+    };
+    crate::consult::restate(session, report.text.as_str(), &again, finished)
+}
+
+fn by_rules(session: &Session, report: &BugReport, finished: &mut Finished) -> Result<(), EngineError> {
     session.job.events.stage(Stage::Reproduce);
     let Some(case) = read(report, &Files::new(&session.mirror, &session.tree), finished) else { return Ok(()) };
     let observation = match case.scratch() {

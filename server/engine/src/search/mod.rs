@@ -14,8 +14,9 @@ use redgreen_repair::{Candidate, Vocabulary};
 use redgreen_runners::{Role, Run};
 
 use self::hunt::{Hunt, Trust, Work};
-use self::lane::Lane;
+pub(crate) use self::lane::{Attempt, Lane, Speed};
 use self::steps::Steps;
+pub(crate) use self::steps::{fails_like, patience, values_sentence};
 use crate::EngineError;
 use crate::locate::{Group, Support};
 use crate::session::{Session, side_by_side};

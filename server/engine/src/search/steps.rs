@@ -354,17 +354,17 @@ impl<'a> Steps<'a, '_> {
 }
 
 /// Ample time for a test, from what it took in the first run.
-fn patience(test: &TestResult) -> Duration {
+pub(crate) fn patience(test: &TestResult) -> Duration {
     let took = if test.kind() == TestError::TIMEOUT { 0.0 } else { test.seconds };
     LONG + Duration::from_secs_f64(took * 5.0)
 }
 
-fn fails_like(reply: &TrialReply, cold: &TestResult) -> bool {
+pub(crate) fn fails_like(reply: &TrialReply, cold: &TestResult) -> bool {
     reply.outcome == TrialOutcome::Failed && reply.kind.as_deref().unwrap_or_default() == cold.kind()
 }
 
 /// The values that the statement reads, at its last visit, which is the nearest to the failure.
-fn values_sentence(site: &Site, visits: &[Visit]) -> Option<String> {
+pub(crate) fn values_sentence(site: &Site, visits: &[Visit]) -> Option<String> {
     let (read, last) = (site.source.watch_names(site.line()), visits.last()?);
     // `self` says nothing once `self.items` is shown, and a function or a class says nothing at all.
     let is_leaf = |name: &&String| {

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use redgreen_core::{Event, Hypothesis, Investigator, Outcome, Patch, Report, Stats, TestId};
+use redgreen_core::{BreakingChange, Event, Hypothesis, Investigator, Outcome, Patch, Report, Stats, TestId};
 use redgreen_runners::Run;
 
 pub(crate) use self::judge::{Case, Entry, Ruling, Verdict};
@@ -64,6 +64,14 @@ struct State {
     /// The share of the cores that history has taken. While it has any, the others' patches wait.
     precedence: f64,
     amendments: Vec<Amendment>,
+    breaking: Option<BreakingChange>,
+}
+
+/// What the investigators have found so far, beyond the search.
+pub(crate) struct Findings {
+    pub hypotheses: Vec<Hypothesis>,
+    pub marks: Vec<Mark>,
+    pub breaking_change: Option<BreakingChange>,
 }
 
 /// How a tournament ended.
@@ -174,6 +182,17 @@ impl Tournament<'_> {
             state.entered.retain(|known| known.title != hypothesis.title);
             state.entered.push(hypothesis);
         });
+    }
+
+    /// Waits until history has had its say.
+    pub fn findings(&self) -> Findings {
+        self.await_history();
+        let state = self.lock();
+        Findings {
+            hypotheses: state.entered.clone(),
+            marks: state.marks.clone(),
+            breaking_change: state.breaking.clone(),
+        }
     }
 
     /// Adds evidence to the suspects at some lines.

@@ -29,7 +29,8 @@ fn the_sdks_send_the_same_requests_and_read_the_same_replies() {
         ("gemini", ["ClientError", "ServerError"]),
         ("ollama", ["ResponseError"; 2]),
     ] {
-        let mut replies: Vec<_> = ends(service).iter().map(|end| (200, success(service, "text", end), "text 11 7")).collect();
+        let mut replies: Vec<_> =
+            ends(service).iter().map(|end| (200, success(service, "text", end), "text 11 7")).collect();
         replies.extend([(429, error(service, 429, "Not now"), limited), (500, error(service, 500, "Not now"), broken)]);
         replies.extend(quota(service).map(|body| (429, body, limited)));
         let acts = replies[..1].iter().chain(&replies).map(|(status, body, _)| Act::json(*status, body));
@@ -43,7 +44,8 @@ fn the_sdks_send_the_same_requests_and_read_the_same_replies() {
         serde_json::to_writer(&input, &given).unwrap();
         input.rewind().unwrap();
         let mut python = std::process::Command::new(tool("model-sdks/bin/python"));
-        let output = python.env_clear().arg(repository().join("tests/e2e/models/full/sdks.py")).stdin(input).output().unwrap();
+        let output =
+            python.env_clear().arg(repository().join("tests/e2e/models/full/sdks.py")).stdin(input).output().unwrap();
         assert!(output.status.success(), "{service}: {}", String::from_utf8_lossy(&output.stderr));
         let read = String::from_utf8(output.stdout).unwrap();
         assert!(read.lines().eq(replies.iter().map(|(.., want)| *want)), "{service}: {read}");

@@ -1,0 +1,160 @@
+//! The loop, with a model that says what each test has scripted.
+
+use super::{NEW, OLD, block, configure, holds, model, project, prompts, run, saying, wire};
+use crate::support::web::{Act, Server};
+use crate::support::{Project, node};
+
+#[test]
+fn the_prompt_is_evidence_and_the_fix_is_cut_down_and_proven() {
+    let project = project();
+    project.write("AGENTS.md", "Prefer the standard library.");
+    let needless = block("slugs.py", "    return re.escape(word) * 2", "    return 2 * re.escape(word)");
+    let fix = block("slugs.py", OLD, NEW);
+    let server = model(&[&format!("CAUSE: slugs.py:8 marks are kept\nFIX: Keep only words\n{fix}{needless}")]);
+
+    let shown = run(&project, &server, &["fix", "--show-prompt"]).is("explained").json;
+    assert!(server.seen().is_empty());
+    let ran = run(&project, &server, &["fix"]).is("verified").checked("minimal", "satisfied");
+    assert_eq!(ran.added(), [NEW.trim()]);
+    let [prompt] = &prompts(&server)[..] else { panic!() };
+    assert_eq!(*prompt, ["system", "user"].map(|part| shown["model"]["prompt"][part].as_str().unwrap()).join("\n"));
+    let values = "text = 'really?  yes, really!'";
+    holds(prompt, &["test_marks fails at", "12|def test_marks", "6|def slug(title):", values, "Prefer the standard"]);
+
+    let (used, first) = (&ran.json["model"], &ran.json["hypotheses"][0]);
+    assert_eq!([&used["input_tokens"], &used["output_tokens"]], [11, 7]);
+    assert_eq!((&used["wrote_patch"], &ran.json["title"]), (&true.into(), &"Keep only words".into()));
+    assert_eq!(
+        ["title", "status", "investigator"].map(|it| &first[it]),
+        ["At slugs.py:8: marks are kept", "confirmed", "model"]
+    );
+}
+
+#[test]
+fn cheats_and_misses_are_rejected_and_the_model_is_told_why() {
+    let fix = |title: &str, new: &str| format!("FIX: {title}\n{}", block("slugs.py", OLD, new));
+    let edits_test = block("test_slugs.py", "\"really-yes-really\"", "\"really?--yes,-really!\"");
+    let keyed =
+        fix("Key", &format!("    if title == \"Really?  Yes, really!\":\n        return \"really-yes-really\"\n{OLD}"));
+    let settings = format!("FIX: Hook\n{}", block("conftest.py", "", "collect_ignore = ['test_slugs.py']"));
+    let (miss, breaks) = (fix("Miss", "    return text"), fix("Break", &NEW.replace("0-9", "")));
+    let replies =
+        [format!("FIX: Agree\n{edits_test}{keyed}{settings}"), format!("{miss}{breaks}{miss}"), fix("Right", NEW)];
+    let (project, server) = (project(), model(&replies.each_ref().map(String::as_str)));
+    let ran = run(&project, &server, &["fix"]).is("verified");
+    assert_eq!(ran.added(), [NEW.trim()]);
+
+    let prompts = prompts(&server);
+    let cheats = [
+        "it edits test_slugs.py, which belongs to the tests",
+        "“Key” was rejected",
+        "for every input.",
+        "it edits conftest.py",
+    ];
+    holds(&prompts[1], &cheats);
+    holds(
+        &prompts[2],
+        &["`test_marks` still fails (", "+    return text\n", "but breaks `test_digits` (", "it was tried before"],
+    );
+    holds(&ran.json["hypotheses"].to_string(), &["\"refuted\""]);
+}
+
+#[test]
+fn the_search_mends_a_near_miss() {
+    let (project, server) = (project(), model(&[&block("slugs.py", OLD, &format!("{NEW}.upper()"))]));
+    configure(&project, "model_attempts = 1");
+    let ran = run(&project, &server, &["fix", "--budget", "600"]).is("verified");
+    assert!(ran.added()[0].starts_with(NEW.trim()), "{:?}", ran.added());
+    holds(&ran.json["hypotheses"][0].to_string(), &["the search mended"]);
+}
+
+#[test]
+fn requests_are_answered_and_secrets_stay_at_home() {
+    let project = project().with("OPENAI_API_KEY", wire::KEY);
+    project.write(".env", "TITLE=from-the-env-file\n");
+    project.write("notes.txt", format!("unused holds {}\n", wire::KEY));
+    let key = "__import__('os').environ.get('OPENAI_API_KEY', 'no' + ' key')";
+    let first = format!("SHOW: unused\nFIND: unused\nEVAL: slugs.py:8 text.split()[1:]\nEVAL: slugs.py:8 {key}");
+    let second = "SHOW: .env\nSHOW: PASSWORD\nFIND: hunter\nEVAL: slugs.py:8 text.missing";
+    let with_secret =
+        |rest: &str| format!("PASSWORD = \"[redacted]\"\n\n\ndef slug(title):\n    text = title.lower()\n{rest}");
+    let server = model(&[&first, second, &block("slugs.py", &with_secret(OLD), &with_secret(NEW))]);
+    let ran = run(&project, &server, &["fix", "--apply"]).is("verified");
+    assert_eq!(project.read("slugs.py"), super::SLUG.replace(OLD, NEW));
+
+    let prompts = prompts(&server);
+    assert!(!prompts[0].contains("def unused"));
+    holds(
+        &prompts[1],
+        &["11|def unused(word):", "notes.txt:1: unused holds [redacted]", "=> ['yes,', 'really!']", "=> 'no key'"],
+    );
+    holds(
+        &prompts[2],
+        &["no file .env", "3|PASSWORD = \"[redacted]\"", "no line holds that", "has no attribute 'missing'"],
+    );
+    for secret in [wire::KEY, "hunter2", "from-the-env-file"] {
+        assert!(!prompts.concat().contains(secret) && !ran.json["model"].to_string().contains(secret), "{secret}");
+    }
+}
+
+#[test]
+fn after_an_unusable_reply_the_question_gets_simpler() {
+    let function = format!("```python\ndef slug(title):\n    text = title.lower()\n{NEW}\n```");
+    let cut = Act::json(200, &wire::success("local", &block("slugs.py", OLD, NEW), "truncated"));
+    let server = Server::playing(vec![cut, saying("It is the regular expression."), saying(&function)]);
+    let ran = run(&project(), &server, &["fix"]).is("verified");
+    assert_eq!(ran.json["model"]["attempts"][0]["reply"], "truncated");
+    let prompts = prompts(&server);
+    holds(&prompts[1], &["one edit in exactly this format", "it was cut off"]);
+    holds(&prompts[2], &["Write out `slug` with the bug fixed", "it holds no edit"]);
+    assert!(prompts[2].len() < prompts[1].len() && prompts[1].len() < prompts[0].len());
+}
+
+#[test]
+fn a_failing_model_costs_only_a_warning() {
+    let refused = Act::json(200, &wire::success("local", "", "refused"));
+    let (useless, broken) = (Server::playing(vec![refused]), Server::playing(vec![Act::json(404, &"Gone".into())]));
+    let project = project();
+    configure(&project, &format!("[[fallback]]\nprovider = 'ollama'\nmodel = 'm'\nbase_url = '{}'", broken.url()));
+    let ran = run(&project, &useless, &["fix"]).is("no_fix");
+    holds(&ran.json["warnings"].to_string(), &["however simply it was asked; m (ollama) failed: HTTP 404"]);
+    assert_eq!([useless.seen().len(), broken.seen().len()], [3, 1]);
+
+    // The search wins while the model is silent, and the request is dropped.
+    let silent = Server::playing(vec![Act::Stall(String::new())]);
+    let ran = run(&Project::fixture("pytest/one_slip"), &silent, &["fix", "--budget", "60"]).is("verified");
+    assert_ne!(ran.json["model"]["wrote_patch"], true);
+    silent.await_quiet();
+}
+
+#[test]
+fn a_signal_stops_the_request() {
+    let (project, server) = (project(), Server::playing(vec![Act::Stall(String::new())]));
+    let args = ["fix", "--json", "--budget", "0.01", "--provider", "local", "--base-url", &server.url()];
+    let child = project.redgreen().args(args).stdout(std::process::Stdio::piped()).spawn().unwrap();
+    server.await_request();
+    rustix::process::kill_process(rustix::process::Pid::from_child(&child), rustix::process::Signal::TERM).unwrap();
+    let json: serde_json::Value = serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();
+    assert_eq!([&json["outcome"], &json["model"]["attempts"][0]["reply"]], ["cancelled"; 2]);
+    server.await_quiet();
+}
+
+#[test]
+fn a_fix_may_span_files_in_javascript() {
+    let project = node::project("node_test_one_slip");
+    std::fs::remove_dir_all(project.root.join("test")).unwrap();
+    let old = "  return text.replace(' ', '-');";
+    project.write(
+        "src/slug.cjs",
+        format!("exports.slug = (title) => {{\r\n  const text = title.toLowerCase();\r\n{old}\r\n}};\r\n"),
+    );
+    let test = "const { slug } = require('../src/slug.cjs');\nrequire('node:test')('marks', () => {\n  \
+        require('node:assert').equal(slug('Yes, really!'), 'yes-really');\n});\n";
+    project.write("test/slug.test.cjs", test);
+    let helper = block("src/words.cjs", "", "exports.words = (text) => text.match(/[a-z]+/g);");
+    let call = block("src/slug.cjs", old, "  return require('./words.cjs').words(text).join('-');");
+    let server = model(&["EVAL: src/slug.cjs:3 text.length * 100", &format!("{helper}{call}")]);
+    assert_eq!(run(&project, &server, &["fix", "--apply"]).is("verified").added().len(), 2);
+    holds(&prompts(&server)[1], &["=> 1200", "2|require('node:test')('marks'", "yes, really!"]);
+    holds(&project.read("src/slug.cjs"), &["join('-');\r\n"]);
+}
