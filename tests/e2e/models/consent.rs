@@ -1,6 +1,6 @@
 //! Who can agree to code leaving the machine.
 
-use super::{NEW, OLD, block, configure, holds, model, project, wire};
+use super::{NEW, OLD, block, holds, model, project, wire};
 
 #[test]
 fn only_the_user_can_give_consent() {
@@ -23,9 +23,9 @@ fn only_the_user_can_give_consent() {
 
     let (project, standing) =
         (project.with("XDG_CONFIG_HOME", home), format!("provider = 'openai'\nmodel = 'm'\nbase_url = '{url}'"));
-    configure(&project, &format!("{standing}\nmodel_attempts = 'many'"));
+    let project = project.configured(&format!("{standing}\nmodel_attempts = 'many'"));
     project.run(&quick).is("bad_input").says("line 4");
-    configure(&project, &standing);
+    let project = project.configured(&standing);
     holds(&project.run(&quick).is("no_fix").json["warnings"].to_string(), &["No model was asked", "--allow-external"]);
     assert!(server.seen().is_empty());
 

@@ -1,6 +1,8 @@
 //! The loop, with a model that says what each test has scripted.
 
-use super::{NEW, OLD, block, configure, holds, model, project, prompts, run, saying, wire};
+use std::process::Stdio;
+
+use super::{NEW, OLD, block, holds, model, project, prompts, run, saying, wire};
 use crate::support::web::{Act, Server};
 use crate::support::{Project, node};
 
@@ -62,7 +64,7 @@ fn cheats_and_misses_are_rejected_and_the_model_is_told_why() {
 #[test]
 fn the_search_mends_a_near_miss() {
     let (project, server) = (project(), model(&[&block("slugs.py", OLD, &format!("{NEW}.upper()"))]));
-    configure(&project, "model_attempts = 1");
+    let project = project.configured("model_attempts = 1");
     let ran = run(&project, &server, &["fix", "--budget", "600"]).is("verified");
     assert!(ran.added()[0].starts_with(NEW.trim()), "{:?}", ran.added());
     holds(&ran.json["hypotheses"][0].to_string(), &["the search mended"]);
@@ -114,8 +116,8 @@ fn after_an_unusable_reply_the_question_gets_simpler() {
 fn a_failing_model_costs_only_a_warning() {
     let refused = Act::json(200, &wire::success("local", "", "refused"));
     let (useless, broken) = (Server::playing(vec![refused]), Server::playing(vec![Act::json(404, &"Gone".into())]));
-    let project = project();
-    configure(&project, &format!("[[fallback]]\nprovider = 'ollama'\nmodel = 'm'\nbase_url = '{}'", broken.url()));
+    let project =
+        project().configured(&format!("[[fallback]]\nprovider = 'ollama'\nmodel = 'm'\nbase_url = '{}'", broken.url()));
     let ran = run(&project, &useless, &["fix"]).is("no_fix");
     holds(&ran.json["warnings"].to_string(), &["however simply it was asked; m (ollama) failed: HTTP 404"]);
     assert_eq!([useless.seen().len(), broken.seen().len()], [3, 1]);
@@ -131,7 +133,7 @@ fn a_failing_model_costs_only_a_warning() {
 fn a_signal_stops_the_request() {
     let (project, server) = (project(), Server::playing(vec![Act::Stall(String::new())]));
     let args = ["fix", "--json", "--budget", "0.01", "--provider", "local", "--base-url", &server.url()];
-    let child = project.redgreen().args(args).stdout(std::process::Stdio::piped()).spawn().unwrap();
+    let child = project.redgreen().args(args).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     server.await_request();
     rustix::process::kill_process(rustix::process::Pid::from_child(&child), rustix::process::Signal::TERM).unwrap();
     let json: serde_json::Value = serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();

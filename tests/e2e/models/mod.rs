@@ -58,12 +58,6 @@ fn model(replies: &[&str]) -> Server {
     Server::playing(replies.iter().map(|text| saying(text)).collect())
 }
 
-fn configure(project: &Project, settings: &str) {
-    let folder = project.outer.path().join("config/redgreen");
-    std::fs::create_dir_all(&folder).unwrap();
-    std::fs::write(folder.join("config.toml"), settings).unwrap();
-}
-
 /// The search gets no time to speak of, unless `args` give it some.
 #[track_caller]
 fn run(project: &Project, server: &Server, args: &[&str]) -> Ran {

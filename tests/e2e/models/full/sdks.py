@@ -1,4 +1,4 @@
-"""Repeats redgreen's request with a service's own SDK, and prints what the SDK makes of each reply of the test's server.
+"""Repeats redgreen's request with a service's own SDK, and prints what the SDK makes of the server's replies.
 
 Standard input names the service, the server's base URL, the key, redgreen's request body and the replies to come.
 """

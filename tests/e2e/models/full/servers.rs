@@ -14,7 +14,7 @@ use redgreen_models::{Answer, Client, Mask, tokens};
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::json;
 
-use crate::models::{configure, project};
+use crate::models::project;
 use crate::support::tool;
 
 const CHAT: &str =
@@ -49,8 +49,7 @@ fn free_port() -> u16 {
 }
 
 fn check(provider: &str, url: &str) {
-    let project = project();
-    configure(&project, "model_attempts = 3\nprompt_tokens = 1500\nreply_tokens = 150\ntemperature = 0");
+    let project = project().configured("model_attempts = 3\nprompt_tokens = 1500\nreply_tokens = 150\ntemperature = 0");
     let named = ["fix", "--budget", "0.01", "--provider", provider, "--model", "smol", "--base-url", url];
     let prompt = project.run(&[&named[..], &["--show-prompt"]].concat()).json["model"]["prompt"].take();
     let ran = project.run(&named).is("no_fix");
