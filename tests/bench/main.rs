@@ -1,6 +1,8 @@
 //! Speed, as ratios to a plain run of the same tests, measured side by side. Names given as arguments pick rows.
 
+mod editing;
 mod reproduction;
+mod saves;
 
 use std::process::Stdio;
 use std::time::{Duration, Instant};
@@ -69,6 +71,10 @@ fn main() {
     }
     if is_picked("reproduction") {
         reproduction::print();
+    }
+    saves::print(is_picked);
+    if is_picked("editing") {
+        editing::print();
     }
 }
 

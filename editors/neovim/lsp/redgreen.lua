@@ -3,7 +3,8 @@
 ---@type vim.lsp.Config
 return {
   cmd = { 'redgreen', 'lsp' },
-  filetypes = { 'python', 'javascript', 'javascriptreact', 'typescript', 'typescriptreact', 'java' },
+  -- Markdown is there for bug reports.
+  filetypes = { 'python', 'javascript', 'javascriptreact', 'typescript', 'typescriptreact', 'java', 'markdown' },
   -- The repository comes before a package's own manifest, since one package's tests often run another's code.
   root_markers = {
     'redgreen.toml',
@@ -17,7 +18,11 @@ return {
     'build.gradle.kts',
   },
   workspace_required = true,
+  capabilities = { experimental = { redgreenStatus = true } },
   handlers = {
+    ['redgreen/status'] = function(_, status, context)
+      require('redgreen').take_status(context.client_id, status)
+    end,
     ['window/showMessage'] = function(_, params)
       require('redgreen').show_message(params)
     end,

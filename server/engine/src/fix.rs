@@ -32,7 +32,8 @@ struct Fixer<'a> {
 }
 
 pub(crate) fn fix(session: &Session, finished: &mut Finished) -> Result<(), EngineError> {
-    fix_demanding(session, &|_, _| None, finished)
+    let is_dismissed = |patch: &Patch| session.job.dismissed.contains(&crate::live::gist(patch));
+    fix_demanding(session, &|patch, _| is_dismissed(patch).then(|| "you have dismissed it".to_owned()), finished)
 }
 
 pub(crate) fn fix_demanding(session: &Session, demand: Demand, finished: &mut Finished) -> Result<(), EngineError> {

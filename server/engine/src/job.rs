@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use redgreen_core::{Cancel, Events, Origin, Outcome, Patch, RelPath, Report, Status, TestId, TimedEvent};
 use redgreen_sandbox::Host;
 
+use crate::live::{self, Focus, Live};
 use crate::session::Session;
 use crate::store::Recorder;
 use crate::{
@@ -24,6 +26,10 @@ pub struct Job {
     pub tests: Vec<TestId>,
     /// Failing tests that are red on purpose: they are reported, and no cause or fix is looked for.
     pub spare: Vec<TestId>,
+    /// The [gists](live::gist) of patches that are not to be offered.
+    pub dismissed: Vec<String>,
+    /// An editor's coverage map, for a job that is about the user's own tree.
+    pub live: Option<Arc<Live>>,
     /// The editor's open documents. They are what is tested.
     pub buffers: BTreeMap<RelPath, String>,
     /// Nobody asked for this job, so it takes one core at the lowest priority, briefly, and only in a full sandbox.
@@ -41,6 +47,8 @@ pub struct Job {
 #[derive(Clone, Debug)]
 pub enum Task {
     Test,
+    /// Run the tests that the coverage map has as due.
+    Track(Focus),
     Explain,
     Fix,
     Verify(Proposal),
@@ -121,6 +129,8 @@ impl Job {
             overrides: Overrides::default(),
             tests: Vec::new(),
             spare: Vec::new(),
+            dismissed: Vec::new(),
+            live: None,
             buffers: BTreeMap::new(),
             unasked: false,
             apply: false,
@@ -163,6 +173,7 @@ impl Job {
             Task::Memory { clear } => crate::memory::manage(self, clear, finished),
             Task::Doctor => self.in_session(finished, doctor::doctor),
             Task::Test => self.in_session(finished, observe::test),
+            Task::Track(focus) => self.in_session(finished, |session, finished| live::track(session, &focus, finished)),
             Task::Explain => self.in_session(finished, explain::explain),
             Task::Fix => self.in_session(finished, fix::fix),
             Task::Analyze(report) => reproduce::analyze(self, &report, finished),

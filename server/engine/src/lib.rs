@@ -15,6 +15,7 @@ mod git;
 mod impact;
 mod job;
 mod journal;
+pub mod live;
 mod locate;
 mod memory;
 mod observe;

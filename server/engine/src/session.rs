@@ -45,7 +45,7 @@ impl<'a> Session<'a> {
                     "tests run unasked only in a full sandbox; start them with a command".to_owned(),
                 ));
             }
-            (settings.workers, settings.limits.background) = (1, true);
+            (settings.workers, settings.limits.background) = (1, settings.low_priority);
             settings.budget = settings.budget.min(UNASKED_SEARCH);
             settings.proof_budget = settings.proof_budget.min(UNASKED_RUN);
         }
@@ -82,8 +82,15 @@ impl<'a> Session<'a> {
         RunRequest { patch: tree.patch.clone(), tests: Some(tests.to_vec()), ..RunRequest::default() }
     }
 
-    /// Installs missing dependencies first, if the user has allowed it.
     pub fn run(&self, request: &RunRequest) -> Result<Run, EngineError> {
+        match self.job.live.as_ref().filter(|_| request.first && request.patch == self.tree.patch) {
+            Some(live) => live.first_run(self, request, |request| self.run_installing(request)),
+            None => self.run_installing(request),
+        }
+    }
+
+    /// Installs missing dependencies first, if the user has allowed it.
+    fn run_installing(&self, request: &RunRequest) -> Result<Run, EngineError> {
         let run = self.suite.run(request, &self.job.cancel);
         let lacks =
             matches!(run, Err(RunnerError::MissingDependencies { .. }) | Ok(Run { lacks_dependencies: true, .. }));
@@ -92,6 +99,7 @@ impl<'a> Session<'a> {
         }
         self.job.events.stage(Stage::Install);
         self.suite.install(&self.job.cancel)?;
+        self.mirror.note_installs();
         self.job.events.stage(Stage::Observe);
         Ok(self.suite.run(request, &self.job.cancel)?)
     }

@@ -49,13 +49,18 @@ pub struct Overrides {
     pub workers: Option<usize>,
     #[serde(alias = "memoryMb")]
     pub memory_mb: Option<u64>,
+    #[serde(alias = "workerIdle")]
+    pub worker_idle: Option<f64>,
+    #[serde(alias = "lowPriority")]
+    pub low_priority: Option<bool>,
     #[serde(flatten)]
     pub models: ModelSettings,
 }
 
 const PROJECT_KEYS: [&str; 8] =
     ["budget", "proof_budget", "test_timeout", "run", "command", "env", "folders", "services"];
-const USER_KEYS: [&str; 5] = ["isolation", "allow_network", "workers", "memory_mb", "allow"];
+const USER_KEYS: [&str; 7] =
+    ["isolation", "allow_network", "workers", "memory_mb", "allow", "worker_idle", "low_priority"];
 
 fn isolation<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Isolation>, D::Error> {
     Option::<String>::deserialize(from)?.map(|name| name.parse().map_err(serde::de::Error::custom)).transpose()
@@ -90,6 +95,10 @@ pub struct Settings {
     pub allow_network: bool,
     /// How many runs or workers go side by side.
     pub workers: usize,
+    /// How long an editor's warm worker waits for the next save.
+    pub worker_idle: Duration,
+    /// Whether unasked work yields to everything else. On a machine that is never idle it then hardly runs.
+    pub low_priority: bool,
     pub(crate) layout: Option<Layout>,
     pub(crate) limits: Limits,
     pub(crate) exceptions: Exceptions,
@@ -141,6 +150,8 @@ impl Settings {
             allow_network: first(sources, |from| from.allow_network).unwrap_or(false),
             workers: first(sources, |from| from.workers).unwrap_or_else(cores).clamp(1, most_workers),
             exceptions,
+            worker_idle: seconds("worker_idle", first(sources, |from| from.worker_idle), 300.0)?,
+            low_priority: first(sources, |from| from.low_priority).unwrap_or(true),
             layout: layout.map_err(|error| EngineError::BadInput(format!("REDGREEN_LAYOUT: {error}")))?,
             limits: Limits { memory_bytes, ..limits },
             models: given.models.over(&user.models),

@@ -94,7 +94,7 @@ pub fn diagnostic(mark: &Mark, view: &View, files: &Files) -> Option<Diagnostic>
 }
 
 pub fn range(at: &Location, files: &Files) -> Option<lsp::Range> {
-    Some(position::line_extent(files.text(&at.file)?, at.line))
+    Some(position::line_extent(files.text(&at.file)?, at.line, files.columns))
 }
 
 /// "test_total", "test_total and 2 other tests".

@@ -4,6 +4,7 @@
 //! an editor that is slow or never answers holds nothing up.
 
 use std::fmt::Display;
+use std::path::PathBuf;
 use std::sync::mpsc::Sender;
 use std::time::Duration;
 
@@ -16,7 +17,9 @@ use tower_lsp_server::ls_types::notification::{LogMessage, Notification, ShowMes
 use tower_lsp_server::ls_types::request::Request;
 use tower_lsp_server::ls_types::{LogMessageParams, MessageType, ProgressToken, ShowMessageParams};
 
+use crate::position::Columns;
 use crate::session::{Event, Session};
+use crate::workspace::Workspace;
 
 type Sending = std::pin::Pin<Box<dyn Future<Output = ()> + Send>>;
 
@@ -27,7 +30,20 @@ pub struct Editor {
     queue: UnboundedSender<Sending>,
     /// The way back to the owner of the state.
     pub events: Sender<Event>,
-    pub shows_progress: bool,
+    pub can: Abilities,
+}
+
+/// What the editor has said of itself.
+#[derive(Clone, Copy, Default)]
+pub struct Abilities {
+    pub columns: Columns,
+    pub show_progress: bool,
+    pub refresh_lenses: bool,
+    pub refresh_hints: bool,
+    /// It understands `redgreen/status`.
+    pub hear_status: bool,
+    /// It understands `redgreen/tests`.
+    pub hear_tests: bool,
 }
 
 /// Work-done progress, which ends with its latest message when this is dropped.
@@ -45,7 +61,7 @@ impl Editor {
                 sending.await;
             }
         });
-        Editor { client, runtime: Handle::current(), queue, events, shows_progress: false }
+        Editor { client, runtime: Handle::current(), queue, events, can: Abilities::default() }
     }
 
     pub fn notify<N: Notification + 'static>(&self, params: N::Params) {
@@ -65,6 +81,12 @@ impl Editor {
         });
     }
 
+    /// From any thread, has the owner of the state do something to the workspace at `root`, if that is still open.
+    pub fn post(&self, root: PathBuf, work: impl FnOnce(&mut Workspace) + Send + 'static) {
+        let call = move |session: &mut Session| session.rooted(&root).map_or((), work);
+        let _ = self.events.send(Event::Answered(Box::new(call)));
+    }
+
     /// One line, because a second one blocks Neovim and garbles Helix.
     pub fn say(&self, typ: MessageType, message: impl Display) {
         let message = words::sentence(&words::brief(&message.to_string(), 400));
@@ -77,7 +99,7 @@ impl Editor {
 
     pub fn progress(&self, token: ProgressToken, first: &str) -> Progress {
         let (messages, queued) = unbounded_channel();
-        if self.shows_progress {
+        if self.can.show_progress {
             self.runtime.spawn(show_progress(self.client.clone(), token.clone(), first.to_owned(), queued));
         }
         Progress { token, messages }

@@ -6,7 +6,7 @@
 use redgreen_core::{Bytes, FileChange, Patch, RelPath, SourceText};
 use tower_lsp_server::ls_types::*;
 
-use crate::files::Files;
+use crate::files::{BOM, Files};
 use crate::position;
 
 /// Whether every file has the text that the patch starts from.
@@ -62,10 +62,11 @@ pub fn workspace_edit(patch: &Patch, files: &Files) -> Option<WorkspaceEdit> {
                 let first_line = Range::new(Position::new(0, 0), Position::new(1, 0));
                 vec![TextEdit::new(first_line, change.text_after().as_str().to_owned())]
             }
-            (Some(_), Some(_)) => position::text_edits(&change.text_before(), &change.text_after()),
+            (Some(_), Some(_)) => position::text_edits(&change.text_before(), &change.text_after(), files.columns),
         };
         let ends = edits.iter_mut().flat_map(|edit| [&mut edit.range.start, &mut edit.range.end]);
-        ends.filter(|end| end.line == 0 && files.shows_bom(file)).for_each(|end| end.character += 1);
+        ends.filter(|end| end.line == 0 && files.shows_bom(file))
+            .for_each(|end| end.character += files.columns.width(BOM));
         operations.push(DocumentChangeOperation::Edit(TextDocumentEdit {
             text_document: OptionalVersionedTextDocumentIdentifier { uri, version: files.version(file) },
             edits: edits.into_iter().map(OneOf::Left).collect(),

@@ -11,16 +11,17 @@ use redgreen_core::{RelPath, SourceText};
 use ropey::Rope;
 use tower_lsp_server::ls_types::{TextDocumentContentChangeEvent, TextDocumentItem, Uri};
 
-use crate::position;
+use crate::position::{self, Columns};
 use crate::uri::Root;
 
 /// Without a byte order mark.
 pub type Text = Rc<SourceText>;
 
-const BOM: char = '\u{feff}';
+pub const BOM: char = '\u{feff}';
 
 pub struct Files {
     pub root: Root,
+    pub columns: Columns,
     known: BTreeMap<RelPath, File>,
     /// Counts changes on disk to files whose earlier text is not known.
     unknown_changes: u64,
@@ -47,8 +48,8 @@ pub struct Snapshot {
 }
 
 impl Files {
-    pub fn new(root: Root) -> Files {
-        Files { root, known: BTreeMap::new(), unknown_changes: 0 }
+    pub fn new(root: Root, columns: Columns) -> Files {
+        Files { root, columns, known: BTreeMap::new(), unknown_changes: 0 }
     }
 
     /// Whether the buffer differs from what was on disk.
@@ -63,7 +64,7 @@ impl Files {
     pub fn edit(&mut self, file: &RelPath, version: Option<i32>, changes: &[TextDocumentContentChangeEvent]) -> bool {
         let Some(known) = self.known.get_mut(file) else { return false };
         let Some(buffer) = &mut known.buffer else { return false };
-        changes.iter().for_each(|change| position::apply_change(&mut buffer.rope, change));
+        changes.iter().for_each(|change| position::apply_change(&mut buffer.rope, change, self.columns));
         buffer.version = version.unwrap_or(buffer.version);
         known.read_buffer()
     }
@@ -72,6 +73,13 @@ impl Files {
     pub fn close(&mut self, file: &RelPath) -> bool {
         self.know(file).buffer = None;
         self.reload(file)
+    }
+
+    /// Forgets these files, and returns those of them that were open, for another owner.
+    pub fn give_up(&mut self, picked: impl Fn(&RelPath) -> bool) -> Vec<TextDocumentItem> {
+        let files: Vec<RelPath> = self.known.keys().filter(|file| picked(file)).cloned().collect();
+        let buffers = files.iter().filter_map(|file| self.known.remove(file)?.buffer);
+        buffers.map(|it| TextDocumentItem::new(it.uri, String::new(), it.version, it.rope.to_string())).collect()
     }
 
     /// Reads a known file again, unless it is open. Returns whether its text changed.
@@ -101,6 +109,10 @@ impl Files {
 
     pub fn is_known(&self, file: &RelPath) -> bool {
         self.known.contains_key(file)
+    }
+
+    pub fn is_open(&self, file: &RelPath) -> bool {
+        self.buffer(file).is_some()
     }
 
     pub fn is_on_disk(&self, file: &RelPath) -> bool {
@@ -190,7 +202,7 @@ impl File {
     }
 }
 
-fn same(a: &Option<Text>, b: &Option<Text>) -> bool {
+pub fn same(a: &Option<Text>, b: &Option<Text>) -> bool {
     match (a, b) {
         (Some(a), Some(b)) => Rc::ptr_eq(a, b) || a.as_str() == b.as_str(),
         _ => a.is_none() && b.is_none(),

@@ -8,6 +8,9 @@
 //! Invariant: one thread owns all state and takes one event at a time. It never waits for a job or for the editor, so
 //! hover and code actions are answered from memory whatever is running.
 
+mod account;
+mod beacon;
+mod chores;
 mod commands;
 mod diagnostics;
 mod editor;
@@ -16,14 +19,19 @@ mod files;
 mod findings;
 mod follow;
 mod handlers;
+mod hints;
 mod inbox;
 mod jobs;
 mod landing;
+mod memory;
 mod new_tests;
+mod outcomes;
 mod position;
 mod requests;
 mod schedule;
 mod session;
+mod showing;
+mod tracking;
 mod uri;
 mod view;
 mod watcher;

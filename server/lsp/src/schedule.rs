@@ -1,38 +1,38 @@
-//! Decides what runs, and when, without being asked.
+//! Decides when unasked work starts.
 //!
-//! Invariant: with `run = "manual"` nothing does. Unasked work never cancels a job that the user has asked for; it
-//! waits for its end.
+//! Invariant: none does with `run = "manual"`, while paused, or on half-typed code. It never cancels a job that the
+//! user has asked for; it waits for its end.
 
-use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use redgreen_core::{RelPath, SourceText, TestId};
-use redgreen_engine::{Proposal, RunMode, Task};
+use redgreen_core::{Location, SourceText};
+use redgreen_engine::RunMode;
 use redgreen_syntax::Source;
 
-use crate::jobs::{Adopt, Run};
+use crate::files::Text;
+use crate::jobs::Adopt;
 use crate::workspace::Workspace;
 
-/// In a suite that takes longer, the failing tests get a run of their own first.
-const QUICK_SUITE: Duration = Duration::from_secs(4);
-
-/// Ordered by how much each makes run.
+/// One that is waiting gives way only to a later one in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Trigger {
-    /// Typing, which at most has a withdrawn fix proven again.
+    /// Typing, which gets a cold run only if a warm one shows that it has changed a verdict.
     Edit,
     Open,
-    /// A save, an applied patch or a change on disk.
+    /// A save, or an applied patch.
     Save,
+    /// A change on disk that the editor has not made.
+    Outside,
 }
 
 impl Trigger {
-    /// How long nothing more must happen: editors open and save files in bursts.
+    /// How long nothing more must happen: editors open and save files in bursts, and a checkout writes for a while.
     fn pause(self) -> Duration {
         Duration::from_millis(match self {
-            Trigger::Edit => 1000,
-            Trigger::Open => 300,
-            Trigger::Save => 150,
+            Trigger::Edit => 800,
+            Trigger::Open => 100,
+            Trigger::Save => 5,
+            Trigger::Outside => 400,
         })
     }
 }
@@ -40,15 +40,20 @@ impl Trigger {
 #[derive(Default)]
 pub struct Schedule {
     waiting: Option<(Trigger, Instant)>,
-    /// Only the first file opened starts the tests.
+    /// Only the first source file opened starts the tests.
     pub has_opened: bool,
     /// The last complaint about a settings file, so that it is made once.
     complaint: Option<String>,
+    /// The syntax error that has kept the last pass from starting.
+    pub half_typed: Option<Location>,
+    /// That pass, which starts once the code parses again.
+    held_back: Option<Trigger>,
 }
 
 impl Schedule {
     /// Returns whether tests were about to run.
     pub fn clear(&mut self) -> bool {
+        (self.half_typed, self.held_back) = (None, None);
         self.waiting.take().is_some_and(|(trigger, _)| trigger > Trigger::Edit)
     }
 }
@@ -61,49 +66,36 @@ impl Workspace {
     }
 
     /// When [`Workspace::start_due`] has something to do, unless an event comes first.
-    pub fn due(&self) -> Option<Instant> {
-        let free = self.overrides.is_some() && self.jobs.running.as_ref().is_none_or(|running| !running.run.asked);
-        self.schedule.waiting.filter(|_| free).map(|(_, due)| due)
+    pub fn start_time(&self) -> Option<Instant> {
+        let (trigger, time) = self.schedule.waiting?;
+        // Typing would otherwise keep a worker from ever getting ready, or take a save's cold run away.
+        let must_wait = self.jobs.is_asked() || (trigger == Trigger::Edit && self.jobs.chore.is_some());
+        (self.overrides.is_some() && !must_wait).then_some(time)
     }
 
     pub fn start_due(&mut self) {
-        let due = self.due().is_some_and(|due| due <= Instant::now());
+        let due = self.start_time().is_some_and(|time| time <= Instant::now());
         let Some((trigger, _)) = self.schedule.waiting.take_if(|_| due) else { return };
         if !self.allows(trigger) {
             return;
         }
-        let live = self.jobs.running.as_ref().filter(|running| running.run.adopt == Adopt::AsTheyCome);
-        match live {
-            None if trigger == Trigger::Edit => self.prove_after_typing(),
-            Some(running) if trigger == Trigger::Edit || self.files.is_current(&running.snapshot) => {}
-            _ => self.failing_tests_first(),
+        let trigger = self.schedule.held_back.take().map_or(trigger, |earlier| earlier.max(trigger));
+        self.schedule.half_typed = self.half_typed();
+        self.refresh();
+        if let Some(at) = &self.schedule.half_typed {
+            self.schedule.held_back = Some(trigger);
+            return self.editor.log(format!("No tests run while there is a syntax error at {at}."));
+        }
+        match self.jobs.running.as_ref().filter(|running| running.run.adopt == Adopt::AsTheyCome) {
+            Some(running) if self.files.is_current(&running.snapshot) => {}
+            replaced => self.begin_pass(trigger, trigger > Trigger::Edit || replaced.is_some() || self.pass.is_some()),
         }
     }
 
-    /// Looks for a fix. An earlier one that still applies is proven again, and if it is enough there is no search.
-    pub fn find_fix(&mut self, tests: Vec<TestId>, asked: bool) {
-        let fix = self.findings.fix.as_ref().filter(|fix| tests.iter().all(|id| fix.verified.targets().contains(id)));
-        let Some(patch) = fix.and_then(|fix| fix.rebased(&self.files)) else {
-            return self.start(Run::new(Task::Fix, tests, asked));
-        };
-        let known: BTreeSet<TestId> = self.findings.failing().filter(|_| !asked).cloned().collect();
-        let prove = Run::new(Task::Verify(Proposal::Patch(patch)), tests.clone(), asked);
-        self.start(prove.then(move |workspace, finished| {
-            let report = &finished.report;
-            let settled = |id: &TestId| {
-                let spared = !asked && workspace.new_tests.spared().contains(id);
-                spared || known.contains(id) || report.targets.contains(id) || !(tests.is_empty() || tests.contains(id))
-            };
-            if finished.verified.is_none() {
-                workspace.findings.fix = None;
-            } else if report.failures.iter().all(|failure| settled(&failure.id)) {
-                return;
-            }
-            workspace.start(Run::new(Task::Fix, tests, asked));
-        }));
-    }
-
-    fn allows(&mut self, trigger: Trigger) -> bool {
+    pub fn allows(&mut self, trigger: Trigger) -> bool {
+        if self.choices.paused || self.overrides.is_none() {
+            return false;
+        }
         let settings = self.job().settings();
         let complaint = settings.as_ref().err().map(ToString::to_string);
         if let Some(new) = complaint.as_ref().filter(|_| complaint != self.schedule.complaint) {
@@ -112,35 +104,22 @@ impl Workspace {
         self.schedule.complaint = complaint;
         settings.is_ok_and(|settings| match settings.run {
             RunMode::Auto => true,
-            RunMode::Save => trigger == Trigger::Save,
+            RunMode::Save => trigger >= Trigger::Save,
             RunMode::Manual => false,
         })
     }
 
-    fn failing_tests_first(&mut self) {
-        // By file, as the user may have renamed or removed a test.
-        let files: BTreeSet<RelPath> = self.findings.failing().map(TestId::file).collect();
-        let files: Vec<TestId> =
-            files.iter().filter(|file| self.files.is_on_disk(file)).map(|file| TestId::new(file.as_str())).collect();
-        if files.is_empty() || self.jobs.suite_time.is_some_and(|time| time < QUICK_SUITE) {
-            return self.find_fix(Vec::new(), false);
-        }
-        self.start(Run::new(Task::Test, files, false).then(|workspace, _| {
-            // A run that is stopped before its end reaches the failing tests only if they are named.
-            let named = workspace.findings.failing().filter(|_| workspace.jobs.cut_short).cloned().collect();
-            workspace.find_fix(named, false);
-        }));
-    }
-
-    fn prove_after_typing(&mut self) {
-        let Some(fix) = self.findings.fix.as_ref().filter(|fix| !fix.is_current(&self.files)) else { return };
-        let half_typed = self.files.changed_since(&fix.snapshot).any(|file| {
-            let source = self.files.text(file).and_then(|text| Source::parse(file.clone(), SourceText::clone(text)));
-            source.is_some_and(|source| source.syntax_error().is_some())
-        });
-        if let Some(patch) = fix.rebased(&self.files).filter(|_| !half_typed) {
-            let prove = Run::new(Task::Verify(Proposal::Patch(patch)), Vec::new(), false);
-            self.start(Run { adopt: Adopt::GoodNews, ..prove });
-        }
+    /// The first syntax error that the user has typed since the last run. One that was there already does not count, as
+    /// it may be syntax that redgreen's grammar lacks.
+    fn half_typed(&mut self) -> Option<Location> {
+        let tested = &self.findings.snapshot;
+        let edited: Vec<_> =
+            self.files.changed_since(tested).filter(|file| self.files.is_open(file)).cloned().collect();
+        edited.into_iter().find_map(|file| {
+            let error = |text: &Text| Source::parse(file.clone(), SourceText::clone(text))?.syntax_error();
+            let line = error(self.files.text(&file)?)?;
+            let was_sound = self.files.text_in(tested, &file).is_none_or(|text| error(&text).is_none());
+            was_sound.then_some(Location { file, line })
+        })
     }
 }

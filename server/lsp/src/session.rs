@@ -3,20 +3,24 @@
 //! Invariant: a panic while handling an event costs that event alone.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Instant;
 
 use redgreen_core::RelPath;
+use redgreen_engine::live::Workers;
 use serde_json::Value;
 use tokio::sync::oneshot;
 use tower_lsp_server::jsonrpc;
 use tower_lsp_server::ls_types::*;
 
 use crate::editor::Editor;
+use crate::files::Files;
 use crate::jobs::{JobId, News};
-use crate::requests::{code_action, configuration, documents, execute_command, hover, initialize};
-use crate::uri;
+use crate::requests::{
+    code_action, code_lens, configuration, documents, execute_command, folders, hover, initialize, inlay_hint,
+};
+use crate::uri::{self, Root};
 use crate::workspace::Workspace;
 
 pub type Reply<T> = oneshot::Sender<T>;
@@ -25,20 +29,21 @@ pub enum Event {
     Initialize(Box<InitializeParams>, Reply<InitializeResult>),
     Initialized,
     SettingsChanged(Value),
+    FoldersChanged(WorkspaceFoldersChangeEvent),
     Opened(DidOpenTextDocumentParams),
     Changed(DidChangeTextDocumentParams),
     Saved(DidSaveTextDocumentParams),
     Closed(DidCloseTextDocumentParams),
     Hover(HoverParams, Reply<Option<Hover>>),
     CodeAction(CodeActionParams, Reply<CodeActionResponse>),
+    CodeLens(CodeLensParams, Reply<Vec<CodeLens>>),
+    InlayHint(InlayHintParams, Reply<Vec<InlayHint>>),
     Command(ExecuteCommandParams, Reply<jsonrpc::Result<()>>),
     CancelProgress(ProgressToken),
     Shutdown(Reply<()>),
-    /// The editor has answered a request of the server's.
+    /// The editor has answered a request of the server's, or another thread has something to hand in.
     Answered(Box<dyn FnOnce(&mut Session) + Send>),
     Job(JobId, News),
-    /// Something changed on disk.
-    Written(PathBuf),
     /// The connection has ended.
     Gone,
 }
@@ -47,13 +52,18 @@ pub struct Session {
     pub editor: Editor,
     /// The most recently used comes first.
     pub workspaces: Vec<Workspace>,
+    /// The open documents that lie in no workspace, until a folder is added that has them.
+    pub outside: Files,
+    pub workers: Workers,
     pub settings: configuration::Source,
     shut_down: bool,
 }
 
 impl Session {
     pub fn new(editor: Editor) -> Session {
-        Session { editor, workspaces: Vec::new(), settings: configuration::Source::default(), shut_down: false }
+        let outside = Files::new(Root::new("/".into()), editor.can.columns);
+        let (workspaces, workers, settings) = Default::default();
+        Session { editor, workspaces, outside, workers, settings, shut_down: false }
     }
 
     /// Returns, once every job has stopped, whether the editor asked for the shutdown.
@@ -79,16 +89,30 @@ impl Session {
     }
 
     /// The innermost workspace that holds the file.
-    pub fn find(&mut self, path: &Path) -> Option<(&mut Workspace, RelPath)> {
-        let (index, file) = self.locate(path)?;
+    pub fn find(&mut self, uri: &Uri) -> Option<(&mut Workspace, RelPath)> {
+        let (index, file) = self.locate(&uri::to_path(uri)?)?;
         Some((&mut self.workspaces[index], file))
+    }
+
+    /// `None` if the folder has been removed.
+    pub fn rooted(&mut self, root: &Path) -> Option<&mut Workspace> {
+        self.workspaces.iter_mut().find(|workspace| workspace.files.root.real == root)
+    }
+
+    /// Keeps up with a document that no workspace holds.
+    pub fn stray(&mut self, uri: &Uri, change: impl FnOnce(&mut Files, &RelPath) -> bool) {
+        if let Some(file) = uri::to_path(uri).and_then(|path| self.outside.root.file(&path)) {
+            change(&mut self.outside, &file);
+        }
     }
 
     /// As [`Session::find`], for a document that the user is working in.
     pub fn visit(&mut self, uri: &Uri) -> Option<(&mut Workspace, RelPath)> {
         let (index, file) = self.locate(&uri::to_path(uri)?)?;
         self.workspaces[..=index].rotate_right(1);
-        self.workspaces[0].recent = Some(file.clone());
+        if !file.is_root() {
+            self.workspaces[0].recent = Some(file.clone());
+        }
         Some((&mut self.workspaces[0], file))
     }
 
@@ -106,14 +130,20 @@ impl Session {
     fn handle(&mut self, event: Event) {
         match event {
             Event::Initialize(params, reply) => drop(reply.send(initialize::answer(self, *params))),
-            Event::Initialized => configuration::pull(self),
-            Event::SettingsChanged(settings) => configuration::changed(self, &settings),
-            Event::Opened(params) => documents::opened(self, params),
+            Event::Initialized => {
+                self.workspaces.iter_mut().for_each(Workspace::recall);
+                configuration::pull(self);
+            }
+            Event::FoldersChanged(event) => folders::changed(self, &event),
+            Event::SettingsChanged(settings) => configuration::changed(self, settings),
+            Event::Opened(params) => documents::opened(self, params.text_document),
             Event::Changed(params) => documents::changed(self, &params),
             Event::Saved(params) => documents::saved(self, params),
             Event::Closed(params) => documents::closed(self, &params),
             Event::Hover(params, reply) => drop(reply.send(hover::answer(self, &params))),
             Event::CodeAction(params, reply) => drop(reply.send(code_action::answer(self, &params))),
+            Event::CodeLens(params, reply) => drop(reply.send(code_lens::answer(self, &params))),
+            Event::InlayHint(params, reply) => drop(reply.send(inlay_hint::answer(self, &params))),
             Event::Command(params, reply) => drop(reply.send(execute_command::answer(self, params))),
             Event::CancelProgress(token) => {
                 for workspace in self.workspaces.iter_mut().filter(|workspace| workspace.jobs.shows(&token)) {
@@ -132,7 +162,6 @@ impl Session {
                     workspace.hear(news);
                 }
             }
-            Event::Written(path) => documents::written(self, &path),
             Event::Gone => {}
         }
     }

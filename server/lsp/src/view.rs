@@ -5,17 +5,22 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use redgreen_core::{Failure, Location, RelPath, Stage, Suspect, TestId};
+use redgreen_core::{Failure, Location, RelPath, Risk, Suspect, TestId};
 
 use crate::files::{Files, Text};
 use crate::findings::Findings;
 use crate::follow::LineMap;
+use crate::hints::{self, Hint};
+
+/// More files than this that fail to load with one message are one failure.
+const STORM: usize = 3;
 
 #[derive(Default)]
 pub struct View {
     pub failures: Vec<Failure>,
     pub causes: Vec<Suspect>,
     pub marks: Vec<Mark>,
+    pub hints: Vec<Hint>,
     /// The tests that the fix on offer turns green; empty if there is none.
     pub fixed: BTreeSet<TestId>,
     /// The title of that fix, with the scope of its proof if that is short of full.
@@ -41,7 +46,7 @@ pub struct Mark {
 }
 
 impl View {
-    pub fn new(findings: &Findings, files: &Files, activity: Option<Stage>) -> View {
+    pub fn new(findings: &Findings, files: &Files, muted: &BTreeSet<TestId>, state: Option<String>) -> View {
         let mut maps = BTreeMap::new();
         let mut follow = |file: &RelPath, line: u32, old: &Option<Text>| match (old, files.text(file)) {
             (Some(old), Some(new)) => {
@@ -49,7 +54,7 @@ impl View {
             }
             _ => line,
         };
-        let mut view = View::default();
+        let mut view = View { state, ..View::default() };
         for failure in &findings.failures {
             let line = follow(&failure.item.file, failure.item.line, &failure.text);
             view.failures.push(Failure { line, ..failure.item.clone() });
@@ -62,16 +67,17 @@ impl View {
         if let Some(fix) = findings.fix.as_ref().filter(|fix| fix.is_current(files)) {
             view.fixed = fix.verified.targets().iter().cloned().collect();
             view.fix_title = redgreen_report::markdown::scoped_title(&fix.title, fix.verified.scope());
+            view.fix_title.extend((fix.verified.impact().risk == Risk::High).then_some(" (high risk)"));
             let failures = view.select(|failure| view.fixed.contains(&failure.id));
             // A patch that only adds files has no line of its own.
             let at = fix.verified.patch().first_change().or_else(|| Some(location(&view.failures[*failures.first()?])));
             view.marks.extend(at.map(|at| Mark { kind: Kind::Fix, at, failures }));
         }
+        for mark in &mut view.marks {
+            mark.failures.retain(|&index| !muted.contains(&view.failures[index].id));
+        }
         view.marks.retain(|mark| files.text(&mark.at.file).is_some() && !mark.failures.is_empty());
-        view.state = match activity {
-            Some(stage) => Some(format!("{}…", stage.title().to_lowercase())),
-            None => (!files.is_current(&findings.snapshot)).then(|| "edited since this run".to_owned()),
-        };
+        view.hints = hints::of(findings, files, |id| !muted.contains(id) && !findings.is_restored);
         view
     }
 
@@ -97,8 +103,13 @@ impl View {
 
     fn mark_failures(&mut self) {
         let mut lines: BTreeMap<Location, Vec<usize>> = BTreeMap::new();
+        let mut unloaded: BTreeMap<&str, Vec<&Failure>> = BTreeMap::new();
+        for failure in self.failures.iter().filter(|failure| failure.id.name().is_none()) {
+            unloaded.entry(&failure.message).or_default().push(failure);
+        }
         for (index, failure) in self.failures.iter().enumerate() {
-            lines.entry(location(failure)).or_default().push(index);
+            let alike = unloaded.get(&*failure.message).filter(|all| all.len() > STORM && failure.id.name().is_none());
+            lines.entry(location(alike.map_or(failure, |all| all[0]))).or_default().push(index);
         }
         self.marks.extend(lines.into_iter().map(|(at, failures)| Mark { kind: Kind::Failure, at, failures }));
         for (index, cause) in self.causes.iter().enumerate() {

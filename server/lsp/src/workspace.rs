@@ -3,18 +3,25 @@
 //! Invariant: what the editor shows is a function of this state. Whatever changes the state calls
 //! [`Workspace::refresh`], and the difference is published once the events have settled.
 
-use redgreen_core::{RelPath, Report};
+use std::sync::Arc;
+use std::time::Instant;
+
+use redgreen_core::{RelPath, Report, TestId};
+use redgreen_engine::live::{Live, Overview, Workers};
 use redgreen_engine::{Host, Job, Overrides};
 use tower_lsp_server::ls_types::MessageType;
 
+use crate::beacon::Beacon;
 use crate::diagnostics::Published;
 use crate::editor::Editor;
 use crate::files::Files;
 use crate::findings::Findings;
 use crate::jobs::Jobs;
-use crate::landing::Landing;
+use crate::landing::{Landing, Torn};
+use crate::memory::{Choices, Memory};
 use crate::new_tests::NewTests;
 use crate::schedule::{Schedule, Trigger};
+use crate::tracking::Pass;
 use crate::uri::Root;
 use crate::view::View;
 use crate::watcher::Watcher;
@@ -24,36 +31,58 @@ pub struct Workspace {
     pub host: Host,
     /// The editor's settings; `None` while they are awaited or invalid, and then nothing runs unasked.
     pub overrides: Option<Overrides>,
+    /// The name of the model in the settings, as of the last job or change to them.
+    pub model: Option<String>,
     pub files: Files,
     pub findings: Findings,
     pub new_tests: NewTests,
     pub jobs: Jobs,
     pub schedule: Schedule,
+    /// The coverage map and the warm workers, which only the job thread uses.
+    pub live: Arc<Live>,
+    /// The map as it was after the last job.
+    pub overview: Overview,
+    pub pass: Option<Pass>,
+    /// Whether tests have run unasked since the editor started. Until then, anything may have changed.
+    pub has_run: bool,
+    pub choices: Choices,
+    pub memory: Memory,
     /// An edit that the editor has been asked to make.
     pub landing: Option<Landing>,
+    pub torn: Option<Torn>,
     /// The file that the user was last in.
     pub recent: Option<RelPath>,
     pub last_report: Option<Report>,
     pub published: Published,
-    pub watcher: Watcher,
+    pub beacon: Beacon,
+    watcher: Watcher,
     /// Read it after [`Workspace::update_view`].
     pub view: View,
     view_is_stale: bool,
 }
 
 impl Workspace {
-    pub fn new(root: Root, editor: Editor) -> Workspace {
+    pub fn new(root: Root, editor: Editor, workers: &Workers) -> Workspace {
         Workspace {
-            watcher: Watcher::new(editor.events.clone()),
+            watcher: Watcher::start(Job::new(&root.real), editor.clone()),
+            files: Files::new(root, editor.can.columns),
             editor,
             host: Host::current(),
             overrides: None,
-            files: Files::new(root),
+            model: None,
             findings: Findings::default(),
             new_tests: NewTests::default(),
             jobs: Jobs::default(),
             schedule: Schedule::default(),
+            live: Live::new(workers),
+            overview: Overview::default(),
+            pass: None,
+            has_run: false,
+            choices: Choices::default(),
+            memory: Memory::default(),
             landing: None,
+            torn: None,
+            beacon: Beacon::default(),
             recent: None,
             last_report: None,
             published: Published::default(),
@@ -68,25 +97,66 @@ impl Workspace {
         Job { host: self.host.clone(), overrides, ..Job::new(&self.files.root.real) }
     }
 
+    pub fn read_model(&mut self) {
+        self.model = self.job().settings().ok().and_then(|settings| settings.model_name());
+    }
+
     pub fn refresh(&mut self) {
         self.view_is_stale = true;
     }
 
-    /// The text of a file has changed, in the editor or on disk.
+    /// As [`Workspace::refresh`], when the list of tests or a verdict may have changed.
+    pub fn tests_changed(&mut self) {
+        self.beacon.tests_are_stale = true;
+        self.refresh();
+    }
+
+    pub fn take_overview(&mut self, overview: Overview) {
+        self.new_tests.ran(&overview.tests.iter().map(|(id, test)| (id.clone(), test.status)).collect::<Vec<_>>());
+        self.overview = overview;
+        self.tests_changed();
+    }
+
+    /// Whether a failure of this test gets no search unless the user names it.
+    pub fn is_spared(&self, id: &TestId) -> bool {
+        self.new_tests.spared().contains(id) || self.choices.muted.contains(id)
+    }
+
+    /// Files were written on disk. `count` says that tests may depend on them, even if nothing here has looked at them.
+    pub fn written(&mut self, files: &[RelPath], count: bool) {
+        for file in files {
+            // Something else may have read the file first, and so have taken the change without starting a run.
+            let is_untested = |files: &Files| !files.is_open(file) && !files.is_current(&self.findings.snapshot);
+            if (count || self.files.is_known(file)) && (self.files.written(file) || is_untested(&self.files)) {
+                self.text_changed(Trigger::Outside);
+            }
+        }
+    }
+
+    /// The text of a file has changed, in the editor or on disk. That starts nothing until the user has opened some of
+    /// the project's code, or has run its tests.
     pub fn text_changed(&mut self, trigger: Trigger) {
         self.refresh();
-        self.schedule(trigger);
+        if self.schedule.has_opened || self.last_report.is_some() {
+            self.schedule(trigger);
+        }
     }
 
     /// Reads files again that an edit is about to touch, in case their change on disk has gone unnoticed.
     pub fn reload<'a>(&mut self, files: impl Iterator<Item = &'a RelPath>) {
         if files.filter(|file| self.files.reload(file)).count() > 0 {
-            self.text_changed(Trigger::Save);
+            self.text_changed(Trigger::Outside);
         }
+    }
+
+    /// When [`Workspace::settle`] has something to do, unless an event comes first.
+    pub fn due(&self) -> Option<Instant> {
+        self.start_time().into_iter().chain(self.torn.as_ref().map(|torn| torn.due)).min()
     }
 
     /// Starts what is due and publishes what has changed.
     pub fn settle(&mut self) {
+        self.mend_torn();
         self.update_view();
         self.start_due();
         self.update_view();
@@ -95,12 +165,26 @@ impl Workspace {
     pub fn update_view(&mut self) {
         if std::mem::take(&mut self.view_is_stale) {
             self.check_landing();
-            self.view = View::new(&self.findings, &self.files, self.jobs.activity());
+            self.view = View::new(&self.findings, &self.files, &self.choices.muted, self.state());
             self.published.update(&self.view, &self.files, &self.editor);
-            for folder in self.files.folders() {
-                self.watcher.watch(folder.under(&self.files.root.real));
-            }
+            self.signal();
+            self.files.folders().into_iter().for_each(|folder| self.watcher.watch(folder));
         }
+    }
+
+    /// What is under way, or why the findings may be out of date.
+    fn state(&self) -> Option<String> {
+        let is_edited = !self.files.is_current(&self.findings.snapshot);
+        let mut words = Vec::new();
+        words.extend(self.findings.is_restored.then(|| "stale: from the last session".to_owned()));
+        match (self.jobs.activity(), self.schedule.half_typed.as_ref().filter(|_| is_edited)) {
+            (Some(stage), _) => words.push(format!("{}…", stage.title().to_lowercase())),
+            _ if self.findings.is_restored => {}
+            (None, Some(at)) => words.push(format!("edited since this run; syntax error at {at}")),
+            (None, None) => words.extend(is_edited.then(|| "edited since this run".to_owned())),
+        }
+        words.extend((self.choices.paused && !words.is_empty()).then(|| "paused".to_owned()));
+        (!words.is_empty()).then(|| words.join("; "))
     }
 
     pub fn inform(&self, message: impl std::fmt::Display) {

@@ -8,7 +8,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use redgreen_core::{Coverage, RelPath, TestId, TestResult, redact};
+use redgreen_core::{Coverage, RelPath, TestError, TestId, TestResult, redact};
 use serde::Deserialize;
 
 /// A longer line is no probe's, and is dropped rather than held in memory.
@@ -102,18 +102,19 @@ impl Inbox {
 fn parse(line: &str) -> Option<Message> {
     let mut message = serde_json::from_str(line).ok()?;
     if let Message::Result(result) = &mut message {
-        if let Some(error) = &mut result.error {
-            for text in [Some(&mut error.message), error.expected.as_mut(), error.actual.as_mut()].into_iter().flatten()
-            {
-                *text = redact(text);
-            }
-        }
+        result.error.iter_mut().for_each(mask);
         // Probes may list lines in any order.
         let reported = std::mem::take(&mut result.coverage);
         result.coverage.merge(reported);
         result.seconds = result.seconds.clamp(0.0, 1e6);
     }
     Some(message)
+}
+
+pub(crate) fn mask(error: &mut TestError) {
+    for text in [Some(&mut error.message), error.expected.as_mut(), error.actual.as_mut()].into_iter().flatten() {
+        *text = redact(text);
+    }
 }
 
 #[cfg(test)]

@@ -52,7 +52,7 @@ impl Cold<'_> {
     pub fn run(&self, tests: Option<&[TestId]>, run: &mut Run) -> Result<(), RunnerError> {
         let others: BTreeSet<TestId> = run.results.keys().cloned().collect();
         let own = |run: &Run| run.results.keys().filter(|id| !others.contains(id)).cloned().collect::<Vec<_>>();
-        let mut skip = Vec::new();
+        let mut skip = self.request.skip.clone();
         for _ in 0..=MAX_RESUMES {
             let start = Start { mode: Mode::Cold, tests, skip: &skip, request: self.request };
             let (channel, commands) = self.suite.prepare(self.runner, self.layer, &start)?;
@@ -83,7 +83,7 @@ impl Cold<'_> {
                 End::Hung(id) => {
                     let message = format!("did not end within {} s", self.suite.timeout_of(self.request).as_secs_f64());
                     run.record(TestResult::failed(id, TestError::new(TestError::TIMEOUT, message)));
-                    skip = own(run);
+                    skip = [self.request.skip.clone(), own(run)].concat();
                     continue;
                 }
                 End::Exited(exit) => exit,
@@ -96,7 +96,7 @@ impl Cold<'_> {
                 let message = format!("the test process {exit} before this had a result");
                 run.record(TestResult::failed(id, TestError::new(TestError::CRASH, message)));
             }
-            skip = own(run);
+            skip = [self.request.skip.clone(), own(run)].concat();
         }
         self.fail_project(
             run,
@@ -136,6 +136,7 @@ impl Cold<'_> {
             return Ok(match (exit, overdue) {
                 (Some(exit), _) => End::Exited(exit),
                 (None, Some((id, _))) => End::Hung(id.clone()),
+                _ if self.request.stop.is_cancelled() => End::Deadline,
                 _ if self.request.deadline.is_some_and(|deadline| Instant::now() > deadline) => End::Deadline,
                 _ if progress.running.is_empty() && heard.elapsed() > if all_ended { LINGER } else { SILENCE } => {
                     End::Silent

@@ -21,7 +21,7 @@ pub use run::{Run, RunRequest};
 pub use runner::{Context, Diagnosis, Launch, Mode, Role, Runner, RunnerSettings};
 pub use services::Service;
 pub use suite::Suite;
-pub use worker::{Change, Level, Trial, TrialOutcome, TrialReply, Watch, Worker};
+pub use worker::{Change, Examined, Level, Trial, TrialOutcome, TrialReply, Watch, Worker};
 
 #[cfg(test)]
 fn seeded() -> proptest::test_runner::Config {

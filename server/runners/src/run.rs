@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use redgreen_core::{Coverage, Events, Patch, RelPath, Status, TestCounts, TestId, TestResult};
+use redgreen_core::{Cancel, Coverage, Events, Patch, RelPath, Status, TestCounts, TestId, TestResult};
 
 #[derive(Clone, Default)]
 pub struct RunRequest {
@@ -11,6 +11,8 @@ pub struct RunRequest {
     pub patch: Patch,
     /// `None` for all.
     pub tests: Option<Vec<TestId>>,
+    /// Tests to leave out, matched exactly. A file's id leaves out that file.
+    pub skip: Vec<TestId>,
     pub coverage: bool,
     /// The job's first run, of the user's own tree: the only one that may write the persistent cache.
     pub first: bool,
@@ -20,6 +22,8 @@ pub struct RunRequest {
     pub test_timeout: Option<Duration>,
     /// When to stop and return what there is.
     pub deadline: Option<Instant>,
+    /// Brings the deadline forward to now.
+    pub stop: Cancel,
     /// Told the counts as they grow.
     pub events: Events,
 }

@@ -63,7 +63,8 @@ pub struct Launch<'a> {
     pub channel: &'a Path,
     /// `None` for all.
     pub tests: Option<&'a [TestId]>,
-    pub skip: &'a [TestId],
+    /// An earlier start has run in this layer, and has left its build there.
+    pub resumed: bool,
     pub coverage: bool,
     /// How the tree differs from the files on disk.
     pub patch: &'a Patch,

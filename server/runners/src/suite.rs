@@ -216,7 +216,7 @@ impl Suite {
             probes: &self.probes,
             channel,
             tests,
-            skip,
+            resumed: skip.len() > request.skip.len(),
             coverage,
             patch,
             proof,

@@ -7,14 +7,14 @@ use std::io::{ErrorKind, Read, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use redgreen_core::{Cancel, RelPath, Splice, TestId, Visit, redact};
+use redgreen_core::{Cancel, RelPath, Splice, TestError, TestId, Visit, redact};
 use redgreen_sandbox::{Layer, Process};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{Mode, OFlags};
 use serde::{Deserialize, Serialize};
 
 use crate::RunnerError;
-use crate::channel::Lines;
+use crate::channel::{Lines, mask};
 use crate::cold::last_lines;
 use crate::services::Reset;
 
@@ -83,11 +83,27 @@ pub struct TrialReply {
     pub visits: Vec<Visit>,
 }
 
+/// A reply with its error in full, as a cold run gives it, where the worker has one.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Examined {
+    #[serde(flatten)]
+    pub reply: TrialReply,
+    #[serde(default)]
+    pub error: Option<TestError>,
+}
+
+#[derive(Serialize)]
+struct Request<'a> {
+    #[serde(flatten)]
+    trial: &'a Trial<'a>,
+    detail: bool,
+}
+
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Reply {
     Ready,
-    Trial(TrialReply),
+    Trial(Box<Examined>),
 }
 
 pub struct Worker {
@@ -130,19 +146,41 @@ impl Worker {
 
     /// After an error the worker is of no further use.
     pub fn trial(&mut self, trial: &Trial, cancel: &Cancel) -> Result<TrialReply, RunnerError> {
+        Ok(self.ask(trial, false, cancel)?.reply)
+    }
+
+    /// As [`Worker::trial`], for a failure that a person will read.
+    pub fn examine(&mut self, trial: &Trial, cancel: &Cancel) -> Result<Examined, RunnerError> {
+        let mut examined = self.ask(trial, true, cancel)?;
+        let reply = &mut examined.reply;
+        reply.message = reply.message.as_deref().map(redact);
+        examined.error.iter_mut().for_each(mask);
+        Ok(examined)
+    }
+
+    /// Its processes, which a caller that keeps it between trials weighs and freezes.
+    pub fn process(&self) -> &Process {
+        &self.process
+    }
+
+    pub fn start_time(&self) -> Duration {
+        self.start_time
+    }
+
+    fn ask(&mut self, trial: &Trial, detail: bool, cancel: &Cancel) -> Result<Examined, RunnerError> {
         self.reset(cancel)?;
-        let mut request = serde_json::to_vec(trial).map_err(std::io::Error::other)?;
+        let mut request = serde_json::to_vec(&Request { trial, detail }).map_err(std::io::Error::other)?;
         request.push(b'\n');
         let tests = Duration::from_millis(trial.timeout_ms) * trial.tests.len().clamp(2, 50) as u32;
         match self.exchange(&request, Instant::now() + tests + OVERHEAD + 2 * self.start_time, cancel)? {
             Reply::Ready => Err(self.broken("the worker answered out of turn")),
-            Reply::Trial(mut reply) => {
-                for value in reply.visits.iter_mut().flat_map(|visit| &mut visit.values) {
+            Reply::Trial(mut examined) => {
+                for value in examined.reply.visits.iter_mut().flat_map(|visit| &mut visit.values) {
                     // With its name in front, a value is also masked for what it is called.
                     let named = redact(&format!("{} = {}", value.name, value.text));
                     value.text = named.split_once(" = ").map_or(String::new(), |(_, text)| text.to_owned());
                 }
-                Ok(reply)
+                Ok(*examined)
             }
         }
     }

@@ -23,6 +23,7 @@ mod process;
 mod relay;
 mod scan;
 mod seatbelt;
+mod survey;
 mod sweep;
 mod usage;
 
@@ -34,4 +35,5 @@ pub use layer::{Layer, Paths};
 pub use mirror::Mirror;
 pub use policy::{Access, Command, Exceptions, Host, Limits, is_system};
 pub use process::{Exit, Process};
+pub use survey::{Stamp, Survey};
 pub use sweep::{clean, sweep};

@@ -14,7 +14,7 @@ use redgreen_core::{Bytes, Cancel, RelPath, digest};
 
 use crate::error::At;
 use crate::scan::{Entry, Scan, scan};
-use crate::{Sandbox, SandboxError, files};
+use crate::{Sandbox, SandboxError, Survey, files};
 
 /// What the base was copied from. It is only a cache: if it cannot be read, the base is copied afresh.
 type Index = Vec<(Vec<u8>, Entry)>;
@@ -86,9 +86,23 @@ impl Mirror {
         snapshot_of(&self.scan)
     }
 
+    /// The workspace as it was when the mirror was opened.
+    pub fn survey(&self) -> Survey {
+        Survey::of(&self.scan)
+    }
+
     /// Whether the workspace still is as it was when the mirror was opened.
     pub fn is_current(&self, sandbox: &Sandbox) -> bool {
         scan(&self.root, &sandbox.cache, &Cancel::default()).is_ok_and(|now| snapshot_of(&now) == self.snapshot())
+    }
+
+    /// Whether dependencies were installed into this mirror's cache, which another mirror of the workspace lacks.
+    pub fn has_installs(&self) -> bool {
+        self.cache().join("installed").exists()
+    }
+
+    pub fn note_installs(&self) {
+        let _ = fs::write(self.cache().join("installed"), "");
     }
 
     pub(crate) fn base(&self) -> PathBuf {

@@ -130,6 +130,19 @@ impl Process {
         self.exit = Some(Exit::Code(128 + Signal::KILL.as_raw()));
     }
 
+    /// The bytes of memory that the tree holds.
+    pub fn memory(&self) -> u64 {
+        usage::tree(self.pid).into_iter().map(usage::memory).sum()
+    }
+
+    /// Stops the whole tree where it is, or lets it go on. Limits are enforced only by waiting, so a tree that nobody
+    /// waits for must be frozen.
+    pub fn freeze(&self, frozen: bool) {
+        for pid in usage::tree(self.pid).into_iter().filter(|_| self.exit.is_none()) {
+            let _ = kill_process(pid, if frozen { Signal::STOP } else { Signal::CONT });
+        }
+    }
+
     /// The end of what the tree wrote to standard output and standard error.
     pub fn output(&self) -> String {
         if self.exit.is_some() {

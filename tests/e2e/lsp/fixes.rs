@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::client::Client;
+use super::client::{Client, WARM};
 use super::{BROKEN, FIXED, TESTS, calculator};
 use crate::support::Project;
 
@@ -61,11 +61,11 @@ fn opening_a_file_leads_to_a_quick_fix_that_clears_the_diagnostics() {
 fn odd_files_get_the_same_fix() {
     let code = "def add(a, b): return ('\u{1f600}', a - b)[1]\r\n\x0c\r\ndef double(a):\r\n    return a * 2\r\n";
     let (file, tests) = ("a b/[é]/calc.py", "a b/[é]/test_calc.py");
-    for bom_in_buffer in [None, Some(""), Some("\u{feff}")] {
+    for (bom_in_buffer, encoding) in [(None, "utf-16"), (Some(""), "utf-8"), (Some("\u{feff}"), "utf-16")] {
         let project = Project::new(&[(file, &format!("\u{feff}{code}")), (tests, TESTS), ("pytest.ini", "[pytest]\n")]);
         let link = project.outer.path().join("link");
         std::os::unix::fs::symlink(&project.root, &link).unwrap();
-        let mut client = Client::start_in(&project, &link, Value::Null);
+        let mut client = Client::connect(&project, &link, Value::Null, &[], json!({ "positionEncodings": [encoding] }));
         match bom_in_buffer {
             Some(bom) => client.open_as(file, &format!("{bom}{code}")),
             None => client.open(tests),
@@ -86,15 +86,17 @@ fn odd_files_get_the_same_fix() {
 fn an_edit_withdraws_the_fix_until_it_is_proven_again() {
     let project = calculator(BROKEN);
     let mut client = with_fix(&project);
-    client.idle();
+    client.hears(WARM);
     let (title, since) = (client.quick_fix("calc.py", 1).unwrap()["title"].clone(), client.received.len());
+    let jobs = client.jobs();
 
     client.edit("calc.py", [0, 0, 0, 0], "def half_typed(\n\n\n");
     assert_eq!(client.quick_fix("calc.py", 4), None);
-    client.idle();
+    client.save("calc.py");
+    client.hears("syntax error at calc.py");
     assert_eq!(client.marks(), ["calc.py:4 root-cause", "test_calc.py:4 test-failure"]);
     assert!(client.hover("calc.py", 4).unwrap().contains("edited since this run"));
-    assert_eq!(client.jobs(), 1, "half-typed code starts nothing");
+    assert_eq!(client.jobs(), jobs, "half-typed code starts nothing");
 
     client.edit("calc.py", [0, 15, 0, 15], "): ...");
     client.sees(&["calc.py:4 root-cause", "calc.py:4 verified-fix", "test_calc.py:4 test-failure"]);

@@ -1,14 +1,17 @@
-//! The language server, through a scripted client and through Neovim.
+//! The language server, through a scripted client and through real editors.
 
-mod client;
 mod commands;
 mod fixes;
+mod full;
 mod lifetime;
+mod live;
 mod neovim;
 mod reproduce;
 mod runs;
 
-use crate::support::Project;
+use redgreen_harness::client;
+
+use crate::support::{Project, binary};
 
 const BROKEN: &str = "def add(a, b):\n    return a - b\n\n\ndef double(a):\n    return a * 2\n";
 const FIXED: &str = "def add(a, b):\n    return a + b\n\n\ndef double(a):\n    return a * 2\n";
@@ -27,4 +30,13 @@ def test_double():
 
 fn calculator(code: &str) -> Project {
     Project::new(&[("calc.py", code), ("test_calc.py", TESTS), ("pytest.ini", "[pytest]\n")])
+}
+
+/// For a project that has a function `larger`, which no test calls.
+const REPORT: &str = "`larger(4, 1)` returns `1` instead of `4`.\n";
+
+/// With redgreen on PATH, where an editor looks for it, and at a priority that other tests cannot starve.
+fn with_binary(project: Project) -> Project {
+    let path = format!("{}:{}", binary().parent().unwrap().display(), project.env["PATH"]);
+    project.with("PATH", path).configured("low_priority = false")
 }

@@ -83,7 +83,7 @@ function scenes.from_the_test()
   vim.api.nvim_win_set_cursor(0, { 5, 6 })
   take_quick_fix()
 
-  assert(vim.deep_equal(vim.fn.getcompletion('Redgreen un', 'cmdline'), { 'undo' }))
+  assert(vim.deep_equal(vim.fn.getcompletion('Redgreen und', 'cmdline'), { 'undo' }))
   assert(vim.deep_equal(vim.fn.getcompletion('Redgreen fix test_', 'cmdline'), { 'test_calc.py' }))
   local code = vim.fn.bufnr('^' .. vim.fn.fnamemodify('calc.py', ':p') .. '$')
   vim.api.nvim_buf_call(code, vim.cmd.undo)
@@ -101,6 +101,30 @@ function scenes.from_the_test()
   vim.cmd('Redgreen undo')
   hears('Took back')
   assert(text_of(code):find('a - b', 1, true))
+end
+
+function scenes.from_a_report()
+  vim.lsp.config('redgreen', { settings = { redgreen = { run = 'manual' } } })
+  vim.lsp.enable('redgreen')
+  vim.cmd.edit('bug.md')
+  await('the server', function()
+    return #vim.fn.getcompletion('Redgreen ', 'cmdline') > 0
+  end)
+  vim.cmd('%Redgreen reproduce')
+  sees('test_larger.py:5 test-failure')
+  await('the status', function()
+    return require('redgreen').status() == '1 failing'
+  end)
+  vim.cmd.wall()
+
+  vim.cmd.help(':Redgreen')
+  for _, name in ipairs(vim.fn.getcompletion('Redgreen ', 'cmdline')) do
+    assert(text_of(0):find('Redgreen ' .. name, 1, true), 'the help lacks ' .. name)
+  end
+  vim.cmd.checkhealth('redgreen')
+  await('a healthy report', function()
+    return text_of(0):find('pytest, as', 1, true) ~= nil and not text_of(0):find('ERROR', 1, true)
+  end)
 end
 
 scenes[arg[1]]()

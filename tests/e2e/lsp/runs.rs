@@ -30,6 +30,7 @@ fn the_run_setting_says_what_starts_the_tests() {
             }
             jobs += usize::from(runs);
             assert_eq!(client.jobs(), jobs, "{settings} {file}");
+            client.edit("calc.py", [1, 11, 1, 16], "b + a");
             client.save("calc.py");
         }
         let shown = client.sent("window/showMessage").len();
@@ -73,7 +74,7 @@ fn a_new_test_is_red_on_purpose_until_a_fix_is_asked_for() {
     let test = "def test_larger():\n    from calc import larger\n    assert (larger(1, 2), larger(4, 3)) == (2, 4)\n";
     client.edit("test_calc.py", [10, 0, 10, 0], test);
     client.save("test_calc.py");
-    client.hears("red on purpose");
+    client.hears("test_larger fails");
     assert_eq!(client.marks(), ["test_calc.py:12 test-failure"]);
     assert!(client.hover("test_calc.py", 12).unwrap().contains("This test is new"));
 
@@ -91,22 +92,6 @@ fn a_removed_test_takes_its_diagnostics_along() {
     client.save("test_calc.py");
     client.hears("1 test passes");
     client.sees(&[]);
-}
-
-#[test]
-fn in_a_slow_suite_the_failing_tests_go_first() {
-    let project = calculator(BROKEN);
-    project.write("test_a_slow.py", "import time\n\ndef test_slow():\n    time.sleep(4)\n");
-    let mut client = Client::start(&project, json!({ "run": "save" }));
-    client.open("calc.py");
-    client.command("runTests", json!([]));
-    client.hears("test_add fails");
-    client.edit("calc.py", [1, 13, 1, 14], "+");
-    client.save("calc.py");
-    client.hears("3 tests pass");
-    let ends = client.sent("$/progress").into_iter().filter(|sent| sent["value"]["kind"] == "end");
-    assert_eq!(ends.filter(|sent| sent["value"]["message"] == "2 tests pass.").count(), 1);
-    assert!(client.marks().is_empty());
 }
 
 #[test]

@@ -1,10 +1,21 @@
--- Sends :Redgreen to the language server, and shows the server's messages.
+-- Sends :Redgreen to the language server, and shows the server's messages and status.
 --
 -- Invariant: the list of commands is the server's own, so a new one needs no change here.
 
 local M = {}
 
 local PREFIX = 'redgreen.'
+local TAKES_PATHS = { 'runTests', 'fix', 'askModel', 'showPrompt', 'mute', 'unmute', 'showEvidence', 'reproduce' }
+
+---@class redgreen.Status
+---@field passed integer
+---@field failed integer
+---@field paused boolean
+---@field activity string|vim.NIL|nil
+---@field fix table|vim.NIL|nil
+
+---@type table<integer, redgreen.Status> by the client's id
+local statuses = {}
 
 --- The server of the current buffer, else any: a report's buffer has none of its own.
 ---@return vim.lsp.Client?
@@ -39,18 +50,28 @@ local function with_whole_path(word)
 end
 
 ---@param words string[] the command's name, then its arguments
-function M.run(words)
+---@param lines string[]? those of the command's range
+function M.run(words, lines)
   local client = find_client()
   if not client then
     return complain("the server is not running; call vim.lsp.enable('redgreen') and open a file of a project")
   end
-  local name, arguments = words[1], vim.list_slice(words, 2)
-  local names = command_names(client)
+  local name, names = words[1], command_names(client)
   if not vim.list_contains(names, name) then
     return complain(('%s is no command; use one of %s'):format(name, table.concat(names, ', ')))
   end
-  if name == 'runTests' or name == 'fix' then
-    arguments = vim.tbl_map(with_whole_path, arguments)
+  ---@type (string|table)[]
+  local arguments = vim.list_slice(words, 2)
+  if name == 'reproduce' and lines then
+    arguments = { { text = table.concat(lines, '\n') } }
+  elseif #arguments > 0 then
+    arguments = vim.list_contains(TAKES_PATHS, name) and vim.tbl_map(with_whole_path, arguments) or arguments
+  elseif client.attached_buffers[vim.api.nvim_get_current_buf()] then
+    if name == 'mute' or name == 'showEvidence' then
+      arguments = { { uri = vim.uri_from_bufnr(0), line = vim.fn.line('.') } }
+    elseif name == 'reproduce' and vim.bo.filetype == 'markdown' then
+      arguments = { { uri = vim.uri_from_bufnr(0) } }
+    end
   end
   client:exec_cmd({ title = name, command = PREFIX .. name, arguments = arguments })
 end
@@ -81,6 +102,38 @@ function M.show_message(params)
     message = vim.fn.strcharpart(message, 0, length) .. '…'
   end
   vim.notify(message, vim.log.levels.INFO)
+end
+
+---@param client_id integer
+---@param status redgreen.Status
+function M.take_status(client_id, status)
+  statuses[client_id] = status
+  vim.api.nvim_exec_autocmds('User', { pattern = 'RedgreenStatus', modeline = false })
+  vim.cmd.redrawstatus({ bang = true })
+end
+
+--- A few words for a status line.
+---@return string
+function M.status()
+  local client = vim.lsp.get_clients({ name = 'redgreen', bufnr = 0 })[1]
+  local status = client and statuses[client.id]
+  if not status then
+    return ''
+  end
+  local words = {}
+  if status.failed + status.passed > 0 then
+    table.insert(words, status.failed > 0 and status.failed .. ' failing' or status.passed .. ' passing')
+  end
+  if type(status.fix) == 'table' then
+    table.insert(words, 'fix ready')
+  end
+  if type(status.activity) == 'string' then
+    table.insert(words, status.activity:lower() .. '…')
+  end
+  if status.paused then
+    table.insert(words, 'paused')
+  end
+  return table.concat(words, ', ')
 end
 
 return M

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use redgreen_core::{RelPath, TestId};
+use redgreen_core::{Failure, RelPath, TestId};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -54,10 +54,31 @@ impl Arguments {
             let (path, name) = word.split_at(word.find("::").unwrap_or(word.len()));
             tests.push(TestId::new(&format!("{}{name}", inside(Path::new(path))?)));
         }
-        if let Some(path) = self.get::<PathBuf>("file")?.or_else(|| uri::to_path(&self.uri()?)) {
+        // The URI of a folder only says which workspace is meant.
+        if let Some(path) =
+            self.get::<PathBuf>("file")?.or_else(|| uri::to_path(&self.uri()?).filter(|it| !it.is_dir()))
+        {
             tests.extend(failing_at(workspace, &inside(&path)?, self.get("line")?));
         }
         Ok(tests)
+    }
+
+    /// The failures of [`Arguments::tests`]. Without any, those that the most recent file is about, or else all.
+    pub fn failures<'w>(&self, workspace: &'w Workspace) -> Result<Vec<&'w Failure>, String> {
+        let mut tests = self.tests(workspace)?;
+        if let Some(recent) = workspace.recent.as_ref().filter(|_| tests.is_empty()) {
+            tests = failing_at(workspace, recent, None);
+        }
+        let is_meant = |failure: &&Failure| match tests.as_slice() {
+            [] => !workspace.choices.muted.contains(&failure.id),
+            tests => tests.iter().any(|test| test.includes(&failure.id)),
+        };
+        let failures: Vec<&Failure> = workspace.view.failures.iter().filter(is_meant).collect();
+        if failures.is_empty() {
+            Err("No such test is known to fail; start a run with `runTests`".to_owned())
+        } else {
+            Ok(failures)
+        }
     }
 }
 

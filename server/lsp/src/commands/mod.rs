@@ -5,9 +5,15 @@
 mod apply;
 mod arguments;
 mod cancel;
+mod dismiss;
+mod expectation;
 mod fix;
+mod model;
+mod mute;
+mod pause;
 mod reproduce;
 mod run_tests;
+mod show_evidence;
 mod show_report;
 mod undo;
 mod verify;
@@ -22,13 +28,22 @@ use crate::workspace::Workspace;
 /// In the order of their code actions.
 pub const ALL: &[Command] = &[
     fix::COMMAND,
+    expectation::COMMAND,
     run_tests::COMMAND,
     reproduce::COMMAND,
+    model::ASK,
     show_report::COMMAND,
+    show_evidence::COMMAND,
+    dismiss::COMMAND,
+    mute::MUTE,
+    mute::UNMUTE,
+    pause::RESUME,
     cancel::COMMAND,
+    pause::PAUSE,
     apply::COMMAND,
     undo::COMMAND,
     verify::COMMAND,
+    model::SHOW_PROMPT,
 ];
 
 pub struct Command {
@@ -63,7 +78,7 @@ impl Place<'_> {
     /// An action whose command gets the failures here as its `tests`; `None` where there are none.
     pub fn offer(&self, title: impl Into<String>) -> Option<Offer> {
         let tests: Vec<&TestId> = self.failures.iter().map(|failure| &failure.id).collect();
-        let argument = serde_json::json!({ "tests": tests });
+        let argument = serde_json::json!({ "tests": tests, "uri": self.workspace.files.root.uri(&RelPath::default()) });
         (!tests.is_empty()).then(|| Offer { title: title.into(), repairs: false, argument })
     }
 }

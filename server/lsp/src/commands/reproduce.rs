@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use redgreen_core::{RelPath, SourceText, TestId};
-use redgreen_engine::{BugReport, Fault, Task};
+use redgreen_engine::{BugReport, Consult, Fault, Task};
 use redgreen_syntax::Language;
 use serde_json::json;
 use tower_lsp_server::ls_types::Range;
@@ -23,6 +23,10 @@ const TITLE: &str = "Write a reproduction test";
 const MIN_SELECTION: usize = 12;
 
 fn run(workspace: &mut Workspace, arguments: &Arguments) -> Result<(), String> {
+    start(workspace, arguments, Consult::No)
+}
+
+pub fn start(workspace: &mut Workspace, arguments: &Arguments, consult: Consult) -> Result<(), String> {
     let task = match (report_text(workspace, arguments)?, arguments.get::<Vec<TestId>>("tests")?) {
         (Some(bytes), _) => {
             let mut report = BugReport::new(&bytes).map_err(|error| error.to_string())?;
@@ -35,7 +39,7 @@ fn run(workspace: &mut Workspace, arguments: &Arguments) -> Result<(), String> {
         }
     };
     workspace.schedule.clear();
-    let run = Run { adopt: Adopt::Never, ..Run::new(task, Vec::new(), true) };
+    let run = Run { adopt: Adopt::Never, consult, ..Run::new(task, Vec::new(), true) };
     workspace.start(run.then(|workspace, finished| {
         let (Some(patch), Some(reproduction)) = (&finished.report.patch, &finished.report.reproduction) else { return };
         // The new test is red on purpose, so no search starts until it is asked for.
@@ -54,7 +58,8 @@ fn report_text(workspace: &mut Workspace, arguments: &Arguments) -> Result<Optio
         return Ok(Some(text.into_bytes()));
     }
     let root = workspace.files.root.real.clone();
-    let named = arguments.uri().and_then(|uri| uri::to_path(&uri)).or(arguments.words.first().map(PathBuf::from));
+    let named = arguments.uri().and_then(|uri| uri::to_path(&uri)).filter(|path| !path.is_dir());
+    let named = named.or(arguments.words.first().map(PathBuf::from));
     let is_bare = arguments.get::<Vec<TestId>>("tests")?.is_none();
     let recent = workspace.recent.as_ref().filter(|file| is_bare && is_markdown(file)).map(|file| file.under(&root));
     let Some(path) = named.or(recent) else { return Ok(None) };
@@ -92,8 +97,9 @@ fn offer(place: &Place) -> Option<Offer> {
     let (workspace, file) = (place.workspace, place.file);
     let report = |argument| Offer { title: TITLE.to_owned(), repairs: false, argument };
     let text = workspace.files.text(file);
-    if let Some(words) = text.and_then(|text| selection(text, place.range).or_else(|| comment(file, text, place.range)))
-    {
+    if let Some(words) = text.and_then(|text| {
+        selection(text, place.range, workspace.files.columns).or_else(|| comment(file, text, place.range))
+    }) {
         let words = if Language::of(file).is_some() { uncommented(&words) } else { words };
         return Some(report(json!({ "text": words })));
     }
@@ -108,8 +114,9 @@ fn is_markdown(file: &RelPath) -> bool {
     matches!(file.extension(), Some("md" | "markdown"))
 }
 
-fn selection(text: &SourceText, range: Range) -> Option<String> {
-    let selected = text.as_str().get(position::offset(text, range.start)..position::offset(text, range.end))?;
+fn selection(text: &SourceText, range: Range, columns: position::Columns) -> Option<String> {
+    let [start, end] = [range.start, range.end].map(|at| position::offset(text, at, columns));
+    let selected = text.as_str().get(start..end)?;
     (selected.trim().len() >= MIN_SELECTION).then(|| selected.to_owned())
 }
 

@@ -16,9 +16,8 @@ fn run(workspace: &mut Workspace, arguments: &Arguments) -> Result<(), String> {
         workspace.schedule.clear();
     }
     workspace.start(Run::new(Task::Test, tests, true).then(|workspace, finished| {
-        workspace.update_view();
-        let settled = |id| workspace.view.fixed.contains(id) || workspace.new_tests.spared().contains(id);
-        if !finished.report.failures.iter().all(|failure| settled(&failure.id)) {
+        let unsettled = workspace.unsettled();
+        if finished.report.failures.iter().any(|failure| unsettled.contains(&failure.id)) {
             workspace.schedule(Trigger::Save);
         }
     }));

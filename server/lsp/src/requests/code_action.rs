@@ -2,6 +2,7 @@
 //!
 //! Invariant: the place is matched against the server's own state, as the editor's diagnostics may be another server's.
 
+use redgreen_core::Risk;
 use tower_lsp_server::ls_types::*;
 
 use crate::commands::{self, Place};
@@ -20,6 +21,9 @@ pub fn answer(session: &mut Session, params: &CodeActionParams) -> CodeActionRes
     let Range { start, end } = params.range;
     let last = end.line.saturating_add(u32::from(end.character > 0 || end.line == start.line));
     let marks = workspace.view.marks_in(&file, start.line.saturating_add(1), last);
+    if let Some(fix) = workspace.findings.fix.as_mut().filter(|_| !marks.is_empty()) {
+        fix.was_offered = true;
+    }
     let place = Place { workspace, file: &file, range: params.range, failures: workspace.view.failures_of(&marks) };
 
     let offers = commands::ALL.iter().filter_map(|command| {
@@ -40,12 +44,13 @@ pub fn answer(session: &mut Session, params: &CodeActionParams) -> CodeActionRes
 }
 
 fn quick_fix(Workspace { view, files, findings, .. }: &Workspace, marks: &[&Mark]) -> Option<CodeAction> {
+    let fix = &findings.fix.as_ref()?.verified;
     Some(CodeAction {
         title: format!("Apply verified fix: {}", view.fix_title),
         kind: Some(CodeActionKind::QUICKFIX),
         diagnostics: Some(marks.iter().filter_map(|mark| diagnostics::diagnostic(mark, view, files)).collect()),
-        edit: Some(edits::workspace_edit(findings.fix.as_ref()?.verified.patch(), files)?),
-        is_preferred: Some(true),
+        edit: Some(edits::workspace_edit(fix.patch(), files)?),
+        is_preferred: Some(fix.impact().risk != Risk::High),
         ..CodeAction::default()
     })
 }

@@ -9,6 +9,7 @@ use tower_lsp_server::ls_types::request::WorkspaceConfiguration;
 use tower_lsp_server::ls_types::{ConfigurationItem, ConfigurationParams, MessageType};
 
 use crate::session::Session;
+use crate::uri::Root;
 
 const SECTION: &str = "redgreen";
 
@@ -17,31 +18,43 @@ pub struct Source {
     initial: Map<String, Value>,
     /// Whether the editor answers `workspace/configuration`.
     pulls: bool,
+    /// What an editor that does not has last sent by itself.
+    pushed: Value,
     /// The last complaint, so that it is made once.
     complaint: Option<String>,
 }
 
 impl Source {
     pub fn new(options: Option<Value>, pulls: bool) -> Source {
-        Source { initial: fields(&options.unwrap_or_default()), pulls, complaint: None }
+        Source { initial: fields(&options.unwrap_or_default()), pulls, ..Source::default() }
     }
 }
 
 pub fn pull(session: &mut Session) {
+    let roots: Vec<Root> = session.workspaces.iter().map(|workspace| workspace.files.root.clone()).collect();
     if !session.settings.pulls {
-        return take(session, &Value::Null);
+        let pushed = session.settings.pushed.clone();
+        return roots.iter().for_each(|root| take(session, root, &pushed));
     }
-    let items = vec![ConfigurationItem { scope_uri: None, section: Some(SECTION.to_owned()) }];
-    session.editor.request::<WorkspaceConfiguration>(ConfigurationParams { items }, |session, answer| {
-        take(session, answer.unwrap_or_default().first().unwrap_or(&Value::Null));
+    let item = |root: &Root| {
+        let scope_uri = root.uri(&Default::default()).filter(|_| roots.len() > 1);
+        ConfigurationItem { scope_uri, section: Some(SECTION.to_owned()) }
+    };
+    let items = roots.iter().map(item).collect();
+    session.editor.request::<WorkspaceConfiguration>(ConfigurationParams { items }, move |session, answer| {
+        let answers = answer.unwrap_or_default();
+        for (index, root) in roots.iter().enumerate() {
+            take(session, root, answers.get(index).or(answers.first()).unwrap_or(&Value::Null));
+        }
     });
 }
 
-pub fn changed(session: &mut Session, settings: &Value) {
-    if session.settings.pulls { pull(session) } else { take(session, settings) }
+pub fn changed(session: &mut Session, settings: Value) {
+    session.settings.pushed = settings;
+    pull(session);
 }
 
-fn take(session: &mut Session, settings: &Value) {
+fn take(session: &mut Session, root: &Root, settings: &Value) {
     let mut merged = session.settings.initial.clone();
     merged.extend(fields(settings));
     let overrides = Overrides::deserialize(Value::Object(merged));
@@ -52,8 +65,13 @@ fn take(session: &mut Session, settings: &Value) {
         session.editor.say(MessageType::WARNING, new);
     }
     session.settings.complaint = complaint;
-    for workspace in &mut session.workspaces {
-        workspace.overrides = overrides.as_ref().ok().cloned();
+    if let Some(workspace) = session.rooted(&root.real) {
+        let old = std::mem::replace(&mut workspace.overrides, overrides.ok());
+        workspace.read_model();
+        // A worker has the settings that it was started with.
+        if old.is_some() && old != workspace.overrides {
+            workspace.end_workers();
+        }
     }
 }
 

@@ -1,6 +1,4 @@
-//! `didOpen`, `didChange`, `didSave` and `didClose`, and changes on disk.
-
-use std::path::Path;
+//! `didOpen`, `didChange`, `didSave` and `didClose`.
 
 use redgreen_syntax::Language;
 use tower_lsp_server::ls_types::*;
@@ -8,19 +6,25 @@ use tower_lsp_server::ls_types::*;
 use crate::schedule::Trigger;
 use crate::session::Session;
 
-pub fn opened(session: &mut Session, params: DidOpenTextDocumentParams) {
-    let Some((workspace, file)) = session.visit(&params.text_document.uri) else { return };
-    let differs = workspace.files.open(&file, params.text_document);
+pub fn opened(session: &mut Session, document: TextDocumentItem) {
+    let Some((workspace, file)) = session.visit(&document.uri) else {
+        return session.stray(&document.uri.clone(), |files, file| files.open(file, document));
+    };
+    let differs = workspace.files.open(&file, document);
     workspace.published.send_again(&file);
     workspace.refresh();
-    if !std::mem::replace(&mut workspace.schedule.has_opened, true) || differs {
+    // Reading a README is no reason to run the tests.
+    if (Language::of(&file).is_some() && !std::mem::replace(&mut workspace.schedule.has_opened, true)) || differs {
         workspace.text_changed(Trigger::Open);
     }
 }
 
 pub fn changed(session: &mut Session, params: &DidChangeTextDocumentParams) {
-    let Some((workspace, file)) = session.visit(&params.text_document.uri) else { return };
-    if workspace.files.edit(&file, Some(params.text_document.version), &params.content_changes) {
+    let (uri, version) = (&params.text_document.uri, Some(params.text_document.version));
+    let Some((workspace, file)) = session.visit(uri) else {
+        return session.stray(uri, |files, file| files.edit(file, version, &params.content_changes));
+    };
+    if workspace.files.edit(&file, version, &params.content_changes) {
         workspace.new_tests.typed_in(&file);
         workspace.published.send_again(&file);
         workspace.text_changed(Trigger::Edit);
@@ -35,20 +39,13 @@ pub fn saved(session: &mut Session, params: DidSaveTextDocumentParams) {
 }
 
 pub fn closed(session: &mut Session, params: &DidCloseTextDocumentParams) {
-    let Some((workspace, file)) = session.visit(&params.text_document.uri) else { return };
+    let uri = &params.text_document.uri;
+    let Some((workspace, file)) = session.visit(uri) else {
+        return session.stray(uri, |files, file| files.give_up(|other| other == file).is_empty());
+    };
     workspace.published.send_again(&file);
     workspace.refresh();
     if workspace.files.close(&file) {
         workspace.text_changed(Trigger::Open);
-    }
-}
-
-pub fn written(session: &mut Session, path: &Path) {
-    let Some((workspace, file)) = session.find(path) else { return };
-    workspace.watcher.forget(path);
-    // Editors and tools write swap files, logs and caches all the time.
-    let matters = workspace.files.is_known(&file) || (Language::of(&file).is_some() && !file.name().starts_with('.'));
-    if matters && workspace.files.written(&file) {
-        workspace.text_changed(Trigger::Save);
     }
 }

@@ -25,6 +25,8 @@ pub fn answer(session: &mut Session, params: ExecuteCommandParams) -> Result<()>
         let no_folder = "No folder is open, so there are no tests to run; open the project's folder in the editor";
         let workspace = session.workspaces.first_mut().ok_or(no_folder)?;
         workspace.update_view();
+        workspace.beacon.ticket = arguments.get("ticket")?.or(workspace.beacon.ticket);
+        workspace.refresh();
         (command.run)(workspace, &arguments)
     });
     if let Err(why) = done {

@@ -2,22 +2,21 @@
 
 use tower_lsp_server::ls_types::*;
 
-use super::configuration;
+use super::{configuration, folders};
 use crate::commands;
+use crate::editor::Abilities;
+use crate::position::Columns;
 use crate::session::Session;
-use crate::uri::{self, Root};
-use crate::workspace::Workspace;
 
 pub fn answer(session: &mut Session, params: InitializeParams) -> InitializeResult {
-    let window = params.capabilities.window.as_ref();
-    session.editor.shows_progress = window.and_then(|window| window.work_done_progress) == Some(true);
+    let can = abilities(&params.capabilities);
+    (session.editor.can, session.outside.columns) = (can, can.columns);
 
     #[expect(deprecated, reason = "a client without workspace folders sends nothing else")]
     let root = params.root_uri;
     let folders = params.workspace_folders.filter(|folders| !folders.is_empty());
     let uris = folders.map_or(Vec::from_iter(root), |folders| folders.into_iter().map(|folder| folder.uri).collect());
-    let workspace = |path| Workspace::new(Root::new(path), session.editor.clone());
-    session.workspaces = uris.iter().filter_map(uri::to_path).map(workspace).collect();
+    uris.iter().for_each(|uri| folders::add(session, uri));
 
     let pulls = params.capabilities.workspace.and_then(|workspace| workspace.configuration) == Some(true);
     session.settings = configuration::Source::new(params.initialization_options, pulls);
@@ -30,12 +29,17 @@ pub fn answer(session: &mut Session, params: InitializeParams) -> InitializeResu
         ..TextDocumentSyncOptions::default()
     };
     let commands = commands::ALL.iter().map(|command| command.name.to_owned()).collect();
+    let folders =
+        WorkspaceFoldersServerCapabilities { supported: Some(true), change_notifications: Some(OneOf::Left(true)) };
     InitializeResult {
         capabilities: ServerCapabilities {
-            position_encoding: Some(PositionEncodingKind::UTF16),
+            position_encoding: Some(can.columns.kind()),
             text_document_sync: Some(sync.into()),
             hover_provider: Some(true.into()),
             code_action_provider: Some(true.into()),
+            code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
+            inlay_hint_provider: Some(OneOf::Left(true)),
+            workspace: Some(WorkspaceServerCapabilities { workspace_folders: Some(folders), file_operations: None }),
             execute_command_provider: Some(ExecuteCommandOptions { commands, ..ExecuteCommandOptions::default() }),
             ..ServerCapabilities::default()
         },
@@ -44,5 +48,20 @@ pub fn answer(session: &mut Session, params: InitializeParams) -> InitializeResu
             version: Some(env!("CARGO_PKG_VERSION").to_owned()),
         }),
         ..InitializeResult::default()
+    }
+}
+
+fn abilities(client: &ClientCapabilities) -> Abilities {
+    let workspace = client.workspace.as_ref();
+    let offered = client.general.iter().flat_map(|general| general.position_encodings.iter().flatten());
+    let offers = |columns: &Columns| offered.clone().any(|kind| *kind == columns.kind());
+    Abilities {
+        // The other servers of a buffer mostly count in UTF-16, and Neovim warns of a mix.
+        columns: [Columns::Utf16, Columns::Utf8, Columns::Utf32].into_iter().find(offers).unwrap_or_default(),
+        show_progress: client.window.as_ref().and_then(|window| window.work_done_progress) == Some(true),
+        refresh_lenses: workspace.and_then(|it| it.code_lens.as_ref()?.refresh_support) == Some(true),
+        refresh_hints: workspace.and_then(|it| it.inlay_hint.as_ref()?.refresh_support) == Some(true),
+        hear_status: client.experimental.as_ref().is_some_and(|it| it["redgreenStatus"] == true),
+        hear_tests: client.experimental.as_ref().is_some_and(|it| it["redgreenTests"] == true),
     }
 }

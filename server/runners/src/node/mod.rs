@@ -282,7 +282,7 @@ impl Runner for Node {
 
         let mut commands = Vec::new();
         // A run that resumes after a crash finds its layer built.
-        for build in builds::due(&self.builds, launch.patch).iter().filter(|_| launch.skip.is_empty()) {
+        for build in builds::due(&self.builds, launch.patch).iter().filter(|_| !launch.resumed) {
             for step in &build.steps {
                 commands.push(self.build_command(launch, &build.dir, step)?);
             }

@@ -19,6 +19,7 @@ const { describeError, framesOf } = require("./values.cjs");
  * @property {(id: string) => [number, number]} limits The milliseconds and the steps that a test, or loading, may take.
  * @property {Map<string, Outcome & {steps: number}>} outcomes
  * @property {number} [loadedAt]
+ * @property {boolean} [detail] Whether errors are wanted in full.
  */
 
 const MAX_TITLE = 500;
@@ -154,7 +155,7 @@ class FileRun {
    * @param {{place?: unknown, printed?: boolean}} [options]
    */
   describe(error, options) {
-    return describeError(error, { ...options, brief: Boolean(this.batch) });
+    return describeError(error, { ...options, brief: this.batch && !this.batch.detail });
   }
 
   /**

@@ -15,7 +15,7 @@ const { attempt } = require("./values.cjs");
 /**
  * @typedef {import("./file-run.cjs").Batch} Batch
  * @typedef {{file: string, first: number, last: number, text: string}} Change
- * @typedef {{changes: Change[], tests: string[], level: string, timeout_ms: number, watch?: import("./meter.cjs").Watch[]}} Trial
+ * @typedef {{changes: Change[], tests: string[], level: string, timeout_ms: number, detail?: boolean, watch?: import("./meter.cjs").Watch[]}} Trial
  * @typedef {object} Host A runner, as a worker needs it.
  * @property {Map<string, string>} files The path of each test file that it can run, by the name in ids.
  * @property {(texts: Map<string, string>) => unknown} changed Told the paths that have new text.
@@ -139,6 +139,7 @@ async function runBatch(host, file, tests, trial) {
   const batch = {
     tests,
     outcomes: new Map(),
+    detail: trial.detail,
     limits(id) {
       const steps = work.get(id);
       const allowance = steps === undefined ? Infinity : steps * STEP_FACTOR + SPARE_STEPS;
@@ -183,7 +184,10 @@ async function verdict(host, trial) {
     // As in a cold run, an error of the file counts only against a test that has not passed.
     const hasPassed = held.some(({ status }) => status === "passed");
     const failed = held.find(({ status }) => status === "failed") ?? (hasPassed ? undefined : outcomes.get(file));
-    if (failed?.status === "failed") return { outcome: "failed", test, ...failed.error, loaded: outcomes.size > 1 };
+    if (failed?.status === "failed") {
+      const detail = trial.detail ? { error: failed.error } : {};
+      return { outcome: "failed", test, ...failed.error, ...detail, loaded: outcomes.size > 1 };
+    }
     if (!hasPassed) return { outcome: "failed", test, message: "did not run" };
   }
   return { outcome: "passed" };
@@ -202,7 +206,8 @@ async function answer(host, trial) {
   meter.evaluated.clear();
   const { loaded, ...reply } = await verdict(host, trial);
   const isWitnessed = witnesses.every((files) => files.some((file) => meter.evaluated.has(file)));
-  if (!isWitnessed)
+  // A person's changes pile up in files that the tests at hand have no use for.
+  if (!isWitnessed && !(trial.detail && loaded !== false))
     return loaded === false ? { outcome: "invalid", message: reply.message } : { outcome: "unsupported" };
   return { ...reply, visits: meter.visits.flatMap(({ kept }) => kept).sort((a, b) => a.order - b.order) };
 }

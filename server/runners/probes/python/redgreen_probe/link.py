@@ -59,4 +59,5 @@ class Progress:
 def failed(test: str, error: Message) -> Message:
     # Pytest goes on to say where each value of an assertion came from.
     message = error["message"].partition("\n +  ")[0]
-    return {"outcome": "failed", "test": test, "kind": error["kind"], "message": message}
+    reply = {"outcome": "failed", "test": test, "kind": error["kind"], "message": message}
+    return {**reply, "error": error} if "frames" in error else reply

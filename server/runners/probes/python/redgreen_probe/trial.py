@@ -13,7 +13,7 @@ from typing import Any
 
 import pytest
 
-from .failure import summary
+from .failure import Failures, summary
 from .journal import Journal
 from .link import Progress, failed
 from .outcome import Outcome
@@ -91,11 +91,23 @@ class Trials:
     def run(self, request: Message) -> Message:
         limit = request["timeout_ms"] / 1000 + (WATCH_SECONDS if request["watch"] else 0)
         watcher = Watcher(self.tree, request["watch"]) if request["watch"] else None
-        with self._captured(), self.journal, watcher or contextlib.nullcontext():
+        detail = self._detailed() if request.get("detail") else contextlib.nullcontext()
+        with detail, self._captured(), self.journal, watcher or contextlib.nullcontext():
             reply = contextvars.copy_context().run(self._run_tests, request["tests"], limit)
         if self.tmp is not None:
             self.tmp._basetemp = None
         return {**reply, "visits": watcher.visits()} if watcher else reply
+
+    @contextlib.contextmanager
+    def _detailed(self) -> Iterator[None]:
+        failures, plugins = Failures(self.tree), self.session.config.pluginmanager
+        plugins.register(failures)
+        self.outcome.describe = failures.describe
+        try:
+            yield
+        finally:
+            self.outcome.describe = summary
+            plugins.unregister(failures)
 
     @contextlib.contextmanager
     def _captured(self) -> Iterator[None]:

@@ -30,6 +30,7 @@ final class Attempt implements Listener {
     private int failed;
     private String kind;
     private String message;
+    private Failure cause;
     private String active;
     private boolean stopped;
     private boolean unsupported;
@@ -148,7 +149,7 @@ final class Attempt implements Listener {
     @Override
     public void finish(String id, Status status, Throwable error) {
         // The message is the project's code, and must not run under the lock that stopping needs.
-        Failure failure = status == Status.FAILED && error != null ? Failure.of(error, name -> null) : null;
+        Failure failure = status == Status.FAILED && error != null ? Failure.of(error, this::fileOf) : null;
         synchronized (this) {
             int position = status == Status.PASSED ? positionOf(id) : firstTouched(id);
             // A class or a parameterised test may hold a case that is always skipped.
@@ -162,6 +163,7 @@ final class Attempt implements Listener {
                 passed[positions.getOrDefault(id, position)] = true;
             } else {
                 fail(position, failure == null ? "Skipped" : failure.kind(), failure == null ? "" : failure.message());
+                cause = failure;
             }
         }
     }
@@ -170,6 +172,7 @@ final class Attempt implements Listener {
         failed = position;
         kind = newKind;
         message = newMessage;
+        cause = null;
     }
 
     @Override
@@ -201,6 +204,8 @@ final class Attempt implements Listener {
         }
         String outcome = unsupported ? "unsupported" : failed < tests.size() ? "failed" : "passed";
         String test = failed < tests.size() ? tests.get(failed) : null;
-        return Json.object("type", "trial", "outcome", outcome, "test", test, "kind", kind, "message", message);
+        Object error = cause == null ? null : cause.toJson(this::fileOf);
+        return Json.object(
+                "type", "trial", "outcome", outcome, "test", test, "kind", kind, "message", message, "error", error);
     }
 }

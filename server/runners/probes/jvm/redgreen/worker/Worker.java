@@ -133,6 +133,7 @@ public final class Worker {
         }
         var answer = outcome(reply.get("outcome").text(), reply.get("message").value());
         answer.putAll(Json.object("test", reply.get("test"), "kind", reply.get("kind"), "visits", visits));
+        answer.putAll(Json.object("error", request.get("detail").isTrue() ? reply.get("error").value() : null));
         return answer;
     }
 

@@ -12,10 +12,13 @@ use std::time::{Duration, Instant};
 use redgreen_core::SourceText;
 use serde_json::{Value, json};
 
-use crate::support::Project;
+use crate::Project;
 
 /// Only a test that has failed waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(120);
+
+/// What the server logs once all that follows a save is done.
+pub const WARM: &str = "A worker is warm";
 
 pub struct Client {
     pub server: Child,
@@ -26,6 +29,10 @@ pub struct Client {
     pub settings: Value,
     /// Answer `applied: true` without editing, as Neovim does with a stale edit.
     pub skips_edits: bool,
+    /// Refuse an edit from this file on, and leave the files before it edited, as Helix does.
+    pub refuses: Option<&'static str>,
+    /// Whether columns count bytes, and not UTF-16 units.
+    utf8: bool,
     /// The version and text of each open file.
     pub buffers: BTreeMap<String, (i64, String)>,
     pub diagnostics: BTreeMap<String, Vec<Value>>,
@@ -37,11 +44,12 @@ pub struct Client {
 
 impl Client {
     pub fn start(project: &Project, settings: Value) -> Client {
-        Client::start_in(project, &project.root, settings)
+        Client::connect(project, &project.root, settings, &[], json!({}))
     }
 
-    /// `root` is how the editor names the project's folder.
-    pub fn start_in(project: &Project, root: &Path, settings: Value) -> Client {
+    /// `root` is how the editor names the project's folder, and `folders` lie below it and take its place. `general` is
+    /// that part of the client's capabilities.
+    pub fn connect(project: &Project, root: &Path, settings: Value, folders: &[&str], general: Value) -> Client {
         let mut server = project.redgreen().arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut output = BufReader::new(server.stdout.take().unwrap());
         let (sender, incoming) = mpsc::channel();
@@ -57,16 +65,43 @@ impl Client {
             last_id: 0,
             settings,
             skips_edits,
+            refuses: None,
+            utf8: false,
             buffers,
             diagnostics,
             messages,
             received,
         };
-        let capabilities = json!({ "window": { "workDoneProgress": true }, "workspace": { "configuration": true } });
-        client.request("initialize", json!({ "rootUri": client.uri(""), "capabilities": capabilities }));
+        let capabilities = json!({ "window": { "workDoneProgress": true }, "workspace": { "configuration": true }, "general": general });
+        // At the lowest priority, tests beside this one could starve its runs.
+        let options = json!({ "lowPriority": false });
+        let params = json!({ "initializationOptions": options, "rootUri": client.uri(""), "workspaceFolders": client.folders(folders), "capabilities": capabilities });
+        client.utf8 = client.request("initialize", params)["capabilities"]["positionEncoding"] == "utf-8";
         client.notify("initialized", json!({}));
         client.until("the request for settings", |client| !client.sent("workspace/configuration").is_empty());
         client
+    }
+
+    fn folders(&self, names: &[&str]) -> Value {
+        names.iter().map(|name| json!({ "uri": self.uri(name), "name": name })).collect()
+    }
+
+    pub fn change_folders(&mut self, added: &[&str], removed: &[&str]) {
+        let event = json!({ "added": self.folders(added), "removed": self.folders(removed) });
+        self.notify("workspace/didChangeWorkspaceFolders", json!({ "event": event }));
+    }
+
+    /// The ids of all processes below the server.
+    pub fn descendants(&self) -> Vec<u32> {
+        let (mut found, mut next) = (vec![self.server.id()], 0);
+        while let Some(pid) = found.get(next) {
+            for thread in std::fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten() {
+                let children = std::fs::read_to_string(thread.path().join("children")).unwrap_or_default();
+                found.extend(children.split_whitespace().map(|child| child.parse::<u32>().unwrap()));
+            }
+            next += 1;
+        }
+        found.split_off(1)
     }
 
     /// In Helix's spelling, with raw brackets.
@@ -130,10 +165,15 @@ impl Client {
         self.change(file, &range, text);
     }
 
+    /// Replaces a whole text that ends with a line end.
+    pub fn retype(&mut self, file: &str, text: &str) {
+        self.edit(file, [0, 0, self.text(file).lines().count() as u32, 0], text);
+    }
+
     fn change(&mut self, file: &str, range: &Value, new: &str) {
         let uri = self.uri(file);
         let (version, text) = self.buffers.get_mut(file).unwrap();
-        text.replace_range(offset(text, &range["start"])..offset(text, &range["end"]), new);
+        text.replace_range(offset(text, &range["start"], self.utf8)..offset(text, &range["end"], self.utf8), new);
         *version += 1;
         let params = json!({ "textDocument": { "uri": uri, "version": version }, "contentChanges": [{ "range": range, "text": new }] });
         self.notify("textDocument/didChange", params);
@@ -160,6 +200,9 @@ impl Client {
                 Some(_) => std::fs::remove_file(path_of(&change["uri"])).unwrap(),
                 None => {
                     let file = self.file(&change["textDocument"]["uri"]);
+                    if self.refuses == Some(&file) {
+                        return;
+                    }
                     let version = self.buffers.get(&file).map(|(version, _)| *version);
                     assert_eq!(change["textDocument"]["version"].as_i64(), version, "the version of {file}");
                     if version.is_none() {
@@ -184,6 +227,25 @@ impl Client {
         let (document, range) = (json!({ "uri": self.uri(file) }), json!({ "start": at, "end": at }));
         let params = json!({ "textDocument": document, "range": range, "context": { "diagnostics": [] } });
         self.request("textDocument/codeAction", params).as_array().unwrap().clone()
+    }
+
+    /// Each as `line: label`.
+    pub fn hints(&mut self, file: &str) -> Vec<String> {
+        let range = json!({ "start": { "line": 0, "character": 0 }, "end": { "line": 9999, "character": 0 } });
+        let params = json!({ "textDocument": { "uri": self.uri(file) }, "range": range });
+        listed(&self.request("textDocument/inlayHint", params), "/position/line", "/label")
+    }
+
+    /// Each as `line: title`.
+    pub fn lenses(&mut self, file: &str) -> Vec<String> {
+        let params = json!({ "textDocument": { "uri": self.uri(file) } });
+        listed(&self.request("textDocument/codeLens", params), "/range/start/line", "/command/title")
+    }
+
+    /// Waits until the server has opened a document, and returns the text of the last one.
+    pub fn shown_text(&mut self) -> String {
+        self.until("a document", |client| !client.sent("window/showDocument").is_empty());
+        std::fs::read_to_string(path_of(&self.sent("window/showDocument").pop().unwrap()["uri"])).unwrap()
     }
 
     pub fn quick_fix(&mut self, file: &str, line: u32) -> Option<Value> {
@@ -266,10 +328,14 @@ impl Client {
                 self.messages.push_back(text.to_owned());
             }
             "workspace/configuration" => {
-                assert_eq!(params["items"], json!([{ "section": "redgreen" }]));
-                result = json!([self.settings]);
+                let items = params["items"].as_array().unwrap();
+                assert!(items.iter().all(|item| item["section"] == "redgreen"));
+                result = items.iter().map(|_| self.settings.clone()).collect();
             }
-            "workspace/applyEdit" => result = json!({ "applied": true }),
+            "workspace/applyEdit" => {
+                let is_refused = self.refuses.is_some_and(|file| params["edit"].to_string().contains(file));
+                result = json!({ "applied": !is_refused });
+            }
             "window/showDocument" => result = json!({ "success": true }),
             _ => {}
         }
@@ -300,9 +366,17 @@ pub fn path_of(uri: &Value) -> PathBuf {
     String::from_utf8(bytes).unwrap().into()
 }
 
-fn offset(text: &str, position: &Value) -> usize {
+fn listed(items: &Value, line: &str, text: &str) -> Vec<String> {
+    let entry = |item: &Value| Some(format!("{}: {}", item.pointer(line)?, item.pointer(text)?.as_str()?));
+    items.as_array().unwrap().iter().map(|item| entry(item).unwrap()).collect()
+}
+
+fn offset(text: &str, position: &Value, utf8: bool) -> usize {
     let [line, column] = ["line", "character"].map(|name| position[name].as_u64().unwrap() as usize);
     let start: usize = text.split_inclusive('\n').take(line).map(str::len).sum();
+    if utf8 {
+        return start + column;
+    }
     start + String::from_utf16(&text[start..].encode_utf16().take(column).collect::<Vec<_>>()).unwrap().len()
 }
 

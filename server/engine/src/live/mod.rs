@@ -1,0 +1,148 @@
+//! Live tracking: after each change, runs the tests that it may affect and no others.
+//!
+//! ```text
+//! save ─► glance ─────► track ──────────► a search, if tests fail ─► track ───► tend
+//!         (warm, ms)    (cold, urgent)                               (the rest) (a worker for the next save)
+//! ```
+//!
+//! Invariant: only cold runs enter the map, and the map only ever spares runs. A proof never relies on it, except to
+//! narrow its scope, which it then states.
+
+mod cold;
+mod glance;
+mod impact;
+mod map;
+mod outline;
+mod plan;
+mod pool;
+mod tend;
+mod warm;
+
+use std::collections::BTreeMap;
+use std::sync::atomic::AtomicUsize;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+pub use cold::Focus;
+pub(crate) use cold::track;
+pub use glance::Sight;
+pub use impact::is_incidental;
+pub use pool::Workers;
+use redgreen_core::{Cancel, Patch, RelPath, SourceText, Status, TestId};
+use redgreen_runners::Run;
+pub use redgreen_sandbox::Survey;
+
+use self::map::Map;
+use self::warm::Warm;
+use crate::settings::cache_dir;
+use crate::{EngineError, Job, Settings, Store};
+
+/// The stored map's name. Another form of it takes another name.
+const MAP: &str = "live.map.1";
+
+/// What one workspace's jobs share. They run one after another; only a glance may overlap the job that it replaces.
+pub struct Live {
+    state: Mutex<State>,
+    workers: Workers,
+    failed_starts: AtomicUsize,
+    /// Trials do not stop with their job, as that would cost the worker, but they do with this.
+    closing: Cancel,
+}
+
+#[derive(Default)]
+struct State {
+    is_loaded: bool,
+    map: Map,
+    /// The open files, as the map knows them.
+    texts: BTreeMap<RelPath, SourceText>,
+    /// The last run, if it was of the whole suite, with the name of its tree. A search that follows starts from it.
+    whole: Option<(String, Run)>,
+}
+
+/// What the map knows, for an editor to show.
+#[derive(Default)]
+pub struct Overview {
+    pub tests: BTreeMap<TestId, KnownTest>,
+    /// Some tests are due.
+    pub has_work: bool,
+    /// The whole suite takes little longer than its runner's start.
+    pub is_quick: bool,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct KnownTest {
+    pub status: Status,
+    pub line: Option<u32>,
+    pub seconds: f64,
+    /// For a failing test, the command that runs it in a terminal.
+    pub rerun: Option<String>,
+}
+
+impl Live {
+    pub fn new(workers: &Workers) -> Arc<Live> {
+        let (state, failed_starts, closing) = Default::default();
+        Arc::new(Live { state, workers: workers.clone(), failed_starts, closing })
+    }
+
+    pub fn overview(&self, job: &Job) -> Overview {
+        let map = &self.state(job).map;
+        let known = |(id, test): (&TestId, &map::Test)| {
+            let rerun = test.rerun.clone();
+            (id.clone(), KnownTest { status: test.status, line: test.line, seconds: test.seconds, rerun })
+        };
+        Overview { tests: map.tests.iter().map(known).collect(), has_work: map.has_work(), is_quick: map.is_quick() }
+    }
+
+    /// Ends the workspace's waiting workers, and lets go of what only the next job could have used.
+    pub fn rest(&self, job: &Job) {
+        drop(self.workers.take(&job.root));
+        self.lock().whole = None;
+    }
+
+    /// Stops a trial that is under way. No worker is kept from now on.
+    pub fn close(&self) {
+        self.closing.cancel();
+    }
+
+    fn park(&self, job: &Job, warm: Warm, settings: &Settings) {
+        if !self.closing.is_cancelled() {
+            self.workers.park(&job.root, warm, settings);
+        }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A map that cannot be read or kept costs only runs.
+    fn state(&self, job: &Job) -> MutexGuard<'_, State> {
+        let mut state = self.lock();
+        if !std::mem::replace(&mut state.is_loaded, true) {
+            let kept = Store::open(&job.host).and_then(|store| store.get(&job.root, MAP));
+            state.map = kept.ok().flatten().unwrap_or_default();
+        }
+        state
+    }
+
+    fn keep(&self, job: &Job, state: MutexGuard<'_, State>) {
+        // A glance must not wait while another process holds the database.
+        let map = state.map.clone();
+        drop(state);
+        let _ = Store::open(&job.host).and_then(|store| store.set(&job.root, MAP, &map));
+    }
+}
+
+/// The workspace's files and folders as they are on disk.
+pub fn survey(job: &Job) -> Result<Survey, EngineError> {
+    Ok(Survey::take(&job.canonical_root()?, &cache_dir(&job.host), &job.cancel)?)
+}
+
+/// Names a patch by what it removes and adds, so that it is recognised however the code around it has moved.
+pub fn gist(patch: &Patch) -> String {
+    redgreen_core::digest(serde_json::to_string(&crate::store::hunks_of(patch)).unwrap_or_default())
+}
+
+/// The limit on a warm worker for a test that took this long cold.
+fn patience(seconds: f64) -> Duration {
+    Duration::from_secs_f64(1.0 + 10.0 * seconds)
+}

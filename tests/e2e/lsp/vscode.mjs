@@ -1,0 +1,142 @@
+// What a user does in VS Code, from trusting the folder to a new test for a bug report. A step that never comes throws.
+
+import { mkdirSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { setTimeout as sleep } from "node:timers/promises";
+
+const { chromium } = createRequire(new URL("../../../.tools/js-vscode/", import.meta.url))("playwright-core");
+const [address, folder, executablePath, data, program] = process.argv.slice(2);
+
+function configure(scope, settings) {
+  mkdirSync(`${data}/${scope}`, { recursive: true });
+  writeFileSync(`${data}/${scope}/settings.json`, JSON.stringify(settings));
+}
+
+configure("User", {
+  "files.autoSave": "off",
+  "workbench.startupEditor": "none",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "chat.disableAIFeatures": true,
+  "editor.minimap.enabled": false,
+  "git.enabled": false,
+  "security.workspace.trust.startupPrompt": "never",
+});
+for (let tries = 0; !(await fetch(`${address}/healthz`).catch(() => false)); tries++) {
+  if (tries > 300) throw new Error("code-server has not started");
+  await sleep(200);
+}
+
+const browser = await chromium.launch({ executablePath });
+const page = await browser.newPage({ viewport: { width: 1100, height: 720 } });
+page.setDefaultTimeout(Number(process.env.REDGREEN_TEST_PATIENCE ?? 90_000));
+const press = (key) => page.keyboard.press(key);
+const find = (css, hasText) => page.locator(css, { hasText }).first();
+const see = (css, hasText, timeout) => find(css, hasText).waitFor({ timeout });
+const status = (text) => see(".statusbar-item", text);
+
+async function keep(name) {
+  const screenshots = process.env.REDGREEN_SCREENSHOTS;
+  if (screenshots) await sleep(700).then(() => page.screenshot({ path: `${screenshots}/vscode-${name}.png` }));
+}
+
+async function palette(text, row = text.slice(1)) {
+  await press("F1");
+  await page.locator(".quick-input-box input").fill(text);
+  await see(".quick-input-list .monaco-list-row.focused", row);
+  await press("Enter");
+}
+
+async function open(file, text) {
+  await palette(file, file);
+  await see(".view-lines", text);
+}
+
+/** Soon after a change, the first try can find no actions. */
+async function act(title, keys = "Control+.") {
+  for (let tries = 0; ; tries++) {
+    await press("Escape");
+    await press(keys);
+    try {
+      await see(".action-widget", title, 3000);
+      break;
+    } catch (error) {
+      if (tries === 10) throw error;
+    }
+  }
+  await keep(`actions-${title.split(" ")[0].toLowerCase()}`);
+  while (!(await find(".action-widget .focused", title).count())) await press("ArrowDown");
+  await press("Enter");
+}
+
+async function trustTheFolder() {
+  await page.goto(`${address}/?folder=${folder}`, { waitUntil: "commit" });
+  await page.getByRole("treeitem", { name: "calc.py", exact: true }).dblclick();
+  await see(".view-lines", "return");
+  await status("Restricted Mode");
+  if (await find(".statusbar-item", /redgreen|passing/).count()) throw new Error("it runs in Restricted Mode");
+  await palette(">Workspaces: Manage Workspace Trust");
+  await page
+    .getByRole("button", { name: /^Trust\b/ })
+    .first()
+    .click();
+  await status("2 passing");
+  await press("Escape");
+  await open("calc.py", "return");
+}
+
+async function fromFailureToFix() {
+  await palette(":2:14", "line 2");
+  await press("Delete");
+  await page.keyboard.type("-");
+  await press("Control+s");
+  await status(/1 failing\s+fix ready/);
+  await see(".view-lines", /a.=.2,.b.=.3/);
+  await palette(">Notifications: Clear All Notifications");
+  await palette(">Show or Focus Hover");
+  await see(".monaco-hover", "Likely cause");
+  await keep("hover");
+  await act("Preview the fix");
+  await see(".monaco-diff-editor .modified .view-lines", /return.a.\+.b/);
+  await keep("preview");
+
+  await palette(">Testing: Focus on Test Explorer View");
+  await open("test_calc.py", "test_add");
+  await see(".codelens-decoration", "Apply verified fix");
+  await palette(">Test: Run All Tests");
+  await see(".test-explorer .monaco-list-row[aria-label*='Failed']", "test_add");
+  await keep("tests");
+
+  await open("calc.py", "double");
+  await palette(":2:14", "line 2");
+  await act("Apply verified fix");
+  await see(".view-lines", /return.a.\+.b/);
+  await status("2 passing");
+  await press("Control+s");
+}
+
+async function fromReportToTest() {
+  await open("bug.md", "instead");
+  await palette(">redgreen: Write a Reproduction Test");
+  await status("1 failing");
+  await palette(">File: Save All Files", "Save All");
+  await open("test_larger.py", "assert");
+  await keep("reproduction");
+}
+
+async function withoutAServer() {
+  configure("Machine", { "redgreen.serverPath": "/no/such/redgreen" });
+  await see(".notification-toast", "There is no program at /no/such/redgreen");
+  await status("redgreen is off");
+  await keep("missing");
+  const crashing = `${data}/crashing`;
+  writeFileSync(crashing, `#!/bin/sh\nexec timeout --foreground -s KILL 3 '${program}' "$@"\n`, { mode: 0o755 });
+  configure("Machine", { "redgreen.serverPath": crashing });
+  await see(".notification-toast", "has stopped 3 times");
+}
+
+try {
+  for (const scene of [trustTheFolder, fromFailureToFix, fromReportToTest, withoutAServer]) await scene();
+} finally {
+  await keep("last");
+  await browser.close();
+}
