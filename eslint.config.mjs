@@ -10,4 +10,8 @@ export default [
     languageOptions: { globals: require("globals").node },
     rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" },
   },
+  {
+    files: ["server/report/page/*.js", "tests/e2e/sharing/browser.mjs"],
+    languageOptions: { globals: require("globals").browser },
+  },
 ];

@@ -13,5 +13,6 @@ mod proof;
 mod pytest;
 mod repro;
 mod sandbox;
+mod sharing;
 
 use redgreen_harness as support;

@@ -8,6 +8,8 @@ use redgreen_core::{MAX_DIFF_BYTES, RelPath, TestId};
 use redgreen_engine::{BugReport, EngineError, Isolation, Job, Overrides, Proposal, Task};
 
 use crate::model_flags::ModelFlags;
+use crate::sharing::Sharing;
+use crate::show::Show;
 
 /// Turns a failing test into a proven fix.
 #[derive(Parser)]
@@ -30,19 +32,19 @@ pub enum Command {
         /// Write the proven patch to your files; `redgreen undo` takes it back
         #[arg(long)]
         apply: bool,
-        /// Reproduce this bug report first; the patch then holds the test and the fix. A file, or - for standard input
-        #[arg(long, value_name = "FILE", conflicts_with = "tests")]
+        /// Reproduce this bug report first; the patch then holds the test and the fix. A file, - for standard input, or a GitHub issue's URL
+        #[arg(long, value_name = "REPORT", conflicts_with = "tests")]
         report: Option<PathBuf>,
     },
     /// Write a failing test from a bug report
     Repro {
         #[command(flatten)]
         common: Common,
-        /// An issue or a stack trace: a file, or - for standard input
-        #[arg(long, value_name = "FILE", conflicts_with = "tests")]
+        /// An issue or a stack trace: a file, - for standard input, or a GitHub issue's URL
+        #[arg(long, value_name = "REPORT", conflicts_with = "tests")]
         report: PathBuf,
         /// Read the report and draft the test, but run nothing
-        #[arg(long, conflicts_with = "apply")]
+        #[arg(long, conflicts_with_all = ["apply", "draft_pr"])]
         analyze_only: bool,
         /// Mark the test as a strict expected failure, so that it can be merged before the fix
         #[arg(long)]
@@ -60,7 +62,7 @@ pub enum Command {
         #[arg(long, value_name = "FILE", group = "change")]
         patch: Option<PathBuf>,
         /// The working tree, untracked files too, against this revision
-        #[arg(long, value_name = "REV", group = "change")]
+        #[arg(long, value_name = "REV", group = "change", conflicts_with = "draft_pr")]
         since: Option<String>,
         /// Write the patch to your files if it is proven
         #[arg(long, conflicts_with = "since")]
@@ -70,7 +72,9 @@ pub enum Command {
     Undo(Place),
     /// Show what was detected, and what is missing
     Doctor(Common),
-    /// Remove the cached copies of projects
+    /// List past runs, or open one
+    Show(Show),
+    /// Remove the cached copies of projects, and what killed runs have left
     Clean(Place),
     /// List the fixes that are remembered for a project
     Memory {
@@ -90,7 +94,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Place {
-    /// The project's folder
+    /// The project's folder. The commands that run tests also take a git URL
     #[arg(default_value = ".")]
     path: PathBuf,
     /// Print one result object on standard output
@@ -117,28 +121,50 @@ pub struct Common {
     /// The sandbox: auto, bubblewrap or none [default: auto]
     #[arg(long, value_name = "NAME")]
     isolation: Option<Isolation>,
-    /// Install missing dependencies in a sandbox of their own. The tests never get the network
+    /// Clone a URL, reach GitHub, and install missing dependencies in a sandbox. The tests never get the network
     #[arg(long)]
     allow_network: bool,
     #[command(flatten)]
     models: ModelFlags,
+    #[command(flatten)]
+    sharing: Sharing,
+}
+
+/// A job, what it is to do, and where its result goes.
+pub struct Order {
+    pub job: Job,
+    pub work: Work,
+    pub sharing: Sharing,
+}
+
+pub enum Work {
+    Task(Task),
+    /// A task that needs a bug report, which may have to be fetched from this source.
+    OnReport(PathBuf, Box<dyn Fn(BugReport) -> Task>),
 }
 
 impl Command {
-    /// `None` for the language server.
-    pub fn into_job(self) -> Result<Option<(Job, Task)>, EngineError> {
-        Ok(Some(match self {
-            Command::Lsp { .. } => return Ok(None),
+    /// `None` for the commands that run no job.
+    pub fn into_order(mut self) -> Result<Option<Order>, EngineError> {
+        let sharing = self.common().map(|common| std::mem::take(&mut common.sharing)).unwrap_or_default();
+        let order = |mut job: Job, work| {
+            job.overrides.github_api_url = sharing.github_api_url.clone();
+            Ok(Some(Order { job, work, sharing }))
+        };
+        let (job, task) = match self {
+            Command::Lsp { .. } | Command::Show(_) => return Ok(None),
             Command::Test(common) => (common.job(false), Task::Test),
             Command::Explain(common) => (common.job(false), Task::Explain),
             Command::Fix { common, apply, report: None } => (common.job(apply), Task::Fix),
-            Command::Fix { common, apply, report: Some(file) } => {
-                (common.job(apply), Task::FixReport(read_report(&file)?))
+            Command::Fix { common, apply, report: Some(source) } => {
+                return order(common.job(apply), Work::OnReport(source, Box::new(Task::FixReport)));
             }
             Command::Repro { common, report, analyze_only, expected_failure, apply } => {
-                let mut report = read_report(&report)?;
-                report.expected_failure = expected_failure;
-                (common.job(apply), if analyze_only { Task::Analyze(report) } else { Task::Reproduce(report) })
+                let task = move |mut report: BugReport| {
+                    report.expected_failure = expected_failure;
+                    if analyze_only { Task::Analyze(report) } else { Task::Reproduce(report) }
+                };
+                return order(common.job(apply), Work::OnReport(report, Box::new(task)));
             }
             Command::Verify { common, patch: Some(file), apply, .. } => {
                 (common.job(apply), Task::Verify(Proposal::Diff(read_input(&file, MAX_DIFF_BYTES)?)))
@@ -150,13 +176,24 @@ impl Command {
             Command::Undo(place) => (Job::new(&place.path), Task::Undo),
             Command::Memory { place, clear } => (Job::new(&place.path), Task::Memory { clear }),
             Command::Clean(place) => (Job::new(&place.path), Task::Clean),
-        }))
+        };
+        order(job, Work::Task(task))
+    }
+
+    fn common(&mut self) -> Option<&mut Common> {
+        match self {
+            Command::Test(common) | Command::Explain(common) | Command::Doctor(common) => Some(common),
+            Command::Fix { common, .. } | Command::Repro { common, .. } | Command::Verify { common, .. } => {
+                Some(common)
+            }
+            _ => None,
+        }
     }
 }
 
 impl Common {
     fn job(self, apply: bool) -> Job {
-        let Common { place, tests, budget, proof_budget, test_timeout, isolation, allow_network, models } = self;
+        let Common { place, tests, budget, proof_budget, test_timeout, isolation, allow_network, models, .. } = self;
         let allow_network = allow_network.then_some(true);
         let overrides =
             Overrides { budget, proof_budget, test_timeout, isolation, allow_network, ..Overrides::default() };
@@ -173,11 +210,7 @@ fn test_id(typed: &str, project: &Path) -> TestId {
     in_project.or_else(from_here).map_or_else(|| TestId::new(typed), |file| TestId::new(&format!("{file}{name}")))
 }
 
-fn read_report(file: &Path) -> Result<BugReport, EngineError> {
-    if file.starts_with("https:") || file.starts_with("http:") {
-        let remedy = "save the issue's text to a file, or pipe it in: `gh issue view URL | redgreen repro --report -`";
-        return Err(EngineError::BadInput(format!("a report cannot be fetched from a URL; {remedy}")));
-    }
+pub fn read_report(file: &Path) -> Result<BugReport, EngineError> {
     BugReport::new(&read_input(file, BugReport::MAX_BYTES)?)
 }
 

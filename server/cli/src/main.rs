@@ -1,8 +1,14 @@
 //! The `redgreen` binary: a thin front end that turns arguments into a job and its report into text.
 
+mod actions;
 mod args;
 mod model_flags;
+mod browser;
+mod github;
 mod progress;
+mod run;
+mod sharing;
+mod show;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -10,39 +16,32 @@ use std::process::ExitCode;
 use clap::Parser;
 use redgreen_core::words::sentence;
 use redgreen_core::{Cancel, Outcome, Report};
-use redgreen_engine::{Job, Proposal, Task};
+use redgreen_engine::EngineError;
+use redgreen_report::terminal;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
-use crate::args::Cli;
-use crate::progress::Progress;
+use crate::args::{Cli, Command};
 
 fn main() -> ExitCode {
     redgreen_sandbox::serve_as_helper();
     // Read by hand, because a usage error must be JSON too.
     let json = std::env::args_os().any(|arg| arg == "--json");
-    let command = match Cli::try_parse() {
-        Ok(cli) => cli.command,
-        Err(error) if json && error.use_stderr() => return show(&usage_report(&error), json, None),
+    let refused = match Cli::try_parse().map(|cli| obey(cli.command, json)) {
+        Ok(Ok(code)) => return code,
+        Ok(Err(error)) => run::refusal(&error),
+        Err(error) if json && error.use_stderr() => usage_report(&error),
         Err(error) => error.exit(),
     };
-    let (job, task) = match command.into_job() {
-        Ok(Some(job)) => job,
-        Ok(None) => return redgreen_lsp::serve(),
-        Err(error) => return show(&Report::new(error.outcome(), sentence(&error.to_string())), json, None),
-    };
-    let can_apply = !matches!(task, Task::Verify(Proposal::Since(_)));
-    let progress = Progress::start();
-    cancel_on_signal(job.cancel.clone());
-    let report = Job { events: progress.events(), ..job }.run(task).report;
-    drop(progress);
-    let next_step = match (report.applied, report.outcome) {
-        (true, _) => Some("Applied. `redgreen undo` takes it back."),
-        (false, Outcome::Verified | Outcome::Partial | Outcome::Reproduced) if can_apply => {
-            Some("Your files are unchanged. Add --apply to write the patch.")
-        }
-        _ => None,
-    };
-    show(&report, json, next_step)
+    print(&refused, json, &[]);
+    ExitCode::from(refused.outcome.exit_code())
+}
+
+fn obey(command: Command, json: bool) -> Result<ExitCode, EngineError> {
+    if let Command::Show(show) = &command {
+        return show.run().map(|()| ExitCode::SUCCESS);
+    }
+    let Some(order) = command.into_order()? else { return Ok(redgreen_lsp::serve()) };
+    run::run(order, json).map(|outcome| ExitCode::from(outcome.exit_code()))
 }
 
 fn usage_report(error: &clap::Error) -> Report {
@@ -65,13 +64,19 @@ fn cancel_on_signal(cancel: Cancel) {
     });
 }
 
-fn show(report: &Report, json: bool, next_step: Option<&str>) -> ExitCode {
-    let text = if json {
-        serde_json::to_string_pretty(report).unwrap_or_default() + "\n"
-    } else {
-        redgreen_report::terminal::render(report) + &next_step.map_or(String::new(), |step| format!("{step}\n"))
-    };
+/// `steps` tell a person what was done with the result, or what could be.
+fn print(report: &Report, json: bool, steps: &[String]) {
+    if json {
+        return write(&(serde_json::to_string_pretty(report).unwrap_or_default() + "\n"));
+    }
+    write(&steps.iter().fold(terminal::render(report), |text, step| text + &terminal::plain(step) + "\n"));
+}
+
+fn write(text: &str) {
     // A reader that has gone away, such as `head`, changes nothing about the outcome.
     let _ = std::io::stdout().write_all(text.as_bytes());
-    ExitCode::from(report.outcome.exit_code())
+}
+
+fn note(line: &str) {
+    let _ = writeln!(std::io::stderr(), "{line}");
 }

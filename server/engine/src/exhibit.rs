@@ -69,21 +69,13 @@ fn show(session: &Session, tree: &Tree, places: impl Iterator<Item = Location>) 
 }
 
 fn excerpts(file: &RelPath, text: &SourceText, wanted: &BTreeSet<u32>) -> Vec<Excerpt> {
-    let (mut excerpts, mut in_key) = (Vec::<Excerpt>::new(), false);
-    for number in 1..=text.line_count().min(wanted.last().copied().unwrap_or(0)) {
-        let line = text.line(number);
-        // A key is known by its first line, which may lie above the excerpt.
-        let is_secret = in_key && !line.contains("-----END");
-        if line.contains("PRIVATE KEY-----") {
-            in_key = !line.contains("-----END");
-        }
-        if wanted.contains(&number) {
-            let shown =
-                if is_secret { "[redacted]".to_owned() } else { redact(line).chars().take(MAX_WIDTH).collect() };
-            match excerpts.last_mut().filter(|last| last.line + last.lines.len() as u32 == number) {
-                Some(last) => last.lines.push(shown),
-                None => excerpts.push(Excerpt { file: file.clone(), line: number, lines: vec![shown] }),
-            }
+    // Masked as a whole, since a key is known by its first line, which may lie above an excerpt.
+    let (text, mut excerpts) = (SourceText::from(redact(text.as_str()).as_str()), Vec::<Excerpt>::new());
+    for &number in wanted.range(..=text.line_count()) {
+        let shown = text.line(number).chars().take(MAX_WIDTH).collect();
+        match excerpts.last_mut().filter(|last| last.line + last.lines.len() as u32 == number) {
+            Some(last) => last.lines.push(shown),
+            None => excerpts.push(Excerpt { file: file.clone(), line: number, lines: vec![shown] }),
         }
     }
     excerpts

@@ -46,6 +46,7 @@ pub struct Overrides {
     pub isolation: Option<Isolation>,
     #[serde(alias = "allowNetwork")]
     pub allow_network: Option<bool>,
+    pub github_api_url: Option<String>,
     pub workers: Option<usize>,
     #[serde(alias = "memoryMb")]
     pub memory_mb: Option<u64>,
@@ -59,8 +60,8 @@ pub struct Overrides {
 
 const PROJECT_KEYS: [&str; 8] =
     ["budget", "proof_budget", "test_timeout", "run", "command", "env", "folders", "services"];
-const USER_KEYS: [&str; 7] =
-    ["isolation", "allow_network", "workers", "memory_mb", "allow", "worker_idle", "low_priority"];
+const USER_KEYS: [&str; 8] =
+    ["isolation", "allow_network", "github_api_url", "workers", "memory_mb", "allow", "worker_idle", "low_priority"];
 
 fn isolation<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Isolation>, D::Error> {
     Option::<String>::deserialize(from)?.map(|name| name.parse().map_err(serde::de::Error::custom)).transpose()
@@ -93,6 +94,7 @@ pub struct Settings {
     pub run: RunMode,
     pub isolation: Isolation,
     pub allow_network: bool,
+    pub github_api_url: Option<String>,
     /// How many runs or workers go side by side.
     pub workers: usize,
     /// How long an editor's warm worker waits for the next save.
@@ -148,6 +150,7 @@ impl Settings {
             }),
             isolation: first(sources, |from| from.isolation).unwrap_or_default(),
             allow_network: first(sources, |from| from.allow_network).unwrap_or(false),
+            github_api_url: first(sources, |from| from.github_api_url.clone()),
             workers: first(sources, |from| from.workers).unwrap_or_else(cores).clamp(1, most_workers),
             exceptions,
             worker_idle: seconds("worker_idle", first(sources, |from| from.worker_idle), 300.0)?,

@@ -9,43 +9,12 @@ use redgreen_core::{Check, CheckResult, EvidenceKind, Failure, Patch, Report, Sc
 /// How much of a message or a value is shown.
 const MAX_LINES: usize = 20;
 const MAX_WIDTH: usize = 300;
-/// How many failures and causes a report spells out.
-const REPORTED: usize = 20;
+/// Invisible, and ends a mention or an address.
+const JOINER: char = '\u{2060}';
 
 /// A whole result.
 pub fn report(report: &Report) -> String {
-    let mut parts = vec!["# redgreen".to_owned(), text(&report.reason)];
-    let mut section = |title: &str, blocks: Vec<String>| {
-        if blocks.iter().any(|block| !block.is_empty()) {
-            parts.push(format!("## {title}"));
-            parts.extend(blocks.into_iter().filter(|block| !block.is_empty()));
-        }
-    };
-    section("Warnings", vec![bullets(report.warnings.iter().map(|warning| text(warning)))]);
-    section("Patch", report.patch.iter().map(diff).collect());
-    section("Proof", vec![proof(&report.checks)]);
-    section("Failures", vec![failures(&report.failures.iter().collect::<Vec<_>>(), REPORTED)]);
-    let causes = report.suspects.iter().enumerate().take(REPORTED).map(|(index, suspect)| {
-        let first = report.suspects[..index].iter().all(|better| better.group != suspect.group);
-        titled_cause(if first { "Likely cause" } else { "Also suspect" }, suspect)
-    });
-    section("Causes", causes.collect());
-    section("Runner output", report.output.iter().map(|output| fence("text", output)).collect());
-    section("Run", vec![bullets(run_facts(report))]);
-    parts.join("\n\n") + "\n"
-}
-
-fn run_facts(report: &Report) -> Vec<String> {
-    let Some(isolation) = &report.isolation else { return Vec::new() };
-    let (tests, stats) = (report.tests, report.stats);
-    let mut facts = vec![format!("{} passed, {} failed, {} skipped", tests.passed, tests.failed, tests.skipped)];
-    facts.extend(left_out(report.scope));
-    facts.extend(
-        report.runners.iter().map(|runner| format!("{} in {}", code(&runner.command), code(&runner.dir.to_string()))),
-    );
-    facts.push(format!("Isolation: {}", text(isolation)));
-    facts.push(format!("{:.1} s, {}", stats.seconds, count(stats.trials as usize, "trial")));
-    facts
+    crate::document::render(report)
 }
 
 /// The first `shown` failures in full, and the names of the others.
@@ -78,12 +47,8 @@ pub fn failure(failure: &Failure) -> String {
 
 /// A suspect line with its evidence.
 pub fn cause(suspect: &Suspect) -> String {
-    titled_cause("Likely cause", suspect)
-}
-
-fn titled_cause(title: &str, suspect: &Suspect) -> String {
     let function = suspect.function.as_ref().map(|name| format!(" in {}", code(name))).unwrap_or_default();
-    let head = format!("**{title}:** {}{function}", code(&suspect.location().to_string()));
+    let head = format!("**Likely cause:** {}{function}", code(&suspect.location().to_string()));
     // Renderers know languages by their extensions too.
     let language = suspect.file.extension().filter(|name| name.chars().all(|c| c.is_ascii_alphanumeric()));
     let line = fence(language.unwrap_or("text"), &brief(&suspect.code, MAX_WIDTH));
@@ -126,7 +91,7 @@ fn left_out(scope: Scope) -> Option<String> {
     })
 }
 
-fn bullets(items: impl IntoIterator<Item = String>) -> String {
+pub(crate) fn bullets(items: impl IntoIterator<Item = String>) -> String {
     items.into_iter().map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n")
 }
 
@@ -145,7 +110,7 @@ fn clipped(text: &str) -> String {
 ///
 /// Terminal editors show backslashes, so only what could be taken for markup gets one.
 pub fn text(sentence: &str) -> String {
-    let sentence = with_brackets_quoted(&one_line(sentence));
+    let sentence = with_odd_words_quoted(&one_line(sentence));
     let (mut result, mut rest) = (String::new(), sentence.trim());
     while let Some((before, quoted, after)) = first_quote(rest) {
         result += &(escaped(before) + &code(quoted));
@@ -164,16 +129,40 @@ pub fn text(sentence: &str) -> String {
     result
 }
 
-/// Neovim hides the brackets of `test_add[1]` and `app/[id]/page.js` in prose, and would show a backslash.
-fn with_brackets_quoted(sentence: &str) -> String {
+/// Neovim hides the brackets of `test_add[1]` and `app/[id]/page.js` in prose, and would show a backslash. GitHub
+/// makes links, emoji and formulas of other words, with or without one.
+fn with_odd_words_quoted(sentence: &str) -> String {
     let mut in_code = false;
     let words = sentence.split(' ').map(|word| {
         let name = word.trim_end_matches(['.', ',', ':', ';']);
-        let quote = !in_code && !word.contains('`') && name.contains('[') && name.contains(']');
+        let is_odd = (name.contains('[') && name.contains(']')) || name.contains('$') || has_emoji(word);
+        let quote = !in_code && !word.contains('`') && !name.is_empty() && (is_odd || unlinked(name) != name);
         in_code ^= word.matches('`').count() % 2 == 1;
         if quote { format!("`{name}`{}", &word[name.len()..]) } else { word.to_owned() }
     });
     words.collect::<Vec<_>>().join(" ")
+}
+
+fn has_emoji(word: &str) -> bool {
+    let parts: Vec<&str> = word.split(':').collect();
+    let is_name = |part: &&str| part.contains(char::is_alphabetic) || ["+1", "-1", "100"].contains(part);
+    !word.contains("::") && parts.len() > 2 && parts[1..parts.len() - 1].iter().any(is_name)
+}
+
+/// Plain text that looks the same, and in which GitHub finds no mention, issue number or address.
+pub fn unlinked(text: &str) -> String {
+    let mut result = String::new();
+    for c in text.chars() {
+        let ends_with = |start: &str| {
+            result.get(result.len().saturating_sub(start.len())..).is_some_and(|end| end.eq_ignore_ascii_case(start))
+        };
+        let completes = (ends_with("@") && c.is_alphanumeric())
+            || ((ends_with("#") || ends_with("gh-")) && c.is_ascii_digit())
+            || (ends_with(":/") && c == '/')
+            || (ends_with("www") && c == '.');
+        result.extend(completes.then_some(JOINER).into_iter().chain([c]));
+    }
+    result
 }
 
 fn first_quote(text: &str) -> Option<(&str, &str, &str)> {
@@ -183,7 +172,7 @@ fn first_quote(text: &str) -> Option<(&str, &str, &str)> {
 }
 
 fn escaped(text: &str) -> String {
-    let chars: Vec<char> = text.chars().collect();
+    let chars: Vec<char> = unlinked(text).chars().collect();
     let mut result = String::new();
     for (index, &c) in chars.iter().enumerate() {
         let (before, after) = (index.checked_sub(1).map(|index| chars[index]), chars.get(index + 1).copied());
@@ -232,13 +221,11 @@ fn printable(c: char) -> char {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
     use pulldown_cmark::{Event, Options, Parser, Tag};
-    use redgreen_core::{CheckName, Evidence, FileChange, Outcome, RelPath, TestId};
 
     use super::*;
 
-    const HOSTILE: &str = r"([ab1 `*_~<>&#!\\().:;+=|/\[\]-]|<b>|&lt;|\[a\]\(b\)|```){1,16}";
+    const HOSTILE: &str = r"([ab1 `*_~<>&#@$!\\().:;+=|/\[\]-]|<b>|&lt;|\[a\]\(b\)|```){1,16}";
 
     /// What a reader sees; `None` if any of it is markup other than paragraphs and code.
     fn rendered(markdown: &str) -> Option<String> {
@@ -266,60 +253,23 @@ mod tests {
     }
 
     #[test]
-    fn a_report_reads_from_the_patch_down_to_the_run() {
-        let file = RelPath::new("a_b.py").unwrap();
-        let change = FileChange::new(Some(b"a - b\r\n"[..].into()), Some(b"a + b\r\n"[..].into()));
-        let failure = Failure {
-            id: TestId::new("t.py::test_add[<b>]"),
-            file: RelPath::new("t.py").unwrap(),
-            line: 4,
-            message: "\u{1b}[31m```".to_owned(),
-            fingerprint: String::new(),
-            kind: String::new(),
-            expected: Some("5".to_owned()),
-            actual: Some("-1".to_owned()),
-            frames: Vec::new(),
-            group: Some(0),
-        };
-        let evidence = vec![Evidence { kind: EvidenceKind::Values, text: "a = <A>".to_owned() }];
-        let code = "  a - b".to_owned();
-        let suspect = Suspect { file: file.clone(), line: 1, function: None, score: 0.9, code, group: 0, evidence };
-        let result = Report {
-            isolation: Some("bubblewrap".to_owned()),
-            patch: Some([(file, change)].into_iter().collect()),
-            checks: vec![CheckName::FailsBefore.satisfied("3 of 3 runs"), CheckName::Minimal.abstain("no time")],
-            scope: Scope { kind: ScopeKind::Affected, not_run: 7 },
-            failures: vec![failure],
-            suspects: vec![suspect],
-            ..Report::new(Outcome::Verified, "Proven.")
-        };
-        let want = [
-            "# redgreen",
-            "Proven.",
-            "## Patch",
-            "```diff\n--- a/a_b.py\n+++ b/a_b.py\n@@ -1,1 +1,1 @@\n-a - b\n+a + b\n```",
-            "## Proof",
-            "- ✓ fails-before: 3 of 3 runs\n- **not shown:** minimal: no time",
-            "## Failures",
-            "**Failure:** `test_add[<b>]` at `t.py:4`",
-            "````text\n\u{fffd}[31m```\n````",
-            "- Expected: `5`\n- Actual: `-1`",
-            "## Causes",
-            "**Likely cause:** `a_b.py:1`",
-            "```py\na - b\n```",
-            "- `a = <A>`",
-            "## Run",
-            "- 0 passed, 0 failed, 0 skipped\n- 7 tests not run\n- Isolation: bubblewrap\n- 0.0 s, 0 trials\n",
-        ];
-        assert_eq!(report(&result), want.join("\n\n"));
+    fn nothing_becomes_a_mention_or_a_link_on_github() {
+        for (sentence, want) in [
+            ("ask @ann, it fixes #12", "ask `@ann`, it fixes `#12`"),
+            ("see https://a.example or WWW.a.example.", "see `https://a.example` or `WWW.a.example`."),
+            ("$x$ at a.py:3: t.py::b :tada:!", "`$x$` at a.py:3: t.py::b `:tada:!`"),
+            ("`a`@ann", "`a`@\u{2060}ann"),
+        ] {
+            assert_eq!(text(sentence), want);
+        }
     }
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, cases: 2000, ..Config::default() })]
+        #![proptest_config(crate::seeded(2000))]
 
         #[test]
         fn any_text_stays_text(hostile in HOSTILE.prop_filter("blank", |text| !text.trim().is_empty())) {
-            let without_ticks = |text: &str| text.replace('`', "").trim().to_owned();
+            let without_ticks = |text: &str| text.replace(['`', JOINER], "").trim().to_owned();
             prop_assert_eq!(rendered(&text(&hostile)).as_deref().map(without_ticks), Some(without_ticks(&hostile)));
             prop_assert_eq!(rendered(&format!("at {}", code(&hostile))), Some(format!("at {hostile}")));
             prop_assert_eq!(rendered(&fence("text", &hostile)), Some(format!("{hostile}\n")));

@@ -88,7 +88,7 @@ fn what_is_no_report_is_bad_input() {
         shop.run("repro", bytes, &[]).is("bad_input").says(words);
     }
     for (report, words) in
-        [("https://example.invalid/o/r/issues/1", "cannot be fetched"), ("missing.md", "cannot read")]
+        [("https://example.invalid/o/r/issues/1", "add --allow-network"), ("missing.md", "cannot read")]
     {
         shop.project.run(&["fix", "--report", report]).is("bad_input").says(words);
     }

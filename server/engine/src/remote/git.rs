@@ -76,7 +76,7 @@ impl Git {
         let header = format!("Authorization: Basic {}", STANDARD.encode(format!("x-access-token:{token}")));
         let key = format!("http.{site}.extraHeader");
         // The empty value drops the user's own header, as a server refuses two.
-        self.setting(&key, "").setting(&key, &header).setting("http.followRedirects", "false")
+        self.setting(&key, "").setting(&key, &header).setting(&format!("http.{site}.followRedirects"), "false")
     }
 
     /// What git printed, without the closing line end.

@@ -12,6 +12,8 @@ const { testFiles } = require("./files.cjs");
 const flag = (name) => process.execArgv.findLast((it) => it.startsWith(`${name}=`))?.slice(name.length + 1);
 const globalSetup = flag("--test-global-setup");
 
+sendVersions(send);
+
 /** @param {() => Promise<unknown>} work */
 async function withGlobalSetup(work) {
   const hooks = globalSetup && (await import(require("node:url").pathToFileURL(globalSetup).href));
@@ -35,7 +37,6 @@ async function runAll(files) {
     }
   };
   send({ type: "hello" });
-  sendVersions(send);
   await withGlobalSetup(() => Promise.all(Array.from({ length: lanes }, lane)));
   send({ type: "end" });
 }

@@ -1,0 +1,44 @@
+#!/usr/bin/env bash
+# Runs redgreen on the Action's inputs. An input is only ever one argument, and an issue is only ever its URL.
+set -euo pipefail
+
+refuse() {
+  echo "::error title=redgreen::$1"
+  exit 2
+}
+
+case $INPUT_COMMAND in
+  fix | repro | explain | test) ;;
+  *) refuse "The input 'command' must be fix, repro, explain or test." ;;
+esac
+case $INPUT_ISSUE in
+  "" | https://* | http://*) ;;
+  *) refuse "The input 'issue' must be a URL, such as github.event.issue.html_url." ;;
+esac
+for switch in "$INPUT_DRAFT_PR" "$INPUT_ALLOW_NETWORK"; do
+  [[ $switch = true || $switch = false ]] || refuse "The inputs 'draft-pr' and 'allow-network' must be true or false."
+done
+
+# The tests can read the checkout, its git settings included.
+if git -C "$INPUT_PATH" config --local --no-includes --get-regexp '^http\..*extraheader$' >/dev/null 2>&1; then
+  refuse "The checkout holds a token, which the tests could read. Give actions/checkout 'persist-credentials: false'."
+fi
+
+folder=$(mktemp -d "$RUNNER_TEMP/redgreen.XXXXXX")
+echo "folder=$folder" >>"$GITHUB_OUTPUT"
+args=("$INPUT_COMMAND" --github-actions "--out=$folder")
+[ -z "$INPUT_BUDGET" ] || args+=("--budget=$INPUT_BUDGET")
+[ -z "$INPUT_ISSUE" ] || args+=("--report=$INPUT_ISSUE")
+[ "$INPUT_DRAFT_PR" = false ] || args+=(--draft-pr --confirm-github-write)
+if [[ -n $INPUT_ISSUE || $INPUT_DRAFT_PR = true ]]; then
+  export GITHUB_TOKEN=$INPUT_TOKEN
+  INPUT_ALLOW_NETWORK=true
+fi
+unset INPUT_TOKEN
+[ "$INPUT_ALLOW_NETWORK" = false ] || args+=(--allow-network)
+
+# On one stream, so that all of a project's text falls within the part of the log where commands are off.
+status=0
+"${INPUT_BINARY:-$RUNNER_TEMP/redgreen-bin/redgreen}" "${args[@]}" -- "$INPUT_PATH" 2>&1 || status=$?
+# An honest negative, such as no_fix, is an answer and not a failure of the step.
+[ "$status" -le 1 ] || exit "$status"

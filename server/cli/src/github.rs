@@ -1,0 +1,141 @@
+//! GitHub for the command line: an issue as the bug report, and the result as a draft pull request.
+//!
+//! Invariant: there is no [`Hub`] without the user's consent to the network, and only a patch that the engine has put
+//! in a report is ever pushed.
+
+use redgreen_core::words::{brief, count, list};
+use redgreen_core::{CheckName, Outcome, Patch, Report, Stage, digest};
+use redgreen_engine::{BugReport, Checkout, EngineError, Job, Login};
+use redgreen_github::{Draft, GitHub, GitHubError, Repository, Site};
+use redgreen_report::markdown;
+
+pub struct Hub(GitHub);
+
+impl Hub {
+    /// `need` says what cannot be done without the network.
+    pub fn new(job: &Job, need: &str) -> Result<Hub, EngineError> {
+        let settings = job.settings()?;
+        if !settings.allow_network {
+            return Err(EngineError::BadInput(format!("{need} without the network; add --allow-network")));
+        }
+        let site = Site::new(settings.github_api_url.as_deref().or(job.host.var("GITHUB_API_URL"))).map_err(convert)?;
+        let token = job.host.var("GITHUB_TOKEN").map(str::trim).filter(|token| !token.is_empty());
+        if token.is_some_and(|token| !token.bytes().all(|byte| byte.is_ascii_graphic())) {
+            return Err(EngineError::BadInput("GITHUB_TOKEN has a space or an odd character; set it again".to_owned()));
+        }
+        Ok(Hub(GitHub { site, token: token.map(str::to_owned), cancel: job.cancel.clone() }))
+    }
+
+    pub fn login(&self) -> Option<Login> {
+        self.0.token.clone().map(|token| Login { site: self.0.site.web(), token })
+    }
+
+    pub fn read(&self, address: &str, job: &mut Job, warnings: &mut Vec<String>) -> Result<BugReport, EngineError> {
+        let issue = self.0.site.issue(address).map_err(convert)?;
+        let read = self.0.read(&issue, BugReport::MAX_BYTES).map_err(convert)?;
+        job.origin.issue = Some(issue.url);
+        warnings.extend(read.warning);
+        BugReport::new(read.text.as_bytes())
+    }
+}
+
+pub struct Publisher<'a> {
+    github: &'a GitHub,
+    checkout: Checkout,
+    repository: Repository,
+}
+
+impl<'a> Publisher<'a> {
+    /// Checks what needs no request, before the job is run.
+    pub fn new(hub: &'a Hub, job: &Job) -> Result<Publisher<'a>, EngineError> {
+        let remedy =
+            "a pull request needs a token; set GITHUB_TOKEN to one with `contents: write` and `pull-requests: write`";
+        let login = hub.login().ok_or_else(|| EngineError::BadInput(remedy.to_owned()))?;
+        let checkout = Checkout::open(job, Some(&login))?;
+        let repository = hub.0.site.repository(&checkout.remote()).map_err(convert)?;
+        Ok(Publisher { github: &hub.0, checkout, repository })
+    }
+
+    pub fn publish(&self, job: &Job, report: &mut Report) -> Result<(), EngineError> {
+        let is_shown = matches!(report.outcome, Outcome::Verified | Outcome::Partial | Outcome::Reproduced);
+        let Some(patch) = report.patch.clone().filter(|_| is_shown) else {
+            report.warnings.push("No pull request was opened, as there is no patch to propose.".to_owned());
+            return Ok(());
+        };
+        job.events.stage(Stage::Publish);
+        self.mind_untracked(&patch, report)?;
+        let draft = self.draft(report, &patch, self.checkout.base()?);
+        let found = self.github.find(&draft).map_err(convert)?;
+        report.pull_request = Some(match found {
+            Some(found) => found,
+            None => {
+                let message = format!("{}\n\n{}\n", draft.title, markdown::unlinked(&report.reason));
+                self.checkout.push(&draft.branch, &message, &patch)?;
+                let pushed = |error: GitHubError| match error {
+                    GitHubError::Cancelled(_) => convert(error),
+                    _ => EngineError::Setup(format!(
+                        "{error}. The branch {} is pushed, and will be used then",
+                        draft.branch
+                    )),
+                };
+                self.github.open(&draft).map_err(pushed)?
+            }
+        });
+        Ok(())
+    }
+
+    /// The tests saw files that the branch will lack.
+    fn mind_untracked(&self, patch: &Patch, report: &mut Report) -> Result<(), EngineError> {
+        let untracked = self.checkout.untracked();
+        let needed = report.targets.iter().map(|test| test.file()).chain(patch.paths().cloned());
+        let needed: Vec<_> = needed.collect();
+        let missing: Vec<_> = untracked.iter().filter(|file| needed.iter().any(|it| it.as_str() == *file)).collect();
+        if !missing.is_empty() {
+            return Err(EngineError::BadInput(format!(
+                "the proof needs {}, which git lacks; commit and push that first",
+                list(missing)
+            )));
+        }
+        let files = count(untracked.len(), "untracked file");
+        report
+            .warnings
+            .extend((!untracked.is_empty()).then(|| format!("The tests ran beside {files} that the branch lacks.")));
+        Ok(())
+    }
+
+    fn draft(&self, report: &Report, patch: &Patch, base: String) -> Draft {
+        let issue = report.origin.issue.as_ref();
+        let number = issue.and_then(|url| url.rsplit('/').next());
+        let subject = match (number, &report.targets[..]) {
+            (Some(number), _) => format!("issue {number}"),
+            (None, []) => "a reported bug".to_owned(),
+            (None, [only]) => brief(only.short(), 60),
+            (None, several) => count(several.len(), "failing test"),
+        };
+        // Only a patch of redgreen's own has a title that says what it does.
+        let is_own = report.checks.iter().any(|check| check.name == CheckName::Minimal);
+        let (kind, title) = match &report.title {
+            Some(title) if is_own => ("fix", format!("Fix {subject}: {}", brief(title, 100))),
+            Some(_) => ("fix", format!("Fix {subject}")),
+            None => ("repro", format!("Add a failing test for {subject}")),
+        };
+        // Another run may find another patch, so a branch is named for the problem.
+        let tests: Vec<&str> = report.targets.iter().map(|test| test.as_str()).collect();
+        let problem =
+            issue.cloned().unwrap_or_else(|| if tests.is_empty() { patch.to_diff() } else { tests.join("\n") });
+        let name = number.map(|number| format!("issue-{number}-")).unwrap_or_default();
+        let topic = format!("redgreen/{kind}-{name}{:.8}-", digest(format!("{base}\n{problem}")));
+        let mut body = markdown::report(report);
+        body.extend(issue.map(|url| format!("\nReported in {url}\n")));
+        let (repository, branch) = (self.repository.clone(), format!("{topic}{:.7}", self.checkout.commit));
+        Draft { repository, base, topic, branch, title: markdown::unlinked(&title), body }
+    }
+}
+
+fn convert(error: GitHubError) -> EngineError {
+    match error {
+        GitHubError::BadInput(text) => EngineError::BadInput(text),
+        GitHubError::Refused(text) | GitHubError::Unanswered(text) => EngineError::Setup(text),
+        GitHubError::Cancelled(cancelled) => cancelled.into(),
+    }
+}

@@ -1,0 +1,158 @@
+//! Runs redgreen's jobs from a program: start one, follow its events, cancel it, and take its report.
+//!
+//! `examples/fix.rs` shows all of it.
+//!
+//! A job reads the same settings as the command line, runs the project's code in the same sandbox, and never writes
+//! to the project. Later releases add variants and fields to the types here: match with a wildcard, and with `..`.
+
+#![warn(missing_docs)]
+
+use std::path::Path;
+use std::sync::mpsc::{self, Receiver};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use redgreen_core::Events;
+use redgreen_core::words::sentence;
+pub use redgreen_core::{
+    Cancel, Check, CheckResult, Event, Failure, Hypothesis, Outcome, Report, Stage, Suspect, TestId,
+};
+use redgreen_engine::{BugReport, EngineError, Proposal, Task};
+use redgreen_report::Record;
+
+/// One question about one project.
+#[must_use = "a job does nothing until it is started"]
+pub struct Job {
+    job: redgreen_engine::Job,
+    task: Result<Task, EngineError>,
+}
+
+impl Job {
+    /// Runs the tests.
+    pub fn test(project: impl AsRef<Path>) -> Job {
+        Job::new(project, Ok(Task::Test))
+    }
+
+    /// Ranks the causes of the failing tests.
+    pub fn explain(project: impl AsRef<Path>) -> Job {
+        Job::new(project, Ok(Task::Explain))
+    }
+
+    /// Finds a patch for the failing tests, and proves it.
+    pub fn fix(project: impl AsRef<Path>) -> Job {
+        Job::new(project, Ok(Task::Fix))
+    }
+
+    /// Proves or rejects a unified diff.
+    pub fn verify(project: impl AsRef<Path>, diff: impl Into<Vec<u8>>) -> Job {
+        Job::new(project, Ok(Task::Verify(Proposal::Diff(diff.into()))))
+    }
+
+    /// Writes a failing test from the text of a bug report.
+    pub fn reproduce(project: impl AsRef<Path>, report: impl AsRef<[u8]>) -> Job {
+        Job::new(project, BugReport::new(report.as_ref()).map(Task::Reproduce))
+    }
+
+    fn new(project: impl AsRef<Path>, task: Result<Task, EngineError>) -> Job {
+        Job { job: redgreen_engine::Job::new(project.as_ref()), task }
+    }
+
+    /// Adds a test, or a file or folder of tests, as `--test` does.
+    pub fn only(mut self, test: &str) -> Job {
+        self.job.tests.push(TestId::new(test));
+        self
+    }
+
+    /// The time for the search, as `--budget`.
+    pub fn budget(mut self, time: Duration) -> Job {
+        self.job.overrides.budget = Some(time.as_secs_f64());
+        self
+    }
+
+    /// Sets a variable for this job alone, such as `VIRTUAL_ENV`. The tests still inherit almost none.
+    pub fn env(mut self, name: impl Into<String>, value: impl Into<String>) -> Job {
+        self.job.host.env.insert(name.into(), value.into());
+        self
+    }
+
+    /// Starts the job on a thread of its own. Whatever goes wrong is the outcome of its report.
+    pub fn start(self) -> Running {
+        let (Job { mut job, task }, (sender, events)) = (self, mpsc::channel());
+        job.events = Events::to(move |event| drop(sender.send(event)));
+        let cancel = job.cancel.clone();
+        let thread = std::thread::spawn(move || match task.map(|task| job.run(task)) {
+            Ok(finished) => Finished(Record { report: finished.report, events: finished.events }),
+            Err(error) => Finished::without_a_run(error.outcome(), &error.to_string()),
+        });
+        Running { events, cancel, thread: Some(thread) }
+    }
+}
+
+/// A job under way. Dropping it cancels the job, and waits until its processes and files are gone.
+#[must_use = "dropping it cancels the job"]
+pub struct Running {
+    events: Receiver<Event>,
+    cancel: Cancel,
+    thread: Option<JoinHandle<Finished>>,
+}
+
+impl Running {
+    /// Every event not yet taken, in order. It blocks for the next one, and ends with the job.
+    pub fn events(&self) -> impl Iterator<Item = Event> + '_ {
+        self.events.iter()
+    }
+
+    /// Asks the job to stop. Unless it has its answer already, its outcome is [`Outcome::Cancelled`].
+    pub fn cancel(&self) {
+        self.cancel.cancel();
+    }
+
+    /// A handle with which another thread can cancel the job.
+    pub fn canceller(&self) -> Cancel {
+        self.cancel.clone()
+    }
+
+    /// Waits for the end.
+    pub fn wait(mut self) -> Finished {
+        let ended = self.thread.take().and_then(|thread| thread.join().ok());
+        ended.unwrap_or_else(|| Finished::without_a_run(Outcome::ToolFailure, "redgreen met a bug; please report it"))
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        if let Some(thread) = self.thread.take() {
+            self.cancel();
+            let _ = thread.join();
+        }
+    }
+}
+
+/// A job that has ended.
+pub struct Finished(Record);
+
+impl Finished {
+    fn without_a_run(outcome: Outcome, reason: &str) -> Finished {
+        Finished(Record { report: Report::new(outcome, sentence(reason)), events: Vec::new() })
+    }
+
+    /// The result. Serialised, it is what `--json` prints.
+    pub fn report(&self) -> &Report {
+        &self.0.report
+    }
+
+    /// The proven patch or the confirmed reproduction, as `git apply` takes it.
+    pub fn diff(&self) -> Option<String> {
+        self.0.diff()
+    }
+
+    /// The result as Markdown that fits a pull request.
+    pub fn markdown(&self) -> String {
+        self.0.markdown()
+    }
+
+    /// Writes the files of `--out` into `folder`.
+    pub fn write(&self, folder: impl AsRef<Path>) -> std::io::Result<()> {
+        redgreen_report::files::write(&self.0, folder.as_ref())
+    }
+}

@@ -1,0 +1,53 @@
+//! A result as the workflow commands of GitHub Actions.
+//!
+//! Invariant: each annotation is one line, so a project's text can neither end it nor start a command of its own.
+
+use redgreen_core::words::brief;
+use redgreen_core::{RelPath, Report};
+
+use crate::record::readable_diff;
+use crate::terminal::plain;
+use crate::wording::headline;
+
+/// GitHub shows ten annotations of a kind for one step.
+const SHOWN: usize = 10;
+const MESSAGE_LINES: usize = 20;
+
+/// `folder` is the project's place in the repository.
+pub fn annotations(report: &Report, folder: &RelPath) -> String {
+    let diff = readable_diff(report);
+    let at = |file: &RelPath, line: u32| match folder.join(file.as_str()) {
+        Ok(path) if !file.is_root() => format!("file={},line={line},", property(path.as_str())),
+        _ => String::new(),
+    };
+    let mut lines = Vec::new();
+    for failure in report.failures.iter().take(SHOWN) {
+        lines.push(command("error", &at(&failure.file, failure.line), failure.id.short(), &failure.message));
+    }
+    let mut groups = std::collections::BTreeSet::new();
+    for suspect in report.suspects.iter().filter(|suspect| groups.insert(suspect.group)).take(SHOWN) {
+        let evidence: Vec<&str> = suspect.evidence.iter().map(|evidence| evidence.text.as_str()).collect();
+        lines.push(command("warning", &at(&suspect.file, suspect.line), "Likely cause", &evidence.join("\n")));
+    }
+    let change = report.patch.as_ref().and_then(|patch| patch.first_change());
+    let place = change.map(|change| at(&change.file, change.line)).unwrap_or_default();
+    let message = [report.reason.as_str()].into_iter().chain(diff.as_deref()).collect::<Vec<_>>().join("\n\n");
+    let level = if report.outcome.exit_code() > 1 { "error" } else { "notice" };
+    // First, since what is past the limit is dropped.
+    lines.insert(0, command(level, &place, &format!("redgreen: {}", headline(report)), &message));
+    lines.concat()
+}
+
+fn command(level: &str, place: &str, title: &str, message: &str) -> String {
+    let lines: Vec<String> =
+        message.lines().take(MESSAGE_LINES).map(|line| plain(line).chars().take(300).collect()).collect();
+    format!("::{level} {place}title={}::{}\n", property(&plain(&brief(title, 200))), data(&lines.join("\n")))
+}
+
+fn data(text: &str) -> String {
+    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
+}

@@ -1,0 +1,59 @@
+//! A run's files: the four of `--out`, and a page in the cache for a browser to open.
+//!
+//! Invariant: a file is replaced whole or not at all, and a link in its place is replaced, never followed.
+
+use std::fs::{self, DirBuilder, Permissions};
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use redgreen_core::digest;
+
+use crate::Record;
+
+const KEPT_FOR: Duration = Duration::from_secs(24 * 60 * 60);
+
+/// Makes the folder and tries it, so that a job is not run for nothing.
+pub fn prepare(folder: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    tempfile::tempfile_in(folder).map(drop)
+}
+
+/// Without a patch there is no candidate.patch, and an earlier run's is removed.
+pub fn write(record: &Record, folder: &Path) -> io::Result<()> {
+    prepare(folder)?;
+    replace(folder, "report.json", &(serde_json::to_string_pretty(&record.report)? + "\n"))?;
+    match record.diff() {
+        Some(diff) => replace(folder, "candidate.patch", &diff)?,
+        None if folder.join("candidate.patch").symlink_metadata().is_ok() => {
+            fs::remove_file(folder.join("candidate.patch"))?
+        }
+        None => {}
+    }
+    replace(folder, "report.md", &record.markdown())?;
+    replace(folder, "report.html", &record.html())
+}
+
+/// Keeps a view for a day below redgreen's `cache`. Each has a name of its own, as not every editor reloads a file.
+pub fn keep(cache: &Path, extension: &str, text: &str) -> io::Result<PathBuf> {
+    let folder = cache.join("reports");
+    DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+    for entry in fs::read_dir(&folder)?.flatten() {
+        let age = entry.metadata().and_then(|meta| meta.modified()).ok().and_then(|time| time.elapsed().ok());
+        if age.is_some_and(|age| age > KEPT_FOR) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+    let name = format!("redgreen-{}.{extension}", digest(text));
+    if !folder.join(&name).exists() {
+        replace(&folder, &name, text)?;
+    }
+    Ok(folder.join(name))
+}
+
+fn replace(folder: &Path, name: &str, text: &str) -> io::Result<()> {
+    let mut file = tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
+    file.write_all(text.as_bytes())?;
+    file.persist(folder.join(name)).map(drop).map_err(|failed| failed.error)
+}
