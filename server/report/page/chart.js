@@ -79,16 +79,22 @@ export function drawHypotheses(run, state) {
   const titles = [...new Set(all.map((it) => it.title))];
   /** @param {string} title */
   const colour = (title) => `var(--series-${titles.indexOf(title) % COLOURS})`;
-  /** @param {Hypothesis} it */
-  const item = (it) =>
-    h(
+  /**
+   * @param {Hypothesis} it
+   * @param {number} at
+   */
+  const item = (it, at) => {
+    const isRepeat = it.refuted_by === state.hypotheses[at - 1]?.refuted_by;
+    return h(
       `li.${it.status}`,
       { "--colour": colour(it.title) },
       h("span.dot"),
-      h("div.claim", {}, prose(it.title), it.status !== "open" && h(`span.tag.${it.status}`, {}, it.status)),
-      h("span.share", {}, percent(it.confidence)),
-      it.refuted_by && h("p.why", {}, prose(it.refuted_by)),
+      h("div.claim", {}, prose(it.title)),
+      it.status === "refuted" ? h("span.tag", {}, it.status) : h("span.share", {}, percent(it.confidence)),
+      it.status === "confirmed" && h("p.why.good", {}, "confirmed by the proof"),
+      it.refuted_by && !isRepeat && h("p.why", {}, prose(it.refuted_by)),
     );
+  };
   section("hypotheses", state.hypotheses.length > 0 && [state.hypotheses, state.seconds], () => [
     heading("Hypotheses", "confidence over time"),
     plot(run, state, colour),

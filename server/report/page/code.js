@@ -1,7 +1,7 @@
 // The code around one place, as it was tested: suspect lines by their score, values, and failing assertions.
 
 import { h, heading, percent, prose, scrolling, section } from "./dom.js";
-import { placeName } from "./state.js";
+import { gist, placeName } from "./state.js";
 
 const KEYWORDS = new Set(
   `and as assert async await break case catch class const continue def del do elif else except export extends false
@@ -57,19 +57,18 @@ function codeLine(state, place, [line, text]) {
   /** @param {Place} other */
   const isHere = (other) => other.file === place.file && other.line === line;
   const [suspect, failure] = [state.suspects.find(isHere), state.failures.find(isHere)];
-  const raised = state.failures.find((it) => it.frames.slice(-1).some(isHere));
+  const raised = failure ?? state.failures.find((it) => it.frames.slice(-1).some(isHere));
   const values = suspect?.evidence.find((it) => it.kind === "values")?.text;
-  const error = (failure ?? raised)?.message.trim().split("\n")[0];
   const kind = (failure ? ".failing" : "") + (suspect ? ".suspect" : "") + (line === place.line ? ".chosen" : "");
-  return h(
-    `div.line${kind}`,
-    { "--heat": suspect?.score },
-    h("span.score", {}, suspect && percent(suspect.score)),
-    h("span.gutter", {}, line),
-    h("span.text", {}, coloured(text, place.file)),
-    line === place.line && values && h("span.values", {}, values),
-    line === place.line && error && h("span.values.error", {}, error),
-  );
+  /** @param {(Node | string | undefined)[]} cells */
+  const row = ([score, number, ...rest]) =>
+    h(`div.line${kind}`, { "--heat": suspect?.score }, h("span.score", {}, score), h("span.gutter", {}, number), rest);
+  const remarks = [values && h("span.values", {}, values), raised && h("span.values.error", {}, gist(raised))];
+  const indent = /^\s*/.exec(text)?.[0];
+  return [
+    row([suspect && percent(suspect.score), String(line), h("span.text", {}, coloured(text, place.file))]),
+    ...remarks.filter((it) => it && line === place.line).map((it) => row(["", "", indent, it])),
+  ];
 }
 
 /** @param {Evidence[]} evidence */
@@ -93,7 +92,7 @@ export function drawCode(run, state, place) {
   const input = place?.file && [place, lines, state.suspects, state.failures];
   section("code", input, () => {
     if (!place) return [];
-    const rows = lines.map((line) => codeLine(state, place, line));
+    const rows = lines.flatMap((line) => codeLine(state, place, line));
     return [
       heading("Code", h("code.place", {}, placeName(place)), suspect?.function && h("span", {}, suspect.function)),
       rows.length

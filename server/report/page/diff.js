@@ -67,7 +67,7 @@ function changedColumns(hunk) {
   const columns = new Map();
   for (const { removed, added } of changesOf(hunk).filter((it) => it.removed.length === it.added.length)) {
     removed.forEach((line, at) => {
-      const [old, now] = [line, added[at]].map(({ text }) => text.match(/\w+|./gsu) ?? []);
+      const [old, now] = [line, added[at]].map(({ text }) => text.match(/\w+|[<>=!&|+*-]+|./gsu) ?? []);
       let [head, tail] = [0, 0];
       const shorter = Math.min(old.length, now.length);
       while (head < shorter && old[head] === now[head]) head++;

@@ -2,7 +2,7 @@
 
 import { changesOf, hunksOf } from "./diff.js";
 import { byId, count, h, heading, percent, scrolling, section, shortName, svg } from "./dom.js";
-import { leaders, placeName } from "./state.js";
+import { gist, leaders, placeName } from "./state.js";
 
 /**
  * @typedef {object} GraphNode
@@ -64,7 +64,7 @@ function columnsOf({ failures, suspects, checks, tests, end }) {
       key: `test ${it.id}`,
       tone: "bad",
       title: shortName(it.id),
-      detail: it.message.trim().split("\n")[0],
+      detail: gist(it),
       from: reproduction?.tests.includes(it.id) ? ["report"] : [],
       target: it.file ? it : "failures",
     })),
@@ -195,7 +195,12 @@ export function drawGraph(state, chosen, choose) {
     const drawn = columns.map(([name, nodes]) =>
       h("div.column", {}, h("h3", {}, name), h("div.nodes", {}, nodes.map(button))),
     );
-    const board = h("div.board", {}, svg("svg", { "aria-hidden": true }), drawn);
+    const board = h(
+      leaders(state.suspects).length > 1 ? "div.board" : "div.board.single",
+      {},
+      svg("svg", { "aria-hidden": true }),
+      drawn,
+    );
     return [heading("Investigation"), scrolling("div", "The investigation's graph", board)];
   });
   drawEdges();

@@ -10,7 +10,7 @@ const NOTE_KINDS = [
   ["assumption", "Assumed"],
   ["question", "To ask the reporter"],
 ];
-const FAILURES_OPEN = 4;
+const FAILURES_OPEN = 2;
 
 /**
  * @param {State} state

@@ -37,7 +37,6 @@ interface Hypothesis {
   title: string;
   confidence: number;
   status: string;
-  investigator: string;
   refuted_by: string | null;
 }
 

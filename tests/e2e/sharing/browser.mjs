@@ -28,7 +28,12 @@ const has = async (selector, ...words) => {
 
 async function picture(label) {
   const folder = process.env.REDGREEN_TEST_SCREENSHOTS;
-  if (folder) await page.screenshot({ path: path.join(folder, `${name}-${label}.png`), fullPage: true });
+  if (!folder) return;
+  // In a window as high as the page, the timeline covers nothing.
+  const size = page.viewportSize();
+  await page.setViewportSize({ ...size, height: await page.evaluate(() => document.documentElement.scrollHeight) });
+  await page.screenshot({ path: path.join(folder, `${name}-${label}.png`) });
+  await page.setViewportSize(size);
 }
 
 async function isReadableInBothThemes() {

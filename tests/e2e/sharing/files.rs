@@ -22,7 +22,10 @@ fn the_files_tell_the_whole_journey_and_a_past_run_gives_them_again() {
     let facts =
         ["`redgreen fix --out '", "node --test`", "Node.js 2", "redgreen 0.", "bubblewrap", "--test-name-pattern"];
     has_all(&markdown, &facts);
-    has_all(&markdown, &["`cart.js:2`", "+  return price + tax;", "fails-before: 3 of 3", "medium risk", "no test has"]);
+    has_all(
+        &markdown,
+        &["`cart.js:2`", "+  return price + tax;", "fails-before: 3 of 3", "medium risk", "no test has"],
+    );
     has_all(&read(format!("{out}/report.html")), &["default-src 'none'", "\"event\":\"ranked\"", "exports.total ="]);
 
     let listed = project.run(&["show"]).json;
