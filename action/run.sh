@@ -26,7 +26,7 @@ fi
 
 folder=$(mktemp -d "$RUNNER_TEMP/redgreen.XXXXXX")
 echo "folder=$folder" >>"$GITHUB_OUTPUT"
-args=("$INPUT_COMMAND" --github-actions "--out=$folder")
+args=("$INPUT_COMMAND" --github-actions --isolation=bubblewrap "--out=$folder")
 [ -z "$INPUT_BUDGET" ] || args+=("--budget=$INPUT_BUDGET")
 [ -z "$INPUT_ISSUE" ] || args+=("--report=$INPUT_ISSUE")
 [ "$INPUT_DRAFT_PR" = false ] || args+=(--draft-pr --confirm-github-write)

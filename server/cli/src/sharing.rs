@@ -4,25 +4,26 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+const HEADING: &str = "Sharing";
+
 #[derive(Args, Default)]
-#[command(next_help_heading = "Sharing")]
 pub struct Sharing {
     /// Write report.md, report.json, report.html and candidate.patch to this folder
-    #[arg(long, value_name = "DIR")]
+    #[arg(help_heading = HEADING, long, value_name = "DIR")]
     pub out: Option<PathBuf>,
     /// Serve a live page of the run, to this machine only
-    #[arg(long)]
+    #[arg(help_heading = HEADING, long)]
     pub ui: bool,
     /// Push the patch as a new branch, and open a draft pull request. Needs --confirm-github-write
-    #[arg(long, requires = "confirm_github_write")]
+    #[arg(help_heading = HEADING, long, requires = "confirm_github_write")]
     pub draft_pr: bool,
     /// Confirm that --draft-pr may write to GitHub
-    #[arg(long, requires = "draft_pr")]
+    #[arg(help_heading = HEADING, long, requires = "draft_pr")]
     confirm_github_write: bool,
     /// For GitHub Enterprise, such as https://HOST/api/v3
-    #[arg(long, value_name = "URL")]
+    #[arg(help_heading = HEADING, long, value_name = "URL")]
     pub github_api_url: Option<String>,
     /// Print annotations for GitHub Actions, and write the job's summary and the step's outputs
-    #[arg(long, conflicts_with = "json")]
+    #[arg(help_heading = HEADING, long, conflicts_with = "json")]
     pub github_actions: bool,
 }

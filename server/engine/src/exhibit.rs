@@ -15,6 +15,7 @@ use crate::tree::Tree;
 
 const LINES_AROUND: u32 = 7;
 const MAX_PLACES: usize = 120;
+const MAX_FILE_BYTES: usize = 1 << 20;
 const MAX_WIDTH: usize = 240;
 const RERUNS: usize = 5;
 
@@ -61,7 +62,8 @@ fn show(session: &Session, tree: &Tree, places: impl Iterator<Item = Location>) 
         let around = line.saturating_sub(LINES_AROUND).max(1)..=line.saturating_add(LINES_AROUND);
         wanted.entry(file).or_default().extend(around);
     }
-    let of_file = |(file, lines)| Some(excerpts(file, &SourceText::decode(&tree.read(file)?), lines));
+    let text = |file| tree.read(file).filter(|bytes| bytes.len() <= MAX_FILE_BYTES).map(|it| SourceText::decode(&it));
+    let of_file = |(file, lines)| Some(excerpts(file, &text(file)?, lines));
     let excerpts: Vec<Excerpt> = wanted.iter().filter_map(of_file).flatten().collect();
     if !excerpts.is_empty() {
         session.job.events.emit(Event::Sources { excerpts });

@@ -88,7 +88,10 @@ fn a_python_clone_gets_its_dependencies_in_a_sandbox() {
     let project =
         project.with("PIP_NO_INDEX", "1").with("PIP_FIND_LINKS", tool("wheels")).with("GITHUB_TOKEN", "secret");
     let url = clones::url_of(&project);
-    assert_eq!(project.run(&["fix", &url, "--allow-network"]).is("verified").added(), ["return price + tax"]);
+    for isolation in ["bubblewrap", "none"] {
+        let ran = project.run(&["fix", &url, "--allow-network", "--isolation", isolation]).is("verified");
+        assert_eq!(ran.added(), ["return price + tax"]);
+    }
 
     project.write("requirements.txt", "a-package-that-is-not-there\n");
     project.commit();

@@ -24,13 +24,13 @@ const ABOUT: &str = "import importlib.util as u, sys; print(sys.base_prefix, \
 
 pub(super) fn install(job: &mut Job) -> Result<(), EngineError> {
     let settings = job.settings()?;
-    let sandbox = Arc::new(Sandbox::probe(settings.isolation, None, &job.host, &cache_dir(&job.host))?);
+    let sandbox = Arc::new(Sandbox::probe(settings.isolation, settings.layout, &job.host, &cache_dir(&job.host))?);
     let mirror = Arc::new(Mirror::open(&sandbox, &job.canonical_root()?, &job.cancel)?);
     if !mirror.files().iter().any(|file| file.extension() == Some("py") && file.name().contains("test")) {
         return Ok(());
     }
     let read = |name: &str| Some(SourceText::decode(&mirror.read(&RelPath::new(name).ok()?)?).as_str().to_owned());
-    let wanted = requirements(&mirror.root().to_string_lossy(), &read);
+    let wanted = requirements(&read);
     let Some((prefix, python, has_pytest)) = interpreter(&job.host) else { return Ok(()) };
     if wanted.is_empty() && has_pytest {
         return Ok(());
@@ -63,6 +63,9 @@ pub(super) fn install(job: &mut Job) -> Result<(), EngineError> {
         }
     }
     keep_generated(&layer, &mirror);
+    if root != mirror.root() {
+        relocate(&venv, root, mirror.root());
+    }
     job.host.env.remove("UV_PROJECT_ENVIRONMENT");
     job.host.env.insert("VIRTUAL_ENV".to_owned(), venv.to_string_lossy().into_owned());
     Ok(())
@@ -103,8 +106,24 @@ fn keep_generated(layer: &Layer, mirror: &Mirror) {
     }
 }
 
+/// A sandbox that cannot mount has installed the layer's copy, which is about to go.
+fn relocate(venv: &Path, from: &Path, to: &Path) {
+    let entries = |dir: PathBuf| fs::read_dir(dir).into_iter().flatten().flatten().map(|item| item.path());
+    let is_pointer = |name: &str| name.ends_with(".pth") || (name.contains("editable") && name.ends_with(".py"));
+    for file in entries(venv.join("lib")).flat_map(|lib| entries(lib.join("site-packages"))) {
+        // The installer could have left a link to anywhere.
+        let is_own = file.is_file() && file.canonicalize().is_ok_and(|real| real == file);
+        if is_own
+            && file.file_name().and_then(|name| name.to_str()).is_some_and(is_pointer)
+            && let Ok(text) = fs::read_to_string(&file)
+        {
+            let _ = fs::write(&file, text.replace(&*from.to_string_lossy(), &to.to_string_lossy()));
+        }
+    }
+}
+
 /// The arguments for `pip install`; none if the project declares nothing.
-fn requirements(root: &str, read: &dyn Fn(&str) -> Option<String>) -> Vec<String> {
+fn requirements(read: &dyn Fn(&str) -> Option<String>) -> Vec<String> {
     let manifest = Value::Table(read("pyproject.toml").and_then(|text| text.parse::<Table>().ok()).unwrap_or_default());
     let at = |path: &[&str]| path.iter().try_fold(&manifest, |value, key| value.get(key));
     let for_tests = |name: &str| {
@@ -132,7 +151,7 @@ fn requirements(root: &str, read: &dyn Fn(&str) -> Option<String>) -> Vec<String
             // Only running it would tell its extras, and pip merely warns of an unknown one.
             extras.extend(FOR_TESTS[0].iter().map(|name| (*name).to_owned()));
         }
-        wanted.push(if extras.is_empty() { format!("-e{root}") } else { format!("-e{root}[{}]", extras.join(",")) });
+        wanted.push(if extras.is_empty() { "-e.".to_owned() } else { format!("-e.[{}]", extras.join(",")) });
     } else {
         let optional = extras.iter().map(|name| at(&["project", "optional-dependencies", name]));
         let lists =
@@ -171,17 +190,17 @@ mod tests {
             (&[("pyproject.toml", "[project]\nname = 'shop'")][..], ""),
             (&[("pyproject.toml", "not toml")], ""),
             (&[("pyproject.toml", extras)], "a b"),
-            (&[("pyproject.toml", &packaged)], "-e/p[tests]"),
+            (&[("pyproject.toml", &packaged)], "-e.[tests]"),
             (&[("pyproject.toml", groups)], "a>1 b"),
             (&[("pyproject.toml", "[tool.poetry.group.test.dependencies]\nmock = '^5'")], "mock"),
-            (&[("setup.py", ""), ("requirements-dev.txt", "")], "-rrequirements-dev.txt -e/p[test,tests,testing]"),
+            (&[("setup.py", ""), ("requirements-dev.txt", "")], "-rrequirements-dev.txt -e.[test,tests,testing]"),
             (
                 &[("requirements.txt", ""), ("requirements/test.txt", ""), ("requirements/dev.txt", "")],
                 "-rrequirements.txt -rrequirements/test.txt",
             ),
         ] {
             let read = |name: &str| files.iter().find(|(file, _)| *file == name).map(|(_, text)| (*text).to_owned());
-            assert_eq!(requirements("/p", &read).join(" "), want, "{files:?}");
+            assert_eq!(requirements(&read).join(" "), want, "{files:?}");
         }
     }
 }
