@@ -156,6 +156,9 @@ fn perform(
     let publisher = hub.as_ref().filter(|_| sharing.draft_pr).map(|hub| Publisher::new(hub, &job)).transpose()?;
 
     let mut report = job.run(task).report;
+    if clone.is_some() {
+        report.stats.seconds = timeline.seconds();
+    }
     report.warnings.extend(warnings.into_iter().chain(clone.iter().flat_map(|clone| clone.warnings.clone())));
     if let Some(Err(error)) = publisher.map(|publisher| publisher.publish(&job, &mut report)) {
         fall_short(&mut report, "No pull request was opened", &error);

@@ -3,6 +3,7 @@
 //! Invariant: all of it is bounded in size and has its secrets masked, since it is made to be passed on.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use redgreen_core::{Event, Excerpt, Frame, Location, Origin, RelPath, Report, SourceText, Suspect, redact};
@@ -40,6 +41,12 @@ pub(crate) fn first_run(session: &Session, tree: &Tree, run: &Run, report: &mut 
     }
     let failures = report.failures.iter();
     origin.rerun = failures.clone().filter_map(|it| session.suite.rerun_command(&it.id)).take(RERUNS).collect();
+    // A clone's environment goes with it, and a reader has their own.
+    if let Some(venv) = job.host.var("VIRTUAL_ENV").filter(|venv| Path::new(venv).starts_with(session.sandbox.cache()))
+    {
+        let commands = origin.rerun.iter_mut().chain(report.runners.iter_mut().map(|runner| &mut runner.command));
+        commands.for_each(|command| *command = command.replace(&format!("{venv}/bin/"), ""));
+    }
     origin.commit = Git::new(&job.host, &job.root, &job.cancel).line(&["rev-parse", "--verify", "HEAD"]).ok();
     if !run.output.trim().is_empty() {
         job.events.emit(Event::Output { text: run.output.clone() });

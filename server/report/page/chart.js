@@ -32,9 +32,12 @@ function steps(title, history, x, y) {
  */
 function plot(run, state, colour) {
   const { left, right, top, bottom, width, height } = PLOT;
-  const [history, length] = [rankings(run, state), lengthOf(run)];
+  const history = rankings(run, state);
+  // What comes before the first ranking, such as an install, may be most of the run.
+  const first = history[0].seconds < lengthOf(run) ? history[0].seconds : 0;
+  const length = lengthOf(run) - first;
   /** @param {number} seconds */
-  const x = (seconds) => Math.round((left + (seconds / length) * (right - left)) * 10) / 10;
+  const x = (seconds) => Math.round((left + ((seconds - first) / length) * (right - left)) * 10) / 10;
   /** @param {number} confidence */
   const y = (confidence) => bottom - confidence * (bottom - top);
   const grid = [0, 0.5, 1].flatMap((level) => [
@@ -42,7 +45,11 @@ function plot(run, state, colour) {
     svg("text", { x: left - 6, y: y(level) + 4, "text-anchor": "end" }, percent(level)),
   ]);
   const ticks = ["start", "middle", "end"].map((anchor, at) =>
-    svg("text", { x: x((length * at) / 2), y: height - 4, "text-anchor": anchor }, duration((length * at) / 2)),
+    svg(
+      "text",
+      { x: x(first + (length * at) / 2), y: height - 4, "text-anchor": anchor },
+      duration(first + (length * at) / 2),
+    ),
   );
   const titles = new Set(history.flatMap((it) => it.hypotheses.map(({ title }) => title)));
   const dropped = [...titles].filter((title) => !state.hypotheses.some((it) => it.title === title));

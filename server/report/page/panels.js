@@ -139,7 +139,7 @@ export function drawPanels({ checks, failures, tests, output, end }) {
       heading("How it was run"),
       h("dl.facts", {}, facts),
       rerun ? [h("div.heading.minor", {}, h("h3", {}, "To run what failed"), copyButton("Copy", rerun))] : [],
-      rerun && scrolling("pre.message", "Commands that run the failing tests", rerun),
+      rerun && scrolling("pre.message.commands", "Commands that run the failing tests", rerun),
     ];
   });
 

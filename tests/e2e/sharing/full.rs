@@ -91,6 +91,7 @@ fn a_python_clone_gets_its_dependencies_in_a_sandbox() {
     for isolation in ["bubblewrap", "none"] {
         let ran = project.run(&["fix", &url, "--allow-network", "--isolation", isolation]).is("verified");
         assert_eq!(ran.added(), ["return price + tax"]);
+        assert_eq!(ran.json["origin"]["rerun"][0], "python -m pytest tests/test_shop.py::test_total");
     }
 
     project.write("requirements.txt", "a-package-that-is-not-there\n");
