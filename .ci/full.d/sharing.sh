@@ -1,2 +1,2 @@
-# The page in Chromium, the Action under actionlint, and a clone whose dependencies are installed.
-cargo test --locked --test e2e -- sharing::full:: sharing::github::full::
+# The page in Chromium, the Action under actionlint, a clone whose dependencies are installed, and more of GitHub.
+cargo test --locked --test e2e sharing::

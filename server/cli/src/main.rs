@@ -2,9 +2,9 @@
 
 mod actions;
 mod args;
-mod model_flags;
 mod browser;
 mod github;
+mod model_flags;
 mod progress;
 mod run;
 mod sharing;

@@ -15,7 +15,7 @@ pub struct Sharing {
     #[arg(help_heading = HEADING, long)]
     pub ui: bool,
     /// Push the patch as a new branch, and open a draft pull request. Needs --confirm-github-write
-    #[arg(help_heading = HEADING, long, requires = "confirm_github_write")]
+    #[arg(help_heading = HEADING, long, requires = "confirm_github_write", conflicts_with = "show_prompt")]
     pub draft_pr: bool,
     /// Confirm that --draft-pr may write to GitHub
     #[arg(help_heading = HEADING, long, requires = "draft_pr")]

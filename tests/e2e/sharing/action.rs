@@ -80,32 +80,6 @@ fn a_projects_text_starts_no_command_and_an_input_reaches_no_shell() {
     assert!(!project.root.join("x").exists());
 }
 
-#[test]
-fn a_labelled_issue_becomes_a_draft_and_the_token_never_reaches_the_tests() {
-    let mut project = shop();
-    // The module that the new test loads looks wherever a test could, with a word that is there as the control.
-    let look = format!(
-        "const fs = require('node:fs');\nconst files = fs.readdirSync('/proc').map((pid) => `/proc/${{pid}}/environ`);\n\
-         const seen = [...files, '.git/config'].map((file) => {{ try {{ return fs.readFileSync(file); }} catch {{}} }}).join();\n\
-         if (seen.includes('{}' + '{}') || !seen.includes('PATH=')) process.exit(9);\n",
-        &TOKEN[..3],
-        &TOKEN[3..]
-    );
-    project.write("cart.js", look + CODE);
-    let hub = Hub::hosting(&mut project);
-    hub.set(json!({"issues": {"1": github::issue()}}));
-    let inputs = json!({"command": "repro", "issue": hub.issue(1), "draft-pr": "true"});
-    let ran = step(&project, inputs.clone());
-    assert_eq!((ran.code, ran.output("outcome")), (Some(0), "reproduced"), "{}", ran.summary);
-    assert_eq!(ran.output("pull-request"), format!("{}/acme/shop/pull/100", hub.url));
-    assert_eq!(hub.calls("pulls/create")[0]["body"]["title"], "Add a failing test for issue 1");
-    assert_eq!(project.git(&["status", "--porcelain"]), "");
-
-    project.git(&["config", &format!("http.{}/.extraheader", hub.url), "AUTHORIZATION: basic abc"]);
-    let ran = step(&project, inputs);
-    assert!(ran.code == Some(2) && ran.commands[0].contains("persist-credentials: false"), "{:#?}", ran.commands);
-}
-
 /// Stand-ins play the runner's programs: `bwrap` works once the program `cure` has been called.
 #[test]
 fn the_sandbox_gets_the_mildest_cure_that_works() {
@@ -129,5 +103,35 @@ fn the_sandbox_gets_the_mildest_cure_that_works() {
         bash.arg(repository().join("action/sandbox.sh")).env("RUNNER_ENVIRONMENT", runner);
         let output = bash.env("PATH", format!("{}:{}", project.root.display(), project.env["PATH"])).output().unwrap();
         assert_eq!((project.read("calls").as_str(), output.status.code()), (calls, Some(code)), "{cure} on {runner}");
+    }
+}
+
+mod full {
+    use super::*;
+
+    #[test]
+    fn a_labelled_issue_becomes_a_draft_and_the_token_never_reaches_the_tests() {
+        let mut project = shop();
+        // The module that the new test loads looks wherever a test could, with a word that is there as the control.
+        let look = format!(
+            "const fs = require('node:fs');\nconst files = fs.readdirSync('/proc').map((pid) => `/proc/${{pid}}/environ`);\n\
+             const seen = [...files, '.git/config'].map((file) => {{ try {{ return fs.readFileSync(file); }} catch {{}} }}).join();\n\
+             if (seen.includes('{}' + '{}') || !seen.includes('PATH=')) process.exit(9);\n",
+            &TOKEN[..3],
+            &TOKEN[3..]
+        );
+        project.write("cart.js", look + CODE);
+        let hub = Hub::hosting(&mut project);
+        hub.set(json!({"issues": {"1": github::issue()}}));
+        let inputs = json!({"command": "repro", "issue": hub.issue(1), "draft-pr": "true"});
+        let ran = step(&project, inputs.clone());
+        assert_eq!((ran.code, ran.output("outcome")), (Some(0), "reproduced"), "{}", ran.summary);
+        assert_eq!(ran.output("pull-request"), format!("{}/acme/shop/pull/100", hub.url));
+        assert_eq!(hub.calls("pulls/create")[0]["body"]["title"], "Add a failing test for issue 1");
+        assert_eq!(project.git(&["status", "--porcelain"]), "");
+
+        project.git(&["config", &format!("http.{}/.extraheader", hub.url), "AUTHORIZATION: basic abc"]);
+        let ran = step(&project, inputs);
+        assert!(ran.code == Some(2) && ran.commands[0].contains("persist-credentials: false"), "{:#?}", ran.commands);
     }
 }

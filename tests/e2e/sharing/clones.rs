@@ -36,20 +36,26 @@ fn a_clone_is_fixed_and_nothing_of_it_is_left() {
     assert_eq!(leftovers(&project), [] as [PathBuf; 0]);
 }
 
-#[test]
-fn a_cancelled_clone_goes_at_once_and_a_killed_one_with_the_next_sweep() {
-    let project = shop_with("await new Promise((go) => setTimeout(go, 600_000));");
-    let url = url_of(&project);
-    for signal in [Signal::TERM, Signal::KILL] {
-        let mut command = project.redgreen();
-        command.args(["fix", &url, "--allow-network", "--test-timeout", "600"]);
-        let mut job = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        eventually(|| leftovers(&project).iter().find_map(|clone| entries(clone.join("cache/redgreen/layers")).pop()));
-        project.run(&["clean"]).is("cleaned").says("nothing to free");
-        kill_process(Pid::from_child(&job), signal).unwrap();
-        job.wait().unwrap();
-        assert_eq!(leftovers(&project).len(), usize::from(signal == Signal::KILL));
+mod full {
+    use super::*;
+
+    #[test]
+    fn a_cancelled_clone_goes_at_once_and_a_killed_one_with_the_next_sweep() {
+        let project = shop_with("await new Promise((go) => setTimeout(go, 600_000));");
+        let url = url_of(&project);
+        for signal in [Signal::TERM, Signal::KILL] {
+            let mut command = project.redgreen();
+            command.args(["fix", &url, "--allow-network", "--test-timeout", "600"]);
+            let mut job = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+            eventually(|| {
+                leftovers(&project).iter().find_map(|clone| entries(clone.join("cache/redgreen/layers")).pop())
+            });
+            project.run(&["clean"]).is("cleaned").says("nothing to free");
+            kill_process(Pid::from_child(&job), signal).unwrap();
+            job.wait().unwrap();
+            assert_eq!(leftovers(&project).len(), usize::from(signal == Signal::KILL));
+        }
+        project.run(&["clean"]).is("cleaned").says("1 leftover clone");
+        assert_eq!(leftovers(&project), [] as [PathBuf; 0]);
     }
-    project.run(&["clean"]).is("cleaned").says("1 leftover clone");
-    assert_eq!(leftovers(&project), [] as [PathBuf; 0]);
 }
