@@ -49,7 +49,9 @@ pub struct Client {
     /// The first is the one in use.
     endpoints: VecDeque<Endpoint>,
     caps: Caps,
+    /// The caps on a prompt and a reply, less what the model in use has turned down.
     prompt_tokens: usize,
+    reply_tokens: usize,
     /// From the first prompt on.
     deadline: Option<Instant>,
     mask: Mask,
@@ -85,8 +87,19 @@ impl Client {
         };
         let log = settings.model_log.as_ref().map(open).transpose()?;
         let record = ModelUse { name: endpoints[0].name.clone(), ..ModelUse::default() };
-        let prompt_tokens = caps.prompt_tokens;
-        Ok(Some(Client { endpoints, caps, prompt_tokens, deadline: None, mask, log, record, left: Vec::new(), barred }))
+        let (Caps { prompt_tokens, reply_tokens, .. }, left) = (caps, Vec::new());
+        Ok(Some(Client {
+            endpoints,
+            caps,
+            prompt_tokens,
+            reply_tokens,
+            deadline: None,
+            mask,
+            log,
+            record,
+            left,
+            barred,
+        }))
     }
 
     /// The model in use, or the last one that was.
@@ -109,7 +122,8 @@ impl Client {
     pub fn give_up(&mut self, why: &str) {
         self.left.extend(self.endpoints.pop_front().map(|endpoint| format!("{} failed: {why}", endpoint.name)));
         if let Some(next) = self.endpoints.front() {
-            (self.record.name, self.prompt_tokens) = (next.name.clone(), self.caps.prompt_tokens);
+            self.record.name.clone_from(&next.name);
+            (self.prompt_tokens, self.reply_tokens) = (self.caps.prompt_tokens, self.caps.reply_tokens);
         }
     }
 
@@ -141,12 +155,9 @@ impl Client {
             let results = (reply != ReplyKind::Complete && !said.is_empty()).then(|| brief(&said, 300));
             self.record.attempts.push(ModelAttempt { model, requests, reply, results: results.into_iter().collect() });
             match read {
-                Ok(Read { answer: Answer::TooLong, .. }) if size <= Caps::LEAST_PROMPT => {
-                    self.give_up("its context is too small for any prompt; start it with a larger one");
-                }
+                Ok(Read { answer: Answer::TooLong, .. }) if self.shrink(size) => return Ok(Answer::TooLong),
                 Ok(Read { answer: Answer::TooLong, .. }) => {
-                    self.prompt_tokens = (size / 2).max(Caps::LEAST_PROMPT);
-                    return Ok(Answer::TooLong);
+                    self.give_up("its context is too small for any prompt; start it with a larger one");
                 }
                 Ok(Read { answer, input_tokens, output_tokens }) => {
                     self.charge((input_tokens, size), (output_tokens, tokens(&said)));
@@ -160,6 +171,14 @@ impl Client {
                 Err(_) => self.give_up(&said),
             }
         }
+    }
+
+    /// Halves the room for both, as some services count the reply's limit in. Returns whether there was any to take.
+    fn shrink(&mut self, size: usize) -> bool {
+        let before = (self.prompt_tokens, self.reply_tokens);
+        self.prompt_tokens = (size.min(self.prompt_tokens) / 2).max(Caps::LEAST_PROMPT);
+        self.reply_tokens = (self.reply_tokens / 2).max(self.reply_tokens.min(Caps::LEAST_PROMPT));
+        before != (self.prompt_tokens, self.reply_tokens)
     }
 
     /// Each pair is the service's count, and the estimate that stands in for it.
@@ -182,7 +201,7 @@ impl Client {
             () if Instant::now() >= deadline => (format!("{} s", caps.time.as_secs_f64()), "model_budget"),
             () => {
                 return Ok(Room {
-                    reply: left.min(caps.reply_tokens),
+                    reply: left.min(self.reply_tokens),
                     context: caps.prompt_tokens + caps.reply_tokens,
                 });
             }

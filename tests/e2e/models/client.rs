@@ -36,7 +36,7 @@ fn an_error_decides_whether_to_try_again() {
         (page(404, "<html>"), 1, "HTTP 404; check the model's name and the base URL"),
         (page(200, "<html>"), 1, "its reply is not JSON; check the base URL"),
         (bad(401, &format!("Wrong key {KEY}")), 1, "HTTP 401: Wrong key [redacted]; check OPENAI_API_KEY"),
-        (bad(400, "This exceeds the context size"), 1, "its context is too small"),
+        (bad(400, "This exceeds the context size"), 1, "Ok(TooLong)"),
     ] {
         let said = check("openai", vec![act, good("openai")], requests);
         assert!(said.contains(want), "{said}");
@@ -171,6 +171,15 @@ fn a_prompt_is_masked_logged_as_sent_and_shrunk_if_it_is_too_long() {
     let logged = std::fs::read_to_string(log.path()).unwrap();
     let requests = logged.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["request"].clone());
     assert!(requests.eq(sent) && !logged.contains(KEY));
+}
+
+#[test]
+fn a_model_that_takes_no_prompt_is_given_up() {
+    let server = Server::playing(vec![bad(413, "Request too large")]);
+    let mut client = client_with("local", &server, json!({}));
+    let stop = std::iter::repeat_with(|| ask(&mut client)).take(20).find_map(Result::err);
+    assert!(matches!(&stop, Some(Stop::Over(why)) if why.contains("its context is too small")), "{stop:?}");
+    assert!(server.seen().iter().map(|seen| seen.json()["max_tokens"].clone()).eq([8192, 4096, 2048, 1024, 1000]));
 }
 
 #[test]

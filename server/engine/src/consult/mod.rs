@@ -92,7 +92,9 @@ impl Model {
     }
 
     fn with(&self, change: impl FnOnce(&mut Client)) {
-        self.lock().client.iter_mut().next().map(change);
+        if let Some(client) = &mut self.lock().client {
+            change(client);
+        }
     }
 
     fn name(&self) -> String {

@@ -50,7 +50,7 @@ pub(crate) fn restate(
     let Some(model) = session.model.as_deref().filter(|_| finished.report.outcome == Outcome::NeedsInfo) else {
         return Ok(());
     };
-    let (sight, mut record) = (Sight::new(session, &model.mask), vec![finished.report.reason.clone()]);
+    let (sight, mut record) = (Sight::new(session, &model.mask), Vec::new());
     let masked = model.mask.apply(report);
     for _ in 0..ATTEMPTS {
         let (prompt, shown) = prompt(&sight, &masked, &record, model.prompt_tokens());
@@ -73,7 +73,10 @@ pub(crate) fn restate(
             Err(why) => format!("Your last reply could not be used: {why}."),
             Ok((line, restated, example)) => {
                 let mut own = Finished::default();
-                rules(&restated, &mut own)?;
+                if let Err(error) = rules(&restated, &mut own) {
+                    session.job.cancel.check()?;
+                    error.conclude(&mut own.report);
+                }
                 let runs = own.report.reproduction.as_ref().map_or(0, |reproduction| reproduction.runs);
                 finished.report.reproduction.get_or_insert_default().runs += runs;
                 let why = match own.report.outcome {
@@ -84,6 +87,7 @@ pub(crate) fn restate(
                     Outcome::NotReproduced => {
                         "Run here, it does not give what you named as ACTUAL, or not through the project's code."
                     }
+                    Outcome::Flaky => "It does not give the same result in every run.",
                     _ => &own.report.reason,
                 };
                 format!("This example was rejected. {}\n{}\nACTUAL: {}", sentence(why), example.code, example.actual)
@@ -178,7 +182,8 @@ fn adopt(model: &Model, own: Report, (line, quote): (u32, &str), report: &mut Re
 
 fn prompt(sight: &Sight, report: &str, record: &[String], budget: usize) -> (Prompt, Vec<RelPath>) {
     let before = format!("# The report\n{}\n\n# The code\n", clip(report.trim(), budget / 3));
-    let after = format!("\n# So far\n{}", clip(&sight.mask.apply(&record.join("\n\n")), budget / 6));
+    let so_far = clip(&sight.mask.apply(&record.join("\n\n")), budget / 6);
+    let after = if so_far.is_empty() { so_far } else { format!("\n# So far\n{so_far}") };
     let room = budget.saturating_sub(tokens(SYSTEM) + tokens(&before) + tokens(&after) + budget / 200);
     let mut code = Excerpts::new(sight, room);
 

@@ -134,7 +134,7 @@ impl Talk<'_> {
 
     /// Acts on a reply, and returns why it was of no use, if so.
     fn take(&mut self, reply: &Reply, written: &Written) -> Result<Option<String>, EngineError> {
-        let hypotheses: Vec<Hypothesis> = reply.causes.iter().take(3).filter_map(|cause| self.enter(cause)).collect();
+        let hypotheses: Vec<Hypothesis> = reply.causes.iter().take(3).map(|cause| self.enter(cause)).collect();
         let (mut misfits, mut near, mut is_used) = (Vec::new(), Vec::new(), !reply.asks.is_empty());
         for fix in &reply.fixes {
             let patch = match self.patch_of(fix, written) {
@@ -147,7 +147,7 @@ impl Talk<'_> {
             let title =
                 fix.title.as_ref().map_or_else(|| format!("Change {}", list(patch.paths())), |it| self.plain(it, 80));
             let cause = fix.cause.and_then(|cause| hypotheses.get(cause)).cloned();
-            let hypothesis = cause.unwrap_or_else(|| self.hypothesis(format!("The fix is to \u{201c}{title}\u{201d}")));
+            let hypothesis = cause.unwrap_or_else(|| self.hypothesis(format!("The model's fix is right: {title}")));
             is_used = true;
             if self.is_open() && self.try_fix(&title, &patch, &hypothesis)? {
                 near.push((title, patch, hypothesis));
@@ -180,7 +180,7 @@ impl Talk<'_> {
     }
 
     /// Enters a cause in the tournament, and points the search at its line.
-    fn enter(&self, cause: &Cause) -> Option<Hypothesis> {
+    fn enter(&self, cause: &Cause) -> Hypothesis {
         let text = self.plain(&cause.text, 160);
         let place = cause.place.as_ref().and_then(|(name, line)| {
             let file = self.sight.workspace(&[], None, |workspace| workspace.file(name)).ok()?;
@@ -205,7 +205,7 @@ impl Talk<'_> {
         {
             self.tournament.enter(hypothesis.clone());
         }
-        Some(hypothesis)
+        hypothesis
     }
 
     fn patch_of(&self, fix: &Fix, written: &Written) -> Result<Patch, String> {
