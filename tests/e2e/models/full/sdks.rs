@@ -32,7 +32,8 @@ fn the_sdks_send_the_same_requests_and_read_the_same_replies() {
         let mut replies: Vec<_> =
             ends(service).iter().map(|end| (200, success(service, "text", end), "text 11 7")).collect();
         replies.extend([(429, error(service, 429, "Not now"), limited), (500, error(service, 500, "Not now"), broken)]);
-        replies.extend(quota(service).map(|body| (429, body, limited)));
+        let used_up = if service == "anthropic" { "EnforcedSpendLimitReachedError" } else { limited };
+        replies.extend(quota(service).map(|body| (429, body, used_up)));
         let acts = replies[..1].iter().chain(&replies).map(|(status, body, _)| Act::json(*status, body));
         let server = Server::playing(acts.collect());
         ask(&mut client_with(service, &server, json!({"temperature": 0.5}))).unwrap();

@@ -49,7 +49,7 @@ fn free_port() -> u16 {
 }
 
 fn check(provider: &str, url: &str) {
-    let project = project().configured("model_attempts = 3\nprompt_tokens = 1500\nreply_tokens = 150\ntemperature = 0");
+    let project = project().configured("model_attempts = 3\nprompt_tokens = 1500\nreply_tokens = 60\ntemperature = 0");
     let named = ["fix", "--budget", "0.01", "--provider", provider, "--model", "smol", "--base-url", url];
     let prompt = project.run(&[&named[..], &["--show-prompt"]].concat()).json["model"]["prompt"].take();
     let ran = project.run(&named).is("no_fix");
@@ -60,7 +60,7 @@ fn check(provider: &str, url: &str) {
     assert!(replies.len() == 3 && replies.iter().all(|kind| ["complete", "truncated"].contains(kind)), "{replies:?}");
     assert_eq!((&used["estimated"], &ran.json["patch"]), (&false.into(), &json!(null)));
 
-    let settings = json!({"provider": provider, "model": "smol", "base_url": url, "prompt_tokens": 1500, "reply_tokens": 150, "temperature": 0});
+    let settings = json!({"provider": provider, "model": "smol", "base_url": url, "prompt_tokens": 1500, "reply_tokens": 60, "temperature": 0});
     let settings = serde_json::from_value(settings).unwrap();
     let ask = |prompt: &Prompt| {
         let mut client = Client::new(&settings, &Default::default(), Mask::default()).unwrap().unwrap();
@@ -74,13 +74,13 @@ fn check(provider: &str, url: &str) {
     assert_eq!(say(" word".repeat(3000)), Ok(Answer::TooLong));
 }
 
-#[test]
-fn real_servers_are_understood_and_a_tiny_models_nonsense_is_never_verified() {
-    let (home, address) = (tempfile::tempdir().unwrap(), format!("127.0.0.1:{}", free_port()));
+/// Starts Ollama in `home`, imports the model, and gives its address.
+fn ollama_in(home: &Path) -> (Running, String) {
+    let address = format!("127.0.0.1:{}", free_port());
     let ollama = |args: &[&str]| {
         let mut command = Command::new(tool("ollama/bin/ollama"));
-        command.env_clear().env("HOME", home.path()).envs([("OLLAMA_HOST", &*address), ("OLLAMA_NO_CLOUD", "1")]);
-        command.current_dir(home.path()).args(args);
+        command.env_clear().env("HOME", home).envs([("OLLAMA_HOST", &*address), ("OLLAMA_NO_CLOUD", "1")]);
+        command.current_dir(home).args(args);
         command
     };
     let url = format!("http://{address}");
@@ -89,13 +89,24 @@ fn real_servers_are_understood_and_a_tiny_models_nonsense_is_never_verified() {
         "FROM {}\nTEMPLATE \"\"\"{CHAT}\"\"\"\nPARAMETER stop <|im_end|>\nPARAMETER num_thread 1\n",
         tool("smollm2").display()
     );
-    std::fs::write(home.path().join("Modelfile"), recipe).unwrap();
+    std::fs::write(home.join("Modelfile"), recipe).unwrap();
     let created = ollama(&["create", "smol"]).output().unwrap();
     assert!(created.status.success(), "{}", String::from_utf8_lossy(&created.stderr));
-    check("ollama", &url);
-    drop(server);
+    (server, url)
+}
 
-    // Ollama has converted the weights to GGUF, which llama.cpp reads too.
+#[test]
+fn ollama() {
+    let home = tempfile::tempdir().unwrap();
+    let (_server, url) = ollama_in(home.path());
+    check("ollama", &url);
+}
+
+#[test]
+fn llama_cpp() {
+    // Ollama converts the weights to GGUF, which llama.cpp reads too.
+    let home = tempfile::tempdir().unwrap();
+    drop(ollama_in(home.path()));
     let (mut llama, port) = (Command::new(tool("llama.cpp/bin/llama-server")), free_port().to_string());
     llama.env_clear().env("HOME", home.path()).arg("--model").arg(largest(&home.path().join(".ollama/models/blobs")));
     llama.args([
