@@ -63,7 +63,8 @@ impl Show {
             None if self.json => None,
             None => {
                 let cache = host.xdg("XDG_CACHE_HOME", ".cache").join("redgreen");
-                let page = files::keep(&cache, "html", &record.html()).map_err(|error| unwritable(&cache, &error))?;
+                let page = files::keep(&cache, "redgreen", "html", &record.html())
+                    .map_err(|error| unwritable(&cache, &error))?;
                 browser::open(host, page.as_os_str());
                 Some(page)
             }

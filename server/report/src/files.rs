@@ -36,7 +36,7 @@ pub fn write(record: &Record, folder: &Path) -> io::Result<()> {
 }
 
 /// Keeps a view for a day below redgreen's `cache`. Each has a name of its own, as not every editor reloads a file.
-pub fn keep(cache: &Path, extension: &str, text: &str) -> io::Result<PathBuf> {
+pub fn keep(cache: &Path, name: &str, extension: &str, text: &str) -> io::Result<PathBuf> {
     let folder = cache.join("reports");
     DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
     for entry in fs::read_dir(&folder)?.flatten() {
@@ -45,7 +45,7 @@ pub fn keep(cache: &Path, extension: &str, text: &str) -> io::Result<PathBuf> {
             let _ = fs::remove_file(entry.path());
         }
     }
-    let name = format!("redgreen-{}.{extension}", digest(text));
+    let name = format!("{name}-{}.{extension}", digest(text));
     if !folder.join(&name).exists() {
         replace(&folder, &name, text)?;
     }

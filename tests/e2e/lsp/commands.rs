@@ -42,7 +42,14 @@ fn every_command_works_without_arguments() {
     client.until("the report", |client| !client.sent("window/showDocument").is_empty());
     let report = path_of(&client.sent("window/showDocument")[0]["uri"]);
     assert!(!report.starts_with(&project.root));
-    assert!(std::fs::read_to_string(report).unwrap().contains("+    return a + b"));
+    let report = std::fs::read_to_string(report).unwrap();
+    assert!(report.contains("+    return a + b") && report.contains("- **1**, "), "{report}");
+    client.command("showReport", json!(["1", "page"]));
+    client.until("the page", |client| client.sent("window/showDocument").len() == 2);
+    let shown = client.sent("window/showDocument").pop().unwrap();
+    assert!(
+        shown["external"] == true && std::fs::read_to_string(path_of(&shown["uri"])).unwrap().contains("Tests fail")
+    );
 
     client.command("apply", json!([]));
     client.hears("Applied the patch to calc.py");

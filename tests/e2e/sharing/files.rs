@@ -114,9 +114,13 @@ pub fn long_run(failures: usize) -> Record {
 
 #[test]
 fn a_huge_run_gives_a_small_page_and_markdown_that_github_takes() {
-    let record = long_run(600);
+    let mut record = long_run(600);
     let (page, markdown) = (record.html(), record.markdown());
     assert!(page.len() < 5_000_000 && page.contains("\"trials\":100000"), "{} bytes", page.len());
     assert!(markdown.len() < 65_000 && markdown.matches("```").count() % 2 == 0, "{} bytes", markdown.len());
     has_all(&markdown, &["600 failed", "test_0", "Left out for its size"]);
+    record.report.failures.truncate(1);
+    let plain = record.html().len();
+    assert!(plain < 1_000_000);
+    println!("{plain} bytes with one failure, {} with 600", page.len());
 }
