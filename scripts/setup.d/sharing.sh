@@ -7,7 +7,7 @@ if [ -n "$FULL" ]; then
   command -v chromium >/dev/null || apt_install chromium || fail "install your system's chromium package"
   # A clone's dependencies are installed from this folder, so that the test needs no registry.
   if [ ! -f "$TOOLS/wheels/.complete" ]; then
-    "$TOOLS/python/bin/python" -m pip download --quiet --dest "$TOOLS/wheels" pytest==9.2.0 setuptools six
+    "$TOOLS/python/bin/python" -m pip download --quiet --dest "$TOOLS/wheels" pytest==9.2.0 setuptools wheel six
     touch "$TOOLS/wheels/.complete"
   fi
 fi

@@ -84,7 +84,7 @@ fn interpreter(host: &Host) -> Option<(PathBuf, PathBuf, bool)> {
 
 fn failed(exit: &Exit, output: &str) -> EngineError {
     let mut lines = output.lines().map(str::trim).filter(|line| !line.is_empty());
-    let line = lines.clone().find(|line| line.to_lowercase().starts_with("error")).or(lines.next_back());
+    let line = lines.clone().find(|line| line.starts_with("ERROR") || line.contains("Error: ")).or(lines.next_back());
     EngineError::Setup(format!(
         "cannot install the project's Python dependencies, as the installer {exit} ({}); clone it yourself, set up \
          its environment, and run redgreen there",
