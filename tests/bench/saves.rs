@@ -7,7 +7,7 @@ use redgreen_harness::client::{Client, WARM};
 use redgreen_harness::{Project, jvm, node, tool};
 use serde_json::json;
 
-use crate::{median, plain_command, run_plain};
+use crate::{median, run_plain};
 
 const MODULES: usize = 60;
 const FUNCTIONS: usize = 10;
@@ -91,8 +91,9 @@ pub fn print(is_picked: impl Fn(&str) -> bool) {
         let saves = time_saves(&edited, language);
         let rival = rival.map_or(String::new(), |command| format!("{:.2} s", time_rival(&plain, language, command)));
         plain.write(&module(language, 1).0, slip(language, 1));
-        let command = plain_command(&plain);
-        let seconds = median((0..3).map(|_| run_plain(&plain, &command)).collect());
+        let command = plain.run(&["doctor"]).json["runners"][0]["command"].as_str().unwrap().to_owned();
+        // The first run warms caches and daemons. The quicker one is the harder to beat.
+        let seconds = run_plain(&plain, &command).min(run_plain(&plain, &command));
         let (first, save) = (saves[0], median(saves));
         let [save_ms, first_ms] = [save, first].map(|seconds| seconds * 1000.0);
         println!("| {name} | {seconds:.2} s | {save_ms:.0} ms | {:.3} | {first_ms:.0} ms | {rival} |", save / seconds);

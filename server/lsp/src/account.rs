@@ -17,7 +17,9 @@ const CONTEXT: u32 = 8;
 
 impl Workspace {
     pub fn hover_text(&self, failures: &[&Failure]) -> String {
-        let mut parts = vec![markdown::failures(failures, FAILURES_IN_HOVER)];
+        // An editor shows a dozen lines, below diagnostics that have said what fails.
+        let mut parts = Vec::from_iter(self.fix(failures));
+        parts.push(markdown::failures(failures, FAILURES_IN_HOVER));
         for cause in self.view.causes_of(failures) {
             let has_values = cause.evidence.iter().any(|evidence| evidence.kind == EvidenceKind::Values);
             let hint = self.view.hints.iter().find(|hint| hint.at == cause.location() && !has_values);
@@ -50,17 +52,23 @@ impl Workspace {
             hints.map(|it| format!("- {}: {}", code(&it.at.to_string()), code(&it.text))).collect();
         parts.extend((!values.is_empty()).then(|| format!("## Values in the failing run\n\n{}", values.join("\n"))));
         parts.push("## Fix".to_owned());
+        parts.extend(self.fix(failures));
         parts.extend(self.outcome(failures));
         parts.join("\n\n") + "\n"
     }
 
-    /// The fix with its proof, or why there is none.
+    fn fix(&self, failures: &[&Failure]) -> Option<String> {
+        let patch = self.findings.fix.as_ref().filter(|_| self.view.fixes(failures))?.verified.patch();
+        Some(format!("**Verified fix:** {}\n\n{}", markdown::text(&self.view.fix_title), markdown::diff(patch)))
+    }
+
+    /// The proof of the fix, or why there is none.
     fn outcome(&self, failures: &[&Failure]) -> Vec<String> {
         let (view, findings) = (&self.view, &self.findings);
         let learnt: Vec<String> = findings.tried.iter().map(|it| format!("- {}", markdown::text(it))).collect();
         let learnt = (!learnt.is_empty()).then(|| format!("**The search:**\n\n{}", learnt.join("\n")));
         if let Some(fix) = findings.fix.as_ref().filter(|_| view.fixes(failures)) {
-            let proof = markdown::fix(&view.fix_title, fix.verified.patch(), fix.verified.checks());
+            let proof = format!("**Proof:**\n\n{}", markdown::proof(fix.verified.checks()));
             let reach = markdown::text(&format!("It reaches {}", sentence(&fix.verified.impact().summary())));
             return [proof, reach].into_iter().chain(learnt).collect();
         }

@@ -70,7 +70,9 @@ pub fn diagnostic(mark: &Mark, view: &View, files: &Files) -> Option<Diagnostic>
         }
         Kind::Fix => {
             let message = format!("Verified fix for {tests}: {}", view.fix_title);
-            ("verified-fix", DiagnosticSeverity::INFORMATION, message, None, failing().collect())
+            // A cause on the same line has these links already.
+            let is_cause = view.causes.iter().any(|cause| cause.location() == mark.at);
+            ("verified-fix", DiagnosticSeverity::INFORMATION, message, None, failing().filter(|_| !is_cause).collect())
         }
     };
     let ready = view.fixes(&failures).then_some("a verified fix is ready");

@@ -97,7 +97,7 @@ fn helix_goes_through_both_loops() {
     terminal.press(&["r", "-", ":w", "Enter"]);
     terminal.sees("a verified fix is ready");
     terminal.press(&["Space", "k"]);
-    terminal.sees("Likely cause");
+    terminal.sees("Verified fix:");
     terminal.keep("helix-hover");
     terminal.press(&["Escape", "Space", "a"]);
     terminal.sees("Apply verified fix");

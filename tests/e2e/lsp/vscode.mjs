@@ -48,7 +48,7 @@ async function palette(text, row = text.slice(1)) {
 
 async function open(file, text) {
   await palette(file, file);
-  await see(".view-lines", text);
+  await page.locator(".view-lines:visible", { hasText: text }).first().waitFor();
 }
 
 /** Soon after a change, the first try can find no actions. */
@@ -92,6 +92,7 @@ async function fromFailureToFix() {
   await status(/1 failing\s+fix ready/);
   await see(".view-lines", /a.=.2,.b.=.3/);
   await palette(">Notifications: Clear All Notifications");
+  await press("Control+b");
   await palette(">Show or Focus Hover");
   await see(".monaco-hover", "Likely cause");
   await keep("hover");
@@ -103,7 +104,8 @@ async function fromFailureToFix() {
   await open("test_calc.py", "test_add");
   await see(".codelens-decoration", "Apply verified fix");
   await palette(">Test: Run All Tests");
-  await see(".test-explorer .monaco-list-row[aria-label*='Failed']", "test_add");
+  await see(".test-explorer .monaco-list-row[aria-label*='Failed']", "project");
+  await see(".test-error-content-widget", "-1 != 5");
   await keep("tests");
 
   await open("calc.py", "double");
