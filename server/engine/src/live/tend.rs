@@ -37,7 +37,8 @@ impl Live {
         };
         // The old worker ends after the new one has started, which so gets the mirror whose build is the latest.
         if !workers.iter().any(|warm| warm.serves(first) && is_fit(warm))
-            && let Some(new) = self.start(job, &tests)
+            && let Some(mut new) = self.start(job, &tests)
+            && drift(&new).is_some_and(|drift| self.rehearse(job, &mut new, &drift, first))
         {
             workers.retain(|warm| !warm.serves(first));
             workers.push(new);
@@ -67,6 +68,19 @@ impl Live {
         warm
     }
 
+    /// A worker's first trial forks, compiles and fills caches, which the first save is not to wait for.
+    /// Returns whether the worker has survived it.
+    fn rehearse(&self, job: &Job, warm: &mut Warm, drift: &Drift, test: &TestId) -> bool {
+        self.patience_with(job, test)
+            .is_none_or(|limit| warm.run(drift, std::slice::from_ref(test), limit, &[], &self.closing).is_ok())
+    }
+
+    /// `None` for a test that is too slow to run for its own sake.
+    fn patience_with(&self, job: &Job, test: &TestId) -> Option<Duration> {
+        let seconds = self.state(job).map.tests.get(test)?.seconds;
+        (seconds < 1.0).then(|| super::patience(seconds))
+    }
+
     fn watch(
         &self,
         job: &Job,
@@ -76,11 +90,11 @@ impl Live {
         values: &mut Values,
     ) -> Result<(), EngineError> {
         for (id, places) in failing.iter().take_while(|_| !job.cancel.is_cancelled()) {
-            let seconds = self.state(job).map.tests.get(id).map(|test| test.seconds).filter(|&seconds| seconds < 1.0);
-            let Some(seconds) = seconds.filter(|_| id.name().is_some() && warm.serves(id)) else { continue };
+            let limit = self.patience_with(job, id).filter(|_| id.name().is_some() && warm.serves(id));
+            let Some(limit) = limit else { continue };
             let watch: BTreeMap<_, _> = places.iter().flat_map(|place| watches(job, place)).collect();
             let watch: Vec<Watch> = watch.into_values().collect();
-            let ran = warm.run(drift, std::slice::from_ref(id), super::patience(seconds), &watch, &self.closing)?;
+            let ran = warm.run(drift, std::slice::from_ref(id), limit, &watch, &self.closing)?;
             // A run that passes has other values than the one that failed.
             if ran.error.is_some() {
                 let last: BTreeMap<_, _> =
