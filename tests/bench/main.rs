@@ -3,6 +3,7 @@
 mod editing;
 mod reproduction;
 mod saves;
+mod tournament;
 
 use std::process::Stdio;
 use std::time::{Duration, Instant};
@@ -68,6 +69,9 @@ fn main() {
         let seconds = median((0..ROUNDS).map(|_| run_plain(&plain, &command)).collect());
         let runs = median((0..ROUNDS).map(|_| fix(&fixable).seconds / run_plain(&plain, &command)).collect());
         println!("| node:test, four bugs | {seconds:.2} s | | {runs:.1} | {:.1} | |", first / seconds);
+    }
+    if is_picked("tournament") {
+        tournament::print();
     }
     if is_picked("reproduction") {
         reproduction::print();

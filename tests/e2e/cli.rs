@@ -210,6 +210,7 @@ fn a_syntax_error_is_a_failure_with_its_place() {
     project.write("cart.py", CODE.replace("tax):", "tax)"));
     let ran = project.run(&["test"]).is("failing").says("SyntaxError");
     assert_eq!(ran.failures(), ["test_cart.py"]);
+    project.write("cart.py", CODE.replace("(price, tax):", " price tax"));
     let ran = project.run(&["fix", "--budget", "3"]).is("no_fix").says("cart.py:1");
     assert!(ran.json["patch"].is_null());
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args, Parser, Subcommand};
 use redgreen_core::{MAX_DIFF_BYTES, RelPath, TestId};
-use redgreen_engine::{BugReport, EngineError, Isolation, Job, Overrides, Proposal, Task};
+use redgreen_engine::{BugReport, BuildLog, EngineError, Isolation, Job, Overrides, Proposal, Task};
 
 use crate::model_flags::ModelFlags;
 use crate::sharing::Sharing;
@@ -35,6 +35,9 @@ pub enum Command {
         /// Reproduce this bug report first; the patch then holds the test and the fix. A file, - for standard input, or a GitHub issue's URL
         #[arg(long, value_name = "REPORT", conflicts_with = "tests")]
         report: Option<PathBuf>,
+        /// Also read the errors of a build that failed elsewhere. A file, or - for standard input
+        #[arg(long, value_name = "FILE", conflicts_with = "report")]
+        log: Option<PathBuf>,
     },
     /// Write a failing test from a bug report
     Repro {
@@ -126,6 +129,9 @@ pub struct Common {
     allow_network: bool,
     #[command(flatten)]
     models: ModelFlags,
+    /// With --apply, write a patch of high risk without asking
+    #[arg(long)]
+    yes: bool,
     #[command(flatten)]
     sharing: Sharing,
 }
@@ -155,8 +161,11 @@ impl Command {
             Command::Lsp { .. } | Command::Show(_) => return Ok(None),
             Command::Test(common) => (common.job(false), Task::Test),
             Command::Explain(common) => (common.job(false), Task::Explain),
-            Command::Fix { common, apply, report: None } => (common.job(apply), Task::Fix),
-            Command::Fix { common, apply, report: Some(source) } => {
+            Command::Fix { common, apply, report: None, log } => {
+                let log = log.map(|file| BuildLog::new(&read_input(&file, BuildLog::MAX_BYTES)?)).transpose()?;
+                (Job { log, ..common.job(apply) }, Task::Fix)
+            }
+            Command::Fix { common, apply, report: Some(source), .. } => {
                 return order(common.job(apply), Work::OnReport(source, Box::new(Task::FixReport)));
             }
             Command::Repro { common, report, analyze_only, expected_failure, apply } => {
@@ -193,12 +202,14 @@ impl Command {
 
 impl Common {
     fn job(self, apply: bool) -> Job {
-        let Common { place, tests, budget, proof_budget, test_timeout, isolation, allow_network, models, .. } = self;
+        let Common { place, tests, budget, proof_budget, test_timeout, isolation, allow_network, models, yes, .. } =
+            self;
         let allow_network = allow_network.then_some(true);
         let overrides =
             Overrides { budget, proof_budget, test_timeout, isolation, allow_network, ..Overrides::default() };
         let tests = tests.iter().map(|id| test_id(id, &place.path)).collect();
-        models.onto(Job { overrides, tests, apply, ..Job::new(&place.path) })
+        let confirm = yes.then(|| std::sync::Arc::new(|_: &_| true) as redgreen_engine::Confirm);
+        models.onto(Job { overrides, tests, apply, confirm, ..Job::new(&place.path) })
     }
 }
 

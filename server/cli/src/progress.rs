@@ -1,11 +1,15 @@
-//! A job's events as one live line on standard error, or as a line for each stage where that is no terminal.
+//! A job's events on standard error: a live line with the ranking of hypotheses below it, or a line for each stage
+//! where that is no terminal. It also asks before a risky patch is applied.
 
-use std::sync::Mutex;
+use std::io::IsTerminal;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use console::Term;
 use indicatif::{ProgressBar, ProgressStyle};
-use redgreen_core::{Event, Events};
-use redgreen_report::terminal::plain;
+use redgreen_core::{Event, Events, Report};
+use redgreen_engine::Confirm;
+use redgreen_report::terminal::{self, plain};
 
 pub struct Progress {
     line: Option<ProgressBar>,
@@ -13,10 +17,9 @@ pub struct Progress {
 
 impl Progress {
     pub fn start() -> Progress {
-        let live = console::Term::stderr().is_term();
-        let style = ProgressStyle::with_template("{spinner:.cyan} {prefix:.bold} {elapsed:.dim} {wide_msg}")
-            .ok()
-            .filter(|_| live);
+        let live = Term::stderr().is_term();
+        let style =
+            ProgressStyle::with_template("{spinner:.cyan} {prefix:.bold} {elapsed:.dim} {msg}").ok().filter(|_| live);
         let line = style.map(|style| ProgressBar::new_spinner().with_style(style));
         line.iter().for_each(|line| line.enable_steady_tick(Duration::from_millis(80)));
         Progress { line }
@@ -24,35 +27,51 @@ impl Progress {
 
     pub fn events(&self) -> Events {
         let Some(line) = self.line.clone() else {
-            return Events::to(|event| {
-                if let Event::Stage { stage } = event {
+            let last = Mutex::new(None);
+            return Events::to(move |event| {
+                if let (Event::Stage { stage }, Ok(mut last)) = (event, last.lock())
+                    && last.replace(stage) != Some(stage)
+                {
                     // A closed standard error must not end the job.
-                    let _ = console::Term::stderr().write_line(&format!("{}...", stage.title()));
+                    let _ = Term::stderr().write_line(&format!("{}...", stage.title()));
                 }
             });
         };
-        let suspect = Mutex::new(String::new());
+        let shown = Mutex::new((String::new(), Vec::new()));
         Events::to(move |event| {
-            let Ok(mut suspect) = suspect.lock() else { return };
+            let Ok(mut shown) = shown.lock() else { return };
+            let (status, ranking) = &mut *shown;
             match event {
                 Event::Stage { stage } => {
                     line.set_prefix(stage.title());
-                    line.set_message("");
+                    status.clear();
                 }
                 Event::Progress { tests } | Event::Observed { tests, .. } => {
-                    line.set_message(format!("{} passed, {} failed", tests.passed, tests.failed));
+                    *status = format!("{} passed, {} failed", tests.passed, tests.failed);
                 }
-                Event::Located { suspects, .. } => {
-                    *suspect = suspects
-                        .first()
-                        .map_or(String::new(), |best| plain(&format!(" · suspect: {}", best.location())));
-                }
-                Event::Ranked { .. } => {}
-                Event::Trials { trials } => line.set_message(format!("{trials} trials{suspect}")),
-                Event::Checked { check } => line.set_message(check.name.as_str()),
-                Event::Output { .. } | Event::Sources { .. } => {}
+                Event::Ranked { hypotheses } => *ranking = hypotheses.iter().map(terminal::hypothesis).collect(),
+                Event::Trials { trials } if trials > 0 => *status = format!("{trials} trials"),
+                Event::Checked { check } => *status = check.name.as_str().to_owned(),
+                _ => return,
             }
+            let width = usize::from(Term::stderr().size().1).saturating_sub(1);
+            let lines = [&*status].into_iter().chain(&*ranking).map(|text| console::truncate_str(text, width, "…"));
+            line.set_message(lines.collect::<Vec<_>>().join("\n"));
         })
+    }
+
+    /// Shows the patch and asks. `None` if nobody is there to answer.
+    pub fn confirm(&self) -> Option<Confirm> {
+        let line = self.line.clone().filter(|_| std::io::stdin().is_terminal())?;
+        Some(Arc::new(move |report: &Report| {
+            let diff = report.patch.iter().flat_map(|patch| terminal::diff(&patch.to_readable_diff()));
+            let reach = report.impact.iter().map(|impact| format!("Reach: {}.", plain(&impact.summary())));
+            let question = format!("{}\nApply it? [y/N] ", diff.chain(reach).collect::<Vec<_>>().join("\n"));
+            let mut answer = String::new();
+            let _ = line
+                .suspend(|| Term::stderr().write_str(&question).and_then(|()| std::io::stdin().read_line(&mut answer)));
+            ["y", "yes"].contains(&answer.trim().to_lowercase().as_str())
+        }))
     }
 }
 

@@ -151,6 +151,7 @@ fn perform(
         }
     };
     job.events = timeline.listening(progress.events());
+    job.confirm = job.confirm.take().or_else(|| progress.confirm());
     let login = |url: &GitUrl| hub.as_ref()?.login().filter(|login| url.to_string().starts_with(&login.site));
     let clone = url.map(|url| Cloned::open(&url, login(&url).as_ref(), &mut job)).transpose()?;
     let publisher = hub.as_ref().filter(|_| sharing.draft_pr).map(|hub| Publisher::new(hub, &job)).transpose()?;

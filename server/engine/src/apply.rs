@@ -8,9 +8,17 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::Path;
 
 use redgreen_core::words::list;
-use redgreen_core::{FileChange, Outcome, Patch};
+use redgreen_core::{FileChange, Outcome, Patch, Report, Risk};
 
 use crate::{EngineError, Finished, Job, Journal};
+
+/// Whether the patch of a report may be written. A script that cannot be asked must not take silence for success.
+pub(crate) fn consent(job: &Job, report: &Report) -> Result<bool, EngineError> {
+    let Some(impact) = report.impact.as_ref().filter(|impact| impact.risk == Risk::High) else { return Ok(true) };
+    let unasked = || EngineError::BadInput(format!("its risk is high, as {}; add --yes", list(&impact.reasons)));
+    let agrees = job.confirm.as_ref().ok_or_else(unasked)?(report);
+    Ok(job.cancel.check().map(|()| agrees)?)
+}
 
 pub(crate) fn apply(job: &Job, patch: &Patch) -> Result<(), EngineError> {
     let root = job.canonical_root()?;

@@ -9,7 +9,8 @@ use crate::locate::{Group, locate, view, widen};
 use crate::observe::{self, Purpose};
 use crate::search::{Ground, Search, Summary, by_project};
 use crate::session::Session;
-use crate::{EngineError, Finished};
+use crate::tournament::Tournament;
+use crate::{EngineError, Finished, history};
 
 const EXPERIMENTS: Duration = Duration::from_secs(10);
 
@@ -43,19 +44,27 @@ pub(crate) fn first_look(
 
 pub(crate) fn explain(session: &Session, finished: &mut Finished) -> Result<(), EngineError> {
     let Some((run, groups)) = first_look(session, Purpose::Causes, finished)? else { return Ok(()) };
-    let (projects, mut summary) = (by_project(session, groups), Summary::default());
-    let share = session.settings.budget.min(EXPERIMENTS) / projects.len().max(1) as u32;
-    for groups in projects {
-        let ground = Ground::new(session, &session.tree, &run, &groups);
-        let mut search = Search::new(session, &session.tree, &run, &ground, groups, None);
-        search.advance(&mut { share }, &mut finished.report.stats)?;
-        search.finish(&mut summary);
-    }
-    view::publish(&summary.groups, &mut finished.report);
+    let mut summary = Summary::default();
+    Tournament::hold(session, (&run, &groups), &|_, _| None, &mut finished.report, |tournament, stats| {
+        let projects = by_project(session, groups.clone());
+        let share = session.settings.budget.min(EXPERIMENTS) / projects.len().max(1) as u32;
+        tournament.beside(&[history::explain], || {
+            for groups in projects {
+                let (ground, round) = (Ground::new(session, &session.tree, &run, &groups), tournament.round());
+                let mut search = Search::new(session, &session.tree, &run, &ground, groups, Some(&round));
+                search.advance(&mut { share }, stats)?;
+                search.finish(&mut summary);
+            }
+            Ok(std::mem::take(&mut summary.groups))
+        })
+    })?;
     finished.report.warnings.extend(summary.warnings);
     match finished.report.suspects.first().map(view::place) {
         Some(place) => finished.end(Outcome::Explained, format!("The likeliest cause is {place}.")),
-        None => finished.end(Outcome::Unexplained, NO_CODE),
+        None => match finished.report.breaking_change.as_ref().map(|change| change.summary.clone()) {
+            Some(summary) => finished.end(Outcome::Explained, summary),
+            None => finished.end(Outcome::Unexplained, NO_CODE),
+        },
     }
     Ok(())
 }

@@ -15,12 +15,12 @@ use crate::search::{Ground, Lead, Search, Summary, by_project};
 use crate::session::Session;
 use crate::tournament::{Case, Demand, Proposer, Round, Ruling, Standing, Tournament};
 use crate::tree::Tree;
-use crate::{Consult, EngineError, Finished, consult, memory};
+use crate::{Consult, EngineError, Finished, builds, consult, history, memory};
 
 /// These know their answer at once or not at all, so they go before the search, in this order.
-const FIRST: &[Proposer] = &[memory::propose];
+const FIRST: &[Proposer] = &[memory::propose, builds::propose];
 /// These start with the search, each on a thread of its own.
-const BESIDE: &[Proposer] = &[consult::propose];
+const BESIDE: &[Proposer] = &[history::propose, consult::propose];
 
 struct Fixer<'a> {
     session: &'a Session<'a>,
@@ -33,7 +33,9 @@ struct Fixer<'a> {
 
 pub(crate) fn fix(session: &Session, finished: &mut Finished) -> Result<(), EngineError> {
     let is_dismissed = |patch: &Patch| session.job.dismissed.contains(&crate::live::gist(patch));
-    fix_demanding(session, &|patch, _| is_dismissed(patch).then(|| "you have dismissed it".to_owned()), finished)
+    let ended =
+        fix_demanding(session, &|patch, _| is_dismissed(patch).then(|| "you have dismissed it".to_owned()), finished);
+    builds::follow_up(session, ended, finished)
 }
 
 pub(crate) fn fix_demanding(session: &Session, demand: Demand, finished: &mut Finished) -> Result<(), EngineError> {

@@ -1,19 +1,118 @@
 //! Reads history through the user's `git`.
 //!
-//! Invariant: only plumbing that runs no filter, hook, monitor or transport is called, so a repository's own config
+//! Invariant: only what runs no filter, hook, monitor or transport is called, so a repository's own config
 //! cannot start a program, and nothing in the repository is written.
 
 use std::collections::BTreeSet;
+use std::io::{Seek, Write};
+use std::ops::RangeInclusive;
 use std::process::{Command, Stdio};
 
-use redgreen_core::{Bytes, FileChange, Patch, RelPath, git_object_name};
+use redgreen_core::{Bytes, Commit, FileChange, Patch, RelPath, git_object_name, redact};
 
 use crate::EngineError;
 use crate::session::Session;
 
+/// History is looked at this far back.
+const MAX_COMMITS: &str = "--max-count=1024";
+/// A state that differs in more files than this is another project, for all that its tests can tell.
+const MAX_FILES: usize = 3000;
+const LFS_POINTER: &[u8] = b"version https://git-lfs";
+
+#[derive(Clone, Debug)]
+pub(crate) struct Revision {
+    pub commit: Commit,
+    pub parents: Vec<String>,
+}
+
+pub(crate) fn head(session: &Session) -> Option<String> {
+    let id = git(session, &["rev-parse", "--verify", "--quiet", "HEAD"]).ok()?;
+    Some(String::from_utf8_lossy(&id).trim().to_owned())
+}
+
+pub(crate) fn is_shallow(session: &Session) -> bool {
+    git(session, &["rev-parse", "--is-shallow-repository"]).is_ok_and(|answer| answer.starts_with(b"true"))
+}
+
+/// The commits of a range along first parents, the latest first.
+pub(crate) fn log(session: &Session, range: &[&str]) -> Result<Vec<Revision>, EngineError> {
+    let options = ["rev-list", "--first-parent", MAX_COMMITS, "--encoding=UTF-8", "--format=%H%x00%P%x00%s"];
+    let listing = git(session, &[&options, range, &["--"]].concat())?;
+    let revision = |line: &str| {
+        let [id, parents, subject] = line.splitn(3, '\0').collect::<Vec<_>>()[..] else { return None };
+        let commit = Commit { id: id.to_owned(), subject: redact(subject) };
+        Some(Revision { commit, parents: parents.split_whitespace().map(str::to_owned).collect() })
+    };
+    Ok(String::from_utf8_lossy(&listing).lines().filter_map(revision).collect())
+}
+
+pub(crate) fn file_at(session: &Session, commit: &str, file: &RelPath) -> Option<Bytes> {
+    git(session, &["cat-file", "blob", &format!("{commit}:./{file}")]).ok().map(Into::into)
+}
+
+/// For each file in which `commit` differs from `head`, the change from the session's tree to `commit`, which may be none.
+pub(crate) fn files_at(session: &Session, commit: &str, head: &str) -> Result<Vec<(RelPath, FileChange)>, EngineError> {
+    let listing = git(session, &["diff-tree", "-r", "-z", "--raw", "--relative", "--no-renames", commit, head, "--"])?;
+    let (mut files, mut objects) = (Vec::new(), String::new());
+    for entry in listing.split(|&byte| byte == 0).collect::<Vec<_>>().chunks_exact(2) {
+        let (about, path) = (String::from_utf8_lossy(entry[0]), str::from_utf8(entry[1]).map(RelPath::new));
+        let (Ok(Ok(path)), [mode, _, object, ..]) = (path, &about.split(' ').collect::<Vec<_>>()[..]) else { continue };
+        let is_file = mode.starts_with(":100");
+        if (is_file || *mode == ":000000") && is_mirrored(session, &path) {
+            objects.extend(is_file.then(|| format!("{object}\n")));
+            files.push((path, is_file));
+        }
+    }
+    let unreadable = || EngineError::Tool(format!("the files of commit {commit} cannot be read"));
+    if files.len() > MAX_FILES {
+        return Err(unreadable());
+    }
+    let contents = if objects.is_empty() { Vec::new() } else { fed(session, &["cat-file", "--batch"], &objects)? };
+    let mut rest = &contents[..];
+    let mut next = || {
+        let end = rest.iter().position(|&byte| byte == b'\n')?;
+        let size: usize = str::from_utf8(&rest[..end]).ok()?.rsplit(' ').next()?.parse().ok()?;
+        let content = rest.get(end + 1..end + 1 + size)?.to_vec();
+        rest = rest.get(end + 2 + size..)?;
+        Some(content)
+    };
+    let mut patch = Vec::new();
+    for (path, is_file) in files {
+        let (now, stored) = (session.tree.read(&path), is_file.then(|| next().ok_or_else(unreadable)).transpose()?);
+        if !stored.as_ref().is_some_and(|stored| stored.starts_with(LFS_POINTER)) {
+            let then = stored.map(|stored| as_checked_out(stored, now.as_deref()));
+            patch.push((path, FileChange::new(now, then)));
+        }
+    }
+    Ok(patch)
+}
+
+/// The commit that last changed each run of a file's lines at `head`, looking no further back than `oldest`.
+pub(crate) fn blame(
+    session: &Session,
+    file: &RelPath,
+    oldest: &str,
+    head: &str,
+) -> Result<Vec<(String, RangeInclusive<u32>)>, EngineError> {
+    let range = format!("{oldest}..{head}");
+    let listing =
+        git(session, &["blame", "--incremental", "--first-parent", "--no-textconv", &range, "--", file.as_str()])?;
+    let run = |line: &str| {
+        let [id, _, first, lines] = line.split(' ').collect::<Vec<_>>()[..] else { return None };
+        let (first, lines): (u32, u32) = (first.parse().ok()?, lines.parse().ok()?);
+        (id.len() == head.len()).then(|| (id.to_owned(), first..=first + lines.saturating_sub(1)))
+    };
+    Ok(String::from_utf8_lossy(&listing).lines().filter_map(run).collect())
+}
+
+/// Whether the session's tree has this file, or could have it.
+fn is_mirrored(session: &Session, path: &RelPath) -> bool {
+    let is_known = session.mirror.has(path) || session.tree.patch.get(path).is_some();
+    is_known || (session.mirror.can_write(path) && !path.under(session.mirror.root()).exists())
+}
+
 /// The change from `revision` to the user's tree, untracked files included.
 pub(crate) fn changes_since(session: &Session, revision: &str) -> Result<Patch, EngineError> {
-    let root = session.mirror.root();
     git(session, &["rev-parse", "--git-dir"]).map_err(|error| {
         EngineError::BadInput(format!("--since needs a git repository ({error}); use --patch instead"))
     })?;
@@ -33,13 +132,12 @@ pub(crate) fn changes_since(session: &Session, revision: &str) -> Result<Patch, 
         };
         known.insert(path.clone());
         let now = session.tree.read(&path);
-        let is_mirrored = now.is_some() || (session.mirror.can_write(&path) && !path.under(root).exists());
         if let ["100644" | "100755", _, object] = about.split(' ').collect::<Vec<_>>()[..]
-            && is_mirrored
+            && is_mirrored(session, &path)
             && git_object_name(now.as_deref()) != object
         {
             let stored = git(session, &["cat-file", "blob", object])?;
-            if !stored.starts_with(b"version https://git-lfs") {
+            if !stored.starts_with(LFS_POINTER) {
                 patch.push(path, FileChange::new(Some(as_checked_out(stored, now.as_deref())), now));
             }
         }
@@ -70,6 +168,18 @@ fn records(listing: &[u8]) -> impl Iterator<Item = &str> {
 }
 
 fn git(session: &Session, args: &[&str]) -> Result<Vec<u8>, EngineError> {
+    fed(session, args, "")
+}
+
+fn fed(session: &Session, args: &[&str], input: &str) -> Result<Vec<u8>, EngineError> {
+    session.job.cancel.check()?;
+    // Through a pipe, git's answers would have to be read while it is still being asked.
+    let stdin = || -> std::io::Result<Stdio> {
+        let mut file = tempfile::tempfile()?;
+        file.write_all(input.as_bytes()).and_then(|()| file.rewind()).map(|()| file.into())
+    };
+    let stdin = if input.is_empty() { Ok(Stdio::null()) } else { stdin() };
+    let stdin = stdin.map_err(|error| EngineError::Tool(format!("cannot write a temporary file: {error}")))?;
     let host = &session.job.host;
     let program = host.which("git").ok_or_else(|| EngineError::Setup("git is not on PATH; install it".to_owned()))?;
     // Inside a hook, git's location variables would point at another repository.
@@ -81,7 +191,7 @@ fn git(session: &Session, args: &[&str]) -> Result<Vec<u8>, EngineError> {
         .envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "")])
         .args(["--no-pager", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"])
         .args(args)
-        .stdin(Stdio::null())
+        .stdin(stdin)
         .output()
         .map_err(|error| EngineError::Setup(format!("cannot start git: {error}")))?;
     if output.status.success() {

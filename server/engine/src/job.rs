@@ -16,6 +16,9 @@ use crate::{
     reproduce, verify,
 };
 
+/// Says whether the patch of this report may be written, though its risk is high.
+pub type Confirm = std::sync::Arc<dyn Fn(&Report) -> bool + Send + Sync>;
+
 #[derive(Clone)]
 pub struct Job {
     pub root: PathBuf,
@@ -34,8 +37,12 @@ pub struct Job {
     pub buffers: BTreeMap<RelPath, String>,
     /// Nobody asked for this job, so it takes one core at the lowest priority, briefly, and only in a full sandbox.
     pub unasked: bool,
+    /// What a build of this project said elsewhere.
+    pub log: Option<crate::BuildLog>,
     /// Write a proven patch to the user's files.
     pub apply: bool,
+    /// Without this, a patch of high risk is not written.
+    pub confirm: Option<Confirm>,
     /// What the front end knows of where the job came from.
     pub origin: Origin,
     /// Whether a fix or a reproduction may use the model of the settings.
@@ -133,7 +140,9 @@ impl Job {
             live: None,
             buffers: BTreeMap::new(),
             unasked: false,
+            log: None,
             apply: false,
+            confirm: None,
             origin: Origin::default(),
             consult: Consult::No,
             events: Events::default(),
@@ -208,8 +217,10 @@ impl Job {
         }
         // A report holds a patch only if that is a proven fix or a confirmed reproduction.
         if let Some(patch) = finished.report.patch.as_ref().filter(|_| self.apply) {
-            match apply::apply(self, patch) {
-                Ok(()) => finished.report.applied = true,
+            match apply::consent(self, &finished.report)
+                .and_then(|yes| yes.then(|| apply::apply(self, patch)).transpose())
+            {
+                Ok(written) => finished.report.applied = written.is_some(),
                 // The patch stays in the report, so that the work is not lost.
                 Err(error) => {
                     finished.end(error.outcome(), format!("The patch is proven, but was not applied: {error}."))

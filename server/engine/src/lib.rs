@@ -4,6 +4,7 @@
 //! Everything is synchronous; a front end runs a [`Job`] on a thread of its own and listens to its events.
 
 mod apply;
+mod builds;
 mod consult;
 mod denial;
 mod doctor;
@@ -12,6 +13,7 @@ mod exhibit;
 mod explain;
 mod fix;
 mod git;
+mod history;
 mod impact;
 mod job;
 mod journal;
@@ -30,9 +32,10 @@ mod tournament;
 mod tree;
 mod verify;
 
+pub use builds::BuildLog;
 pub use consult::Consult;
 pub use error::EngineError;
-pub use job::{Finished, Job, Proposal, Task};
+pub use job::{Confirm, Finished, Job, Proposal, Task};
 pub use journal::Journal;
 pub use redgreen_models::{Choice, ModelSettings, Provider};
 pub use redgreen_sandbox::{Host, Isolation};

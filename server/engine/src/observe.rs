@@ -75,6 +75,11 @@ pub(crate) fn baseline(
         run.load_coverage.merge(asked.load_coverage);
     }
 
+    if std::ptr::eq(tree, &session.tree) && session.installs.is_none() {
+        // If the store cannot be written, keeping the run says so.
+        let _ = crate::history::snapshot::note(session, &run);
+    }
+
     let report = &mut finished.report;
     report.tests = run.counts();
     report.failures = run.failures().map(failure).collect();

@@ -14,6 +14,8 @@ pub(crate) struct Piece {
     pub file: RelPath,
     /// `None` for a file that is added, deleted or no text, and so goes as a whole.
     pub edit: Option<Edit>,
+    /// Orders insertions at the same place.
+    pub order: usize,
 }
 
 /// The lines that an edit replaces. For an insertion, the line before it.
@@ -29,7 +31,7 @@ pub(crate) fn hunks(patch: &Patch) -> Vec<Piece> {
         let fits = is_text && change.text_before().encode(change.text_after().as_str()).is_some();
         let edits = if fits { change.edits() } else { Vec::new() };
         let edits = if edits.is_empty() { vec![None] } else { edits.into_iter().map(Some).collect() };
-        edits.into_iter().map(|edit| Piece { file: file.clone(), edit }).collect::<Vec<_>>()
+        edits.into_iter().map(|edit| Piece { file: file.clone(), edit, order: 0 }).collect::<Vec<_>>()
     };
     patch.files().flat_map(of_file).collect()
 }
@@ -37,10 +39,10 @@ pub(crate) fn hunks(patch: &Patch) -> Vec<Piece> {
 /// The part of `patch` that these of its pieces make up.
 pub(crate) fn assemble(patch: &Patch, pieces: &[Piece]) -> Patch {
     let part = |(file, change): (&RelPath, &FileChange)| {
-        let own: Vec<Option<Edit>> =
-            pieces.iter().filter(|piece| piece.file == *file).map(|piece| piece.edit.clone()).collect();
+        let mut own: Vec<&Piece> = pieces.iter().filter(|piece| piece.file == *file).collect();
+        own.sort_by_key(|piece| piece.order);
         own.first()?;
-        let Some(edits) = own.into_iter().collect::<Option<Vec<Edit>>>() else {
+        let Some(edits) = own.iter().map(|piece| piece.edit.clone()).collect::<Option<Vec<Edit>>>() else {
             return Some((file.clone(), change.clone()));
         };
         let text = change.text_before();

@@ -27,6 +27,8 @@ pub(crate) struct Session<'a> {
     pub model: Option<Arc<Model>>,
     /// The user's tree as they see it, unsaved buffers included.
     pub tree: Tree,
+    /// If set, each run is made on a clean install of what its tree declares.
+    pub installs: Option<Arc<crate::builds::Installs>>,
 }
 
 impl<'a> Session<'a> {
@@ -68,13 +70,22 @@ impl<'a> Session<'a> {
         report.runners = suite.infos();
         report.warnings.extend(sandbox.unenforced().map(str::to_owned));
         report.warnings.extend(sandbox.passed_over().map(|why| format!("For the full sandbox: {why}.")));
-        Ok(Session { job, settings, sandbox, mirror, suite: Arc::new(suite), model, tree })
+        Ok(Session { job, settings, sandbox, mirror, suite: Arc::new(suite), model, tree, installs: None })
     }
 
     /// The same workspace, for another question about another state of it.
     pub fn on<'b>(&self, job: &'b Job, tree: Tree) -> Session<'b> {
         let (sandbox, mirror, suite) = (self.sandbox.clone(), self.mirror.clone(), self.suite.clone());
-        Session { job, settings: self.settings.clone(), sandbox, mirror, suite, model: self.model.clone(), tree }
+        Session {
+            job,
+            settings: self.settings.clone(),
+            sandbox,
+            mirror,
+            suite,
+            model: self.model.clone(),
+            tree,
+            installs: self.installs.clone(),
+        }
     }
 
     /// A cold run of `tests` on `tree`.
@@ -83,6 +94,9 @@ impl<'a> Session<'a> {
     }
 
     pub fn run(&self, request: &RunRequest) -> Result<Run, EngineError> {
+        if let Some(installs) = &self.installs {
+            return installs.run(self, request);
+        }
         match self.job.live.as_ref().filter(|_| request.first && request.patch == self.tree.patch) {
             Some(live) => live.first_run(self, request, |request| self.run_installing(request)),
             None => self.run_installing(request),

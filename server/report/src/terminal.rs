@@ -5,14 +5,18 @@
 use std::collections::BTreeSet;
 
 use console::{Style, style};
-use redgreen_core::words::{brief, count};
-use redgreen_core::{Check, CheckResult, Failure, Note, NoteKind, Outcome, Report, Suspect};
+use redgreen_core::words::{brief, count, list};
+use redgreen_core::{
+    Check, CheckResult, Failure, Hypothesis, HypothesisStatus, Impact, Investigator, Note, NoteKind, Outcome,
+    Remembered, Report, Risk, Suspect,
+};
 
 const FAILURES_SHOWN: usize = 10;
 const MESSAGE_LINES: usize = 6;
 const CAUSES_SHOWN: usize = 8;
 const NOTES_SHOWN: usize = 10;
 const RUNNERS_UP: usize = 4;
+const CHANGE_LINES: usize = 30;
 const WIDTH: usize = 200;
 
 /// Colours follow the `console` crate's setting for standard output.
@@ -23,8 +27,13 @@ pub fn render(report: &Report) -> String {
         notes(report, NoteKind::Assumption, "Assumed"),
         failures(&report.failures),
         causes(report),
-        report.patch.as_ref().map(|patch| diff(&patch.to_readable_diff())).unwrap_or_default(),
+        breaking_change(report),
+        hypotheses(report),
+        patch(report),
         proof(report),
+        reach(report),
+        expectation(report),
+        memory(report),
         report
             .output
             .iter()
@@ -130,7 +139,76 @@ fn place(suspect: &Suspect) -> String {
     format!("{}{}", style(plain(&suspect.location().to_string())).cyan(), plain(&function))
 }
 
-fn diff(diff: &str) -> Vec<String> {
+/// Beside a patch, which often is that change reversed, one sentence is enough.
+fn breaking_change(report: &Report) -> Vec<String> {
+    let Some(change) = &report.breaking_change else { return Vec::new() };
+    let shown = diff(&change.diff).into_iter().take(if report.patch.is_some() { 0 } else { CHANGE_LINES });
+    [format!("{}  {}", style("History").bold(), plain(&change.summary))].into_iter().chain(shown).collect()
+}
+
+/// The suspects already say what the code's hypotheses do, so the ranking is shown only if another has stood.
+fn hypotheses(report: &Report) -> Vec<String> {
+    let is_news = |it: &Hypothesis| match it.investigator {
+        Investigator::Code => false,
+        Investigator::Test => it.status != HypothesisStatus::Refuted,
+        _ => true,
+    };
+    let title = report.hypotheses.iter().any(is_news).then(|| style("Hypotheses").bold().to_string());
+    let lines = |it: &Hypothesis| {
+        let last = it.evidence.last().filter(|_| it.status == HypothesisStatus::Open && is_news(it));
+        let why = it.refuted_by.as_ref().or(last.map(|evidence| &evidence.text));
+        [hypothesis(it)]
+            .into_iter()
+            .chain(why.map(|why| format!("{:18}{}", "", style(plain(&brief(why, WIDTH))).dim())))
+    };
+    title.into_iter().flat_map(|title| [title].into_iter().chain(report.hypotheses.iter().flat_map(lines))).collect()
+}
+
+/// One line of the ranking.
+pub fn hypothesis(hypothesis: &Hypothesis) -> String {
+    let mark = match hypothesis.status {
+        HypothesisStatus::Confirmed => style("✓").green(),
+        HypothesisStatus::Open => style("?").yellow(),
+        HypothesisStatus::Refuted => style("✗").red(),
+    };
+    let who = style(format!("{:<7}", hypothesis.investigator.as_str())).dim();
+    format!("  {mark} {:.2} {who}  {}", hypothesis.confidence, plain(&brief(&hypothesis.title, WIDTH)))
+}
+
+fn reach(report: &Report) -> Vec<String> {
+    let line = |impact: &Impact| {
+        let colour = if impact.risk == Risk::High { Style::new().yellow() } else { Style::new() };
+        format!("{}  {}", style("Reach").bold(), colour.apply_to(plain(&impact.summary())))
+    };
+    report.impact.iter().map(line).collect()
+}
+
+fn expectation(report: &Report) -> Vec<String> {
+    let Some(other) = &report.expectation else { return Vec::new() };
+    let title = format!(
+        "{}  {} at {}:{}",
+        style("If the change was meant").bold(),
+        plain(&other.title),
+        plain(other.file.as_str()),
+        other.line
+    );
+    vec![title, style("  That is no fix, and --apply does not write it.").dim().to_string()]
+}
+
+fn memory(report: &Report) -> Vec<String> {
+    let line = |fix: &Remembered| {
+        let state = format!("{:<8}", format!("{:?}", fix.state).to_lowercase());
+        format!("{}  {}  {}", style(state).bold(), plain(&fix.title), style(plain(&list(&fix.tests))).dim())
+    };
+    report.memory.iter().map(line).collect()
+}
+
+fn patch(report: &Report) -> Vec<String> {
+    let title = report.title.iter().map(|title| style(plain(title)).bold().to_string());
+    report.patch.iter().flat_map(|patch| title.clone().chain(diff(&patch.to_readable_diff()))).collect()
+}
+
+pub fn diff(diff: &str) -> Vec<String> {
     let paint = |line: &str| {
         let colour = match line.as_bytes() {
             [b'-', b'-', b'-', b' ', ..] | [b'+', b'+', b'+', b' ', ..] => Style::new().bold(),

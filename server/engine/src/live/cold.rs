@@ -68,6 +68,10 @@ pub(crate) fn track(session: &Session, focus: &Focus, finished: &mut Finished) -
     if is_whole {
         observe::require_tests(session, &run)?;
     }
+    if !run.cut_short {
+        // It is only a place for history to look, so losing it loses no result.
+        let _ = crate::history::snapshot::note(session, &run);
+    }
 
     let (report, tests) = (&mut finished.report, run.counts());
     (report.tests, report.failures) = (tests, run.failures().map(observe::failure).collect());

@@ -35,6 +35,8 @@ pub(crate) struct Site {
     pub at_load: bool,
     /// From 0 to 1, by the first run alone.
     pub score: f64,
+    /// The share of the way to 1 that other investigators have taken the score.
+    lift: f64,
     /// What experiments and trials have added to that.
     pub support: Support,
     pub evidence: Vec<Evidence>,
@@ -96,6 +98,8 @@ pub(crate) struct Group {
     /// The one that trials are tried against comes first.
     pub failures: Vec<TestId>,
     pub sites: Vec<Site>,
+    /// Whether that one fails when it runs alone too, if that has been tried.
+    pub fails_alone: Option<bool>,
 }
 
 /// What an investigator has found out about some lines.
@@ -106,7 +110,7 @@ pub(crate) struct Mark {
     /// The failures that it bears on. Empty for all.
     pub tests: Vec<TestId>,
     pub evidence: Evidence,
-    /// The share of the way to a score of 1 that it takes a statement.
+    /// The share of the way to a score of 1 that it takes a statement; below 1. Of several, the largest counts.
     pub lift: f64,
     pub support: Support,
 }
@@ -124,7 +128,8 @@ impl Group {
             self.sites.push(sites::unrun(&mark.source, first));
         }
         for site in self.sites.iter_mut().filter(|site| is_hit(site)) {
-            site.score += (1.0 - site.score) * mark.lift;
+            let lift = site.lift.max(mark.lift);
+            (site.score, site.lift) = (1.0 - (1.0 - site.score) * (1.0 - lift) / (1.0 - site.lift), lift);
             site.support = site.support.max(mark.support);
             site.note(mark.evidence.kind, mark.evidence.text.clone());
         }
@@ -151,7 +156,7 @@ pub(crate) fn locate(session: &Session, tree: &Tree, run: &Run, failures: &[&Tes
         let shares = |test: &&TestResult| test.id == first.id || best.is_some_and(|site| rank::involves(site, test));
         let (members, others): (Vec<&TestResult>, _) = rest.iter().copied().partition(shares);
         rank::rank(&mut sites, tree, &spectrum, &members);
-        groups.push(Group { failures: members.iter().map(|test| test.id.clone()).collect(), sites });
+        groups.push(Group { failures: members.iter().map(|test| test.id.clone()).collect(), sites, fails_alone: None });
         rest = others;
     }
     groups
@@ -160,6 +165,7 @@ pub(crate) fn locate(session: &Session, tree: &Tree, run: &Run, failures: &[&Tes
 /// Adds what a group's first test runs when it runs alone. In the suite, an earlier test may have filled a cache for it.
 pub(crate) fn widen(session: &Session, tree: &Tree, run: &mut Run, group: &mut Group, mut alone: Run) {
     let first = &group.failures[0];
+    group.fails_alone = Some(!alone.is_green(first));
     let (Some(known), Some(more)) = (run.results.get_mut(first), alone.results.remove(first)) else { return };
     let before = known.coverage.clone();
     known.coverage.merge(more.coverage);

@@ -104,6 +104,7 @@ pub(super) fn unrun(source: &Arc<Source>, line: u32) -> Site {
         ran: false,
         at_load: true,
         score: 0.5,
+        lift: 0.0,
         support: Support::Nothing,
         evidence: Vec::new(),
     }
@@ -145,6 +146,7 @@ impl Found<'_> {
                 ran,
                 at_load: !in_body || (!one_line && self.run.load_coverage.touches(source.path(), first, last)),
                 score: 0.0,
+                lift: 0.0,
                 support: Support::Nothing,
                 evidence: Vec::new(),
             }

@@ -4,6 +4,7 @@
 //! a damaged file is set aside, never deleted.
 
 mod fixes;
+mod green;
 mod runs;
 
 use std::cell::RefCell;
@@ -19,6 +20,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub(crate) use self::fixes::{About, Fix, hunks_of, settle};
+pub(crate) use self::green::Green;
 pub(crate) use self::runs::Recorder;
 pub use self::runs::{PastRun, RunSummary};
 use crate::EngineError;

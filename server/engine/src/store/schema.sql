@@ -40,12 +40,10 @@ CREATE TABLE fix_file (
 
 -- The files that the tests used, as they were in the last run in which nothing new failed.
 CREATE TABLE green (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, root BLOB NOT NULL UNIQUE, bytes INTEGER NOT NULL,
-    -- The tests that failed even then.
-    red TEXT NOT NULL
+    id INTEGER PRIMARY KEY AUTOINCREMENT, root BLOB NOT NULL UNIQUE, bytes INTEGER NOT NULL, about TEXT NOT NULL
 );
 CREATE TABLE green_file (
     owner INTEGER NOT NULL REFERENCES green ON DELETE CASCADE ON UPDATE CASCADE,
-    path TEXT NOT NULL, digest TEXT NOT NULL, content BLOB NOT NULL,
+    path TEXT NOT NULL, content BLOB NOT NULL,
     PRIMARY KEY (owner, path)
 );

@@ -1,13 +1,13 @@
 //! What becomes of a patch that is handed in: it is tried, cut down to what is needed, and proven.
 
 use std::sync::{Arc, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use redgreen_core::words::{brief, count};
 use redgreen_core::{
     Check, CheckName, Evidence, EvidenceKind, Hypothesis, Investigator, Outcome, Patch, Stage, TestId, digest,
 };
-use redgreen_runners::Run;
+use redgreen_runners::{Run, RunRequest};
 
 use super::{Round, Tournament};
 use crate::locate::{Mark, Support};
@@ -61,18 +61,39 @@ pub(crate) struct Case {
 impl Tournament<'_> {
     /// A cold run of `tests` with `patch`. The same question is not run twice.
     pub fn trial(&self, patch: &Patch, tests: &[TestId]) -> Result<Arc<Run>, EngineError> {
+        self.trial_within(patch, tests, None).map(|(run, _)| run)
+    }
+
+    /// With a limit for each test. Also says whether a run was made.
+    pub fn trial_within(
+        &self,
+        patch: &Patch,
+        tests: &[TestId],
+        test_timeout: Option<Duration>,
+    ) -> Result<(Arc<Run>, bool), EngineError> {
         let files = patch.files().map(|(file, change)| (file, change.after.as_ref().map(digest)));
-        let question = digest(format!("{:?} {tests:?}", files.collect::<Vec<_>>()));
+        let question = digest(format!("{:?} {tests:?} {test_timeout:?}", files.collect::<Vec<_>>()));
         if let Some(run) = self.lock().trials.get(&question) {
-            return Ok(run.clone());
+            return Ok((run.clone(), false));
         }
         let (session, started) = (self.session, Instant::now());
-        let run = Arc::new(session.run(&session.request(&session.tree.with(patch), tests))?);
+        let run =
+            Arc::new(session.run(&RunRequest { test_timeout, ..session.request(&session.tree.with(patch), tests) })?);
         let mut state = self.lock();
         state.stats.trials += 1;
         state.stats.trial_seconds += started.elapsed().as_secs_f64();
         state.trials.insert(question, run.clone());
-        Ok(run)
+        Ok((run, true))
+    }
+
+    /// What the quickest trial so far took.
+    pub fn trial_seconds(&self) -> f64 {
+        self.lock().trials.values().map(|run| run.seconds).fold(self.baseline.seconds, f64::min)
+    }
+
+    /// The passing tests that broke in the last proof that failed.
+    pub fn broken_last(&self) -> Vec<TestId> {
+        self.lock().refused.as_ref().map(|proof| proof.broken.clone()).unwrap_or_default()
     }
 
     /// Tries an entry on the tests that are still red and, if one turns green, proves it with the proven patch.

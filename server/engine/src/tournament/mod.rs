@@ -8,9 +8,11 @@ mod judge;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use redgreen_core::{BreakingChange, Event, Hypothesis, Investigator, Outcome, Patch, Report, Stats, TestId};
+use redgreen_core::{
+    BreakingChange, Event, EvidenceKind, Hypothesis, Investigator, Outcome, Patch, Report, Stats, TestId,
+};
 use redgreen_runners::Run;
 
 pub(crate) use self::judge::{Case, Entry, Ruling, Verdict};
@@ -27,6 +29,9 @@ pub(crate) type Proposer = fn(&Tournament) -> Result<(), EngineError>;
 
 /// A demand beyond the proof. Given a patch and the first run, it says why that patch will not do.
 pub(crate) type Demand<'a> = &'a (dyn Fn(&Patch, &Run) -> Option<String> + Sync);
+
+/// History's share of the cores until it has read the log: none, but no other patch is proven before it has.
+const UNDECIDED: f64 = f64::MIN_POSITIVE;
 
 type Amendment = Box<dyn FnOnce(&mut Report) + Send>;
 
@@ -61,10 +66,13 @@ struct State {
     of_code: Vec<Hypothesis>,
     shown: Vec<Hypothesis>,
     marks: Vec<Mark>,
+    /// The first that history has found.
+    breaking: Option<BreakingChange>,
     /// The share of the cores that history has taken. While it has any, the others' patches wait.
     precedence: f64,
+    /// The search has ended.
+    is_searched: bool,
     amendments: Vec<Amendment>,
-    breaking: Option<BreakingChange>,
 }
 
 /// What the investigators have found so far, beyond the search.
@@ -92,7 +100,7 @@ impl Tournament<'_> {
         let job = Job { cancel: session.job.cancel.child(), ..session.job.clone() };
         let own = session.on(&job, session.tree.with(&Patch::default()));
         let of_code = view::hypotheses(groups.iter());
-        let state = Mutex::new(State { shown: of_code.clone(), of_code, ..State::default() });
+        let state = Mutex::new(State { shown: of_code.clone(), of_code, precedence: UNDECIDED, ..State::default() });
         let tournament = Tournament {
             session: &own,
             baseline,
@@ -103,14 +111,15 @@ impl Tournament<'_> {
             changed: Condvar::new(),
             bench: Mutex::new(()),
         };
+        suspect_the_order(&tournament);
         let ranked =
             body(&tournament, &mut report.stats).and_then(|ranked| Ok(session.job.cancel.check().map(|()| ranked)?));
         std::mem::take(&mut tournament.lock().amendments).into_iter().for_each(|amend| amend(report));
+        report.breaking_change = report.breaking_change.take().or(tournament.lock().breaking.take());
         let mut ranked = ranked?;
 
-        // Scores have had their lift during the search, if there was one.
         for mark in &tournament.lock().marks {
-            ranked.iter_mut().for_each(|group| group.mark(&Mark { lift: 0.0, ..mark.clone() }));
+            ranked.iter_mut().for_each(|group| group.mark(mark));
         }
         view::publish(&ranked, report);
         tournament.rerank(|state| state.of_code = std::mem::take(&mut report.hypotheses));
@@ -130,6 +139,8 @@ impl Tournament<'_> {
         std::thread::scope(|scope| {
             proposers.iter().for_each(|&proposer| drop(scope.spawn(move || self.hear(proposer))));
             let ended = std::panic::catch_unwind(std::panic::AssertUnwindSafe(main));
+            self.lock().is_searched = true;
+            self.changed.notify_all();
             if !matches!(ended, Ok(Ok(_))) {
                 self.close();
             }
@@ -205,6 +216,10 @@ impl Tournament<'_> {
         self.lock().amendments.push(Box::new(amendment));
     }
 
+    pub fn broke(&self, change: BreakingChange) {
+        self.lock().breaking.get_or_insert(change);
+    }
+
     pub fn warn(&self, warning: String) {
         self.amend(|report| report.warnings.push(warning));
     }
@@ -233,17 +248,61 @@ impl Tournament<'_> {
         }
     }
 
-    fn await_history(&self) {
-        let mut state = self.lock();
-        while state.precedence > 0.0 && !self.is_over() {
-            state =
-                self.changed.wait_timeout(state, Duration::from_millis(50)).unwrap_or_else(PoisonError::into_inner).0;
+    /// History holds this for as long as it works.
+    pub fn precedence(&self) -> impl Drop {
+        struct Held<'a>(&'a Tournament<'a>);
+        impl Drop for Held<'_> {
+            fn drop(&mut self) {
+                self.0.take_cores(0.0);
+            }
         }
+        Held(self)
+    }
+
+    /// Gives history this share of the cores, and the search the rest.
+    pub fn take_cores(&self, share: f64) {
+        self.lock().precedence = share;
+        self.changed.notify_all();
+    }
+
+    /// Waits for the search to end: for `limit` at most, if there is a core to share with it.
+    pub fn await_search(&self, limit: Duration) {
+        let deadline = (self.session.settings.workers > 1).then(|| Instant::now() + limit);
+        self.wait_while(|state| !state.is_searched && deadline.is_none_or(|deadline| Instant::now() < deadline));
+    }
+
+    fn await_history(&self) {
+        self.wait_while(|state| state.precedence > 0.0);
+    }
+
+    fn wait_while(&self, holds: impl Fn(&State) -> bool) {
+        let (mut state, tick) = (self.lock(), Duration::from_millis(50));
+        while holds(&state) && !self.is_over() {
+            state = self.changed.wait_timeout(state, tick).unwrap_or_else(PoisonError::into_inner).0;
+        }
+    }
+
+    /// Adds the trials of an investigator's own search.
+    pub fn count(&self, stats: Stats) {
+        let all = &mut self.lock().stats;
+        (all.trials, all.trial_seconds) = (all.trials + stats.trials, all.trial_seconds + stats.trial_seconds);
     }
 
     fn lock(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// The test investigator's first question, which the run of a test alone has answered.
+fn suspect_the_order(tournament: &Tournament) {
+    let tried = tournament.groups.iter().filter_map(|group| Some((group.fails_alone?, group.failures[0].short())));
+    let Some((fails_alone, test)) = tried.min().filter(|_| tournament.baseline.results.len() > 1) else { return };
+    let title = format!("`{test}` depends on other tests, or on chance");
+    let hypothesis = Hypothesis::new(Investigator::Test, title, 0.8);
+    tournament.enter(match fails_alone {
+        true => hypothesis.refuted("it fails when it runs alone too"),
+        false => hypothesis.because(EvidenceKind::Experiment, "it fails in the suite, and passes when it runs alone"),
+    });
 }
 
 /// One search, of one state of the tree.

@@ -1,0 +1,258 @@
+//! Runs the tests on a clean install of what a tree's manifests declare, as CI would.
+//!
+//! Invariants: an installer runs in the sandbox, with the network and without install scripts where it allows that; the
+//! tests never have the network; and an install that fails is a failure of the build, made anew each time it is asked for.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use redgreen_core::{Bytes, Patch, RelPath, Stage, TestError, TestId, TestResult, digest, redact};
+use redgreen_runners::{Run, RunRequest, RunnerError, Suite};
+use redgreen_sandbox::{Access, Command, Exit, Host, Layer, Mirror, Sandbox};
+
+use super::imports::Family;
+use super::manifests;
+use crate::EngineError;
+use crate::impact::declares_dependencies;
+use crate::session::Session;
+use crate::tree::Tree;
+
+const TIME_LIMIT: Duration = Duration::from_secs(900);
+const ROUTES: [&str; 7] = [
+    "HTTPS_PROXY",
+    "HTTP_PROXY",
+    "NO_PROXY",
+    "SSL_CERT_FILE",
+    "NODE_EXTRA_CA_CERTS",
+    "NPM_CONFIG_REGISTRY",
+    "REQUESTS_CA_BUNDLE",
+];
+pub(super) const LOCK: &str = "package-lock.json";
+
+/// The installs of one job, by what their manifests say.
+pub(crate) struct Installs {
+    family: Family,
+    made: Mutex<HashMap<String, Arc<Install>>>,
+}
+
+struct Install {
+    suite: Suite,
+    /// Removes it all when it is dropped, so it comes last.
+    _copy: Copy,
+}
+
+/// A copy of the workspace without its dependencies, as a workspace of its own.
+struct Copy {
+    sandbox: Arc<Sandbox>,
+    layer: Layer,
+}
+
+/// The end of what a failed installer said.
+type Refusal = String;
+
+impl Installs {
+    pub(super) fn new(family: Family) -> Installs {
+        Installs { family, made: Mutex::default() }
+    }
+
+    pub fn run(&self, session: &Session, request: &RunRequest) -> Result<Run, EngineError> {
+        let declared = request.patch.files().filter(|(file, _)| declares_dependencies(file));
+        let declared: Patch = declared.map(|(file, change)| (file.clone(), change.clone())).collect();
+        let (name, cancel) = (digest(declared.to_diff()), &session.job.cancel);
+        let mut made = self.made.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(install) = made.get(&name).cloned() {
+            drop(made);
+            return Ok(install.suite.run(&RunRequest { first: false, ..request.clone() }, cancel)?);
+        }
+        session.job.events.stage(Stage::Install);
+        let refusal = match self.install(session, &declared)? {
+            Ok(install) => match install.suite.run(&RunRequest { first: true, ..request.clone() }, cancel) {
+                Err(error @ (RunnerError::Setup(_) | RunnerError::MissingDependencies { .. })) => error.to_string(),
+                run => {
+                    made.insert(name, Arc::new(install));
+                    return Ok(run?);
+                }
+            },
+            Err(refusal) => refusal,
+        };
+        let error = TestError::new(TestError::BUILD, format!("a clean install fails\n{refusal}"));
+        let id = TestId::new(".");
+        Ok(Run { results: [(id.clone(), TestResult::failed(id, error))].into(), ..Run::default() })
+    }
+
+    fn install(&self, session: &Session, declared: &Patch) -> Result<Result<Install, Refusal>, EngineError> {
+        let (copy, settings, mut host) = (Copy::new(session, declared)?, &session.settings, session.job.host.clone());
+        let root = copy.layer.tree();
+        match self.family {
+            Family::Node => {
+                let verb = if root.join(LOCK).exists() { "ci" } else { "install" };
+                let layer = match copy.npm(session, &[verb])? {
+                    Ok(layer) => layer,
+                    Err(refusal) => return Ok(Err(refusal)),
+                };
+                // A project without dependencies gets no such folder.
+                let _ = std::fs::rename(layer.tree().join("node_modules"), root.join("node_modules"));
+            }
+            Family::Python => {
+                let all = manifests::all(&Tree::new(session.mirror.clone()).with(declared), session.mirror.files());
+                let wanted = all.iter().filter(|it| it.family == Family::Python).map(manifests::Manifest::requirements);
+                let Some(wanted) = wanted.collect::<Option<Vec<_>>>() else {
+                    return Ok(Err("pyproject.toml cannot be read".to_owned()));
+                };
+                let venv = match copy.pip(session, &wanted.concat())? {
+                    Ok(venv) => venv,
+                    Err(refusal) => return Ok(Err(refusal)),
+                };
+                host.env.remove("UV_PROJECT_ENVIRONMENT");
+                host.env.insert("VIRTUAL_ENV".to_owned(), venv.display().to_string());
+                // Installing the project itself would run its build script.
+                host.env.insert("PYTHONPATH".to_owned(), root.join("src").display().to_string());
+            }
+            Family::Java => {}
+        }
+        let mirror = copy.mirror(session)?;
+        let found = Suite::discover(
+            copy.sandbox.clone(),
+            mirror,
+            &host,
+            settings.runner.clone(),
+            settings.limits,
+            settings.test_timeout,
+        );
+        let fetch = |suite: Suite| {
+            if self.family == Family::Java { suite.install(&session.job.cancel).map(|()| suite) } else { Ok(suite) }
+        };
+        match found.and_then(fetch) {
+            Ok(suite) => Ok(Ok(Install { suite, _copy: copy })),
+            Err(RunnerError::Broken { output, .. } | RunnerError::Setup(output)) => Ok(Err(output)),
+            Err(error) => Err(error.into()),
+        }
+    }
+}
+
+/// The lock file that npm writes for `tree`; `None` if it cannot resolve the manifest.
+pub(super) fn lock(session: &Session, tree: &Tree) -> Result<Option<Bytes>, EngineError> {
+    let copy = Copy::new(session, &tree.patch)?;
+    let layer = copy.npm(session, &["install", "--package-lock-only"])?.ok();
+    let lock = layer
+        .as_ref()
+        .map(|layer| layer.tree().join(LOCK))
+        .filter(|lock| lock.symlink_metadata().is_ok_and(|it| it.is_file()));
+    Ok(lock.and_then(|lock| std::fs::read(lock).ok()).map(Into::into))
+}
+
+impl Copy {
+    fn new(session: &Session, patch: &Patch) -> Result<Copy, EngineError> {
+        let layer = Layer::new(&session.sandbox, &session.mirror, patch, false, false)?;
+        // Some layouts link the user's own packages in.
+        for borrowed in ["node_modules", ".venv", "venv"] {
+            let _ = std::fs::remove_dir_all(layer.tree().join(borrowed));
+        }
+        let sandbox = Sandbox::probe(
+            session.settings.isolation,
+            session.settings.layout,
+            &session.job.host,
+            &layer.paths().scratch,
+        )?;
+        Ok(Copy { sandbox: Arc::new(sandbox), layer })
+    }
+
+    fn mirror(&self, session: &Session) -> Result<Arc<Mirror>, EngineError> {
+        let root = self.layer.tree();
+        Ok(Arc::new(Mirror::open(&self.sandbox, &root.canonicalize().unwrap_or(root), &session.job.cancel)?))
+    }
+
+    fn npm(&self, session: &Session, args: &[&str]) -> Result<Result<Layer, Refusal>, EngineError> {
+        let host = &session.job.host;
+        let (node, npm) = (program(host, "node")?, program(host, "npm")?);
+        let layer = Layer::new(&self.sandbox, &self.mirror(session)?, &Patch::default(), true, false)?;
+        let mut command = Command::new(&node, &layer.paths().root).arg(&npm).args(args).args([
+            "--ignore-scripts",
+            "--no-audit",
+            "--no-fund",
+        ]);
+        let npmrc = std::fs::read_to_string(host.home().join(".npmrc")).unwrap_or_default();
+        let registry = npmrc
+            .lines()
+            .filter_map(|line| line.split_once('='))
+            .find(|(key, url)| key.trim() == "registry" && !url.contains('@'));
+        command.env.extend(registry.map(|(_, url)| ("npm_config_registry".to_owned(), url.trim().into())));
+        Ok(complete(session, &layer, command, &[&node, &npm])?.map(|()| layer))
+    }
+
+    /// Returns the new environment.
+    fn pip(&self, session: &Session, wanted: &[String]) -> Result<Result<PathBuf, Refusal>, EngineError> {
+        let host = &session.job.host;
+        let active = host.var("VIRTUAL_ENV").and_then(|dir| Path::new(dir).join("bin/python").canonicalize().ok());
+        let python = active.map_or_else(|| program(host, "python3"), Ok)?;
+        let layer = Layer::new(&self.sandbox, &self.mirror(session)?, &Patch::default(), true, false)?;
+        let (root, venv) = (&layer.paths().root, layer.paths().cache.join("venv"));
+        if let Err(refusal) =
+            complete(session, &layer, Command::new(&python, root).args(["-I", "-m", "venv"]).arg(&venv), &[&python])?
+        {
+            return Err(EngineError::Setup(format!(
+                "cannot make a virtual environment ({refusal}); install Python's venv module"
+            )));
+        }
+        // A package without a wheel would have its setup.py run.
+        let options = [
+            "-I",
+            "-m",
+            "pip",
+            "install",
+            "--only-binary=:all:",
+            "--no-input",
+            "--no-compile",
+            "--disable-pip-version-check",
+        ];
+        let pip = Command::new(venv.join("bin/python"), root).args(options).arg("pytest").args(wanted);
+        Ok(complete(session, &layer, pip, &[&python])?.map(|()| venv))
+    }
+}
+
+fn program(host: &Host, name: &str) -> Result<PathBuf, EngineError> {
+    let found = host.which(name).and_then(|path| path.canonicalize().ok());
+    found.ok_or_else(|| EngineError::Setup(format!("`{name}` is not on PATH; install it to have dependencies proven")))
+}
+
+/// Runs an installer to its end. It sees the installations of `programs`, the user's routes to a registry, and no password.
+fn complete(
+    session: &Session,
+    layer: &Layer,
+    mut command: Command,
+    programs: &[&Path],
+) -> Result<Result<(), Refusal>, EngineError> {
+    let is_route = |name: &str| name.starts_with("PIP_") || ROUTES.contains(&name.to_uppercase().as_str());
+    let routes = session.job.host.env.iter().filter(|(name, value)| is_route(name) && !value.contains('@'));
+    if routes.clone().any(|(name, _)| name.eq_ignore_ascii_case("npm_config_registry")) {
+        command.env.remove("npm_config_registry");
+    }
+    command.env.extend(routes.clone().map(|(name, value)| (name.clone(), value.into())));
+    let homes = programs.iter().filter_map(|program| program.ancestors().nth(2)).map(Path::to_owned);
+    let access = Access {
+        read: homes.chain(routes.map(|(_, value)| PathBuf::from(value)).filter(|path| path.exists())).collect(),
+        network: true,
+    };
+    let (mut process, started) = (layer.spawn(&command, &access, session.settings.limits)?, Instant::now());
+    loop {
+        session.job.cancel.check()?;
+        match process.wait(Duration::from_millis(50)) {
+            Some(Exit::Code(0)) => return Ok(Ok(())),
+            None if started.elapsed() < TIME_LIMIT => {}
+            _ => break,
+        }
+    }
+    let output = redact(&process.output());
+    let errors: Vec<&str> = output.lines().filter(|line| line.to_lowercase().contains("err")).take(20).collect();
+    Ok(Err(if errors.is_empty() {
+        output.lines().last().unwrap_or("it did not end").to_owned()
+    } else {
+        errors.join("\n")
+    }))
+}
+
+pub(super) fn lock_file() -> RelPath {
+    RelPath::new(LOCK).unwrap_or_default()
+}

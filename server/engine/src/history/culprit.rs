@@ -1,0 +1,108 @@
+//! Narrows the changes between a green and a red state to the few that break the test.
+//!
+//! Invariant: what comes out has been seen to turn the tests green when it is taken back.
+
+use redgreen_core::{Edit, Patch, RelPath, SourceText, TestId};
+use redgreen_runners::Role;
+use redgreen_syntax::Source;
+
+use super::inquiry::Inquiry;
+use super::statements;
+use crate::EngineError;
+use crate::pieces::{Piece, assemble, hunks, lines_of, reduce};
+use crate::tree::parse;
+
+/// Patches of the red state that take a part of the change back.
+pub(super) struct Culprit {
+    /// The statements that are needed.
+    pub undo: Patch,
+    /// The whole hunks that they lie in.
+    pub hunks: Patch,
+    /// How many hunks there were to choose from.
+    pub among: usize,
+    /// There was time to narrow it all the way.
+    pub is_minimal: bool,
+}
+
+/// `red` and `green` lead to their states. `guards` are passing tests that must pass too.
+pub(super) fn narrow(
+    inquiry: &Inquiry,
+    (red, green): (&Patch, &Patch),
+    tests: &[TestId],
+    guards: &[TestId],
+) -> Result<Culprit, EngineError> {
+    let all = red.reversed().then(green);
+    let is_sound = |file: &RelPath, bytes: Option<&redgreen_core::Bytes>| {
+        parse(file, bytes).is_none_or(|source| source.syntax_error().is_none())
+    };
+    let works = |pieces: &[Piece]| -> Result<Option<bool>, EngineError> {
+        let part = assemble(&all, pieces);
+        // Half of a block is no state, and need not be run to be known as red.
+        let is_torn = part.files().any(|(file, change)| {
+            let whole = all.get(file).and_then(|whole| whole.after.as_ref());
+            change.after.as_ref() != whole && !is_sound(file, change.after.as_ref()) && is_sound(file, whole)
+        });
+        if is_torn || inquiry.is_spent() {
+            return Ok(is_torn.then_some(false));
+        }
+        let run = inquiry.run(&red.then(&part), guards)?;
+        Ok(Some(tests.iter().chain(guards).all(|id| run.is_green(id))))
+    };
+    let pieces = hunks(&all);
+    let among = pieces.len();
+    let coarse = reduce(likeliest_first(inquiry, &all, pieces, tests), works)?;
+    let finer = |piece: &Piece| {
+        let (Some(hunk), Some(change)) = (&piece.edit, all.get(&piece.file)) else { return vec![piece.clone()] };
+        let edits = statements::split(&piece.file, &change.text_before(), hunk).into_iter().enumerate();
+        edits.map(|(order, edit)| Piece { file: piece.file.clone(), edit: Some(edit), order }).collect()
+    };
+    let split: Vec<Piece> = coarse.pieces.iter().flat_map(finer).collect();
+    let hunks = assemble(&all, &coarse.pieces);
+    if split.len() <= coarse.pieces.len() || !coarse.is_minimal {
+        return Ok(Culprit { undo: hunks.clone(), hunks, among, is_minimal: coarse.is_minimal });
+    }
+    let fine = reduce(likeliest_first(inquiry, &all, split, tests), works)?;
+    Ok(Culprit { undo: assemble(&all, &fine.pieces), hunks, among, is_minimal: true })
+}
+
+/// Code before tests, and the functions that are suspects before others. What changes only comments goes last.
+fn likeliest_first(inquiry: &Inquiry, all: &Patch, pieces: Vec<Piece>, tests: &[TestId]) -> Vec<Piece> {
+    let tournament = inquiry.tournament;
+    let groups = tournament.groups.iter().filter(|group| group.failures.iter().any(|id| tests.contains(id)));
+    let sites: Vec<_> = groups.flat_map(|group| &group.sites).collect();
+    let mut rated: Vec<(f64, Piece)> = Vec::new();
+    for pieces in pieces.chunk_by(|a, b| a.file == b.file) {
+        let (file, change) = (&pieces[0].file, all.get(&pieces[0].file));
+        let source = change.filter(|_| inquiry.matters(file)).and_then(|change| parse(file, change.before.as_ref()));
+        let base = match (inquiry.matters(file), tournament.session.suite.role(file)) {
+            (false, _) => -2.0,
+            (true, Role::Source) => 0.0,
+            (true, _) => -1.0,
+        };
+        let rate = |source: &Source, edit: &Edit| {
+            if tokens(file, &source.text().as_str()[edit.range.clone()]) == tokens(file, &edit.text) {
+                return -1.5;
+            }
+            let lines = lines_of(source.text(), edit);
+            let names: Vec<_> =
+                [lines.start(), lines.end()].map(|&line| source.function_at(line).map(|it| it.name)).into();
+            let is_near = |site: &&&crate::locate::Site| {
+                site.file() == file && names.contains(&site.function.as_ref().map(|function| function.name.clone()))
+            };
+            sites.iter().filter(is_near).map(|site| site.score).fold(0.0, f64::max)
+        };
+        let own =
+            |piece: &Piece| source.as_ref().zip(piece.edit.as_ref()).map_or(0.0, |(source, edit)| rate(source, edit));
+        rated.extend(pieces.iter().map(|piece| (base + own(piece), piece.clone())));
+    }
+    rated.sort_by(|a, b| b.0.total_cmp(&a.0));
+    rated.into_iter().map(|(_, piece)| piece).collect()
+}
+
+/// The tokens of a piece of a file, without comments.
+pub(super) fn tokens(file: &RelPath, text: &str) -> Vec<String> {
+    match Source::parse(file.clone(), SourceText::from(text)) {
+        Some(source) => source.root().tokens().filter(|it| !it.trim().is_empty()).map(str::to_owned).collect(),
+        None => text.split_whitespace().map(str::to_owned).collect(),
+    }
+}

@@ -1,0 +1,200 @@
+//! Mends a breaking change: in a way that keeps its intent if there is one, and else by taking just it back.
+
+use std::time::Duration;
+
+use redgreen_core::words::list;
+use redgreen_core::{CheckName, EvidenceKind, Hypothesis, Investigator, Patch, RelPath, Stats, TestId};
+use redgreen_runners::Role;
+
+use super::culprit::{narrow, tokens};
+use super::inquiry::Inquiry;
+use super::{Break, expectation, rename, signature};
+use crate::EngineError;
+use crate::locate::{Group, Site};
+use crate::pieces::{hunks, lines_of};
+use crate::search::{Ground, Search, Summary};
+use crate::tournament::{Entry, Tournament, Verdict};
+use crate::tree::parse;
+
+/// A revert that drops fewer of the user's tokens than this loses no work, so no other repair is searched for.
+const WORTH_KEEPING: usize = 6;
+/// The search inside a change has few statements to try.
+const SEARCH_TIME: Duration = Duration::from_secs(4);
+/// How often a revert is widened to spare the tests that it broke.
+const MAX_WIDENINGS: usize = 2;
+
+/// Returns why the change could not be taken back, if nothing has mended it.
+pub(super) fn mend(inquiry: &Inquiry, broken: &Break) -> Result<Option<String>, EngineError> {
+    let tournament = inquiry.tournament;
+    if finish_it(tournament, broken)? {
+        return Ok(None);
+    }
+    let Some(undo) = &broken.undo else { return Ok(Some("it cannot be taken back alone".to_owned())) };
+    if undo.paths().any(|file| tournament.session.suite.role(file) != Role::Source) {
+        return Ok(Some("it is a change to the tests, which no fix may undo".to_owned()));
+    }
+    if search_inside(tournament, broken, undo)? {
+        return Ok(None);
+    }
+    if let Some(expectation) = expectation::update(tournament, &broken.tests[0])? {
+        super::suggest(tournament, expectation);
+    }
+    let (mut undo, mut guards) = (undo.clone(), Vec::new());
+    for widenings in 0.. {
+        let minimal = Some(CheckName::Minimal.satisfied("less of the change cannot be taken back"));
+        let title = revert_title(broken, &undo);
+        let entry = Entry { title, patch: undo.clone(), hypothesis: broken.hypothesis.clone(), minimal };
+        let Verdict::Refused(why) = tournament.submit(entry)? else { break };
+        let lost: Vec<TestId> =
+            tournament.broken_last().into_iter().filter(|id| !guards.contains(id)).take(10).collect();
+        guards.extend(lost.iter().cloned());
+        let widen = !lost.is_empty() && widenings < MAX_WIDENINGS && !inquiry.is_spent();
+        let spared = widen.then(|| inquiry.run(&broken.green, &guards)).transpose()?;
+        if !spared.is_some_and(|run| guards.iter().all(|id| run.is_green(id))) {
+            return Ok(Some(why));
+        }
+        let wider = narrow(inquiry, (&Patch::default(), &broken.green), &broken.tests, &guards)?;
+        if !wider.is_minimal || wider.undo == undo {
+            return Ok(Some(why));
+        }
+        undo = wider.undo;
+    }
+    Ok(None)
+}
+
+fn revert_title(broken: &Break, undo: &Patch) -> String {
+    let mut places = Vec::new();
+    for piece in hunks(undo) {
+        let source = undo.get(&piece.file).and_then(|change| parse(&piece.file, change.before.as_ref()));
+        let function =
+            source.zip(piece.edit).and_then(|(it, edit)| it.function_at(*lines_of(it.text(), &edit).start()));
+        let place = function.map_or(piece.file.to_string(), |function| format!("`{}`", function.name));
+        places.extend((!places.contains(&place)).then_some(place));
+    }
+    let from = broken.commit.as_ref().map_or(String::new(), |commit| format!(" from commit {}", commit.short()));
+    format!("Revert the change to {}{from}", list(places))
+}
+
+/// Carries a rename or a new signature through to the places that it missed.
+fn finish_it(tournament: &Tournament, broken: &Break) -> Result<bool, EngineError> {
+    let (session, tree) = (tournament.session, &tournament.session.tree);
+    let is_code = |file: &&RelPath| {
+        redgreen_syntax::Language::of(file).is_some()
+            && session.suite.role(file) == Role::Source
+            && !session.mirror.is_ignored(file)
+    };
+    let files: Vec<RelPath> = session.mirror.files().iter().filter(is_code).cloned().collect();
+    let results = || broken.tests.iter().map(|id| &tournament.baseline.results[id]);
+    let enter = |title: String, claim: String, patch: Patch| {
+        let hypothesis =
+            Hypothesis::new(Investigator::History, claim, 0.85).because(EvidenceKind::History, &broken.summary);
+        Ok::<_, EngineError>(matches!(
+            tournament.submit(Entry { title, patch, hypothesis, minimal: None })?,
+            Verdict::Proven
+        ))
+    };
+    for rename in rename::renames(&broken.hunks).into_iter().take(3) {
+        let (old, new) = (&rename.old, &rename.new);
+        // Something else may have the same name, so the second try keeps to the lines in the failure's stack.
+        let in_stack = |file: &RelPath, line| {
+            results().flat_map(|test| test.frames()).any(|at| at.file == *file && at.line == line)
+        };
+        let mut patches = vec![rename.finish(tree, &files, &|_, _| true), rename.finish(tree, &files, &in_stack)];
+        patches.dedup();
+        for patch in patches.into_iter().filter(|patch| !patch.is_empty()) {
+            if enter(
+                format!("Finish renaming `{old}` to `{new}`"),
+                format!("The rename of `{old}` missed a use"),
+                patch,
+            )? {
+                let mended = tree.with(tournament.proven().as_ref().map_or(&Patch::default(), |it| it.patch()));
+                let left = rename.finish(&mended, &files, &|_, _| true);
+                if let Some(place) = left.first_change() {
+                    tournament.warn(format!("`{old}` also stands at {place}, where no failing test needs it changed."));
+                }
+                return Ok(true);
+            }
+        }
+        let test = &broken.tests[0];
+        let in_test = rename.finish(tree, &[test.file()], &|_, _| true);
+        if let Some(place) = in_test.first_change()
+            && tournament.trial(&in_test, std::slice::from_ref(test))?.is_green(test)
+        {
+            super::suggest(tournament, expectation::offer(test, in_test, place.line, (old.clone(), new.clone())));
+        }
+    }
+    for signature in signature::changed(&broken.change, &broken.hunks).into_iter().take(3) {
+        let name = &signature.callee;
+        for patch in signature.repairs(tree, &files, &broken.change) {
+            let claim = format!("The new signature of `{name}` missed a call");
+            if enter(format!("Call `{name}` by its new signature"), claim, patch)? {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}
+
+/// Searches the lines that a revert would drop, and the new functions that the failing test runs, for a slip.
+fn search_inside(tournament: &Tournament, broken: &Break, undo: &Patch) -> Result<bool, EngineError> {
+    let (session, tree) = (tournament.session, &tournament.session.tree);
+    let Some(group) = tournament.groups.iter().find(|group| broken.tests.contains(&group.failures[0])) else {
+        return Ok(false);
+    };
+    let (mut lines, mut dropped) = (Vec::new(), 0);
+    for (file, change) in undo.files() {
+        let text = change.text_before();
+        for edit in change.edits().into_iter().filter(|edit| !edit.range.is_empty()) {
+            let (now, then) = (tokens(file, &text.as_str()[edit.range.clone()]), tokens(file, &edit.text));
+            let ops = similar::capture_diff_slices(similar::Algorithm::Myers, &now, &then);
+            let changed = ops.iter().filter(|op| op.tag() != similar::DiffTag::Equal);
+            dropped += changed.map(|op| op.old_range().len()).sum::<usize>();
+            lines.push((file, lines_of(&text, &edit)));
+        }
+    }
+    let before: Vec<_> =
+        broken.change.files().map(|(file, change)| (file, parse(file, change.before.as_ref()))).collect();
+    let is_new = |site: &Site| {
+        let lacks = |source: &redgreen_syntax::Source| {
+            site.function.as_ref().is_some_and(|own| source.functions().iter().all(|old| old.name != own.name))
+        };
+        before.iter().any(|(file, source)| *file == site.file() && source.as_ref().is_none_or(lacks))
+    };
+    let is_inside = |site: &&Site| {
+        is_new(site)
+            || lines
+                .iter()
+                .any(|(file, at)| *file == site.file() && site.line() <= *at.end() && at.start() <= site.lines.end())
+    };
+    let sites: Vec<Site> = group.sites.iter().filter(is_inside).cloned().collect();
+    if sites.is_empty() || (dropped < WORTH_KEEPING && !sites.iter().any(is_new)) {
+        return Ok(false);
+    }
+    let mut failures = group.failures.clone();
+    failures.retain(|id| {
+        broken.tests.contains(id) && session.suite.project_of(id) == session.suite.project_of(&group.failures[0])
+    });
+    let groups = vec![Group { failures, sites, fails_alone: group.fails_alone }];
+    let ground = Ground::new(session, tree, tournament.baseline, &groups);
+    let mut search = Search::new(session, tree, tournament.baseline, &ground, groups, None);
+    // Starting its workers costs about a run.
+    let start = Duration::from_secs_f64(tournament.trial_seconds() * 2.0);
+    let (mut time, mut stats) = ((SEARCH_TIME + start).min(session.settings.budget), Stats::default());
+    let leads = search.advance(&mut time, &mut stats)?;
+    search.finish(&mut Summary::default());
+    tournament.count(stats);
+    let Some(lead) = leads.first() else { return Ok(false) };
+    let patch = tree.edit(&lead.file, &lead.candidate.edits).unwrap_or_default();
+    let run = tournament.trial(&patch, &tournament.still_red())?;
+    if !broken.tests.iter().all(|id| run.is_green(id)) {
+        return Ok(false);
+    }
+    let hypothesis =
+        Hypothesis::new(Investigator::History, format!("The change to {} has a slip in it", lead.file), 0.85)
+            .because(EvidenceKind::History, &broken.summary);
+    let minimal = Some(CheckName::Minimal.satisfied("one change"));
+    Ok(matches!(
+        tournament.submit(Entry { title: lead.candidate.title.clone(), patch, hypothesis, minimal })?,
+        Verdict::Proven
+    ))
+}

@@ -1,0 +1,58 @@
+//! The green state that was seen while editing: it is nearer than any commit, and needs no git.
+//!
+//! Invariant: it is only a place to look. History believes that it is green only once the tests have passed on it again.
+
+use std::collections::BTreeSet;
+
+use redgreen_core::{FileChange, Patch, RelPath, TestId, digest};
+use redgreen_runners::Run;
+
+use crate::session::Session;
+use crate::store::Green;
+use crate::{EngineError, Store, git};
+
+const MAX_FILE_BYTES: usize = 1 << 20;
+const MAX_BYTES: usize = 32 << 20;
+
+/// Keeps the files that a run of the session's tree has used, unless a test fails that passed last time.
+pub(crate) fn note(session: &Session, run: &Run) -> Result<(), EngineError> {
+    if run.passes().next().is_none() {
+        return Ok(());
+    }
+    let (root, store) = (session.mirror.root(), Store::open(&session.job.host)?);
+    let known = store.green(root)?;
+    if known.as_ref().is_some_and(|known| run.failures().any(|test| !known.red.contains(&test.id))) {
+        return Ok(());
+    }
+    let known = known.unwrap_or_default();
+    let still_red = known.red.iter().filter(|id| !run.is_green(id)).chain(run.failures().map(|test| &test.id));
+    let mut green = Green { head: git::head(session), red: still_red.cloned().collect(), ..Green::default() };
+
+    let tests = run.results.keys().map(TestId::file);
+    let files: BTreeSet<RelPath> = tests.chain(run.loaded.iter().chain(known.files.keys()).cloned()).collect();
+    let (mut changed, mut bytes) = (Vec::new(), 0);
+    for file in files.into_iter().filter(|file| !session.mirror.is_ignored(file)) {
+        let content = session.tree.read(&file).filter(|it| it.len() <= MAX_FILE_BYTES.min(MAX_BYTES - bytes));
+        bytes += content.as_ref().map_or(0, |content| content.len());
+        green.files.extend(content.as_ref().map(|content| (file.clone(), digest(content))));
+        if green.files.get(&file) != known.files.get(&file) {
+            changed.push((file, content));
+        }
+    }
+    if green == known { Ok(()) } else { store.keep_green(root, &green, &changed) }
+}
+
+/// The kept state, and the patch that leads back to it.
+pub(super) fn recall(session: &Session) -> Result<Option<(Green, Patch)>, EngineError> {
+    let (root, store) = (session.mirror.root(), Store::open(&session.job.host)?);
+    let Some(green) = store.green(root)? else { return Ok(None) };
+    let mut back = Patch::default();
+    for (file, name) in green.files.iter().filter(|(file, _)| session.mirror.can_write(file)) {
+        let now = session.tree.read(file);
+        if now.as_ref().is_none_or(|now| digest(now) != *name) {
+            let Some(then) = store.green_file(root, file, name)? else { return Ok(None) };
+            back.push(file.clone(), FileChange::new(now, Some(then)));
+        }
+    }
+    Ok(Some((green, back)))
+}

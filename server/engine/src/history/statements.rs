@@ -1,0 +1,102 @@
+//! Splits a hunk into changes of single statements, so that a harmless line beside a harmful one can stay.
+//!
+//! Invariant: the edits that come out do together just what the hunk did.
+
+use std::ops::Range;
+
+use redgreen_core::{Edit, RelPath, SourceText, apply_edits};
+use redgreen_syntax::Source;
+
+/// Pairing is quadratic, and a hunk of more statements than this is a rewrite.
+const MAX_STATEMENTS: usize = 150;
+/// Even unlike statements pair up, since restoring one beside the other would leave dead code.
+const LEAST_LIKENESS: f64 = 0.05;
+
+/// A statement, a comment or a blank line.
+struct Unit<'a> {
+    text: &'a str,
+    is_code: bool,
+}
+
+pub(super) fn split(file: &RelPath, text: &SourceText, hunk: &Edit) -> Vec<Edit> {
+    let Some(after) = apply_edits(text.as_str(), std::slice::from_ref(hunk)) else { return vec![hunk.clone()] };
+    let after = SourceText::from(after.as_str());
+    let old = units(file, text, hunk.range.clone());
+    let new = units(file, &after, hunk.range.start..hunk.range.start + hunk.text.len());
+    if old.len().max(new.len()) > MAX_STATEMENTS {
+        return vec![hunk.clone()];
+    }
+    let likeness = |a: &Unit, b: &Unit| match a.is_code == b.is_code {
+        true => LEAST_LIKENESS + strsim::sorensen_dice(a.text, b.text).powi(2),
+        false => f64::NEG_INFINITY,
+    };
+    // The best total likeness of the units from each pair of positions on.
+    let mut best = vec![vec![0.0_f64; new.len() + 1]; old.len() + 1];
+    for i in (0..old.len()).rev() {
+        for j in (0..new.len()).rev() {
+            best[i][j] = (likeness(&old[i], &new[j]) + best[i + 1][j + 1]).max(best[i + 1][j]).max(best[i][j + 1]);
+        }
+    }
+    let (mut edits, mut at, mut i, mut j) = (Vec::new(), hunk.range.start, 0, 0);
+    while i < old.len() || j < new.len() {
+        let drops = i < old.len() && best[i][j] == best[i + 1][j];
+        let adds = !drops && best[i][j] == best[i][j + 1];
+        let (from, to) = (if adds { "" } else { old[i].text }, if drops { "" } else { new[j].text });
+        edits.extend((from != to).then(|| Edit::new(at..at + from.len(), to)));
+        (at, i, j) = (at + from.len(), i + usize::from(!adds), j + usize::from(!drops));
+    }
+    edits
+}
+
+fn units<'a>(file: &RelPath, text: &'a SourceText, range: Range<usize>) -> Vec<Unit<'a>> {
+    let source = Source::parse(file.clone(), text.clone());
+    let (mut units, mut at) = (Vec::new(), range.start);
+    while at < range.end {
+        let line = text.line_of(at);
+        let statement = source.as_ref().and_then(|source| source.statement_at(line));
+        let last = statement.as_ref().map_or(line, |statement| *statement.lines.end());
+        let end = text.line_range(last.max(line)).end.min(range.end);
+        let shown = text.line(line).trim();
+        let is_aside = shown.is_empty() || ["#", "//", "/*", "*"].iter().any(|mark| shown.starts_with(mark));
+        units.push(Unit { text: &text.as_str()[at..end], is_code: statement.is_some() || !is_aside });
+        at = end;
+    }
+    units
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use redgreen_core::edits_between;
+
+    use super::*;
+
+    fn pieces(before: &str, after: &str) -> Vec<Edit> {
+        let (file, text) = (RelPath::new("m.py").unwrap(), SourceText::from(before));
+        edits_between(&text, &after.into()).iter().flat_map(|hunk| split(&file, &text, hunk)).collect()
+    }
+
+    #[test]
+    fn a_statement_pairs_with_its_like_and_keeps_its_lines_together() {
+        let before = "# why\nlog(n)\ntotal = add(\n    a, 1)\n";
+        let found = pieces(before, "total = add(a,\n    2)\n");
+        let found: Vec<_> = found.iter().map(|edit| (&before[edit.range.clone()], edit.text.as_str())).collect();
+        assert_eq!(
+            found,
+            [("# why\n", ""), ("log(n)\n", ""), ("total = add(\n    a, 1)\n", "total = add(a,\n    2)\n")]
+        );
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Default::default()
+        })]
+
+        #[test]
+        fn the_pieces_do_what_the_hunk_did(before in "[ab\u{e9}#() \r\n]{0,40}", after in "[ab\u{e9}#() \r\n]{0,40}") {
+            prop_assert_eq!(apply_edits(&before, &pieces(&before, &after)), Some(after));
+        }
+    }
+}
