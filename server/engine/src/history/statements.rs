@@ -5,17 +5,20 @@
 use std::ops::Range;
 
 use redgreen_core::{Edit, RelPath, SourceText, apply_edits};
-use redgreen_syntax::Source;
+use redgreen_syntax::{Source, StatementKind};
 
 /// Pairing is quadratic, and a hunk of more statements than this is a rewrite.
 const MAX_STATEMENTS: usize = 150;
 /// Even unlike statements pair up, since restoring one beside the other would leave dead code.
 const LEAST_LIKENESS: f64 = 0.05;
+/// A `return` takes the place of a `return`, however unlike the two are spelt.
+const SAME_KIND: f64 = 0.3;
 
 /// A statement, a comment or a blank line.
 struct Unit<'a> {
     text: &'a str,
     is_code: bool,
+    kind: Option<StatementKind>,
 }
 
 pub(super) fn split(file: &RelPath, text: &SourceText, hunk: &Edit) -> Vec<Edit> {
@@ -27,7 +30,9 @@ pub(super) fn split(file: &RelPath, text: &SourceText, hunk: &Edit) -> Vec<Edit>
         return vec![hunk.clone()];
     }
     let likeness = |a: &Unit, b: &Unit| match a.is_code == b.is_code {
-        true => LEAST_LIKENESS + strsim::sorensen_dice(a.text, b.text).powi(2),
+        true => {
+            (if a.kind == b.kind { SAME_KIND } else { LEAST_LIKENESS }) + strsim::sorensen_dice(a.text, b.text).powi(2)
+        }
         false => f64::NEG_INFINITY,
     };
     // The best total likeness of the units from each pair of positions on.
@@ -58,7 +63,8 @@ fn units<'a>(file: &RelPath, text: &'a SourceText, range: Range<usize>) -> Vec<U
         let end = text.line_range(last.max(line)).end.min(range.end);
         let shown = text.line(line).trim();
         let is_aside = shown.is_empty() || ["#", "//", "/*", "*"].iter().any(|mark| shown.starts_with(mark));
-        units.push(Unit { text: &text.as_str()[at..end], is_code: statement.is_some() || !is_aside });
+        let kind = statement.map(|statement| statement.kind);
+        units.push(Unit { text: &text.as_str()[at..end], is_code: kind.is_some() || !is_aside, kind });
         at = end;
     }
     units
