@@ -16,7 +16,7 @@ use crate::search::{Ground, Search, Summary};
 use crate::tournament::{Entry, Tournament, Verdict};
 use crate::tree::parse;
 
-/// A revert that drops fewer of the user's tokens than this loses no work, so no other repair is searched for.
+/// Unless a change grew the code by this many tokens, a revert loses little work, and is likelier than a searched edit.
 const WORTH_KEEPING: usize = 6;
 /// The search inside a change has few statements to try.
 const SEARCH_TIME: Duration = Duration::from_secs(4);
@@ -135,20 +135,21 @@ fn finish_it(tournament: &Tournament, broken: &Break) -> Result<bool, EngineErro
     Ok(false)
 }
 
-/// Searches the lines that a revert would drop, and the new functions that the failing test runs, for a slip.
+/// Searches the hunks that a revert would touch, and the new functions that the failing test runs, for a slip.
 fn search_inside(tournament: &Tournament, broken: &Break, undo: &Patch) -> Result<bool, EngineError> {
     let (session, tree) = (tournament.session, &tournament.session.tree);
     let Some(group) = tournament.groups.iter().find(|group| broken.tests.contains(&group.failures[0])) else {
         return Ok(false);
     };
-    let (mut lines, mut dropped) = (Vec::new(), 0);
-    for (file, change) in undo.files() {
+    // The statement that a revert needs may be only the one that uses the new code around it.
+    let moved = broken.hunks.files().map(|(file, change)| Some((file.clone(), change.rebased(tree.read(file))?)));
+    let around = moved.collect::<Option<Patch>>().unwrap_or_else(|| undo.clone());
+    let (mut lines, mut added, mut removed) = (Vec::new(), 0, 0);
+    for (file, change) in around.files() {
         let text = change.text_before();
-        for edit in change.edits().into_iter().filter(|edit| !edit.range.is_empty()) {
-            let (now, then) = (tokens(file, &text.as_str()[edit.range.clone()]), tokens(file, &edit.text));
-            let ops = similar::capture_diff_slices(similar::Algorithm::Myers, &now, &then);
-            let changed = ops.iter().filter(|op| op.tag() != similar::DiffTag::Equal);
-            dropped += changed.map(|op| op.old_range().len()).sum::<usize>();
+        for edit in change.edits() {
+            added += tokens(file, &text.as_str()[edit.range.clone()]).len();
+            removed += tokens(file, &edit.text).len();
             lines.push((file, lines_of(&text, &edit)));
         }
     }
@@ -167,7 +168,7 @@ fn search_inside(tournament: &Tournament, broken: &Break, undo: &Patch) -> Resul
                 .any(|(file, at)| *file == site.file() && site.line() <= *at.end() && at.start() <= site.lines.end())
     };
     let sites: Vec<Site> = group.sites.iter().filter(is_inside).cloned().collect();
-    if sites.is_empty() || (dropped < WORTH_KEEPING && !sites.iter().any(is_new)) {
+    if sites.is_empty() || (added < removed + WORTH_KEEPING && !sites.iter().any(is_new)) {
         return Ok(false);
     }
     let mut failures = group.failures.clone();
