@@ -71,7 +71,7 @@ fn the_commit_is_found_in_few_runs_past_commits_that_do_not_build() {
 #[test]
 fn an_edit_is_narrowed_to_a_statement_in_a_worktree_with_crlf() {
     let mut project = green();
-    let linked = project.outer.path().canonicalize().unwrap().join("linked [é]");
+    let linked = project.outer.path().canonicalize().unwrap().join("linked é");
     project.git(&["worktree", "add", "-q", "--detach", linked.to_str().unwrap()]);
     project.root = linked;
     project.write("codes.py", module(&format!("    # Quick.\n    text = str(text)\n{BAD}"), 3).replace('\n', "\r\n"));
