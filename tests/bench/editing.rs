@@ -75,16 +75,18 @@ fn long_session() {
         status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.split_whitespace().next()?.parse().ok());
     println!("| Peak memory over {EDITS} edits | {:.0} MB |", kilobytes.unwrap_or(f64::NAN) / 1024.0);
     println!("| Processes of its worker, before and after them | {before}, {} |", client.descendants().len());
-    let busy = nanoseconds(&client);
+    let before = milliseconds(&client);
     std::thread::sleep(IDLE);
-    let milliseconds = (nanoseconds(&client) - busy) as f64 / 1e6;
-    println!("| Processor time in {} idle seconds, with the worker | {milliseconds:.1} ms |", IDLE.as_secs());
+    let busy = milliseconds(&client) - before;
+    println!("| Processor time in {} idle seconds, with the worker | {busy} ms |", IDLE.as_secs());
 }
 
-/// How long the threads of the server and of all its processes have run.
-fn nanoseconds(client: &Client) -> i64 {
-    let processes = client.descendants().into_iter().chain([client.server.id()]);
-    let threads = processes.flat_map(|pid| std::fs::read_dir(format!("/proc/{pid}/task")).unwrap());
-    let times = threads.map(|thread| std::fs::read_to_string(thread.unwrap().path().join("schedstat")).unwrap());
-    times.map(|times| times.split(' ').next().unwrap().parse::<i64>().unwrap()).sum()
+/// How long the server and all its processes have run, with their threads that have ended.
+fn milliseconds(client: &Client) -> i64 {
+    let ticks = |pid: u32| {
+        let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).unwrap();
+        let fields = stat.rsplit_once(')').unwrap().1.split_whitespace();
+        fields.skip(11).take(2).map(|ticks| ticks.parse::<i64>().unwrap()).sum::<i64>()
+    };
+    10 * client.descendants().into_iter().chain([client.server.id()]).map(ticks).sum::<i64>()
 }
