@@ -121,7 +121,10 @@ async function fromReportToTest() {
   await palette(">redgreen: Write a Reproduction Test");
   await status("1 failing");
   await palette(">File: Save All Files", "Save All");
-  await open("test_larger.py", "assert");
+  // Quick Open does not list a file that is this new.
+  await press("Control+Shift+E");
+  await page.getByRole("treeitem", { name: "test_larger.py" }).dblclick();
+  await see(".view-lines", "assert");
   await keep("reproduction");
 }
 
