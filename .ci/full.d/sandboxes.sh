@@ -12,5 +12,5 @@ if [ "$(id -u)" = 0 ]; then
 fi
 
 # Nothing is linked, so the C parts need no compiler for macOS.
-CC_aarch64_apple_darwin=true AR_aarch64_apple_darwin=true SDKROOT=/ RUSTFLAGS="--sysroot $TOOLS/rust-macos -D warnings" \
-  cargo check --quiet --locked --target aarch64-apple-darwin
+export CC_aarch64_apple_darwin=true AR_aarch64_apple_darwin=true SDKROOT=/
+PATH="$TOOLS/rust-macos/bin:$PATH" cargo check --quiet --locked --target aarch64-apple-darwin --target-dir target/macos

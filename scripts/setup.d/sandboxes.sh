@@ -1,8 +1,8 @@
 # The other sandboxes, a real database for the services, and what checks the macOS build.
 if [ -n "$FULL" ]; then
-  command -v podman >/dev/null || apt_install --no-install-recommends podman crun
+  command -v podman >/dev/null || apt_install --no-install-recommends podman runc
   [ -x /usr/bin/bwrap ] || apt_install bubblewrap
   conda_install postgresql postgresql
   venv_install python-django python3 pytest==9.2.0 pytest-django 'django>=5' 'psycopg[binary]'
-  conda_install rust-macos --no-deps "rust-std-aarch64-apple-darwin=$(rustc --version | cut -d' ' -f2)"
+  conda_install rust-macos --no-deps {rust,"rust-std-$(uname -m)-unknown-linux-gnu",rust-std-aarch64-apple-darwin}=1.96.0
 fi

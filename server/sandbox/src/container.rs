@@ -9,7 +9,7 @@ use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use rustix::process::{getegid, geteuid};
+use rustix::process::{Resource, getegid, geteuid, getrlimit};
 
 use crate::policy::{Mount, Policy, SYSTEM};
 use crate::{Command, Host, Limits};
@@ -19,6 +19,8 @@ const IMAGE: &str = "localhost/redgreen-empty:1";
 const LEASH: &str = r#"exec 3<&0; "$@" </dev/null 3<&- & run=$!; { read -r _ <&3; kill -9 $run; } & wait $run"#;
 /// The engine's limit counts threads too.
 const THREADS_PER_PROCESS: usize = 8;
+/// Podman lowers its own limit on processes to `pid_max`, and this is the least that kernels start with.
+const MOST_OF_A_RESOURCE: u64 = 32768;
 
 #[derive(Debug)]
 pub(crate) struct Container {
@@ -80,6 +82,11 @@ impl Container {
             ]);
         if self.is_podman {
             run = run.arg("--http-proxy=false").args((!geteuid().is_root()).then_some("--userns=keep-id"));
+        }
+        // Else Podman asks for more than the user has, which a machine may refuse.
+        for (name, resource) in [("nofile", Resource::Nofile), ("nproc", Resource::Nproc)] {
+            let most = getrlimit(resource).maximum.map_or(MOST_OF_A_RESOURCE, |most| most.min(MOST_OF_A_RESOURCE));
+            run = run.arg(format!("--ulimit={name}={most}:{most}"));
         }
         let system = SYSTEM.iter().filter(|dir| **dir != "/sys").map(|dir| Mount::read(Path::new(dir)));
         // An engine refuses two mounts at one place, and orders the rest by depth.

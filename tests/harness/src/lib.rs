@@ -56,6 +56,8 @@ impl Project {
         for (name, dir) in [("XDG_CACHE_HOME", "cache"), ("XDG_STATE_HOME", "state"), ("XDG_CONFIG_HOME", "config")] {
             env.insert(name.to_owned(), base.join(dir).display().to_string());
         }
+        // Should Podman fail, a daemon of this machine must not be tried in its place.
+        env.insert("DOCKER_HOST".to_owned(), format!("unix://{}", base.join("docker.sock").display()));
         let python = env.get("REDGREEN_TEST_PYTHON").cloned().unwrap_or_else(|| "python".to_owned());
         env.insert("VIRTUAL_ENV".to_owned(), tool(&python).display().to_string());
         let project = Project { outer, root: base.join("project"), env };
