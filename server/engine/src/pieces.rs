@@ -113,8 +113,9 @@ mod tests {
                     let mut found = reduce((0..size).collect(), works).unwrap().pieces;
                     found.sort_unstable();
                     assert!(found.iter().eq(&wanted), "{found:?} of {size}");
+                    // A guess and a bisection for each piece, and a last round that finds no more among a few.
                     assert!(
-                        runs <= wanted.len() * (size.ilog2() as usize + 2) + 1,
+                        runs <= wanted.len() * (size.ilog2() as usize + 2) + FEW,
                         "{runs} runs for {wanted:?} of {size}"
                     );
                 }
