@@ -59,11 +59,6 @@ pub fn cause(suspect: &Suspect) -> String {
     format!("{head}\n\n{line}\n\n{evidence}").trim_end().to_owned()
 }
 
-/// A verified patch: its title, its diff and its proof.
-pub fn fix(title: &str, patch: &Patch, checks: &[Check]) -> String {
-    format!("**Verified fix:** {}\n\n{}\n\n{}", text(title), diff(patch), proof(checks))
-}
-
 pub fn diff(patch: &Patch) -> String {
     fence("diff", &patch.to_readable_diff())
 }
