@@ -23,13 +23,13 @@ conda_install() {
   local prefix="$TOOLS/$1" client
   shift
   [ -f "$prefix/.complete" ] && return
-  client=$(command -v micromamba || command -v mamba || command -v conda) || {
-    echo "error: $* comes from conda-forge; install micromamba, mamba or conda" >&2
-    return 1
-  }
   rm -rf "$prefix"
-  "$client" create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" >/dev/null &&
-    touch "$prefix/.complete"
+  if client=$(command -v micromamba || command -v mamba || command -v conda); then
+    "$client" create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" >/dev/null
+  else
+    "$TOOLS/rattler/bin/python" scripts/conda_forge.py "$prefix" "$@"
+  fi
+  touch "$prefix/.complete"
 }
 
 # venv_install FOLDER PYTHON REQUIREMENT...: makes the virtual environment .tools/FOLDER, again if the list has changed.

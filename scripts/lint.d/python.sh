@@ -1,5 +1,5 @@
 python_tools="$TOOLS/python/bin"
 "$python_tools/ruff" check --quiet --no-cache .
 "$python_tools/ruff" format --quiet --no-cache --check .
-shopt -s nullglob
-"$python_tools/mypy" --strict --no-error-summary --cache-dir target/mypy server/runners/probes/python scripts/*.py
+"$python_tools/mypy" --strict --no-error-summary --cache-dir target/mypy server/runners/probes/python
+"$python_tools/mypy" --strict --no-error-summary --cache-dir target/mypy-scripts --python-executable "$TOOLS/rattler/bin/python" scripts/*.py
