@@ -150,11 +150,16 @@ impl Workspace {
 
     /// Stops the running job without a word, and returns what it was.
     pub fn abandon(&mut self) -> Option<Run> {
+        self.abandon_saying("Cancelled")
+    }
+
+    /// The end of a job's progress can reach Helix's one status line after a message, so it must say the same.
+    pub fn abandon_saying(&mut self, last_words: &str) -> Option<Run> {
         self.refresh();
         self.jobs.chore.take().inspect(|chore| chore.cancel.cancel());
         let running = self.jobs.running.take()?;
         running.cancel.cancel();
-        running.progress.report("Cancelled");
+        running.progress.report(last_words);
         Some(running.run)
     }
 

@@ -46,7 +46,8 @@ impl Workspace {
             if must_run || news == Some(true) {
                 workspace.run_urgent(trigger);
             } else if !workspace.prove_after_typing() && news.is_none() {
-                workspace.tend();
+                // No worker was waiting, and the next one would take the edit for how things have always been.
+                workspace.run_urgent(trigger);
             }
         });
     }

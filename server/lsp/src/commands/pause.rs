@@ -7,15 +7,17 @@ use crate::workspace::Workspace;
 pub const PAUSE: Command = Command { name: "redgreen.pause", run: pause, offer: |_| None };
 pub const RESUME: Command = Command { name: "redgreen.resume", run: resume, offer };
 
+const PAUSED: &str = "Paused: tests run only on command, until `resume`";
+
 fn pause(workspace: &mut Workspace, _: &Arguments) -> Result<(), String> {
     workspace.choose(|choices| choices.paused = true);
     workspace.schedule.clear();
     if !workspace.jobs.is_asked() {
-        workspace.abandon();
+        workspace.abandon_saying(PAUSED);
         workspace.pass = None;
     }
     workspace.end_workers();
-    workspace.inform("Paused: tests run only on command, until `resume`");
+    workspace.inform(PAUSED);
     Ok(())
 }
 
