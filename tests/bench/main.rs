@@ -3,6 +3,7 @@
 mod editing;
 mod reproduction;
 mod saves;
+mod scale;
 mod tournament;
 
 use std::process::Stdio;
@@ -75,6 +76,9 @@ fn main() {
     }
     if is_picked("reproduction") {
         reproduction::print();
+    }
+    if is_picked("scale") {
+        scale::print();
     }
     saves::print(is_picked);
     if is_picked("editing") {

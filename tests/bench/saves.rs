@@ -87,7 +87,7 @@ pub fn print(is_picked: impl Fn(&str) -> bool) {
             );
             println!("|---|---|---|---|---|---|");
         }
-        let [edited, plain] = [(); 2].map(|()| generate(fixture(), language));
+        let [edited, plain] = [(); 2].map(|()| generate(fixture(), language, MODULES));
         let saves = time_saves(&edited, language);
         let rival = rival.map_or(String::new(), |command| format!("{:.2} s", time_rival(&plain, language, command)));
         plain.write(&module(language, 1).0, slip(language, 1));
@@ -142,14 +142,21 @@ fn time_rival(project: &Project, language: &Language, command: &str) -> f64 {
 }
 
 pub fn python_project() -> Project {
-    generate(ROWS[0].1(), &PYTHON)
+    generate(ROWS[0].1(), &PYTHON, MODULES)
 }
 
-fn generate(project: Project, language: &Language) -> Project {
+/// With ten tests for each module, of which one fails.
+pub fn broken_python_project(modules: usize) -> Project {
+    let project = generate(ROWS[0].1(), &PYTHON, modules);
+    project.write(&module(&PYTHON, 7).0, slip(&PYTHON, 7));
+    project
+}
+
+fn generate(project: Project, language: &Language, modules: usize) -> Project {
     for folder in ["src", "shop", "test", "tests"] {
         let _ = std::fs::remove_dir_all(project.root.join(folder));
     }
-    for number in 1..=MODULES {
+    for number in 1..=modules {
         for (file, text) in [module(language, number), fill(language.tests, number)] {
             project.write(&file, text);
         }

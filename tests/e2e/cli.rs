@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
-use crate::support::Project;
+use crate::support::{Project, binary};
 
 const CODE: &str = "def total(price, tax):\n    return price - tax\n";
 const TESTS: &str =
@@ -196,8 +196,9 @@ fn a_project_that_cannot_be_tested_says_why() {
         .is("setup_failure")
         .says("skipped");
 
-    let project = cart();
-    project.run(&["doctor"]).is("ready");
+    let project = cart().configured("provider = 'groq'\nmodel = 'any'");
+    let warnings = project.run(&["doctor"]).is("ready").json["warnings"].take();
+    assert!(warnings[0].as_str().unwrap().starts_with("No model will be asked") && warnings[1].is_null(), "{warnings}");
     let python = format!("{}/bin/python", project.env["VIRTUAL_ENV"]);
     assert!(project.command(python).args(["-m", "venv", "--without-pip", ".venv"]).status().unwrap().success());
     project.run(&["test"]).is("setup_failure").says("install");
@@ -290,4 +291,15 @@ fn a_projects_settings_are_used_however_they_were_saved() {
     )]);
     project.write("redgreen.toml", "\u{feff}command = \"pytest -k test_a\"\r\n[env]\r\nMODE = \"x\"\r\n");
     assert_eq!(project.run(&["test"]).is("passing").counts(), [1, 0, 0]);
+}
+
+#[test]
+fn bash_completes_commands_and_flags() {
+    let script = r#"eval "$("$0" completions bash)"; COMP_WORDS=(redgreen "$@"); COMP_CWORD=$#
+        _redgreen redgreen "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[@]}""#;
+    let project = Project::new(&[]);
+    for (typed, want) in [(&["ver"][..], "verify\n"), (&["fix", "--app"], "--apply\n")] {
+        let output = project.command("bash").args(["-c", script]).arg(binary()).args(typed).output().unwrap();
+        assert_eq!(String::from_utf8_lossy(&output.stdout), want);
+    }
 }

@@ -4,6 +4,7 @@
 
 mod agreement;
 mod cli;
+mod faults;
 mod history;
 mod http;
 mod jvm;

@@ -87,6 +87,8 @@ pub enum Command {
         #[arg(long)]
         clear: bool,
     },
+    /// Print the script that makes a shell complete redgreen's commands and flags
+    Completions { shell: clap_complete::Shell },
     /// Run the language server on standard input and output
     Lsp {
         /// Accepted for clients that pass it
@@ -121,7 +123,7 @@ pub struct Common {
     /// Time after which one test counts as hanging [default: 30]
     #[arg(long, value_name = "SECONDS")]
     test_timeout: Option<f64>,
-    /// The sandbox: auto, bubblewrap or none [default: auto]
+    /// The sandbox: auto, bubblewrap, landlock, container, seatbelt or none [default: auto]
     #[arg(long, value_name = "NAME")]
     isolation: Option<Isolation>,
     /// Clone a URL, reach GitHub, and install missing dependencies in a sandbox. The tests never get the network
@@ -158,7 +160,7 @@ impl Command {
             Ok(Some(Order { job, work, sharing }))
         };
         let (job, task) = match self {
-            Command::Lsp { .. } | Command::Show(_) => return Ok(None),
+            Command::Lsp { .. } | Command::Show(_) | Command::Completions { .. } => return Ok(None),
             Command::Test(common) => (common.job(false), Task::Test),
             Command::Explain(common) => (common.job(false), Task::Explain),
             Command::Fix { common, apply, report: None, log } => {

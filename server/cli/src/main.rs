@@ -13,7 +13,7 @@ mod show;
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use redgreen_core::words::sentence;
 use redgreen_core::{Cancel, Outcome, Report};
 use redgreen_engine::EngineError;
@@ -23,7 +23,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use crate::args::{Cli, Command};
 
 fn main() -> ExitCode {
-    redgreen_sandbox::serve_as_helper();
+    redgreen_engine::serve_as_helper();
     // Read by hand, because a usage error must be JSON too.
     let json = std::env::args_os().any(|arg| arg == "--json");
     let refused = match Cli::try_parse().map(|cli| obey(cli.command, json)) {
@@ -39,6 +39,12 @@ fn main() -> ExitCode {
 fn obey(command: Command, json: bool) -> Result<ExitCode, EngineError> {
     if let Command::Show(show) = &command {
         return show.run().map(|()| ExitCode::SUCCESS);
+    }
+    if let Command::Completions { shell } = command {
+        let mut script = Vec::new();
+        clap_complete::generate(shell, &mut Cli::command(), "redgreen", &mut script);
+        write(&String::from_utf8_lossy(&script));
+        return Ok(ExitCode::SUCCESS);
     }
     let Some(order) = command.into_order()? else { return Ok(redgreen_lsp::serve()) };
     run::run(order, json).map(|outcome| ExitCode::from(outcome.exit_code()))

@@ -6,7 +6,7 @@ use std::cell::LazyCell;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use redgreen_core::words::sentence;
+use redgreen_core::words::{sentence, shell_line};
 use redgreen_core::{Cancel, Outcome, Report, Stage};
 use redgreen_engine::{Cloned, EngineError, GitUrl, Job, Proposal, Task};
 use redgreen_report::{Live, Record, Timeline, files};
@@ -89,11 +89,9 @@ fn describe(job: &mut Job, url: Option<&GitUrl>) {
     let word = |word: std::ffi::OsString| {
         let word = word.to_string_lossy().into_owned();
         // Shown in this way, a URL has no login.
-        let word = GitUrl::parse(&word).map_or(word, |url| url.to_string());
-        shlex::try_quote(&word).map_or_else(|_| word.clone(), Into::into)
+        GitUrl::parse(&word).map_or(word, |url| url.to_string())
     };
-    let words: Vec<String> = std::env::args_os().skip(1).map(word).collect();
-    job.origin.command = Some(format!("redgreen {}", words.join(" ")));
+    job.origin.command = Some(format!("redgreen {}", shell_line(std::env::args_os().skip(1).map(word))));
     job.origin.started = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
     let folder = || Some(job.root.canonicalize().ok()?.file_name()?.to_string_lossy().into_owned());
     job.origin.project = url.map(GitUrl::to_string).or_else(folder).unwrap_or_default();

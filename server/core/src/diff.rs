@@ -287,23 +287,41 @@ mod tests {
         prop::option::weighted(0.9, prop_oneof![4 => text, 1 => any::<Vec<u8>>()].prop_map(Bytes::from))
     }
 
+    const SAMPLES: &[&str] = &[
+        DIFF,
+        "diff --git a/m.py b/n.py\nsimilarity index 90%\nrename from m.py\nrename to n.py\n--- a/m.py\n+++ b/n.py\n@@ -2 +2,2 @@\n-b\n+c\n+d\n\\ No newline at end of file\n",
+        "diff --git \"a/\\303\\251\" \"b/\\303\\251\"\nnew file mode 100755\n--- /dev/null\n+++ \"b/\\303\\251\"\n@@ -0,0 +1 @@\n+x\n",
+        "diff --git a/m.py b/m.py\ndeleted file mode 100644\n--- a/m.py\n+++ /dev/null\n@@ -1,2 +0,0 @@\n-a\n-b\n",
+        "diff --git a/m.py b/m.py\nindex 1..2 100644\nGIT binary patch\nliteral 3\nKcmZQzWC8#H2LJ>B\n\nliteral 0\nHcmV?d00001\n\n",
+    ];
+
     proptest! {
-        #![proptest_config(crate::seeded())]
+            #![proptest_config(redgreen_fuzz::seeded(256))]
 
-        #[test]
-        fn a_patch_survives_being_written_and_read(name in "[a-z][a-z \"\u{e9}]{0,4}x", before in content(), after in content()) {
-            let file = RelPath::new(&name).unwrap();
-            let patch = Patch::from_iter([(file.clone(), FileChange::new(before.clone(), after))]);
-            prop_assume!(!patch.is_empty());
-            let read = Patch::from_diff(patch.to_diff().as_bytes(), &|path| before.clone().filter(|_| *path == file));
-            prop_assert_eq!(read.map_err(|error| error.to_string()), Ok(patch));
-        }
+            #[test]
+            fn a_mangled_diff_is_refused_or_can_be_written_again(diff in redgreen_fuzz::mangled(SAMPLES)) {
+                let read = |path: &RelPath| (path.as_str() == "m.py").then(|| b"a\nb\n"[..].into());
+                if let Ok(patch) = Patch::from_diff(diff.as_bytes(), &read) {
+                    let again = Patch::from_diff(patch.to_diff().as_bytes(), &read).map_err(|error| error.to_string());
+                    let texts = |patch: Patch| patch.files().map(|(file, it)| (file.clone(), it.after.clone())).collect::<Vec<_>>();
+                    prop_assert_eq!(again.map(texts), Ok(texts(patch)));
+                }
+            }
 
-        #[test]
-        fn no_text_makes_the_reader_panic(lines in "((--- a/m.py|\\+\\+\\+ b/m.py|@@ -[0-3],[0-3] \\+[0-3],[0-3] @@|[ +-][ab]|diff --git a/m.py b/m.py)\n){0,8}") {
-            if let Ok(patch) = Patch::from_diff(lines.as_bytes(), &|_| Some(b"a\nb\n"[..].into())) {
-                prop_assert!(!patch.is_empty());
+    #[test]
+            fn a_patch_survives_being_written_and_read(name in "[a-z][a-z \"\u{e9}]{0,4}x", before in content(), after in content()) {
+                let file = RelPath::new(&name).unwrap();
+                let patch = Patch::from_iter([(file.clone(), FileChange::new(before.clone(), after))]);
+                prop_assume!(!patch.is_empty());
+                let read = Patch::from_diff(patch.to_diff().as_bytes(), &|path| before.clone().filter(|_| *path == file));
+                prop_assert_eq!(read.map_err(|error| error.to_string()), Ok(patch));
+            }
+
+            #[test]
+            fn no_text_makes_the_reader_panic(lines in "((--- a/m.py|\\+\\+\\+ b/m.py|@@ -[0-3],[0-3] \\+[0-3],[0-3] @@|[ +-][ab]|diff --git a/m.py b/m.py)\n){0,8}") {
+                if let Ok(patch) = Patch::from_diff(lines.as_bytes(), &|_| Some(b"a\nb\n"[..].into())) {
+                    prop_assert!(!patch.is_empty());
+                }
             }
         }
-    }
 }

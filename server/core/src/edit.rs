@@ -94,7 +94,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded())]
+        #![proptest_config(redgreen_fuzz::seeded(256))]
 
         #[test]
         fn the_edits_between_two_texts_turn_one_into_the_other(before in TEXT, after in TEXT) {

@@ -39,9 +39,3 @@ pub use report::{
 pub use reproduction::{Note, NoteKind, Reproduction};
 pub use testing::{Coverage, Frame, Status, TestError, TestId, TestResult, Value, Visit};
 pub use text::{SourceText, digest};
-
-#[cfg(test)]
-fn seeded() -> proptest::test_runner::Config {
-    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
-    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
-}

@@ -137,7 +137,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded())]
+        #![proptest_config(redgreen_fuzz::seeded(256))]
 
         #[test]
         fn any_bytes_survive_decoding(

@@ -43,6 +43,17 @@ pub fn sentence(text: &str) -> String {
     sentence
 }
 
+/// Words as a person would type them into a shell.
+pub fn shell_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let is_plain =
+        |word: &str| word.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_./:=,@".contains(letter));
+    let quoted = |word: &str| match !word.is_empty() && !word.starts_with('=') && is_plain(word) {
+        true => word.to_owned(),
+        false => format!("'{}'", word.replace('\'', r"'\''")),
+    };
+    words.into_iter().map(|word| quoted(word.as_ref())).collect::<Vec<_>>().join(" ")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -50,6 +61,12 @@ mod tests {
     #[test]
     fn lists_read_as_prose() {
         assert_eq!([1, 2, 4, 6].map(|n| list(1..=n)), ["1", "1 and 2", "1, 2, 3 and 4", "1, 2, 3 and 3 more"]);
+    }
+
+    #[test]
+    fn only_words_that_a_shell_would_change_are_quoted() {
+        let line = shell_line(["a.py::b", "--name=^it's $HOME$", ""]);
+        assert_eq!(line, r"a.py::b '--name=^it'\''s $HOME$' ''");
     }
 
     #[test]

@@ -2,13 +2,15 @@
 
 use redgreen_core::Outcome;
 use redgreen_core::words::{count, list};
+use redgreen_models::{Client, Mask};
 use redgreen_runners::RunRequest;
 
 use crate::session::Session;
 use crate::settings::cache_dir;
 use crate::{EngineError, Finished, Job, Journal};
 
-/// Starts each runner in the sandbox, with a selection that matches no test.
+/// Tries each link: the sandbox, each runner and its worker with a selection that matches no test, the database, git and
+/// the model's settings.
 pub(crate) fn doctor(session: &Session, finished: &mut Finished) -> Result<(), EngineError> {
     let infos = session.suite.infos();
     let nothing = infos.iter().filter_map(|info| {
@@ -24,12 +26,21 @@ pub(crate) fn doctor(session: &Session, finished: &mut Finished) -> Result<(), E
         ));
     }
     let warnings = &mut finished.report.warnings;
-    warnings.extend(session.run(&request)?.left_out);
+    let run = session.run(&request)?;
+    for test in request.tests.iter().flatten().filter(|_| run.left_out.is_empty()) {
+        if let Err(error) = session.suite.worker(&session.tree.patch, std::slice::from_ref(test), &session.job.cancel) {
+            session.job.cancel.check()?;
+            warnings.push(format!("The search will be slow, as no warm worker starts for {}: {error}.", test.file()));
+        }
+    }
+    warnings.extend(run.left_out);
+    let model = Client::new(&session.settings.models, &session.job.host.env, Mask::default());
+    warnings.extend(model.err().map(|why| format!("No model will be asked: {why}.")));
     warnings.extend(
         Journal::open(&session.job.host).err().map(|error| format!("`--apply` and `undo` will not work: {error}.")),
     );
     if session.job.host.which("git").is_none() {
-        warnings.push("`verify --since` will not work until git is installed.".to_owned());
+        warnings.push("`verify --since` and the search of history need git; install it.".to_owned());
     }
     let mut names: Vec<&str> = infos.iter().map(|info| info.name.as_str()).collect();
     names.sort_unstable();

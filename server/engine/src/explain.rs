@@ -1,7 +1,9 @@
 //! Ranks root causes. The best evidence for a line is that changing it turns the test green, so this searches briefly too.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
+use redgreen_core::words::list;
 use redgreen_core::{Event, Outcome, Stage, TestError};
 use redgreen_runners::{Run, RunRequest};
 
@@ -10,6 +12,7 @@ use crate::observe::{self, Purpose};
 use crate::search::{Ground, Search, Summary, by_project};
 use crate::session::Session;
 use crate::tournament::Tournament;
+use crate::tree::MAX_SOURCE_BYTES;
 use crate::{EngineError, Finished, history};
 
 const EXPERIMENTS: Duration = Duration::from_secs(10);
@@ -27,6 +30,7 @@ pub(crate) fn first_look(
         return Ok(None);
     }
     session.job.events.stage(Stage::Locate);
+    finished.report.warnings.extend(too_large(session, &run));
     let mut groups = locate(session, &session.tree, &run, &observe::open_failures(session, &run));
     view::publish(&groups, &mut finished.report);
     session.job.events.emit(view::located(&groups));
@@ -40,6 +44,15 @@ pub(crate) fn first_look(
     let runs = session.run_all(&wide.iter().map(|group| alone(group)).collect::<Vec<_>>())?;
     wide.into_iter().zip(runs).for_each(|(group, alone)| widen(session, &session.tree, &mut run, group, alone));
     Ok(Some((run, groups)))
+}
+
+/// A warning about the files that a failing test runs and that are not looked into.
+fn too_large(session: &Session, run: &Run) -> Option<String> {
+    let ran: BTreeSet<_> = run.failures().flat_map(|test| test.coverage.files()).map(|(file, _)| file).collect();
+    let files =
+        list(ran.into_iter().filter(|file| session.tree.read(file).is_some_and(|it| it.len() > MAX_SOURCE_BYTES)));
+    let limit = MAX_SOURCE_BYTES >> 20;
+    (!files.is_empty()).then(|| format!("Not searched, as over {limit} MB: {files}. Split a file to have it searched."))
 }
 
 pub(crate) fn explain(session: &Session, finished: &mut Finished) -> Result<(), EngineError> {

@@ -1,6 +1,6 @@
 //! The pipeline from a failing test to a proven patch: observe, locate, search, verify, apply.
 //!
-//! Invariants: only [`verify`] can make a [`VerifiedPatch`], and only [`apply`] writes to the user's tree.
+//! Invariants: only [`verify`] can make a [`VerifiedPatch`], and only [`writer`] writes to the user's tree.
 //! Everything is synchronous; a front end runs a [`Job`] on a thread of its own and listens to its events.
 
 mod apply;
@@ -15,6 +15,7 @@ mod fix;
 mod git;
 mod history;
 mod impact;
+mod install;
 mod job;
 mod journal;
 pub mod live;
@@ -31,6 +32,7 @@ mod store;
 mod tournament;
 mod tree;
 mod verify;
+mod writer;
 
 pub use builds::BuildLog;
 pub use consult::Consult;
@@ -44,3 +46,10 @@ pub use reproduce::{BugReport, Fault};
 pub use settings::{Overrides, RunMode, Settings};
 pub use store::{PastRun, RunSummary, Store};
 pub use verify::VerifiedPatch;
+
+/// Lets this binary stand between a job and its runs or the user's files. Call it first in `main`: in a process that
+/// was started for that, it does not return.
+pub fn serve_as_helper() {
+    writer::serve();
+    redgreen_sandbox::serve_as_helper();
+}

@@ -121,3 +121,20 @@ pub(crate) fn manage(job: &Job, clear: bool, finished: &mut Finished) -> Result<
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn operators_rise_with_accepted_fixes_and_sink_with_undone_ones() {
+        use FixState::{Accepted, Offered, Undone};
+        let fix = |(operator, state): (&str, FixState)| {
+            let about = About { operators: vec![operator.to_owned()], ..About::default() };
+            Fix { id: 0, at: 0, state, hunks: Default::default(), about }
+        };
+        let past = [[("guard", Accepted); 9].as_slice(), &[("name", Accepted), ("number", Offered), ("order", Undone)]];
+        let habits = Memory(past.concat().into_iter().map(fix).collect()).habits();
+        assert_eq!(["guard", "name", "number", "order"].map(|it| habits[it]), [3, 1, 0, -1].map(|it| HABIT.powi(it)));
+    }
+}

@@ -58,6 +58,7 @@ pub struct Overrides {
     pub models: ModelSettings,
 }
 
+const MAX_BYTES: u64 = 1 << 20;
 const PROJECT_KEYS: [&str; 8] =
     ["budget", "proof_budget", "test_timeout", "run", "command", "env", "folders", "services"];
 const USER_KEYS: [&str; 8] =
@@ -194,6 +195,10 @@ fn exceptions(root: &Path, host: &Host, allow: &BTreeMap<PathBuf, Exceptions>) -
 
 fn read(path: &Path, trusted: bool) -> Result<Overrides, EngineError> {
     let bad = |why: String| EngineError::BadInput(format!("{}: {why}", path.display()));
+    // Reading a pipe or a device would never end.
+    if path.metadata().is_ok_and(|meta| !meta.is_file() || meta.len() > MAX_BYTES) {
+        return Err(bad(format!("settings must be a plain file of up to {} MB; replace it", MAX_BYTES >> 20)));
+    }
     let text = match std::fs::read(path) {
         Ok(bytes) => SourceText::decode(&bytes),
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Overrides::default()),

@@ -8,7 +8,7 @@ use redgreen_sandbox::Mirror;
 use redgreen_syntax::{Language, Source};
 
 /// A larger file is generated, and is neither ranked nor edited.
-const MAX_SOURCE_BYTES: usize = 2 << 20;
+pub(crate) const MAX_SOURCE_BYTES: usize = 2 << 20;
 
 pub(crate) struct Tree {
     mirror: Arc<Mirror>,

@@ -64,7 +64,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded())]
+        #![proptest_config(redgreen_fuzz::seeded(256))]
 
         #[test]
         fn a_line_that_is_kept_is_found_again(fates in prop::collection::vec((any::<bool>(), 0..3usize), 1..12)) {

@@ -137,7 +137,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded())]
+        #![proptest_config(redgreen_fuzz::seeded(256))]
 
         #[test]
         fn any_body_leaves_the_stream_in_step(body in r#"[{}\[\]":,\\ud8c0é\r\n]{0,24}"#) {

@@ -102,9 +102,3 @@ async fn run() -> io::Result<bool> {
     let _ = events.send(Event::Gone);
     Ok(matches!(tokio::time::timeout(LAST_WAIT, end).await, Ok(Ok(true))))
 }
-
-#[cfg(test)]
-fn seeded() -> proptest::test_runner::Config {
-    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
-    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
-}

@@ -153,7 +153,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded())]
+        #![proptest_config(redgreen_fuzz::seeded(256))]
 
         /// Fails if any crate turns on ropey's `unicode_lines` feature.
         #[test]

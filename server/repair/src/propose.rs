@@ -151,7 +151,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::tests::seeded(2000))]
+        #![proptest_config(redgreen_fuzz::seeded(2000))]
 
         #[test]
         fn edits_differ_when_their_results_do(text in "[ab]{6}", edits in [(0..5usize, 0..3usize, "[ab]{0,2}"), (0..5usize, 0..3usize, "[ab]{0,2}")]) {

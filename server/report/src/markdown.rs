@@ -260,7 +260,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded(2000))]
+        #![proptest_config(redgreen_fuzz::seeded(2000))]
 
         #[test]
         fn any_text_stays_text(hostile in HOSTILE.prop_filter("blank", |text| !text.trim().is_empty())) {

@@ -85,7 +85,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::seeded(64))]
+        #![proptest_config(redgreen_fuzz::seeded(64))]
 
         #[test]
         fn thinning_keeps_the_order_and_both_ends(pauses in prop::collection::vec(0..4u8, 1..200)) {

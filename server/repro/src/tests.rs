@@ -167,15 +167,30 @@ const PIECES: &[&str] = &[
     ",",
 ];
 
+const SAMPLES: &[&str] = &[
+    "# label is wrong\n```pycon\n>>> from shop.cart import label\n>>> label('a')\n'a'\n```\nI would expect `'b'`.",
+    "### Code\n```py\nfor n in (1, 2):\n    print(f'sum: {total([n])}')  # 4\n```\n<!-- note -->\n### Expected\n3\n### Actual\n4",
+    "| call | expected | actual |\n|---|---|---|\n| `total([1, 2])` | `3` | `4` |\n\nWith TZ=Asia/Tokyo.",
+    "```sh\n$ python -c \"from shop import *; print(total([1, 2]))\"\n4\n```\nIn 1.2 this returned `3`.",
+    "```js\nconst { label } = require('shop');\nconsole.log(label(`a${1}`)); // 'a', expected 'b'\n```\nIt should not throw.",
+    "```java\nString text = Cart.label(\"a\");\nassertEquals(\"b\", text);\n```\nExpected: \"b\"\nActual: \"a\"",
+    "`label(None)`\n\nTraceback (most recent call last):\n  File \"/x/site-packages/shop/cart.py\", line 5, in label\n    return text\nKeyError: 1",
+    "label(0) gives\nTypeError: x is not a function\n    at Object.label (/x/node_modules/shop/lib/index.js:2:9)\n    at async main (file:///a.js:1:1)",
+    "java.lang.IllegalStateException: no\n\tat a.B.c(B.java:1)\nCaused by: java.lang.NullPointerException\n\tat shop.Cart.label(Cart.java:3)\n\t... 2 more",
+];
+
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 48,
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(redgreen_fuzz::seeded(48))]
 
     #[test]
+    fn a_mangled_report_or_trace_gives_a_verdict_or_a_test_that_parses(report in redgreen_fuzz::mangled(SAMPLES)) {
+        for project in [PYTHON, NODE, JAVA].into_iter().filter(|_| ReportText::decode(report.as_bytes()).is_ok()) {
+            let Ok(file) = draft(project, &report) else { continue };
+            prop_assert_eq!(Source::parse(file.path, file.text.as_str().into()).unwrap().syntax_error(), None, "{}", file.text);
+        }
+    }
+
+#[test]
     fn any_text_gives_a_verdict_or_a_test_that_parses(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..30)) {
         for project in [PYTHON, NODE, JAVA] {
             let Ok(file) = draft(project, &format!("label(0) fails\n{}", pieces.concat())) else { continue };

@@ -19,6 +19,7 @@ const SILENCE: Duration = Duration::from_secs(900);
 /// How long a runner may linger after its last probe has ended, as when a test left a thread running.
 const LINGER: Duration = Duration::from_secs(120);
 const MAX_RESUMES: usize = 25;
+const MAX_TESTS: usize = 200_000;
 const MAX_VERSIONS: usize = 16;
 
 enum End {
@@ -128,6 +129,10 @@ impl Cold<'_> {
                 self.request.events.emit(redgreen_core::Event::Progress { tests: run.counts() });
             }
             self.cancel.check()?;
+            if progress.collected.len().max(run.results.len()) > MAX_TESTS {
+                let remedy = "choose some with --test, or with `command` or `folders` in redgreen.toml";
+                return Err(RunnerError::Settings(format!("there are more than {MAX_TESTS} tests; {remedy}")));
+            }
             // Loading a file can take long on a cold cache, however quick its tests are.
             let allowed =
                 |id: &TestId| if id.name().is_some() { limit } else { limit.max(self.suite.test_timeout() + GRACE) };

@@ -20,11 +20,5 @@ pub use error::RunnerError;
 pub use run::{Run, RunRequest};
 pub use runner::{Context, Diagnosis, Launch, Mode, Role, Runner, RunnerSettings};
 pub use services::Service;
-pub use suite::Suite;
+pub use suite::{STEP_LIMIT, Suite};
 pub use worker::{Change, Examined, Level, Trial, TrialOutcome, TrialReply, Watch, Worker};
-
-#[cfg(test)]
-fn seeded() -> proptest::test_runner::Config {
-    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
-    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
-}

@@ -16,8 +16,9 @@ pub(crate) fn unpack(cache: &Path) -> io::Result<PathBuf> {
         files.iter().flat_map(|file| [file.path().as_os_str().as_encoded_bytes(), file.contents()]).collect();
     let dir = cache.join("probes").join(digest(content.concat()));
     if !dir.exists() {
-        std::fs::create_dir_all(cache.join("probes"))?;
-        let partial = tempfile::tempdir_in(cache.join("probes"))?;
+        ["probes", "layers"].iter().try_for_each(|folder| std::fs::create_dir_all(cache.join(folder)))?;
+        // There it is swept away, should this job be killed.
+        let partial = tempfile::tempdir_in(cache.join("layers"))?;
         for file in files {
             let path = partial.path().join(file.path());
             std::fs::create_dir_all(path.parent().unwrap_or(partial.path()))?;

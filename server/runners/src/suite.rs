@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use redgreen_core::words::shell_line;
 use redgreen_core::{Cancel, Patch, RelPath, RunnerInfo, TestId, redact};
 use redgreen_sandbox::{Command, Exit, Host, Layer, Limits, Mirror, Process, Sandbox};
 
@@ -16,7 +17,7 @@ use crate::{
 };
 
 /// How long a build before a worker, or an install, may take.
-const STEP_LIMIT: Duration = Duration::from_secs(1800);
+pub const STEP_LIMIT: Duration = Duration::from_secs(1800);
 
 pub struct Suite {
     sandbox: Arc<Sandbox>,
@@ -99,7 +100,7 @@ impl Suite {
     pub fn rerun_command(&self, test: &TestId) -> Option<String> {
         let runner = &self.runners[self.project_of(test)?];
         let (dir, command) = (runner.info().dir, runner.rerun_command(test));
-        Some(if dir.is_root() { command } else { format!("cd {} && {command}", shlex::try_quote(dir.as_str()).ok()?) })
+        Some(if dir.is_root() { command } else { format!("cd {} && {command}", shell_line([dir.as_str()])) })
     }
 
     /// A number for the project that a test belongs to. One worker serves one project.
@@ -133,6 +134,8 @@ impl Suite {
                 }
             }
         }
+        // What has failed for want of space says nothing about the code.
+        layer.check_space()?;
         // One project that is not set up must not keep the rest of a monorepo from being tested.
         if run.results.is_empty() && !problems.is_empty() {
             return Err(problems.swap_remove(0).1);
@@ -278,15 +281,8 @@ impl Suite {
         cancel: &Cancel,
     ) -> Result<(), RunnerError> {
         for step in steps {
-            let (mut process, started) = (self.spawn(runner, layer, step, network)?, Instant::now());
-            let exit = loop {
-                cancel.check()?;
-                match process.wait(Duration::from_millis(50)) {
-                    Some(exit) => break exit,
-                    None if started.elapsed() > STEP_LIMIT => break Exit::Limit(format!("{} s", STEP_LIMIT.as_secs())),
-                    None => {}
-                }
-            };
+            let mut process = self.spawn(runner, layer, step, network)?;
+            let exit = process.finish(STEP_LIMIT, cancel)?;
             if exit != Exit::Code(0) {
                 let what = format!("{} {exit}; see its output", step.program.display());
                 return Err(RunnerError::Broken { what, output: last_lines(&redact(&process.output())) });

@@ -171,6 +171,10 @@ impl Sandbox {
         Sandbox { exceptions, ..self }
     }
 
+    pub fn exceptions(&self) -> &Exceptions {
+        &self.exceptions
+    }
+
     /// The folder for mirrors and layers.
     pub fn cache(&self) -> &Path {
         &self.cache
@@ -236,9 +240,8 @@ impl Sandbox {
             None => Ok(Translated { command, leashed: false }),
         };
         match &self.backend {
-            Backend::Bubblewrap(bubblewrap) => {
-                Ok(Translated { command: bubblewrap.command(&command, policy), leashed: false })
-            }
+            // Bubblewrap ends with its parent, but not if that dies while it is still starting.
+            Backend::Bubblewrap(bubblewrap) => kept(bubblewrap.command(&command, policy)),
             #[cfg(target_os = "linux")]
             Backend::Landlock(_) => {
                 let helper = self.helper.as_deref().ok_or(io::ErrorKind::NotFound)?;

@@ -25,7 +25,7 @@ static OWN_BINARY: OnceLock<PathBuf> = OnceLock::new();
 
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Task {
-    /// Stands in for a process namespace: nothing outlives the command, or the end of the helper's standard input.
+    /// Nothing outlives the command, or the end of the helper's standard input.
     Keep { command: Command, background: bool },
     #[cfg(target_os = "linux")]
     Confine { command: Command, rules: crate::landlock::Rules },
@@ -45,9 +45,14 @@ pub fn serve_as_helper() {
     std::process::exit(CANNOT_RUN);
 }
 
+/// This binary, if it serves as a helper and an upgrade has not removed it.
+pub fn own_binary() -> Option<&'static Path> {
+    OWN_BINARY.get().map(PathBuf::as_path).filter(|path| path.exists())
+}
+
 /// This binary if it serves as one, else the `redgreen` on PATH.
 pub(crate) fn find(host: &Host) -> Option<PathBuf> {
-    OWN_BINARY.get().cloned().or_else(|| host.which("redgreen"))
+    own_binary().map(Path::to_owned).or_else(|| host.which("redgreen"))
 }
 
 impl Task {

@@ -12,10 +12,12 @@ use crate::links::Aim;
 use crate::policy::{Mount, Policy, is_system};
 use crate::relay::Relay;
 use crate::scan::Entry;
-use crate::{Access, Command, Layout, Limits, Mirror, Process, Sandbox, SandboxError, files};
+use crate::{Access, Command, Layout, Limits, Mirror, Process, Sandbox, SandboxError, files, routes};
 
 /// Up to this many entries and bytes a copy is as quick as an overlay, whose unmounting waits for the disk.
 const SMALL: (usize, u64) = (500, 16 << 20);
+/// With less free space than this, a run may have failed for want of it.
+const SPARE_BYTES: u64 = 8 << 20;
 
 /// Where things are, as a run sees them. No adapter may assume that `root` is `workspace`.
 #[derive(Clone, Debug)]
@@ -90,6 +92,7 @@ impl Layer {
         let (sandbox, mirror) = (sandbox.clone(), mirror.clone());
         let mut layer =
             Layer { sandbox, mirror, dir, layout, paths, tree_mounts: Vec::new(), relay: None, _lock: lock };
+        layer.check_space()?;
         let tasks = layer.dir.join("tasks");
         for dir in [&tree, &layer.paths.scratch, &layer.dir.join("home"), &layer.dir.join("tmp"), &tasks] {
             fs::create_dir_all(dir).at(dir)?;
@@ -108,6 +111,15 @@ impl Layer {
         &self.paths
     }
 
+    pub fn check_space(&self) -> Result<(), SandboxError> {
+        // A file system that does not know its size has no blocks at all.
+        let disk = rustix::fs::statvfs(&self.dir).ok().filter(|disk| disk.f_blocks > 0);
+        match disk.is_some_and(|disk| disk.f_bavail.saturating_mul(disk.f_frsize) < SPARE_BYTES) {
+            true => Err(std::io::Error::other("the disk is full")).at(&self.sandbox.cache),
+            false => Ok(()),
+        }
+    }
+
     pub fn is_overlay(&self) -> bool {
         self.layout == Layout::Overlay
     }
@@ -123,6 +135,8 @@ impl Layer {
         let (exceptions, tasks) = (&self.sandbox.exceptions, self.dir.join("tasks"));
         let inherited = self.sandbox.host.inherited(&exceptions.variables);
         let mut env: Vec<_> = inherited.map(|(name, value)| (name.clone(), value.into())).collect();
+        let routes = access.network.then(|| routes::variables(&self.sandbox.host));
+        env.extend(routes.into_iter().flatten().map(|(name, value)| (name, value.into())));
         env.push(("HOME".to_owned(), home.clone().into()));
         env.push(("TMPDIR".to_owned(), if self.sandbox.has_namespaces() { "/tmp".into() } else { tmp.clone().into() }));
         command.env = env.into_iter().chain(command.env).collect();
@@ -175,6 +189,7 @@ impl Layer {
     fn outside_mounts(&self, access: &Access) -> Vec<Mount> {
         let (host, workspace) = (&self.sandbox.host, self.mirror.root());
         let asked = access.read.iter().chain(&self.sandbox.exceptions.folders).cloned();
+        let asked = asked.chain(routes::files(host).filter(|_| access.network));
         let mut wanted: Vec<PathBuf> = repository_dirs(workspace).into_iter().chain(asked).collect();
         wanted.extend(wanted.clone().iter().filter_map(|path| path.canonicalize().ok()));
         wanted.retain(|path| path.is_absolute() && !path.starts_with(workspace) && !host.is_private(path));

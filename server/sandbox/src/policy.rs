@@ -118,7 +118,7 @@ impl Command {
 pub struct Access {
     /// Toolchains and package caches, seen read-only at their own paths. The home folder itself is never shown.
     pub read: Vec<PathBuf>,
-    /// Only for installing dependencies, never for tests.
+    /// Only for installing dependencies, never for tests. With it come the user's routes to a registry.
     pub network: bool,
 }
 

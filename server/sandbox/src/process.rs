@@ -12,6 +12,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use redgreen_core::{Cancel, Cancelled};
 use rustix::process::{Pid, Signal, kill_process, kill_process_group, setpriority_pgrp};
 
 use crate::backend::Translated;
@@ -114,6 +115,19 @@ impl Process {
         self.exit.clone()
     }
 
+    /// Waits for the end, and brings it about once `limit` has passed.
+    pub fn finish(&mut self, limit: Duration, cancel: &Cancel) -> Result<Exit, Cancelled> {
+        let started = Instant::now();
+        while started.elapsed() < limit {
+            cancel.check()?;
+            if let Some(exit) = self.wait(Duration::from_millis(50)) {
+                return Ok(exit);
+            }
+        }
+        self.kill();
+        Ok(Exit::Limit(format!("{} s", limit.as_secs())))
+    }
+
     /// Ends the whole tree at once. Nothing in a layer is worth a grace period.
     pub fn kill(&mut self) {
         if self.exit.is_some() {
@@ -138,7 +152,9 @@ impl Process {
     /// Stops the whole tree where it is, or lets it go on. Limits are enforced only by waiting, so a tree that nobody
     /// waits for must be frozen.
     pub fn freeze(&self, frozen: bool) {
-        for pid in usage::tree(self.pid).into_iter().filter(|_| self.exit.is_none()) {
+        // The process that holds the leash must stay awake to notice its end.
+        let keeper = usize::from(self.leash.is_some());
+        for pid in usage::tree(self.pid).into_iter().skip(keeper).filter(|_| self.exit.is_none()) {
             let _ = kill_process(pid, if frozen { Signal::STOP } else { Signal::CONT });
         }
     }

@@ -14,6 +14,7 @@ use crate::error::At;
 
 const MAX_FILES: usize = 300_000;
 const MAX_BYTES: u64 = 4 << 30;
+const MAX_DEPTH: usize = 256;
 /// A larger file is borrowed.
 const LARGE_FILE: u64 = 32 << 20;
 /// An ignored folder with more entries or bytes is borrowed.
@@ -77,6 +78,9 @@ fn rules_in(dir: &Path, file: &Path) -> Gitignore {
 impl Scanner<'_> {
     fn visit(&mut self, dir: &Path, in_ignored: bool) -> Result<(), SandboxError> {
         self.cancel.check()?;
+        if self.rules.len() > MAX_DEPTH {
+            return Err(SandboxError::TooLarge(format!("{MAX_DEPTH} levels of folders")));
+        }
         self.rules.push(rules_in(dir, &dir.join(".gitignore")));
         // What cannot be read, or vanishes meanwhile, could not be read by the tests either.
         for item in fs::read_dir(dir).into_iter().flatten().flatten() {

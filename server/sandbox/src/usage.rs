@@ -4,11 +4,14 @@ use std::fs;
 
 use rustix::process::Pid;
 
-/// `root` and all its descendants.
+/// A fork bomb grows faster than it can be listed. This many is far past the limit on processes.
+const MAX_LISTED: usize = 2048;
+
+/// `root` and its descendants.
 pub(crate) fn tree(root: Pid) -> Vec<Pid> {
     let mut found = vec![root];
     let mut next = 0;
-    while let Some(&pid) = found.get(next) {
+    while let Some(&pid) = found.get(next).filter(|_| found.len() < MAX_LISTED) {
         next += 1;
         for task in fs::read_dir(format!("/proc/{}/task", pid.as_raw_nonzero())).into_iter().flatten().flatten() {
             let children = fs::read_to_string(task.path().join("children")).unwrap_or_default();

@@ -246,12 +246,7 @@ fn absurd_nesting_is_survived() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 64,
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(redgreen_fuzz::seeded(64))]
 
     #[test]
     fn half_typed_code_is_normal(from in 0..500usize, length in 0..80usize, typed in "[({\"'.\u{e9}\n]{0,3}") {

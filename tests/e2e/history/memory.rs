@@ -7,9 +7,9 @@ use serde_json::json;
 use super::hypothesis;
 use crate::support::Project;
 
-const CODE: &str = "def total(price, tax):\n    return price - tax\n";
+pub const CODE: &str = "def total(price, tax):\n    return price - tax\n";
 
-fn cart(name: &str) -> Project {
+pub fn cart(name: &str) -> Project {
     let tests = format!("from {name} import total\n\n\ndef test_total():\n    assert total(100, 10) == 110\n");
     Project::new(&[(&format!("{name}.py"), CODE), ("test_cart.py", &tests)])
 }

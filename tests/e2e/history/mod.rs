@@ -1,6 +1,7 @@
 //! The investigators: the change that broke a test, repairs that keep its intent, memory, risk and broken builds.
 
 mod builds;
+mod full;
 mod memory;
 mod repairs;
 

@@ -144,3 +144,16 @@ fn a_wrong_argument_is_named() {
     let answer = client.try_request("workspace/executeCommand", json!({ "command": "redgreen.nothing" }));
     assert!(answer["error"]["message"].as_str().unwrap().contains("redgreen.runTests"));
 }
+
+#[test]
+fn the_expectation_is_updated_only_on_request() {
+    let project = calculator(FIXED);
+    project.commit();
+    project.write("calc.py", FIXED.replace("a * 2", "a * 3"));
+    let mut client = Client::start(&project, manual());
+    client.command("fix", json!([]));
+    client.hears("green");
+    assert!(!client.quick_fix("test_calc.py", 9).unwrap()["title"].to_string().contains("expectation"));
+    client.act("test_calc.py", 9, "Update the expectation from 8 to 12");
+    client.until("the edit", |client| client.text("test_calc.py") == TESTS.replace("(4) == 8", "(4) == 12"));
+}

@@ -3,13 +3,12 @@
 //! With REDGREEN_SCREENSHOTS set to a folder, what they show along the way is kept there.
 
 use std::os::unix::process::CommandExt;
-use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::process::{Child, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 
-use super::client::PATIENCE;
 use super::{FIXED, REPORT, calculator, with_binary};
+use crate::support::terminal::{Terminal, succeed};
 use crate::support::{Project, binary, repository, tool};
 
 /// No test shows the bug in `larger`.
@@ -26,73 +25,13 @@ fn has_both_results(project: &Project) {
     assert!(project.read("test_larger.py").contains("assert larger(4, 1) == 4"));
 }
 
-#[track_caller]
-fn succeed(command: &mut Command) -> String {
-    let output = command.output().unwrap();
-    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-    assert!(output.status.success(), "{:?}: {out}{err}", command.get_program());
-    out
-}
-
-/// A terminal of its own, which ends with everything in it.
-struct Terminal<'a>(&'a Project);
-
-impl Terminal<'_> {
-    fn tmux(&self) -> Command {
-        let mut tmux = self.0.command(tool("helix/bin/tmux"));
-        tmux.args(["-u", "-f", "/dev/null", "-S"]).arg(self.0.outer.path().join("tmux"));
-        tmux
-    }
-
-    fn press(&self, keys: &[&str]) {
-        for key in keys {
-            succeed(self.tmux().args(["send-keys", key]));
-            // An Escape with a key right behind it reads as Alt.
-            std::thread::sleep(Duration::from_millis(if *key == "Escape" { 500 } else { 20 }));
-        }
-    }
-
-    #[track_caller]
-    fn until(&self, what: &str, done: impl Fn(&str) -> bool) {
-        let deadline = Instant::now() + PATIENCE;
-        loop {
-            let screen = succeed(self.tmux().args(["capture-pane", "-p"]));
-            if done(&screen) {
-                return;
-            }
-            assert!(Instant::now() < deadline, "never {what}:\n{screen}");
-            std::thread::sleep(Duration::from_millis(200));
-        }
-    }
-
-    #[track_caller]
-    fn sees(&self, words: &str) {
-        self.until(words, |screen| screen.contains(words));
-    }
-
-    fn keep(&self, name: &str) {
-        if let Some(folder) = self.0.env.get("REDGREEN_SCREENSHOTS") {
-            let screen = succeed(self.tmux().args(["capture-pane", "-p", "-e", "-N"]));
-            std::fs::write(format!("{folder}/{name}.ansi"), screen).unwrap();
-        }
-    }
-}
-
-impl Drop for Terminal<'_> {
-    fn drop(&mut self) {
-        let _ = self.tmux().arg("kill-server").output();
-    }
-}
-
 #[test]
 fn helix_goes_through_both_loops() {
     let project = project();
     succeed(
         project.command("cp").arg("-R").arg(repository().join("editors/helix")).arg(&project.env["XDG_CONFIG_HOME"]),
     );
-    let terminal = Terminal(&project);
-    let start = ["new-session", "-d", "-x", "120", "-y", "44"];
-    succeed(terminal.tmux().args(start).arg(tool("helix/bin/hx")).arg("calc.py:2:14"));
+    let terminal = Terminal::start(&project, &[tool("helix/bin/hx").to_str().unwrap(), "calc.py:2:14"]);
     terminal.sees("return a + b");
     terminal.press(&["r", "-", ":w", "Enter"]);
     terminal.sees("a verified fix is ready");

@@ -2,7 +2,10 @@
 
 use std::process::Stdio;
 
+use serde_json::json;
+
 use super::{NEW, OLD, block, holds, model, project, prompts, run, saying, wire};
+use crate::support::client::Client;
 use crate::support::web::{Act, Server};
 use crate::support::{Project, node};
 
@@ -159,4 +162,19 @@ fn a_fix_may_span_files_in_javascript() {
     assert_eq!(run(&project, &server, &["fix", "--apply"]).is("verified").added().len(), 2);
     holds(&prompts(&server)[1], &["=> 1200", "2|require('node:test')('marks'", "yes, really!"]);
     holds(&project.read("src/slug.cjs"), &["join('-');\r\n"]);
+}
+
+#[test]
+fn an_editor_shows_the_prompt_and_asks_the_model_only_on_command() {
+    let (project, server) = (project(), model(&[&format!("FIX: Keep only words\n{}", block("slugs.py", OLD, NEW))]));
+    let settings = json!({ "budget": 0.01, "provider": "local", "model": "tiny", "base_url": server.url() });
+    let mut client = Client::start(&project, settings);
+    client.open("slugs.py");
+    client.hears("No fix was found");
+    client.command("showPrompt", json!([]));
+    holds(&client.shown_text(), &["def slug(title):"]);
+    assert!(server.seen().is_empty());
+    client.act("test_slugs.py", 12, "Ask tiny (local) for a fix");
+    client.until("the fix", |client| client.marks().contains(&"slugs.py:7 verified-fix".to_owned()));
+    holds(&client.quick_fix("slugs.py", 7).unwrap()["title"].to_string(), &["Keep only words"]);
 }

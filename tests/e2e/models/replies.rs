@@ -242,10 +242,6 @@ fn causes_alternatives_and_requests_are_told_apart() {
     assert_eq!(reply.asks, [Ask::Show("percent_of".to_owned()), Ask::Find("tax =".to_owned()), eval]);
 }
 
-fn seeded() -> ProptestConfig {
-    ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() }
-}
-
 const PIECES: [&str; 26] = [
     "<<<<<<< SEARCH",
     "=======",
@@ -275,10 +271,24 @@ const PIECES: [&str; 26] = [
     "\u{a0}return 0",
 ];
 
+const SAMPLES: &[&str] = &[
+    "CAUSE: shop/cart.py:18 the sign\nFIX: Add\nshop/cart.py\n<<<<<<< SEARCH\n18|        return price - tax\n=======\n        return price + tax\n>>>>>>> REPLACE\n",
+    "<think>Hm.</think>```diff\n--- a/web/prices.js\n+++ b/web/prices.js\n@@ -2,2 +2,2 @@\n \tif (price) {\n-\t\treturn price - tax;\n+\t\treturn price + tax;\n```",
+    "{\"edits\": [{\"file\": \"shop/cart.py\", \"old\": \"password=\\\"[redacted]\\\", retries=1\", 'new': 'password=\"[redacted]\", retries=\\u0032'},]}",
+    "In `shop/cart.py`:\n```python\ndef total(self):\n    price = self.subtotal()\n    return price\n```\nREAD: a/util.py:1-3",
+];
+
 proptest! {
-    #![proptest_config(seeded())]
+    #![proptest_config(redgreen_fuzz::seeded(256))]
 
     #[test]
+    fn a_mangled_reply_is_refused_or_changes_a_file(reply in redgreen_fuzz::mangled(SAMPLES)) {
+        for (file, text) in outcome(&FILES, &reply).unwrap_or_default() {
+            prop_assert!(!FILES.contains(&(file.as_str(), &text)) && !text.contains("[redacted]"), "{text}");
+        }
+    }
+
+#[test]
     fn no_jumble_of_marks_panics_or_loses_a_secret(lines in prop::collection::vec(prop::sample::select(&PIECES[..]), 0..12)) {
         for text in outcome(&FILES, &lines.join("\n")).unwrap_or_default().values() {
             prop_assert!(!text.contains("[redacted]"));

@@ -55,7 +55,7 @@ pub fn eventually<T>(what: &str, mut poll: impl FnMut() -> Option<T>) -> T {
     }
 }
 
-fn processes_with(mark: &str) -> usize {
+pub fn processes_with(mark: &str) -> usize {
     let command_line = |item: fs::DirEntry| fs::read(item.path().join("cmdline")).ok();
     fs::read_dir("/proc")
         .unwrap()

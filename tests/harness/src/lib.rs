@@ -3,6 +3,7 @@
 pub mod client;
 pub mod jvm;
 pub mod node;
+pub mod terminal;
 pub mod web;
 
 use std::collections::BTreeMap;

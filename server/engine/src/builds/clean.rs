@@ -6,29 +6,19 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
 
-use redgreen_core::{Bytes, Patch, RelPath, Stage, TestError, TestId, TestResult, digest, redact};
+use redgreen_core::{Bytes, Patch, RelPath, Stage, TestError, TestId, TestResult, digest};
 use redgreen_runners::{Run, RunRequest, RunnerError, Suite};
-use redgreen_sandbox::{Access, Command, Exit, Host, Layer, Mirror, Sandbox};
+use redgreen_sandbox::{Command, Host, Layer, Mirror, Sandbox};
 
 use super::imports::Family;
 use super::manifests;
 use crate::EngineError;
 use crate::impact::declares_dependencies;
+use crate::install::{Installer, Refusal};
 use crate::session::Session;
 use crate::tree::Tree;
 
-const TIME_LIMIT: Duration = Duration::from_secs(900);
-const ROUTES: [&str; 7] = [
-    "HTTPS_PROXY",
-    "HTTP_PROXY",
-    "NO_PROXY",
-    "SSL_CERT_FILE",
-    "NODE_EXTRA_CA_CERTS",
-    "NPM_CONFIG_REGISTRY",
-    "REQUESTS_CA_BUNDLE",
-];
 pub(super) const LOCK: &str = "package-lock.json";
 
 /// The installs of one job, by what their manifests say.
@@ -48,9 +38,6 @@ struct Copy {
     sandbox: Arc<Sandbox>,
     layer: Layer,
 }
-
-/// The end of what a failed installer said.
-type Refusal = String;
 
 impl Installs {
     pub(super) fn new(family: Family) -> Installs {
@@ -156,7 +143,7 @@ impl Copy {
             &session.job.host,
             &layer.paths().scratch,
         )?;
-        Ok(Copy { sandbox: Arc::new(sandbox), layer })
+        Ok(Copy { sandbox: Arc::new(sandbox.allowing(session.sandbox.exceptions().clone())), layer })
     }
 
     fn mirror(&self, session: &Session) -> Result<Arc<Mirror>, EngineError> {
@@ -168,18 +155,9 @@ impl Copy {
         let host = &session.job.host;
         let (node, npm) = (program(host, "node")?, program(host, "npm")?);
         let layer = Layer::new(&self.sandbox, &self.mirror(session)?, &Patch::default(), true, false)?;
-        let mut command = Command::new(&node, &layer.paths().root).arg(&npm).args(args).args([
-            "--ignore-scripts",
-            "--no-audit",
-            "--no-fund",
-        ]);
-        let npmrc = std::fs::read_to_string(host.home().join(".npmrc")).unwrap_or_default();
-        let registry = npmrc
-            .lines()
-            .filter_map(|line| line.split_once('='))
-            .find(|(key, url)| key.trim() == "registry" && !url.contains('@'));
-        command.env.extend(registry.map(|(_, url)| ("npm_config_registry".to_owned(), url.trim().into())));
-        Ok(complete(session, &layer, command, &[&node, &npm])?.map(|()| layer))
+        let quiet = ["--ignore-scripts", "--no-audit", "--no-fund"];
+        let command = Command::new(&node, &layer.paths().root).arg(&npm).args(args).args(quiet);
+        Ok(installer(session, &layer, &[&node, &npm]).run(&command)?.map(|()| layer))
     }
 
     /// Returns the new environment.
@@ -188,27 +166,9 @@ impl Copy {
         let active = host.var("VIRTUAL_ENV").and_then(|dir| Path::new(dir).join("bin/python").canonicalize().ok());
         let python = active.map_or_else(|| program(host, "python3"), Ok)?;
         let layer = Layer::new(&self.sandbox, &self.mirror(session)?, &Patch::default(), true, false)?;
-        let (root, venv) = (&layer.paths().root, layer.paths().cache.join("venv"));
-        if let Err(refusal) =
-            complete(session, &layer, Command::new(&python, root).args(["-I", "-m", "venv"]).arg(&venv), &[&python])?
-        {
-            return Err(EngineError::Setup(format!(
-                "cannot make a virtual environment ({refusal}); install Python's venv module"
-            )));
-        }
         // A package without a wheel would have its setup.py run.
-        let options = [
-            "-I",
-            "-m",
-            "pip",
-            "install",
-            "--only-binary=:all:",
-            "--no-input",
-            "--no-compile",
-            "--disable-pip-version-check",
-        ];
-        let pip = Command::new(venv.join("bin/python"), root).args(options).arg("pytest").args(wanted);
-        Ok(complete(session, &layer, pip, &[&python])?.map(|()| venv))
+        let options = ["--only-binary=:all:", "--no-compile"].map(str::to_owned);
+        installer(session, &layer, &[&python]).pip(&python, &[&options, wanted].concat())
     }
 }
 
@@ -217,40 +177,9 @@ fn program(host: &Host, name: &str) -> Result<PathBuf, EngineError> {
     found.ok_or_else(|| EngineError::Setup(format!("`{name}` is not on PATH; install it to have dependencies proven")))
 }
 
-/// Runs an installer to its end. It sees the installations of `programs`, the user's routes to a registry, and no password.
-fn complete(
-    session: &Session,
-    layer: &Layer,
-    mut command: Command,
-    programs: &[&Path],
-) -> Result<Result<(), Refusal>, EngineError> {
-    let is_route = |name: &str| name.starts_with("PIP_") || ROUTES.contains(&name.to_uppercase().as_str());
-    let routes = session.job.host.env.iter().filter(|(name, value)| is_route(name) && !value.contains('@'));
-    if routes.clone().any(|(name, _)| name.eq_ignore_ascii_case("npm_config_registry")) {
-        command.env.remove("npm_config_registry");
-    }
-    command.env.extend(routes.clone().map(|(name, value)| (name.clone(), value.into())));
-    let homes = programs.iter().filter_map(|program| program.ancestors().nth(2)).map(Path::to_owned);
-    let access = Access {
-        read: homes.chain(routes.map(|(_, value)| PathBuf::from(value)).filter(|path| path.exists())).collect(),
-        network: true,
-    };
-    let (mut process, started) = (layer.spawn(&command, &access, session.settings.limits)?, Instant::now());
-    loop {
-        session.job.cancel.check()?;
-        match process.wait(Duration::from_millis(50)) {
-            Some(Exit::Code(0)) => return Ok(Ok(())),
-            None if started.elapsed() < TIME_LIMIT => {}
-            _ => break,
-        }
-    }
-    let output = redact(&process.output());
-    let errors: Vec<&str> = output.lines().filter(|line| line.to_lowercase().contains("err")).take(20).collect();
-    Ok(Err(if errors.is_empty() {
-        output.lines().last().unwrap_or("it did not end").to_owned()
-    } else {
-        errors.join("\n")
-    }))
+fn installer<'a>(session: &'a Session, layer: &'a Layer, programs: &[&Path]) -> Installer<'a> {
+    let toolchains = programs.iter().filter_map(|program| program.ancestors().nth(2)).map(Path::to_owned).collect();
+    Installer { job: session.job, layer, limits: session.settings.limits, toolchains }
 }
 
 pub(super) fn lock_file() -> RelPath {

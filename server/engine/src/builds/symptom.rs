@@ -139,6 +139,8 @@ fn resolve(path: &str, files: &[RelPath]) -> Option<RelPath> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     #[test]
@@ -167,5 +169,24 @@ mod tests {
             }
         }
         assert_eq!(read("12 passed\nassert 1 == 2", &files), []);
+    }
+
+    const SAMPLES: &[&str] = &[
+        "2026-01-02T03:04:05.678Z \x1b[31m  File \"/ci/a.py\", line 3\x1b[0m\r\nNameError: name 'mth' is not defined\n",
+        "[ERROR] /ci/A.java:[7,5] cannot find symbol\n  symbol:   class Map\n#8 1.25    > Could not find junit:junit:9.9.",
+        "a.ts(4,10): error TS2552: Cannot find name 'totl'.\nnpm error notarget No matching version found for @a/b@^9.",
+        "web-1  | ERROR: Could not find a version that satisfies the requirement six==9 (from versions: 1.0, 1.1)",
+    ];
+
+    proptest! {
+        #![proptest_config(redgreen_fuzz::seeded(256))]
+
+        #[test]
+        fn a_mangled_log_points_only_at_lines_of_the_project(log in redgreen_fuzz::mangled(SAMPLES)) {
+            let files = ["a.py", "A.java", "a.ts"].map(|file| RelPath::new(file).unwrap());
+            for place in read(&log, &files).into_iter().filter_map(|symptom| symptom.place) {
+                prop_assert!(files.contains(&place.file) && place.line > 0);
+            }
+        }
     }
 }

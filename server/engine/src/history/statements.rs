@@ -94,11 +94,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..Default::default()
-        })]
+        #![proptest_config(redgreen_fuzz::seeded(256))]
 
         #[test]
         fn the_pieces_do_what_the_hunk_did(before in "[ab\u{e9}#() \r\n]{0,40}", after in "[ab\u{e9}#() \r\n]{0,40}") {

@@ -36,6 +36,9 @@ pub(super) fn of(session: &Session, tree: &Tree, run: &Run, test: &TestResult) -
         }
     }
 
+    // A test that runs no code of its own compares what its file has computed while loading, as in a `describe`.
+    let only_compares = found.sites.is_empty() && test.id.name().is_some();
+
     // What gave those statements their inputs: default arguments, and what ran at load time to make a closure.
     for site in found.sites.values().filter(|site| is_source(site.file())).cloned().collect::<Vec<_>>() {
         let around = site.source.functions().iter().filter(|function| function.body_lines.contains(&site.line()));
@@ -89,7 +92,9 @@ pub(super) fn of(session: &Session, tree: &Tree, run: &Run, test: &TestResult) -
                     && function.name.rsplit('.').next().is_some_and(|name| wanted.contains(name))
             })
         };
-        lines.iter().filter(is_called).for_each(|&line| found.add(&source, line, false));
+        let in_body = |line: &&u32| source.function_at(**line).is_some_and(|it| it.body_lines.contains(line));
+        let needed = lines.iter().filter(|line| is_called(line) || (only_compares && in_body(line)));
+        needed.for_each(|&line| found.add(&source, line, false));
     }
     found.sites.into_values().collect()
 }

@@ -1,24 +1,20 @@
 //! Gives a cloned Python project a virtual environment with what it declares. The other runners install on demand.
-//!
-//! Invariant: pip, and so any `setup.py`, runs in the sandbox. It has the network, and none of the user's passwords.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use redgreen_core::words::brief;
-use redgreen_core::{Patch, RelPath, SourceText, Stage, redact};
-use redgreen_sandbox::{Access, Command, Exit, Host, Layer, Mirror, Sandbox};
+use redgreen_core::{Patch, RelPath, SourceText, Stage};
+use redgreen_sandbox::{Host, Layer, Mirror, Sandbox};
 use toml::{Table, Value};
 
+use crate::install::Installer;
 use crate::settings::cache_dir;
 use crate::{EngineError, Job};
 
-const TIME_LIMIT: Duration = Duration::from_secs(1800);
 /// The names under which projects list what their tests need. The second set counts only where the first is absent.
 const FOR_TESTS: [&[&str]; 2] = [&["test", "tests", "testing"], &["dev"]];
-const ROUTES: [&str; 5] = ["HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"];
 const ABOUT: &str = "import importlib.util as u, sys; print(sys.base_prefix, \
     getattr(sys, '_base_executable', sys.executable), u.find_spec('pytest') is not None, sep='\\n')";
 
@@ -38,30 +34,8 @@ pub(super) fn install(job: &mut Job) -> Result<(), EngineError> {
 
     job.events.stage(Stage::Install);
     let layer = Layer::new(&sandbox, &mirror, &Patch::default(), true, false)?;
-    let (root, venv) = (&layer.paths().root, layer.paths().cache.join("venv"));
-    let mut pip = Command::new(venv.join("bin/python"), root)
-        .args(["-I", "-m", "pip", "install", "--no-input", "--no-cache-dir", "--disable-pip-version-check", "pytest"])
-        .args(&wanted);
-    let is_route = |name: &str| name.starts_with("PIP_") || ROUTES.contains(&name.to_uppercase().as_str());
-    let routes = job.host.env.iter().filter(|(name, value)| is_route(name) && !value.contains('@'));
-    pip.env.extend(routes.map(|(name, value)| (name.clone(), value.into())));
-    let named = ["PIP_FIND_LINKS", "PIP_CERT", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE"].map(|name| job.host.var(name));
-    let named = named.into_iter().flatten().flat_map(str::split_whitespace).map(PathBuf::from);
-    let access = Access { read: named.chain([prefix]).collect(), network: true };
-    for step in [Command::new(python, root).args(["-I", "-m", "venv"]).arg(&venv), pip] {
-        let (mut process, started) = (layer.spawn(&step, &access, settings.limits)?, Instant::now());
-        let exit = loop {
-            job.cancel.check()?;
-            match process.wait(Duration::from_millis(50)) {
-                Some(exit) => break exit,
-                None if started.elapsed() > TIME_LIMIT => break Exit::Limit(format!("{} s", TIME_LIMIT.as_secs())),
-                None => {}
-            }
-        };
-        if exit != Exit::Code(0) {
-            return Err(failed(&exit, &redact(&process.output())));
-        }
-    }
+    let installer = Installer { job, layer: &layer, limits: settings.limits, toolchains: vec![prefix] };
+    let (root, venv) = (&layer.paths().root, installer.pip(&python, &wanted)?.map_err(|refusal| failed(&refusal))?);
     keep_generated(&layer, &mirror);
     if root != mirror.root() {
         relocate(&venv, root, mirror.root());
@@ -82,13 +56,13 @@ fn interpreter(host: &Host) -> Option<(PathBuf, PathBuf, bool)> {
     Some((prefix.into(), Path::new(python).canonicalize().ok()?, pytest == "True"))
 }
 
-fn failed(exit: &Exit, output: &str) -> EngineError {
-    let mut lines = output.lines().map(str::trim).filter(|line| !line.is_empty());
-    let line = lines.clone().find(|line| line.starts_with("ERROR") || line.contains("Error: ")).or(lines.next_back());
+fn failed(refusal: &str) -> EngineError {
+    let mut lines = refusal.lines().map(str::trim);
+    let line = lines.find(|line| line.starts_with("ERROR") || line.contains("Error: ")).unwrap_or(refusal);
     EngineError::Setup(format!(
-        "cannot install the project's Python dependencies, as the installer {exit} ({}); clone it yourself, set up \
-         its environment, and run redgreen there",
-        brief(line.unwrap_or("no output"), 200)
+        "cannot install the project's Python dependencies ({}); clone it yourself, set up its environment, and run \
+         redgreen there",
+        brief(line, 200)
     ))
 }
 

@@ -62,7 +62,6 @@ impl fmt::Display for GitUrl {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
 
@@ -85,7 +84,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+        #![proptest_config(redgreen_fuzz::seeded(256))]
 
         #[test]
         fn a_clone_has_one_plain_name(rest in "[a./:@ \u{e9}%-]{1,12}") {

@@ -372,7 +372,7 @@ pub(crate) fn values_sentence(site: &Site, visits: &[Visit]) -> Option<String> {
     };
     let values = read.iter().filter(is_leaf).filter_map(|name| last.values.iter().find(|value| value.name == *name));
     let is_code = |text: &str| {
-        ["<function", "<class", "<module", "<bound", "<built-in", "[Function", "[class"]
+        ["<function", "<class", "<module", "<bound", "<built-in", "[Function", "[class", "Object ["]
             .iter()
             .any(|start| text.starts_with(start))
     };

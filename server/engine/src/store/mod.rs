@@ -187,7 +187,30 @@ pub(crate) fn key(root: &Path) -> Vec<u8> {
 
 fn unusable(path: &Path, error: &dyn std::fmt::Display) -> EngineError {
     EngineError::Tool(format!(
-        "cannot use {} ({error}); move it aside, or point XDG_STATE_HOME elsewhere",
+        "cannot use {} ({error}); check its permissions and the free space, or point XDG_STATE_HOME elsewhere",
         path.display()
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Journal;
+
+    #[test]
+    fn the_oldest_entries_make_room() {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path();
+        let host = Host { env: [("XDG_STATE_HOME".to_owned(), root.display().to_string())].into() };
+        let (store, journal) = (Store::open(&host).unwrap(), Journal::open(&host).unwrap());
+        let patch = Patch::from_iter([(RelPath::new("a").unwrap(), FileChange::new(None, Some([0; 10].into())))]);
+        let last = (0..55).map(|_| journal.record(root, &patch).unwrap()).last();
+        let files =
+            || store.read(|db| db.query_row("SELECT count(*) FROM applied_file", [], |row| row.get::<_, i64>(0)));
+        assert_eq!(files().unwrap(), 50);
+        for (bytes, kept) in [(35, 3), (1, 1)] {
+            store.write(|db| trim(db, "applied", bytes)).unwrap();
+            assert_eq!((files().unwrap(), journal.last(root).unwrap().map(|(id, _)| id)), (kept, last));
+        }
+    }
 }

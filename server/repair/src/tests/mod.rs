@@ -7,15 +7,10 @@ mod reach;
 
 use std::sync::Arc;
 
-use proptest::test_runner::{Config, RngSeed};
 use redgreen_core::{Frame, RelPath, TestError, Visit};
 use redgreen_syntax::Source;
 
 use crate::{Facts, Proposals, Vocabulary};
-
-pub fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
-}
 
 fn parse(name: &str, text: &str) -> Arc<Source> {
     let source = Source::parse(RelPath::new(name).unwrap(), text.into()).unwrap();

@@ -8,7 +8,7 @@ use redgreen_core::apply_edits;
 use redgreen_syntax::Source;
 
 use super::reach::{TABLES, split};
-use super::{parse, propose, seeded};
+use super::{parse, propose};
 
 const ERRORS: &[&str] = &[
     "",
@@ -95,7 +95,7 @@ fn every_candidate_for_awkward_code_parses() {
 }
 
 proptest! {
-    #![proptest_config(seeded(120))]
+    #![proptest_config(redgreen_fuzz::seeded(120))]
 
     #[test]
     fn every_candidate_parses_and_keeps_the_layout(

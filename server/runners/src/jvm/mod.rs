@@ -14,12 +14,13 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use redgreen_core::words::shell_line;
 use redgreen_core::{RelPath, RunnerInfo, TestId, digest};
 use redgreen_sandbox::{Access, Command, Paths};
 
 use self::jdk::Jdk;
 use self::layout::Layout;
-use self::program::{Program, join};
+use self::program::Program;
 use crate::discover::Found;
 use crate::{Context, Diagnosis, Launch, Mode, Role, Runner, RunnerError};
 
@@ -274,7 +275,7 @@ impl Runner for Jvm {
         let mut path: Vec<&str> = name.split("::").filter(|part| !part.is_empty()).collect();
         let method = path.pop();
         path.insert(0, layout::stem(&file));
-        format!("{} {}", program.command(), join(&self.tool.select(&file, &path.join("$"), method)))
+        format!("{} {}", program.command(), shell_line(self.tool.select(&file, &path.join("$"), method)))
     }
 
     fn diagnose(&self, output: &str, paths: &Paths) -> Option<Diagnosis> {

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use redgreen_core::RelPath;
+use redgreen_core::words::shell_line;
 use redgreen_sandbox::Paths;
 
 use crate::{Context, RunnerError};
@@ -72,7 +73,7 @@ impl Program {
     }
 
     pub fn command(&self) -> String {
-        join([&self.typed].into_iter().chain(&self.args))
+        shell_line([&self.typed].into_iter().chain(&self.args))
     }
 
     pub fn missing(&self, what: String) -> RunnerError {
@@ -88,12 +89,4 @@ fn unpacked(wrapped: &Path, release: &str, name: &str) -> Option<PathBuf> {
         .flat_map(|hash| [hash.join(release), hash])
         .map(|home| home.join("bin").join(name))
         .find(|path| path.is_file())
-}
-
-/// Words as a person would type them into a shell.
-pub fn join<'a>(words: impl IntoIterator<Item = &'a String>) -> String {
-    let plain = |word: &str| word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:=,".contains(c));
-    let quoted =
-        |word: &String| if plain(word) { word.clone() } else { shlex::try_quote(word).unwrap_or_default().into() };
-    words.into_iter().map(quoted).collect::<Vec<_>>().join(" ")
 }

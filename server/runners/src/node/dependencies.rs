@@ -2,7 +2,7 @@
 //!
 //! Invariant: the user's tree is never written, and no install script runs.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -18,12 +18,6 @@ use crate::{Context, Launch, RunnerError};
 const INPUTS: [&str; 8] = [
     "package.json", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", ".yarnrc.yml", ".npmrc", "pnpm-lock.yaml",
     "pnpm-workspace.yaml",
-];
-/// The user's variables that lead to a registry.
-#[rustfmt::skip]
-const ROUTES: [&str; 9] = [
-    "npm_config_registry", "NPM_CONFIG_REGISTRY", "NODE_EXTRA_CA_CERTS", "HTTPS_PROXY", "https_proxy", "HTTP_PROXY",
-    "http_proxy", "NO_PROXY", "no_proxy",
 ];
 /// Marks an install as complete, once the package manager has succeeded.
 const DONE: &str = ".redgreen-complete";
@@ -168,7 +162,6 @@ impl Dependencies {
         let mut command =
             Command::new(self.program(&node.program).ok_or_else(missing)?, self.top.under(&place)).arg("install");
         command.env = node.env.clone();
-        command.env.extend(self.routes().into_iter().map(|(name, value)| (name, value.into())));
         let command = match self.manager {
             Manager::Npm => command.args(["--ignore-scripts", "--no-audit", "--no-fund"]),
             Manager::Pnpm => command.args(["--ignore-scripts", "--no-frozen-lockfile", "--package-import-method=copy"]),
@@ -193,15 +186,6 @@ impl Dependencies {
     pub fn program(&self, node: &Path) -> Option<PathBuf> {
         let beside = Some(node.with_file_name(self.manager.name())).filter(|path| path.exists());
         beside.or_else(|| self.host.which(self.manager.name()))?.canonicalize().ok()
-    }
-
-    /// The registry of the user's .npmrc is passed on, and its tokens are not.
-    fn routes(&self) -> BTreeMap<String, String> {
-        let npmrc = fs::read_to_string(self.host.home().join(".npmrc")).unwrap_or_default();
-        let registry = npmrc.lines().filter_map(|line| line.split_once('=')).find(|(key, _)| key.trim() == "registry");
-        let registry = registry.map(|(_, url)| ("npm_config_registry", url.trim()));
-        let set = ROUTES.into_iter().filter_map(|name| Some((name, self.host.var(name)?)));
-        registry.into_iter().chain(set).map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
     }
 }
 

@@ -20,7 +20,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use globset::GlobBuilder;
-use redgreen_core::words::list;
+use redgreen_core::words::{list, shell_line};
 use redgreen_core::{RelPath, RunnerInfo, TestId};
 use redgreen_sandbox::{Access, Command};
 
@@ -200,7 +200,6 @@ impl Node {
     /// The command as a person would type it, with `rest` as its arguments.
     fn shown(&self, rest: Vec<String>) -> String {
         let Step { env, flags, program, .. } = &self.invocation.step;
-        let quote = |word: &str| shlex::try_quote(word).map_or(word.to_owned(), |quoted| quoted.into_owned());
         let mut env = env.clone();
         let mut words: Vec<String> = self.dependencies.manager.exec().iter().map(|word| (*word).to_owned()).collect();
         if program == "node" {
@@ -213,8 +212,8 @@ impl Node {
                 *options = format!("{options} {}", flags.join(" ")).trim().to_owned();
             }
         }
-        let env = env.iter().map(|(name, value)| format!("{name}={}", quote(value)));
-        env.chain(words.iter().chain(&rest).map(|word| quote(word))).collect::<Vec<_>>().join(" ")
+        let env = env.iter().map(|(name, value)| format!("{name}={}", shell_line([value])));
+        env.chain([shell_line(words.iter().chain(&rest))]).collect::<Vec<_>>().join(" ")
     }
 }
 

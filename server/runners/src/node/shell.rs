@@ -123,7 +123,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded())]
+        #![proptest_config(redgreen_fuzz::seeded(256))]
 
         #[test]
         fn quoted_words_come_back(words in prop::collection::vec("[a \\\\'\"$&|*#>é]{1,6}", 1..4)) {

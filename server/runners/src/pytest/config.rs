@@ -138,7 +138,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::seeded())]
+        #![proptest_config(redgreen_fuzz::seeded(256))]
 
         #[test]
         fn a_section_is_read_whatever_surrounds_it(noise in "[a=:;# \\[\\]\u{e9}\n]{0,30}", value in "[a-z]{1,5}") {

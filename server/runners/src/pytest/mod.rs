@@ -12,6 +12,7 @@ mod roles;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use redgreen_core::words::shell_line;
 use redgreen_core::{RelPath, RunnerInfo, TestId};
 use redgreen_sandbox::{Access, Command, Paths};
 
@@ -202,14 +203,6 @@ impl Runner for Pytest {
 /// A path as one would type it in `folder`.
 fn shown_path(path: &Path, folder: &Path) -> String {
     path.strip_prefix(folder).ok().filter(|rest| rest.iter().count() > 1).unwrap_or(path).display().to_string()
-}
-
-fn shell_line(words: impl IntoIterator<Item = String>) -> String {
-    let quoted = |word: String| {
-        let plain = !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "-_./:=".contains(c));
-        if plain { word } else { shlex::try_quote(&word).map_or_else(|_| word.clone(), Into::into) }
-    };
-    words.into_iter().map(quoted).collect::<Vec<_>>().join(" ")
 }
 
 /// What a folder on the host holds, in order; nothing if it cannot be read.
