@@ -28,5 +28,5 @@ mod vocabulary;
 pub use experiments::{Experiment, canary, experiments};
 pub use judge::{Finding, TestEdits, hooks_in, special_casing, test_edits};
 pub use propose::{Candidate, Facts, Proposals, propose};
-pub use test_code::{doc_examples, subjects};
+pub use test_code::{doc_examples, is_assertion, is_test, subjects};
 pub use vocabulary::Vocabulary;

@@ -1,0 +1,172 @@
+//! What a campaign has found out about one target. Its serialised form is part of latest.json: add fields, never rename.
+
+use redgreen_core::{Outcome, Stats, TestId};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Step {
+    Observed,
+    Captured,
+    Eligible,
+    Executed,
+    Exact,
+    Minimized,
+    Fixed,
+    Guarded,
+}
+
+/// In order, each with its definition. A target reaches a step only through those before it.
+pub const STEPS: [(Step, &str); 8] = [
+    (Step::Observed, "a test fails on the affected revision"),
+    (Step::Captured, "each test that the manifest names is among the failures, with a place and a fingerprint"),
+    (Step::Eligible, "such a failure does not show on the fixed revision, which makes it a finding"),
+    (Step::Executed, "the findings have run by their ids, three times on each revision"),
+    (Step::Exact, "they fail with the same fingerprints each time on the affected one, and never on the fixed one"),
+    (Step::Minimized, "`fix` offers a patch for the findings, of which every hunk is needed"),
+    (Step::Fixed, "that patch is correct: it is the upstream fix, or behaves like it"),
+    (Step::Guarded, "in a new run of the suite with the patch, nothing fails that passes on the fixed revision"),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    /// The target could not be prepared, or its tests cannot be run here.
+    SetupFailure,
+    /// The target does not behave as its manifest says.
+    TargetFailure,
+    /// redgreen broke, or said something untrue.
+    ToolFailure,
+    /// redgreen worked, and did not get this far.
+    IncompleteCoverage,
+}
+
+/// Why a target has not reached its next step.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Blocker {
+    pub cause: Cause,
+    pub detail: String,
+}
+
+impl Blocker {
+    pub fn setup(detail: impl Into<String>) -> Blocker {
+        Blocker { cause: Cause::SetupFailure, detail: detail.into() }
+    }
+
+    pub fn target(detail: impl Into<String>) -> Blocker {
+        Blocker { cause: Cause::TargetFailure, detail: detail.into() }
+    }
+
+    pub fn tool(detail: impl Into<String>) -> Blocker {
+        Blocker { cause: Cause::ToolFailure, detail: detail.into() }
+    }
+
+    pub fn reach(detail: impl Into<String>) -> Blocker {
+        Blocker { cause: Cause::IncompleteCoverage, detail: detail.into() }
+    }
+}
+
+impl From<std::io::Error> for Blocker {
+    fn from(error: std::io::Error) -> Blocker {
+        Blocker::setup(format!("cannot use the lab's folder ({error})"))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    pub test: TestId,
+    pub fingerprint: String,
+}
+
+/// How far the runs of the tests alone have got.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Replay {
+    pub reached: Option<Step>,
+    pub blocker: Option<Blocker>,
+    pub findings: Vec<Finding>,
+    /// The tests that fail on the fixed revision too.
+    pub already_failing: Vec<TestId>,
+}
+
+/// What `fix` has come to.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Attempt {
+    pub outcome: Outcome,
+    pub reason: String,
+    pub patch: Option<String>,
+    /// The patch turns every finding green, and has no needless hunk.
+    pub is_minimal: bool,
+    /// The place of the faulty function among the suspects' functions, from 1.
+    pub rank: Option<usize>,
+    pub stats: Stats,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Verdict {
+    /// The upstream fix, comments and layout aside.
+    Same,
+    /// It behaves like the upstream fix on the report's example and on generated inputs.
+    Alike,
+    /// A candidate for review.
+    Review,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Score {
+    pub verdict: Verdict,
+    pub detail: String,
+    /// The tests that fail with the patch and pass on the fixed revision.
+    pub broken: Vec<TestId>,
+}
+
+/// A phase that has not run is `None`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Record {
+    pub id: String,
+    pub class: String,
+    pub tags: Vec<String>,
+    /// Names the target, the binary and the budget that these results hold for.
+    pub key: String,
+    /// What kept a phase from ending. The next run tries again.
+    pub obstacle: Option<Blocker>,
+    pub replay: Option<Replay>,
+    pub attempt: Option<Attempt>,
+    pub score: Option<Score>,
+}
+
+impl Record {
+    pub fn is_offered(&self) -> bool {
+        self.attempt.as_ref().is_some_and(|attempt| attempt.patch.is_some())
+    }
+
+    pub fn is_correct(&self) -> bool {
+        self.score.as_ref().is_some_and(|score| score.verdict != Verdict::Review)
+    }
+
+    /// The last step that it has reached, and what keeps it from the next.
+    pub fn standing(&self) -> (Option<Step>, Option<Blocker>) {
+        let pending = |phase: &str| {
+            Some(self.obstacle.clone().unwrap_or_else(|| Blocker::reach(format!("the phase `{phase}` has not run"))))
+        };
+        let (exact, minimized) = (Some(Step::Exact), Some(Step::Minimized));
+        match (&self.replay, &self.attempt, &self.score) {
+            (None, ..) => (None, pending("replay")),
+            (Some(replay), ..) if replay.blocker.is_some() => (replay.reached, replay.blocker.clone()),
+            (_, None, _) => (exact, pending("fix")),
+            (_, Some(attempt), _) if !attempt.is_minimal => (exact, Some(Blocker::reach(&attempt.reason))),
+            (.., None) => (minimized, pending("score")),
+            (.., Some(score)) if score.verdict == Verdict::Review => (minimized, Some(Blocker::reach(&score.detail))),
+            (.., Some(score)) => match score.broken.first() {
+                Some(test) => (Some(Step::Fixed), Some(Blocker::tool(format!("{test} fails with the patch")))),
+                None => (Some(Step::Guarded), None),
+            },
+        }
+    }
+}
+
+/// An enum's name, as the JSON has it.
+pub fn name(value: impl Serialize) -> String {
+    serde_json::to_value(value).ok().and_then(|name| name.as_str().map(str::to_owned)).unwrap_or_default()
+}

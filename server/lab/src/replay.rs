@@ -1,0 +1,66 @@
+//! The first half of the funnel: whether a target's bug shows, and shows the same each time.
+
+use redgreen_core::{Failure, Report, TestId};
+
+use crate::driver::Driver;
+use crate::manifest::{Bug, Target};
+use crate::plant::Defect;
+use crate::record::{Blocker, Finding, Replay, Step};
+use crate::trees::Trees;
+
+const REPLAYS: usize = 3;
+/// A command line has room for only so many ids.
+const MAX_FINDINGS: usize = 20;
+/// A planted flaky test passes this often in a row once in a thousand campaigns.
+const FLAKY_TRIES: usize = 10;
+
+pub fn replay(driver: &Driver, target: &Target, trees: &Trees) -> Result<Replay, Blocker> {
+    let mut replay = Replay::default();
+    let stop =
+        |replay: Replay, reached, why: String| Ok(Replay { reached, blocker: Some(Blocker::target(why)), ..replay });
+    let fixed = driver.test(&trees.fixed, [])?;
+    replay.already_failing = fixed.failures.iter().map(|failure| failure.id.clone()).collect();
+    let is_new = |failure: &&Failure| !fixed.failures.iter().any(|old| old.id == failure.id);
+    let mut affected = driver.test(&trees.affected, [])?;
+    for _ in (1..FLAKY_TRIES).filter(|_| matches!(target.bug, Bug::Planted(Defect::Flaky, _))) {
+        if !affected.failures.iter().any(|failure| is_new(&failure)) {
+            affected = driver.test(&trees.affected, [])?;
+        }
+    }
+    if affected.failures.is_empty() {
+        return stop(replay, None, "no test fails on the affected revision".to_owned());
+    }
+    let is_captured =
+        |id: &&TestId| affected.failures.iter().any(|it| it.id == **id && it.line > 0 && !it.fingerprint.is_empty());
+    if let Some(missing) = target.failing.iter().find(|id| !is_captured(id)) {
+        return stop(replay, Some(Step::Observed), format!("{missing} is not among the failures"));
+    }
+    let is_meant = |failure: &&Failure| target.failing.is_empty() || target.failing.contains(&failure.id);
+    replay.findings =
+        affected.failures.iter().filter(is_new).filter(is_meant).map(finding).take(MAX_FINDINGS).collect();
+    if replay.findings.is_empty() {
+        return stop(replay, Some(Step::Captured), "the same tests fail on the fixed revision".to_owned());
+    }
+
+    let rerun = |revision| {
+        let runs = (0..REPLAYS).map(|_| driver.test(revision, replay.findings.iter().map(|finding| &finding.test)));
+        runs.collect::<Result<Vec<Report>, Blocker>>()
+    };
+    let (red, green) = match rerun(&trees.affected).and_then(|red| Ok((red, rerun(&trees.fixed)?))) {
+        Ok(runs) => runs,
+        Err(blocker) => return Ok(Replay { reached: Some(Step::Eligible), blocker: Some(blocker), ..replay }),
+    };
+    let shows = |run: &&Report| replay.findings.iter().all(|it| run.failures.iter().map(finding).any(|got| got == *it));
+    let is_green = |run: &&Report| run.failures.iter().filter(is_new).count() == 0;
+    match (red.iter().filter(shows).count(), green.iter().filter(is_green).count()) {
+        (REPLAYS, REPLAYS) => Ok(Replay { reached: Some(Step::Exact), ..replay }),
+        (red, green) => {
+            let why = format!("of {REPLAYS} replays, {red} fail in the same way and {green} pass once it is fixed");
+            stop(replay, Some(Step::Executed), why)
+        }
+    }
+}
+
+fn finding(failure: &Failure) -> Finding {
+    Finding { test: failure.id.clone(), fingerprint: failure.fingerprint.clone() }
+}

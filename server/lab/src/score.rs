@@ -1,0 +1,115 @@
+//! Judges an offered patch against the upstream fix, whatever redgreen's own proof has said of it.
+//!
+//! Invariant: a patch counts as correct only on evidence. Where there is too little, it is left for review.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use redgreen_core::words::{brief, count};
+use redgreen_core::{Failure, Patch, RelPath, TestId};
+use redgreen_syntax::{Kind, Node};
+
+use crate::driver::Driver;
+use crate::inputs::{Input, vary};
+use crate::manifest::Target;
+use crate::record::{Blocker, Replay, Score, Verdict, name};
+use crate::trees::{Revision, Trees};
+
+/// Agreement on fewer inputs says too little.
+const MIN_INPUTS: usize = 10;
+const MAX_TEST_FILES: usize = 3;
+
+pub fn score(driver: &Driver, target: &Target, trees: &Trees, replay: &Replay, diff: &str) -> Result<Score, Blocker> {
+    let patch = Patch::from_diff(diff.as_bytes(), &|file| trees.affected.read(file));
+    let patched = trees.affected.with(&patch.map_err(|error| Blocker::tool(error.to_string()))?);
+    let failures = driver.test(&patched, [])?.failures.into_iter().map(|failure| failure.id);
+    let broken = failures.filter(|id| !replay.already_failing.contains(id)).collect();
+    let files: BTreeSet<RelPath> = patched.sources().into_iter().chain(trees.fixed.sources()).collect();
+    let is_same = |file: &RelPath| {
+        patched.read(file) == trees.fixed.read(file) || code(&patched, file) == code(&trees.fixed, file)
+    };
+    let (verdict, detail) = match files.iter().all(is_same) {
+        true => (Verdict::Same, "it is the upstream fix".to_owned()),
+        false => behaviour(driver, target, [&patched, &trees.fixed], replay)?,
+    };
+    Ok(Score { verdict, detail, broken })
+}
+
+/// The tokens of a file, each with its depth, which in Python is all that shows a block.
+fn code(revision: &Revision, file: &RelPath) -> Option<Vec<(usize, String)>> {
+    let source = revision.source(file)?;
+    let is_prose = |node: Node| node.is(Kind::Comment) || node.is_docstring();
+    let depth = |node: Node| node.ancestors().filter(|up| up.is(Kind::Block)).count();
+    // A string's leaves need not hold all of its text.
+    let nodes =
+        source.root().walk_except(is_prose).filter(|it| (it.is_leaf() || it.is(Kind::String)) && !is_prose(*it));
+    Some(nodes.map(|node| (depth(node), node.text().to_owned())).collect())
+}
+
+fn behaviour(
+    driver: &Driver,
+    target: &Target,
+    sides: [&Revision; 2],
+    replay: &Replay,
+) -> Result<(Verdict, String), Blocker> {
+    let review = |detail: String| Ok((Verdict::Review, detail));
+    if let Some(report) = &target.report {
+        let file = tempfile::NamedTempFile::new()?;
+        std::fs::write(&file, report)?;
+        let [ours, theirs] = sides.map(|side| driver.run(side, &["repro", "--report", &file.path().to_string_lossy()]));
+        let (ours, theirs) = (name(ours?.outcome), name(theirs?.outcome));
+        if ours != theirs {
+            return review(format!("the report is {ours} with the patch, and {theirs} with the upstream fix"));
+        }
+    }
+    let files: BTreeSet<RelPath> = replay.findings.iter().map(|finding| finding.test.file()).collect();
+    let mut agreeing = 0;
+    for source in files.iter().take(MAX_TEST_FILES).filter_map(|file| sides[0].source(file)) {
+        let (text, inputs) = vary(&source, &|test| is_finding(test, replay));
+        let observe = |side: &Revision| {
+            let varied = side.with(&side.rewrite(&source, &text).unwrap_or_default());
+            let run = driver.test_briefly(&varied, [&TestId::new(source.path().as_str())])?;
+            Ok::<_, Blocker>(results(&run.failures, &inputs, &side.dir.to_string_lossy()))
+        };
+        // What the upstream fix itself does not repeat, such as the time of day, is no difference.
+        let (ours, theirs, again) = (observe(sides[0])?, observe(sides[1])?, observe(sides[1])?);
+        let (Some(ours), Some(theirs), Some(again)) = (ours, theirs, again) else { continue };
+        for (number, input) in inputs.iter().enumerate().filter(|(number, _)| theirs[*number] == again[*number]) {
+            let (ours, theirs) = (&ours[number], &theirs[number]);
+            if let Some(test) = ours.keys().chain(theirs.keys()).find(|test| ours.get(*test) != theirs.get(*test)) {
+                let [ours, theirs] =
+                    [ours, theirs].map(|it| it.get(test).map_or("a pass".to_owned(), |it| brief(it, 100)));
+                return review(format!("`{}` gives {ours}, and with the upstream fix {theirs}", input.text));
+            }
+            agreeing += 1;
+        }
+    }
+    match agreeing >= MIN_INPUTS {
+        true => Ok((Verdict::Alike, format!("it behaves like the upstream fix on {agreeing} generated inputs"))),
+        false => {
+            review(format!("it is not the upstream fix, and only {} could be generated", count(agreeing, "input")))
+        }
+    }
+}
+
+/// By its name, or by its title.
+fn is_finding(test: Node, replay: &Replay) -> bool {
+    let name =
+        if test.is(Kind::Call) { test.arguments().first().and_then(|title| title.string_value()) } else { test.name() };
+    name.is_some_and(|name| replay.findings.iter().any(|finding| finding.test.family().ends_with(name)))
+}
+
+/// For each input, how its tests have failed. `None` if the file has not loaded.
+fn results(failures: &[Failure], inputs: &[Input], dir: &str) -> Option<Vec<BTreeMap<TestId, String>>> {
+    let of = |input: &Input| {
+        let own = failures.iter().filter(|failure| input.lines.contains(&failure.line));
+        own.map(|failure| (failure.id.clone(), outcome(failure).replace(dir, ""))).collect()
+    };
+    failures.iter().all(|failure| failure.id.name().is_some()).then(|| inputs.iter().map(of).collect())
+}
+
+/// The wording of an error is no behaviour that a search could have matched, but its kind is.
+fn outcome(failure: &Failure) -> String {
+    let is_value = failure.kind.contains("Assertion") || failure.actual.is_some();
+    let value = failure.actual.as_ref().map_or_else(|| brief(&failure.message, 300), String::clone);
+    format!("{} at line {}", if is_value { &value } else { &failure.kind }, failure.line)
+}
