@@ -45,3 +45,22 @@ fn a_call_follows_a_new_signature() {
     let edits = [("tax.js", "net, fee", "rate, fee, net"), ("tax.js", "1.25", "rate")];
     check(node::equip(project, "node"), &edits, "new signature", &["exports.bill = (net) => gross(1.25, 3, net);"]);
 }
+
+#[test]
+fn a_rewrite_is_taken_back_in_one_piece_and_the_lines_beside_it_stay() {
+    let head = "def runs(text):\n    found = []\n";
+    let old = "    start = 0\n    while start < len(text):\n        end = start\n        \
+        while text[end : end + 1] == text[start]:\n            end += 1\n        if end - start > 1:\n            \
+        found.append(text[start:end])\n        start = end\n    return found\n";
+    let new = "    size = len(text)\n    for letter in sorted(set(text)):\n        if letter:\n            found += [letter]\n    print(size)\n    return found\n";
+    let test = "from m import runs\n\n\ndef test_runs():\n    assert runs('bbacccb') == ['bb', 'ccc']\n";
+    let project = Project::new(&[("m.py", &format!("{head}{old}")), ("test_m.py", test)]);
+    project.commit();
+    project.write("m.py", format!("{head}{new}"));
+    let ran = project.run(&["fix", "--apply"]).is("verified");
+    assert_eq!(
+        project.read("m.py"),
+        format!("{head}    size = len(text)\n{old}").replace("    return", "    print(size)\n    return")
+    );
+    assert!(ran.json["breaking_change"]["runs"].as_u64() <= Some(10), "{:#}", ran.json);
+}

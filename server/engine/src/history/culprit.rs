@@ -2,15 +2,22 @@
 //!
 //! Invariant: what comes out has been seen to turn the tests green when it is taken back.
 
+use std::collections::BTreeMap;
+use std::time::Duration;
+
 use redgreen_core::{Edit, Patch, RelPath, SourceText, TestId};
 use redgreen_runners::Role;
 use redgreen_syntax::Source;
 
-use super::inquiry::Inquiry;
+use super::inquiry::{HANG_LIMIT, Inquiry};
 use super::statements;
 use crate::EngineError;
 use crate::pieces::{Piece, assemble, hunks, lines_of, reduce};
 use crate::tree::parse;
+
+/// Hunks of more statements than this are a rewrite. A mix of its old and new statements may pass the tests, but it takes
+/// a run for each to find, and is code that nobody wrote.
+const REWRITE: usize = 6;
 
 /// Patches of the red state that take a part of the change back.
 pub(super) struct Culprit {
@@ -35,7 +42,7 @@ pub(super) fn narrow(
     let is_sound = |file: &RelPath, bytes: Option<&redgreen_core::Bytes>| {
         parse(file, bytes).is_none_or(|source| source.syntax_error().is_none())
     };
-    let works = |pieces: &[Piece]| -> Result<Option<bool>, EngineError> {
+    let works = |pieces: &[Piece], limit: Option<Duration>| -> Result<Option<bool>, EngineError> {
         let part = assemble(&all, pieces);
         // Half of a block is no state, and need not be run to be known as red.
         let is_torn = part.files().any(|(file, change)| {
@@ -45,24 +52,36 @@ pub(super) fn narrow(
         if is_torn || inquiry.is_spent() {
             return Ok(is_torn.then_some(false));
         }
-        let run = inquiry.run(&red.then(&part), guards)?;
+        let run = inquiry.run_within(&red.then(&part), guards, limit)?;
         Ok(Some(tests.iter().chain(guards).all(|id| run.is_green(id))))
     };
     let pieces = hunks(&all);
     let among = pieces.len();
-    let coarse = reduce(likeliest_first(inquiry, &all, pieces, tests), works)?;
-    let finer = |piece: &Piece| {
+    let coarse = reduce(likeliest_first(inquiry, &all, pieces, tests), |pieces| works(pieces, None))?;
+    let finer = |piece: &Piece, is_rewrite| {
         let (Some(hunk), Some(change)) = (&piece.edit, all.get(&piece.file)) else { return vec![piece.clone()] };
-        let edits = statements::split(&piece.file, &change.text_before(), hunk).into_iter().enumerate();
+        let edits = statements::split(&piece.file, &change.text_before(), hunk, is_rewrite).into_iter().enumerate();
         edits.map(|(order, edit)| Piece { file: piece.file.clone(), edit: Some(edit), order }).collect()
     };
-    let split: Vec<Piece> = coarse.pieces.iter().flat_map(finer).collect();
-    let hunks = assemble(&all, &coarse.pieces);
-    if split.len() <= coarse.pieces.len() || !coarse.is_minimal {
+    let split = |is_rewrite| coarse.pieces.iter().flat_map(|piece| finer(piece, is_rewrite)).collect::<Vec<_>>();
+    let (hunks, statements) = (assemble(&all, &coarse.pieces), split(false));
+    if statements.len() <= coarse.pieces.len() || !coarse.is_minimal {
         return Ok(Culprit { undo: hunks.clone(), hunks, among, is_minimal: coarse.is_minimal });
     }
-    let fine = reduce(likeliest_first(inquiry, &all, split, tests), works)?;
-    Ok(Culprit { undo: assemble(&all, &fine.pieces), hunks, among, is_minimal: true })
+    let sources: BTreeMap<&RelPath, Option<Source>> =
+        hunks.files().map(|(file, change)| (file, parse(file, change.before.as_ref()))).collect();
+    let is_aside = |piece: &Piece| {
+        let source = sources.get(&piece.file).and_then(Option::as_ref);
+        source.zip(piece.edit.as_ref()).is_some_and(|(source, edit)| statements::removes_an_aside(source, edit))
+    };
+    let is_rewrite = statements.iter().filter(|piece| !is_aside(piece)).count() > REWRITE;
+    let ranked = likeliest_first(inquiry, &all, if is_rewrite { split(true) } else { statements }, tests);
+    let (apart, together): (Vec<Piece>, _) = ranked.into_iter().partition(|piece| !is_rewrite || is_aside(piece));
+    let parts = is_rewrite.then_some(together).into_iter().chain(apart.into_iter().map(|piece| vec![piece]));
+    // Half of a loop seldom ends.
+    let limit = HANG_LIMIT + Duration::from_secs_f64(2.0 * inquiry.slowest_green());
+    let fine = reduce(parts.collect(), |parts| works(&parts.concat(), Some(limit)))?;
+    Ok(Culprit { undo: assemble(&all, &fine.pieces.concat()), hunks, among, is_minimal: true })
 }
 
 /// Code before tests, and the functions that are suspects before others. What changes only comments goes last.

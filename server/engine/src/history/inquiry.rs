@@ -15,7 +15,7 @@ const MAX_RUNS: usize = 80;
 /// More failing tests than this make each run dear, and say no more.
 const MAX_TESTS: usize = 40;
 /// What a test that hangs now is given on another state.
-const HANG_LIMIT: Duration = Duration::from_secs(3);
+pub(super) const HANG_LIMIT: Duration = Duration::from_secs(3);
 /// Errors that say that a state does not load or build, and nothing about the test.
 const UNBUILT: [&str; 6] =
     [TestError::BUILD, TestError::CRASH, "SyntaxError", "IndentationError", "ImportError", "ModuleNotFoundError"];
@@ -34,6 +34,7 @@ pub(super) struct Inquiry<'a> {
     pub tests: Vec<TestId>,
     deadline: Cell<Option<Instant>>,
     runs: Cell<usize>,
+    slowest_green: Cell<f64>,
 }
 
 impl<'a> Inquiry<'a> {
@@ -48,11 +49,16 @@ impl<'a> Inquiry<'a> {
         tests.sort_by_key(|id| (hangs(id), !leads(id)));
         tests.truncate(most.min(MAX_TESTS));
         tests.sort();
-        Inquiry { tournament, tests, deadline: Cell::new(None), runs: Cell::new(0) }
+        Inquiry { tournament, tests, deadline: Cell::new(None), runs: Cell::new(0), slowest_green: Cell::new(0.0) }
     }
 
     pub fn runs(&self) -> usize {
         self.runs.get()
+    }
+
+    /// The seconds of the longest run in which one of the tests has passed.
+    pub fn slowest_green(&self) -> f64 {
+        self.slowest_green.get()
     }
 
     pub fn is_spent(&self) -> bool {
@@ -61,13 +67,21 @@ impl<'a> Inquiry<'a> {
 
     /// The run of the tests, and of `more`, on a state. A state whose tests cannot be started has an empty run.
     pub fn run(&self, back: &Patch, more: &[TestId]) -> Result<Arc<Run>, EngineError> {
+        self.run_within(back, more, None)
+    }
+
+    /// With a limit for each test.
+    pub fn run_within(&self, back: &Patch, more: &[TestId], limit: Option<Duration>) -> Result<Arc<Run>, EngineError> {
         let (tournament, settings) = (self.tournament, &self.tournament.session.settings);
         self.deadline.set(self.deadline.get().or(Some(Instant::now() + settings.budget)));
         let hangs = self.tests.iter().any(|id| tournament.baseline.results[id].kind() == TestError::TIMEOUT);
-        let limit = hangs.then(|| HANG_LIMIT.min(settings.test_timeout));
+        let limit = hangs.then_some(HANG_LIMIT).or(limit).map(|limit| limit.min(settings.test_timeout));
         match tournament.trial_within(back, &[&self.tests, more].concat(), limit) {
             Ok((run, is_new)) => {
                 self.runs.set(self.runs.get() + usize::from(is_new));
+                if self.tests.iter().any(|id| run.is_green(id)) {
+                    self.slowest_green.set(self.slowest_green.get().max(run.seconds));
+                }
                 Ok(run)
             }
             Err(EngineError::Runner(

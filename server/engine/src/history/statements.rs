@@ -21,7 +21,8 @@ struct Unit<'a> {
     kind: Option<StatementKind>,
 }
 
-pub(super) fn split(file: &RelPath, text: &SourceText, hunk: &Edit) -> Vec<Edit> {
+/// In a rewrite, only statements that look alike pair up.
+pub(super) fn split(file: &RelPath, text: &SourceText, hunk: &Edit, is_rewrite: bool) -> Vec<Edit> {
     let Some(after) = apply_edits(text.as_str(), std::slice::from_ref(hunk)) else { return vec![hunk.clone()] };
     let after = SourceText::from(after.as_str());
     let old = units(file, text, hunk.range.clone());
@@ -29,11 +30,12 @@ pub(super) fn split(file: &RelPath, text: &SourceText, hunk: &Edit) -> Vec<Edit>
     if old.len().max(new.len()) > MAX_STATEMENTS {
         return vec![hunk.clone()];
     }
-    let likeness = |a: &Unit, b: &Unit| match a.is_code == b.is_code {
-        true => {
-            (if a.kind == b.kind { SAME_KIND } else { LEAST_LIKENESS }) + strsim::sorensen_dice(a.text, b.text).powi(2)
+    let likeness = |a: &Unit, b: &Unit| {
+        let spelling = strsim::sorensen_dice(a.text, b.text).powi(2);
+        match a.is_code == b.is_code && (spelling > SAME_KIND || !is_rewrite) {
+            true => spelling + if a.kind == b.kind { SAME_KIND } else { LEAST_LIKENESS },
+            false => f64::NEG_INFINITY,
         }
-        false => f64::NEG_INFINITY,
     };
     // The best total likeness of the units from each pair of positions on.
     let mut best = vec![vec![0.0_f64; new.len() + 1]; old.len() + 1];
@@ -42,15 +44,29 @@ pub(super) fn split(file: &RelPath, text: &SourceText, hunk: &Edit) -> Vec<Edit>
             best[i][j] = (likeness(&old[i], &new[j]) + best[i + 1][j + 1]).max(best[i + 1][j]).max(best[i][j + 1]);
         }
     }
+    let trailing =
+        old.iter().rposition(|unit| !is_aside(unit.kind, unit.text)).map_or(0..0, |last| last + 1..old.len());
     let (mut edits, mut at, mut i, mut j) = (Vec::new(), hunk.range.start, 0, 0);
     while i < old.len() || j < new.len() {
-        let drops = i < old.len() && best[i][j] == best[i + 1][j];
+        // An aside below the rewritten code may stay, so the old code goes back above it.
+        let waits = is_rewrite && j < new.len() && best[i][j] == best[i][j + 1] && trailing.contains(&i);
+        let drops = !waits && i < old.len() && best[i][j] == best[i + 1][j];
         let adds = !drops && best[i][j] == best[i][j + 1];
         let (from, to) = (if adds { "" } else { old[i].text }, if drops { "" } else { new[j].text });
         edits.extend((from != to).then(|| Edit::new(at..at + from.len(), to)));
         (at, i, j) = (at + from.len(), i + usize::from(!adds), j + usize::from(!drops));
     }
     edits
+}
+
+pub(super) fn removes_an_aside(source: &Source, edit: &Edit) -> bool {
+    let kind = source.statement_at(source.text().line_of(edit.range.start)).map(|statement| statement.kind);
+    edit.text.is_empty() && is_aside(kind, &source.text().as_str()[edit.range.clone()])
+}
+
+/// A comment, or a statement that leaves the flow of its function alone.
+fn is_aside(kind: Option<StatementKind>, text: &str) -> bool {
+    !text.contains("yield") && matches!(kind, None | Some(StatementKind::Assignment | StatementKind::Call))
 }
 
 fn units<'a>(file: &RelPath, text: &'a SourceText, range: Range<usize>) -> Vec<Unit<'a>> {
@@ -62,9 +78,9 @@ fn units<'a>(file: &RelPath, text: &'a SourceText, range: Range<usize>) -> Vec<U
         let last = statement.as_ref().map_or(line, |statement| *statement.lines.end());
         let end = text.line_range(last.max(line)).end.min(range.end);
         let shown = text.line(line).trim();
-        let is_aside = shown.is_empty() || ["#", "//", "/*", "*"].iter().any(|mark| shown.starts_with(mark));
+        let is_prose = shown.is_empty() || ["#", "//", "/*", "*"].iter().any(|mark| shown.starts_with(mark));
         let kind = statement.map(|statement| statement.kind);
-        units.push(Unit { text: &text.as_str()[at..end], is_code: kind.is_some() || !is_aside, kind });
+        units.push(Unit { text: &text.as_str()[at..end], is_code: kind.is_some() || !is_prose, kind });
         at = end;
     }
     units
@@ -77,15 +93,15 @@ mod tests {
 
     use super::*;
 
-    fn pieces(before: &str, after: &str) -> Vec<Edit> {
+    fn pieces(before: &str, after: &str, is_rewrite: bool) -> Vec<Edit> {
         let (file, text) = (RelPath::new("m.py").unwrap(), SourceText::from(before));
-        edits_between(&text, &after.into()).iter().flat_map(|hunk| split(&file, &text, hunk)).collect()
+        edits_between(&text, &after.into()).iter().flat_map(|hunk| split(&file, &text, hunk, is_rewrite)).collect()
     }
 
     #[test]
     fn a_statement_pairs_with_its_like_and_keeps_its_lines_together() {
         let before = "# why\nlog(n)\ntotal = add(\n    a, 1)\n";
-        let found = pieces(before, "total = add(a,\n    2)\n");
+        let found = pieces(before, "total = add(a,\n    2)\n", false);
         let found: Vec<_> = found.iter().map(|edit| (&before[edit.range.clone()], edit.text.as_str())).collect();
         assert_eq!(
             found,
@@ -97,8 +113,8 @@ mod tests {
         #![proptest_config(redgreen_fuzz::seeded(256))]
 
         #[test]
-        fn the_pieces_do_what_the_hunk_did(before in "[ab\u{e9}#() \r\n]{0,40}", after in "[ab\u{e9}#() \r\n]{0,40}") {
-            prop_assert_eq!(apply_edits(&before, &pieces(&before, &after)), Some(after));
+        fn the_pieces_do_what_the_hunk_did(before in "[ab\u{e9}#() \r\n]{0,40}", after in "[ab\u{e9}#() \r\n]{0,40}", is_rewrite: bool) {
+            prop_assert_eq!(apply_edits(&before, &pieces(&before, &after, is_rewrite)), Some(after));
         }
     }
 }
