@@ -6,11 +6,12 @@ mod rank;
 mod sites;
 pub(crate) mod view;
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use redgreen_core::{Evidence, EvidenceKind, RelPath, TestId, TestResult};
-use redgreen_runners::Run;
+use redgreen_runners::{Role, Run};
 use redgreen_syntax::{Function, Source, StatementKind};
 
 use crate::session::Session;
@@ -21,6 +22,8 @@ pub(crate) use sites::tests_only_itself;
 
 /// Failures past this many causes are reported, but not looked into.
 const MAX_GROUPS: usize = 40;
+/// From this many tests on, declaring those of a file takes longer than running one.
+const BULKY: usize = 500;
 
 /// A statement that a failing test depends on.
 #[derive(Clone)]
@@ -136,16 +139,28 @@ impl Group {
     }
 }
 
-/// Takes the failure that runs least code, as it says most about its cause, gives it the failures that share its best
-/// suspect, and repeats with the rest.
+/// Takes the failure that says most about its cause, gives it the failures that share its best suspect, and repeats with
+/// the rest.
 pub(crate) fn locate(session: &Session, tree: &Tree, run: &Run, failures: &[&TestResult]) -> Vec<Group> {
     let spectrum = rank::Spectrum::of(run);
     let breadth = |test: &TestResult| test.coverage.files().map(|(_, lines)| lines.len()).sum::<usize>();
-    let mut rest = failures.to_vec();
+    let blind: BTreeSet<&TestId> =
+        failures.iter().filter(|test| tests_only_itself(session, test)).map(|test| &test.id).collect();
     // A slow test, such as one that hangs, makes every trial slow.
-    rest.sort_by_key(|test| ((test.seconds * 4.0) as u64, breadth(test)));
+    let class = |test: &TestResult| (blind.contains(&test.id), (test.seconds * 4.0) as u64);
+    let mut rest = failures.to_vec();
+    // So does a huge file, under a runner that declares all of a file's tests to run one.
+    let bulk = |test: &TestResult| {
+        let file = TestId::new(&format!("{}::", test.id.file()));
+        run.results.range(file.clone()..).take_while(|(id, _)| id.as_str().starts_with(file.as_str())).count() / BULKY
+    };
+    rest.sort_by_cached_key(|test| (class(test), bulk(test), breadth(test)));
     let mut groups = Vec::new();
     while !rest.is_empty() && groups.len() < MAX_GROUPS {
+        // The narrowest failure of all may only pass on a wrong value that was made elsewhere.
+        let peers = &rest[..rest.partition_point(|test| class(test) == class(rest[0]))];
+        let clearest = spectrum.clearest(peers, &|file| session.suite.role(file) == Role::Source);
+        rest[..=clearest].rotate_right(1);
         let first = rest[0];
         let mut sites = sites::of(session, tree, run, first);
         rank::rank(&mut sites, tree, &spectrum, &rest);
@@ -153,7 +168,13 @@ pub(crate) fn locate(session: &Session, tree: &Tree, run: &Run, failures: &[&Tes
         let telling = sites.first().filter(|site| !spectrum.is_common(site));
         let best =
             telling.or_else(|| sites.iter().find(|site| site.ran && !spectrum.is_common(site))).or(sites.first());
-        let shares = |test: &&TestResult| test.id == first.id || best.is_some_and(|site| rank::involves(site, test));
+        // Tests that run no code compare what was computed at load time, so the same assertion has the same suspects.
+        let is_twin = |test: &TestResult| {
+            blind.contains(&first.id) && !first.frames().is_empty() && test.frames().last() == first.frames().last()
+        };
+        let shares = |test: &&TestResult| {
+            test.id == first.id || is_twin(test) || best.is_some_and(|site| rank::involves(site, test))
+        };
         let (members, others): (Vec<&TestResult>, _) = rest.iter().copied().partition(shares);
         rank::rank(&mut sites, tree, &spectrum, &members);
         groups.push(Group { failures: members.iter().map(|test| test.id.clone()).collect(), sites, fails_alone: None });

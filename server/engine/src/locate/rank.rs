@@ -41,6 +41,21 @@ impl<'a> Spectrum<'a> {
         Spectrum { lines, passing: run.passes().count() }
     }
 
+    /// The place of the first failure that runs the line which best tells these failures from the passing tests.
+    pub fn clearest(&self, failures: &[&TestResult], is_source: &dyn Fn(&RelPath) -> bool) -> usize {
+        let mut runs: HashMap<(&RelPath, u32), (usize, f64)> = HashMap::new();
+        for (index, test) in failures.iter().enumerate() {
+            for (file, lines) in test.coverage.files().filter(|(file, _)| is_source(file)) {
+                lines.iter().for_each(|&line| runs.entry((file, line)).or_insert((index, 0.0)).1 += 1.0);
+            }
+        }
+        let contrasts = runs.into_iter().map(|((file, line), (first, failing))| {
+            let passing = self.lines.get(file).and_then(|counts| counts.get(&line)).copied().unwrap_or(0);
+            (failing / (failing + passing as f64).sqrt(), first)
+        });
+        contrasts.max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(&a.1))).map_or(0, |(_, first)| first)
+    }
+
     pub fn is_common(&self, site: &Site) -> bool {
         self.passing_through(site) > MANY_TESTS.max(self.passing / 2)
     }

@@ -1,7 +1,7 @@
 //! What is known about one group of failures while its fix is searched, and what to try next.
 //!
-//! Invariant: this module runs nothing. Work is handed out in the order of suspicion times likelihood, so the first
-//! candidate that survives is also the likeliest.
+//! Invariant: this module runs nothing. Work is handed out by suspicion times likelihood, and goes on until nothing is
+//! left that is likelier than the best survivor.
 
 use std::collections::{BinaryHeap, HashMap, HashSet};
 use std::sync::Arc;
@@ -114,6 +114,8 @@ pub(super) struct Hunt {
     /// How many of the group's failures, moved to its end, do not fail alone as they did in the suite.
     set_aside: usize,
     pub spent: Duration,
+    /// The last piece of work was to open a site.
+    has_opened: bool,
     /// A proven patch turns its first test green.
     pub is_over: bool,
 }
@@ -134,6 +136,7 @@ impl Hunt {
             unpinned: HashSet::new(),
             set_aside: 0,
             spent: Duration::ZERO,
+            has_opened: false,
             is_over: false,
         }
     }
@@ -196,8 +199,11 @@ impl Hunt {
                 queue.as_ref().map_or(Some(TYPICAL_BEST), |queue| queue.peek().map(|next| next.priority))?;
             Some((index, likelihood * weight(&self.group.sites[index])))
         };
-        let open = self.queues.iter().enumerate().rev().filter_map(priority);
-        let (index, _) = open.filter(|&(_, priority)| priority > to_beat).max_by(|a, b| a.1.total_cmp(&b.1))?;
+        let open = self.queues.iter().enumerate().rev().filter_map(priority).filter(|&(_, it)| it > to_beat);
+        // Where hundreds of sites tie, opening them all would use up the time before the first trial.
+        let is_due = |index: usize| self.has_opened && self.queues[index].is_some();
+        let (index, _) = open.max_by(|a, b| is_due(a.0).cmp(&is_due(b.0)).then(a.1.total_cmp(&b.1)))?;
+        self.has_opened = self.queues[index].is_none();
         match &mut self.queues[index] {
             Some(queue) => queue.pop().map(|pending| Work::Try(index, pending)),
             unopened => {
