@@ -21,16 +21,20 @@ pub(crate) struct Installer<'a> {
 /// The lines in which a failed installer says why.
 pub(crate) type Refusal = String;
 
+pub(crate) fn refusal(output: &str) -> Refusal {
+    let is_telling = |line: &&str| ["err", "could not"].iter().any(|word| line.to_lowercase().contains(word));
+    let errors: Vec<&str> = output.lines().filter(is_telling).take(20).collect();
+    if errors.is_empty() { output.trim().lines().last().unwrap_or_default().to_owned() } else { errors.join("\n") }
+}
+
 impl Installer<'_> {
     pub fn run(&self, command: &Command) -> Result<Result<(), Refusal>, EngineError> {
         let access = Access { read: self.toolchains.clone(), network: true };
         let mut process = self.layer.spawn(command, &access, self.limits)?;
         let exit = process.finish(STEP_LIMIT, &self.job.cancel)?;
-        let output = redact(&process.output());
-        let errors: Vec<&str> = output.lines().filter(|line| line.to_lowercase().contains("err")).take(20).collect();
-        Ok(match (exit, output.trim().lines().last()) {
+        Ok(match (exit, refusal(&redact(&process.output()))) {
             (Exit::Code(0), _) => Ok(()),
-            (Exit::Code(_), Some(last)) => Err(if errors.is_empty() { last.to_owned() } else { errors.join("\n") }),
+            (Exit::Code(_), refusal) if !refusal.is_empty() => Err(refusal),
             (exit, _) => Err(format!("it {exit}")),
         })
     }

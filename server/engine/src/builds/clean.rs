@@ -15,7 +15,7 @@ use super::imports::Family;
 use super::manifests;
 use crate::EngineError;
 use crate::impact::declares_dependencies;
-use crate::install::{Installer, Refusal};
+use crate::install::{Installer, Refusal, refusal};
 use crate::session::Session;
 use crate::tree::Tree;
 
@@ -64,7 +64,7 @@ impl Installs {
             },
             Err(refusal) => refusal,
         };
-        let error = TestError::new(TestError::BUILD, format!("a clean install fails\n{refusal}"));
+        let error = TestError::new(TestError::BUILD, format!("a clean install fails: {refusal}"));
         let id = TestId::new(".");
         Ok(Run { results: [(id.clone(), TestResult::failed(id, error))].into(), ..Run::default() })
     }
@@ -113,7 +113,7 @@ impl Installs {
         };
         match found.and_then(fetch) {
             Ok(suite) => Ok(Ok(Install { suite, _copy: copy })),
-            Err(RunnerError::Broken { output, .. } | RunnerError::Setup(output)) => Ok(Err(output)),
+            Err(RunnerError::Broken { output, .. } | RunnerError::Setup(output)) => Ok(Err(refusal(&output))),
             Err(error) => Err(error.into()),
         }
     }

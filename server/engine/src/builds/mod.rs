@@ -109,8 +109,13 @@ fn cure(tournament: &Tournament, remedies: Remedies) -> Result<(), EngineError> 
             let run = tournament.trial(&whole, &red)?;
             let left = symptoms(session, &run, &red);
             let is_progress = !left.is_empty() && !left.iter().any(|it| is_it(it) && it.place == symptom.place);
+            // An error about the name that the remedy has brought in refutes it, unless only that package's version is wrong.
+            let refutes = |it: &Symptom| {
+                title.contains(&format!("`{}`", it.name))
+                    && (it.fault, symptom.fault) != (Fault::Package, Fault::Package)
+            };
             if is_progress
-                && !left.iter().any(|it| title.contains(&format!("`{}`", it.name)))
+                && !left.iter().any(refutes)
                 && left.iter().all(|it| it.fault != Fault::Syntax || symptom.fault != Fault::Syntax)
             {
                 (patch, open) = (whole, left);

@@ -169,10 +169,9 @@ impl Tool for Maven {
             "-Dsurefire.failIfNoSpecifiedTests=false",
             "-DfailIfNoTests=false",
             "-Dmaven.build.cache.enabled=false",
-            // The repository is read-only, and without the user's settings their mirrors would seem to be strangers.
+            // The repository is read-only.
             "-Daether.syncContext.named.factory=rwlock-local",
             "-Daether.syncContext.named.nameMapper=gav",
-            "-Daether.enhancedLocalRepository.trackingFilename=_redgreen.repositories",
             &property("maven.repo.local", &repository),
             // Surefire adds this to the fork's options, and leaves `argLine` alone.
             &format!(
@@ -186,7 +185,9 @@ impl Tool for Maven {
             command = command.arg("-s").arg(settings).arg("-Dmaven.compiler.failOnError=false");
             command = command.env("MAVEN_USER_HOME", fetched);
         } else {
-            command = command.arg("--offline");
+            // Without the user's settings, what came from their mirrors would seem to be a stranger's.
+            command =
+                command.args(["--offline", "-Daether.enhancedLocalRepository.trackingFilename=_redgreen.repositories"]);
         }
         if let Some((file, _)) = &self.toolchains {
             command = command.arg("--toolchains").arg(file);
