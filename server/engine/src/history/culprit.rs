@@ -80,8 +80,15 @@ pub(super) fn narrow(
     let parts = is_rewrite.then_some(together).into_iter().chain(apart.into_iter().map(|piece| vec![piece]));
     // Half of a loop seldom ends.
     let limit = HANG_LIMIT + Duration::from_secs_f64(2.0 * inquiry.slowest_green());
-    let fine = reduce(parts.collect(), |parts| works(&parts.concat(), Some(limit)))?;
-    Ok(Culprit { undo: assemble(&all, &fine.pieces.concat()), hunks, among, is_minimal: true })
+    let mut needed = reduce(parts.collect(), |parts| works(&parts.concat(), Some(limit)))?.pieces;
+    // An aside may have had to go only for the sake of another, such as the use of a variable, which has since come back.
+    for at in (0..needed.len()).rev() {
+        let rest = [&needed[..at], &needed[at + 1..]].concat().concat();
+        if !rest.is_empty() && needed[at].iter().all(is_aside) && works(&rest, Some(limit))? == Some(true) {
+            needed.remove(at);
+        }
+    }
+    Ok(Culprit { undo: assemble(&all, &needed.concat()), hunks, among, is_minimal: true })
 }
 
 /// Code before tests, and the functions that are suspects before others. What changes only comments goes last.

@@ -32,7 +32,10 @@ pub(super) fn split(file: &RelPath, text: &SourceText, hunk: &Edit, is_rewrite: 
     }
     let likeness = |a: &Unit, b: &Unit| {
         let spelling = strsim::sorensen_dice(a.text, b.text).powi(2);
-        match a.is_code == b.is_code && (spelling > SAME_KIND || !is_rewrite) {
+        let is_alike = spelling > SAME_KIND || first_word(a.text) == first_word(b.text);
+        // An aside that pairs up with a stranger would be taken back along with it.
+        let is_choosy = is_rewrite || (a.is_code && is_aside(a.kind, a.text));
+        match a.is_code == b.is_code && (is_alike || !is_choosy) {
             true => spelling + if a.kind == b.kind { SAME_KIND } else { LEAST_LIKENESS },
             false => f64::NEG_INFINITY,
         }
@@ -67,6 +70,11 @@ pub(super) fn removes_an_aside(source: &Source, edit: &Edit) -> bool {
 /// A comment, or a statement that leaves the flow of its function alone.
 fn is_aside(kind: Option<StatementKind>, text: &str) -> bool {
     !text.contains("yield") && matches!(kind, None | Some(StatementKind::Assignment | StatementKind::Call))
+}
+
+fn first_word(text: &str) -> Option<&str> {
+    let mut words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    words.find(|word| !["", "const", "let", "var", "final", "self", "this"].contains(word))
 }
 
 fn units<'a>(file: &RelPath, text: &'a SourceText, range: Range<usize>) -> Vec<Unit<'a>> {
@@ -107,6 +115,7 @@ mod tests {
             found,
             [("# why\n", ""), ("log(n)\n", ""), ("total = add(\n    a, 1)\n", "total = add(a,\n    2)\n")]
         );
+        assert_eq!(pieces("seen = 7\n", "total = add(a)\n", false).len(), 2, "strangers stay apart");
     }
 
     proptest! {
