@@ -1,9 +1,11 @@
 //! Things that go wrong around a job. Each ends in a true outcome, with the tree as it was and nothing left behind.
 
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Stdio};
 
+use redgreen_engine::Journal;
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::Value;
 
@@ -64,6 +66,24 @@ fn a_kill_while_a_patch_is_written_does_not_stop_it_halfway() {
 }
 
 #[test]
+fn a_renamed_program_stays_one_and_a_patch_that_is_gone_is_not_undone() {
+    let project = cart();
+    project.write("run.sh", "true\n");
+    fs::set_permissions(project.root.join("run.sh"), fs::Permissions::from_mode(0o755)).unwrap();
+    let (before, patch) = (project.tree(), project.outer.path().join("change.patch"));
+    let rename = "diff --git a/run.sh b/bin/start\nsimilarity index 100%\nrename from run.sh\nrename to bin/start\n";
+    fs::write(&patch, project.patch(&[("cart.py", Some(&CODE.replace('-', "+")))]).to_diff() + rename).unwrap();
+    project.run(&["verify", "--apply", "--patch", patch.to_str().unwrap()]).is("verified");
+    assert!(project.command(project.root.join("bin/start")).status().unwrap().success());
+    project.run(&["undo"]).is("undone");
+    assert!(project.tree() == before);
+
+    // As after a kill between the record and the first write.
+    Journal::open(&project.host()).unwrap().record(&project.root, &project.patch(&[("cart.py", None)])).unwrap();
+    project.run(&["undo"]).is("nothing_to_undo").says("not in cart.py");
+}
+
+#[test]
 fn input_past_a_limit_is_refused_with_its_remedy() {
     let project = cart();
     let (big, deep) = (project.outer.path().join("big"), "d/".repeat(300));
@@ -98,9 +118,10 @@ mod full {
     #[test]
     fn two_hundred_kills_leave_no_changed_tree_no_orphan_and_a_database_that_opens() {
         let kill_often = |seed: u64, project: Project| {
+            project.run(&["test"]).is("failing");
             let (before, started, mut random) = (project.tree(), Instant::now(), fastrand::Rng::with_seed(seed));
             project.run(&["fix", "--apply"]).is("verified");
-            let (after, seconds) = (project.tree(), started.elapsed().as_secs_f64());
+            let (after, mut seconds) = (project.tree(), started.elapsed().as_secs_f64());
             let (mut applied, mut finished) = (true, 0);
             for _ in 0..50 {
                 if applied {
@@ -111,12 +132,14 @@ mod full {
                 assert!(project.tree() == before);
                 let mut job = start(&project, &["fix", "--apply"]);
                 std::thread::sleep(Duration::from_secs_f64(seconds * random.f64()));
-                finished += usize::from(job.try_wait().unwrap().is_some());
+                // The machine may have been busier during the run that was timed.
+                let is_late = job.try_wait().unwrap().is_some();
+                (finished, seconds) = (finished + usize::from(is_late), seconds * if is_late { 0.9 } else { 1.0 });
                 kill(&project, job);
                 applied = project.tree() != before;
                 assert!(!applied || project.tree() == after);
             }
-            println!("{finished} of 50 had ended before their kill");
+            assert!(finished < 25, "{finished} of 50 had ended before their kill");
             eventually("the layers are freed", || {
                 project.run(&["clean"]).is("cleaned");
                 (layers(&project) == 0).then_some(())

@@ -296,32 +296,32 @@ mod tests {
     ];
 
     proptest! {
-            #![proptest_config(redgreen_fuzz::seeded(256))]
+        #![proptest_config(redgreen_fuzz::seeded(256))]
 
-            #[test]
-            fn a_mangled_diff_is_refused_or_can_be_written_again(diff in redgreen_fuzz::mangled(SAMPLES)) {
-                let read = |path: &RelPath| (path.as_str() == "m.py").then(|| b"a\nb\n"[..].into());
-                if let Ok(patch) = Patch::from_diff(diff.as_bytes(), &read) {
-                    let again = Patch::from_diff(patch.to_diff().as_bytes(), &read).map_err(|error| error.to_string());
-                    let texts = |patch: Patch| patch.files().map(|(file, it)| (file.clone(), it.after.clone())).collect::<Vec<_>>();
-                    prop_assert_eq!(again.map(texts), Ok(texts(patch)));
-                }
-            }
-
-    #[test]
-            fn a_patch_survives_being_written_and_read(name in "[a-z][a-z \"\u{e9}]{0,4}x", before in content(), after in content()) {
-                let file = RelPath::new(&name).unwrap();
-                let patch = Patch::from_iter([(file.clone(), FileChange::new(before.clone(), after))]);
-                prop_assume!(!patch.is_empty());
-                let read = Patch::from_diff(patch.to_diff().as_bytes(), &|path| before.clone().filter(|_| *path == file));
-                prop_assert_eq!(read.map_err(|error| error.to_string()), Ok(patch));
-            }
-
-            #[test]
-            fn no_text_makes_the_reader_panic(lines in "((--- a/m.py|\\+\\+\\+ b/m.py|@@ -[0-3],[0-3] \\+[0-3],[0-3] @@|[ +-][ab]|diff --git a/m.py b/m.py)\n){0,8}") {
-                if let Ok(patch) = Patch::from_diff(lines.as_bytes(), &|_| Some(b"a\nb\n"[..].into())) {
-                    prop_assert!(!patch.is_empty());
-                }
+        #[test]
+        fn a_mangled_diff_is_refused_or_can_be_written_again(diff in redgreen_fuzz::mangled(SAMPLES)) {
+            let read = |path: &RelPath| (path.as_str() == "m.py").then(|| b"a\nb\n"[..].into());
+            if let Ok(patch) = Patch::from_diff(diff.as_bytes(), &read) {
+                let again = Patch::from_diff(patch.to_diff().as_bytes(), &read).map_err(|error| error.to_string());
+                let texts = |patch: Patch| patch.files().map(|(file, it)| (file.clone(), it.after.clone())).collect::<Vec<_>>();
+                prop_assert_eq!(again.map(texts), Ok(texts(patch)));
             }
         }
+
+        #[test]
+        fn a_patch_survives_being_written_and_read(name in "[a-z][a-z \"\u{e9}]{0,4}x", before in content(), after in content()) {
+            let file = RelPath::new(&name).unwrap();
+            let patch = Patch::from_iter([(file.clone(), FileChange::new(before.clone(), after))]);
+            prop_assume!(!patch.is_empty());
+            let read = Patch::from_diff(patch.to_diff().as_bytes(), &|path| before.clone().filter(|_| *path == file));
+            prop_assert_eq!(read.map_err(|error| error.to_string()), Ok(patch));
+        }
+
+        #[test]
+        fn no_text_makes_the_reader_panic(lines in "((--- a/m.py|\\+\\+\\+ b/m.py|@@ -[0-3],[0-3] \\+[0-3],[0-3] @@|[ +-][ab]|diff --git a/m.py b/m.py)\n){0,8}") {
+            if let Ok(patch) = Patch::from_diff(lines.as_bytes(), &|_| Some(b"a\nb\n"[..].into())) {
+                prop_assert!(!patch.is_empty());
+            }
+        }
+    }
 }

@@ -1,13 +1,12 @@
-//! Housekeeping: what was detected and whether it starts, and freeing the cache.
+//! What was detected, and whether it starts.
 
 use redgreen_core::Outcome;
-use redgreen_core::words::{count, list};
+use redgreen_core::words::list;
 use redgreen_models::{Client, Mask};
-use redgreen_runners::RunRequest;
+use redgreen_runners::{RunRequest, RunnerError};
 
 use crate::session::Session;
-use crate::settings::cache_dir;
-use crate::{EngineError, Finished, Job, Journal};
+use crate::{EngineError, Finished, Journal};
 
 /// Tries each link: the sandbox, each runner and its worker with a selection that matches no test, the database, git and
 /// the model's settings.
@@ -27,10 +26,15 @@ pub(crate) fn doctor(session: &Session, finished: &mut Finished) -> Result<(), E
     }
     let warnings = &mut finished.report.warnings;
     let run = session.run(&request)?;
-    for test in request.tests.iter().flatten().filter(|_| run.left_out.is_empty()) {
-        if let Err(error) = session.suite.worker(&session.tree.patch, std::slice::from_ref(test), &session.job.cancel) {
-            session.job.cancel.check()?;
-            warnings.push(format!("The search will be slow, as no warm worker starts for {}: {error}.", test.file()));
+    for test in request.tests.iter().flatten() {
+        match session.suite.worker(&session.tree.patch, std::slice::from_ref(test), &session.job.cancel) {
+            // A project that cannot be run at all has been named by that run.
+            Ok(_) | Err(RunnerError::Setup(_) | RunnerError::MissingDependencies { .. }) => {}
+            Err(error) => {
+                session.job.cancel.check()?;
+                warnings
+                    .push(format!("The search will be slow, as no warm worker starts for {}: {error}.", test.file()));
+            }
         }
     }
     warnings.extend(run.left_out);
@@ -46,21 +50,5 @@ pub(crate) fn doctor(session: &Session, finished: &mut Finished) -> Result<(), E
     names.sort_unstable();
     names.dedup();
     finished.end(Outcome::Ready, format!("Ready: redgreen can start {} here. Next, run `redgreen test`.", list(names)));
-    Ok(())
-}
-
-pub(crate) fn clean(job: &Job, finished: &mut Finished) -> Result<(), EngineError> {
-    let cache = cache_dir(&job.host);
-    let kinds =
-        [("mirrors", "mirror"), ("clones", "leftover clone"), ("layers", "leftover layer"), ("reports", "page")];
-    let held = || kinds.map(|(dir, _)| std::fs::read_dir(cache.join(dir)).map_or(0, Iterator::count));
-    let (before, bytes, after) = (held(), redgreen_sandbox::clean(&cache), held());
-    let freed =
-        (0..kinds.len()).filter(|&at| before[at] > after[at]).map(|at| count(before[at] - after[at], kinds[at].1));
-    let reason = match list(freed) {
-        freed if freed.is_empty() => format!("There was nothing to free in {}.", cache.display()),
-        freed => format!("Freed {:.1} MB in {}: {freed}.", bytes as f64 / 1e6, cache.display()),
-    };
-    finished.end(Outcome::Cleaned, reason);
     Ok(())
 }

@@ -178,7 +178,7 @@ impl Job {
     fn perform(&self, task: Task, finished: &mut Finished) -> Result<(), EngineError> {
         match task {
             Task::Undo => apply::undo(self, finished),
-            Task::Clean => doctor::clean(self, finished),
+            Task::Clean => crate::clean::clean(self, finished),
             Task::Memory { clear } => crate::memory::manage(self, clear, finished),
             Task::Doctor => self.in_session(finished, doctor::doctor),
             Task::Test => self.in_session(finished, observe::test),

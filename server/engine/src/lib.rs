@@ -5,6 +5,7 @@
 
 mod apply;
 mod builds;
+mod clean;
 mod consult;
 mod denial;
 mod doctor;

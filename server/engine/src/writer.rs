@@ -8,21 +8,27 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::{Duration, SystemTime};
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
 
 use redgreen_core::words::list;
 use redgreen_core::{FileChange, Outcome, Patch, RelPath};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use tempfile::TempPath;
 
 use crate::EngineError;
 
 const FLAG: &str = "--write-patch";
+const TURN: Duration = Duration::from_secs(5);
 
 /// Lets this binary serve as the writer. In a writer it does not return.
 pub(crate) fn serve() {
     let mut args = std::env::args_os().skip(1);
     if args.next().is_none_or(|arg| arg != FLAG) {
         return;
+    }
+    for signal in [SIGHUP, SIGINT, SIGTERM] {
+        let _ = signal_hook::flag::register(signal, Arc::default());
     }
     let (root, mut input) = (PathBuf::from(args.next().unwrap_or_default()), Vec::new());
     let _ = io::stdin().read_to_end(&mut input);
@@ -47,14 +53,18 @@ pub(crate) fn write(root: &Path, patch: &Patch) -> Result<(), EngineError> {
     match output.status.code() {
         Some(0) => Ok(()),
         Some(code) if code == i32::from(Outcome::BadInput.exit_code()) => Err(EngineError::BadInput(said)),
-        Some(_) => Err(EngineError::Tool(said)),
-        None => Err(EngineError::Tool("the writer was killed; `redgreen undo` takes back what it wrote".to_owned())),
+        _ if !said.is_empty() => Err(EngineError::Tool(said)),
+        _ => Err(EngineError::Tool("the writer was killed; `redgreen undo` takes back what it wrote".to_owned())),
     }
 }
 
 fn write_here(root: &Path, patch: &Patch) -> Result<(), EngineError> {
-    // Two jobs take turns, where the file system has locks.
-    let _turn = File::open(root).and_then(|folder| folder.lock().map(|()| folder));
+    // Two jobs take turns. A lock that lasts is some other program's, and no reason to wait.
+    let (folder, started) = (File::open(root), Instant::now());
+    let is_taken = |folder: &File| matches!(folder.try_lock(), Err(fs::TryLockError::WouldBlock));
+    while folder.as_ref().is_ok_and(is_taken) && started.elapsed() < TURN {
+        std::thread::sleep(Duration::from_millis(10));
+    }
     let mut folders = Vec::new();
     let written = write_files(root, patch, &mut folders);
     if written.is_ok() {
@@ -65,6 +75,17 @@ fn write_here(root: &Path, patch: &Patch) -> Result<(), EngineError> {
     folders.sort();
     folders.iter().rev().for_each(|folder| drop(fs::remove_dir(folder)));
     written
+}
+
+/// Whether every file is still what the patch was made for.
+pub(crate) fn check_fit(root: &Path, patch: &Patch) -> Result<(), EngineError> {
+    let differs = |(file, change): &(&RelPath, &FileChange)| {
+        fs::read(file.under(root)).ok().as_deref() != change.before.as_deref()
+    };
+    match list(patch.files().filter(differs).map(|(file, _)| file)) {
+        moved if moved.is_empty() => Ok(()),
+        moved => Err(EngineError::BadInput(format!("{moved} changed since the proof; run it again"))),
+    }
 }
 
 /// `made` gets the folders that were missing.
@@ -78,13 +99,7 @@ fn write_files(root: &Path, patch: &Patch, made: &mut Vec<PathBuf>) -> Result<()
         made.extend(folders_of(root, file).filter(|folder| !folder.exists()));
         staged.push(stage(&file.under(root), change).map_err(|error| unwritable(file, error))?);
     }
-    let differs = |(file, change): &(&RelPath, &FileChange)| {
-        fs::read(file.under(root)).ok().as_deref() != change.before.as_deref()
-    };
-    let moved: Vec<&RelPath> = patch.files().filter(differs).map(|(file, _)| file).collect();
-    if !moved.is_empty() {
-        return Err(EngineError::BadInput(format!("{} changed since the proof; run it again", list(moved))));
-    }
+    check_fit(root, patch)?;
     let mut begun = Patch::default();
     let failure = patch.files().zip(staged).find_map(|((file, change), new)| {
         begun.push(file.clone(), change.clone());

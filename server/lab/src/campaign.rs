@@ -124,13 +124,14 @@ impl Campaign {
                 is_minimal,
                 rank: rank(&report, &trees.fault),
                 stats: report.stats,
+                targets: report.targets,
                 reason: report.reason,
             });
             keep(record)?;
         }
-        let diff = record.attempt.as_ref().and_then(|attempt| attempt.patch.as_ref());
-        if let Some(diff) = diff.filter(|_| record.score.is_none() && wants(Phase::Score)) {
-            record.score = Some(score(driver, target, &self.trees(target)?, &replay, diff)?);
+        if let Some(attempt) = record.attempt.as_ref().filter(|_| record.score.is_none() && wants(Phase::Score)) {
+            let score = |diff| score(driver, target, &self.trees(target)?, (&replay, &attempt.targets), diff);
+            record.score = attempt.patch.as_deref().map(score).transpose()?;
         }
         Ok(())
     }

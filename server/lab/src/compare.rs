@@ -5,11 +5,11 @@ use redgreen_core::words::count;
 use crate::record::{Finding, name};
 use crate::summary::{Row, Summary, table};
 
-/// Markdown, and whether no target has got worse.
+/// Markdown, and whether they have a target in common and none has got worse.
 pub fn compare(before: &Summary, after: &Summary) -> (String, bool) {
     let earlier = |new: &Row| before.targets.iter().find(|old| old.record.id == new.record.id);
     let pairs: Vec<(&Row, &Row)> = after.targets.iter().filter_map(|new| Some((earlier(new)?, new))).collect();
-    let mut is_well = true;
+    let mut is_well = !pairs.is_empty();
     let changes = pairs.iter().filter_map(|(old, new)| {
         let change = match (merit(old).cmp(&merit(new)), findings(old) == findings(new)) {
             (std::cmp::Ordering::Less, _) => "better",

@@ -25,7 +25,7 @@ pub const STEPS: [(Step, &str); 8] = [
     (Step::Exact, "they fail with the same fingerprints each time on the affected one, and never on the fixed one"),
     (Step::Minimized, "`fix` offers a patch for the findings, of which every hunk is needed"),
     (Step::Fixed, "that patch is correct: it is the upstream fix, or behaves like it"),
-    (Step::Guarded, "in a new run of the suite with the patch, nothing fails that passes on the fixed revision"),
+    (Step::Guarded, "in a new run of the suite with the patch, the findings pass and nothing new fails"),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -84,8 +84,8 @@ pub struct Replay {
     pub reached: Option<Step>,
     pub blocker: Option<Blocker>,
     pub findings: Vec<Finding>,
-    /// The tests that fail on the fixed revision too.
-    pub already_failing: Vec<TestId>,
+    /// All that fail on the affected revision.
+    pub failing: Vec<TestId>,
 }
 
 /// What `fix` has come to.
@@ -94,6 +94,8 @@ pub struct Attempt {
     pub outcome: Outcome,
     pub reason: String,
     pub patch: Option<String>,
+    /// The tests that the patch is said to turn green.
+    pub targets: Vec<TestId>,
     /// The patch turns every finding green, and has no needless hunk.
     pub is_minimal: bool,
     /// The place of the faulty function among the suspects' functions, from 1.
@@ -116,7 +118,7 @@ pub enum Verdict {
 pub struct Score {
     pub verdict: Verdict,
     pub detail: String,
-    /// The tests that fail with the patch and pass on the fixed revision.
+    /// The tests that fail with the patch, although it was said to fix them or they passed without it.
     pub broken: Vec<TestId>,
 }
 
@@ -142,7 +144,7 @@ impl Record {
     }
 
     pub fn is_correct(&self) -> bool {
-        self.score.as_ref().is_some_and(|score| score.verdict != Verdict::Review)
+        self.score.as_ref().is_some_and(|score| score.verdict != Verdict::Review && score.broken.is_empty())
     }
 
     /// The last step that it has reached, and what keeps it from the next.
@@ -151,18 +153,18 @@ impl Record {
             Some(self.obstacle.clone().unwrap_or_else(|| Blocker::reach(format!("the phase `{phase}` has not run"))))
         };
         let (exact, minimized) = (Some(Step::Exact), Some(Step::Minimized));
-        match (&self.replay, &self.attempt, &self.score) {
+        let (reached, blocker) = match (&self.replay, &self.attempt, &self.score) {
             (None, ..) => (None, pending("replay")),
             (Some(replay), ..) if replay.blocker.is_some() => (replay.reached, replay.blocker.clone()),
             (_, None, _) => (exact, pending("fix")),
             (_, Some(attempt), _) if !attempt.is_minimal => (exact, Some(Blocker::reach(&attempt.reason))),
             (.., None) => (minimized, pending("score")),
             (.., Some(score)) if score.verdict == Verdict::Review => (minimized, Some(Blocker::reach(&score.detail))),
-            (.., Some(score)) => match score.broken.first() {
-                Some(test) => (Some(Step::Fixed), Some(Blocker::tool(format!("{test} fails with the patch")))),
-                None => (Some(Step::Guarded), None),
-            },
-        }
+            (.., Some(score)) => (Some(if score.broken.is_empty() { Step::Guarded } else { Step::Fixed }), None),
+        };
+        // A proof that has missed a regression is the worst news, wherever the target has stopped.
+        let broken = self.score.as_ref().and_then(|score| score.broken.first());
+        (reached, broken.map(|test| Blocker::tool(format!("{test} fails with the patch"))).or(blocker))
     }
 }
 

@@ -19,7 +19,6 @@ pub fn replay(driver: &Driver, target: &Target, trees: &Trees) -> Result<Replay,
     let stop =
         |replay: Replay, reached, why: String| Ok(Replay { reached, blocker: Some(Blocker::target(why)), ..replay });
     let fixed = driver.test(&trees.fixed, [])?;
-    replay.already_failing = fixed.failures.iter().map(|failure| failure.id.clone()).collect();
     let is_new = |failure: &&Failure| !fixed.failures.iter().any(|old| old.id == failure.id);
     let mut affected = driver.test(&trees.affected, [])?;
     for _ in (1..FLAKY_TRIES).filter(|_| matches!(target.bug, Bug::Planted(Defect::Flaky, _))) {
@@ -27,6 +26,7 @@ pub fn replay(driver: &Driver, target: &Target, trees: &Trees) -> Result<Replay,
             affected = driver.test(&trees.affected, [])?;
         }
     }
+    replay.failing = affected.failures.iter().map(|failure| failure.id.clone()).collect();
     if affected.failures.is_empty() {
         return stop(replay, None, "no test fails on the affected revision".to_owned());
     }

@@ -14,15 +14,21 @@ use crate::manifest::Target;
 use crate::record::{Blocker, Replay, Score, Verdict, name};
 use crate::trees::{Revision, Trees};
 
-/// Agreement on fewer inputs says too little.
-const MIN_INPUTS: usize = 10;
+/// Many inputs change nothing or are refused at once, so only different results count. Fewer than this say too little.
+const MIN_RESULTS: usize = 5;
 const MAX_TEST_FILES: usize = 3;
 
-pub fn score(driver: &Driver, target: &Target, trees: &Trees, replay: &Replay, diff: &str) -> Result<Score, Blocker> {
+pub fn score(
+    driver: &Driver,
+    target: &Target,
+    trees: &Trees,
+    (replay, claimed): (&Replay, &[TestId]),
+    diff: &str,
+) -> Result<Score, Blocker> {
     let patch = Patch::from_diff(diff.as_bytes(), &|file| trees.affected.read(file));
     let patched = trees.affected.with(&patch.map_err(|error| Blocker::tool(error.to_string()))?);
     let failures = driver.test(&patched, [])?.failures.into_iter().map(|failure| failure.id);
-    let broken = failures.filter(|id| !replay.already_failing.contains(id)).collect();
+    let broken = failures.filter(|id| claimed.contains(id) || !replay.failing.contains(id)).collect();
     let files: BTreeSet<RelPath> = patched.sources().into_iter().chain(trees.fixed.sources()).collect();
     let is_same = |file: &RelPath| {
         patched.read(file) == trees.fixed.read(file) || code(&patched, file) == code(&trees.fixed, file)
@@ -62,7 +68,7 @@ fn behaviour(
         }
     }
     let files: BTreeSet<RelPath> = replay.findings.iter().map(|finding| finding.test.file()).collect();
-    let mut agreeing = 0;
+    let mut agreed = BTreeSet::new();
     for source in files.iter().take(MAX_TEST_FILES).filter_map(|file| sides[0].source(file)) {
         let (text, inputs) = vary(&source, &|test| is_finding(test, replay));
         let observe = |side: &Revision| {
@@ -77,17 +83,18 @@ fn behaviour(
             let (ours, theirs) = (&ours[number], &theirs[number]);
             if let Some(test) = ours.keys().chain(theirs.keys()).find(|test| ours.get(*test) != theirs.get(*test)) {
                 let [ours, theirs] =
-                    [ours, theirs].map(|it| it.get(test).map_or("a pass".to_owned(), |it| brief(it, 100)));
+                    [ours, theirs].map(|it| it.get(test).map_or("a pass".to_owned(), |(result, _)| brief(result, 100)));
                 return review(format!("`{}` gives {ours}, and with the upstream fix {theirs}", input.text));
             }
-            agreeing += 1;
+            agreed.extend(theirs.values().map(|(result, _)| result.clone()));
         }
     }
-    match agreeing >= MIN_INPUTS {
-        true => Ok((Verdict::Alike, format!("it behaves like the upstream fix on {agreeing} generated inputs"))),
-        false => {
-            review(format!("it is not the upstream fix, and only {} could be generated", count(agreeing, "input")))
+    let results = count(agreed.len(), "different result");
+    match agreed.len() >= MIN_RESULTS {
+        true => {
+            Ok((Verdict::Alike, format!("it agrees with the upstream fix on generated inputs that give {results}")))
         }
+        false => review(format!("it is not the upstream fix, and the generated inputs give only {results}")),
     }
 }
 
@@ -98,11 +105,14 @@ fn is_finding(test: Node, replay: &Replay) -> bool {
     name.is_some_and(|name| replay.findings.iter().any(|finding| finding.test.family().ends_with(name)))
 }
 
+/// What each test gave, and at which line.
+type Results = BTreeMap<TestId, (String, u32)>;
+
 /// For each input, how its tests have failed. `None` if the file has not loaded.
-fn results(failures: &[Failure], inputs: &[Input], dir: &str) -> Option<Vec<BTreeMap<TestId, String>>> {
+fn results(failures: &[Failure], inputs: &[Input], dir: &str) -> Option<Vec<Results>> {
     let of = |input: &Input| {
         let own = failures.iter().filter(|failure| input.lines.contains(&failure.line));
-        own.map(|failure| (failure.id.clone(), outcome(failure).replace(dir, ""))).collect()
+        own.map(|failure| (failure.id.clone(), (outcome(failure).replace(dir, ""), failure.line))).collect()
     };
     failures.iter().all(|failure| failure.id.name().is_some()).then(|| inputs.iter().map(of).collect())
 }
@@ -111,5 +121,5 @@ fn results(failures: &[Failure], inputs: &[Input], dir: &str) -> Option<Vec<BTre
 fn outcome(failure: &Failure) -> String {
     let is_value = failure.kind.contains("Assertion") || failure.actual.is_some();
     let value = failure.actual.as_ref().map_or_else(|| brief(&failure.message, 300), String::clone);
-    format!("{} at line {}", if is_value { &value } else { &failure.kind }, failure.line)
+    if is_value { value } else { failure.kind.clone() }
 }

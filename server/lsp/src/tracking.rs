@@ -43,11 +43,11 @@ impl Workspace {
         })
         .hearing(move |workspace, sight| workspace.take_sight(&sight, &snapshot))
         .then(move |workspace, news| {
-            if must_run || news == Some(true) {
+            // If no worker was waiting, the next one would take the edit for how things have always been.
+            if must_run || news != Some(false) {
                 workspace.run_urgent(trigger);
-            } else if !workspace.prove_after_typing() && news.is_none() {
-                // No worker was waiting, and the next one would take the edit for how things have always been.
-                workspace.run_urgent(trigger);
+            } else {
+                workspace.prove_after_typing();
             }
         });
     }
@@ -161,12 +161,11 @@ impl Workspace {
         }));
     }
 
-    /// Returns whether there was a withdrawn fix to prove.
-    fn prove_after_typing(&mut self) -> bool {
+    /// Proves a withdrawn fix again, if it still applies.
+    fn prove_after_typing(&mut self) {
         let fix = self.findings.fix.as_ref().filter(|fix| !fix.is_current(&self.files));
-        let Some(patch) = fix.and_then(|fix| fix.rebased(&self.files)) else { return false };
+        let Some(patch) = fix.and_then(|fix| fix.rebased(&self.files)) else { return };
         let prove = Run::new(Task::Verify(Proposal::Patch(patch)), Vec::new(), false);
         self.start(Run { adopt: Adopt::GoodNews, ..prove });
-        true
     }
 }

@@ -190,7 +190,7 @@ proptest! {
         }
     }
 
-#[test]
+    #[test]
     fn any_text_gives_a_verdict_or_a_test_that_parses(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..30)) {
         for project in [PYTHON, NODE, JAVA] {
             let Ok(file) = draft(project, &format!("label(0) fails\n{}", pieces.concat())) else { continue };

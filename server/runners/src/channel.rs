@@ -139,29 +139,29 @@ mod tests {
     ];
 
     proptest! {
-            #![proptest_config(redgreen_fuzz::seeded(256))]
+        #![proptest_config(redgreen_fuzz::seeded(256))]
 
-            #[test]
-            fn a_mangled_message_names_no_file_outside_the_tree(line in redgreen_fuzz::mangled(SAMPLES)) {
-                let files: Vec<RelPath> = match parse(&line) {
-                    Some(Message::Result(result)) => {
-                        prop_assert!(result.id.as_str().starts_with(result.id.family()) && result.seconds <= 1e6);
-                        let frames = result.frames().iter().map(|frame| &frame.file);
-                        result.coverage.files().map(|(file, _)| file).chain(frames).cloned().chain([result.id.file()]).collect()
-                    }
-                    Some(Message::Loaded { files, .. }) => files,
-                    Some(Message::LoadCoverage { coverage }) => coverage.files().map(|(file, _)| file.clone()).collect(),
-                    _ => Vec::new(),
-                };
-                prop_assert!(files.iter().all(|file| !file.as_str().starts_with('/') && file.parts().all(|part| part != "..")));
-            }
-
-    #[test]
-            fn lines_do_not_depend_on_how_the_bytes_arrive(text in "[a\u{e9}\n]{0,40}", size in 1..8usize) {
-                let mut lines = Lines::default();
-                let pieces: Vec<String> = text.as_bytes().chunks(size).flat_map(|chunk| lines.push(chunk)).collect();
-                let whole = text.rsplit_once('\n').map(|(whole, _)| whole.split('\n').collect::<Vec<_>>());
-                prop_assert_eq!(pieces, whole.unwrap_or_default());
-            }
+        #[test]
+        fn a_mangled_message_names_no_file_outside_the_tree(line in redgreen_fuzz::mangled(SAMPLES)) {
+            let files: Vec<RelPath> = match parse(&line) {
+                Some(Message::Result(result)) => {
+                    prop_assert!(result.id.as_str().starts_with(result.id.family()) && result.seconds <= 1e6);
+                    let frames = result.frames().iter().map(|frame| &frame.file);
+                    result.coverage.files().map(|(file, _)| file).chain(frames).cloned().chain([result.id.file()]).collect()
+                }
+                Some(Message::Loaded { files, .. }) => files,
+                Some(Message::LoadCoverage { coverage }) => coverage.files().map(|(file, _)| file.clone()).collect(),
+                _ => Vec::new(),
+            };
+            prop_assert!(files.iter().all(|file| !file.as_str().starts_with('/') && file.parts().all(|part| part != "..")));
         }
+
+        #[test]
+        fn lines_do_not_depend_on_how_the_bytes_arrive(text in "[a\u{e9}\n]{0,40}", size in 1..8usize) {
+            let mut lines = Lines::default();
+            let pieces: Vec<String> = text.as_bytes().chunks(size).flat_map(|chunk| lines.push(chunk)).collect();
+            let whole = text.rsplit_once('\n').map(|(whole, _)| whole.split('\n').collect::<Vec<_>>());
+            prop_assert_eq!(pieces, whole.unwrap_or_default());
+        }
+    }
 }

@@ -130,7 +130,7 @@ impl Cold<'_> {
             }
             self.cancel.check()?;
             if progress.collected.len().max(run.results.len()) > MAX_TESTS {
-                let remedy = "choose some with --test, or with `command` or `folders` in redgreen.toml";
+                let remedy = "choose some with `command` or `folders` in redgreen.toml";
                 return Err(RunnerError::Settings(format!("there are more than {MAX_TESTS} tests; {remedy}")));
             }
             // Loading a file can take long on a cold cache, however quick its tests are.

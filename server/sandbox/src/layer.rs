@@ -133,16 +133,17 @@ impl Layer {
         let (home, tmp) = (self.dir.join("home"), self.dir.join("tmp"));
         let mut command = command.clone();
         let (exceptions, tasks) = (&self.sandbox.exceptions, self.dir.join("tasks"));
+        let routes = if access.network { routes::variables(&self.sandbox.host) } else { Default::default() };
         let inherited = self.sandbox.host.inherited(&exceptions.variables);
-        let mut env: Vec<_> = inherited.map(|(name, value)| (name.clone(), value.into())).collect();
-        let routes = access.network.then(|| routes::variables(&self.sandbox.host));
-        env.extend(routes.into_iter().flatten().map(|(name, value)| (name, value.into())));
+        // A variable that the user has allowed keeps its login.
+        let mut env: Vec<_> =
+            routes.iter().chain(inherited).map(|(name, value)| (name.clone(), value.into())).collect();
         env.push(("HOME".to_owned(), home.clone().into()));
         env.push(("TMPDIR".to_owned(), if self.sandbox.has_namespaces() { "/tmp".into() } else { tmp.clone().into() }));
         command.env = env.into_iter().chain(command.env).collect();
 
         let mut mounts = vec![Mount::Write { from: tmp, at: "/tmp".into() }];
-        mounts.extend(self.outside_mounts(access));
+        mounts.extend(self.outside_mounts(access.read.iter().cloned().chain(routes::files(&routes))));
         mounts.extend(self.tree_mounts.iter().cloned());
         mounts.extend([Mount::write(&home), Mount::write(&self.paths.scratch)]);
         mounts.push(if self.paths.cache_is_writable {
@@ -186,10 +187,9 @@ impl Layer {
     }
 
     /// Toolchains, and the parts of the repository that lie outside the workspace.
-    fn outside_mounts(&self, access: &Access) -> Vec<Mount> {
+    fn outside_mounts(&self, asked: impl Iterator<Item = PathBuf>) -> Vec<Mount> {
         let (host, workspace) = (&self.sandbox.host, self.mirror.root());
-        let asked = access.read.iter().chain(&self.sandbox.exceptions.folders).cloned();
-        let asked = asked.chain(routes::files(host).filter(|_| access.network));
+        let asked = asked.chain(self.sandbox.exceptions.folders.iter().cloned());
         let mut wanted: Vec<PathBuf> = repository_dirs(workspace).into_iter().chain(asked).collect();
         wanted.extend(wanted.clone().iter().filter_map(|path| path.canonicalize().ok()));
         wanted.retain(|path| path.is_absolute() && !path.starts_with(workspace) && !host.is_private(path));

@@ -6,39 +6,51 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use crate::Host;
+use crate::{Host, read_text};
 
-const NPM_REGISTRY: &str = "NPM_CONFIG_REGISTRY";
-const ADDRESSES: [&str; 4] = ["HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", NPM_REGISTRY];
+/// Of pip's other variables some are secrets, and none is needed to find a package.
+#[rustfmt::skip]
+const ADDRESSES: [&str; 9] = [
+    "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "NPM_CONFIG_REGISTRY", "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_NO_INDEX",
+    "PIP_PROXY", "PIP_TRUSTED_HOST",
+];
 /// These name files or folders that an installer must be able to read.
 const FILES: [&str; 6] =
     ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "PIP_CERT", "PIP_FIND_LINKS", "PIP_CONSTRAINT"];
 
 pub(crate) fn variables(host: &Host) -> BTreeMap<String, String> {
     let is_route = |name: &str| {
-        let name = name.to_uppercase();
-        name.starts_with("PIP_") || ADDRESSES.contains(&&*name) || FILES.contains(&&*name)
+        let is_scoped = name.starts_with("npm_config_@") && name.ends_with(":registry");
+        is_scoped || ADDRESSES.iter().chain(&FILES).any(|route| route.eq_ignore_ascii_case(name))
     };
-    let set = host.env.iter().filter(|(name, _)| is_route(name));
-    let mut routes: BTreeMap<String, String> = set.map(|(name, value)| (name.clone(), without_login(value))).collect();
-    if !routes.keys().any(|name| name.eq_ignore_ascii_case(NPM_REGISTRY)) {
-        let npmrc = std::fs::read_to_string(host.home().join(".npmrc")).unwrap_or_default();
-        let registry = npmrc.lines().filter_map(|line| line.split_once('=')).find(|(key, _)| key.trim() == "registry");
-        routes.extend(registry.map(|(_, url)| (NPM_REGISTRY.to_lowercase(), without_login(url.trim()))));
-    }
-    routes
+    let is_unset = |(name, _): &(String, String)| !host.env.keys().any(|set| set.eq_ignore_ascii_case(name));
+    let all = configured(host).into_iter().filter(is_unset).chain(host.env.clone());
+    all.filter(|(name, _)| is_route(name)).map(|(name, value)| (name, without_login(&value))).collect()
 }
 
-pub(crate) fn files(host: &Host) -> impl Iterator<Item = PathBuf> {
-    let values = FILES.into_iter().filter_map(|name| host.var(name));
-    values.flat_map(|value| value.split_whitespace().chain([value])).map(PathBuf::from).filter(|path| path.exists())
+/// The settings of npm and pip in the home folder, which a run does not see, each as its variable. The last one counts.
+fn configured(host: &Host) -> Vec<(String, String)> {
+    let settings = |file: PathBuf| {
+        let pair = |(key, value): (&str, &str)| (key.trim().to_owned(), value.trim().to_owned());
+        read_text(&file).lines().filter_map(|line| line.split_once('=')).map(pair).collect::<Vec<_>>()
+    };
+    let npm = settings(host.home().join(".npmrc")).into_iter().map(|(key, value)| (format!("npm_config_{key}"), value));
+    let files = [host.home().join(".pip/pip.conf"), host.xdg("XDG_CONFIG_HOME", ".config").join("pip/pip.conf")];
+    let pip = files.into_iter().chain(host.var("PIP_CONFIG_FILE").map(PathBuf::from)).flat_map(settings);
+    npm.chain(pip.map(|(key, value)| (format!("PIP_{}", key.replace('-', "_").to_uppercase()), value))).collect()
 }
 
-fn without_login(addresses: &str) -> String {
+pub(crate) fn files(routes: &BTreeMap<String, String>) -> impl Iterator<Item = PathBuf> {
+    let values = FILES.into_iter().filter_map(|name| routes.get(name));
+    values.flat_map(|value| value.split_whitespace().chain([&**value])).map(PathBuf::from).filter(|path| path.exists())
+}
+
+pub fn without_login(addresses: &str) -> String {
     let bare = |address: &str| {
         let (scheme, rest) = address.split_at(address.find("://").map_or(0, |at| at + 3));
-        let authority = rest.split('/').next().unwrap_or_default();
-        format!("{scheme}{}", &rest[authority.rfind('@').map_or(0, |at| at + 1)..])
+        // A password may hold a slash, and an @ behind one starts the scope of a package.
+        let login = rest.rmatch_indices('@').find(|(at, _)| !rest[..*at].ends_with('/') && !address.starts_with('/'));
+        format!("{scheme}{}", &rest[login.map_or(0, |(at, _)| at + 1)..])
     };
     addresses.split_inclusive(char::is_whitespace).map(bare).collect()
 }
@@ -49,17 +61,32 @@ mod tests {
 
     #[test]
     fn a_route_loses_its_login_and_keeps_its_host() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = folder.path().to_str().unwrap();
         let rows = [
             (
                 "PIP_EXTRA_INDEX_URL",
-                "https://me:p@ss@a.invalid/x https://t@b.invalid",
+                "https://me:p@s/s@a.invalid/x https://t@b.invalid",
                 "https://a.invalid/x https://b.invalid",
             ),
             ("https_proxy", "me:secret@proxy.invalid:3128", "proxy.invalid:3128"),
             ("npm_config_registry", "https://a.invalid/@scope/", "https://a.invalid/@scope/"),
         ];
-        let given = rows.iter().map(|(name, value, _)| (*name, *value)).chain([("NPM_TOKEN", "secret")]);
+        let given = rows.iter().map(|(name, value, _)| (*name, *value)).chain([
+            ("NPM_TOKEN", "secret"),
+            ("PIP_PASSWORD", "secret"),
+            ("HOME", home),
+        ]);
         let host = Host { env: given.map(|(name, value)| (name.to_owned(), value.to_owned())).collect() };
         assert_eq!(variables(&host), rows.map(|(name, _, want)| (name.to_owned(), want.to_owned())).into());
+
+        let npmrc =
+            "registry=https://old.invalid\n@shop:registry = https://me:p@c.invalid\n//c.invalid/:_authToken=secret";
+        std::fs::write(folder.path().join(".npmrc"), npmrc).unwrap();
+        std::fs::create_dir(folder.path().join(".pip")).unwrap();
+        std::fs::write(folder.path().join(".pip/pip.conf"), "[global]\r\nindex-url = https://d.invalid\r\n").unwrap();
+        let routes = variables(&host);
+        let found = ["npm_config_registry", "npm_config_@shop:registry", "PIP_INDEX_URL"].map(|name| &*routes[name]);
+        assert_eq!((found, routes.len()), ([rows[2].2, "https://c.invalid", "https://d.invalid"], 5));
     }
 }

@@ -63,7 +63,7 @@ fn the_commit_is_found_in_few_runs_past_commits_that_do_not_build() {
     let json = reverted(&project);
     let change = &json["breaking_change"];
     assert_eq!((&change["commit"]["id"], &change["locations"][0]["line"]), (&culprit.into(), &162.into()));
-    assert!(change["runs"].as_u64() <= Some(16), "{change:#}");
+    assert!(change["runs"].as_u64().unwrap() <= 16, "{change:#}");
     assert_eq!(json["expectation"]["title"], "Update the expectation from [93, 31] to [7, 7]");
     assert_eq!(json["hypotheses"][0]["status"], "confirmed");
     assert!(json["suspects"][0]["evidence"].as_array().unwrap().iter().any(|it| it["kind"] == "history"));
@@ -116,4 +116,22 @@ fn a_change_to_the_test_is_named_and_never_reverted() {
     project.write("test_m.py", "def test_m():\n    assert len('a') == 2\n");
     let ran = project.run(&["fix"]).is("no_fix");
     assert_eq!(ran.json["breaking_change"]["locations"][0]["file"], "test_m.py");
+}
+
+#[test]
+fn without_a_green_state_the_latest_commit_still_raises_its_line() {
+    let code = |step: &str| format!("def first(n):\n    return n * 2\n\n\ndef second(n):\n    return n {step}\n");
+    let test = "from m import first, second\n\n\ndef test_m():\n    assert str(first(2) + second(2)) == 'never'\n";
+    let project = Project::new(&[("m.py", &code("* 2")), ("test_m.py", test)]);
+    project.commit();
+    commit(&project, "m.py", &code("* 3"));
+    let json = project.run(&["explain", "--budget", "1"]).is("explained").json;
+    let best = &json["suspects"][0];
+    assert!(best["function"] == "second" && best["evidence"].to_string().contains("last changed by"), "{json:#}");
+    let confidences = json["hypotheses"].as_array().unwrap().iter().map(|it| it["confidence"].as_f64().unwrap());
+    assert_eq!(
+        confidences.clone().filter(|it| (0.1..0.95).contains(it)).count(),
+        confidences.count().max(3),
+        "{json:#}"
+    );
 }

@@ -62,5 +62,5 @@ fn a_rewrite_is_taken_back_in_one_piece_and_the_lines_beside_it_stay() {
         project.read("m.py"),
         format!("{head}    size = len(text)\n{old}").replace("    return", "    print(size)\n    return")
     );
-    assert!(ran.json["breaking_change"]["runs"].as_u64() <= Some(10), "{:#}", ran.json);
+    assert!(ran.json["breaking_change"]["runs"].as_u64().unwrap() <= 10, "{:#}", ran.json);
 }

@@ -142,3 +142,13 @@ fn a_file_that_changes_on_disk_takes_its_fix_along() {
     project.write("calc.py", FIXED.replace("a + b", "b + a"));
     client.sees(&[]);
 }
+
+#[test]
+fn a_fix_of_high_risk_says_so_and_is_not_preferred() {
+    let project = Project::new(&[("payment.py", BROKEN), ("test_calc.py", &TESTS.replace("calc", "payment"))]);
+    let mut client = Client::start(&project, Value::Null);
+    client.open("payment.py");
+    client.until("the fix", |client| client.marks().contains(&"payment.py:1 verified-fix".to_owned()));
+    let fix = client.quick_fix("payment.py", 1).unwrap();
+    assert!(fix["title"].as_str().unwrap().ends_with("(high risk)") && fix["isPreferred"] != true, "{fix:#}");
+}

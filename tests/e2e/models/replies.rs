@@ -288,7 +288,7 @@ proptest! {
         }
     }
 
-#[test]
+    #[test]
     fn no_jumble_of_marks_panics_or_loses_a_secret(lines in prop::collection::vec(prop::sample::select(&PIECES[..]), 0..12)) {
         for text in outcome(&FILES, &lines.join("\n")).unwrap_or_default().values() {
             prop_assert!(!text.contains("[redacted]"));

@@ -106,3 +106,17 @@ fn failures_are_told_apart_and_work_done_in_a_describe_is_searched() {
     let ran = project.run(&["fix", "--budget", "20"]).is("partial").says("old");
     assert_eq!(ran.added(), ["return price + tax;", "return Math.max(a, b);"]);
 }
+
+#[test]
+fn a_slip_behind_a_module_mock_is_fixed() {
+    let test = "import { mock, test } from 'node:test';\nimport { equal } from 'node:assert';\n\
+        mock.module('./tax.mjs', { namedExports: { tax: () => 10 } });\n\
+        test('total', async () => equal((await import('./cart.mjs')).total(100), 110));\n";
+    let project = Project::new(&[
+        ("package.json", r#"{"scripts": {"test": "node --experimental-test-module-mocks --test"}}"#),
+        ("tax.mjs", "export const tax = () => 0;\n"),
+        ("cart.mjs", "import { tax } from './tax.mjs';\nexport function total(price) {\n  return price - tax();\n}\n"),
+        ("cart.test.mjs", test),
+    ]);
+    assert_eq!(equip(project, "node").run(&["fix"]).is("verified").added(), ["return price + tax();"]);
+}

@@ -2,8 +2,11 @@
 
 use std::io::Write;
 
+use serde_json::{Value, json};
+
 use super::{host_server, sandboxes};
 use crate::support::Project;
+use crate::support::client::Client;
 
 const NEEDS: &str = r#"import os, socket
 
@@ -60,4 +63,20 @@ fn an_exception_is_for_one_project_and_never_for_keys() {
     project.run(&["test"]).is("failing");
     let project = project.configured(&format!("[allow.{own:?}]\nfolders = ['~/.ssh']"));
     project.run(&["test"]).is("bad_input").says("name a narrower folder");
+}
+
+#[test]
+fn an_unasked_run_gets_no_port_and_needs_the_full_sandbox() {
+    let (_server, port) = host_server();
+    let test = format!("import socket\ndef test_port():\n    socket.create_connection(('127.0.0.1', {port}))\n");
+    for (isolation, unasked) in [("bubblewrap", "test_port fails"), ("landlock", "only in a full sandbox")] {
+        let project = Project::new(&[("test_port.py", &test)]);
+        let settings = format!("isolation = '{isolation}'\n[allow.{:?}]\nports = [{port}]", project.root);
+        let project = project.configured(&settings);
+        let mut client = Client::start(&project, Value::Null);
+        client.open("test_port.py");
+        client.hears(unasked);
+        client.command("runTests", json!([]));
+        client.hears("1 test passes");
+    }
 }

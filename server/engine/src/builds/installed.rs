@@ -21,16 +21,12 @@ pub(super) struct Package {
 }
 
 fn entries(dir: &Path) -> Vec<(String, PathBuf)> {
-    let items = std::fs::read_dir(dir).into_iter().flatten().flatten();
-    let mut all: Vec<_> = items.map(|item| (item.file_name().to_string_lossy().into_owned(), item.path())).collect();
-    all.sort();
-    all
+    let named = |path: PathBuf| (path.file_name().unwrap_or_default().to_string_lossy().into_owned(), path);
+    redgreen_sandbox::entries(dir).into_iter().map(named).collect()
 }
 
-/// Empty unless it is a plain file, since a project could put a pipe there.
 fn read(path: &Path) -> Vec<u8> {
-    let is_plain = path.metadata().is_ok_and(|meta| meta.is_file() && meta.len() < 32 << 20);
-    is_plain.then(|| std::fs::read(path).ok()).flatten().unwrap_or_default()
+    redgreen_sandbox::read_plain(path, 32 << 20).unwrap_or_default()
 }
 
 /// For Python and Node.js. Those of the lock file come first.

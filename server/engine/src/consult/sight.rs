@@ -14,9 +14,8 @@ use redgreen_runners::Role;
 use redgreen_syntax::{Kind, Language, Node};
 
 use crate::session::Session;
+use crate::tree::MAX_SOURCE_BYTES;
 
-/// A larger file is data or generated.
-const MAX_BYTES: usize = 2 << 20;
 const KEY_WORDS: [&str; 5] = ["secret", "credential", "password", "id_rsa", "id_ed25519"];
 const KEY_EXTENSIONS: [&str; 7] = ["env", "pem", "key", "p12", "jks", "tfvars", "tfstate"];
 
@@ -53,7 +52,7 @@ impl<'a> Sight<'a> {
 
     /// Not masked, and not checked against [`Sight::files`].
     fn raw(&self, file: &RelPath) -> Option<SourceText> {
-        let bytes = self.session.tree.read(file).filter(|bytes| bytes.len() <= MAX_BYTES)?;
+        let bytes = self.session.tree.read(file).filter(|bytes| bytes.len() <= MAX_SOURCE_BYTES)?;
         Some(SourceText::decode(&bytes)).filter(|text| !text.as_str().contains('\0'))
     }
 

@@ -15,8 +15,8 @@ use crate::EngineError;
 use crate::pieces::{Piece, assemble, hunks, lines_of, reduce};
 use crate::tree::parse;
 
-/// Hunks of more statements than this are a rewrite. A mix of its old and new statements may pass the tests, but it takes
-/// a run for each to find, and is code that nobody wrote.
+/// A change in which more statements than this have no look-alike on the other side is a rewrite. A mix of its old and new
+/// statements may pass the tests, but it takes a run for each to find, and is code that nobody wrote.
 const REWRITE: usize = 6;
 
 /// Patches of the red state that take a part of the change back.
@@ -27,7 +27,7 @@ pub(super) struct Culprit {
     pub hunks: Patch,
     /// How many hunks there were to choose from.
     pub among: usize,
-    /// There was time to narrow it all the way.
+    /// There was time to show that each of those hunks is needed.
     pub is_minimal: bool,
 }
 
@@ -74,8 +74,10 @@ pub(super) fn narrow(
         let source = sources.get(&piece.file).and_then(Option::as_ref);
         source.zip(piece.edit.as_ref()).is_some_and(|(source, edit)| statements::removes_an_aside(source, edit))
     };
-    let is_rewrite = statements.iter().filter(|piece| !is_aside(piece)).count() > REWRITE;
-    let ranked = likeliest_first(inquiry, &all, if is_rewrite { split(true) } else { statements }, tests);
+    let strictly = split(true);
+    let has_partner = |piece: &Piece| piece.edit.as_ref().is_some_and(|it| !it.text.is_empty() && !it.range.is_empty());
+    let is_rewrite = strictly.iter().filter(|piece| !is_aside(piece) && !has_partner(piece)).count() > REWRITE;
+    let ranked = likeliest_first(inquiry, &all, if is_rewrite { strictly } else { statements }, tests);
     let (apart, together): (Vec<Piece>, _) = ranked.into_iter().partition(|piece| !is_rewrite || is_aside(piece));
     let parts = is_rewrite.then_some(together).into_iter().chain(apart.into_iter().map(|piece| vec![piece]));
     // Half of a loop seldom ends.

@@ -61,6 +61,13 @@ impl<'a> Inquiry<'a> {
         self.slowest_green.get()
     }
 
+    /// Does `work`, such as a proof, without drawing on the budget.
+    pub fn unbilled<T>(&self, work: impl FnOnce() -> T) -> T {
+        let (started, done) = (Instant::now(), work());
+        self.deadline.set(self.deadline.get().map(|deadline| deadline + started.elapsed()));
+        done
+    }
+
     pub fn is_spent(&self) -> bool {
         self.runs.get() >= MAX_RUNS || self.deadline.get().is_some_and(|deadline| Instant::now() > deadline)
     }

@@ -26,7 +26,7 @@ const MAX_WIDENINGS: usize = 2;
 /// Returns why the change could not be taken back, if nothing has mended it.
 pub(super) fn mend(inquiry: &Inquiry, broken: &Break) -> Result<Option<String>, EngineError> {
     let tournament = inquiry.tournament;
-    if finish_it(tournament, broken)? {
+    if inquiry.unbilled(|| finish_it(tournament, broken))? {
         return Ok(None);
     }
     let Some(undo) = &broken.undo else { return Ok(Some("it cannot be taken back alone".to_owned())) };
@@ -41,10 +41,10 @@ pub(super) fn mend(inquiry: &Inquiry, broken: &Break) -> Result<Option<String>, 
     }
     let (mut undo, mut guards) = (undo.clone(), Vec::new());
     for widenings in 0.. {
-        let minimal = Some(CheckName::Minimal.satisfied("less of the change cannot be taken back"));
+        let minimal = Some(CheckName::Minimal.satisfied("each hunk that it takes back is needed"));
         let title = revert_title(broken, &undo);
         let entry = Entry { title, patch: undo.clone(), hypothesis: broken.hypothesis.clone(), minimal };
-        let Verdict::Refused(why) = tournament.submit(entry)? else { break };
+        let Verdict::Refused(why) = inquiry.unbilled(|| tournament.submit(entry))? else { break };
         let lost: Vec<TestId> =
             tournament.broken_last().into_iter().filter(|id| !guards.contains(id)).take(10).collect();
         guards.extend(lost.iter().cloned());

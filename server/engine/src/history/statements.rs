@@ -7,9 +7,9 @@ use std::ops::Range;
 use redgreen_core::{Edit, RelPath, SourceText, apply_edits};
 use redgreen_syntax::{Source, StatementKind};
 
-/// Pairing is quadratic, and a hunk of more statements than this is a rewrite.
+/// Pairing is quadratic, so a hunk of more statements than this stays whole.
 const MAX_STATEMENTS: usize = 150;
-/// Even unlike statements pair up, since restoring one beside the other would leave dead code.
+/// Even unlike statements may pair up, since restoring one beside the other would leave dead code.
 const LEAST_LIKENESS: f64 = 0.05;
 /// A `return` takes the place of a `return`, however unlike the two are spelt.
 const SAME_KIND: f64 = 0.3;
@@ -51,8 +51,12 @@ pub(super) fn split(file: &RelPath, text: &SourceText, hunk: &Edit, is_rewrite: 
         old.iter().rposition(|unit| !is_aside(unit.kind, unit.text)).map_or(0..0, |last| last + 1..old.len());
     let (mut edits, mut at, mut i, mut j) = (Vec::new(), hunk.range.start, 0, 0);
     while i < old.len() || j < new.len() {
-        // An aside below the rewritten code may stay, so the old code goes back above it.
-        let waits = is_rewrite && j < new.len() && best[i][j] == best[i][j + 1] && trailing.contains(&i);
+        // An aside may stay, so the old code goes back above one that follows the rewritten code, or would cut it in two.
+        let is_early = || {
+            (is_rewrite && trailing.contains(&i))
+                || (is_aside(old[i].kind, old[i].text) && cuts(old[i].text, new[j].text))
+        };
+        let waits = i < old.len() && j < new.len() && best[i][j] == best[i][j + 1] && is_early();
         let drops = !waits && i < old.len() && best[i][j] == best[i + 1][j];
         let adds = !drops && best[i][j] == best[i][j + 1];
         let (from, to) = (if adds { "" } else { old[i].text }, if drops { "" } else { new[j].text });
@@ -70,6 +74,13 @@ pub(super) fn removes_an_aside(source: &Source, edit: &Edit) -> bool {
 /// A comment, or a statement that leaves the flow of its function alone.
 fn is_aside(kind: Option<StatementKind>, text: &str) -> bool {
     !text.contains("yield") && matches!(kind, None | Some(StatementKind::Assignment | StatementKind::Call))
+}
+
+/// Whether `line` would part `next` from the block that it belongs to.
+fn cuts(line: &str, next: &str) -> bool {
+    let indent = |text: &str| text.len() - text.trim_start().len();
+    let goes_on = matches!(first_word(next), None | Some("except" | "elif" | "else" | "catch" | "finally"));
+    !next.trim().is_empty() && (indent(next) > indent(line) || (goes_on && indent(next) == indent(line)))
 }
 
 fn first_word(text: &str) -> Option<&str> {
@@ -116,6 +127,11 @@ mod tests {
             [("# why\n", ""), ("log(n)\n", ""), ("total = add(\n    a, 1)\n", "total = add(a,\n    2)\n")]
         );
         assert_eq!(pieces("seen = 7\n", "total = add(a)\n", false).len(), 2, "strangers stay apart");
+
+        let (before, guarded) = ("next(it)\nseen = 7\n", "try:\n    next(it)\nexcept E:\n    pass\n");
+        let mut edits = pieces(before, guarded, false);
+        edits.retain(|edit| !edit.text.is_empty());
+        assert_eq!(apply_edits(before, &edits), Some(format!("{guarded}seen = 7\n")));
     }
 
     proptest! {

@@ -14,12 +14,12 @@ use redgreen_syntax::Source;
 use super::map::Map;
 use super::outline::{Outline, differing};
 use crate::session::Session;
+use crate::tree::MAX_SOURCE_BYTES;
 use crate::tree::Tree;
 use crate::{EngineError, Job};
 
 /// More edited files than this are a checkout or a formatter's work, and a new worker is the quicker.
 const MAX_EDITED: usize = 12;
-const MAX_BYTES: u64 = 2 << 20;
 
 pub struct Warm {
     pub worker: Worker,
@@ -141,7 +141,5 @@ pub fn text_now(job: &Job, file: &RelPath) -> Option<SourceText> {
     if let Some(text) = job.buffers.get(file) {
         return Some(text.as_str().into());
     }
-    let path = file.under(&job.root);
-    path.metadata().ok().filter(|meta| meta.is_file() && meta.len() <= MAX_BYTES)?;
-    Some(SourceText::decode(&std::fs::read(path).ok()?))
+    Some(SourceText::decode(&redgreen_sandbox::read_plain(&file.under(&job.root), MAX_SOURCE_BYTES)?))
 }

@@ -6,7 +6,7 @@ mod rank;
 mod sites;
 pub(crate) mod view;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -150,10 +150,9 @@ pub(crate) fn locate(session: &Session, tree: &Tree, run: &Run, failures: &[&Tes
     let class = |test: &TestResult| (blind.contains(&test.id), (test.seconds * 4.0) as u64);
     let mut rest = failures.to_vec();
     // So does a huge file, under a runner that declares all of a file's tests to run one.
-    let bulk = |test: &TestResult| {
-        let file = TestId::new(&format!("{}::", test.id.file()));
-        run.results.range(file.clone()..).take_while(|(id, _)| id.as_str().starts_with(file.as_str())).count() / BULKY
-    };
+    let mut sizes: BTreeMap<RelPath, usize> = BTreeMap::new();
+    run.results.keys().for_each(|id| *sizes.entry(id.file()).or_default() += 1);
+    let bulk = |test: &TestResult| sizes.get(&test.id.file()).map_or(0, |size| size / BULKY);
     rest.sort_by_cached_key(|test| (class(test), bulk(test), breadth(test)));
     let mut groups = Vec::new();
     while !rest.is_empty() && groups.len() < MAX_GROUPS {
@@ -169,9 +168,8 @@ pub(crate) fn locate(session: &Session, tree: &Tree, run: &Run, failures: &[&Tes
         let best =
             telling.or_else(|| sites.iter().find(|site| site.ran && !spectrum.is_common(site))).or(sites.first());
         // Tests that run no code compare what was computed at load time, so the same assertion has the same suspects.
-        let is_twin = |test: &TestResult| {
-            blind.contains(&first.id) && !first.frames().is_empty() && test.frames().last() == first.frames().last()
-        };
+        let only_compares = !first.frames().is_empty() && !sites.is_empty() && sites.iter().all(|site| !site.ran);
+        let is_twin = |test: &TestResult| only_compares && test.frames().last() == first.frames().last();
         let shares = |test: &&TestResult| {
             test.id == first.id || is_twin(test) || best.is_some_and(|site| rank::involves(site, test))
         };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use redgreen_core::words::brief;
 use redgreen_core::{Patch, RelPath, SourceText, Stage};
-use redgreen_sandbox::{Host, Layer, Mirror, Sandbox};
+use redgreen_sandbox::{Host, Layer, Mirror, Sandbox, entries};
 use toml::{Table, Value};
 
 use crate::install::Installer;
@@ -20,7 +20,8 @@ const ABOUT: &str = "import importlib.util as u, sys; print(sys.base_prefix, \
 
 pub(super) fn install(job: &mut Job) -> Result<(), EngineError> {
     let settings = job.settings()?;
-    let sandbox = Arc::new(Sandbox::probe(settings.isolation, settings.layout, &job.host, &cache_dir(&job.host))?);
+    let sandbox = Sandbox::probe(settings.isolation, settings.layout, &job.host, &cache_dir(&job.host))?;
+    let sandbox = Arc::new(sandbox.allowing(settings.exceptions.clone()));
     let mirror = Arc::new(Mirror::open(&sandbox, &job.canonical_root()?, &job.cancel)?);
     if !mirror.files().iter().any(|file| file.extension() == Some("py") && file.name().contains("test")) {
         return Ok(());
@@ -82,9 +83,8 @@ fn keep_generated(layer: &Layer, mirror: &Mirror) {
 
 /// A sandbox that cannot mount has installed the layer's copy, which is about to go.
 fn relocate(venv: &Path, from: &Path, to: &Path) {
-    let entries = |dir: PathBuf| fs::read_dir(dir).into_iter().flatten().flatten().map(|item| item.path());
     let is_pointer = |name: &str| name.ends_with(".pth") || (name.contains("editable") && name.ends_with(".py"));
-    for file in entries(venv.join("lib")).flat_map(|lib| entries(lib.join("site-packages"))) {
+    for file in entries(&venv.join("lib")).iter().flat_map(|lib| entries(&lib.join("site-packages"))) {
         // The installer could have left a link to anywhere.
         let is_own = file.is_file() && file.canonicalize().is_ok_and(|real| real == file);
         if is_own

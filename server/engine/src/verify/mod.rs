@@ -147,7 +147,9 @@ pub(crate) fn verify(session: &Session, proposal: Proposal, finished: &mut Finis
 fn resolve(session: &Session, proposal: Proposal) -> Result<(Tree, Patch), EngineError> {
     let tree = &session.tree;
     let patch = match proposal {
-        Proposal::Diff(diff) => Patch::from_diff(&diff, &|file| tree.read(file))?,
+        Proposal::Diff(diff) => {
+            crate::apply::with_modes(session.mirror.root(), &Patch::from_diff(&diff, &|file| tree.read(file))?)
+        }
         Proposal::Patch(patch) => patch,
         Proposal::Since(revision) => {
             let patch = git::changes_since(session, &revision)?;

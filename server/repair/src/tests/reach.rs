@@ -108,6 +108,11 @@ pub const SCRIPT: &[Row] = &[
     (4, "", "function f(a, b) {\n  return a «==¦===» b;\n}"),
     (1, "TypeError: Cannot read properties of undefined", "function f(a) {\n  return a«¦?».b;\n}"),
     (3, "", "function f(a) {\n  return a «||¦??» 10;\n}"),
+    (
+        3,
+        "TypeError: Cannot read properties of undefined (reading 'name')",
+        "function f(user) {\n  return user«.¦?.»name;\n}",
+    ),
     (12, "", "function f(a, b, c) {\n  return «a && b || c¦(a && b) ?? c»;\n}"),
     (1, "", "async function g() {}\nasync function f() {\n  const a = «¦await »g();\n  return a;\n}"),
     (3, "", "function f(xs) {\n  for (const x «in¦of» xs) go(x);\n}"),

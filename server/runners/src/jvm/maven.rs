@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use redgreen_core::RelPath;
-use redgreen_sandbox::{Command, Paths};
+use redgreen_sandbox::{Command, Paths, without_login};
 use regex::Regex;
 use roxmltree::{Document, Node};
 
@@ -70,8 +70,11 @@ fn texts_of(xml: &str, tag: &str) -> Vec<String> {
 fn mirrors_of(settings: &str) -> String {
     let Ok(document) = Document::parse(settings) else { return "<settings/>".to_owned() };
     let mirrors = document.descendants().filter(|node| node.has_tag_name("mirror")).map(|node| &settings[node.range()]);
-    // An address with an @ holds a password.
-    let mirrors: String = mirrors.filter(|mirror| !mirror.contains('@')).collect();
+    let bare = |mirror: &str| {
+        let url = mirror.split_once("<url>").and_then(|(_, rest)| rest.split_once("</url>")).unwrap_or_default().0;
+        mirror.replacen(url, &without_login(url), 1)
+    };
+    let mirrors: String = mirrors.map(bare).collect();
     format!("<settings><mirrors>{mirrors}</mirrors></settings>")
 }
 
@@ -303,12 +306,12 @@ mod tests {
     }
 
     #[test]
-    fn of_the_users_settings_only_mirrors_without_a_password_are_kept() {
+    fn of_the_users_settings_only_mirrors_are_kept_and_without_their_passwords() {
         let open = "<mirror><url>https://repo.example/m2</url></mirror>";
         let settings = format!(
             "<settings><servers><server><password>p</password></server></servers>\
-             <mirrors>{open}<mirror><url>https://me:p@repo.example</url></mirror></mirrors></settings>"
+             <mirrors>{open}<mirror><url>https://me:p@repo.example/m2</url></mirror></mirrors></settings>"
         );
-        assert_eq!(mirrors_of(&settings), format!("<settings><mirrors>{open}</mirrors></settings>"));
+        assert_eq!(mirrors_of(&settings), format!("<settings><mirrors>{open}{open}</mirrors></settings>"));
     }
 }

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 
 use redgreen_core::words::shell_line;
 use redgreen_core::{RelPath, RunnerInfo, TestId};
-use redgreen_sandbox::{Access, Command, Paths};
+use redgreen_sandbox::{Access, Command, Paths, entries, read_text as read};
 
 use self::command::Invocation;
 use self::environment::Environment;
@@ -205,21 +205,6 @@ fn shown_path(path: &Path, folder: &Path) -> String {
     path.strip_prefix(folder).ok().filter(|rest| rest.iter().count() > 1).unwrap_or(path).display().to_string()
 }
 
-/// What a folder on the host holds, in order; nothing if it cannot be read.
-fn entries(dir: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<PathBuf> =
-        std::fs::read_dir(dir).into_iter().flatten().flatten().map(|item| item.path()).collect();
-    paths.sort();
-    paths
-}
-
 fn name_of(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
-}
-
-/// A small file on the host; empty if it is missing, or is a pipe or a device, which a project could put there.
-fn read(path: &Path) -> String {
-    let is_small = path.metadata().is_ok_and(|meta| meta.is_file() && meta.len() < 1 << 20);
-    let bytes = is_small.then(|| std::fs::read(path).ok()).flatten().unwrap_or_default();
-    redgreen_core::SourceText::decode(&bytes).as_str().to_owned()
 }
