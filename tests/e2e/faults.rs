@@ -68,7 +68,7 @@ fn a_kill_while_a_patch_is_written_does_not_stop_it_halfway() {
 #[test]
 fn a_renamed_program_stays_one_and_a_patch_that_is_gone_is_not_undone() {
     let project = cart();
-    project.write("run.sh", "true\n");
+    project.write("run.sh", "#!/bin/sh\n");
     fs::set_permissions(project.root.join("run.sh"), fs::Permissions::from_mode(0o755)).unwrap();
     let (before, patch) = (project.tree(), project.outer.path().join("change.patch"));
     let rename = "diff --git a/run.sh b/bin/start\nsimilarity index 100%\nrename from run.sh\nrename to bin/start\n";

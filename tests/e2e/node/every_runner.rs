@@ -129,9 +129,10 @@ pub fn coverage_and_frames_name_source_lines(dialect: &Dialect) {
         );
         assert_eq!(result.coverage.lines(&file("a.test.js")), [line]);
     }
-    let frames =
-        result(&run, "a.test.js::large").frames().iter().map(|it| (it.file.as_str(), it.line, it.function.as_str()));
-    assert_eq!(frames.collect::<Vec<_>>(), [("a.test.js", 4, ""), ("lib.cjs", 4, "check")]);
+    let frames = result(&run, "a.test.js::large").frames();
+    let places: Vec<_> = frames.iter().map(|it| (it.file.as_str(), it.line)).collect();
+    // Jest 29 names a frame without a name after what it calls, so only the innermost one is certain.
+    assert_eq!((places, frames[1].function.as_str()), (vec![("a.test.js", 4), ("lib.cjs", 4)], "check"));
     assert_eq!(run.load_coverage.lines(&file("lib.cjs")), [1, 10]);
     assert_eq!(["lib.cjs", "data.txt", "unused.cjs"].map(|name| run.loaded.contains(&file(name))), [true, true, false]);
     assert!(run.tampered.contains("assert.strictEqual"), "{:?}", run.tampered);

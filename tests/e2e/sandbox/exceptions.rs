@@ -69,7 +69,7 @@ fn an_exception_is_for_one_project_and_never_for_keys() {
 fn an_unasked_run_gets_no_port_and_needs_the_full_sandbox() {
     let (_server, port) = host_server();
     let test = format!("import socket\ndef test_port():\n    socket.create_connection(('127.0.0.1', {port}))\n");
-    for (isolation, unasked) in [("bubblewrap", "test_port fails"), ("landlock", "only in a full sandbox")] {
+    for (isolation, unasked) in [("bubblewrap", "because of the sandbox"), ("landlock", "only in a full sandbox")] {
         let project = Project::new(&[("test_port.py", &test)]);
         let settings = format!("isolation = '{isolation}'\n[allow.{:?}]\nports = [{port}]", project.root);
         let project = project.configured(&settings);

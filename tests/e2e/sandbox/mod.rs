@@ -217,12 +217,32 @@ fn a_test_that_renames_a_folder_passes_in_spite_of_the_overlay() {
 }
 
 mod full {
+    use redgreen_core::{Cancel, Splice};
+    use redgreen_runners::{Change, Level, RunRequest, Trial, TrialOutcome};
+
+    use super::*;
+
     #[test]
     fn the_other_runners_work_without_mounts() {
-        let projects = ["jest_one_slip", "vitest_one_slip"].map(crate::node::project);
-        for project in projects.into_iter().chain(["maven_one_slip", "gradle_one_slip"].map(crate::jvm::project)) {
-            let ran = project.in_sandbox("landlock").run(&["explain"]).is("explained");
-            assert!(ran.json["suspects"][0]["evidence"].to_string().contains("makes the test pass"), "{:#}", ran.json);
+        let scripts =
+            ["jest_one_slip", "vitest_one_slip"].map(|name| (crate::node::project(name), "cart.js", "- shipping"));
+        let builds =
+            ["maven_one_slip", "gradle_one_slip"].map(|name| (crate::jvm::project(name), "Cart.java", "- tax"));
+        for (project, name, slip) in scripts.into_iter().chain(builds) {
+            let (project, cancel) = (project.in_sandbox("landlock"), Cancel::default());
+            let suite = project.suite();
+            let run = suite.run(&RunRequest { first: true, ..RunRequest::default() }, &cancel).unwrap();
+            let tests: Vec<_> = run.failures().map(|test| test.id.clone()).collect();
+            let file = run.loaded.iter().find(|file| file.name() == name).unwrap();
+            let text = project.read(file.as_str());
+            let (line, old) = (1..).zip(text.split_inclusive('\n')).find(|(_, line)| line.contains(slip)).unwrap();
+            let splice = Splice { first: line, last: line, text: old.replace(slip, &slip.replace('-', "+")) };
+            let mut worker = suite.worker(&Patch::default(), &tests, &cancel).unwrap();
+            let fix = [Change { file: file.clone(), splice }];
+            for (changes, want) in [(&[][..], TrialOutcome::Failed), (&fix, TrialOutcome::Passed)] {
+                let trial = Trial { changes, tests: &tests, level: Level::Swap, timeout_ms: 10_000, watch: &[] };
+                assert_eq!(worker.trial(&trial, &cancel).unwrap().outcome, want, "{file}");
+            }
         }
     }
 }

@@ -8,8 +8,8 @@ const { enter } = require("./meter.cjs");
 const { instruments, isWorker, note, prepare } = require("./sources.cjs");
 const { attempt } = require("./values.cjs");
 
-/** Whether the command line may have registered hooks that transform ES modules. */
-const hasLoaders = /(^| )--(import|loader|experimental-loader)\b/.test(
+/** Whether the command line leads to hooks that transform or replace ES modules. */
+const hasLoaders = /(^| )--(import|loader|experimental-loader|experimental-test-module-mocks)\b/.test(
   `${process.execArgv.join(" ")} ${process.env.NODE_OPTIONS}`,
 );
 

@@ -184,6 +184,7 @@ async function verdict(host, trial) {
     // As in a cold run, an error of the file counts only against a test that has not passed.
     const hasPassed = held.some(({ status }) => status === "passed");
     const failed = held.find(({ status }) => status === "failed") ?? (hasPassed ? undefined : outcomes.get(file));
+    if (failed?.error?.kind === "NeedsColdRun") return { outcome: "unsupported" };
     if (failed?.status === "failed") {
       const detail = trial.detail ? { error: failed.error } : {};
       return { outcome: "failed", test, ...failed.error, ...detail, loaded: outcomes.size > 1 };

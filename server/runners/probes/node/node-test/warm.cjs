@@ -19,6 +19,11 @@ async function serveFiles(files) {
   // The last two flags are the worker's own, and tests can see them.
   process.execArgv.splice(-2);
   const { describe, mock } = require("node:test");
+  const trackers = Object.getPrototypeOf(mock);
+  // Node.js mocks modules in its own loader, which a worker's modules do not pass through.
+  trackers.module &&= () => {
+    throw meter.stop("NeedsColdRun", "a worker cannot mock a module");
+  };
   /** @type {NodeJS.Timeout | undefined} */
   let watchdog;
   let [current, finish] = [/** @type {Run | undefined} */ (undefined), () => {}];
