@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use redgreen_core::{Bytes, Cancel, RelPath, digest};
@@ -26,6 +26,7 @@ pub struct Mirror {
     pub(crate) scan: Scan,
     files: Vec<RelPath>,
     ignored: BTreeSet<RelPath>,
+    snapshot: OnceLock<String>,
     /// The latest modification time, in seconds, given to any version of any file.
     clock: Mutex<u64>,
     _lock: File,
@@ -43,7 +44,8 @@ impl Mirror {
         files.sort();
         let ignored = scan.ignored.iter().filter_map(relative).collect();
         let clock = fs::read_to_string(dir.join("clock")).ok().and_then(|text| text.parse().ok()).unwrap_or(0);
-        let mirror = Mirror { root: root.to_owned(), dir, scan, files, ignored, clock: Mutex::new(clock), _lock: lock };
+        let (clock, snapshot) = (Mutex::new(clock), OnceLock::new());
+        let mirror = Mirror { root: root.to_owned(), dir, scan, files, ignored, snapshot, clock, _lock: lock };
         mirror.sync(cancel)?;
         Ok(mirror)
     }
@@ -83,7 +85,7 @@ impl Mirror {
 
     /// Names the state of the files that git does not ignore.
     pub fn snapshot(&self) -> String {
-        snapshot_of(&self.scan)
+        self.snapshot.get_or_init(|| digest(format!("{:?}", Vec::from_iter(counted(&self.scan))))).clone()
     }
 
     /// The workspace as it was when the mirror was opened.
@@ -93,7 +95,7 @@ impl Mirror {
 
     /// Whether the workspace still is as it was when the mirror was opened.
     pub fn is_current(&self, sandbox: &Sandbox) -> bool {
-        scan(&self.root, &sandbox.cache, &Cancel::default()).is_ok_and(|now| snapshot_of(&now) == self.snapshot())
+        scan(&self.root, &sandbox.cache, &Cancel::default()).is_ok_and(|now| counted(&now).eq(counted(&self.scan)))
     }
 
     /// Whether dependencies were installed into this mirror's cache, which another mirror of the workspace lacks.
@@ -127,7 +129,14 @@ impl Mirror {
 
     fn sync(&self, cancel: &Cancel) -> Result<(), SandboxError> {
         let (base, index_path) = (self.base(), self.dir.join("index.json"));
-        let index = fs::read(&index_path).ok().and_then(|bytes| serde_json::from_slice::<Index>(&bytes).ok());
+        let entries = self.scan.entries.iter().map(|(path, entry)| (path.as_os_str().as_bytes(), entry));
+        let (kept, now) =
+            (fs::read(&index_path).ok(), serde_json::to_vec(&Vec::from_iter(entries)).unwrap_or_default());
+        if kept.as_ref() == Some(&now) && base.is_dir() && self.cache().is_dir() {
+            // The sweep goes by the folder's time.
+            return File::open(&self.dir).and_then(|dir| dir.set_modified(SystemTime::now())).at(&self.dir);
+        }
+        let index = kept.and_then(|bytes| serde_json::from_slice::<Index>(&bytes).ok());
         // Without its index, a base that a kill left half done is not trusted.
         files::remove(&index_path).at(&index_path)?;
         let fresh = index.is_none();
@@ -161,15 +170,7 @@ impl Mirror {
                 made => made.at(&to)?,
             }
         }
-        self.save_index()
-    }
-
-    fn save_index(&self) -> Result<(), SandboxError> {
-        let entries =
-            self.scan.entries.iter().map(|(path, entry)| (path.as_os_str().as_bytes().to_vec(), entry.clone()));
-        let index: Index = entries.collect();
-        let path = self.dir.join("index.json");
-        fs::write(&path, serde_json::to_vec(&index).unwrap_or_default()).at(&path)
+        fs::write(&index_path, now).at(&index_path)
     }
 }
 
@@ -186,10 +187,11 @@ fn claim_slot(mirrors: &Path, root: &Path) -> Result<(PathBuf, File), SandboxErr
     }
 }
 
-fn snapshot_of(scan: &Scan) -> String {
+/// The entries that a snapshot is made of.
+fn counted(scan: &Scan) -> impl Iterator<Item = (&PathBuf, &Entry)> {
     let ignored: BTreeSet<&PathBuf> = scan.ignored.iter().collect();
-    let counts = |(path, entry): &(&PathBuf, &Entry)| {
+    let counts = move |(path, entry): &(&PathBuf, &Entry)| {
         matches!(entry, Entry::File { .. } | Entry::Link(_)) && !ignored.contains(path)
     };
-    digest(format!("{:?}", scan.entries.iter().filter(counts).collect::<Vec<_>>()))
+    scan.entries.iter().filter(counts)
 }

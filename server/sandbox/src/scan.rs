@@ -58,15 +58,17 @@ struct Scanner<'a> {
     own_cache: &'a Path,
     cancel: &'a Cancel,
     rules: Vec<Gitignore>,
+    /// In the order of their paths, from which a map is built much faster.
+    entries: Vec<(PathBuf, Entry)>,
     scan: Scan,
 }
 
 pub(crate) fn scan(root: &Path, own_cache: &Path, cancel: &Cancel) -> Result<Scan, SandboxError> {
     let rules = vec![rules_in(root, &root.join(".git/info/exclude"))];
-    let mut scanner = Scanner { root, own_cache, cancel, rules, scan: Scan::default() };
+    let mut scanner = Scanner { root, own_cache, cancel, rules, entries: Vec::new(), scan: Scan::default() };
     fs::read_dir(root).at(root)?;
     scanner.visit(root, false)?;
-    Ok(scanner.scan)
+    Ok(Scan { entries: scanner.entries.into_iter().collect(), ..scanner.scan })
 }
 
 fn rules_in(dir: &Path, file: &Path) -> Gitignore {
@@ -83,21 +85,23 @@ impl Scanner<'_> {
         }
         self.rules.push(rules_in(dir, &dir.join(".gitignore")));
         // What cannot be read, or vanishes meanwhile, could not be read by the tests either.
-        for item in fs::read_dir(dir).into_iter().flatten().flatten() {
+        let mut items: Vec<_> = fs::read_dir(dir).into_iter().flatten().flatten().take(MAX_FILES + 1).collect();
+        items.sort_by_cached_key(fs::DirEntry::file_name);
+        for item in items {
             let (path, Ok(meta)) = (item.path(), item.metadata()) else { continue };
             let ignored = in_ignored || self.is_ignored(&path, meta.is_dir());
             let Some(entry) = self.classify(&path, &meta, ignored, in_ignored) else { continue };
             let relative = path.strip_prefix(self.root).unwrap_or(&path).to_owned();
+            self.entries.push((relative.clone(), entry.clone()));
             match entry {
                 Entry::Dir => self.visit(&path, ignored)?,
                 Entry::File { size, .. } => {
                     self.scan.bytes += size;
-                    self.scan.ignored.extend(ignored.then(|| relative.clone()));
+                    self.scan.ignored.extend(ignored.then_some(relative));
                 }
                 _ => {}
             }
-            self.scan.entries.insert(relative, entry);
-            if self.scan.entries.len() > MAX_FILES || self.scan.bytes > MAX_BYTES {
+            if self.entries.len() > MAX_FILES || self.scan.bytes > MAX_BYTES {
                 return Err(SandboxError::TooLarge(format!("{MAX_FILES} files or {} GB", MAX_BYTES >> 30)));
             }
         }

@@ -33,7 +33,7 @@ pub fn clean(cache: &Path) -> u64 {
     before.saturating_sub(files::size(cache))
 }
 
-/// The newest first. Opening a mirror rewrites its index, which renews the folder's time.
+/// The newest first. Opening a mirror renews its folder's time.
 fn by_age(parent: &Path) -> Vec<(Duration, PathBuf)> {
     let aged =
         |item: fs::DirEntry| Some((item.metadata().ok()?.modified().ok()?.elapsed().unwrap_or_default(), item.path()));

@@ -109,9 +109,9 @@ pub(super) fn read(text: &str, files: &[RelPath]) -> Vec<Symptom> {
     for line in text.split(['\n', '\r']).filter(|line| line.len() < MAX_LINE && TELLING.is_match(line)) {
         let line = COLOURS.replace_all(line, "");
         let line = PREFIX.replace(&line, "");
-        let own = PLACE
-            .captures(&line)
-            .and_then(|at| Some(Location { file: resolve(&at[1], files)?, line: at[2].parse().ok()? }));
+        let own = PLACE.captures(&line).and_then(|at| {
+            Some(Location { file: resolve(&at[1], files)?, line: at[2].parse().ok().filter(|&line| line > 0)? })
+        });
         place = own.or(place);
         let Some((fault, named)) = FAULTS.iter().find_map(|(fault, pattern)| Some((*fault, pattern.captures(&line)?)))
         else {
@@ -152,6 +152,7 @@ mod tests {
             ("[ERROR] /ci/src/A.java:[7,5] cannot find symbol\n  symbol:   class Map", "Name Map src/A.java:7"),
             ("D:\\ci\\src\\A.java:9: error: ';' expected", "Syntax ' expected src/A.java:9"),
             ("a.ts(4,10): error TS2552: Cannot find name 'totl'. Did you mean 'total'?", "Name totl a.ts:4"),
+            ("a.ts(0): error TS2552: Cannot find name 'totl'.", "Name totl "),
             ("npm error notarget No matching version found for @a/b@^9.", "Package @a/b "),
             ("npm ERR! 404  'lodahs@^4' is not in this registry.", "Package lodahs "),
             (

@@ -37,6 +37,13 @@ def run_cold(channel: Channel, request: Message, tree: Tree, names: set[str], ar
     return 0 if code == pytest.ExitCode.NO_TESTS_COLLECTED else code
 
 
+def line_of(item: pytest.Item) -> int | None:
+    """Where a test is defined, if that is in its own file. Pytest keeps `location`, and works `reportinfo` out anew."""
+    file, line, _ = item.location
+    is_own = file == item.nodeid.partition("::")[0] or str(item.reportinfo()[0]) == str(item.path)
+    return line + 1 if is_own and line is not None and line >= 0 else None
+
+
 class Coverage:
     """Credits lines to tests. A fixture that several tests share counts for each of them."""
 
@@ -182,12 +189,11 @@ class Reporter:
         assert self.running is not None
         item, since = self.running
         test = self.selection.id_of(item)
-        file, line, _ = item.reportinfo()
         self.send(
             "result",
             id=test,
             status="failed" if error else self.outcome.status,
-            line=line + 1 if line is not None and line >= 0 and str(file) == str(item.path) else None,
+            line=line_of(item),
             seconds=Real.clock() - since,
             error=error,
             retried=self.outcome.retried,
