@@ -1,6 +1,11 @@
 # A JDK, Maven and Gradle, and what the fixtures need in a local repository and a Gradle home of their own.
 if ! command -v javac >/dev/null; then
   conda_install jdk-17 'openjdk=17'
+  # This JDK has a list of authorities of its own, which lacks those that were added to the machine, such as a proxy's.
+  for authority in /usr/local/share/ca-certificates/*.crt; do
+    [ -f "$authority" ] || continue
+    "$TOOLS/jdk-17/lib/jvm/bin/keytool" -importcert -cacerts -storepass changeit -noprompt -alias "$authority" -file "$authority"
+  done
   ln -sf "$TOOLS"/jdk-17/lib/jvm/bin/{java,javac} "$TOOLS/bin"
 fi
 if ! command -v mvn >/dev/null; then
