@@ -16,5 +16,6 @@ async def create(folder: str, specs: list[MatchSpec], with_dependencies: bool) -
 
 
 if __name__ == "__main__":
-    words = sys.argv[2:]
-    asyncio.run(create(sys.argv[1], [MatchSpec(word) for word in words if word != "--no-deps"], "--no-deps" not in words))
+    folder, *words = sys.argv[1:]
+    specs = [MatchSpec(word) for word in words if word != "--no-deps"]
+    asyncio.run(create(folder, specs, "--no-deps" not in words))
