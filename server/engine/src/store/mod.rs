@@ -8,6 +8,7 @@ mod green;
 mod runs;
 
 use std::cell::RefCell;
+use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
@@ -37,6 +38,9 @@ pub struct Store {
     /// With the inode of the file that it has open.
     db: RefCell<(Connection, u64)>,
     path: PathBuf,
+    /// Shared while the file is used, and exclusive while it is moved. SQLite finds a journal by its name, so a process
+    /// that went on using the old file would meddle with that of the new one.
+    turn: File,
 }
 
 impl Store {
@@ -44,7 +48,9 @@ impl Store {
         let dir = state_dir(host);
         let path = dir.join("redgreen.sqlite");
         std::fs::DirBuilder::new().recursive(true).mode(0o700).create(&dir).map_err(|error| unusable(&path, &error))?;
-        let store = Store { db: RefCell::new(connect(&path).map_err(|error| unusable(&path, &error))?), path };
+        let turn = File::create(path.with_extension("lock")).map_err(|error| unusable(&path, &error))?;
+        let db = holding(&turn, File::lock_shared, || connect(&path)).map_err(|error| unusable(&path, &error))?;
+        let store = Store { db: RefCell::new(db), path, turn };
         if store.read(migrate)? > MIGRATIONS.len() {
             let shown = store.path.display();
             return Err(EngineError::Setup(format!("{shown} was written by a later redgreen; upgrade this one")));
@@ -75,48 +81,60 @@ impl Store {
 
     /// What the user should be told once, such as that a damaged file was set aside.
     pub(crate) fn take_notices(&self) -> Result<Vec<String>, EngineError> {
-        let all = |db: &Connection| db.prepare("SELECT text FROM notice")?.query_map([], |row| row.get(0))?.collect();
-        let notices: Vec<String> = self.read(all)?;
-        if !notices.is_empty() {
-            self.write(|db| db.execute("DELETE FROM notice", []))?;
-        }
-        Ok(notices)
+        let texts = |db: &Connection, query: &str| db.prepare(query)?.query_map([], |row| row.get(0))?.collect();
+        let notices: Vec<String> = self.read(|db| texts(db, "SELECT text FROM notice"))?;
+        // Of two processes that have seen them, one gets them.
+        if notices.is_empty() { Ok(notices) } else { self.write(|db| texts(db, "DELETE FROM notice RETURNING text")) }
     }
 
     pub(crate) fn read<T>(&self, query: impl Fn(&Connection) -> rusqlite::Result<T>) -> Result<T, EngineError> {
-        let first = query(&self.db.borrow().0);
-        let code = first.as_ref().err().and_then(rusqlite::Error::sqlite_error_code);
+        let attempt =
+            || holding(&self.turn, File::lock_shared, || self.follow().and_then(|_| query(&self.db.borrow().0)));
+        let mut result = attempt();
+        let code = result.as_ref().err().and_then(rusqlite::Error::sqlite_error_code);
         if matches!(code, Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase)) {
-            self.set_aside().map_err(|error| unusable(&self.path, &error))?;
-            return query(&self.db.borrow().0).map_err(|error| unusable(&self.path, &error));
+            holding(&self.turn, File::lock, || self.set_aside()).map_err(|error| unusable(&self.path, &error))?;
+            result = attempt();
         }
-        first.map_err(|error| unusable(&self.path, &error))
+        result.map_err(|error| unusable(&self.path, &error))
     }
 
     pub(crate) fn write<T>(&self, change: impl Fn(&Connection) -> rusqlite::Result<T>) -> Result<T, EngineError> {
         self.read(|db| in_transaction(db, &change))
     }
 
+    /// Opens the file anew if another has taken its place, and says whether one had.
+    fn follow(&self) -> rusqlite::Result<bool> {
+        let has_moved = !self.path.metadata().is_ok_and(|meta| meta.ino() == self.db.borrow().1);
+        if has_moved {
+            self.db.replace(connect(&self.path)?);
+            migrate(&self.db.borrow().0)?;
+        }
+        Ok(has_moved)
+    }
+
     fn set_aside(&self) -> Result<(), Box<dyn std::error::Error>> {
         // Two processes may find the same damage, and the second must not move the first one's new file.
-        let lock = std::fs::File::create(self.path.with_extension("lock"))?;
-        lock.lock()?;
+        if self.follow()? {
+            return Ok(());
+        }
         let aside = self.path.with_extension("sqlite.damaged");
-        let is_first = self.path.metadata().is_ok_and(|meta| meta.ino() == self.db.borrow().1);
-        if is_first {
-            std::fs::rename(&self.path, &aside)?;
-            let _ = std::fs::remove_file(self.path.with_extension("sqlite-journal"));
-        }
-        let (db, inode) = connect(&self.path)?;
-        migrate(&db)?;
-        if is_first {
-            let lost = "Past runs, remembered fixes and the record for `undo` start afresh";
-            let text = format!("redgreen's database was damaged, and is now {}. {lost}.", aside.display());
-            db.execute("INSERT INTO notice VALUES (?1)", [text])?;
-        }
-        self.db.replace((db, inode));
+        std::fs::rename(&self.path, &aside)?;
+        let _ = std::fs::remove_file(self.path.with_extension("sqlite-journal"));
+        self.follow()?;
+        let lost = "Past runs, remembered fixes and the record for `undo` start afresh";
+        let text = format!("redgreen's database was damaged, and is now {}. {lost}.", aside.display());
+        self.db.borrow().0.execute("INSERT INTO notice VALUES (?1)", [text])?;
         Ok(())
     }
+}
+
+/// Where the file system has no locks, `work` is done without.
+fn holding<T>(turn: &File, lock: fn(&File) -> std::io::Result<()>, work: impl FnOnce() -> T) -> T {
+    let _ = lock(turn);
+    let done = work();
+    let _ = turn.unlock();
+    done
 }
 
 fn connect(path: &Path) -> rusqlite::Result<(Connection, u64)> {
