@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 /// A flag that stops a job. Clones share it, and a child also stops with its parent.
 #[derive(Clone, Debug, Default)]
 pub struct Cancel {
     flag: Arc<AtomicBool>,
     parent: Option<Arc<Cancel>>,
+    deadline: Option<Instant>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -20,7 +22,9 @@ impl Cancel {
     }
 
     pub fn is_cancelled(&self) -> bool {
-        self.flag.load(Ordering::SeqCst) || self.parent.as_ref().is_some_and(|parent| parent.is_cancelled())
+        self.flag.load(Ordering::SeqCst)
+            || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+            || self.parent.as_ref().is_some_and(|parent| parent.is_cancelled())
     }
 
     pub fn check(&self) -> Result<(), Cancelled> {
@@ -29,7 +33,22 @@ impl Cancel {
 
     /// A flag for one part of the job: cancelling it leaves the rest running.
     pub fn child(&self) -> Cancel {
-        Cancel { flag: Arc::default(), parent: Some(Arc::new(self.clone())) }
+        Cancel { flag: Arc::default(), parent: Some(Arc::new(self.clone())), deadline: None }
+    }
+
+    /// A child that also stops by itself, once `limit` has passed.
+    pub fn within(&self, limit: Duration) -> Cancel {
+        Cancel { deadline: Instant::now().checked_add(limit), ..self.child() }
+    }
+
+    /// Waits, unless the job stops first.
+    pub fn sleep(&self, time: Duration) -> Result<(), Cancelled> {
+        let started = Instant::now();
+        while let Some(left) = time.checked_sub(started.elapsed()) {
+            self.check()?;
+            std::thread::sleep(left.min(Duration::from_millis(20)));
+        }
+        Ok(())
     }
 }
 
@@ -45,5 +64,12 @@ mod tests {
         assert!(first.is_cancelled() && !second.is_cancelled() && !parent.is_cancelled());
         parent.cancel();
         assert!(second.check().is_err());
+    }
+
+    #[test]
+    fn a_time_limit_stops_the_child_alone() {
+        let parent = Cancel::default();
+        assert!(parent.within(Duration::from_millis(5)).sleep(Duration::from_secs(600)).is_err());
+        assert!(parent.within(Duration::from_secs(600)).sleep(Duration::from_millis(5)).is_ok());
     }
 }

@@ -103,6 +103,17 @@ impl Patch {
         self.files().map(|(path, change)| (path.clone(), back(change))).collect()
     }
 
+    /// The same change to the files as they are `now`; `None` if one has changed in the same place.
+    pub fn rebased(&self, now: impl Fn(&RelPath) -> Option<Bytes>) -> Option<Patch> {
+        self.files().map(|(path, change)| Some((path.clone(), change.rebased(now(path))?))).collect()
+    }
+
+    /// The part that is about the files which `keep` picks.
+    pub fn only(&self, keep: impl Fn(&RelPath, &FileChange) -> bool) -> Patch {
+        let kept = self.files().filter(|(path, change)| keep(path, change));
+        kept.map(|(path, change)| (path.clone(), change.clone())).collect()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.files.is_empty()
     }

@@ -59,6 +59,16 @@ impl RelPath {
         RelPath(self.0.rsplit_once('/').map_or("", |(parent, _)| parent).into())
     }
 
+    /// This path and each folder above it, nearest first. The root comes last.
+    pub fn ancestors(&self) -> impl Iterator<Item = RelPath> + Clone + use<> {
+        std::iter::successors(Some(self.clone()), |path| (!path.is_root()).then(|| path.parent()))
+    }
+
+    /// The folders that hold it, nearest first, without the root.
+    pub fn folders(&self) -> impl Iterator<Item = RelPath> + use<> {
+        self.parent().ancestors().filter(|folder| !folder.is_root())
+    }
+
     pub fn parts(&self) -> impl DoubleEndedIterator<Item = &str> {
         self.0.split('/').filter(|part| !part.is_empty())
     }

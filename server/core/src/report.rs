@@ -188,6 +188,12 @@ pub struct Failure {
     pub group: Option<usize>,
 }
 
+impl Failure {
+    pub fn location(&self) -> Location {
+        Location { file: self.file.clone(), line: self.line }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Suspect {
     pub file: RelPath,

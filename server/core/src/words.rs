@@ -54,6 +54,19 @@ pub fn shell_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     words.into_iter().map(|word| quoted(word.as_ref())).collect::<Vec<_>>().join(" ")
 }
 
+/// `text` with each run of blanks and line ends as one space.
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// How often `word` stands in `text` without being a part of a longer name.
+pub fn occurrences(word: &str, text: &str) -> usize {
+    let in_name = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let stands_alone =
+        |&(at, _): &(usize, &str)| !text[..at].ends_with(in_name) && !text[at + word.len()..].starts_with(in_name);
+    text.match_indices(word).filter(stands_alone).count()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -72,5 +85,10 @@ mod tests {
     #[test]
     fn text_is_cut_between_characters() {
         assert_eq!(brief("\u{e9}\u{e9}\u{e9}\nnext", 2), "\u{e9}\u{e9}…");
+    }
+
+    #[test]
+    fn a_word_is_not_found_inside_a_name() {
+        assert_eq!(occurrences("total", "total(subtotal, total_net, a.total)"), 2);
     }
 }

@@ -51,10 +51,7 @@ pub(crate) fn first_run(session: &Session, tree: &Tree, run: &Run, report: &mut 
     if !run.output.trim().is_empty() {
         job.events.emit(Event::Output { text: run.output.clone() });
     }
-    let places = failures.flat_map(|failure| {
-        let own = Location { file: failure.file.clone(), line: failure.line };
-        [Some(own), failure.frames.last().map(Frame::location)]
-    });
+    let places = failures.flat_map(|failure| [Some(failure.location()), failure.frames.last().map(Frame::location)]);
     show(session, tree, places.flatten());
 }
 

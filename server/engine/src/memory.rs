@@ -56,8 +56,9 @@ pub(crate) fn propose(tournament: &Tournament) -> Result<(), EngineError> {
             continue;
         }
         let stored = Store::open(&session.job.host)?.patch_of_fix(fix)?;
-        let moved = stored.files().map(|(file, change)| Some((file.clone(), change.rebased(session.tree.read(file))?)));
-        let Some(patch) = moved.collect::<Option<Patch>>().filter(|patch| !patch.is_empty()) else { continue };
+        let Some(patch) = stored.rebased(|file| session.tree.read(file)).filter(|patch| !patch.is_empty()) else {
+            continue;
+        };
         tried += 1;
         let About { title, snapshot, breaking_change, expectation, .. } = fix.about.clone();
         let (confidence, fate) =

@@ -114,8 +114,7 @@ fn write_files(root: &Path, patch: &Patch, made: &mut Vec<PathBuf>) -> Result<()
 }
 
 fn folders_of(root: &Path, file: &RelPath) -> impl Iterator<Item = PathBuf> {
-    let folders = std::iter::successors(Some(file.parent()), |folder| Some(folder.parent()));
-    folders.take_while(|folder| !folder.is_root()).map(move |folder| folder.under(root))
+    file.folders().map(move |folder| folder.under(root))
 }
 
 /// The new content beside the old. `None` for a deletion, and for a file that a rename would part from its other names.

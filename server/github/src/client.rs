@@ -2,10 +2,10 @@
 //!
 //! Invariant: a redirect or a next page is followed only within the API's own origin, so the token goes nowhere else.
 
-use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use redgreen_core::words::{brief, count};
-use redgreen_core::{Cancel, Cancelled};
+use redgreen_core::{Cancel, Cancelled, MASK};
 use redgreen_http::{HttpError, Method, Reply, Request, Url};
 use serde_json::Value;
 
@@ -65,9 +65,9 @@ impl GitHub {
                 (200..=299, ..) => return Ok(reply),
                 _ if tries == MAX_TRIES => return Err(self.refusal(&reply, purpose)),
                 (301 | 302 | 307 | 308, Some(to), _) => url = to,
-                (.., Some(seconds @ ..=MAX_WAIT)) => self.pause(Duration::from_secs(seconds))?,
+                (.., Some(seconds @ ..=MAX_WAIT)) => self.cancel.sleep(Duration::from_secs(seconds))?,
                 // A write that failed in this way may still have had its effect.
-                (500..=599, ..) if body.is_none() => self.pause(Duration::from_millis(300 * tries))?,
+                (500..=599, ..) if body.is_none() => self.cancel.sleep(Duration::from_millis(300 * tries))?,
                 _ => return Err(self.refusal(&reply, purpose)),
             }
         }
@@ -92,18 +92,9 @@ impl GitHub {
         })
     }
 
-    fn pause(&self, time: Duration) -> Result<(), Cancelled> {
-        let end = Instant::now() + time;
-        while Instant::now() < end {
-            self.cancel.check()?;
-            std::thread::sleep(Duration::from_millis(20));
-        }
-        Ok(())
-    }
-
     fn refusal(&self, reply: &Reply, Purpose { subject, permission }: &Purpose) -> GitHubError {
         let said = message(reply);
-        let said = brief(&self.token.iter().fold(said, |said, token| said.replace(token, "[redacted]")), 300);
+        let said = brief(&self.token.iter().fold(said, |said, token| said.replace(token, MASK)), 300);
         let hint = |with: String, without: &str| if self.token.is_some() { with } else { without.to_owned() };
         if let Some(seconds) = limited_for(reply) {
             let wait = count(seconds.div_ceil(60).max(1) as usize, "minute");

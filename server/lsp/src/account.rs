@@ -36,7 +36,7 @@ impl Workspace {
     pub fn evidence_text(&self, failures: &[&Failure]) -> String {
         let mut parts = vec!["# Failing tests".to_owned(), markdown::failures(failures, FAILURES_IN_FULL)];
         parts.extend(self.rerun(&failures[..failures.len().min(FAILURES_IN_FULL)]));
-        parts.extend(self.excerpt(&crate::view::location(failures[0])));
+        parts.extend(self.excerpt(&failures[0].location()));
         let causes = self.view.causes_of(failures);
         parts.extend((!causes.is_empty()).then(|| "## Cause".to_owned()));
         for cause in &causes {

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use redgreen_core::words::{brief, count};
+use redgreen_core::words::{brief, count, one_line};
 use redgreen_core::{Failure, Location, RelPath};
 use tower_lsp_server::ls_types::notification::PublishDiagnostics;
 use tower_lsp_server::ls_types::{self as lsp, Diagnostic, DiagnosticSeverity, PublishDiagnosticsParams, Uri};
@@ -12,7 +12,7 @@ use tower_lsp_server::ls_types::{self as lsp, Diagnostic, DiagnosticSeverity, Pu
 use crate::editor::Editor;
 use crate::files::Files;
 use crate::position;
-use crate::view::{self, Kind, Mark, View};
+use crate::view::{Kind, Mark, View};
 
 const MESSAGE_WIDTH: usize = 160;
 const MAX_RELATED: usize = 5;
@@ -54,8 +54,7 @@ pub fn diagnostic(mark: &Mark, view: &View, files: &Files) -> Option<Diagnostic>
     let failures = view.failures_of(&[mark]);
     let (tests, said) = (tests(&failures)?, gist(failures[0]));
     let verb = if failures.len() == 1 { "fails" } else { "fail" };
-    let failing =
-        || failures.iter().map(|failure| (view::location(failure), format!("{} fails here", failure.id.short())));
+    let failing = || failures.iter().map(|failure| (failure.location(), format!("{} fails here", failure.id.short())));
     let (code, severity, mut message, detail, related): (_, _, _, _, Vec<_>) = match mark.kind {
         Kind::Failure => {
             let causes = view.causes_of(&failures);
@@ -112,7 +111,7 @@ pub fn tests(failures: &[&Failure]) -> Option<String> {
 fn gist(failure: &Failure) -> String {
     let line = brief(&failure.message, MESSAGE_WIDTH);
     let goes_on = failure.message.trim().contains('\n');
-    let short = |value: &str| brief(&value.split_whitespace().collect::<Vec<_>>().join(" "), MESSAGE_WIDTH / 2);
+    let short = |value: &str| brief(&one_line(value), MESSAGE_WIDTH / 2);
     match (&failure.expected, &failure.actual) {
         (Some(expected), Some(actual)) if goes_on && !line.contains(actual) && short(expected) != short(actual) => {
             format!("expected {}, got {}", short(expected), short(actual))

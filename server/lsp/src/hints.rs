@@ -4,12 +4,11 @@
 
 use std::collections::BTreeSet;
 
-use redgreen_core::words::brief;
+use redgreen_core::words::{brief, one_line};
 use redgreen_core::{Failure, Location, TestId, Value};
 
 use crate::files::Files;
 use crate::findings::Findings;
-use crate::view;
 
 const VALUE_WIDTH: usize = 32;
 const VALUES_A_LINE: usize = 4;
@@ -25,7 +24,7 @@ pub struct Hint {
 pub fn of(findings: &Findings, files: &Files, is_shown: impl Fn(&TestId) -> bool) -> Vec<Hint> {
     let mut hints = Vec::new();
     for failure in findings.failures.iter().filter(|it| is_shown(&it.item.id) && it.holds_in(files, &it.item.file)) {
-        let (at, test) = (view::location(&failure.item), failure.item.id.clone());
+        let (at, test) = (failure.item.location(), failure.item.id.clone());
         hints.extend(outcome(&failure.item).map(|text| Hint { at, test, text }));
     }
     let mut said = BTreeSet::new();
@@ -55,5 +54,5 @@ fn worded(value: &Value) -> Option<String> {
 }
 
 fn short(text: &str) -> String {
-    brief(&text.split_whitespace().collect::<Vec<_>>().join(" "), VALUE_WIDTH)
+    brief(&one_line(text), VALUE_WIDTH)
 }

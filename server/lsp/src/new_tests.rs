@@ -57,9 +57,7 @@ fn defines(text: &str, id: &TestId) -> bool {
     let Some(name) = id.name() else { return !text.trim().is_empty() };
     let name = name.split(['[', '(']).next().unwrap_or(name);
     let name = name.rsplit("::").next().and_then(|name| name.rsplit(" > ").next()).unwrap_or(name).trim();
-    let in_word = |c: char| c.is_alphanumeric() || c == '_';
-    text.match_indices(name)
-        .any(|(at, _)| !text[..at].ends_with(in_word) && !text[at + name.len()..].starts_with(in_word))
+    redgreen_core::words::occurrences(name, text) > 0
 }
 
 #[cfg(test)]

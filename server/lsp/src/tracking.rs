@@ -13,7 +13,6 @@ use redgreen_engine::{Finished, Proposal, Task};
 use crate::files::Snapshot;
 use crate::jobs::{Adopt, Run};
 use crate::schedule::Trigger;
-use crate::view;
 use crate::workspace::Workspace;
 
 /// What the tests of one pass may take in all.
@@ -122,7 +121,7 @@ impl Workspace {
         let shown = self.view.failures.iter().filter(|failure| !self.choices.muted.contains(&failure.id));
         let failing = shown.filter(|failure| failure.group.is_none_or(|group| groups.insert(group))).map(|failure| {
             let causes = self.view.causes_of(&[failure]).into_iter().map(|cause| cause.location());
-            (failure.id.clone(), causes.chain([view::location(failure)]).collect::<Vec<Location>>())
+            (failure.id.clone(), causes.chain([failure.location()]).collect::<Vec<Location>>())
         });
         let failing: Vec<_> = failing.take(WATCHED).collect();
         let (near, snapshot) = (self.recent.clone(), self.files.snapshot());

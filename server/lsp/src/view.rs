@@ -70,7 +70,7 @@ impl View {
             view.fix_title.extend((fix.verified.impact().risk == Risk::High).then_some(" (high risk)"));
             let failures = view.select(|failure| view.fixed.contains(&failure.id));
             // A patch that only adds files has no line of its own.
-            let at = fix.verified.patch().first_change().or_else(|| Some(location(&view.failures[*failures.first()?])));
+            let at = fix.verified.patch().first_change().or_else(|| Some(view.failures[*failures.first()?].location()));
             view.marks.extend(at.map(|at| Mark { kind: Kind::Fix, at, failures }));
         }
         for mark in &mut view.marks {
@@ -109,7 +109,7 @@ impl View {
         }
         for (index, failure) in self.failures.iter().enumerate() {
             let alike = unloaded.get(&*failure.message).filter(|all| all.len() > STORM && failure.id.name().is_none());
-            lines.entry(location(alike.map_or(failure, |all| all[0]))).or_default().push(index);
+            lines.entry(alike.map_or(failure, |all| all[0]).location()).or_default().push(index);
         }
         self.marks.extend(lines.into_iter().map(|(at, failures)| Mark { kind: Kind::Failure, at, failures }));
         for (index, cause) in self.causes.iter().enumerate() {
@@ -121,8 +121,4 @@ impl View {
     fn select(&self, wanted: impl Fn(&Failure) -> bool) -> Vec<usize> {
         (0..self.failures.len()).filter(|&index| wanted(&self.failures[index])).collect()
     }
-}
-
-pub fn location(failure: &Failure) -> Location {
-    Location { file: failure.file.clone(), line: failure.line }
 }

@@ -7,7 +7,6 @@ use std::collections::{BTreeMap, VecDeque};
 use std::fs::File;
 use std::io::Write;
 use std::os::unix::fs::OpenOptionsExt;
-use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use redgreen_core::words::{brief, count};
@@ -25,7 +24,6 @@ const RETRIES: u32 = 2;
 const MAX_WAIT: Duration = Duration::from_secs(60);
 /// Less room than this cannot hold an edit.
 const LEAST_REPLY: usize = 200;
-const CANCEL_POLL: Duration = Duration::from_millis(25);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Answer {
@@ -230,19 +228,15 @@ impl Client {
                 let why = format!("{what}, and there is no time to wait {:.0} s", delay.as_secs_f64().ceil());
                 return (Err(why), requests);
             }
-            let until = Instant::now() + delay;
-            while Instant::now() < until {
-                if cancel.is_cancelled() {
-                    return (Err(what), requests);
-                }
-                std::thread::sleep(CANCEL_POLL.min(delay));
+            if cancel.sleep(delay).is_err() {
+                return (Err(what), requests);
             }
         }
     }
 
     fn send(&self, to: &Endpoint, call: &Call, deadline: Instant, cancel: &Cancel) -> Result<Read, Trouble> {
         let left = deadline.saturating_duration_since(Instant::now());
-        let (patience, stop) = (self.caps.timeout.min(left), cancel.child());
+        let patience = self.caps.timeout.min(left);
         let headers = call.headers.iter().cloned().chain([("content-type", "application/json".to_owned())]).collect();
         let request = Request {
             method: Method::POST,
@@ -252,15 +246,7 @@ impl Client {
             patience,
         };
         // A server that sends a byte now and then is never silent, so the whole reply has the same limit.
-        let reply = std::thread::scope(|scope| {
-            let (_pending, done) = mpsc::channel::<()>();
-            let timer = stop.clone();
-            scope.spawn(move || {
-                (done.recv_timeout(patience) == Err(mpsc::RecvTimeoutError::Timeout)).then(|| timer.cancel())
-            });
-            redgreen_http::send(request, &stop)
-        });
-        let reply = reply.map_err(|error| match error {
+        let reply = redgreen_http::send(request, &cancel.within(patience)).map_err(|error| match error {
             // Asking again would cost as long again, and be billed again.
             HttpError::Cancelled | HttpError::Stalled => Trouble::Lasting(format!(
                 "it gave no whole reply in {:.0} s; `{}` raises that limit",

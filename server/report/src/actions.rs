@@ -7,7 +7,7 @@ use redgreen_core::{RelPath, Report};
 
 use crate::record::readable_diff;
 use crate::terminal::plain;
-use crate::wording::headline;
+use crate::wording::{headline, leading_suspects};
 
 /// GitHub shows ten annotations of a kind for one step.
 const SHOWN: usize = 10;
@@ -24,8 +24,7 @@ pub fn annotations(report: &Report, folder: &RelPath) -> String {
     for failure in report.failures.iter().take(SHOWN) {
         lines.push(command("error", &at(&failure.file, failure.line), failure.id.short(), &failure.message));
     }
-    let mut groups = std::collections::BTreeSet::new();
-    for suspect in report.suspects.iter().filter(|suspect| groups.insert(suspect.group)).take(SHOWN) {
+    for suspect in leading_suspects(report).0.into_iter().take(SHOWN) {
         let evidence: Vec<&str> = suspect.evidence.iter().map(|evidence| evidence.text.as_str()).collect();
         lines.push(command("warning", &at(&suspect.file, suspect.line), "Likely cause", &evidence.join("\n")));
     }

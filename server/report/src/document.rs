@@ -7,7 +7,7 @@ use redgreen_core::{NoteKind, Report, Suspect};
 
 use crate::markdown::{self, bullets, code, fence, text};
 use crate::record::readable_diff;
-use crate::wording::{facts, headline, name_of, not_checked};
+use crate::wording::{facts, headline, leading_suspects, name_of, not_checked};
 
 /// GitHub takes 65,536 characters, and a pull request adds a few lines.
 const MAX_BYTES: usize = 60_000;
@@ -99,12 +99,11 @@ fn investigation(report: &Report) -> Vec<String> {
 }
 
 fn causes(report: &Report) -> Vec<String> {
-    let is_first = |at: usize| report.suspects[..at].iter().all(|better| better.group != report.suspects[at].group);
-    let (best, rest): (Vec<_>, Vec<_>) = report.suspects.iter().enumerate().partition(|(at, _)| is_first(*at));
-    let mut blocks: Vec<String> = best.iter().take(FAILURES).map(|(_, suspect)| markdown::cause(suspect)).collect();
+    let (best, rest) = leading_suspects(report);
+    let mut blocks: Vec<String> = best.iter().take(FAILURES).map(|suspect| markdown::cause(suspect)).collect();
     if report.targets.is_empty() && !rest.is_empty() {
         let line = |it: &Suspect| format!("{}: {}", code(&it.location().to_string()), code(&brief(&it.code, 120)));
-        blocks.push(format!("Less likely:\n\n{}", bullets(rest.iter().take(RUNNERS_UP).map(|(_, it)| line(it)))));
+        blocks.push(format!("Less likely:\n\n{}", bullets(rest.iter().take(RUNNERS_UP).map(|it| line(it)))));
     }
     blocks
 }

@@ -28,7 +28,7 @@ pub fn failures(failures: &[&Failure], shown: usize) -> String {
 }
 
 pub fn failure(failure: &Failure) -> String {
-    let at = code(&format!("{}:{}", failure.file, failure.line));
+    let at = code(&failure.location().to_string());
     let mut parts = vec![format!("**Failure:** {} at {at}", code(&brief(failure.id.short(), MAX_WIDTH)))];
     parts.push(fence("text", &clipped(&failure.message)));
     let mut facts = Vec::new();

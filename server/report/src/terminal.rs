@@ -2,14 +2,14 @@
 //!
 //! Invariant: text from a project never reaches the terminal with its control characters.
 
-use std::collections::BTreeSet;
-
 use console::{Style, style};
 use redgreen_core::words::{brief, count, list};
 use redgreen_core::{
     Check, CheckResult, Failure, Hypothesis, HypothesisStatus, Impact, Investigator, Note, NoteKind, Outcome,
     Remembered, Report, Risk, Suspect,
 };
+
+use crate::wording::{leading_suspects, outcome_name};
 
 const FAILURES_SHOWN: usize = 10;
 const MESSAGE_LINES: usize = 6;
@@ -82,7 +82,7 @@ fn notes(report: &Report, kind: NoteKind, title: &str) -> Vec<String> {
 fn failures(failures: &[Failure]) -> Vec<String> {
     let mut lines = Vec::new();
     for failure in failures.iter().take(FAILURES_SHOWN) {
-        let place = if failure.file.is_root() { String::new() } else { format!("{}:{}", failure.file, failure.line) };
+        let place = if failure.file.is_root() { String::new() } else { failure.location().to_string() };
         lines.push(format!(
             "{} {}  {}",
             style("✗").red(),
@@ -100,9 +100,7 @@ fn failures(failures: &[Failure]) -> Vec<String> {
 }
 
 fn causes(report: &Report) -> Vec<String> {
-    let mut groups = BTreeSet::new();
-    let (best, rest): (Vec<&Suspect>, Vec<_>) =
-        report.suspects.iter().partition(|suspect| groups.insert(suspect.group));
+    let (best, rest) = leading_suspects(report);
     let mut lines = Vec::new();
     for suspect in best.iter().take(CAUSES_SHOWN) {
         let tests: Vec<&Failure> =
@@ -256,8 +254,7 @@ fn model(report: &Report) -> Vec<String> {
 fn verdict(report: &Report) -> Vec<String> {
     let mut lines: Vec<String> =
         report.warnings.iter().map(|warning| format!("{} {}", style("note:").yellow(), plain(warning))).collect();
-    let name =
-        serde_json::to_value(report.outcome).ok().and_then(|name| name.as_str().map(|name| name.replace('_', " ")));
+    let name = outcome_name(report.outcome).replace('_', " ");
     let colour = match (report.outcome, report.outcome.exit_code()) {
         (_, 0) => Style::new().green(),
         (Outcome::Partial | Outcome::Flaky | Outcome::Inconclusive | Outcome::NeedsInfo | Outcome::Cancelled, _) => {
@@ -266,7 +263,7 @@ fn verdict(report: &Report) -> Vec<String> {
         _ => Style::new().red(),
     };
     let reason: Vec<String> = report.reason.lines().map(plain).collect();
-    lines.push(format!("{} {}", colour.bold().apply_to(name.unwrap_or_default() + ":"), reason.join("\n")));
+    lines.push(format!("{} {}", colour.bold().apply_to(name + ":"), reason.join("\n")));
 
     let (tests, stats) = (report.tests, report.stats);
     if let Some(isolation) = report.isolation.as_ref().filter(|_| tests.passed + tests.failed > 0) {

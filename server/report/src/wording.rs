@@ -2,8 +2,10 @@
 //!
 //! These are plain sentences with code between backticks. Each view escapes them in its own way.
 
+use std::collections::BTreeSet;
+
 use redgreen_core::words::{count, list};
-use redgreen_core::{CheckResult, Outcome, Report, ScopeKind};
+use redgreen_core::{CheckResult, Outcome, Report, ScopeKind, Suspect};
 
 /// As in the JSON.
 pub fn outcome_name(outcome: Outcome) -> String {
@@ -35,6 +37,12 @@ pub(crate) fn headline(report: &Report) -> String {
         }
     }
     .to_owned()
+}
+
+/// The best suspect of each group of failures, and the others.
+pub(crate) fn leading_suspects(report: &Report) -> (Vec<&Suspect>, Vec<&Suspect>) {
+    let mut groups = BTreeSet::new();
+    report.suspects.iter().partition(|suspect| groups.insert(suspect.group))
 }
 
 pub(crate) fn not_checked(report: &Report) -> Vec<String> {

@@ -1,7 +1,7 @@
 //! Puts an outcome into words: for a test's name, and for a sentence.
 
 use redgreen_core::TestError;
-use redgreen_core::words::brief;
+use redgreen_core::words::{brief, one_line};
 
 use crate::Case;
 use crate::claim::What;
@@ -11,7 +11,7 @@ use crate::languages::words;
 
 /// A verb in its plain form and its third person, and what follows it.
 pub(crate) fn outcome(what: &What) -> Option<(&'static str, &'static str, String)> {
-    let quoted = |text: &str| format!("`{}`", brief(&text.split_whitespace().collect::<Vec<_>>().join(" "), 60));
+    let quoted = |text: &str| format!("`{}`", brief(&one_line(text), 60));
     Some(match what {
         What::Value(text) | What::Words(text) => ("give", "gives", quoted(text)),
         What::Error(thrown) if thrown.name() == Some(TestError::TIMEOUT) => ("end in", "ends in", "a hang".to_owned()),

@@ -26,11 +26,7 @@ impl File {
     }
 
     pub fn count(&self, name: &str) -> usize {
-        let is_word = |c: char| c.is_alphanumeric() || c == '_';
-        let stands_alone = |&(at, _): &(usize, &str)| {
-            !self.text[..at].ends_with(is_word) && !self.text[at + name.len()..].starts_with(is_word)
-        };
-        self.text.match_indices(name).filter(stands_alone).count()
+        redgreen_core::words::occurrences(name, &self.text)
     }
 }
 

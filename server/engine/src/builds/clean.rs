@@ -45,8 +45,7 @@ impl Installs {
     }
 
     pub fn run(&self, session: &Session, request: &RunRequest) -> Result<Run, EngineError> {
-        let declared = request.patch.files().filter(|(file, _)| declares_dependencies(file));
-        let declared: Patch = declared.map(|(file, change)| (file.clone(), change.clone())).collect();
+        let declared = request.patch.only(|file, _| declares_dependencies(file));
         let (name, cancel) = (digest(declared.to_diff()), &session.job.cancel);
         let mut made = self.made.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(install) = made.get(&name).cloned() {

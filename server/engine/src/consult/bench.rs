@@ -4,7 +4,7 @@
 
 use std::time::{Duration, Instant};
 
-use redgreen_core::words::brief;
+use redgreen_core::words::{brief, one_line};
 use redgreen_core::{Edit, EvidenceKind, Patch, RelPath, Stats, TestError, TestId, TestResult};
 use redgreen_runners::{Run, TrialOutcome, TrialReply, Watch};
 use redgreen_sandbox::Isolation;
@@ -209,6 +209,6 @@ impl<'a> Bench<'a> {
 
 fn error_of(reply: &TrialReply) -> String {
     let (kind, message) = (reply.kind.as_deref().unwrap_or("no error"), reply.message.as_deref().unwrap_or_default());
-    let message = redgreen_core::redact(message).split_whitespace().collect::<Vec<_>>().join(" ");
+    let message = one_line(&redgreen_core::redact(message));
     brief(&if message.starts_with(kind) { message } else { format!("{kind}: {message}") }, 400)
 }

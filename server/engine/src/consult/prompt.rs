@@ -182,7 +182,7 @@ impl Dossier<'_> {
     /// The nearest notes for agents, else what the notes for contributors say of style.
     fn guidance(&self) -> String {
         let start = self.group.sites.first().map_or(self.test.id.file(), |site| site.file().clone());
-        let folders = std::iter::successors(Some(start.parent()), |dir| (!dir.is_root()).then(|| dir.parent()));
+        let folders = start.parent().ancestors();
         let read = |names: [&str; 2]| {
             let mut files = folders.clone().flat_map(|dir| names.map(|name| dir.join(name).ok())).flatten();
             files.find_map(|file| self.sight.text(&file)).map(|text| text.as_str().replace('\r', ""))

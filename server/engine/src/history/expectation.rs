@@ -2,7 +2,7 @@
 //!
 //! Invariant: it is offered only after the test has passed with it, and it never becomes a report's patch.
 
-use redgreen_core::words::brief;
+use redgreen_core::words::{brief, one_line};
 use redgreen_core::{Edit, Expectation, Failure, Patch, TestId};
 use redgreen_syntax::{Kind, Node, Source};
 
@@ -63,7 +63,7 @@ fn rewrite(source: &Source, failed: &Failure) -> Option<Edit> {
         Some(quote) if is_quoted(actual) && actual.matches(['\'', '"']).count() == 2 => {
             actual.replace(['\'', '"'], &quote.to_string())
         }
-        _ if actual.contains('\n') => actual.split_whitespace().collect::<Vec<_>>().join(" "),
+        _ if actual.contains('\n') => one_line(actual),
         _ => actual.to_owned(),
     };
     // What a run has printed goes into a test only as a plain value, never as code.

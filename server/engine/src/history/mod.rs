@@ -238,8 +238,7 @@ fn undo_now(
         return Ok(culprit.is_minimal.then(|| culprit.undo.clone()));
     }
     let tree = &inquiry.tournament.session.tree;
-    let moved = culprit.undo.files().map(|(file, change)| Some((file.clone(), change.rebased(tree.read(file))?)));
-    if let Some(undo) = moved.collect::<Option<Patch>>().filter(|undo| !undo.is_empty()) {
+    if let Some(undo) = culprit.undo.rebased(|file| tree.read(file)).filter(|undo| !undo.is_empty()) {
         let run = inquiry.run(&undo, &[])?;
         if tests.iter().all(|id| run.is_green(id)) {
             return Ok(Some(undo));

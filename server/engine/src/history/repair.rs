@@ -142,8 +142,7 @@ fn search_inside(tournament: &Tournament, broken: &Break, undo: &Patch) -> Resul
         return Ok(false);
     };
     // The statement that a revert needs may be only the one that uses the new code around it.
-    let moved = broken.hunks.files().map(|(file, change)| Some((file.clone(), change.rebased(tree.read(file))?)));
-    let around = moved.collect::<Option<Patch>>().unwrap_or_else(|| undo.clone());
+    let around = broken.hunks.rebased(|file| tree.read(file)).unwrap_or_else(|| undo.clone());
     let (mut lines, mut added, mut removed) = (Vec::new(), 0, 0);
     for (file, change) in around.files() {
         let text = change.text_before();

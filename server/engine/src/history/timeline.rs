@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 
-use redgreen_core::words::{brief, count};
+use redgreen_core::words::{brief, count, occurrences};
 use redgreen_core::{Commit, FileChange, Patch, RelPath, SourceText, TestId, digest};
 use redgreen_runners::Role;
 use redgreen_syntax::Language;
@@ -85,10 +85,7 @@ impl<'a> Timeline<'a> {
                 || (Language::of(file).is_some() && self.inquiry.matters(file));
             (change.after.is_none() && !is_used) || (!is_born && role != Role::Source)
         };
-        back.files()
-            .filter(|(file, change)| !stays(file, change))
-            .map(|(file, it)| (file.clone(), it.clone()))
-            .collect()
+        back.only(|file, change| !stays(file, change))
     }
 
     fn has_any(&self, back: &Patch, tests: &[TestId]) -> bool {
@@ -262,8 +259,7 @@ fn steps(age: usize, all: usize) -> Vec<usize> {
 /// Whether a file's text has the test's own name, as a whole word.
 fn spells(text: &SourceText, id: &TestId) -> bool {
     let name = id.name().and_then(|_| id.family().rsplit("::").next()?.rsplit(" > ").next());
-    let goes_on = |rest: &str| rest.starts_with(|letter: char| letter.is_alphanumeric() || letter == '_');
-    name.is_none_or(|name| text.as_str().match_indices(name).any(|(at, _)| !goes_on(&text.as_str()[at + name.len()..])))
+    name.is_none_or(|name| occurrences(name, text.as_str()) > 0)
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 //! Invariant: the worker's own tree never changes. Every edit since its start is sent along with each trial.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, mpsc};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use redgreen_core::{Cancel, RelPath, SourceText, Splice, TestId, edits_between};
@@ -14,8 +14,7 @@ use redgreen_syntax::Source;
 use super::map::Map;
 use super::outline::{Outline, differing};
 use crate::session::Session;
-use crate::tree::MAX_SOURCE_BYTES;
-use crate::tree::Tree;
+use crate::tree::{MAX_SOURCE_BYTES, Tree};
 use crate::{EngineError, Job};
 
 /// More edited files than this are a checkout or a formatter's work, and a new worker is the quicker.
@@ -49,16 +48,8 @@ pub struct Drift {
 impl Warm {
     /// For the project of the first of `tests`, within the time that unasked work has.
     pub fn start(session: &Session, tests: &[TestId]) -> Result<Warm, EngineError> {
-        let (cancel, limit) = (session.job.cancel.child(), session.settings.proof_budget);
-        let (started, timer) = mpsc::channel::<()>();
-        let overdue = cancel.clone();
-        std::thread::spawn(move || {
-            if timer.recv_timeout(limit) == Err(mpsc::RecvTimeoutError::Timeout) {
-                overdue.cancel();
-            }
-        });
+        let cancel = session.job.cancel.within(session.settings.proof_budget);
         let worker = session.suite.worker(&session.tree.patch, tests, &cancel)?;
-        drop(started);
         Ok(Warm {
             worker,
             suite: session.suite.clone(),

@@ -9,6 +9,7 @@ mod narrow;
 
 use std::sync::Arc;
 
+use redgreen_core::words::one_line;
 use redgreen_core::{Note, NoteKind, Outcome, Patch, RelPath, Reproduction, SourceText, Stage, TestError};
 use redgreen_repro::{Case, Draft, Observation, ReportText, TestFile, Verdict};
 use redgreen_runners::{Run, RunRequest};
@@ -134,9 +135,7 @@ fn unanswered(run: &Run, scratch: &TestFile) -> Result<String, EngineError> {
             Err(EngineError::Setup(format!("the report's code {}; raise --test-timeout", error.message)))
         }
         Some(error) if error.message.contains("<<") => Ok("its results are too large to read.".to_owned()),
-        Some(error) => {
-            Ok(format!("{}: {}", error.kind, error.message.split_whitespace().collect::<Vec<_>>().join(" ")))
-        }
+        Some(error) => Ok(format!("{}: {}", error.kind, one_line(&error.message))),
         None => Err(EngineError::Setup(format!(
             "the project's runner does not pick up a test in {}; check `redgreen doctor`, or set `command` in redgreen.toml",
             scratch.path

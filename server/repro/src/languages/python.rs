@@ -73,7 +73,7 @@ fn module_of(project: &Project, path: &RelPath) -> String {
             || ["src", "lib"].contains(&dir.name()) && !project.has(&format!("{dir}/__init__.py"))
             || ["pyproject.toml", "setup.py"].iter().any(|name| project.has(&format!("{dir}/{name}")))
     };
-    let root = std::iter::successors(Some(path.parent()), |dir| Some(dir.parent())).find(is_root).unwrap_or_default();
+    let root = path.folders().find(is_root).unwrap_or_default();
     let inside = path.strip(&root).unwrap_or_default();
     inside.trim_end_matches(".py").trim_end_matches("/__init__").replace('/', ".")
 }

@@ -10,7 +10,7 @@ use std::{fs, io};
 use redgreen_core::{RelPath, digest};
 use redgreen_sandbox::{Command, Host};
 
-use super::packages::{Manager, Package, module_folders, upwards};
+use super::packages::{Manager, Package, module_folders};
 use crate::{Context, Launch, RunnerError};
 
 /// What a package manager reads, besides manifests and archives.
@@ -49,7 +49,7 @@ impl Dependencies {
         let stamp = |file: &RelPath| file.under(context.mirror.root()).metadata().and_then(|meta| meta.modified()).ok();
         let key = digest(format!("{:?}", inputs.iter().map(|file| (file, stamp(file))).collect::<Vec<_>>()));
         let pnp =
-            upwards(&package.dir).filter_map(|dir| dir.join(".pnp.cjs").ok()).find(|file| context.mirror.has(file));
+            package.dir.ancestors().filter_map(|dir| dir.join(".pnp.cjs").ok()).find(|file| context.mirror.has(file));
         Dependencies {
             members: all.iter().map(|other| other.dir.clone()).filter(|dir| dir.is_within(&top)).collect(),
             pnp: pnp.and_then(|file| Some((file.clone(), context.text(&file)?))),

@@ -27,7 +27,7 @@ use redgreen_sandbox::{Access, Command};
 use self::builds::Build;
 use self::dependencies::Dependencies;
 use self::framework::probe;
-use self::packages::{Package, closure, upwards};
+use self::packages::{Package, closure};
 use self::projects::Invocation;
 use self::roles::{Roles, is_code, is_named_like_a_test};
 use self::script::Step;
@@ -160,7 +160,8 @@ impl Node {
         if !options.is_empty() {
             command = command.env("NODE_OPTIONS", options.join(" "));
         }
-        let own = upwards(dir)
+        let own = dir
+            .ancestors()
             .map(|dir| dir.under(root).join("node_modules/.bin"))
             .chain([self.toolchain.prefix().join("bin")]);
         let path: Vec<PathBuf> = own.chain(std::env::split_paths(&self.search_path)).collect();
@@ -186,7 +187,8 @@ impl Node {
             let pattern = word.text.trim_start_matches("./").replace("**", "*");
             let glob = GlobBuilder::new(&pattern).literal_separator(true).build().ok().filter(|_| word.is_glob);
             let matches = glob.map(|glob| glob.compile_matcher()).map(|glob| {
-                let paths = self.package.files.iter().chain(launch.patch.paths()).filter(is_there).flat_map(upwards);
+                let paths =
+                    self.package.files.iter().chain(launch.patch.paths()).filter(is_there).flat_map(RelPath::ancestors);
                 let names = paths.filter_map(|path| path.strip(&self.package.dir).map(str::to_owned));
                 names.filter(|name| !name.is_empty() && glob.is_match(name)).collect::<BTreeSet<String>>()
             });

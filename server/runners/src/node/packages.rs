@@ -45,11 +45,6 @@ impl Package {
     }
 }
 
-/// Each folder and those above it, nearest first, up to the workspace's root.
-pub(super) fn upwards(dir: &RelPath) -> impl Iterator<Item = RelPath> + use<> {
-    std::iter::successors(Some(dir.clone()), |dir| (!dir.is_root()).then(|| dir.parent()))
-}
-
 /// The folders that the root declares as its workspaces. A `**` also reaches test data, so it declares nothing.
 fn declared_members(context: &Context) -> GlobSet {
     let text = |name: &str| RelPath::new(name).ok().and_then(|file| context.text(&file)).unwrap_or_default();
@@ -88,7 +83,7 @@ pub(super) fn find(context: &Context, with_root: bool) -> (Vec<Package>, Vec<(Re
     }
     let mut files: BTreeMap<RelPath, Vec<RelPath>> = BTreeMap::new();
     for file in context.mirror.files() {
-        if let Some(dir) = upwards(&file.parent()).find(|dir| manifests.contains_key(dir)) {
+        if let Some(dir) = file.parent().ancestors().find(|dir| manifests.contains_key(dir)) {
             files.entry(dir).or_default().push(file.clone());
         }
     }
@@ -152,7 +147,7 @@ impl Manager {
             let manager = declared.or(locked.map(|(_, manager)| *manager));
             manager.or(manifest.get("workspaces").map(|_| Manager::Npm)).map(|manager| (manager, dir))
         };
-        upwards(dir).find_map(at).unwrap_or((Manager::Npm, dir.clone()))
+        dir.ancestors().find_map(at).unwrap_or((Manager::Npm, dir.clone()))
     }
 }
 

@@ -95,12 +95,12 @@ impl Roles {
         for &file in files.iter().filter(|file| roles.tests.matches(file)) {
             let is_named_so = by_default.matches(file) && (has_own_names || !is_package(&file.parent()));
             if is_named_so || context.text(file).is_some_and(|text| defines_tests(&text)) {
-                holding_tests.extend(folders_of(file));
+                holding_tests.extend(file.folders());
             } else {
                 roles.shipped.insert(file.clone());
             }
         }
-        for folder in files.iter().flat_map(|file| folders_of(file)).collect::<BTreeSet<_>>() {
+        for folder in files.iter().flat_map(|file| file.folders()).collect::<BTreeSet<_>>() {
             if holding_tests.contains(&folder) {
                 roles.suites.extend(MAYBE_TEST_FOLDERS.contains(&folder.name()).then_some(folder));
             } else if folder.name() == "test" && is_package(&folder) && is_package(&folder.parent()) {
@@ -136,16 +136,11 @@ impl Roles {
         };
         let is_test = (name.ends_with(".py") && self.tests.matches(file) && !self.shipped.contains(file))
             || self.doctest_files.matches(file)
-            || folders_of(file).any(is_suite);
+            || file.folders().any(is_suite);
         if (is_near && name == "conftest.py") || (file.is_within(&self.dir) && is_test) {
             Role::Test
         } else {
             Role::Source
         }
     }
-}
-
-/// The folders that hold a file, but for the root.
-fn folders_of(file: &RelPath) -> impl Iterator<Item = RelPath> + use<> {
-    std::iter::successors(Some(file.parent()), |dir| Some(dir.parent())).take_while(|dir| !dir.is_root())
 }
