@@ -4,10 +4,12 @@
 //! in a report is ever pushed.
 
 use redgreen_core::words::{brief, count, list};
-use redgreen_core::{CheckName, Outcome, Patch, Report, Stage, digest};
+use redgreen_core::{CheckName, Patch, Report, Stage, digest};
 use redgreen_engine::{BugReport, Checkout, EngineError, Job, Login};
 use redgreen_github::{Draft, GitHub, GitHubError, Repository, Site};
 use redgreen_report::markdown;
+
+use crate::run::is_on_offer;
 
 pub struct Hub(GitHub);
 
@@ -57,8 +59,7 @@ impl<'a> Publisher<'a> {
     }
 
     pub fn publish(&self, job: &Job, report: &mut Report) -> Result<(), EngineError> {
-        let is_shown = matches!(report.outcome, Outcome::Verified | Outcome::Partial | Outcome::Reproduced);
-        let Some(patch) = report.patch.clone().filter(|_| is_shown) else {
+        let Some(patch) = report.patch.clone().filter(|_| is_on_offer(report)) else {
             report.warnings.push("No pull request was opened, as there is no patch to propose.".to_owned());
             return Ok(());
         };

@@ -4,7 +4,7 @@
 
 use std::cell::LazyCell;
 use std::path::Path;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use redgreen_core::words::{sentence, shell_line};
 use redgreen_core::{Cancel, Outcome, Report, Stage};
@@ -49,10 +49,9 @@ pub fn run(order: Order, json: bool) -> Result<Outcome, EngineError> {
         true => format!("Opened the draft pull request {}", pull.url),
         false => format!("There is a pull request for this already: {}", pull.url),
     }));
-    let is_offered = matches!(report.outcome, Outcome::Verified | Outcome::Partial | Outcome::Reproduced);
     if report.applied {
         steps.push("Applied. `redgreen undo` takes it back.".to_owned());
-    } else if is_offered && can_apply && !sharing.draft_pr && !sharing.github_actions {
+    } else if is_on_offer(report) && can_apply && !sharing.draft_pr && !sharing.github_actions {
         steps.push("Your files are unchanged. Add --apply to write the patch.".to_owned());
     }
     live.iter().for_each(|live| live.end(&record));
@@ -69,12 +68,17 @@ pub fn run(order: Order, json: bool) -> Result<Outcome, EngineError> {
     Ok(report.outcome)
 }
 
+/// Whether a patch of this report has been shown to do what it says.
+pub fn is_on_offer(report: &Report) -> bool {
+    matches!(report.outcome, Outcome::Verified | Outcome::Partial | Outcome::Reproduced)
+}
+
 pub fn refusal(error: &EngineError) -> Report {
     Report::new(error.outcome(), sentence(&error.to_string()))
 }
 
 /// The job has its answer, which stays in the report, but something else that was asked for has failed.
-pub fn fall_short(report: &mut Report, what: &str, error: &EngineError) {
+fn fall_short(report: &mut Report, what: &str, error: &EngineError) {
     (report.outcome, report.reason) = (error.outcome(), format!("{what}: {error}. {}", report.reason));
 }
 
@@ -92,9 +96,8 @@ fn describe(job: &mut Job, url: Option<&GitUrl>) {
         GitUrl::parse(&word).map_or(word, |url| url.to_string())
     };
     job.origin.command = Some(format!("redgreen {}", shell_line(std::env::args_os().skip(1).map(word))));
-    job.origin.started = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-    let folder = || Some(job.root.canonicalize().ok()?.file_name()?.to_string_lossy().into_owned());
-    job.origin.project = url.map(GitUrl::to_string).or_else(folder).unwrap_or_default();
+    job.origin.project = url.map(GitUrl::to_string).unwrap_or_default();
+    job.origin = job.full_origin();
 }
 
 /// Gets the places ready where the result is to go.

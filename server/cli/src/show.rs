@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use redgreen_core::words::{brief, count};
 use redgreen_core::{Outcome, Report};
-use redgreen_engine::{EngineError, Host, RunSummary, Store};
+use redgreen_engine::{EngineError, Host, RunSummary, Store, cache_dir};
 use redgreen_report::terminal::plain;
 use redgreen_report::{Record, files, outcome_name, utc};
 
@@ -62,7 +62,7 @@ impl Show {
             }
             None if self.json => None,
             None => {
-                let cache = host.xdg("XDG_CACHE_HOME", ".cache").join("redgreen");
+                let cache = cache_dir(host);
                 let page = files::keep(&cache, "redgreen", "html", &record.html())
                     .map_err(|error| unwritable(&cache, &error))?;
                 browser::open(host, page.as_os_str());

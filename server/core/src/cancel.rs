@@ -1,4 +1,4 @@
-//! Cooperative cancellation.
+//! Cooperative cancellation, and time limits.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -50,6 +50,13 @@ impl Cancel {
         }
         Ok(())
     }
+}
+
+/// The setting `name` as a duration. An error is a clause for the user.
+pub fn time_limit(name: &str, seconds: f64) -> Result<Duration, String> {
+    let is_sound = seconds > 0.0 && seconds <= 1e6;
+    let advice = || format!("`{name}` is {seconds}; give a number of seconds above 0 and up to 1000000");
+    is_sound.then(|| Duration::from_secs_f64(seconds)).ok_or_else(advice)
 }
 
 #[cfg(test)]

@@ -19,7 +19,7 @@ mod testing;
 mod text;
 pub mod words;
 
-pub use cancel::{Cancel, Cancelled};
+pub use cancel::{Cancel, Cancelled, time_limit};
 pub use diff::{DiffError, MAX_DIFF_BYTES};
 pub use edit::{Edit, Splice, apply_edits, edits_between};
 pub use event::{Event, Events, Stage, TimedEvent};

@@ -9,10 +9,9 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use redgreen_core::{Event, Excerpt, Frame, Location, Origin, RelPath, Report, SourceText, Suspect, redact};
 use redgreen_runners::Run;
 
-use crate::Job;
-use crate::remote::Git;
 use crate::session::Session;
 use crate::tree::Tree;
+use crate::{Job, git};
 
 const LINES_AROUND: u32 = 7;
 const MAX_PLACES: usize = 120;
@@ -47,7 +46,7 @@ pub(crate) fn first_run(session: &Session, tree: &Tree, run: &Run, report: &mut 
         let commands = origin.rerun.iter_mut().chain(report.runners.iter_mut().map(|runner| &mut runner.command));
         commands.for_each(|command| *command = command.replace(&format!("{venv}/bin/"), ""));
     }
-    origin.commit = Git::new(&job.host, &job.root, &job.cancel).line(&["rev-parse", "--verify", "HEAD"]).ok();
+    origin.commit = git::head(session);
     if !run.output.trim().is_empty() {
         job.events.emit(Event::Output { text: run.output.clone() });
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use redgreen_core::redact;
 use redgreen_runners::STEP_LIMIT;
-use redgreen_sandbox::{Access, Command, Exit, Layer, Limits};
+use redgreen_sandbox::{Access, Command, Exit, Host, Layer, Limits};
 
 use crate::{EngineError, Job};
 
@@ -48,4 +48,10 @@ impl Installer<'_> {
         let pip = ["-I", "-m", "pip", "install", "--no-input", "--no-cache-dir", "--disable-pip-version-check"];
         Ok(self.run(&Command::new(venv.join("bin/python"), root).args(pip).arg("pytest").args(args))?.map(|()| venv))
     }
+}
+
+/// Makes `venv` the environment that the pytest adapter finds.
+pub(crate) fn activate(host: &mut Host, venv: &Path) {
+    host.env.remove("UV_PROJECT_ENVIRONMENT");
+    host.env.insert("VIRTUAL_ENV".to_owned(), venv.to_string_lossy().into_owned());
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use redgreen_core::{Cancel, Events, Origin, Outcome, Patch, RelPath, Report, Status, TestId, TimedEvent};
-use redgreen_sandbox::Host;
+use redgreen_sandbox::{Host, Sandbox};
 
 use crate::live::{self, Focus, Live};
 use crate::session::Session;
@@ -17,7 +17,7 @@ use crate::{
 };
 
 /// Says whether the patch of this report may be written, though its risk is high.
-pub type Confirm = std::sync::Arc<dyn Fn(&Report) -> bool + Send + Sync>;
+pub type Confirm = Arc<dyn Fn(&Report) -> bool + Send + Sync>;
 
 #[derive(Clone)]
 pub struct Job {
@@ -154,13 +154,25 @@ impl Job {
         Settings::load(&self.root, &self.host, &self.overrides)
     }
 
+    /// The sandbox of the settings, with the user's exceptions. Unasked work gets none of the host's ports.
+    pub(crate) fn sandbox(&self, settings: &Settings, cache: &Path) -> Result<Arc<Sandbox>, EngineError> {
+        let mut exceptions = settings.exceptions.clone();
+        exceptions.ports.retain(|_| !self.unasked);
+        Ok(Arc::new(Sandbox::probe(settings.isolation, settings.layout, &self.host, cache)?.allowing(exceptions)))
+    }
+
+    /// What the front end has said of where the job came from, and the rest, as of now.
+    pub fn full_origin(&self) -> Origin {
+        crate::exhibit::origin(self)
+    }
+
     /// Never fails: what goes wrong, a panic included, is the report's outcome.
     pub fn run(&self, task: Task) -> Finished {
         let (recorder, mut finished) = (Recorder::start(task.command()), Finished::default());
         let can_consult = matches!(task, Task::Fix | Task::Reproduce(_) | Task::FixReport(_));
         let consult = if can_consult { self.consult } else { Consult::No };
         let job = Job { events: recorder.events(self.events.clone()), consult, ..self.clone() };
-        finished.report.origin = crate::exhibit::origin(self);
+        finished.report.origin = self.full_origin();
         let panicked = |_| {
             Err(EngineError::Tool(
                 "redgreen met a bug of its own; please report it with the text on standard error".to_owned(),

@@ -18,7 +18,6 @@ mod history;
 mod impact;
 mod install;
 mod job;
-mod journal;
 pub mod live;
 mod locate;
 mod memory;
@@ -39,13 +38,12 @@ pub use builds::BuildLog;
 pub use consult::Consult;
 pub use error::EngineError;
 pub use job::{Confirm, Finished, Job, Proposal, Task};
-pub use journal::Journal;
 pub use redgreen_models::{Choice, ModelSettings, Provider};
 pub use redgreen_sandbox::{Host, Isolation};
 pub use remote::{Checkout, Cloned, GitUrl, Login};
 pub use reproduce::{BugReport, Fault};
-pub use settings::{Overrides, RunMode, Settings};
-pub use store::{PastRun, RunSummary, Store};
+pub use settings::{Overrides, RunMode, Settings, cache_dir};
+pub use store::{Journal, PastRun, RunSummary, Store};
 pub use verify::VerifiedPatch;
 
 /// Lets this binary stand between a job and its runs or the user's files. Call it first in `main`: in a process that

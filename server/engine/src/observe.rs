@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use redgreen_core::words::{brief, count, list};
-use redgreen_core::{Event, Failure, Outcome, Scope, ScopeKind, Stage, Status, TestId, TestResult};
+use redgreen_core::{Event, Failure, Outcome, Report, Scope, ScopeKind, Stage, Status, TestId, TestResult};
 use redgreen_runners::{Run, RunRequest};
 
 use crate::session::Session;
@@ -24,14 +24,21 @@ pub(crate) enum Purpose {
 pub(crate) fn test(session: &Session, finished: &mut Finished) -> Result<(), EngineError> {
     let run = baseline(session, &session.tree, Purpose::Results, finished)?;
     require_tests(session, &run)?;
-    let (counts, failures) = (run.counts(), &finished.report.failures);
-    let (outcome, reason) = match failures.as_slice() {
-        [] => (Outcome::Passing, all_pass(session, &run)),
-        [only] => (Outcome::Failing, format!("{} fails: {}", only.id, brief(&only.message, 120))),
-        _ => (Outcome::Failing, format!("{} of {} fail.", counts.failed, count(counts.failed + counts.passed, "test"))),
+    let (outcome, reason) = match failing(&finished.report) {
+        Some(reason) => (Outcome::Failing, reason),
+        None => (Outcome::Passing, all_pass(session, &run)),
     };
     finished.end(outcome, reason);
     Ok(())
+}
+
+/// What fails, as a sentence; `None` if nothing does.
+pub(crate) fn failing(Report { failures, tests, .. }: &Report) -> Option<String> {
+    match failures.as_slice() {
+        [] => None,
+        [only] => Some(format!("{} fails: {}", only.id, brief(&only.message, 120))),
+        _ => Some(format!("{} of {} fail.", tests.failed, count(tests.failed + tests.passed, "test"))),
+    }
 }
 
 pub(crate) fn all_pass(session: &Session, run: &Run) -> String {

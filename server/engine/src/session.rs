@@ -4,9 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use redgreen_core::{Patch, Report, SourceText, Stage, TestId};
-use redgreen_runners::{Run, RunRequest, RunnerError, Suite};
+use redgreen_core::{Patch, RelPath, Report, SourceText, Stage, TestId};
+use redgreen_runners::{Role, Run, RunRequest, RunnerError, Suite};
 use redgreen_sandbox::{Mirror, Sandbox};
+use redgreen_syntax::Language;
 
 use crate::consult::Model;
 use crate::settings::cache_dir;
@@ -37,10 +38,7 @@ impl<'a> Session<'a> {
         let (root, mut settings) = (job.canonical_root()?, job.settings()?);
         let model = Model::open(job, &settings, report)?.map(Arc::new);
         job.events.stage(Stage::Snapshot);
-        let sandbox = Sandbox::probe(settings.isolation, settings.layout, &job.host, &cache_dir(&job.host))?;
-        let mut exceptions = settings.exceptions.clone();
-        exceptions.ports.retain(|_| !job.unasked);
-        let sandbox = Arc::new(sandbox.allowing(exceptions));
+        let sandbox = job.sandbox(&settings, &cache_dir(&job.host))?;
         if job.unasked {
             if sandbox.unenforced().is_some() {
                 return Err(EngineError::Setup(
@@ -53,15 +51,7 @@ impl<'a> Session<'a> {
         }
         let mirror = Arc::new(Mirror::open(&sandbox, &root, &job.cancel)?);
         redgreen_sandbox::sweep(sandbox.cache());
-        let runners = settings.runner.clone();
-        let suite = Suite::discover(
-            sandbox.clone(),
-            mirror.clone(),
-            &job.host,
-            runners,
-            settings.limits,
-            settings.test_timeout,
-        )?;
+        let suite = settings.suite(sandbox.clone(), mirror.clone(), &job.host)?;
         let on_disk = Tree::new(mirror.clone());
         let tree = on_disk.with(&unsaved(job, &mirror, &on_disk));
 
@@ -86,6 +76,11 @@ impl<'a> Session<'a> {
             tree,
             installs: self.installs.clone(),
         }
+    }
+
+    /// Whether this is code under test, in a language that redgreen reads, and not ignored by git.
+    pub fn is_own_code(&self, file: &RelPath) -> bool {
+        Language::of(file).is_some() && self.suite.role(file) == Role::Source && !self.mirror.is_ignored(file)
     }
 
     /// A cold run of `tests` on `tree`.

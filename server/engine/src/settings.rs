@@ -3,14 +3,14 @@
 //! Invariant: a file inside the workspace cannot loosen the sandbox or give consent.
 
 use std::collections::BTreeMap;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
-use redgreen_core::{RelPath, SourceText};
+use redgreen_core::{RelPath, SourceText, time_limit};
 use redgreen_models::ModelSettings;
-use redgreen_runners::{RunnerSettings, Service};
-use redgreen_sandbox::{Exceptions, Host, Isolation, Layout, Limits};
+use redgreen_runners::{RunnerError, RunnerSettings, Service, Suite};
+use redgreen_sandbox::{Exceptions, Host, Isolation, Layout, Limits, Mirror, Sandbox, read_plain};
 use serde::{Deserialize, Deserializer};
 
 use crate::EngineError;
@@ -58,7 +58,7 @@ pub struct Overrides {
     pub models: ModelSettings,
 }
 
-const MAX_BYTES: u64 = 1 << 20;
+const MAX_BYTES: usize = 1 << 20;
 const PROJECT_KEYS: [&str; 8] =
     ["budget", "proof_budget", "test_timeout", "run", "command", "env", "folders", "services"];
 const USER_KEYS: [&str; 8] =
@@ -99,7 +99,7 @@ pub struct Settings {
     /// How many runs or workers go side by side.
     pub workers: usize,
     /// How long an editor's warm worker waits for the next save.
-    pub worker_idle: Duration,
+    pub(crate) worker_idle: Duration,
     /// Whether unasked work yields to everything else. On a machine that is never idle it then hardly runs.
     pub low_priority: bool,
     pub(crate) layout: Option<Layout>,
@@ -115,6 +115,10 @@ impl Settings {
         self.models.choice()?.name()
     }
 
+    pub(crate) fn suite(&self, sandbox: Arc<Sandbox>, mirror: Arc<Mirror>, host: &Host) -> Result<Suite, RunnerError> {
+        Suite::discover(sandbox, mirror, host, self.runner.clone(), self.limits, self.test_timeout)
+    }
+
     pub(crate) fn load(root: &Path, host: &Host, given: &Overrides) -> Result<Settings, EngineError> {
         let project = read(&root.join("redgreen.toml"), false)?;
         let own = own_dir(host, "XDG_CONFIG_HOME", ".config").join("config.toml");
@@ -127,11 +131,8 @@ impl Settings {
         fn first<T>(sources: [&Overrides; 3], get: impl Fn(&Overrides) -> Option<T>) -> Option<T> {
             sources.into_iter().find_map(get)
         }
-        let seconds = |name: &str, value: Option<f64>, default: f64| match value.unwrap_or(default) {
-            value if value > 0.0 && value <= 1e6 => Ok(Duration::from_secs_f64(value)),
-            value => Err(EngineError::BadInput(format!(
-                "`{name}` is {value}; give a number of seconds above 0 and up to 1000000"
-            ))),
+        let seconds = |name, value: Option<f64>, default| {
+            time_limit(name, value.unwrap_or(default)).map_err(EngineError::BadInput)
         };
         let cores = || std::thread::available_parallelism().map_or(1, |cores| cores.get().min(8));
         let limits = Limits::default();
@@ -195,15 +196,11 @@ fn exceptions(root: &Path, host: &Host, allow: &BTreeMap<PathBuf, Exceptions>) -
 
 fn read(path: &Path, trusted: bool) -> Result<Overrides, EngineError> {
     let bad = |why: String| EngineError::BadInput(format!("{}: {why}", path.display()));
-    // Reading a pipe or a device would never end.
-    if path.metadata().is_ok_and(|meta| !meta.is_file() || meta.len() > MAX_BYTES) {
-        return Err(bad(format!("settings must be a plain file of up to {} MB; replace it", MAX_BYTES >> 20)));
+    if matches!(path.try_exists(), Ok(false)) {
+        return Ok(Overrides::default());
     }
-    let text = match std::fs::read(path) {
-        Ok(bytes) => SourceText::decode(&bytes),
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Overrides::default()),
-        Err(error) => return Err(bad(format!("{error}; make it a readable file, or remove it"))),
-    };
+    let unfit = || bad(format!("settings must be a plain, readable file of up to {} MB; replace it", MAX_BYTES >> 20));
+    let text = SourceText::decode(&read_plain(path, MAX_BYTES).ok_or_else(unfit)?);
     let invalid = |error: toml::de::Error| {
         let line = error.span().map_or(1, |span| text.line_of(span.start));
         bad(format!("{}; correct line {line}", error.message()))
@@ -226,7 +223,8 @@ fn own_dir(host: &Host, variable: &str, default: &str) -> PathBuf {
     host.xdg(variable, default).join("redgreen")
 }
 
-pub(crate) fn cache_dir(host: &Host) -> PathBuf {
+/// Where mirrors, layers, clones and pages are kept.
+pub fn cache_dir(host: &Host) -> PathBuf {
     own_dir(host, "XDG_CACHE_HOME", ".cache")
 }
 

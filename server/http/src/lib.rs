@@ -7,7 +7,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
 use redgreen_core::Cancel;
-pub use reqwest::header::HeaderMap;
+use reqwest::header::HeaderMap;
 pub use reqwest::{Method, Url};
 
 const CONNECT: Duration = Duration::from_secs(10);

@@ -4,6 +4,7 @@
 
 use std::path::PathBuf;
 
+use redgreen_engine::cache_dir;
 use redgreen_report::files;
 use tower_lsp_server::ls_types::request::ShowDocument;
 use tower_lsp_server::ls_types::{MessageType, ShowDocumentParams};
@@ -18,7 +19,7 @@ impl Workspace {
     }
 
     pub fn keep_file(&self, name: &str, extension: &str, text: &str) -> Result<PathBuf, String> {
-        let cache = self.host.xdg("XDG_CACHE_HOME", ".cache").join("redgreen");
+        let cache = cache_dir(&self.host);
         files::keep(&cache, name, extension, text)
             .map_err(|error| format!("cannot write in {} ({error}); point XDG_CACHE_HOME elsewhere", cache.display()))
     }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
+use redgreen_core::time_limit;
 use serde::Deserialize;
 
 use crate::services::{SERVICES, Service};
@@ -105,7 +106,7 @@ pub struct Caps {
 
 impl Caps {
     /// The instructions, a failure and one function need about this much.
-    pub const LEAST_PROMPT: usize = 1000;
+    pub(crate) const LEAST_PROMPT: usize = 1000;
 }
 
 impl ModelSettings {
@@ -164,10 +165,7 @@ impl ModelSettings {
             value if (least..=100_000_000).contains(&value) => Ok(value),
             value => Err(format!("`{name}` is {value}; give a number from {least} to 100000000")),
         };
-        let seconds = |name: &str, value: Option<f64>, default: f64| match value.unwrap_or(default) {
-            value if value > 0.0 && value <= 1e6 => Ok(Duration::from_secs_f64(value)),
-            value => Err(format!("`{name}` is {value}; give a number of seconds above 0 and up to 1000000")),
-        };
+        let seconds = |name, value: Option<f64>, default| time_limit(name, value.unwrap_or(default));
         Ok(Caps {
             attempts: number("model_attempts", self.model_attempts, 8, 1)?,
             tokens: number("model_tokens", self.model_tokens, 100_000, 1)?,

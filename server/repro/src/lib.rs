@@ -37,7 +37,7 @@ mod verdict;
 pub use case::Case;
 pub use draft::Draft;
 pub use input::{InputError, MAX_REPORT_BYTES, ReportText};
-pub use observation::{Observation, STEP_SECONDS};
+pub use observation::Observation;
 pub use project::Tree;
 pub use recorded::Callee;
 use redgreen_core::{Note, NoteKind, redact};

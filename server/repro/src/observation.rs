@@ -10,7 +10,7 @@ use serde::Deserialize;
 pub(crate) const PARTS: usize = 24;
 pub(crate) const PART_LENGTH: usize = 1800;
 /// A statement that takes longer is taken to hang.
-pub const STEP_SECONDS: u64 = 4;
+pub(crate) const STEP_SECONDS: u64 = 4;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]

@@ -23,7 +23,7 @@ pub(crate) struct Probe {
 }
 
 impl Case {
-    pub(crate) fn claims_where<'a>(&'a self, pick: impl Fn(&Claim) -> bool + 'a) -> impl Iterator<Item = usize> + 'a {
+    fn claims_where<'a>(&'a self, pick: impl Fn(&Claim) -> bool + 'a) -> impl Iterator<Item = usize> + 'a {
         (0..self.claims.len()).filter(move |&index| pick(&self.claims[index]))
     }
 

@@ -114,7 +114,7 @@ pub(crate) fn is_test_file(path: &RelPath) -> bool {
 }
 
 /// What stands before and after the subject in the name of a test file.
-pub(crate) fn name_pattern(path: &RelPath) -> Option<(&str, &str)> {
+fn name_pattern(path: &RelPath) -> Option<(&str, &str)> {
     let found = pattern!(r"^(?:(test[_-]|Test)[^.]+(\.\w+)|.+?((?:[._-](?:test|spec)s?|Tests?)\.\w+))$")
         .captures(path.name())?;
     Some((found.get(1).map_or("", |it| it.as_str()), found.get(2).or(found.get(3))?.as_str()))

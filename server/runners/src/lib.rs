@@ -17,8 +17,10 @@ mod suite;
 mod worker;
 
 pub use error::RunnerError;
+pub use node::NPM_INSTALL_FLAGS;
 pub use run::{Run, RunRequest};
-pub use runner::{Context, Diagnosis, Launch, Mode, Role, Runner, RunnerSettings};
+pub(crate) use runner::{Context, Diagnosis, Launch, Mode, Runner};
+pub use runner::{Role, RunnerSettings};
 pub use services::Service;
 pub use suite::{STEP_LIMIT, Suite};
 pub use worker::{Change, Examined, Level, Trial, TrialOutcome, TrialReply, Watch, Worker};

@@ -21,7 +21,7 @@ pub enum Role {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Mode {
+pub(crate) enum Mode {
     Cold,
     Worker,
 }
@@ -39,7 +39,7 @@ pub struct RunnerSettings {
 }
 
 /// What an adapter may look at to find its projects. It reads files and starts nothing.
-pub struct Context<'a> {
+pub(crate) struct Context<'a> {
     pub mirror: &'a Mirror,
     pub host: &'a Host,
     pub settings: &'a RunnerSettings,
@@ -52,7 +52,7 @@ impl Context<'_> {
 }
 
 /// One start of a runner. The request is in the channel, where the probe reads it.
-pub struct Launch<'a> {
+pub(crate) struct Launch<'a> {
     pub mode: Mode,
     pub paths: &'a Paths,
     /// On the host, the folder whose new files appear in the tree under test.
@@ -73,14 +73,14 @@ pub struct Launch<'a> {
 }
 
 /// What a non-zero exit means, beyond the failed tests.
-pub enum Diagnosis {
+pub(crate) enum Diagnosis {
     /// The tests cannot be run here. Believed only if no test has reported.
     Setup(RunnerError),
     /// The project does not build: a failure of the project as a whole.
     Build(TestError),
 }
 
-pub trait Runner: Send + Sync {
+pub(crate) trait Runner: Send + Sync {
     fn info(&self) -> RunnerInfo;
 
     /// The toolchains and package caches that its commands need.

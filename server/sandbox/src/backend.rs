@@ -171,10 +171,6 @@ impl Sandbox {
         Sandbox { exceptions, ..self }
     }
 
-    pub fn exceptions(&self) -> &Exceptions {
-        &self.exceptions
-    }
-
     /// The folder for mirrors and layers.
     pub fn cache(&self) -> &Path {
         &self.cache

@@ -19,9 +19,7 @@ impl CloneDir {
         let clones = cache.join("clones");
         files::private_dir(&clones)?;
         sweep(cache);
-        let dir =
-            tempfile::Builder::new().prefix("").tempdir_in(clones.canonicalize().at(&clones)?).at(&clones)?.keep();
-        let lock = files::claim(&dir).and_then(|lock| lock.ok_or(std::io::ErrorKind::WouldBlock.into())).at(&dir)?;
+        let (dir, lock) = files::claim_new(&clones.canonicalize().at(&clones)?)?;
         let made = CloneDir { dir, _lock: lock };
         // Tells a sweep that the lock has been taken, so that a free one means a dead owner.
         fs::create_dir(made.dir.join("tmp")).at(&made.dir)?;

@@ -3,7 +3,7 @@
 use std::fs::{self, DirBuilder, File, Metadata, Permissions};
 use std::io;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use crate::SandboxError;
@@ -68,4 +68,11 @@ pub(crate) fn size(dir: &Path) -> u64 {
 pub(crate) fn claim(dir: &Path) -> io::Result<Option<File>> {
     let lock = File::options().create(true).append(true).open(dir.join("lock"))?;
     Ok(lock.try_lock().is_ok().then_some(lock))
+}
+
+/// A new folder in `parent`, with the lock that marks it as in use.
+pub(crate) fn claim_new(parent: &Path) -> Result<(PathBuf, File), SandboxError> {
+    let dir = tempfile::Builder::new().prefix("").tempdir_in(parent).at(parent)?.keep();
+    let lock = claim(&dir).and_then(|lock| lock.ok_or(io::ErrorKind::WouldBlock.into())).at(&dir)?;
+    Ok((dir, lock))
 }

@@ -65,8 +65,7 @@ impl Layer {
     ) -> Result<Layer, SandboxError> {
         let layers = sandbox.cache.join("layers");
         files::private_dir(&layers)?;
-        let dir = tempfile::Builder::new().prefix("").tempdir_in(&layers).at(&layers)?.keep();
-        let lock = files::claim(&dir).and_then(|lock| lock.ok_or(std::io::ErrorKind::WouldBlock.into())).at(&dir)?;
+        let (dir, lock) = files::claim_new(&layers)?;
         let small = mirror.scan.entries.len() <= SMALL.0 && mirror.scan.bytes <= SMALL.1;
         let deletes = patch.files().any(|(_, change)| change.after.is_none());
         let layout = match sandbox.layout() {

@@ -8,14 +8,14 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use redgreen_core::{Bytes, Patch, RelPath, Stage, TestError, TestId, TestResult, digest};
-use redgreen_runners::{Run, RunRequest, RunnerError, Suite};
+use redgreen_runners::{NPM_INSTALL_FLAGS, Run, RunRequest, RunnerError, Suite};
 use redgreen_sandbox::{Command, Host, Layer, Mirror, Sandbox};
 
 use super::imports::Family;
 use super::manifests;
 use crate::EngineError;
 use crate::impact::declares_dependencies;
-use crate::install::{Installer, Refusal, refusal};
+use crate::install::{Installer, Refusal, activate, refusal};
 use crate::session::Session;
 use crate::tree::Tree;
 
@@ -91,22 +91,14 @@ impl Installs {
                     Ok(venv) => venv,
                     Err(refusal) => return Ok(Err(refusal)),
                 };
-                host.env.remove("UV_PROJECT_ENVIRONMENT");
-                host.env.insert("VIRTUAL_ENV".to_owned(), venv.display().to_string());
+                activate(&mut host, &venv);
                 // Installing the project itself would run its build script.
                 host.env.insert("PYTHONPATH".to_owned(), root.join("src").display().to_string());
             }
             Family::Java => {}
         }
         let mirror = copy.mirror(session)?;
-        let found = Suite::discover(
-            copy.sandbox.clone(),
-            mirror,
-            &host,
-            settings.runner.clone(),
-            settings.limits,
-            settings.test_timeout,
-        );
+        let found = settings.suite(copy.sandbox.clone(), mirror, &host);
         let fetch = |suite: Suite| {
             if self.family == Family::Java { suite.install(&session.job.cancel).map(|()| suite) } else { Ok(suite) }
         };
@@ -136,13 +128,7 @@ impl Copy {
         for borrowed in ["node_modules", ".venv", "venv"] {
             let _ = std::fs::remove_dir_all(layer.tree().join(borrowed));
         }
-        let sandbox = Sandbox::probe(
-            session.settings.isolation,
-            session.settings.layout,
-            &session.job.host,
-            &layer.paths().scratch,
-        )?;
-        Ok(Copy { sandbox: Arc::new(sandbox.allowing(session.sandbox.exceptions().clone())), layer })
+        Ok(Copy { sandbox: session.job.sandbox(&session.settings, &layer.paths().scratch)?, layer })
     }
 
     fn mirror(&self, session: &Session) -> Result<Arc<Mirror>, EngineError> {
@@ -154,8 +140,7 @@ impl Copy {
         let host = &session.job.host;
         let (node, npm) = (program(host, "node")?, program(host, "npm")?);
         let layer = Layer::new(&self.sandbox, &self.mirror(session)?, &Patch::default(), true, false)?;
-        let quiet = ["--ignore-scripts", "--no-audit", "--no-fund"];
-        let command = Command::new(&node, &layer.paths().root).arg(&npm).args(args).args(quiet);
+        let command = Command::new(&node, &layer.paths().root).arg(&npm).args(args).args(NPM_INSTALL_FLAGS);
         Ok(installer(session, &layer, &[&node, &npm]).run(&command)?.map(|()| layer))
     }
 

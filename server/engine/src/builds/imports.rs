@@ -22,7 +22,7 @@ pub(super) struct Import {
     pub module_at: Range<usize>,
     /// The names that it takes or binds.
     pub names: Vec<String>,
-    pub is_top_level: bool,
+    is_top_level: bool,
 }
 
 static STATEMENTS: LazyLock<Vec<(Family, Regex)>> = LazyLock::new(|| {

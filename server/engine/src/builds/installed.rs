@@ -43,8 +43,7 @@ pub(super) fn packages(session: &Session, family: Family) -> Vec<Package> {
     match family {
         Family::Java => Vec::new(),
         Family::Node => {
-            let lock =
-                json(&RelPath::new("package-lock.json").ok().and_then(|it| session.tree.read(&it)).unwrap_or_default());
+            let lock = json(&session.tree.read(&super::clean::lock_file()).unwrap_or_default());
             let locked = lock["packages"].as_object().into_iter().flatten();
             let locked = locked.filter_map(|(path, about)| of_node(path.rsplit_once("node_modules/")?.1, about));
             let scoped = |(name, dir): (String, PathBuf)| match name.starts_with('@') {

@@ -3,6 +3,7 @@
 //! Invariant: a rule answers an error that a run has shown. A log only says where to look.
 
 mod clean;
+mod declare;
 mod dependencies;
 mod imports;
 mod installed;
@@ -13,7 +14,7 @@ mod standard;
 mod symptom;
 
 use redgreen_core::{Evidence, EvidenceKind, Hypothesis, Investigator, Patch, RelPath, TestId, TestResult};
-use redgreen_runners::{Role, Run};
+use redgreen_runners::Run;
 
 pub(crate) use self::clean::Installs;
 pub(crate) use self::dependencies::follow_up;
@@ -162,9 +163,7 @@ fn diagnosis(symptom: &Symptom) -> String {
 
 fn in_code(session: &Session, tree: &Tree, symptom: &Symptom) -> Vec<(String, Patch)> {
     let files = session.mirror.files();
-    let is_code = |file: &&RelPath| {
-        Family::of(file).is_some() && session.suite.role(file) == Role::Source && !session.mirror.is_ignored(file)
-    };
+    let is_code = |file: &&RelPath| session.is_own_code(file);
     let placed = symptom.place.as_ref().map(|at| &at.file).filter(is_code);
     // An error in linking modules has no frame, so the file is known by what it says.
     let needle = symptom.name.trim_end_matches(".js").rsplit(['/', '.']).next().unwrap_or_default();

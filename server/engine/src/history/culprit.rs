@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use redgreen_core::{Edit, Patch, RelPath, SourceText, TestId};
+use redgreen_core::{Bytes, Edit, Patch, RelPath, SourceText, TestId};
 use redgreen_runners::Role;
 use redgreen_syntax::Source;
 
@@ -38,12 +38,32 @@ pub(super) fn narrow(
     tests: &[TestId],
     guards: &[TestId],
 ) -> Result<Culprit, EngineError> {
-    let all = red.reversed().then(green);
-    let is_sound = |file: &RelPath, bytes: Option<&redgreen_core::Bytes>| {
-        parse(file, bytes).is_none_or(|source| source.syntax_error().is_none())
-    };
-    let works = |pieces: &[Piece], limit: Option<Duration>| -> Result<Option<bool>, EngineError> {
-        let part = assemble(&all, pieces);
+    let narrowing = Narrowing { inquiry, red, all: red.reversed().then(green), tests, guards };
+    let (all, pieces) = (&narrowing.all, hunks(&narrowing.all));
+    let among = pieces.len();
+    let coarse = reduce(likeliest_first(inquiry, all, pieces, tests), |pieces| narrowing.works(pieces, None))?;
+    let hunks = assemble(all, &coarse.pieces);
+    let undo = if coarse.is_minimal { narrowing.statements(&coarse.pieces)? } else { hunks.clone() };
+    Ok(Culprit { undo, hunks, among, is_minimal: coarse.is_minimal })
+}
+
+struct Narrowing<'a> {
+    inquiry: &'a Inquiry<'a>,
+    red: &'a Patch,
+    /// Leads from the red state to the green one.
+    all: Patch,
+    tests: &'a [TestId],
+    guards: &'a [TestId],
+}
+
+impl Narrowing<'_> {
+    /// Whether these pieces turn the red state green; `None` if there is no time to find out.
+    fn works(&self, pieces: &[Piece], limit: Option<Duration>) -> Result<Option<bool>, EngineError> {
+        let Narrowing { inquiry, red, all, tests, guards } = self;
+        let is_sound = |file: &RelPath, bytes: Option<&Bytes>| {
+            parse(file, bytes).is_none_or(|source| source.syntax_error().is_none())
+        };
+        let part = assemble(all, pieces);
         // Half of a block is no state, and need not be run to be known as red.
         let is_torn = part.files().any(|(file, change)| {
             let whole = all.get(file).and_then(|whole| whole.after.as_ref());
@@ -53,44 +73,47 @@ pub(super) fn narrow(
             return Ok(is_torn.then_some(false));
         }
         let run = inquiry.run_within(&red.then(&part), guards, limit)?;
-        Ok(Some(tests.iter().chain(guards).all(|id| run.is_green(id))))
-    };
-    let pieces = hunks(&all);
-    let among = pieces.len();
-    let coarse = reduce(likeliest_first(inquiry, &all, pieces, tests), |pieces| works(pieces, None))?;
-    let finer = |piece: &Piece, is_rewrite| {
-        let (Some(hunk), Some(change)) = (&piece.edit, all.get(&piece.file)) else { return vec![piece.clone()] };
-        let edits = statements::split(&piece.file, &change.text_before(), hunk, is_rewrite).into_iter().enumerate();
-        edits.map(|(order, edit)| Piece { file: piece.file.clone(), edit: Some(edit), order }).collect()
-    };
-    let split = |is_rewrite| coarse.pieces.iter().flat_map(|piece| finer(piece, is_rewrite)).collect::<Vec<_>>();
-    let (hunks, statements) = (assemble(&all, &coarse.pieces), split(false));
-    if statements.len() <= coarse.pieces.len() || !coarse.is_minimal {
-        return Ok(Culprit { undo: hunks.clone(), hunks, among, is_minimal: coarse.is_minimal });
+        Ok(Some(tests.iter().chain(*guards).all(|id| run.is_green(id))))
     }
-    let sources: BTreeMap<&RelPath, Option<Source>> =
-        hunks.files().map(|(file, change)| (file, parse(file, change.before.as_ref()))).collect();
-    let is_aside = |piece: &Piece| {
-        let source = sources.get(&piece.file).and_then(Option::as_ref);
-        source.zip(piece.edit.as_ref()).is_some_and(|(source, edit)| statements::removes_an_aside(source, edit))
-    };
-    let strictly = split(true);
-    let has_partner = |piece: &Piece| piece.edit.as_ref().is_some_and(|it| !it.text.is_empty() && !it.range.is_empty());
-    let is_rewrite = strictly.iter().filter(|piece| !is_aside(piece) && !has_partner(piece)).count() > REWRITE;
-    let ranked = likeliest_first(inquiry, &all, if is_rewrite { strictly } else { statements }, tests);
-    let (apart, together): (Vec<Piece>, _) = ranked.into_iter().partition(|piece| !is_rewrite || is_aside(piece));
-    let parts = is_rewrite.then_some(together).into_iter().chain(apart.into_iter().map(|piece| vec![piece]));
-    // Half of a loop seldom ends.
-    let limit = HANG_LIMIT + Duration::from_secs_f64(2.0 * inquiry.slowest_green());
-    let mut needed = reduce(parts.collect(), |parts| works(&parts.concat(), Some(limit)))?.pieces;
-    // An aside may have had to go only for the sake of another, such as the use of a variable, which has since come back.
-    for at in (0..needed.len()).rev() {
-        let rest = [&needed[..at], &needed[at + 1..]].concat().concat();
-        if !rest.is_empty() && needed[at].iter().all(is_aside) && works(&rest, Some(limit))? == Some(true) {
-            needed.remove(at);
+
+    /// The statements of the `coarse` hunks that are needed.
+    fn statements(&self, coarse: &[Piece]) -> Result<Patch, EngineError> {
+        let Narrowing { inquiry, all, tests, .. } = self;
+        let finer = |piece: &Piece, is_rewrite| {
+            let (Some(hunk), Some(change)) = (&piece.edit, all.get(&piece.file)) else { return vec![piece.clone()] };
+            let edits = statements::split(&piece.file, &change.text_before(), hunk, is_rewrite).into_iter().enumerate();
+            edits.map(|(order, edit)| Piece { file: piece.file.clone(), edit: Some(edit), order }).collect()
+        };
+        let split = |is_rewrite| coarse.iter().flat_map(|piece| finer(piece, is_rewrite)).collect::<Vec<_>>();
+        let (hunks, statements) = (assemble(all, coarse), split(false));
+        if statements.len() <= coarse.len() {
+            return Ok(hunks);
         }
+        let sources: BTreeMap<&RelPath, Option<Source>> =
+            hunks.files().map(|(file, change)| (file, parse(file, change.before.as_ref()))).collect();
+        let is_aside = |piece: &Piece| {
+            let source = sources.get(&piece.file).and_then(Option::as_ref);
+            source.zip(piece.edit.as_ref()).is_some_and(|(source, edit)| statements::removes_an_aside(source, edit))
+        };
+        let strictly = split(true);
+        let has_partner =
+            |piece: &Piece| piece.edit.as_ref().is_some_and(|it| !it.text.is_empty() && !it.range.is_empty());
+        let is_rewrite = strictly.iter().filter(|piece| !is_aside(piece) && !has_partner(piece)).count() > REWRITE;
+        let ranked = likeliest_first(inquiry, all, if is_rewrite { strictly } else { statements }, tests);
+        let (apart, together): (Vec<Piece>, _) = ranked.into_iter().partition(|piece| !is_rewrite || is_aside(piece));
+        let parts = is_rewrite.then_some(together).into_iter().chain(apart.into_iter().map(|piece| vec![piece]));
+        // Half of a loop seldom ends.
+        let limit = HANG_LIMIT + Duration::from_secs_f64(2.0 * inquiry.slowest_green());
+        let mut needed = reduce(parts.collect(), |parts| self.works(&parts.concat(), Some(limit)))?.pieces;
+        // An aside may have had to go only for the sake of another, such as the use of a variable, which has since come back.
+        for at in (0..needed.len()).rev() {
+            let rest = [&needed[..at], &needed[at + 1..]].concat().concat();
+            if !rest.is_empty() && needed[at].iter().all(is_aside) && self.works(&rest, Some(limit))? == Some(true) {
+                needed.remove(at);
+            }
+        }
+        Ok(assemble(all, &needed.concat()))
     }
-    Ok(Culprit { undo: assemble(&all, &needed.concat()), hunks, among, is_minimal: true })
 }
 
 /// Code before tests, and the functions that are suspects before others. What changes only comments goes last.

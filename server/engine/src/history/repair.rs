@@ -78,12 +78,7 @@ fn revert_title(broken: &Break, undo: &Patch) -> String {
 /// Carries a rename or a new signature through to the places that it missed.
 fn finish_it(tournament: &Tournament, broken: &Break) -> Result<bool, EngineError> {
     let (session, tree) = (tournament.session, &tournament.session.tree);
-    let is_code = |file: &&RelPath| {
-        redgreen_syntax::Language::of(file).is_some()
-            && session.suite.role(file) == Role::Source
-            && !session.mirror.is_ignored(file)
-    };
-    let files: Vec<RelPath> = session.mirror.files().iter().filter(is_code).cloned().collect();
+    let files: Vec<RelPath> = session.mirror.files().iter().filter(|file| session.is_own_code(file)).cloned().collect();
     let results = || broken.tests.iter().map(|id| &tournament.baseline.results[id]);
     let enter = |title: String, claim: String, patch: Patch| {
         let hypothesis =

@@ -2,7 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-use redgreen_core::words::{brief, count};
 use redgreen_core::{Cancel, Outcome, RelPath, Scope, ScopeKind, SourceText, Stage, Status};
 use redgreen_runners::{Run, RunRequest};
 
@@ -81,12 +80,11 @@ pub(crate) fn track(session: &Session, focus: &Focus, finished: &mut Finished) -
         report.scope = Scope { kind: ScopeKind::Affected, not_run: others.max(run.unreached) };
     }
     let passing = if tests.passed == 1 { "1 test passes".to_owned() } else { format!("{} tests pass", tests.passed) };
-    let (outcome, reason) = match report.failures.as_slice() {
-        [] if run.cut_short => (Outcome::Passing, format!("{passing}; the time ran out, and the next run goes on.")),
-        [] if others > due && !has_work => (Outcome::Passing, format!("{passing}; {others} more need no new run.")),
-        [] => (Outcome::Passing, format!("{passing}.")),
-        [only] => (Outcome::Failing, format!("{} fails: {}", only.id, brief(&only.message, 120))),
-        _ => (Outcome::Failing, format!("{} of {} fail.", tests.failed, count(tests.failed + tests.passed, "test"))),
+    let (outcome, reason) = match observe::failing(report) {
+        Some(reason) => (Outcome::Failing, reason),
+        None if run.cut_short => (Outcome::Passing, format!("{passing}; the time ran out, and the next run goes on.")),
+        None if others > due && !has_work => (Outcome::Passing, format!("{passing}; {others} more need no new run.")),
+        None => (Outcome::Passing, format!("{passing}.")),
     };
     finished.results = run.results.values().map(|result| (result.id.clone(), result.status)).collect();
     finished.end(outcome, reason);

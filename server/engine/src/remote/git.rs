@@ -37,7 +37,7 @@ pub struct Login {
 }
 
 #[derive(Clone)]
-pub(crate) struct Git {
+pub(super) struct Git {
     host: Host,
     dir: PathBuf,
     cancel: Cancel,

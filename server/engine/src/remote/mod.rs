@@ -11,7 +11,8 @@ use redgreen_core::Stage;
 use redgreen_sandbox::CloneDir;
 
 pub use self::branch::Checkout;
-pub(crate) use self::git::Git;
+
+use self::git::Git;
 pub use self::git::Login;
 pub use self::url::GitUrl;
 use crate::settings::cache_dir;

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use redgreen_core::words::brief;
 use redgreen_core::{Patch, RelPath, SourceText, Stage};
-use redgreen_sandbox::{Host, Layer, Mirror, Sandbox, entries};
+use redgreen_sandbox::{Host, Layer, Mirror, entries};
 use toml::{Table, Value};
 
-use crate::install::Installer;
+use crate::install::{Installer, activate};
 use crate::settings::cache_dir;
 use crate::{EngineError, Job};
 
@@ -20,8 +20,7 @@ const ABOUT: &str = "import importlib.util as u, sys; print(sys.base_prefix, \
 
 pub(super) fn install(job: &mut Job) -> Result<(), EngineError> {
     let settings = job.settings()?;
-    let sandbox = Sandbox::probe(settings.isolation, settings.layout, &job.host, &cache_dir(&job.host))?;
-    let sandbox = Arc::new(sandbox.allowing(settings.exceptions.clone()));
+    let sandbox = job.sandbox(&settings, &cache_dir(&job.host))?;
     let mirror = Arc::new(Mirror::open(&sandbox, &job.canonical_root()?, &job.cancel)?);
     if !mirror.files().iter().any(|file| file.extension() == Some("py") && file.name().contains("test")) {
         return Ok(());
@@ -41,8 +40,7 @@ pub(super) fn install(job: &mut Job) -> Result<(), EngineError> {
     if root != mirror.root() {
         relocate(&venv, root, mirror.root());
     }
-    job.host.env.remove("UV_PROJECT_ENVIRONMENT");
-    job.host.env.insert("VIRTUAL_ENV".to_owned(), venv.to_string_lossy().into_owned());
+    activate(&mut job.host, &venv);
     Ok(())
 }
 

@@ -9,8 +9,7 @@ use redgreen_core::{FixState, Patch, Remembered, digest};
 use rusqlite::{Connection, Row, params};
 use serde::{Deserialize, Serialize};
 
-use super::runs::{json, text};
-use super::{Store, key, patch_of, put_patch, size_of, trim};
+use super::{Store, json, key, patch_of, put_patch, size_of, text, trim};
 use crate::EngineError;
 
 /// For each workspace.
@@ -93,7 +92,7 @@ impl Store {
 }
 
 /// Notes what the user did with `patch`, for each remembered fix that is a part of it.
-pub(crate) fn settle(db: &Connection, root: &[u8], patch: &Patch, state: FixState) -> rusqlite::Result<()> {
+pub(super) fn settle(db: &Connection, root: &[u8], patch: &Patch, state: FixState) -> rusqlite::Result<()> {
     let hunks = hunks_of(patch);
     for fix in fixes(db, root)?.iter().filter(|fix| fix.hunks.is_subset(&hunks)) {
         db.execute("UPDATE fix SET state = ?1 WHERE id = ?2", params![text(&state), fix.id])?;

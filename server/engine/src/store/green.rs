@@ -7,8 +7,7 @@ use redgreen_core::{Bytes, RelPath, TestId, digest};
 use rusqlite::{OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
-use super::runs::{json, text};
-use super::{Store, key, trim};
+use super::{Store, json, key, text, trim};
 use crate::EngineError;
 
 const ALL_GREEN_BYTES: i64 = 128 << 20;

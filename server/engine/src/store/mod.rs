@@ -5,6 +5,8 @@
 
 mod fixes;
 mod green;
+mod journal;
+mod recorder;
 mod runs;
 
 use std::cell::RefCell;
@@ -16,13 +18,14 @@ use std::time::Duration;
 
 use redgreen_core::{FileChange, Patch, RelPath};
 use redgreen_sandbox::Host;
-use rusqlite::{Connection, ErrorCode, OptionalExtension, Transaction, TransactionBehavior, params};
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, Transaction, TransactionBehavior, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub(crate) use self::fixes::{About, Fix, hunks_of, settle};
+pub(crate) use self::fixes::{About, Fix, hunks_of};
 pub(crate) use self::green::Green;
-pub(crate) use self::runs::Recorder;
+pub use self::journal::Journal;
+pub(crate) use self::recorder::Recorder;
 pub use self::runs::{PastRun, RunSummary};
 use crate::EngineError;
 use crate::settings::state_dir;
@@ -80,14 +83,14 @@ impl Store {
     }
 
     /// What the user should be told once, such as that a damaged file was set aside.
-    pub(crate) fn take_notices(&self) -> Result<Vec<String>, EngineError> {
+    fn take_notices(&self) -> Result<Vec<String>, EngineError> {
         let texts = |db: &Connection, query: &str| db.prepare(query)?.query_map([], |row| row.get(0))?.collect();
         let notices: Vec<String> = self.read(|db| texts(db, "SELECT text FROM notice"))?;
         // Of two processes that have seen them, one gets them.
         if notices.is_empty() { Ok(notices) } else { self.write(|db| texts(db, "DELETE FROM notice RETURNING text")) }
     }
 
-    pub(crate) fn read<T>(&self, query: impl Fn(&Connection) -> rusqlite::Result<T>) -> Result<T, EngineError> {
+    fn read<T>(&self, query: impl Fn(&Connection) -> rusqlite::Result<T>) -> Result<T, EngineError> {
         let attempt =
             || holding(&self.turn, File::lock_shared, || self.follow().and_then(|_| query(&self.db.borrow().0)));
         let mut result = attempt();
@@ -99,7 +102,7 @@ impl Store {
         result.map_err(|error| unusable(&self.path, &error))
     }
 
-    pub(crate) fn write<T>(&self, change: impl Fn(&Connection) -> rusqlite::Result<T>) -> Result<T, EngineError> {
+    fn write<T>(&self, change: impl Fn(&Connection) -> rusqlite::Result<T>) -> Result<T, EngineError> {
         self.read(|db| in_transaction(db, &change))
     }
 
@@ -170,21 +173,21 @@ fn in_transaction<T>(db: &Connection, change: impl Fn(&Connection) -> rusqlite::
 }
 
 /// Drops the oldest rows of a table until its `bytes` add up to `limit` at most. The newest row always stays.
-pub(crate) fn trim(db: &Connection, table: &str, limit: i64) -> rusqlite::Result<()> {
+fn trim(db: &Connection, table: &str, limit: i64) -> rusqlite::Result<()> {
     let sums = format!("SELECT id, bytes, sum(bytes) OVER (ORDER BY id DESC) AS total FROM {table}");
     let excess = format!("SELECT id FROM ({sums}) WHERE total > ?1 AND total > bytes");
     db.execute(&format!("DELETE FROM {table} WHERE id IN ({excess})"), [limit]).map(drop)
 }
 
 /// Keeps `patch` as that of row `owner` of `table`.
-pub(crate) fn put_patch(db: &Connection, table: &str, owner: i64, patch: &Patch) -> rusqlite::Result<()> {
+fn put_patch(db: &Connection, table: &str, owner: i64, patch: &Patch) -> rusqlite::Result<()> {
     patch.files().try_for_each(|(path, change)| {
         let row = params![owner, path.as_str(), change.before.as_deref(), change.after.as_deref(), change.executable];
         db.execute(&format!("INSERT INTO {table}_file VALUES (?1, ?2, ?3, ?4, ?5)"), row).map(drop)
     })
 }
 
-pub(crate) fn patch_of(db: &Connection, table: &str, owner: i64) -> rusqlite::Result<Patch> {
+fn patch_of(db: &Connection, table: &str, owner: i64) -> rusqlite::Result<Patch> {
     let mut files =
         db.prepare(&format!("SELECT path, before, after, executable FROM {table}_file WHERE owner = ?1"))?;
     let rows = files.query_map([owner], |row| {
@@ -195,12 +198,21 @@ pub(crate) fn patch_of(db: &Connection, table: &str, owner: i64) -> rusqlite::Re
     rows.collect()
 }
 
-pub(crate) fn size_of(patch: &Patch) -> i64 {
+fn size_of(patch: &Patch) -> i64 {
     patch.files().flat_map(|(_, change)| change.before.iter().chain(&change.after)).map(|it| it.len() as i64).sum()
 }
 
-pub(crate) fn key(root: &Path) -> Vec<u8> {
+fn key(root: &Path) -> Vec<u8> {
     root.canonicalize().as_deref().unwrap_or(root).as_os_str().as_bytes().to_vec()
+}
+
+fn text(value: &impl Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default()
+}
+
+fn json<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
+    serde_json::from_str(&row.get::<_, String>(column)?)
+        .map_err(|error| rusqlite::Error::FromSqlConversionFailure(column, rusqlite::types::Type::Text, error.into()))
 }
 
 fn unusable(path: &Path, error: &dyn std::fmt::Display) -> EngineError {

@@ -24,8 +24,7 @@ impl Lexeme {
     }
 }
 
-pub(crate) const KEYWORDS: &[&str] =
-    &["True", "False", "None", "true", "false", "null", "undefined", "NaN", "Infinity"];
+const KEYWORDS: &[&str] = &["True", "False", "None", "true", "false", "null", "undefined", "NaN", "Infinity"];
 
 pub(crate) fn lex(text: &str) -> Vec<Lexeme> {
     let (mut lexemes, mut start) = (Vec::new(), 0);

@@ -19,6 +19,8 @@ const INPUTS: [&str; 8] = [
     "package.json", "package-lock.json", "npm-shrinkwrap.json", "yarn.lock", ".yarnrc.yml", ".npmrc", "pnpm-lock.yaml",
     "pnpm-workspace.yaml",
 ];
+/// With these npm runs no script of a package, and asks the registry for nothing but packages.
+pub const NPM_INSTALL_FLAGS: [&str; 3] = ["--ignore-scripts", "--no-audit", "--no-fund"];
 /// Marks an install as complete, once the package manager has succeeded.
 const DONE: &str = ".redgreen-complete";
 
@@ -163,7 +165,7 @@ impl Dependencies {
             Command::new(self.program(&node.program).ok_or_else(missing)?, self.top.under(&place)).arg("install");
         command.env = node.env.clone();
         let command = match self.manager {
-            Manager::Npm => command.args(["--ignore-scripts", "--no-audit", "--no-fund"]),
+            Manager::Npm => command.args(NPM_INSTALL_FLAGS),
             Manager::Pnpm => command.args(["--ignore-scripts", "--no-frozen-lockfile", "--package-import-method=copy"]),
             Manager::Yarn => {
                 let modern = self.top.under(&place).join(".yarnrc.yml").exists()

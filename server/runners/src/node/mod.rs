@@ -26,6 +26,7 @@ use redgreen_sandbox::{Access, Command};
 
 use self::builds::Build;
 use self::dependencies::Dependencies;
+pub use self::dependencies::NPM_INSTALL_FLAGS;
 use self::framework::probe;
 use self::packages::{Package, closure};
 use self::projects::Invocation;

@@ -6,8 +6,9 @@ use redgreen_core::{FixState, Patch};
 use redgreen_sandbox::Host;
 use rusqlite::{OptionalExtension, params};
 
-use crate::store::{key, patch_of, put_patch, settle, size_of, trim};
-use crate::{EngineError, Store};
+use super::fixes::settle;
+use super::{Store, key, patch_of, put_patch, size_of, trim};
+use crate::EngineError;
 
 /// How many patches can be taken back in one workspace.
 const KEPT: i64 = 50;
