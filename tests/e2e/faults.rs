@@ -10,7 +10,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::Value;
 
 use crate::sandbox::{eventually, processes_with};
-use crate::support::{Project, Ran};
+use crate::support::{Project, Ran, node};
 
 const CODE: &str = "def total(price, tax):\n    return price - tax\n";
 const TEST: &str =
@@ -99,11 +99,21 @@ fn input_past_a_limit_is_refused_with_its_remedy() {
     project.run(&["test"]).is("setup_failure").says("256 levels of folders");
 }
 
+#[test]
+fn a_pipe_in_the_place_of_a_small_file_is_not_waited_for() {
+    let project = Project::new(&[("package.json", "{}"), ("a.test.js", "require('node:test')('passes', () => {});\n")]);
+    let project = node::equip(project, "node");
+    assert!(project.command("mkfifo").args([".gitignore", ".nvmrc", ".git"]).status().unwrap().success());
+    let mut job = start(&project, &["doctor"]);
+    eventually("the job ends", || job.try_wait().unwrap());
+    finish(job).is("ready");
+}
+
 mod full {
     use std::time::{Duration, Instant};
 
     use super::*;
-    use crate::support::{binary, node};
+    use crate::support::binary;
 
     /// The same bug, in a project whose tests all wait until the caller has seen them start.
     fn fix_while(project: &Project, meanwhile: impl FnOnce()) -> Ran {

@@ -12,7 +12,7 @@ use crate::links::Aim;
 use crate::policy::{Mount, Policy, is_system};
 use crate::relay::Relay;
 use crate::scan::Entry;
-use crate::{Access, Command, Layout, Limits, Mirror, Process, Sandbox, SandboxError, files, routes};
+use crate::{Access, Command, Layout, Limits, Mirror, Process, Sandbox, SandboxError, files, read_text, routes};
 
 /// Up to this many entries and bytes a copy is as quick as an overlay, whose unmounting waits for the disk.
 const SMALL: (usize, u64) = (500, 16 << 20);
@@ -273,10 +273,9 @@ impl Drop for Layer {
 fn repository_dirs(workspace: &Path) -> Vec<PathBuf> {
     let Some(checkout) = workspace.ancestors().find(|dir| dir.join(".git").exists()) else { return Vec::new() };
     let mut dirs = vec![checkout.to_owned()];
-    let pointer = fs::read_to_string(checkout.join(".git")).unwrap_or_default();
+    let pointer = read_text(&checkout.join(".git"));
     if let Some(git_dir) = pointer.strip_prefix("gitdir:").map(|dir| checkout.join(dir.trim())) {
-        let common =
-            fs::read_to_string(git_dir.join("commondir")).map_or(git_dir.clone(), |dir| git_dir.join(dir.trim()));
+        let common = git_dir.join(read_text(&git_dir.join("commondir")).trim());
         // The pointer is the project's to write, so it is followed only to what really is a repository.
         dirs.extend(
             common.canonicalize().ok().filter(|dir| dir.join("HEAD").is_file() && dir.join("objects").is_dir()),

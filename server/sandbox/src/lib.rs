@@ -35,7 +35,7 @@ pub use clones::CloneDir;
 pub use error::SandboxError;
 pub use helper::{own_binary, serve_as_helper};
 pub use host::Host;
-pub use host_files::{entries, read_plain, read_text};
+pub use host_files::{clear_way, entries, read_plain, read_text};
 pub use layer::{Layer, Paths};
 pub use mirror::Mirror;
 pub use policy::{Access, Command, Exceptions, Limits, is_system};

@@ -100,11 +100,12 @@ impl Mirror {
 
     /// Whether dependencies were installed into this mirror's cache, which another mirror of the workspace lacks.
     pub fn has_installs(&self) -> bool {
-        self.cache().join("installed").exists()
+        self.cache().join("installed").is_file()
     }
 
     pub fn note_installs(&self) {
-        let _ = fs::write(self.cache().join("installed"), "");
+        let (cache, mark) = (self.cache(), self.cache().join("installed"));
+        let _ = crate::clear_way(&cache, &mark).and_then(|()| fs::write(&mark, ""));
     }
 
     pub(crate) fn base(&self) -> PathBuf {

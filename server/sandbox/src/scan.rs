@@ -9,8 +9,8 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use redgreen_core::Cancel;
 use serde::{Deserialize, Serialize};
 
-use crate::SandboxError;
 use crate::error::At;
+use crate::{SandboxError, read_text};
 
 const MAX_FILES: usize = 300_000;
 const MAX_BYTES: u64 = 4 << 30;
@@ -73,7 +73,10 @@ pub(crate) fn scan(root: &Path, own_cache: &Path, cancel: &Cancel) -> Result<Sca
 
 fn rules_in(dir: &Path, file: &Path) -> Gitignore {
     let mut builder = GitignoreBuilder::new(dir);
-    builder.add(file);
+    for line in read_text(file).lines() {
+        // Git passes over a pattern that it cannot read, too.
+        let _ = builder.add_line(None, line);
+    }
     builder.build().unwrap_or_else(|_| Gitignore::empty())
 }
 

@@ -113,3 +113,24 @@ fn dependencies_are_installed_on_request_and_outside_the_tree() {
         project
     });
 }
+
+#[test]
+fn a_link_that_a_test_leaves_in_the_cache_is_not_written_through() {
+    let project =
+        equip(Project::new(&[("package.json", "{}"), ("tsconfig.json", "{}"), ("../notes", "mine")]), "typescript");
+    let test = "const fs = require('fs');\nrequire('node:test')('links', () => {\n  \
+        const record = `CACHE/first-patch.json`;\n  \
+        fs.unlinkSync(record);\n  fs.symlinkSync('NOTES', record);\n});\n";
+    let notes = project.root.with_file_name("notes");
+    let cache = {
+        let (sandbox, mirror) = project.sandbox();
+        redgreen_sandbox::Layer::new(&sandbox, &mirror, &Default::default(), true, true).unwrap().paths().cache.clone()
+    };
+    project
+        .write("a.test.js", test.replace("NOTES", notes.to_str().unwrap()).replace("CACHE", cache.to_str().unwrap()));
+    // The test passes only if redgreen has written its record there, and the link was made.
+    for _ in 0..2 {
+        project.run(&["test"]).is("passing");
+    }
+    assert_eq!(project.read("../notes"), "mine");
+}

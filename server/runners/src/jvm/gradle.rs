@@ -107,6 +107,7 @@ impl Gradle {
         if build.launch.paths.cache_is_writable {
             return Ok(kept);
         }
+        redgreen_sandbox::clear_way(&build.launch.paths.cache, &kept)?;
         if kept.is_dir() && !own.exists() {
             seed(&kept, &own)?;
         }

@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 
 use redgreen_core::words::shell_line;
 use redgreen_core::{RelPath, RunnerInfo, TestId, digest};
-use redgreen_sandbox::{Access, Command, Paths};
+use redgreen_sandbox::{Access, Command, Paths, clear_way, read_text};
 
 use self::jdk::Jdk;
 use self::layout::Layout;
@@ -184,7 +184,7 @@ impl Jvm {
         let (cache, program) = (self.cache(launch.paths), self.tool.program());
         let fetched = cache.join("fetched");
         // Once the build scripts change, the user's own repository is the likelier to be complete.
-        let current = fs::read_to_string(fetched.join("for")).is_ok_and(|name| name == self.manifests);
+        let current = read_text(&fetched.join("for")) == self.manifests;
         let dir = self.layout.dir.under(&launch.paths.root);
         let mut command = Command::new("/bin/sh", &dir).args([&launch.probes.join("jvm/launch.sh"), launch.channel]);
         command = command.args(program.words(launch.paths, &fetched, fetching)?);
@@ -232,6 +232,7 @@ impl Runner for Jvm {
             let whole = launch.tests.is_none() || !self.layout.has_modules();
             let keep = launch.paths.cache_is_writable && whole && !outputs.exists();
             if keep {
+                clear_way(&launch.paths.cache, &kept)?;
                 // Only the latest build is of any use.
                 let _ = fs::remove_dir_all(kept.parent().unwrap_or(&kept));
                 fs::create_dir_all(&kept)?;
@@ -288,6 +289,7 @@ impl Runner for Jvm {
     fn install(&self, launch: &Launch) -> Result<Vec<Command>, RunnerError> {
         let (jar, mut steps) = self.probe(launch);
         let fetched = self.cache(launch.paths).join("fetched");
+        clear_way(&launch.paths.cache, &fetched)?;
         fs::create_dir_all(&fetched)?;
         steps.push(self.build(launch, &jar, None, true)?);
         let mark = ["-c", "printf %s \"$1\" >for", "sh", &self.manifests];

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use redgreen_core::{RelPath, digest};
-use redgreen_sandbox::{Command, Host};
+use redgreen_sandbox::{Command, Host, clear_way, entries, read_text};
 
 use super::packages::{Manager, Package, module_folders};
 use crate::{Context, Launch, RunnerError};
@@ -78,12 +78,12 @@ impl Dependencies {
         let berry = berry.into_iter().chain(self.host.var("YARN_GLOBAL_FOLDER").map(PathBuf::from));
         let caches = berry.filter(|_| self.pnp.is_some()).map(|dir| dir.join("cache"));
         let folders = module_folders(&self.folder);
-        let list = |dir: &PathBuf| {
-            fs::read_dir(dir).into_iter().flatten().flatten().map(|item| item.path()).collect::<Vec<_>>()
-        };
+
         let is_scope = |path: &PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with('@'));
-        let packages =
-            folders.iter().flat_map(list).flat_map(|path| if is_scope(&path) { list(&path) } else { vec![path] });
+        let packages = folders
+            .iter()
+            .flat_map(|dir| entries(dir))
+            .flat_map(|path| if is_scope(&path) { entries(&path) } else { vec![path] });
         // Links are the project's to make, so they are followed only to what really holds packages.
         let linked = packages.filter(|path| path.is_symlink() && path.join("package.json").is_file());
         let home_of = |package: PathBuf| {
@@ -112,6 +112,7 @@ impl Dependencies {
                 let down: PathBuf = target.iter().skip(shared).collect();
                 format!("{}{}/\"{tail}", "../".repeat(here.iter().count() - shared), down.display())
             };
+            clear_way(&launch.tree, &file.under(&launch.tree))?;
             fs::write(file.under(&launch.tree), map.split(key).map(moved).collect::<Vec<_>>().join(key))?;
         }
         let loader = seen.with_file_name(".pnp.loader.mjs");
@@ -124,7 +125,7 @@ impl Dependencies {
     }
 
     pub fn is_installed(&self, launch: &Launch) -> bool {
-        fs::read_to_string(self.installation(launch).join(DONE)).is_ok_and(|key| key == self.key)
+        read_text(&self.installation(launch).join(DONE)) == self.key
     }
 
     /// Links what an earlier job has installed into the layer, or says how to install it.
@@ -133,6 +134,7 @@ impl Dependencies {
             for dir in self.members.iter().filter_map(|dir| dir.join("node_modules").ok()) {
                 let (from, to) = (dir.under(&self.installation(launch)), dir.under(&launch.tree));
                 if from.is_dir() && !to.exists() {
+                    clear_way(&launch.tree, &to)?;
                     link_packages(&from, &to)?;
                 }
             }
@@ -151,6 +153,7 @@ impl Dependencies {
     /// `node` is a command for Node.js, without arguments.
     pub fn install(&self, launch: &Launch, node: &Command) -> Result<Vec<Command>, RunnerError> {
         let place = self.installation(launch);
+        clear_way(&launch.paths.cache, &place)?;
         if place.exists() {
             fs::remove_dir_all(&place)?;
         }

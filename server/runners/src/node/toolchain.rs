@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use redgreen_sandbox::Host;
+use redgreen_sandbox::{Host, entries, read_text};
 
 use crate::RunnerError;
 
@@ -36,8 +36,9 @@ fn installed(host: &Host) -> Vec<(Vec<u32>, PathBuf)> {
         (home("MISE_DATA_DIR", data.join("mise")).join("installs/node"), "bin/node"),
     ];
     let versions = |(place, tail): (PathBuf, &'static str)| {
-        let items = std::fs::read_dir(place).into_iter().flatten().flatten();
-        items.map(move |item| (numbers(&item.file_name().to_string_lossy()), item.path().join(tail)))
+        let version =
+            move |dir: PathBuf| (numbers(&dir.file_name().unwrap_or_default().to_string_lossy()), dir.join(tail));
+        entries(&place).into_iter().map(version)
     };
     let mut found: Vec<_> =
         places.into_iter().flat_map(versions).filter(|(it, node)| !it.is_empty() && node.is_file()).collect();
@@ -48,7 +49,7 @@ fn installed(host: &Host) -> Vec<(Vec<u32>, PathBuf)> {
 /// The version that the nearest file asks for, and that file's name.
 fn pinned(folder: &Path) -> Option<(Vec<u32>, &'static str)> {
     let read = |dir: &Path, name: &'static str| {
-        let text = std::fs::read_to_string(dir.join(name)).ok()?;
+        let text = read_text(&dir.join(name));
         let version = match name {
             "package.json" => {
                 numbers(serde_json::from_str::<serde_json::Value>(&text).ok()?["volta"]["node"].as_str()?)
@@ -75,7 +76,7 @@ pub(super) fn find(host: &Host, folder: &Path) -> Result<Toolchain, RunnerError>
     };
     let by_default = || {
         let alias = host.var("NVM_DIR").map_or(host.home().join(".nvm"), PathBuf::from).join("alias/default");
-        let default = newest(&numbers(&std::fs::read_to_string(alias).unwrap_or_default())).or(newest(&[]))?;
+        let default = newest(&numbers(&read_text(&alias))).or(newest(&[]))?;
         Some((default.1.clone(), "a version manager's".to_owned()))
     };
     let missing = || RunnerError::Setup(format!("`node` is not on PATH; install Node.js {OLDEST} or later"));
@@ -97,6 +98,7 @@ mod tests {
         for (file, text, path, want) in [
             ("README", "", "system", "system/node"),
             ("app/.nvmrc", "v22\n", "system", &nvm("22.10.0")),
+            ("app/.nvmrc", "\u{feff}v22\r\n", "system", &nvm("22.10.0")),
             ("app/.nvmrc", "23", "system", "system/node"),
             (".node-version", "24.1.0", "system", fnm),
             ("app/package.json", r#"{"volta": {"node": "21.0.0"}}"#, "system", volta),

@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use redgreen_core::{Bytes, Patch, RelPath, TestId};
+use redgreen_sandbox::{clear_way, read_plain};
 use regex::Regex;
 
 use super::packages::Package;
@@ -16,6 +17,7 @@ use crate::{Context, Launch, Mode};
 
 /// What the probe calls its result for each tsconfig.
 const NAME: &str = "no new type errors";
+const MAX_RECORD_BYTES: usize = 256 << 20;
 
 static REFERENCE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"\{\s*"path"\s*:\s*"([^"]+)""#).expect("the pattern is valid"));
@@ -63,13 +65,15 @@ impl TypeCheck {
         if self.configs.is_empty() || !launch.paths.cache_is_writable {
             return Ok(());
         }
+        clear_way(&launch.paths.cache, &Self::record(launch))?;
         std::fs::write(Self::record(launch), serde_json::to_vec(&(&self.snapshot, launch.patch))?)
     }
 
     /// Writes the texts of the files that differ from the baseline, for the probe, and returns where.
     pub fn differences(&self, launch: &Launch) -> std::io::Result<PathBuf> {
-        let record =
-            serde_json::from_slice::<(String, Patch)>(&std::fs::read(Self::record(launch)).unwrap_or_default());
+        let record = serde_json::from_slice::<(String, Patch)>(
+            &read_plain(&Self::record(launch), MAX_RECORD_BYTES).unwrap_or_default(),
+        );
         let first = record.ok().filter(|(snapshot, _)| *snapshot == self.snapshot).map(|(_, patch)| patch);
         let change = first.unwrap_or_default().reversed().then(launch.patch);
         let encode = |bytes: &Option<Bytes>| bytes.as_ref().map(|bytes| STANDARD.encode(bytes));
