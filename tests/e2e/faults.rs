@@ -6,10 +6,10 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Stdio};
 
 use redgreen_engine::Journal;
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use serde_json::Value;
 
-use crate::sandbox::{eventually, processes_with};
+use crate::sandbox::{eventually, pids_with, processes_with};
 use crate::support::{Project, Ran, node};
 
 const CODE: &str = "def total(price, tax):\n    return price - tax\n";
@@ -46,23 +46,50 @@ fn layers(project: &Project) -> usize {
     fs::read_dir(project.outer.path().join("cache/redgreen/layers")).map_or(0, Iterator::count)
 }
 
-#[test]
-fn a_kill_while_a_patch_is_written_does_not_stop_it_halfway() {
-    let (project, fixed) = (cart(), CODE.replace('-', "+"));
-    let names: Vec<String> = (100..300).map(|number| format!("notes/{number}.txt")).collect();
+/// Starts to apply a patch of many files, and returns once the first is being written.
+fn begin_to_apply(project: &Project) -> Child {
+    let fixed = CODE.replace('-', "+");
+    let names: Vec<String> = (100..500).map(|number| format!("notes/{number}.txt")).collect();
     let files: Vec<_> = names.iter().map(|name| (&**name, Some("new"))).chain([("cart.py", Some(&*fixed))]).collect();
     let patch = project.outer.path().join("change.patch");
     fs::write(&patch, project.patch(&files).to_diff()).unwrap();
-    let before = project.tree();
-
-    let mut job = start(&project, &["verify", "--apply", "--yes", "--patch", patch.to_str().unwrap()]);
-    while !project.root.join("notes").exists() && job.try_wait().unwrap().is_none() {
-        std::thread::sleep(std::time::Duration::from_millis(1));
+    let mut job = start(project, &["verify", "--apply", "--yes", "--patch", patch.to_str().unwrap()]);
+    while notes(project).is_empty() && job.try_wait().unwrap().is_none() {
+        std::thread::sleep(std::time::Duration::from_micros(200));
     }
-    kill(&project, job);
-    assert!(files.iter().all(|(file, text)| Some(&*project.read(file)) == *text));
+    job
+}
+
+fn notes(project: &Project) -> Vec<String> {
+    let items = fs::read_dir(project.root.join("notes")).into_iter().flatten().flatten();
+    items.map(|item| item.file_name().to_string_lossy().into_owned()).collect()
+}
+
+#[test]
+fn a_kill_while_a_patch_is_written_does_not_stop_it_halfway() {
+    let project = cart();
+    let before = project.tree();
+    kill(&project, begin_to_apply(&project));
+    assert!(notes(&project).iter().all(|name| project.read(&format!("notes/{name}")) == "new"));
+    assert_eq!((notes(&project).len(), project.read("cart.py")), (400, CODE.replace('-', "+")));
     project.run(&["undo"]).is("undone");
     assert!(project.tree() == before);
+}
+
+#[test]
+fn undo_restores_the_tree_after_the_writer_itself_was_killed() {
+    let project = cart();
+    let (before, writer) = (project.tree(), format!("--write-patch\0{}\0", project.root.display()));
+    // The writer may be done before the signal comes, so it is tried until one is caught.
+    eventually("a writer is killed at its work", || {
+        let job = begin_to_apply(&project);
+        pids_with(&writer).for_each(|pid| drop(kill_process(pid, Signal::KILL)));
+        let ran = finish(job);
+        let was_caught = ran.json["applied"] == false && project.tree() != before;
+        project.run(&["undo"]);
+        assert!(project.tree() == before);
+        was_caught.then(|| ran.is("tool_failure").says("`redgreen undo` takes back"))
+    });
 }
 
 #[test]

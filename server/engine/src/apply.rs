@@ -51,6 +51,7 @@ pub(crate) fn undo(job: &Job, finished: &mut Finished) -> Result<(), EngineError
         finished.end(Outcome::NothingToUndo, format!("No applied patch is on record for {}.", root.display()));
         return Ok(());
     };
+    writer::tidy(&root, &patch);
     let mut back = Patch::default();
     for (path, change) in patch.reversed().files() {
         let now = fs::read(path.under(&root)).ok().map(Into::into);

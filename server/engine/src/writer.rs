@@ -2,6 +2,7 @@
 //!
 //! Invariant: a process of its own does that, once it has the whole patch, so killing redgreen cannot stop it halfway.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};
@@ -13,12 +14,15 @@ use std::time::{Duration, Instant, SystemTime};
 
 use redgreen_core::words::list;
 use redgreen_core::{FileChange, Outcome, Patch, RelPath};
+use redgreen_sandbox::entries;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use tempfile::TempPath;
 
 use crate::EngineError;
 
 const FLAG: &str = "--write-patch";
+/// How the name of a new content starts, until it takes its file's place.
+const STAGED: &str = ".redgreen-staged-";
 const TURN: Duration = Duration::from_secs(5);
 
 /// Lets this binary serve as the writer. In a writer it does not return.
@@ -58,29 +62,48 @@ pub(crate) fn write(root: &Path, patch: &Patch) -> Result<(), EngineError> {
     }
 }
 
-fn write_here(root: &Path, patch: &Patch) -> Result<(), EngineError> {
-    // Two jobs take turns. A lock that lasts is some other program's, and no reason to wait.
-    let (folder, started) = (File::open(root), Instant::now());
-    let is_taken = |folder: &File| matches!(folder.try_lock(), Err(fs::TryLockError::WouldBlock));
-    while folder.as_ref().is_ok_and(is_taken) && started.elapsed() < TURN {
+/// Waits for a writer that is still at work on `patch`, and removes what one that was killed has left beside its files.
+pub(crate) fn tidy(root: &Path, patch: &Patch) {
+    let _turn = take_turn(root);
+    let folders: BTreeSet<PathBuf> = patch.paths().map(|file| file.parent().under(root)).collect();
+    let is_staged = |path: &PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(STAGED));
+    folders.iter().flat_map(|folder| entries(folder)).filter(is_staged).for_each(|path| drop(fs::remove_file(path)));
+    let new = patch.files().filter(|(_, change)| change.before.is_none());
+    remove_empty(new.flat_map(|(file, _)| folders_of(root, file)).collect());
+}
+
+/// Two jobs take turns. A lock that lasts is some other program's, and no reason to wait.
+fn take_turn(root: &Path) -> Option<File> {
+    let (folder, started) = (File::open(root).ok()?, Instant::now());
+    while matches!(folder.try_lock(), Err(fs::TryLockError::WouldBlock)) && started.elapsed() < TURN {
         std::thread::sleep(Duration::from_millis(10));
     }
-    let mut folders = Vec::new();
+    Some(folder)
+}
+
+fn remove_empty(mut folders: Vec<PathBuf>) {
+    folders.sort();
+    folders.iter().rev().for_each(|folder| drop(fs::remove_dir(folder)));
+}
+
+fn write_here(root: &Path, patch: &Patch) -> Result<(), EngineError> {
+    let (_turn, mut folders) = (take_turn(root), Vec::new());
     let written = write_files(root, patch, &mut folders);
     if written.is_ok() {
         let deleted = patch.files().filter(|(_, change)| change.after.is_none());
         folders = deleted.flat_map(|(file, _)| folders_of(root, file)).collect();
     }
-    // Only empty ones go: those that a failed write has made, or those that the patch has emptied.
-    folders.sort();
-    folders.iter().rev().for_each(|folder| drop(fs::remove_dir(folder)));
+    // Those that a failed write has made, or those that the patch has emptied.
+    remove_empty(folders);
     written
 }
 
 /// Whether every file is still what the patch was made for.
 pub(crate) fn check_fit(root: &Path, patch: &Patch) -> Result<(), EngineError> {
-    let differs = |(file, change): &(&RelPath, &FileChange)| {
-        fs::read(file.under(root)).ok().as_deref() != change.before.as_deref()
+    let differs = |(file, change): &(&RelPath, &FileChange)| match fs::read(file.under(root)) {
+        Ok(now) => change.before.as_deref() != Some(&now),
+        // What is there and cannot be read must not be replaced by a new file.
+        Err(error) => change.before.is_some() || error.kind() == io::ErrorKind::PermissionDenied,
     };
     match list(patch.files().filter(differs).map(|(file, _)| file)) {
         moved if moved.is_empty() => Ok(()),
@@ -123,7 +146,7 @@ fn stage(path: &Path, change: &FileChange) -> io::Result<Option<TempPath>> {
     let is_linked = old.as_ref().is_some_and(|meta| meta.nlink() > 1);
     let Some(content) = change.after.as_ref().filter(|_| !is_linked) else { return Ok(None) };
     fs::create_dir_all(folder)?;
-    let (mut file, new) = tempfile::Builder::new().prefix(".redgreen").tempfile_in(folder)?.into_parts();
+    let (mut file, new) = tempfile::Builder::new().prefix(STAGED).tempfile_in(folder)?.into_parts();
     if let Some(meta) = &old {
         let _ = std::os::unix::fs::fchown(&file, Some(meta.uid()), Some(meta.gid()));
     }

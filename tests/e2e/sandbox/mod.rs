@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use redgreen_core::Patch;
 use redgreen_sandbox::{Access, Command, Exit, Layer, Limits};
+use rustix::process::{Pid, Signal, kill_process};
 
 use crate::support::{Project, tool};
 
@@ -55,14 +56,17 @@ pub fn eventually<T>(what: &str, mut poll: impl FnMut() -> Option<T>) -> T {
     }
 }
 
+pub fn pids_with(mark: &str) -> impl Iterator<Item = Pid> {
+    let marked = move |item: fs::DirEntry| {
+        let line = fs::read(item.path().join("cmdline")).ok()?;
+        Pid::from_raw(item.file_name().to_str()?.parse().ok()?)
+            .filter(|_| String::from_utf8_lossy(&line).contains(mark))
+    };
+    fs::read_dir("/proc").unwrap().flatten().filter_map(marked)
+}
+
 pub fn processes_with(mark: &str) -> usize {
-    let command_line = |item: fs::DirEntry| fs::read(item.path().join("cmdline")).ok();
-    fs::read_dir("/proc")
-        .unwrap()
-        .flatten()
-        .filter_map(command_line)
-        .filter(|line| String::from_utf8_lossy(line).contains(mark))
-        .count()
+    pids_with(mark).count()
 }
 
 #[test]
@@ -172,7 +176,6 @@ fn a_run_is_stopped_at_its_limits() {
 
 #[test]
 fn nothing_outlives_a_cancelled_or_killed_job() {
-    use rustix::process::{Pid, Signal, kill_process};
     for (sandbox, signal) in sandboxes().iter().flat_map(|name| [(name, Signal::INT), (name, Signal::KILL)]) {
         let project = Project::new(&[]).in_sandbox(sandbox);
         let mark = format!("600.{}{}", std::process::id(), signal.as_raw());
