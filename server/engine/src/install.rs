@@ -3,10 +3,12 @@
 //! Invariant: it runs in the sandbox, with the network and none of the user's passwords.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use redgreen_core::redact;
 use redgreen_runners::STEP_LIMIT;
 use redgreen_sandbox::{Access, Command, Exit, Host, Layer, Limits};
+use regex::Regex;
 
 use crate::{EngineError, Job};
 
@@ -22,8 +24,13 @@ pub(crate) struct Installer<'a> {
 pub(crate) type Refusal = String;
 
 pub(crate) fn refusal(output: &str) -> Refusal {
-    let is_telling = |line: &&str| ["err", "could not"].iter().any(|word| line.to_lowercase().contains(word));
-    let errors: Vec<&str> = output.lines().filter(is_telling).take(20).collect();
+    static TELLING: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i-u)\berr!|(?:^|[ \[.])\w*error[: \]]|could not").expect("the pattern is valid")
+    });
+    // A retry may quote an error, and pip only announces one with the last of these.
+    let is_aside =
+        |line: &str| ["WARNING", "npm warn", "npm WARN", "subprocess-exited"].iter().any(|it| line.contains(it));
+    let errors: Vec<&str> = output.lines().filter(|line| TELLING.is_match(line) && !is_aside(line)).take(20).collect();
     if errors.is_empty() { output.trim().lines().last().unwrap_or_default().to_owned() } else { errors.join("\n") }
 }
 
@@ -54,4 +61,25 @@ impl Installer<'_> {
 pub(crate) fn activate(host: &mut Host, venv: &Path) {
     host.env.remove("UV_PROJECT_ENVIRONMENT");
     host.env.insert("VIRTUAL_ENV".to_owned(), venv.to_string_lossy().into_owned());
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refusal_starts_with_its_cause() {
+        let noise = "Collecting cherrypy\nCollecting error-codes\nWARNING: Retrying after an error \n".repeat(30);
+        for cause in [
+            "ERROR: Could not find a version that satisfies the requirement a",
+            "  ModuleNotFoundError: No module named 'Cython'",
+            "npm error notarget No matching version found for a@9.",
+            "npm ERR! 404 'a@*' is not in this registry.",
+            "[ERROR] Failed to execute goal",
+            "> Could not find a:b:1.",
+        ] {
+            assert_eq!(refusal(&format!("{noise}  error: subprocess-exited-with-error\n{cause}\nDone")), cause);
+        }
+        assert_eq!(refusal("one\ntwo\n"), "two");
+    }
 }

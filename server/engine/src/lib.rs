@@ -23,6 +23,7 @@ mod locate;
 mod memory;
 mod observe;
 mod pieces;
+mod pyproject;
 mod remote;
 mod reproduce;
 mod search;

@@ -7,6 +7,7 @@ use regex::Regex;
 
 use super::imports::Family;
 use crate::impact::declares_dependencies;
+use crate::pyproject::Pyproject;
 use crate::tree::Tree;
 
 pub(super) struct Manifest {
@@ -160,12 +161,22 @@ impl Manifest {
         if self.file.extension() == Some("txt") {
             return Some(vec![format!("-r{}", self.file)]);
         }
-        let table = toml::Value::Table(self.text.as_str().parse().ok()?);
-        let at = |path: &[&str]| path.iter().try_fold(&table, |value, key| value.get(key))?.as_array();
-        let groups = ["test", "tests", "testing", "dev"].into_iter();
-        let extras =
-            groups.flat_map(|name| [at(&["project", "optional-dependencies", name]), at(&["dependency-groups", name])]);
-        let lists = [at(&["project", "dependencies"])].into_iter().chain(extras).flatten().flatten();
-        Some(lists.filter_map(toml::Value::as_str).filter(|it| !it.starts_with('-')).map(str::to_owned).collect())
+        let manifest = Pyproject::parse(self.text.as_str())?;
+        let for_tests = |name| [manifest.extra(name).unwrap_or_default(), manifest.group(name)].concat();
+        Some([manifest.dependencies(), ["test", "tests", "testing", "dev"].map(for_tests).concat()].concat())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_clean_install_takes_the_groups_that_a_test_group_includes() {
+        let text =
+            "project.dependencies = ['a']\n[dependency-groups]\ntest = [{include-group = 'x'}, '-e.']\nx = ['b']";
+        let manifest =
+            Manifest { file: RelPath::new("pyproject.toml").unwrap(), family: Family::Python, text: text.into() };
+        assert_eq!(manifest.requirements().unwrap(), ["a", "b"]);
     }
 }

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use redgreen_core::words::brief;
 use redgreen_core::{Patch, RelPath, SourceText, Stage};
 use redgreen_sandbox::{Host, Layer, Mirror, entries};
-use toml::{Table, Value};
+use toml::Value;
 
 use crate::install::{Installer, activate};
+use crate::pyproject::Pyproject;
 use crate::settings::cache_dir;
 use crate::{EngineError, Job};
 
@@ -56,12 +57,10 @@ fn interpreter(host: &Host) -> Option<(PathBuf, PathBuf, bool)> {
 }
 
 fn failed(refusal: &str) -> EngineError {
-    let mut lines = refusal.lines().map(str::trim);
-    let line = lines.find(|line| line.starts_with("ERROR") || line.contains("Error: ")).unwrap_or(refusal);
     EngineError::Setup(format!(
         "cannot install the project's Python dependencies ({}); clone it yourself, set up its environment, and run \
          redgreen there",
-        brief(line, 200)
+        brief(refusal, 200)
     ))
 }
 
@@ -96,17 +95,14 @@ fn relocate(venv: &Path, from: &Path, to: &Path) {
 
 /// The arguments for `pip install`; none if the project declares nothing.
 fn requirements(read: &dyn Fn(&str) -> Option<String>) -> Vec<String> {
-    let manifest = Value::Table(read("pyproject.toml").and_then(|text| text.parse::<Table>().ok()).unwrap_or_default());
-    let at = |path: &[&str]| path.iter().try_fold(&manifest, |value, key| value.get(key));
+    let manifest = read("pyproject.toml").and_then(|text| Pyproject::parse(&text)).unwrap_or_default();
     let for_tests = |name: &str| {
         let files = ["requirements-{}.txt", "requirements_{}.txt", "{}-requirements.txt", "requirements/{}.txt"];
         let files = files.into_iter().chain(["{}/requirements.txt"]).map(|file| file.replace("{}", name));
         let mut found: Vec<String> =
             files.filter(|file| read(file).is_some()).map(|file| format!("-r{file}")).collect();
-        found.extend(group(&manifest, name, 0));
-        let poetry = at(&["tool", "poetry", "group", name, "dependencies"]).and_then(Value::as_table);
-        found.extend(poetry.into_iter().flat_map(Table::keys).filter(|name| is_name(name)).cloned());
-        (found, at(&["project", "optional-dependencies", name]).map(|_| name.to_owned()))
+        found.extend([manifest.group(name), manifest.poetry_group(name)].concat());
+        (found, manifest.extra(name).map(|_| name.to_owned()))
     };
     let declared = FOR_TESTS.iter().map(|names| names.iter().map(|name| for_tests(name)).collect::<Vec<_>>());
     let mut declared = declared.filter(|set| set.iter().any(|(found, extra)| !found.is_empty() || extra.is_some()));
@@ -117,36 +113,18 @@ fn requirements(read: &dyn Fn(&str) -> Option<String>) -> Vec<String> {
         read("requirements.txt").map(|_| "-rrequirements.txt".to_owned()).into_iter().collect();
     wanted.extend(found.concat());
     let has_setup = read("setup.py").is_some();
-    let is_application = at(&["tool", "poetry", "package-mode"]).and_then(Value::as_bool) == Some(false);
-    if has_setup || (at(&["build-system"]).is_some() && !is_application) {
+    let is_application = manifest.at(&["tool", "poetry", "package-mode"]).and_then(Value::as_bool) == Some(false);
+    if has_setup || (manifest.at(&["build-system"]).is_some() && !is_application) {
         if has_setup && extras.is_empty() {
             // Only running it would tell its extras, and pip merely warns of an unknown one.
             extras.extend(FOR_TESTS[0].iter().map(|name| (*name).to_owned()));
         }
         wanted.push(if extras.is_empty() { "-e.".to_owned() } else { format!("-e.[{}]", extras.join(",")) });
     } else {
-        let optional = extras.iter().map(|name| at(&["project", "optional-dependencies", name]));
-        let lists =
-            [at(&["project", "dependencies"])].into_iter().chain(optional).flatten().filter_map(Value::as_array);
-        wanted.extend(lists.flatten().filter_map(Value::as_str).filter(|it| is_name(it)).map(str::to_owned));
+        wanted.extend(manifest.dependencies());
+        wanted.extend(extras.iter().filter_map(|name| manifest.extra(name)).flatten());
     }
     wanted
-}
-
-/// A dependency group, with those that it includes.
-fn group(manifest: &Value, name: &str, depth: usize) -> Vec<String> {
-    let items = manifest.get("dependency-groups").and_then(|groups| groups.get(name)?.as_array());
-    let expand = |item: &Value| match (item.as_str(), item.get("include-group").and_then(Value::as_str)) {
-        (Some(requirement), _) if is_name(requirement) => vec![requirement.to_owned()],
-        (_, Some(other)) if depth < 3 => group(manifest, other, depth + 1),
-        _ => Vec::new(),
-    };
-    items.into_iter().flatten().take(200).flat_map(expand).take(200).collect()
-}
-
-/// Anything else would be an option of pip's.
-fn is_name(requirement: &str) -> bool {
-    requirement.starts_with(char::is_alphanumeric)
 }
 
 #[cfg(test)]
