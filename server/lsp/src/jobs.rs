@@ -121,8 +121,7 @@ impl Workspace {
         self.pass.take_if(|_| run.asked);
         let unnamed = |id: &&TestId| !run.tests.contains(id);
         let new = self.new_tests.spared().iter().filter(|_| !run.asked);
-        let (id, snapshot) = (JobId::next(), self.files.snapshot());
-        let (events, news) = (self.editor.events.clone(), self.editor.events.clone());
+        let (id, news) = (JobId::next(), self.editor.events.clone());
         let job = Job {
             tests: run.tests.clone(),
             spare: self.choices.muted.iter().filter(unnamed).chain(new).cloned().collect(),
@@ -134,6 +133,11 @@ impl Workspace {
             events: Events::to(move |event| drop(news.send(Event::Job(id, News::Event(event))))),
             ..self.job()
         };
+        self.launch(id, run, job);
+    }
+
+    fn launch(&mut self, id: JobId, run: Run, job: Job) {
+        let (snapshot, events) = (self.files.snapshot(), self.editor.events.clone());
         let (cancel, task, older) = (job.cancel.clone(), run.task.clone(), self.jobs.thread.take());
         let live = self.live.clone();
         self.jobs.thread = Some(thread::spawn(move || {
@@ -227,5 +231,50 @@ impl Workspace {
             }
             _ => {}
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc::{self, Receiver};
+    use std::time::Duration;
+
+    use tower_lsp_server::LspService;
+
+    use super::*;
+    use crate::editor::Editor;
+    use crate::handlers::Handlers;
+    use crate::uri::Root;
+
+    /// Hands the workspace its news until it is idle.
+    fn hear_out(workspace: &mut Workspace, events: &Receiver<Event>) {
+        while workspace.jobs.running.is_some() || workspace.jobs.chore.is_some() {
+            if let Event::Job(_, news) = events.recv_timeout(Duration::from_secs(120)).unwrap() {
+                workspace.hear(news);
+            }
+        }
+    }
+
+    #[test]
+    fn a_panic_in_a_job_or_a_chore_ends_only_that() {
+        let runtime = tokio::runtime::Builder::new_current_thread().build().unwrap();
+        let (_inside, folder, (events, received)) = (runtime.enter(), tempfile::tempdir().unwrap(), mpsc::channel());
+        let (service, _socket) = LspService::new(|client| Handlers { client, events: events.clone() });
+        let root = folder.path().join("project");
+        std::fs::create_dir(&root).unwrap();
+        let editor = Editor::new(service.inner().client.clone(), events);
+        let mut workspace = Workspace::new(Root::new(root), editor, &Default::default());
+        workspace.host.env = [("HOME".to_owned(), folder.path().join("home").display().to_string())].into();
+        let outcome = |workspace: &Workspace| workspace.last_report.as_ref().map(|report| report.outcome);
+
+        let job = Job { events: Events::to(|_| panic!("on purpose")), ..workspace.job() };
+        workspace.launch(JobId::next(), Run::new(Task::Test, Vec::new(), true), job);
+        hear_out(&mut workspace, &received);
+        assert_eq!(outcome(&workspace), Some(Outcome::ToolFailure));
+
+        let chore = workspace.chore::<(), ()>(|_, _, _| panic!("on purpose"));
+        chore.then(|workspace, ()| workspace.start(Run::new(Task::Memory { clear: false }, Vec::new(), true)));
+        hear_out(&mut workspace, &received);
+        assert_eq!(outcome(&workspace), Some(Outcome::Listed));
     }
 }
