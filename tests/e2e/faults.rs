@@ -83,7 +83,7 @@ fn undo_restores_the_tree_after_the_writer_itself_was_killed() {
     // The writer may be done before the signal comes, so it is tried until one is caught.
     eventually("a writer is killed at its work", || {
         let job = begin_to_apply(&project);
-        pids_with(&writer).for_each(|pid| drop(kill_process(pid, Signal::KILL)));
+        let _ = pids_with(&writer).try_for_each(|pid| kill_process(pid, Signal::KILL));
         let ran = finish(job);
         let was_caught = ran.json["applied"] == false && project.tree() != before;
         project.run(&["undo"]);

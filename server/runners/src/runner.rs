@@ -21,7 +21,7 @@ pub enum Role {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Mode {
+pub enum Mode {
     Cold,
     Worker,
 }
@@ -52,7 +52,7 @@ impl Context<'_> {
 }
 
 /// One start of a runner. The request is in the channel, where the probe reads it.
-pub(crate) struct Launch<'a> {
+pub struct Launch<'a> {
     pub mode: Mode,
     pub paths: &'a Paths,
     /// On the host, the folder whose new files appear in the tree under test.

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use redgreen_core::RelPath;
 use serde_json::Value;
 
 use super::imports::Family;
