@@ -9,6 +9,21 @@ PATH="/usr/bin:$PATH" e2e sandbox::denials
 if [ "$(id -u)" = 0 ]; then
   as_nobody='setpriv --reuid=65534 --regid=65534 --clear-groups env HOME=/nonexistent'
   cargo test --locked --test e2e --config "target.'cfg(unix)'.runner='$as_nobody'" -- sandbox::denials
+
+  # Rootless Podman needs a home and a range of ids. Only these commands see that nobody has one.
+  away=$(mktemp -d)
+  trap 'rm -rf "$away"' EXIT
+  echo nobody:200000:65536 >"$away/ids"
+  cat >"$away/rootless" <<SCRIPT
+mount --bind $away/ids /etc/subuid && mount --bind $away/ids /etc/subgid && cd / || exit
+as_nobody() { ${as_nobody%=*}=$away XDG_RUNTIME_DIR=$away "\$@"; }
+# This ends the process with which Podman keeps its user namespace.
+trap 'as_nobody podman system migrate' EXIT
+as_nobody "\$@"
+SCRIPT
+  chown -R 65534:65534 "$away"
+  REDGREEN_TEST_SANDBOXES=container \
+    cargo test --locked --test e2e --config "target.'cfg(unix)'.runner='unshare --mount bash $away/rootless'" -- sandbox::denials
 fi
 
 # Nothing is linked, so the C parts need no compiler for macOS.

@@ -1,6 +1,7 @@
 # The other sandboxes, a real database for the services, and what checks the macOS build.
 if [ -n "$FULL" ]; then
   command -v podman >/dev/null || apt_install --no-install-recommends podman runc
+  command -v newuidmap >/dev/null || apt_install uidmap
   [ -x /usr/bin/bwrap ] || apt_install bubblewrap
   conda_install postgresql postgresql
   venv_install python-django python3 pytest==9.2.0 pytest-django 'django>=5' 'psycopg[binary]'

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use crate::bubblewrap::Bubblewrap;
-use crate::container::Container;
+use crate::container::{self, Container};
 use crate::error::At;
 use crate::helper::{self, Task};
 use crate::policy::Policy;
@@ -190,7 +190,8 @@ impl Sandbox {
     /// What this back end cannot enforce, if anything.
     pub fn unenforced(&self) -> Option<&str> {
         match &self.backend {
-            Backend::Bubblewrap(_) | Backend::Container(_) => None,
+            Backend::Bubblewrap(_) => None,
+            Backend::Container(engine) => (!engine.limits).then_some(container::UNLIMITED),
             #[cfg(target_os = "linux")]
             Backend::Landlock(open) => Some(open),
             Backend::Seatbelt => Some(seatbelt::UNENFORCED),
@@ -252,8 +253,9 @@ impl Sandbox {
     }
 }
 
-/// The error is what the command says.
-pub(crate) fn succeeds(command: &mut std::process::Command) -> Result<(), String> {
+/// Either way, the text is what the command wrote to standard error.
+pub(crate) fn succeeds(command: &mut std::process::Command) -> Result<String, String> {
     let output = command.output().map_err(|error| error.to_string())?;
-    if output.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&output.stderr).trim().to_owned()) }
+    let said = String::from_utf8_lossy(&output.stderr).trim().to_owned();
+    if output.status.success() { Ok(said) } else { Err(said) }
 }

@@ -30,7 +30,7 @@ impl Bubblewrap {
         Ok(bubblewrap)
     }
 
-    fn run_true(&self, mounts: &[Mount]) -> Result<(), String> {
+    fn run_true(&self, mounts: &[Mount]) -> Result<String, String> {
         let policy = Policy { mounts, network: false, ports: &[], limits: Limits::default() };
         succeeds(self.command(&Command::new("/bin/sh", "/").args(["-c", ":"]), &policy).direct().stdin(Stdio::null()))
     }

@@ -14,6 +14,8 @@ use rustix::process::{Resource, getegid, geteuid, getrlimit};
 use crate::policy::{Mount, Policy, SYSTEM};
 use crate::{Command, Host, Limits};
 
+pub(crate) const UNLIMITED: &str =
+    "The tests ran in a container whose engine cannot limit their memory and processes; that needs cgroups v2.";
 const IMAGE: &str = "localhost/redgreen-empty:1";
 /// Runs the command until it ends, or standard input does, as when redgreen is killed.
 const LEASH: &str = r#"exec 3<&0; "$@" </dev/null 3<&- & run=$!; { read -r _ <&3; kill -9 $run; } & wait $run"#;
@@ -27,6 +29,8 @@ pub(crate) struct Container {
     /// The engine's client, with the user's variables, which say where its storage or its daemon is.
     client: Command,
     is_podman: bool,
+    /// Whether the engine can limit memory and processes, which a rootless one cannot under cgroups v1.
+    pub limits: bool,
 }
 
 impl Container {
@@ -35,17 +39,17 @@ impl Container {
         let mut faults = Vec::new();
         for (name, program) in ["podman", "docker"].into_iter().filter_map(|name| Some((name, host.which(name)?))) {
             let env = host.env.iter().map(|(name, value)| (name.clone(), value.into())).collect();
-            let container =
-                Container { client: Command { env, ..Command::new(program, "/") }, is_podman: name == "podman" };
+            let client = Command { env, ..Command::new(program, "/") };
+            let container = Container { client, is_podman: name == "podman", limits: true };
             match container.run_true() {
-                Ok(()) => return Ok(container),
+                Ok(warnings) => return Ok(Container { limits: !drops_limits(&warnings), ..container }),
                 Err(fault) => faults.push(format!("{name}: {fault}")),
             }
         }
         Err(if faults.is_empty() { "neither `podman` nor `docker` is on PATH".to_owned() } else { faults.join("; ") })
     }
 
-    fn run_true(&self) -> Result<(), String> {
+    fn run_true(&self) -> Result<String, String> {
         let client = |args: &[&str]| self.client.clone().args(args).direct();
         if crate::backend::succeeds(client(&["image", "inspect", IMAGE]).stdin(Stdio::null())).is_err() {
             // Two blocks of zeros are an archive of nothing.
@@ -75,11 +79,15 @@ impl Container {
                 "--security-opt=label=disable",
                 "--tmpfs=/tmp:rw,exec,size=512m,mode=1777",
                 if policy.network { "--network=host" } else { "--network=none" },
-                &format!("--memory={memory_bytes}"),
-                &format!("--memory-swap={memory_bytes}"),
-                &format!("--pids-limit={}", processes * THREADS_PER_PROCESS),
                 &format!("--user={}:{}", geteuid().as_raw(), getegid().as_raw()),
             ]);
+        if self.limits {
+            run = run.args([
+                format!("--memory={memory_bytes}"),
+                format!("--memory-swap={memory_bytes}"),
+                format!("--pids-limit={}", processes * THREADS_PER_PROCESS),
+            ]);
+        }
         if self.is_podman {
             run = run.arg("--http-proxy=false").args((!geteuid().is_root()).then_some("--userns=keep-id"));
         }
@@ -110,7 +118,25 @@ impl Container {
     }
 }
 
+/// Podman and Docker go on with these warnings.
+fn drops_limits(warnings: &str) -> bool {
+    ["Resource limits are not supported", "imitation discarded", "limit discarded"]
+        .iter()
+        .any(|it| warnings.contains(it))
+}
+
 /// Both engines read a mount as a line of CSV.
 fn field(name: &str, path: &Path) -> String {
     format!("\"{name}={}\"", path.to_string_lossy().replace('"', "\"\""))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_engine_that_drops_the_limits_is_noticed() {
+        assert!(drops_limits("Resource limits are not supported and ignored on cgroups V1 rootless systems"));
+        assert!(!drops_limits("level=warning msg=\"/ is not a shared mount\""));
+    }
 }
