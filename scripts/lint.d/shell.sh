@@ -1,3 +1,3 @@
-for script in server/runners/probes/services.sh server/runners/probes/jvm/launch.sh; do
+for script in server/runners/probes/services.sh server/runners/probes/jvm/*.sh; do
   sh -n "$script"
 done

@@ -6,7 +6,8 @@ use redgreen_harness::Project;
 use redgreen_harness::client::{Client, WARM};
 use serde_json::json;
 
-use crate::saves::python_project;
+use crate::generated::PYTEST;
+use crate::saves::SHAPE;
 
 const EDITS: usize = 2000;
 const IDLE: Duration = Duration::from_secs(20);
@@ -48,7 +49,7 @@ fn answers() {
 
 /// Breaks and mends functions. Every 20th edit is saved, and every 250th gets the time for all that follows a save.
 fn long_session() {
-    let project = python_project();
+    let project = PYTEST.generate(SHAPE);
     let mut client = Client::start(&project, json!({ "lowPriority": true }));
     let files: Vec<String> = (1..=10).map(|number| format!("shop/m{number}.py")).collect();
     files.iter().for_each(|file| client.open(file));

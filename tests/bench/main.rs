@@ -1,6 +1,11 @@
-//! Speed, as ratios to a plain run of the same tests, measured side by side. Names given as arguments pick rows.
+//! Speed, beside a plain run of the same tests and beside other tools. Names given as arguments pick tables or rows.
 
 mod editing;
+mod generated;
+mod growth;
+mod localisation;
+mod mutation;
+mod ranking;
 mod reproduction;
 mod saves;
 mod scale;
@@ -9,49 +14,72 @@ mod tournament;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use redgreen_harness::{Project, jvm, node};
+use redgreen_harness::{Project, node};
 use serde_json::Value;
+
+use crate::generated::RUNNERS;
 
 const ROUNDS: usize = 5;
 
-type Fixture = fn() -> Project;
+/// For each of [`RUNNERS`], the number of rounds, and the seconds for which trials are counted. A round under a build
+/// tool takes a minute.
+const EFFORTS: [(usize, &str); 6] = [(ROUNDS, "4"), (ROUNDS, "4"), (ROUNDS, "6"), (ROUNDS, "6"), (1, "20"), (1, "20")];
 
-/// A name, a project with one bug, the number of rounds, and the seconds for which trials are counted.
-const ROWS: &[(&str, Fixture, usize, &str)] = &[
-    ("pytest", || Project::fixture("pytest/one_slip"), ROUNDS, "4"),
-    ("node:test", || node::project("node_test_one_slip"), ROUNDS, "4"),
-    ("Jest", || node::project("jest_one_slip"), ROUNDS, "6"),
-    ("Vitest", || node::project("vitest_one_slip"), ROUNDS, "6"),
-    // A round under a build tool takes a minute.
-    ("Maven", || jvm::project("maven_one_slip"), 1, "20"),
-    ("Gradle", || jvm::project("gradle_one_slip"), 1, "20"),
-];
+/// The arguments: names, and options in the form `--NAME=VALUE`.
+struct Picked(Vec<String>);
+
+impl Picked {
+    /// No name picks all.
+    fn has(&self, name: &str) -> bool {
+        self.0.iter().all(|arg| arg.starts_with('-')) || self.0.iter().any(|arg| arg == name)
+    }
+
+    /// `saves` picks all of a table's rows, and `saves-pytest` one.
+    fn has_row(&self, table: &str, row: &str) -> bool {
+        self.has(table) || self.has(&format!("{table}-{row}"))
+    }
+
+    fn option(&self, name: &str) -> Option<&str> {
+        self.0.iter().find_map(|arg| arg.strip_prefix("--")?.strip_prefix(name)?.strip_prefix('='))
+    }
+}
 
 fn main() {
-    let picked: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    let is_picked = |name: &str| picked.is_empty() || picked.iter().any(|picked| picked == name);
+    let picked = Picked(std::env::args().skip(1).collect());
+    if RUNNERS.iter().map(|runner| runner.name).chain(["four-bugs"]).any(|name| picked.has(name)) {
+        print_fixes(&picked);
+    }
+    mutation::print(&picked);
+    growth::print(&picked);
+    saves::print(&picked);
+    let tables: [(&str, &dyn Fn()); 5] = [
+        ("localisation", &|| localisation::print(&picked)),
+        ("tournament", &tournament::print),
+        ("reproduction", &reproduction::print),
+        ("scale", &scale::print),
+        ("editing", &editing::print),
+    ];
+    tables.iter().filter(|(name, _)| picked.has(name)).for_each(|(_, print)| print());
+}
+
+fn print_fixes(picked: &Picked) {
     println!(
         "| Project | Plain run | Trials per plain run | Fixed and proven, in plain runs | The same, first time | Peak memory |"
     );
     println!("|---|---|---|---|---|---|");
-    for (name, fixture, count, budget) in ROWS.iter().filter(|(name, ..)| is_picked(name)) {
-        let (plain, fixable, unfixable) = (fixture(), fixture(), fixture());
+    for (runner, (count, budget)) in RUNNERS.iter().zip(EFFORTS).filter(|(runner, _)| picked.has(runner.name)) {
+        let (name, [plain, fixable, unfixable]) = (runner.name, [(); 3].map(|()| (runner.fixture)()));
         let found = unfixable.run(&["test"]).is("failing").json;
         put_out_of_reach(&unfixable, &found);
         let command = plain_command(&plain);
         let first = fix(&fixable);
 
         let mut rounds: [Vec<f64>; 4] = Default::default();
-        for _ in 0..*count {
-            let (seconds, fixed, searched) = (
-                run_plain(&plain, &command),
-                fix(&fixable),
-                measure(&unfixable, &["fix", "--budget", budget], "no_fix"),
-            );
-            let stat = |name: &str| searched.json["stats"][name].as_f64().unwrap();
+        for _ in 0..count {
+            let (seconds, fixed, searched) = (run_plain(&plain, &command), fix(&fixable), search(&unfixable, budget));
             let figures = [
                 seconds,
-                stat("trials") / stat("trial_seconds") * seconds,
+                searched.trials_per_second() * seconds,
                 fixed.seconds / seconds,
                 searched.megabytes.max(fixed.megabytes),
             ];
@@ -63,26 +91,13 @@ fn main() {
             first.seconds / seconds
         );
     }
-    if is_picked("four-bugs") {
+    if picked.has("four-bugs") {
         let (plain, fixable) = (node::project("node_test_four_slips"), node::project("node_test_four_slips"));
         let command = plain_command(&plain);
         let first = fix(&fixable).seconds;
         let seconds = median((0..ROUNDS).map(|_| run_plain(&plain, &command)).collect());
         let runs = median((0..ROUNDS).map(|_| fix(&fixable).seconds / run_plain(&plain, &command)).collect());
         println!("| node:test, four bugs | {seconds:.2} s | | {runs:.1} | {:.1} | |", first / seconds);
-    }
-    if is_picked("tournament") {
-        tournament::print();
-    }
-    if is_picked("reproduction") {
-        reproduction::print();
-    }
-    if is_picked("scale") {
-        scale::print();
-    }
-    saves::print(is_picked);
-    if is_picked("editing") {
-        editing::print();
     }
 }
 
@@ -132,13 +147,29 @@ struct Measured {
     megabytes: f64,
 }
 
+impl Measured {
+    fn stat(&self, name: &str) -> f64 {
+        self.json["stats"][name].as_f64().unwrap()
+    }
+
+    /// From the start of the first trial to the end of the last.
+    fn trials_per_second(&self) -> f64 {
+        self.stat("trials") / self.stat("trial_seconds")
+    }
+}
+
+/// For failures that no edit mends.
+fn search(project: &Project, budget: &str) -> Measured {
+    measure(project, &["fix", "--budget", budget], &["no_fix"])
+}
+
 fn fix(project: &Project) -> Measured {
     // A remembered fix would spare the search.
     let _ = std::fs::remove_dir_all(&project.env["XDG_STATE_HOME"]);
-    measure(project, &["fix"], "verified")
+    measure(project, &["fix"], &["verified"])
 }
 
-fn measure(project: &Project, args: &[&str], outcome: &str) -> Measured {
+fn measure(project: &Project, args: &[&str], outcomes: &[&str]) -> Measured {
     let (started, result) = (Instant::now(), project.outer.path().join("result.json"));
     let output = std::fs::File::create(&result).unwrap();
     let mut job = project.redgreen().args(args).arg("--json").stdout(output).stderr(Stdio::null()).spawn().unwrap();
@@ -153,7 +184,7 @@ fn measure(project: &Project, args: &[&str], outcome: &str) -> Measured {
     }
     let seconds = started.elapsed().as_secs_f64();
     let json: Value = serde_json::from_slice(&std::fs::read(result).unwrap()).unwrap();
-    assert_eq!(json["outcome"], outcome, "{json:#}");
+    assert!(outcomes.iter().any(|outcome| json["outcome"] == *outcome), "{json:#}");
     Measured { json, seconds, megabytes }
 }
 

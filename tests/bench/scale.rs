@@ -1,6 +1,7 @@
 //! What redgreen costs on a workspace of 50,000 files and 10,000 tests, beside a tenth of it.
 
-use crate::{fix, measure, median, plain_command, run_plain, saves};
+use crate::generated::{PYTEST, Shape};
+use crate::{fix, measure, median, plain_command, run_plain};
 
 const FILES_PER_MODULE: usize = 50;
 
@@ -8,12 +9,14 @@ pub fn print() {
     println!("\n| Files, tests | Plain run | First `test` | `test` | In plain runs | `fix` | Peak memory |");
     println!("|---|---|---|---|---|---|---|");
     for modules in [100, 1000] {
-        let [plain, project] = [(); 2].map(|()| saves::broken_python_project(modules));
+        let [plain, project] = [(); 2].map(|()| PYTEST.generate(Shape::of(modules)));
+        let (file, slip) = PYTEST.slip(Shape::of(modules), 7);
+        [&plain, &project].iter().for_each(|project| project.write(&file, &slip));
         // Beside each module and its tests.
         for (module, number) in (0..modules).flat_map(|module| (2..FILES_PER_MODULE).map(move |it| (module, it))) {
             project.write(&format!("assets/{module}/{number}.txt"), "text\n".repeat(200));
         }
-        let (command, test) = (plain_command(&plain), || measure(&project, &["test"], "failing"));
+        let (command, test) = (plain_command(&plain), || measure(&project, &["test"], &["failing"]));
         let first = test();
         let rounds = [(); 3].map(|()| (run_plain(&plain, &command), test().seconds));
         let middle = |figure: fn((f64, f64)) -> f64| median(rounds.map(figure).to_vec());

@@ -19,7 +19,7 @@ pub fn print() {
         let events = store.run(store.runs(None).unwrap()[0].id).unwrap().unwrap().events;
         let when = |is_it: fn(&Event) -> bool| events.iter().find(|timed| is_it(&timed.event)).unwrap().seconds;
         let wait = when(|it| matches!(it, Event::Ranked { .. })) - when(|it| matches!(it, Event::Observed { .. }));
-        let again = measure(&fixable, &["fix"], "verified");
+        let again = measure(&fixable, &["fix"], &["verified"]);
         let trials = again.json["stats"]["trials"].as_f64().unwrap();
         let figures = [wait / seconds, searched / seconds, again.seconds / seconds, trials];
         rounds.iter_mut().zip(figures).for_each(|(column, figure)| column.push(figure));

@@ -10,6 +10,7 @@ mod jvm;
 mod node;
 mod probes;
 mod pytest;
+mod repeat;
 mod run;
 mod runner;
 mod services;

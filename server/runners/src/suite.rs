@@ -11,6 +11,7 @@ use redgreen_core::{Cancel, Patch, RelPath, RunnerInfo, TestId, redact};
 use redgreen_sandbox::{Command, Exit, Host, Layer, Limits, Mirror, Process, Sandbox};
 
 use crate::cold::{Cold, last_lines};
+use crate::repeat::{self, Build, Builds};
 use crate::{
     Context, Launch, Mode, Role, Run, RunRequest, Runner, RunnerError, RunnerSettings, Worker, discover, probes,
     services,
@@ -32,6 +33,7 @@ pub struct Suite {
     overlays: AtomicBool,
     /// The projects that the job's first run could not start.
     unrunnable: Mutex<BTreeSet<usize>>,
+    builds: Builds,
 }
 
 /// What one start of a runner is for.
@@ -69,6 +71,7 @@ impl Suite {
             test_timeout,
             overlays: AtomicBool::new(true),
             unrunnable: Mutex::default(),
+            builds: Builds::default(),
         })
     }
 
@@ -115,8 +118,16 @@ impl Suite {
     }
 
     pub fn run(&self, request: &RunRequest, cancel: &Cancel) -> Result<Run, RunnerError> {
+        let mut projects = request.tests.iter().flatten().map(|test| self.project_of(test));
+        let only = projects.next().filter(|first| projects.all(|project| project == *first)).flatten();
+        self.builds.run(request, only, cancel, |build| self.start(request, build, cancel))
+    }
+
+    /// One run in a new layer, from `build` if there is one.
+    fn start(&self, request: &RunRequest, build: Option<&Build>, cancel: &Cancel) -> Result<Run, RunnerError> {
         let (started, mut run) = (Instant::now(), Run::default());
         let layer = self.layer(&request.patch, request.first)?;
+        build.map(|build| build.give(layer.paths())).transpose()?;
         let skipped = if request.first { BTreeSet::new() } else { self.unrunnable().clone() };
         let mut problems = Vec::new();
         for (index, runner) in self.runners.iter().enumerate().filter(|(index, _)| !skipped.contains(index)) {
@@ -153,7 +164,10 @@ impl Suite {
             && run.failures().flat_map(|result| &result.error).any(|error| crossed_devices(&error.message))
         {
             self.overlays.store(false, Ordering::SeqCst);
-            return self.run(request, cancel);
+            return self.start(request, build, cancel);
+        }
+        for (index, runner) in self.runners.iter().enumerate() {
+            self.builds.keep(index, &repeat::to_keep(layer.paths(), &runner.info().dir), &request.patch, &run);
         }
         run.rewritten = layer.written(&request.patch, &|file| {
             self.role(file) != Role::Source && !file.parts().any(|part| part == "__pycache__")

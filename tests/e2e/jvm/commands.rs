@@ -8,7 +8,6 @@ fn either_tool_fixes_a_slip() {
     assert_eq!(ran.added(), ["return subtotal + tax + shipping(subtotal);"]);
 }
 
-/// A proof takes six builds.
 mod full {
     use super::super::{edit, either, project};
 

@@ -9,6 +9,7 @@ if [ -n "${REDGREEN_ALIAS:-}" ]; then
 fi
 # Java does not read TMPDIR, and a sandbox without mounts has no /tmp of its own.
 if [ "$TMPDIR" != /tmp ]; then
+  export REDGREEN_TMP="$TMPDIR"
   export JAVA_TOOL_OPTIONS="\"-Djava.io.tmpdir=$TMPDIR\" -XX:-UsePerfData ${JAVA_TOOL_OPTIONS:-}"
 fi
 REDGREEN_GIVEN=$(awk 'BEGIN { for (name in ENVIRON) print name }') "$@"
@@ -17,8 +18,12 @@ set -- "$channel"/jvm*.jsonl
 if [ "$status" = 0 ] || [ -f "$1" ]; then
   echo '{"type":"end"}' >>"$channel/build.jsonl"
 fi
-# What has been built is kept for workers. They build for themselves if that fails.
-if [ "$status" = 0 ] && [ -n "${REDGREEN_KEEP:-}" ] && cd "$REDGREEN_KEEP"; then
-  sort -u ./*.outputs >list && tar -cf partial -C "$REDGREEN_ROOT" -T "$REDGREEN_KEEP/list" && mv partial outputs.tar
+# What has been built is kept for repeats and for workers. They build for themselves if that fails.
+keep() {
+  [ -z "$1" ] || { tar -cf "$1.partial" -C "$channel" built && mv "$1.partial" "$1"; }
+}
+if [ "$status" = 0 ] && [ -d "$channel/built/outputs" ]; then
+  keep "${REDGREEN_FOR_REPEATS:-}"
+  keep "${REDGREEN_FOR_WORKERS:-}"
 fi
 exit "$status"

@@ -173,7 +173,7 @@ impl Tool for Gradle {
         if let Some((_, classes)) = &build.selected {
             command = command.env("REDGREEN_CLASSES", classes.join(" "));
         }
-        if let Some(descriptions) = build.descriptions {
+        if let Some(descriptions) = &build.descriptions {
             command = command.env("REDGREEN_DESCRIPTIONS", descriptions);
         }
         Ok(command.env("GRADLE_OPTS", QUICK_BUILD).env("REDGREEN_AGENT", &build.agent))

@@ -67,14 +67,19 @@ fn texts_of(xml: &str, tag: &str) -> Vec<String> {
     nodes.filter_map(|node| Some(node.text()?.trim().to_owned())).collect()
 }
 
+/// Written anew from the parsed values, so that no login stays behind in a comment or an odd spelling.
 fn mirrors_of(settings: &str) -> String {
     let Ok(document) = Document::parse(settings) else { return "<settings/>".to_owned() };
-    let mirrors = document.descendants().filter(|node| node.has_tag_name("mirror")).map(|node| &settings[node.range()]);
-    let bare = |mirror: &str| {
-        let url = mirror.split_once("<url>").and_then(|(_, rest)| rest.split_once("</url>")).unwrap_or_default().0;
-        mirror.replacen(url, &without_login(url), 1)
+    let field = |node: Node| {
+        let text: String = node.children().filter(Node::is_text).filter_map(|part| part.text()).collect();
+        let (tag, text) = (node.tag_name().name(), text.trim());
+        let text = if tag == "url" { without_login(text) } else { text.to_owned() };
+        format!("<{tag}>{}</{tag}>", text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"))
     };
-    let mirrors: String = mirrors.map(bare).collect();
+    let mirror = |node: Node| {
+        format!("<mirror>{}</mirror>", node.children().filter(Node::is_element).map(field).collect::<String>())
+    };
+    let mirrors: String = document.descendants().filter(|node| node.has_tag_name("mirror")).map(mirror).collect();
     format!("<settings><mirrors>{mirrors}</mirrors></settings>")
 }
 
@@ -307,11 +312,20 @@ mod tests {
 
     #[test]
     fn of_the_users_settings_only_mirrors_are_kept_and_without_their_passwords() {
-        let open = "<mirror><url>https://repo.example/m2</url></mirror>";
-        let settings = format!(
-            "<settings><servers><server><password>p</password></server></servers>\
-             <mirrors>{open}<mirror><url>https://me:p@repo.example/m2</url></mirror></mirrors></settings>"
-        );
-        assert_eq!(mirrors_of(&settings), format!("<settings><mirrors>{open}{open}</mirrors></settings>"));
+        let want = "<mirror><id>a</id><url>https://repo.example/m2?a&amp;b</url></mirror>";
+        for url in [
+            "<url>https://repo.example/m2?a&amp;b</url>",
+            "<url>https://me:p@repo.example/m2?a&amp;b</url>",
+            "<url xml:space='preserve'>https://me:p@repo.example/m2?a&amp;b</url>",
+            "<url\n>\n  https://me:p&#64;repo.example/m2?a&amp;b\n</url >",
+            "<url><![CDATA[https://me:p@repo.example/m2?a&b]]></url>",
+            "<!-- <url>https://me:old@repo.example</url> --><url>https://me:<!-- -->p@repo.example/m2?a&amp;b</url>",
+        ] {
+            let settings = format!(
+                "<settings xmlns='urn:settings'><servers><server><password>p</password></server></servers>\
+                 <mirrors><mirror><id>a</id>{url}</mirror></mirrors></settings>"
+            );
+            assert_eq!(mirrors_of(&settings), format!("<settings><mirrors>{want}</mirrors></settings>"), "{url}");
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! Maven and Gradle projects. A reactor or a build of several modules is one project.
 //!
 //! Invariant: a cold run is the build tool's own, offline and from empty output folders. The probe only listens to
-//! JUnit and leaves out the tests that were not asked for.
+//! JUnit and leaves out the tests that were not asked for. Only a [repeat](crate::repeat) starts from such a run's outputs.
 
 mod compiler;
 mod gradle;
@@ -22,7 +22,7 @@ use self::jdk::Jdk;
 use self::layout::Layout;
 use self::program::Program;
 use crate::discover::Found;
-use crate::{Context, Diagnosis, Launch, Mode, Role, Runner, RunnerError};
+use crate::{Context, Diagnosis, Launch, Mode, Role, Runner, RunnerError, repeat};
 
 /// For a JVM that ends within seconds, the optimising compiler and a parallel collector cost more than they give.
 const QUICK_START: [&str; 2] = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
@@ -71,8 +71,8 @@ struct Build<'a> {
     fetching: bool,
     /// The test files wanted, and the classes they may declare. `None` to look everywhere.
     selected: Option<(Vec<RelPath>, Vec<String>)>,
-    /// Where to describe the test JVMs for a worker.
-    descriptions: Option<&'a Path>,
+    /// Where to describe the test JVMs, for workers and repeats.
+    descriptions: Option<PathBuf>,
 }
 
 struct Jvm {
@@ -145,6 +145,12 @@ impl Jvm {
         Command::new(self.jdk.home.join("bin/java"), self.layout.dir.under(&launch.paths.root)).args(QUICK_START)
     }
 
+    /// Speaks on the channel for the command that is to be added.
+    fn on_channel(&self, launch: &Launch) -> Command {
+        let shell = Command::new("/bin/sh", self.layout.dir.under(&launch.paths.root));
+        shell.args([&launch.probes.join("jvm/launch.sh"), launch.channel]).env("JAVA_HOME", &self.jdk.home)
+    }
+
     /// The probe's jar, and the command that compiles it if it is not there yet.
     fn probe(&self, launch: &Launch) -> (PathBuf, Vec<Command>) {
         let tail = format!("jvm/probe-{}/probe.jar", digest(launch.probes.as_os_str().as_encoded_bytes()));
@@ -155,39 +161,33 @@ impl Jvm {
         (jar, compile.into_iter().collect())
     }
 
-    /// Where the outputs of a build of just this tree are kept, which spares each worker a build of its own.
+    /// Where a build of just this tree is kept from job to job, which spares each worker a build of its own.
     fn kept_build(&self, launch: &Launch) -> PathBuf {
         let name = digest(format!("{} {} {:?}", self.state, launch.patch.to_diff(), launch.probes));
-        self.cache(launch.paths).join("built").join(name)
+        self.cache(launch.paths).join("built").join(name).with_extension("tar")
     }
 
-    fn write_settings(&self, launch: &Launch, run_tests: bool, descriptions: Option<&Path>) -> std::io::Result<()> {
+    fn write_settings(&self, launch: &Launch, run_tests: bool, describe: bool) -> std::io::Result<()> {
         let settings = serde_json::json!({
             "root": launch.paths.root.to_string_lossy(),
             "project": self.layout.dir.to_string(),
             "sources": self.layout.sources_with(launch.patch),
             "run_tests": run_tests,
             "retries": self.tool.retries(),
-            "descriptions": descriptions.map(Path::to_string_lossy),
+            "describe": describe,
         });
         fs::write(launch.channel.join("jvm.json"), settings.to_string())
     }
 
-    fn build(
-        &self,
-        launch: &Launch,
-        jar: &Path,
-        descriptions: Option<&Path>,
-        fetching: bool,
-    ) -> Result<Command, RunnerError> {
-        self.write_settings(launch, launch.mode == Mode::Cold && !fetching, descriptions)?;
+    fn build(&self, launch: &Launch, jar: &Path, describe: bool, fetching: bool) -> Result<Command, RunnerError> {
+        self.write_settings(launch, launch.mode == Mode::Cold && !fetching, describe)?;
+        let descriptions = describe.then(|| launch.channel.join("built"));
+        descriptions.iter().try_for_each(fs::create_dir_all)?;
         let (cache, program) = (self.cache(launch.paths), self.tool.program());
         let fetched = cache.join("fetched");
         // Once the build scripts change, the user's own repository is the likelier to be complete.
         let current = read_text(&fetched.join("for")) == self.manifests;
-        let dir = self.layout.dir.under(&launch.paths.root);
-        let mut command = Command::new("/bin/sh", &dir).args([&launch.probes.join("jvm/launch.sh"), launch.channel]);
-        command = command.args(program.words(launch.paths, &fetched, fetching)?);
+        let mut command = self.on_channel(launch).args(program.words(launch.paths, &fetched, fetching)?);
         let mut alias = launch.channel.to_owned();
         if alias.to_string_lossy().contains(|c: char| c.is_whitespace() || "*?['\"$".contains(c)) {
             alias = Path::new("/tmp").join(format!("redgreen-{}", digest(alias.as_os_str().as_encoded_bytes())));
@@ -203,7 +203,32 @@ impl Jvm {
             selected: launch.tests.and_then(|tests| self.layout.select(tests, launch)),
             descriptions,
         };
-        self.tool.configure(command.env("JAVA_HOME", &self.jdk.home), &build)
+        self.tool.configure(command, &build)
+    }
+
+    /// A build that runs tests. It is kept if workers or repeats may follow.
+    fn cold(&self, launch: &Launch, jar: &Path) -> Result<Command, RunnerError> {
+        let (first, kept) = (launch.paths.cache_is_writable, self.kept_build(launch));
+        let for_repeats = (launch.proof || (first && launch.coverage)) && !launch.resumed;
+        let for_workers = first && (launch.tests.is_none() || !self.layout.has_modules()) && !kept.exists();
+        let mut command = self.build(launch, jar, for_repeats || for_workers, false)?;
+        if for_repeats {
+            command = command.env("REDGREEN_FOR_REPEATS", repeat::to_keep(launch.paths, &self.layout.dir));
+        }
+        if let Some(folder) = kept.parent().filter(|_| for_workers) {
+            // Only the latest build is of any use.
+            let _ = fs::remove_dir_all(folder);
+            fs::create_dir_all(folder)?;
+            command = command.env("REDGREEN_FOR_WORKERS", &kept);
+        }
+        Ok(command)
+    }
+
+    /// Takes the place of a build.
+    fn unpack(&self, launch: &Launch, archive: &Path) -> std::io::Result<Command> {
+        self.write_settings(launch, launch.mode == Mode::Cold, false)?;
+        let script = launch.probes.join("jvm/unpack.sh");
+        Ok(Command::new("/bin/sh", &launch.paths.root).args([&script, archive, launch.channel]))
     }
 }
 
@@ -226,27 +251,17 @@ impl Runner for Jvm {
 
     fn launch(&self, launch: &Launch) -> Result<Vec<Command>, RunnerError> {
         let (jar, mut steps) = self.probe(launch);
-        let (kept, root) = (self.kept_build(launch), &launch.paths.root);
-        let outputs = kept.join("outputs.tar");
+        let (kept, given) = (self.kept_build(launch), repeat::given(launch.paths));
         if launch.mode == Mode::Cold {
-            let whole = launch.tests.is_none() || !self.layout.has_modules();
-            let keep = launch.paths.cache_is_writable && whole && !outputs.exists();
-            if keep {
-                clear_way(&launch.paths.cache, &kept)?;
-                // Only the latest build is of any use.
-                let _ = fs::remove_dir_all(kept.parent().unwrap_or(&kept));
-                fs::create_dir_all(&kept)?;
+            if given.exists() {
+                let java = self.java(launch).arg("-cp").arg(&jar).arg("redgreen.worker.Repeat").arg(&jar);
+                steps.extend([self.unpack(launch, &given)?, self.on_channel(launch).arg(java.program).args(java.args)]);
+            } else {
+                steps.push(self.cold(launch, &jar)?);
             }
-            let build = self.build(launch, &jar, keep.then_some(&kept), false)?;
-            steps.push(if keep { build.env("REDGREEN_KEEP", &kept).env("REDGREEN_ROOT", root) } else { build });
             return Ok(steps);
         }
-        if outputs.exists() {
-            self.write_settings(launch, false, Some(&kept))?;
-            steps.push(Command::new("tar", root).arg("-xf").arg(outputs));
-        } else {
-            steps.push(self.build(launch, &jar, Some(launch.channel), false)?);
-        }
+        steps.push(if kept.exists() { self.unpack(launch, &kept)? } else { self.build(launch, &jar, true, false)? });
         let internals =
             ["api", "code"].map(|name| format!("--add-exports=jdk.compiler/com.sun.tools.javac.{name}=ALL-UNNAMED"));
         let worker = self.java(launch).args(internals).args([DEEP_STACK, "-Xmx1g", "-cp"]).arg(&jar);
@@ -291,7 +306,7 @@ impl Runner for Jvm {
         let fetched = self.cache(launch.paths).join("fetched");
         clear_way(&launch.paths.cache, &fetched)?;
         fs::create_dir_all(&fetched)?;
-        steps.push(self.build(launch, &jar, None, true)?);
+        steps.push(self.build(launch, &jar, false, true)?);
         let mark = ["-c", "printf %s \"$1\" >for", "sh", &self.manifests];
         steps.push(Command::new("/bin/sh", fetched).args(mark));
         Ok(steps)

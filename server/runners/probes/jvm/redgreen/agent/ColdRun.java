@@ -100,13 +100,15 @@ final class ColdRun implements Listener {
         description = new Description();
         send("type", "hello");
         send("type", "version", "name", "Java", "version", System.getProperty("java.version"));
-        if (!settings.get("descriptions").isNull()) {
-            try {
-                description.write(
-                        Path.of(settings.get("descriptions").text()), root, platform, classes.junitLocations());
-            } catch (IOException error) {
-                throw new UncheckedIOException(error);
+        try {
+            if (settings.get("describe").isTrue()) {
+                description.write(channel.resolve("built"), root, platform, classes.junitLocations());
             }
+            if (settings.get("describe").isTrue() && settings.get("run_tests").isTrue()) {
+                KeptOutputs.copy(root, description.classPath(), channel.resolve("built"));
+            }
+        } catch (IOException error) {
+            throw new UncheckedIOException(error);
         }
         Runtime.getRuntime().addShutdownHook(new Thread(this::end, "redgreen-end"));
         var watchdog = new Thread(this::watch, "redgreen-watchdog");

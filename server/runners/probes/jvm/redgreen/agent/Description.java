@@ -1,4 +1,4 @@
-// How the build tool has set up this test JVM, so that a worker can start another just like it.
+// How the build tool has set up this test JVM, so that a worker or a repeat can start another just like it.
 
 package redgreen.agent;
 
@@ -21,6 +21,8 @@ final class Description {
     private final List<Path> classPath = new ArrayList<>();
     private final Map<String, String> properties = new TreeMap<>();
     private final Map<String, String> variables = new TreeMap<>(System.getenv());
+    /** Null where every layer has the same path for temporary files. */
+    private final String tmp = System.getenv("REDGREEN_TMP");
 
     /** Taken before the first test, which could change any of it. */
     Description() {
@@ -65,6 +67,7 @@ final class Description {
         entries.addAll(junit);
         var description = Json.object(
                 "root", root.toString(),
+                "tmp", tmp,
                 "folder", properties.get("user.dir"),
                 "java_home", properties.get("java.home"),
                 "options", options,
@@ -76,22 +79,5 @@ final class Description {
         // Forks of one module replace each other's description.
         String name = Integer.toHexString(classPath.stream().filter(Files::isDirectory).toList().hashCode());
         Files.writeString(Files.createDirectories(folder).resolve(name + ".jvm"), Json.write(description));
-        Files.write(folder.resolve(name + ".outputs"), outputs(root));
-    }
-
-    /** The build's output folders that the class path leads into. Tests may read other files there. */
-    private List<String> outputs(Path root) {
-        var outputs = new ArrayList<String>();
-        for (Path entry : classPath) {
-            Path output = entry;
-            while (output.startsWith(root) && !output.endsWith("target") && !output.endsWith("build")) {
-                output = output.resolve("..").normalize();
-            }
-            output = output.startsWith(root) && !output.equals(root) ? output : entry;
-            if (output.startsWith(root) && Files.isDirectory(output)) {
-                outputs.add("./" + root.relativize(output));
-            }
-        }
-        return outputs;
     }
 }

@@ -2,6 +2,8 @@
 
 package redgreen.shared;
 
+import java.util.List;
+
 public final class Ids {
     private Ids() {}
 
@@ -15,6 +17,20 @@ public final class Ids {
         String stem = file.substring(file.lastIndexOf('/') + 1, file.lastIndexOf('.'));
         String path = "::" + className.substring(className.lastIndexOf('.') + 1).replace("$", "::");
         return file + ((path + "::").startsWith("::" + stem + "::") ? path.substring(stem.length() + 2) : path);
+    }
+
+    /** Of the classes of a test's file, the innermost that holds it; null if none does. */
+    public static String owner(String test, List<String> classNames) {
+        String owner = null;
+        int longest = 0;
+        for (String className : classNames) {
+            String id = ofClass(file(test), className);
+            if (includes(id, test) && id.length() > longest) {
+                owner = className;
+                longest = id.length();
+            }
+        }
+        return owner;
     }
 
     /** Whether the first is the second, or the folder, file, class or parameterised test that holds it. */

@@ -65,21 +65,13 @@ final class Attempt implements Listener {
         }
     }
 
-    /** Each test belongs to the innermost class that holds it. */
     private static Map<Class<?>, Set<String>> methods(List<String> wanted, ClassLoader loader, List<String> classes)
             throws ClassNotFoundException {
         var methods = new LinkedHashMap<Class<?>, Set<String>>();
         for (String test : wanted) {
-            String owner = null;
-            String ownerId = "";
-            for (String className : classes) {
-                String id = Ids.ofClass(Ids.file(test), className);
-                if (Ids.includes(id, test) && id.length() > ownerId.length()) {
-                    owner = className;
-                    ownerId = id;
-                }
-            }
+            String owner = Ids.owner(test, classes);
             if (owner != null) {
+                String ownerId = Ids.ofClass(Ids.file(test), owner);
                 String name = test.substring(ownerId.length()).replaceFirst("^::", "").split("[\\[(]", -1)[0];
                 methods.computeIfAbsent(loader.loadClass(owner), key -> new LinkedHashSet<>()).add(name);
             }

@@ -1,66 +1,47 @@
-// Starts a JVM as the build tool started its own, and exchanges trials with it. One that has ended is started again.
+// Exchanges trials with a live test JVM. One that has ended is started again.
 
 package redgreen.worker;
 
 import java.io.BufferedReader;
-import java.io.File;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Pattern;
 import redgreen.shared.Json;
 import redgreen.trial.Trials;
 
 final class TestJvm {
-    /** Options of the build tool's own harness, of coverage and debugging, and of the module path. */
-    private static final Pattern DROPPED = Pattern.compile("-javaagent:.*(probe\\.jar=|jacoco).*|-agentlib:jdwp.*"
-            + "|-D(org\\.gradle\\.|maven\\.|classworlds\\.|user\\.home=|jdk\\.module\\."
-            + "|java\\.security\\.manager=worker).*"
-            + "|--(module-path|patch-module|add-modules|add-reads)=.*|--add-(opens|exports)=(?!java\\.|jdk\\.).*");
-
     private final Json description;
     private final Outputs outputs;
     private final Path jar;
-    private final Path channel;
+    private final Fork fork;
     private Process process;
     private PrintStream requests;
     private BufferedReader replies;
     private String firstTest;
 
-    TestJvm(Json description, Outputs outputs, Path jar, Path channel) {
+    TestJvm(Json description, Outputs outputs, Path jar, Fork fork) {
         this.description = description;
         this.outputs = outputs;
         this.jar = jar;
-        this.channel = channel;
+        this.fork = fork;
     }
 
     private void start() throws IOException {
         // The project's own options come later, and so win.
         var options = new ArrayList<>(List.of("-Xmx1g", "-XX:TieredStopAtLevel=1", "-javaagent:" + jar));
-        options.addAll(description.get("options").texts());
-        options.removeIf(option -> DROPPED.matcher(option).matches());
+        options.addAll(fork.options());
         if (options.stream().noneMatch(option -> option.matches("-XX:\\+Use\\w+GC"))) {
             options.add("-XX:+UseSerialGC");
         }
         // Else an error that a library throws often would lose its message.
         options.add("-XX:-OmitStackTraceInFastThrow");
-        // Surefire enables assertions without an option.
-        options.add(0, description.get("assertions").isTrue() ? "-ea" : "-da");
-        options.addAll(List.of("-cp", String.join(File.pathSeparator, description.get("class_path").texts())));
-        options.replaceAll(option -> '"' + option.replace("\\", "\\\\").replace("\"", "\\\"") + '"');
-        Path file = Files.write(channel.resolve("trials.options"), options);
-        Path java = Path.of(description.get("java_home").text(), "bin", "java");
-        var builder = new ProcessBuilder(java.toString(), "@" + file, Trials.class.getName());
-        builder.directory(Files.createDirectories(Path.of(description.get("folder").text())).toFile());
-        description.get("variables").textMap().forEach(builder.environment()::putIfAbsent);
-        process = builder.redirectError(ProcessBuilder.Redirect.INHERIT).start();
+        process = fork.command(options, Trials.class).start();
         requests = new PrintStream(process.getOutputStream(), true, StandardCharsets.US_ASCII);
         replies = process.inputReader(StandardCharsets.ISO_8859_1);
         requests.println(Json.write(Json.object(

@@ -9,11 +9,11 @@ import redgreen.shared.Json;
 import redgreen.shared.Sources;
 
 final class TestModule {
-    private final Json description;
+    final Json description;
+    final Fork fork;
     private final Sources sources;
     private final Set<String> libraries;
     private final Path jar;
-    private final Path channel;
     private final Path root;
     private Outputs outputs;
     private Compiler compiler;
@@ -25,7 +25,7 @@ final class TestModule {
         this.sources = sources;
         this.libraries = libraries;
         this.jar = jar;
-        this.channel = channel;
+        fork = new Fork(description, channel);
         root = Path.of(description.get("root").text());
     }
 
@@ -53,7 +53,7 @@ final class TestModule {
 
     TestJvm jvm() {
         if (jvm == null) {
-            jvm = new TestJvm(description, outputs(), jar, channel);
+            jvm = new TestJvm(description, outputs(), jar, fork);
         }
         return jvm;
     }

@@ -11,49 +11,23 @@ import java.io.FileReader;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import redgreen.shared.Ids;
 import redgreen.shared.Json;
-import redgreen.shared.Sources;
 
 public final class Worker {
     private static final long WARM_UP_MILLIS = 500;
 
-    private final Sources sources;
-    private final List<TestModule> modules = new ArrayList<>();
+    private final TestModules modules;
     /** Whether the engine has ever found a new class loader not to be enough. */
     private boolean distrusted;
 
     private Worker(Path channel, Path jar) throws IOException {
-        Json settings = Json.read(channel.resolve("jvm.json"));
-        Path root = Path.of(settings.get("root").text());
-        sources = new Sources(root, settings.get("sources").texts());
-        var descriptions = new ArrayList<Json>();
-        var libraries = new LinkedHashSet<String>();
-        try (var listing = Files.list(Path.of(settings.get("descriptions").text()))) {
-            for (Path file : listing.sorted().toList()) {
-                if (file.toString().endsWith(".jvm")) {
-                    descriptions.add(moved(Files.readString(file), root));
-                    libraries.addAll(descriptions.get(descriptions.size() - 1).get("class_path").texts());
-                } else if (file.toString().endsWith(".libraries")) {
-                    libraries.addAll(Files.readAllLines(file));
-                }
-            }
-        }
-        descriptions.forEach(description -> modules.add(new TestModule(description, sources, libraries, jar, channel)));
-    }
-
-    /** The build may have run in another layer, whose tree had another path. */
-    private static Json moved(String description, Path root) {
-        String from = Json.write(Json.parse(description).get("root"));
-        String to = Json.write(root.toString());
-        return Json.parse(description.replace(from.substring(1, from.length() - 1), to.substring(1, to.length() - 1)));
+        modules = new TestModules(channel, jar);
     }
 
     public static void main(String[] args) throws IOException {
@@ -72,7 +46,7 @@ public final class Worker {
 
     /** The test JVM starts while the compiler does. */
     private void warmUp(List<String> tests) throws IOException {
-        TestModule module = tests.isEmpty() ? null : moduleOf(tests.get(0));
+        TestModule module = tests.isEmpty() ? null : modules.of(tests.get(0));
         if (module != null) {
             module.jvm().send(Map.of(), tests.subList(0, 1), WARM_UP_MILLIS, new Json(List.of()));
             module.compiler().warmUp(Ids.file(tests.get(0)));
@@ -80,26 +54,14 @@ public final class Worker {
         }
     }
 
-    /** Other modules may use a module's tests as a library, so its own folder decides. */
-    private TestModule moduleOf(String test) {
-        String file = Ids.file(test);
-        var holders = modules.stream().filter(module -> module.holds(file)).toList();
-        for (TestModule module : holders.isEmpty() ? modules : holders) {
-            if (module.outputs().has(file)) {
-                return module;
-            }
-        }
-        return null;
-    }
-
     private Object answer(Json request) throws IOException {
         var texts = new HashMap<String, String>();
         for (Json change : request.get("changes").items()) {
             String file = change.get("file").text();
-            if (!file.endsWith(".java") || modules.stream().noneMatch(module -> module.outputs().has(file))) {
+            if (!file.endsWith(".java") || !modules.anyHas(file)) {
                 return outcome("unsupported", "only the Java sources that were built can be swapped");
             }
-            texts.put(file, spliced(sources.text(file), change));
+            texts.put(file, spliced(modules.sources.text(file), change));
         }
         // A new class loader initialises every class again, so `reload` alone needs no new JVM.
         String level = request.get("level").text();
@@ -109,11 +71,11 @@ public final class Worker {
         var visits = new ArrayList<Json>();
         Json reply = new Json(outcome("passed", null));
         for (int from = 0, to = 0; from < tests.size() && reply.get("outcome").text().equals("passed"); from = to) {
-            TestModule module = moduleOf(tests.get(from));
+            TestModule module = modules.of(tests.get(from));
             if (module == null) {
                 return outcome("unsupported", "no test JVM of the build has " + tests.get(from));
             }
-            while (to < tests.size() && moduleOf(tests.get(to)) == module) {
+            while (to < tests.size() && modules.of(tests.get(to)) == module) {
                 to++;
             }
             try {

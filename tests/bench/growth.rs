@@ -1,0 +1,25 @@
+//! The time per trial on one project, and on the same code and failures with ten times the tests.
+
+use crate::generated::{RUNNERS, Shape};
+use crate::{Picked, search};
+
+const BASE: Shape = Shape { hopeless: 2, ..Shape::of(6) };
+/// Every added test runs the same code, so the search cannot simply leave it out.
+const SHAPES: [Shape; 3] = [BASE, Shape { copies: 10, ..BASE }, Shape { cases: 10, ..BASE }];
+
+pub fn print(picked: &Picked) {
+    // Gradle's workers are Maven's.
+    let runners = RUNNERS.iter().filter(|runner| runner.name != "Gradle" && picked.has_row("growth", runner.name));
+    for (index, runner) in runners.enumerate() {
+        if index == 0 {
+            let [few, many, _] = SHAPES.map(Shape::tests);
+            println!("\n| Time per trial | {few} tests | {many}, in more files | {many}, in longer files |");
+            println!("|---|---|---|---|");
+        }
+        let cell = |shape| {
+            let searched = search(&runner.generate(shape), "20");
+            format!("{:.2} ms, over {:.0}", 1000.0 / searched.trials_per_second(), searched.stat("trials"))
+        };
+        println!("| {} | {} |", runner.name, SHAPES.map(cell).join(" | "));
+    }
+}

@@ -1,0 +1,21 @@
+<plugin>
+  <groupId>org.pitest</groupId>
+  <artifactId>pitest-maven</artifactId>
+  <version>1.30.2</version>
+  <dependencies>
+    <dependency>
+      <groupId>org.pitest</groupId>
+      <artifactId>pitest-junit5-plugin</artifactId>
+      <version>1.2.3</version>
+    </dependency>
+  </dependencies>
+  <configuration>
+    <targetClasses>shop.*</targetClasses>
+    <outputFormats>CSV</outputFormats>
+    <!-- Its JVMs are short-lived, so they get the options that redgreen gives its own. -->
+    <jvmArgs>
+      <jvmArg>-XX:TieredStopAtLevel=1</jvmArg>
+      <jvmArg>-XX:+UseSerialGC</jvmArg>
+    </jvmArgs>
+  </configuration>
+</plugin>
