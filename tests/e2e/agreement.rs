@@ -139,8 +139,7 @@ fn cases(project: &Project, suite: &Suite, baseline: &Run) -> Vec<Case> {
             let (first, last) = if at_load { (1, u32::MAX) } else { (line, last) };
             let tests: Vec<_> =
                 baseline.results.values().filter(|test| test.coverage.touches(file, first, last)).collect();
-            let candidates =
-                propose(source, line, &Facts { errors: &[], visits: &[], vocabulary: &vocabulary }).candidates;
+            let candidates = propose(source, line, &Facts::new(&[], &[], &vocabulary)).candidates;
             for (turn, (candidate, test)) in candidates.into_iter().zip(tests.iter().cycle()).enumerate() {
                 let level = if at_load { Level::Reload } else { Level::Swap };
                 // The statements take their turns in a scattered order, so that a small sample is spread too.

@@ -86,6 +86,14 @@ fn a_test_that_meets_two_bugs_is_fixed_after_the_first() {
 }
 
 #[test]
+fn two_edits_that_only_work_together_are_found() {
+    let code = "def span(numbers):\n    low = sum(numbers)\n    high = min(numbers)\n    return low, high\n";
+    let test = "from m import span\n\ndef test_span():\n    low, high = span([4, 9, 2, 5])\n    assert low == 2\n    assert high == 9\n";
+    let ran = Project::new(&[("m.py", code), ("test_m.py", test)]).run(&["fix"]).is("verified");
+    assert_eq!(ran.added(), ["low = min(numbers)", "high = max(numbers)"]);
+}
+
+#[test]
 fn constants_defaults_closures_and_endless_loops_are_reached() {
     for (code, check, want) in [
         (

@@ -85,7 +85,7 @@ fn undo_restores_the_tree_after_the_writer_itself_was_killed() {
         let job = begin_to_apply(&project);
         let _ = pids_with(&writer).try_for_each(|pid| kill_process(pid, Signal::KILL));
         let ran = finish(job);
-        let was_caught = ran.json["applied"] == false && project.tree() != before;
+        let was_caught = ran.json["applied"] == false;
         project.run(&["undo"]);
         assert!(project.tree() == before);
         was_caught.then(|| ran.is("tool_failure").says("`redgreen undo` takes back"))

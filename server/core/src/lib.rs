@@ -9,6 +9,7 @@ mod event;
 mod findings;
 mod git_binary;
 mod model;
+mod neighbours;
 mod origin;
 mod patch;
 mod path;
@@ -28,6 +29,7 @@ pub use findings::{
 };
 pub use git_binary::git_object_name;
 pub use model::{ModelAttempt, ModelUse, Prompt, ReplyKind};
+pub use neighbours::{CrashTest, Difference, Neighbours, Rival};
 pub use origin::{Excerpt, Origin, PullRequest};
 pub use patch::{Bytes, FileChange, Patch};
 pub use path::{Location, PathError, RelPath};

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{
-    BreakingChange, Expectation, Frame, Hypothesis, Impact, Location, ModelUse, Origin, Patch, PullRequest, RelPath,
-    Remembered, Reproduction, TestId,
+    BreakingChange, Expectation, Frame, Hypothesis, Impact, Location, ModelUse, Neighbours, Origin, Patch, PullRequest,
+    RelPath, Remembered, Reproduction, TestId,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -92,6 +92,8 @@ pub struct Report {
     pub title: Option<String>,
     /// How far a proven patch reaches.
     pub impact: Option<Impact>,
+    /// What a proven patch does on inputs near those of the tests.
+    pub neighbours: Option<Neighbours>,
     /// The other way out, if the breaking change was meant. It is never a fix.
     pub expectation: Option<Expectation>,
     /// What `memory` lists.
@@ -142,6 +144,7 @@ impl Report {
             patch: None,
             title: None,
             impact: None,
+            neighbours: None,
             expectation: None,
             memory: Vec::new(),
             applied: false,
@@ -249,6 +252,7 @@ pub enum CheckName {
     TestsIntact,
     NotSpecialCased,
     Minimal,
+    Neighbours,
 }
 
 impl CheckName {
@@ -261,12 +265,13 @@ impl CheckName {
             CheckName::TestsIntact => "tests-intact",
             CheckName::NotSpecialCased => "not-special-cased",
             CheckName::Minimal => "minimal",
+            CheckName::Neighbours => "neighbours",
         }
     }
 
     /// Whether the check decides the verdict.
     pub fn decides(self) -> bool {
-        self != CheckName::Minimal
+        !matches!(self, CheckName::Minimal | CheckName::Neighbours)
     }
 
     pub fn satisfied(self, detail: impl Into<String>) -> Check {

@@ -110,6 +110,16 @@ impl TestError {
     pub fn new(kind: &str, message: impl Into<String>) -> TestError {
         TestError { kind: kind.to_owned(), message: message.into(), ..TestError::default() }
     }
+
+    /// Whether a test has found a wrong result, rather than the code failing to give one.
+    pub fn is_assertion(&self) -> bool {
+        self.kind.contains("Assertion") || self.kind == "Failed" || self.actual.is_some()
+    }
+
+    /// The lines of its frames in one file, outermost first. The greater of two such lists has got further in a test.
+    pub fn lines_in(&self, file: &RelPath) -> Vec<u32> {
+        self.frames.iter().filter(|frame| frame.file == *file).map(|frame| frame.line).collect()
+    }
 }
 
 /// The lines that ran, by file.

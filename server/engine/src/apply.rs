@@ -25,6 +25,7 @@ pub(crate) fn apply(job: &Job, patch: &Patch) -> Result<(), EngineError> {
     writer::check_fit(&root, patch)?;
     let entry = journal.record(&root, patch)?;
     writer::write(&root, patch).inspect_err(|error| {
+        writer::tidy(&root, patch);
         // If a part has been written, `undo` needs the entry.
         if error.outcome() == Outcome::BadInput || writer::check_fit(&root, patch).is_ok() {
             let _ = journal.discard(entry);

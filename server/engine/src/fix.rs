@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use redgreen_core::words::{count, list};
-use redgreen_core::{Edit, Investigator, Outcome, Patch, RelPath, Stage, Stats, TestId};
+use redgreen_core::{Edit, Investigator, Outcome, Patch, RelPath, Rival, Stage, Stats, TestId};
 use redgreen_runners::{Run, RunRequest};
 
 use crate::explain::{NO_CODE, first_look};
@@ -15,7 +15,7 @@ use crate::search::{Ground, Lead, Search, Summary, by_project};
 use crate::session::Session;
 use crate::tournament::{Case, Demand, Proposer, Round, Ruling, Standing, Tournament};
 use crate::tree::Tree;
-use crate::{Consult, EngineError, Finished, builds, consult, history, memory};
+use crate::{Consult, EngineError, Finished, builds, consult, history, memory, neighbours};
 
 /// These know their answer at once or not at all, so they go before the search, in this order.
 const FIRST: &[Proposer] = &[memory::propose, builds::propose];
@@ -41,7 +41,7 @@ pub(crate) fn fix(session: &Session, finished: &mut Finished) -> Result<(), Engi
 pub(crate) fn fix_demanding(session: &Session, demand: Demand, finished: &mut Finished) -> Result<(), EngineError> {
     let Some((baseline, groups)) = first_look(session, Purpose::Proof, finished)? else { return Ok(()) };
     let mut summary = Summary::default();
-    let standing =
+    let mut standing =
         Tournament::hold(session, (&baseline, &groups), demand, &mut finished.report, |tournament, stats| {
             FIRST.iter().for_each(|&proposer| tournament.hear(proposer));
             let mut fixer =
@@ -54,6 +54,8 @@ pub(crate) fn fix_demanding(session: &Session, demand: Demand, finished: &mut Fi
             summary.groups.extend(unsearched);
             Ok(summary.groups.clone())
         })?;
+    let check = |proven| neighbours::check(session, (&session.tree, &baseline), proven, summary.known.as_ref());
+    standing.proven = standing.proven.map(check).transpose()?;
     conclude(session, &baseline, standing, &summary, finished);
     memory::learn(session, finished, summary.operators);
     Ok(())
@@ -126,6 +128,10 @@ impl Fixer<'_> {
             }
         }
         self.summary.operators.extend(accepted.iter().map(|lead| lead.candidate.operator.to_owned()));
+        if let ([only], Some(patch)) = (&accepted[..], patch_of(tree, accepted.iter())) {
+            let (comparison, rival) = (only.comparison.clone(), only.rival.clone());
+            self.summary.known = Some(neighbours::Known { patch, comparison, rival });
+        }
         let known = self.summary.groups.len();
         search.finish(self.summary);
         if !round.earlier.is_empty() {
@@ -205,6 +211,7 @@ fn conclude(session: &Session, baseline: &Run, standing: Standing, summary: &Sum
             several => (Outcome::Partial, format!(" {several} failing tests are not shown to be fixed.")),
         };
         finished.end(outcome, format!("{}{rest}", proven.summary()));
+        finished.report.warnings.extend(proven.neighbours().and_then(|it| it.rival.as_ref()).map(Rival::summary));
         return finished.offer(proven);
     }
     if let Some(proof) = standing.refused.as_ref().filter(|proof| proof.outcome == Outcome::Flaky) {
@@ -238,8 +245,7 @@ fn conclude(session: &Session, baseline: &Run, standing: Standing, summary: &Sum
     let warnings = &mut finished.report.warnings;
     if summary.withheld > 0 {
         let changes = count(summary.withheld, "change");
-        warnings
-            .push(format!("Withheld: {changes} that would only silence the failure, or fit only some of its cases."));
+        warnings.push(format!("Withheld: {changes} that would only silence the failure, or may pass by accident."));
     }
     warnings.extend(
         standing.refused.map(|proof| format!("A candidate passed its trials, but not the proof. {}", proof.reason)),

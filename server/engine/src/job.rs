@@ -121,6 +121,7 @@ impl Finished {
         self.report.patch = Some(verified.patch().clone());
         self.report.title = Some(verified.title().to_owned());
         self.report.impact = Some(verified.impact().clone());
+        self.report.neighbours = verified.neighbours().cloned();
         self.report.targets = verified.targets().to_vec();
         self.report.checks = verified.checks().to_vec();
         self.report.scope = verified.scope();

@@ -21,6 +21,7 @@ mod job;
 pub mod live;
 mod locate;
 mod memory;
+mod neighbours;
 mod observe;
 mod pieces;
 mod pyproject;

@@ -24,6 +24,14 @@ pub(crate) fn lines_of(text: &SourceText, edit: &Edit) -> RangeInclusive<u32> {
     text.line_of(edit.range.start).min(last)..=last
 }
 
+/// The line at which the text at `offset` stands once the edits are made.
+pub(crate) fn line_after(text: &SourceText, edits: &[Edit], offset: usize) -> u32 {
+    let breaks = |part: &str| SourceText::from(part).line_of(part.len()) as i32 - 1;
+    let above = edits.iter().filter(|edit| edit.range.end <= offset);
+    let gained = above.map(|edit| breaks(&edit.text) - breaks(&text.as_str()[edit.range.clone()]));
+    text.line_of(offset).saturating_add_signed(gained.sum())
+}
+
 pub(crate) fn hunks(patch: &Patch) -> Vec<Piece> {
     let of_file = |(file, change): (&RelPath, &FileChange)| {
         let is_text =

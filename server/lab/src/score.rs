@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use redgreen_core::words::{brief, count};
 use redgreen_core::{Failure, Patch, RelPath, TestId};
+use redgreen_repair::variations::test_named;
 use redgreen_syntax::{Kind, Node};
 
 use crate::driver::Driver;
@@ -70,7 +71,11 @@ fn behaviour(
     let files: BTreeSet<RelPath> = replay.findings.iter().map(|finding| finding.test.file()).collect();
     let mut agreed = BTreeSet::new();
     for source in files.iter().take(MAX_TEST_FILES).filter_map(|file| sides[0].source(file)) {
-        let (text, inputs) = vary(&source, &|test| is_finding(test, replay));
+        let own = replay.findings.iter().filter(|finding| finding.test.file() == *source.path());
+        let mut tests: Vec<Node> = own.filter_map(|finding| test_named(&source, finding.test.family(), None)).collect();
+        tests.sort_by_key(|test| test.id());
+        tests.dedup();
+        let (text, inputs) = vary(&source, &tests);
         let observe = |side: &Revision| {
             let varied = side.with(&side.rewrite(&source, &text).unwrap_or_default());
             let run = driver.test_briefly(&varied, [&TestId::new(source.path().as_str())])?;
@@ -96,13 +101,6 @@ fn behaviour(
         }
         false => review(format!("it is not the upstream fix, and the generated inputs give only {results}")),
     }
-}
-
-/// By its name, or by its title.
-fn is_finding(test: Node, replay: &Replay) -> bool {
-    let name =
-        if test.is(Kind::Call) { test.arguments().first().and_then(|title| title.string_value()) } else { test.name() };
-    name.is_some_and(|name| replay.findings.iter().any(|finding| finding.test.family().ends_with(name)))
 }
 
 /// What each test gave, and at which line.

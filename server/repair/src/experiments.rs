@@ -38,6 +38,21 @@ pub fn experiments(source: &Source, line: u32) -> Vec<Experiment> {
     all
 }
 
+/// Puts a number in the place of the arithmetic that the statement at `line` returns or assigns. `None` if it has none.
+pub fn with_result(source: &Source, line: u32, number: &str) -> Option<Edit> {
+    Some(replace(result_of(source.statement_node(line)?)?, &Expr::atom(number)))
+}
+
+pub(crate) fn result_of(statement: Node<'_>) -> Option<Node<'_>> {
+    let is_result = |node: &Node| {
+        node.is_in(Kind::Return)
+            || (node.is_in(Kind::Assign) && node.role() == Role::Right)
+            || (node.is_in(Kind::Declarator) && node.role() == Role::Value)
+    };
+    let result = statement.own().filter(|node| node.kind().is_expression()).find(is_result)?.bare();
+    ["+", "-", "*", "/", "//", "%"].contains(&result.op()).then_some(result).filter(|it| it.is(Kind::Binary))
+}
+
 /// Whether the code still makes sense without it.
 pub(crate) fn is_skippable(statement: Node) -> bool {
     let ends_function = || statement.parent().and_then(Node::parent).is_some_and(|up| up.is(Kind::Function));

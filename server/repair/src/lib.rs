@@ -2,7 +2,9 @@
 //!
 //! Invariant: this crate starts no process and opens no file, and it knows a language only through its table.
 
+mod awaited;
 mod borrow;
+mod contrast;
 mod experiments;
 mod expr;
 mod failure;
@@ -23,9 +25,11 @@ mod test_code;
 mod tests;
 mod twins;
 mod types;
+pub mod variations;
 mod vocabulary;
 
-pub use experiments::{Experiment, canary, experiments};
+pub use awaited::{Awaited, awaited};
+pub use experiments::{Experiment, canary, experiments, with_result};
 pub use judge::{Finding, TestEdits, hooks_in, special_casing, test_edits};
 pub use propose::{Candidate, Facts, Proposals, propose};
 pub use test_code::{doc_examples, is_assertion, is_test, subjects};

@@ -7,11 +7,10 @@ use std::collections::HashMap;
 use redgreen_core::{Edit, TestError, Visit, apply_edits};
 use redgreen_syntax::{Kind, Node, Source};
 
-use crate::Vocabulary;
 use crate::offers::{Offer, Offers};
 use crate::operators::OPERATORS;
 use crate::site::Site;
-use crate::twins;
+use crate::{Awaited, Vocabulary, twins};
 
 /// The summed rate of the fixes that no operator writes. It also keeps a statement with few candidates from making
 /// each of them look certain.
@@ -31,6 +30,18 @@ pub struct Facts<'a> {
     /// A few visits of the statement's first line in the failing run; may be empty.
     pub visits: &'a [Visit],
     pub vocabulary: &'a Vocabulary,
+    /// Visits of that line in passing tests; may be empty.
+    pub passing: &'a [Visit],
+    /// The error that the test waits for, if it does.
+    pub awaited: Option<&'a Awaited>,
+    /// A number that turns the test green as the statement's result.
+    pub wanted: Option<f64>,
+}
+
+impl<'a> Facts<'a> {
+    pub fn new(errors: &'a [TestError], visits: &'a [Visit], vocabulary: &'a Vocabulary) -> Facts<'a> {
+        Facts { errors, visits, vocabulary, passing: &[], awaited: None, wanted: None }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -50,6 +61,18 @@ pub struct Candidate {
     pub likelihood: f64,
     /// It only deletes behaviour, makes a condition constant or swallows an error: evidence, but no fix to offer.
     pub silences: bool,
+}
+
+impl Candidate {
+    pub fn adds_a_condition(&self) -> bool {
+        matches!(self.operator, "guard" | "clause")
+    }
+
+    /// Whether it puts something around or beside the old code, rather than in its place.
+    pub fn adds_code(&self) -> bool {
+        self.adds_a_condition()
+            || matches!(self.operator, "idiom" | "sibling" | "wrapping" | "null-safety" | "insertion" | "formula")
+    }
 }
 
 /// The edits that might repair the statement at `line`, or supply one that is missing beside it.

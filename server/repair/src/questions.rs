@@ -184,7 +184,7 @@ impl<'a> Site<'a> {
     }
 
     /// Whether a recorded value is such a case, if its text shows that.
-    fn answer(&self, question: Question, value: &Value) -> Option<bool> {
+    pub fn answer(&self, question: Question, value: &Value) -> Option<bool> {
         let number = value.text.parse::<f64>().ok();
         let is_empty = ["''", "\"\"", "[]", "{}", "()", "b''"].contains(&value.text.as_str())
             || ["()", "([])", "(0) {}"].iter().any(|end| value.text.ends_with(end));
@@ -259,6 +259,7 @@ impl<'a> Site<'a> {
                     .into_iter()
                     .for_each(|it| add(it.clone(), self.not(it), 0.08 * self.failure.favours(Symptom::Type, 4.0)));
             }
+            crate::contrast::conditions(self).into_iter().for_each(|it| add(it.holds, it.fails, it.weight));
             let mut all = tally(all);
             all.sort_by(|a, b| b.1.total_cmp(&a.1));
             all.into_iter().take(24).map(|((holds, fails), weight)| Condition { holds, fails, weight }).collect()

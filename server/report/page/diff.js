@@ -116,7 +116,7 @@ function diffListing(diff, label) {
 
 /** @param {End | null} end */
 export function drawDiffs(end) {
-  const { title, breaking_change: broken, expectation } = end?.report ?? {};
+  const { title, breaking_change: broken, expectation, neighbours } = end?.report ?? {};
   section("patch", end?.diff, () => {
     if (!end?.diff) return [];
     const isPart = !end.patch || end.diff.split("\n").length > MAX_DIFF_LINES;
@@ -136,6 +136,10 @@ export function drawDiffs(end) {
           diffListing(broken.diff, "The breaking change"),
         ]
       : [],
+  );
+  const test = neighbours?.crash_test;
+  section("crash", test, () =>
+    test ? [heading("A test for the new crash", "not part of the patch"), diffListing(test.diff, "The new test")] : [],
   );
   section("expectation", expectation, () =>
     expectation

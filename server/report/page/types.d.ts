@@ -67,6 +67,7 @@ interface Result {
   suspects: Suspect[];
   hypotheses: Hypothesis[];
   breaking_change: { summary: string; diff: string; commit: { id: string; subject: string } | null } | null;
+  neighbours?: { crash_test: { diff: string } | null } | null;
   expectation: { title: string; diff: string } | null;
   model: { input_tokens: number; output_tokens: number } | null;
   impact: { risk: string } | null;

@@ -3,7 +3,7 @@
 //! Invariant: it fits the body of a pull request, and is shortened only by whole blocks, so that no fence stays open.
 
 use redgreen_core::words::{brief, count};
-use redgreen_core::{NoteKind, Report, Suspect};
+use redgreen_core::{Difference, NoteKind, Report, Suspect};
 
 use crate::markdown::{self, bullets, code, fence, text};
 use crate::record::readable_diff;
@@ -32,6 +32,7 @@ pub(crate) fn render(report: &Report) -> String {
         (patch, fix(report)),
         ("If that change was meant", expectation(report)),
         ("Proof", vec![markdown::proof(&report.checks)]),
+        ("On nearby inputs", neighbours(report)),
         ("Not checked", vec![sentences(&not_checked(report))]),
         ("Runner output", report.output.iter().map(|output| fence("text", output)).collect()),
         ("How it was run", run(report)),
@@ -116,6 +117,13 @@ fn fix(report: &Report) -> Vec<String> {
     let title = report.title.as_deref().map(sentence);
     let impact = report.impact.as_ref().map(|impact| format!("**Reach:** {}.", sentence(&impact.summary())));
     [title, readable_diff(report).as_deref().map(diff), impact].into_iter().flatten().collect()
+}
+
+fn neighbours(report: &Report) -> Vec<String> {
+    let Some(found) = &report.neighbours else { return Vec::new() };
+    let line = |it: &Difference| redgreen_core::words::sentence(&it.summary());
+    let test = found.crash_test.iter().flat_map(|it| ["This test shows the new crash:".to_owned(), diff(&it.diff)]);
+    [sentences(&found.differences.iter().map(line).collect::<Vec<_>>())].into_iter().chain(test).collect()
 }
 
 fn expectation(report: &Report) -> Vec<String> {

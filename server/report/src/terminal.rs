@@ -32,6 +32,7 @@ pub fn render(report: &Report) -> String {
         patch(report),
         proof(report),
         reach(report),
+        crash_test(report),
         expectation(report),
         memory(report),
         report
@@ -179,6 +180,12 @@ fn reach(report: &Report) -> Vec<String> {
         format!("{}  {}", style("Reach").bold(), colour.apply_to(plain(&impact.summary())))
     };
     report.impact.iter().map(line).collect()
+}
+
+fn crash_test(report: &Report) -> Vec<String> {
+    let Some(test) = report.neighbours.as_ref().and_then(|it| it.crash_test.as_ref()) else { return Vec::new() };
+    let title = format!("{}  {}", style("A test for the new crash").bold(), style("--apply does not write it").dim());
+    [title].into_iter().chain(diff(&test.diff)).collect()
 }
 
 fn expectation(report: &Report) -> Vec<String> {

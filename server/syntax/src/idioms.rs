@@ -59,6 +59,8 @@ pub struct Idioms {
     pub truth_slips: &'static [Rewrite],
     /// The form that asks each question, and the form that asks its opposite.
     pub questions: &'static [(Question, &'static str, &'static str)],
+    /// As `questions`, for what only recorded values can suggest asking.
+    pub traits: &'static [(Trait, &'static str, &'static str)],
     /// The recorded name of a type, the form that asks for it, and the forms that turn it into what is expected.
     pub coercions: &'static [(&'static str, &'static str, &'static [&'static str])],
     /// Calls that are made for their effect, with the rate at which they are left out.
@@ -116,6 +118,24 @@ pub enum Question {
     NotPositive,
     /// The second hole is no index or key of the first.
     Absent,
+}
+
+/// What may set the values of a failing run apart from those of passing ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trait {
+    NotANumber,
+    Infinite,
+    /// It has one element or character.
+    Single,
+    /// It holds nothing but white space.
+    Blank,
+    /// These four compare the string `S` with the literal `T`.
+    Equals,
+    StartsWith,
+    EndsWith,
+    Contains,
+    /// `A` is of the class `B`.
+    Instance,
 }
 
 /// What kind of mistake an error points to.

@@ -17,7 +17,7 @@ mod statement;
 mod tests;
 
 pub use function::Function;
-pub use idioms::{Idioms, Question, Rewrite, Sort, Symptom, Testing};
+pub use idioms::{Idioms, Question, Rewrite, Sort, Symptom, Testing, Trait};
 pub use kind::{Kind, Role};
 pub use language::{Language, Rules};
 pub use node::Node;

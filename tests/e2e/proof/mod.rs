@@ -2,6 +2,7 @@
 
 mod false_greens;
 mod honest;
+mod neighbours;
 
 use crate::support::Project;
 

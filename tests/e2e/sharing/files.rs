@@ -18,7 +18,8 @@ fn the_files_tell_the_whole_journey_and_a_past_run_gives_them_again() {
     project.git(&["apply", "--check", &format!("{out}/candidate.patch")]);
     let markdown = read(format!("{out}/report.md"));
     let headings: Vec<&str> = markdown.lines().filter_map(|line| line.strip_prefix("### ")).collect();
-    assert_eq!(headings, ["Failure", "Investigation", "Root cause", "Fix", "Proof", "Not checked", "How it was run"]);
+    let want = "Failure, Investigation, Root cause, Fix, Proof, On nearby inputs, Not checked, How it was run";
+    assert_eq!(headings.join(", "), want);
     let facts =
         ["`redgreen fix --out '", "node --test`", "Node.js 2", "redgreen 0.", "bubblewrap", "--test-name-pattern"];
     has_all(&markdown, &facts);

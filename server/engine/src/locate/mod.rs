@@ -192,5 +192,8 @@ pub(crate) fn widen(session: &Session, tree: &Tree, run: &mut Run, group: &mut G
         let members: Vec<&TestResult> = group.failures.iter().map(|id| &run.results[id]).collect();
         group.sites = sites::of(session, tree, run, members[0]);
         rank::rank(&mut group.sites, tree, &rank::Spectrum::of(run), &members);
+        let is_new = |site: &&mut Site| site.ran && !before.touches(site.file(), site.line(), *site.lines.end());
+        group.sites.iter_mut().filter(is_new).for_each(|site| site.score *= rank::RUNS_ONCE);
+        group.sites.sort_by(|a, b| b.score.total_cmp(&a.score));
     }
 }

@@ -19,6 +19,8 @@ const NAMED: f64 = 0.1;
 const KIND: f64 = 0.1;
 /// A statement that no failing test ran only feeds those that one did.
 const INDIRECT: f64 = 0.55;
+/// Coverage credits what runs once, at load time or to fill a cache, to few of the tests that depend on it.
+pub(super) const RUNS_ONCE: f64 = 0.75;
 /// Below 1, so that a few lines that only the failing test happens to run do not flatten all others.
 const CONTRAST_CURVE: f64 = 0.7;
 /// Below this many tests, a share of them says little.
@@ -112,7 +114,11 @@ pub(super) fn rank(sites: &mut Vec<Site>, tree: &Tree, spectrum: &Spectrum, fail
             + CALLED * is_called.map_or(0.0, |distance| 1.0 / (1.0 + distance as f64))
             + NAMED * named
             + KIND * prior(site.kind);
-        site.score = if site.ran { score } else { score * INDIRECT };
+        site.score = match (site.ran, site.at_load && site.function.is_some()) {
+            (false, _) => score * INDIRECT,
+            (true, true) => score * RUNS_ONCE,
+            (true, false) => score,
+        };
         describe(site, spectrum, failures, failing_through(site));
     }
     sites.sort_by(|a, b| b.score.total_cmp(&a.score));

@@ -7,17 +7,32 @@ use std::collections::{BinaryHeap, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use redgreen_core::{RelPath, Splice, TestId};
+use redgreen_core::{RelPath, Rival, Splice, TestId, Visit};
 use redgreen_repair::Candidate;
 use redgreen_runners::TrialReply;
 
 use super::lane::Speed;
 use crate::locate::{Group, Site, Support};
+use crate::neighbours::Comparison;
 
 /// The likelihood that the best candidate of an unopened site is expected to have.
 const TYPICAL_BEST: f64 = 0.05;
+/// A site gets a closer look once its candidates are less likely than this.
+const CLOSER_LOOK: f64 = 0.004;
 /// How far down the queue the search goes on for a candidate that fixes all of a group, once one fixes a part.
 const PARTIAL_PATIENCE: f64 = 200.0;
+/// How far down it goes on for rivals of the best survivor.
+const RIVAL_PATIENCE: f64 = 3.0;
+const MAX_SURVIVORS: usize = 8;
+/// What a new crash on a nearby input leaves of a survivor's odds, and how steeply they fall with the share of inputs
+/// near passing tests that it changes, and with the share of those tests whose trace it alters.
+const CRASHING: f64 = 0.25;
+const SPILL: f64 = 4.0;
+const DRIFT: f64 = 1.0;
+/// Among thousands of candidates some pass by accident. These are the least odds that are offered: as a rule, and for a
+/// survivor that adds code, which can be fitted in more ways, or that leaves failures which reach its line.
+const LEAST_ODDS: f64 = 0.00045;
+const LEAST_DOUBTFUL_ODDS: f64 = 0.003;
 /// Finding a test unsteady costs a cold run.
 const MAX_SET_ASIDE: usize = 5;
 /// How much further back a candidate goes when trying it costs a reload, or a long wait.
@@ -52,6 +67,17 @@ pub(super) struct Pending {
     pub patient: bool,
     /// A test has run against it before, so it is not counted again.
     pub tried: bool,
+    /// It has missed, but has changed the failure, so it may be the first of two edits.
+    pub is_lead_in: bool,
+    /// If it is two edits in one, how many of its parts are the first's.
+    pub parts: Option<usize>,
+}
+
+impl Pending {
+    pub fn new(candidate: Candidate, speed: Speed, cost: f64) -> Pending {
+        let (priority, candidate) = (candidate.likelihood * cost, Arc::new(candidate));
+        Pending { candidate, priority, speed, patient: false, tried: false, is_lead_in: false, parts: None }
+    }
 }
 
 impl Ord for Pending {
@@ -82,6 +108,23 @@ pub(super) struct Survivor {
     pub candidate: Arc<Candidate>,
     /// Every failure of the group that reaches the site is green too.
     pub whole: bool,
+    pub comparison: Arc<Comparison>,
+    /// The share of passing tests whose trace it alters.
+    pub drift: Option<f64>,
+}
+
+impl Survivor {
+    /// What is left of its odds by what it does to code that worked.
+    fn restraint(&self) -> f64 {
+        let crash = if self.comparison.crashes() { CRASHING } else { 1.0 };
+        crash * (-SPILL * self.comparison.spill() - DRIFT * self.drift.unwrap_or(0.0)).exp()
+    }
+}
+
+/// What was found in opening a site.
+pub(super) struct Opened {
+    pub visits: Vec<Visit>,
+    pub speed: Speed,
 }
 
 #[derive(Clone)]
@@ -89,6 +132,8 @@ pub(super) enum Work {
     Calibrate,
     /// Record values, run experiments and propose candidates.
     Open(usize),
+    /// Record more, for candidates that need it.
+    Deepen(usize),
     Try(usize, Pending),
 }
 
@@ -99,9 +144,12 @@ pub(super) struct Hunt {
     pub trust: Trust,
     /// For each site its untried candidates; `None` until it is opened.
     queues: Vec<Option<BinaryHeap<Pending>>>,
+    /// The sites that have values, and have not had a closer look.
+    pub opened: HashMap<usize, Opened>,
+    deepened: HashSet<usize>,
     seen: HashSet<(RelPath, Splice)>,
     pub survivors: Vec<Survivor>,
-    /// Candidates that pass, and that are not offered because they only silence the failure or fit just one case.
+    /// Candidates that pass, and only silence the failure, fit just one case, or are too unlikely to be offered.
     pub withheld: usize,
     /// Tests that have rejected a candidate, the latest first.
     pub killers: Vec<TestId>,
@@ -113,6 +161,9 @@ pub(super) struct Hunt {
     pub unpinned: HashSet<usize>,
     /// How many of the group's failures, moved to its end, do not fail alone as they did in the suite.
     set_aside: usize,
+    /// How many misses have been looked at again, and how many have been built on.
+    pub looks: usize,
+    pub firsts: usize,
     pub spent: Duration,
     /// The last piece of work was to open a site.
     has_opened: bool,
@@ -127,6 +178,8 @@ impl Hunt {
             group,
             habits,
             trust: Trust::Unknown,
+            opened: HashMap::new(),
+            deepened: HashSet::new(),
             seen: HashSet::new(),
             survivors: Vec::new(),
             withheld: 0,
@@ -135,6 +188,8 @@ impl Hunt {
             swappable: HashMap::new(),
             unpinned: HashSet::new(),
             set_aside: 0,
+            looks: 0,
+            firsts: 0,
             spent: Duration::ZERO,
             has_opened: false,
             is_over: false,
@@ -169,6 +224,21 @@ impl Hunt {
             .max_by(|a, b| a.whole.cmp(&b.whole).then(self.odds(a).total_cmp(&self.odds(b))))
     }
 
+    /// Whether a survivor is likely enough to be offered.
+    pub fn believes(&self, survivor: &Survivor) -> bool {
+        // Where the tests accept any way through a line, they say nothing for a change that sends them all another way.
+        let is_arbitrary = self.unpinned.contains(&survivor.site) && survivor.drift == Some(1.0);
+        let is_doubtful = !survivor.whole || survivor.candidate.adds_code();
+        !is_arbitrary && self.odds(survivor) >= if is_doubtful { LEAST_DOUBTFUL_ODDS } else { LEAST_ODDS }
+    }
+
+    /// The likeliest other survivor that differs from `best` on some input.
+    pub fn rival(&self, best: &Survivor) -> Option<Rival> {
+        let mut others: Vec<&Survivor> = self.survivors.iter().filter(|other| other.whole == best.whole).collect();
+        others.sort_by(|a, b| self.odds(b).total_cmp(&self.odds(a)));
+        others.into_iter().find_map(|other| best.comparison.against(&other.comparison, &other.candidate.title))
+    }
+
     /// Whether it has a survivor for all of its failures, which waits for the proof.
     pub fn is_solved(&self) -> bool {
         self.best().is_some_and(|best| best.whole)
@@ -179,6 +249,7 @@ impl Hunt {
         match work {
             Work::Calibrate => self.trust = Trust::Unknown,
             Work::Open(index) => self.queues[index] = None,
+            Work::Deepen(index) => _ = self.deepened.remove(&index),
             Work::Try(index, pending) => self.requeue(index, pending),
         }
     }
@@ -193,10 +264,16 @@ impl Hunt {
             Trust::Calibrated(_) if !self.is_over => {}
             _ => return None,
         }
-        let to_beat = self.best().map_or(0.0, |best| self.odds(best) / if best.whole { 1.0 } else { PARTIAL_PATIENCE });
+        let patience = |best: &Survivor| match best.whole {
+            true if self.survivors.len() >= MAX_SURVIVORS => 1.0,
+            true => RIVAL_PATIENCE,
+            false => PARTIAL_PATIENCE,
+        };
+        let to_beat = self.best().map_or(0.0, |best| self.odds(best) / patience(best));
         let priority = |(index, queue): (usize, &Option<BinaryHeap<Pending>>)| {
-            let likelihood =
-                queue.as_ref().map_or(Some(TYPICAL_BEST), |queue| queue.peek().map(|next| next.priority))?;
+            let next = |queue: &BinaryHeap<Pending>| queue.peek().map(|next| next.priority);
+            let likelihood = self.is_due_a_look(index).then_some(CLOSER_LOOK);
+            let likelihood = likelihood.or_else(|| queue.as_ref().map_or(Some(TYPICAL_BEST), next))?;
             Some((index, likelihood * weight(&self.group.sites[index])))
         };
         let open = self.queues.iter().enumerate().rev().filter_map(priority).filter(|&(_, it)| it > to_beat);
@@ -204,6 +281,10 @@ impl Hunt {
         let is_due = |index: usize| self.has_opened && self.queues[index].is_some();
         let (index, _) = open.max_by(|a, b| is_due(a.0).cmp(&is_due(b.0)).then(a.1.total_cmp(&b.1)))?;
         self.has_opened = self.queues[index].is_none();
+        if self.is_due_a_look(index) {
+            self.deepened.insert(index);
+            return Some(Work::Deepen(index));
+        }
         match &mut self.queues[index] {
             Some(queue) => queue.pop().map(|pending| Work::Try(index, pending)),
             unopened => {
@@ -211,6 +292,13 @@ impl Hunt {
                 Some(Work::Open(index))
             }
         }
+    }
+
+    fn is_due_a_look(&self, index: usize) -> bool {
+        let is_low = |queue: &BinaryHeap<Pending>| queue.peek().is_none_or(|next| next.priority < CLOSER_LOOK);
+        self.opened.get(&index).is_some_and(|it| !it.visits.is_empty())
+            && !self.deepened.contains(&index)
+            && self.queues[index].as_ref().is_some_and(is_low)
     }
 
     /// Queues a new candidate, unless another site has proposed the same text.
@@ -239,7 +327,8 @@ impl Hunt {
     }
 
     fn odds(&self, survivor: &Survivor) -> f64 {
-        survivor.candidate.likelihood * self.habit(&survivor.candidate) * weight(&self.group.sites[survivor.site])
+        let prior = survivor.candidate.likelihood * self.habit(&survivor.candidate);
+        prior * weight(&self.group.sites[survivor.site]) * survivor.restraint()
     }
 
     fn habit(&self, candidate: &Candidate) -> f64 {

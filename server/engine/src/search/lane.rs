@@ -1,9 +1,10 @@
 //! One core's way of trying a change: a warm worker while that works, cold runs when it does not.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
-use redgreen_core::{Cancel, Edit, Splice, TestError, TestId};
-use redgreen_runners::{Change, Level, RunRequest, Trial, TrialOutcome, TrialReply, Watch, Worker};
+use redgreen_core::{Cancel, Edit, RelPath, Splice, TestError, TestId};
+use redgreen_runners::{Change, Examined, Level, RunRequest, Trial, TrialOutcome, TrialReply, Watch, Worker};
 use redgreen_syntax::Source;
 
 use crate::EngineError;
@@ -35,6 +36,12 @@ pub(crate) struct Attempt<'a> {
     pub speed: Speed,
     pub timeout: Duration,
     pub watch: &'a [Watch],
+}
+
+impl<'a> Attempt<'a> {
+    fn trial(&self, changes: &'a [Change], level: Level) -> Trial<'a> {
+        Trial { changes, tests: self.tests, level, timeout_ms: self.timeout.as_millis() as u64, watch: self.watch }
+    }
 }
 
 pub(crate) struct Lane<'a> {
@@ -74,21 +81,8 @@ impl<'a> Lane<'a> {
         let Speed::Warm(level) = attempt.speed else { return self.cold(attempt, cancel) };
         self.warm_up(cancel)?;
         let Some(worker) = &mut self.worker else { return self.cold(attempt, cancel) };
-        let change = |(source, edits): (&Source, _)| {
-            Some(Change { file: source.path().clone(), splice: Splice::of(source.text(), edits)? })
-        };
-        let changes: Vec<Change> = match attempt.change.map(change) {
-            Some(None) => return Ok(reply(TrialOutcome::Invalid, None, None)),
-            change => change.flatten().into_iter().collect(),
-        };
-        let trial = Trial {
-            changes: &changes,
-            tests: attempt.tests,
-            level,
-            timeout_ms: attempt.timeout.as_millis() as u64,
-            watch: attempt.watch,
-        };
-        match worker.trial(&trial, cancel) {
+        let Some(changes) = changes(attempt.change) else { return Ok(reply(TrialOutcome::Invalid, None, None)) };
+        match worker.trial(&attempt.trial(&changes, level), cancel) {
             Ok(reply) if reply.outcome == TrialOutcome::Unsupported => self.cold(attempt, cancel),
             Ok(reply) => Ok(reply),
             Err(error) => {
@@ -101,6 +95,27 @@ impl<'a> Lane<'a> {
                 ))
             }
         }
+    }
+
+    /// As [`Lane::attempt`], with a `second` change and with the error in full. `None` where no worker gives a verdict.
+    pub fn examine(
+        &mut self,
+        attempt: Attempt,
+        second: Option<(&Source, &[Edit])>,
+        cancel: &Cancel,
+    ) -> Result<Option<Examined>, EngineError> {
+        let Speed::Warm(level) = attempt.speed else { return Ok(None) };
+        self.warm_up(cancel)?;
+        let (Some(worker), Some(changes)) = (&mut self.worker, changes(attempt.change.into_iter().chain(second)))
+        else {
+            return Ok(None);
+        };
+        let examined = worker.examine(&attempt.trial(&changes, level), cancel);
+        if examined.is_err() {
+            self.restart();
+            cancel.check()?;
+        }
+        Ok(examined.ok().filter(|it| matches!(it.reply.outcome, TrialOutcome::Passed | TrialOutcome::Failed)))
     }
 
     fn cold(&self, attempt: Attempt, cancel: &Cancel) -> Result<TrialReply, EngineError> {
@@ -119,6 +134,18 @@ impl<'a> Lane<'a> {
             }
         })
     }
+}
+
+/// One change for each file. `None` if its edits overlap.
+fn changes<'s>(edits: impl IntoIterator<Item = (&'s Source, &'s [Edit])>) -> Option<Vec<Change>> {
+    let mut files: BTreeMap<&RelPath, (&Source, Vec<Edit>)> = BTreeMap::new();
+    for (source, edits) in edits {
+        files.entry(source.path()).or_insert((source, Vec::new())).1.extend_from_slice(edits);
+    }
+    let change = |(source, edits): (&Source, Vec<Edit>)| {
+        Some(Change { file: source.path().clone(), splice: Splice::of(source.text(), &edits)? })
+    };
+    files.into_values().map(change).collect()
 }
 
 fn reply(outcome: TrialOutcome, test: Option<&TestId>, error: Option<&TestError>) -> TrialReply {

@@ -2,14 +2,18 @@
 //!
 //! Invariant: what this module finds is a [`Lead`], never a fix. Only the proof makes it one.
 
+mod deepen;
+mod guard;
 mod hunt;
 mod lane;
+mod pairs;
 mod steps;
+mod weigh;
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use redgreen_core::{Cancel, Event, RelPath, Stats, TestId, TestResult};
+use redgreen_core::{Cancel, Event, RelPath, Rival, Stats, TestId, TestResult};
 use redgreen_repair::{Candidate, Vocabulary};
 use redgreen_runners::{Role, Run};
 
@@ -19,6 +23,7 @@ use self::steps::Steps;
 pub(crate) use self::steps::{fails_like, patience, values_sentence};
 use crate::EngineError;
 use crate::locate::{Group, Support};
+use crate::neighbours::{Comparison, Known, Surveys};
 use crate::session::{Session, side_by_side};
 use crate::tournament::Round;
 use crate::tree::Tree;
@@ -34,6 +39,8 @@ pub(crate) struct Lead {
     pub candidate: Arc<Candidate>,
     /// The test that it was found with.
     pub test: TestId,
+    pub comparison: Arc<Comparison>,
+    pub rival: Option<Rival>,
 }
 
 /// What a search came to, beyond its leads.
@@ -43,6 +50,8 @@ pub(crate) struct Summary {
     /// Tests that do not fail alone as they did in the suite.
     pub unsteady: Vec<TestId>,
     pub withheld: usize,
+    /// The neighbours of the proven patch, if that is one candidate.
+    pub known: Option<Known>,
     /// The operators whose candidates were proven.
     pub operators: Vec<String>,
     /// The time ran out before the candidates did.
@@ -65,6 +74,7 @@ struct Shared<'a> {
     /// The project's passing tests, the quickest first.
     passing: Vec<&'a TestResult>,
     vocabulary: &'a Vocabulary,
+    surveys: Surveys,
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -123,8 +133,14 @@ impl<'a> Search<'a> {
             stats: Stats::default(),
             trial_span: None,
         };
-        let shared =
-            Shared { run, passing, vocabulary: &ground.vocabulary, state: Mutex::new(state), changed: Condvar::new() };
+        let shared = Shared {
+            run,
+            passing,
+            vocabulary: &ground.vocabulary,
+            surveys: Surveys::default(),
+            state: Mutex::new(state),
+            changed: Condvar::new(),
+        };
         Search {
             session,
             shared,
@@ -185,7 +201,16 @@ impl<'a> Search<'a> {
         let lead = |(index, hunt): (usize, &Hunt)| {
             let best = hunt.best().filter(|best| best.whole || !is_early)?;
             let (file, test) = (hunt.group.sites[best.site].file().clone(), hunt.group.failures[0].clone());
-            Some(Lead { hunt: index, site: best.site, file, candidate: best.candidate.clone(), test })
+            let (comparison, rival) = (best.comparison.clone(), hunt.rival(best));
+            Some(Lead {
+                hunt: index,
+                site: best.site,
+                file,
+                candidate: best.candidate.clone(),
+                test,
+                comparison,
+                rival,
+            })
         };
         Ok(state.hunts.iter().enumerate().filter_map(lead).collect())
     }

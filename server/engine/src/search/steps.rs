@@ -8,12 +8,12 @@ use std::time::{Duration, Instant};
 
 use redgreen_core::words::brief;
 use redgreen_core::{Cancel, Edit, EvidenceKind, TestError, TestId, TestResult, Visit};
-use redgreen_repair::Facts;
+use redgreen_repair::{Awaited, Facts};
 use redgreen_runners::{TrialOutcome, TrialReply, Watch};
-use redgreen_syntax::StatementKind;
+use redgreen_syntax::Source;
 
 use super::Shared;
-use super::hunt::{Calibration, Hunt, Pending, SLOW, Survivor, Trust, Work};
+use super::hunt::{Calibration, Hunt, Opened, Pending, SLOW, Trust, Work};
 use super::lane::{Attempt, Lane, Speed};
 use crate::EngineError;
 use crate::locate::{Site, Support};
@@ -21,13 +21,8 @@ use crate::locate::{Site, Support};
 /// The least that a trial's test is given, and what it is given on a second chance.
 const SHORT: Duration = Duration::from_millis(60);
 const LONG: Duration = Duration::from_secs(1);
-/// Passing tests are tried on a survivor up to this much of their time. The proof runs the rest.
-const GUARD_SECONDS: f64 = 5.0;
 /// Experiments that need a reload are made on this many of the best suspects.
 const SLOW_EXPERIMENTS: usize = 4;
-/// Where the tests accept removing a statement, they accept any edit that happens to switch it off. A candidate there
-/// must be this likely in itself, or it is a deletion in disguise.
-const UNPINNED_FLOOR: f64 = 0.01;
 /// The unpatched code is replayed after this many misses.
 const REPLAY_EVERY: usize = 250;
 
@@ -39,20 +34,13 @@ pub(super) struct Steps<'a, 'b> {
     pub unconfirmed: Vec<Vec<(usize, Pending)>>,
 }
 
-/// What the tests beyond a group's first make of a change.
-enum Guarded {
-    Breaks(TestId),
-    /// `untried` is whether some passing tests that reach it were left to the proof.
-    Holds {
-        untried: bool,
-    },
-}
-
 impl Steps<'_, '_> {
     pub fn perform(&mut self, hunt: usize, work: Work) -> Result<(), EngineError> {
         match work {
             Work::Calibrate => self.calibrate(hunt, Speed::SWAP),
             Work::Open(index) => self.open(hunt, index),
+            Work::Deepen(index) => self.deepen(hunt, index),
+            Work::Try(index, pending) if pending.is_lead_in => self.follow(hunt, index, pending),
             Work::Try(index, pending) => self.try_candidate(hunt, index, pending),
         }
     }
@@ -105,10 +93,7 @@ impl Steps<'_, '_> {
 
         let mut visits = Vec::new();
         if site.ran && calibration.speed != Speed::Cold {
-            let mut names = [source.watch_names(line), source.object_names(line), source.scope_names(line)].concat();
-            let mut seen = std::collections::HashSet::new();
-            names.retain(|name| seen.insert(name.clone()));
-            let watch = [Watch { file: site.file().clone(), line, names }];
+            let watch = [watch_at(source, line)];
             let timeout = if first.kind() == TestError::TIMEOUT { calibration.timeout } else { patience(first) };
             visits = self.attempt(None, tests, calibration.speed, timeout, &watch)?.visits;
             if let Some(text) = values_sentence(&site, &visits) {
@@ -121,30 +106,46 @@ impl Steps<'_, '_> {
             if reply.outcome == TrialOutcome::Passed {
                 let guarded = self.guard(hunt, &site, &experiment.edits, speed)?;
                 self.note(hunt, index, &experiment.text, &guarded, Support::Experiment);
-                if matches!(guarded, Guarded::Holds { .. }) {
+                if guarded.holds() {
                     self.with(hunt, |hunt| hunt.unpinned.insert(index));
                 }
             }
         }
 
+        self.with(hunt, |hunt| hunt.opened.insert(index, Opened { visits: visits.clone(), speed }));
+        self.propose(hunt, index, &visits, speed, (&[], None));
+        Ok(())
+    }
+
+    /// Queues the candidates for a site that are new. The last two facts are known only after a closer look.
+    pub fn propose(
+        &mut self,
+        hunt: usize,
+        index: usize,
+        visits: &[Visit],
+        speed: Speed,
+        (passing, wanted): (&[Visit], Option<f64>),
+    ) {
+        let Some((first, calibration)) = self.calibration(hunt) else { return };
+        let site = self.with(hunt, |hunt| hunt.group.sites[index].clone());
         let errors: Vec<TestError> = self.failures(hunt).iter().filter_map(|test| test.error.clone()).take(5).collect();
-        let proposals = redgreen_repair::propose(
-            source,
-            line,
-            &Facts { errors: &errors, visits: &visits, vocabulary: self.shared.vocabulary },
-        );
+        let awaited = first.error.as_ref().and_then(|error| self.awaited(&first.id, error));
+        let facts =
+            Facts { passing, wanted, awaited: awaited.as_ref(), ..Facts::new(&errors, visits, self.shared.vocabulary) };
+        let proposals = redgreen_repair::propose(&site.source, site.line(), &facts);
         let cost = if speed > calibration.speed && speed >= Speed::RELOAD { SLOW } else { 1.0 };
-        let pending = proposals.candidates.into_iter().map(|candidate| Pending {
-            priority: candidate.likelihood * cost,
-            candidate: Arc::new(candidate),
-            speed,
-            patient: false,
-            tried: false,
-        });
+        let pending = proposals.candidates.into_iter().map(|candidate| Pending::new(candidate, speed, cost));
         let repeated =
             self.with(hunt, |hunt| pending.map(|pending| hunt.offer(index, pending)).filter(|is_new| !is_new).count());
-        self.shared.count_pruned(proposals.pruned + repeated as u64);
-        Ok(())
+        if passing.is_empty() && wanted.is_none() {
+            self.shared.count_pruned(proposals.pruned + repeated as u64);
+        }
+    }
+
+    /// The error that a test waits for where it fails.
+    pub fn awaited(&self, test: &TestId, error: &TestError) -> Option<Awaited> {
+        let source = self.lane.tree.source(&test.file())?;
+        error.lines_in(source.path()).into_iter().find_map(|line| redgreen_repair::awaited(&source, line))
     }
 
     fn is_swappable(
@@ -185,9 +186,12 @@ impl Steps<'_, '_> {
             return Ok(());
         }
         self.shared.count_trial(started, pending.tried);
-        let pending = Pending { tried: true, ..pending };
+        let pending = Pending { tried: true, speed, ..pending };
         if reply.outcome == TrialOutcome::Passed {
             return self.weigh(hunt, index, &site, pending, speed);
+        }
+        if (&reply.kind, &reply.message) != (&calibration.unpatched.kind, &calibration.unpatched.message) {
+            self.note_change(hunt, index, &pending);
         }
         let later = Pending { priority: pending.priority * SLOW, ..pending.clone() };
         if reply.kind.as_deref() == Some(TestError::TIMEOUT) && !pending.patient {
@@ -206,122 +210,7 @@ impl Steps<'_, '_> {
         Ok(())
     }
 
-    /// Decides what becomes of a candidate that turns the first test green.
-    fn weigh(
-        &mut self,
-        hunt: usize,
-        index: usize,
-        site: &Site,
-        pending: Pending,
-        speed: Speed,
-    ) -> Result<(), EngineError> {
-        let candidate = pending.candidate;
-        let speed = if site.at_load { speed.max(Speed::RELOAD) } else { speed };
-        let guarded = self.guard(hunt, site, &candidate.edits, speed)?;
-        let what = format!("the change \u{201c}{}\u{201d}", candidate.title);
-        if matches!(guarded, Guarded::Breaks(_)) {
-            self.note(hunt, index, &what, &guarded, Support::NearMiss);
-            return Ok(());
-        }
-        let failures = self.failures(hunt);
-        let is_doubtful = candidate.likelihood < UNPINNED_FLOOR || self.leads_to_a_raise(site, failures[0]);
-        // A guard in front of a `raise` that no passing test reaches is as good as deleting it.
-        let is_unexpected =
-            site.kind == StatementKind::Raise && !self.shared.passing.iter().any(|test| site.reaches(test));
-        let dodges = is_unexpected
-            && candidate
-                .edits
-                .iter()
-                .all(|edit| edit.text.contains(site.source.text().line(site.line()).trim()) || edit.range.is_empty());
-        let is_guess = dodges || (is_doubtful && self.with(hunt, |hunt| hunt.unpinned.contains(&index)));
-        let (cases, others): (Vec<&TestResult>, Vec<_>) = failures[1..]
-            .iter()
-            .filter(|test| site.reaches(test) || !site.ran)
-            .partition(|test| test.id.family() == failures[0].id.family());
-        let mut all_pass = |tests: &[&TestResult]| -> Result<bool, EngineError> {
-            let (ids, timeout) = (
-                tests.iter().map(|test| test.id.clone()).collect::<Vec<_>>(),
-                tests.iter().map(|test| patience(test)).max(),
-            );
-            let Some(timeout) = timeout else { return Ok(true) };
-            Ok(self.attempt(Some((site, &candidate.edits)), &ids, speed.max(Speed::FRESH), timeout, &[])?.outcome
-                == TrialOutcome::Passed)
-        };
-        // A change that fits some cases of one test and not others has been fitted to them.
-        let offered = !candidate.silences && !is_guess && all_pass(&cases)?;
-        let whole = offered && all_pass(&others)?;
-        self.note(hunt, index, &what, &guarded, if offered { Support::Survivor } else { Support::Experiment });
-        self.with(hunt, |hunt| match offered {
-            true => hunt.survivors.push(Survivor { site: index, candidate, whole }),
-            false => hunt.withheld += 1,
-        });
-        Ok(())
-    }
-
-    /// Whether the test fails by an error that the project raises on purpose, at this site or below it. If the tests
-    /// accept skipping such a site, a change there cannot be told from swallowing the error.
-    fn leads_to_a_raise(&self, site: &Site, test: &TestResult) -> bool {
-        let frames = test.frames();
-        let origin = frames.last().and_then(|frame| self.lane.tree.source(&frame.file)?.statement_at(frame.line));
-        origin.is_some_and(|statement| statement.kind == StatementKind::Raise)
-            && frames.iter().any(|frame| frame.file == *site.file() && site.lines.contains(&frame.line))
-    }
-
-    /// Tries the passing tests that a change could alter: those that have rejected others first, then the quickest.
-    fn guard(&mut self, hunt: usize, site: &Site, edits: &[Edit], speed: Speed) -> Result<Guarded, EngineError> {
-        let lines: Vec<u32> = edits.iter().map(|edit| site.source.text().line_of(edit.range.start)).collect();
-        let reaches = |test: &TestResult| {
-            site.reaches(test) || lines.iter().any(|&line| test.coverage.touches(site.file(), line, line))
-        };
-        let speed = speed.max(Speed::FRESH);
-        loop {
-            let mut guards: Vec<&TestResult> = self.with(hunt, |hunt| {
-                let usable =
-                    self.shared.passing.iter().copied().filter(|test| hunt.reliable.get(&test.id) != Some(&false));
-                let mut guards: Vec<_> =
-                    usable.filter(|test| reaches(test) || hunt.killers.contains(&test.id)).collect();
-                guards.sort_by_key(|test| {
-                    hunt.killers.iter().position(|killer| *killer == test.id).unwrap_or(usize::MAX)
-                });
-                guards
-            });
-            let (all, mut seconds) = (guards.len(), 0.0);
-            guards.retain(|test| {
-                seconds += test.seconds;
-                seconds - test.seconds < GUARD_SECONDS
-            });
-            let ids: Vec<TestId> = guards.iter().map(|test| test.id.clone()).collect();
-            let Some(timeout) = guards.iter().map(|test| patience(test)).max() else {
-                return Ok(Guarded::Holds { untried: false });
-            };
-            let reply = self.attempt(Some((site, edits)), &ids, speed, timeout, &[])?;
-            if reply.outcome == TrialOutcome::Passed {
-                return Ok(Guarded::Holds { untried: ids.len() < all });
-            }
-            let at = reply.test.and_then(|failed| ids.iter().position(|id| *id == failed)).unwrap_or(0);
-            // A test that needs an earlier one, or is spoilt by one, fails in this order whatever the change.
-            let reliable = match self.with(hunt, |hunt| hunt.reliable.get(&ids[at]).copied()) {
-                Some(known) => known,
-                None => self.attempt(None, &ids[..=at], speed, timeout, &[])?.outcome == TrialOutcome::Passed,
-            };
-            self.with(hunt, |hunt| hunt.reliable.insert(ids[at].clone(), reliable));
-            if reliable {
-                self.with(hunt, |hunt| hunt.add_killer(ids[at].clone()));
-                return Ok(Guarded::Breaks(ids[at].clone()));
-            }
-        }
-    }
-
-    fn note(&self, hunt: usize, index: usize, what: &str, guarded: &Guarded, if_it_holds: Support) {
-        let (support, rest) = match guarded {
-            Guarded::Breaks(test) => (Support::NearMiss, format!(", but breaks `{}`", test.short())),
-            Guarded::Holds { untried: true } => (if_it_holds, String::new()),
-            Guarded::Holds { untried: false } => (if_it_holds, " and breaks no other that runs this line".to_owned()),
-        };
-        self.with(hunt, |hunt| hunt.group.sites[index].supported(support, format!("{what} makes the test pass{rest}")));
-    }
-
-    fn attempt(
+    pub fn attempt(
         &mut self,
         change: Option<(&Site, &[Edit])>,
         tests: &[TestId],
@@ -333,13 +222,13 @@ impl Steps<'_, '_> {
         self.lane.attempt(Attempt { change, tests, speed, timeout, watch }, self.cancel)
     }
 
-    fn with<T>(&self, hunt: usize, change: impl FnOnce(&mut Hunt) -> T) -> T {
+    pub fn with<T>(&self, hunt: usize, change: impl FnOnce(&mut Hunt) -> T) -> T {
         change(&mut self.shared.lock().hunts[hunt])
     }
 }
 
 impl<'a> Steps<'a, '_> {
-    fn failures(&self, hunt: usize) -> Vec<&'a TestResult> {
+    pub fn failures(&self, hunt: usize) -> Vec<&'a TestResult> {
         self.with(hunt, |hunt| hunt.failures().iter().map(|id| &self.shared.run.results[id]).collect())
     }
 
@@ -347,10 +236,18 @@ impl<'a> Steps<'a, '_> {
         self.with(hunt, |hunt| &self.shared.run.results[&hunt.group.failures[0]])
     }
 
-    fn calibration(&self, hunt: usize) -> Option<(&'a TestResult, Arc<Calibration>)> {
+    pub fn calibration(&self, hunt: usize) -> Option<(&'a TestResult, Arc<Calibration>)> {
         let Trust::Calibrated(calibration) = self.with(hunt, |hunt| hunt.trust.clone()) else { return None };
         Some((self.first_failure(hunt), calibration))
     }
+}
+
+/// Asks for what a statement reads, and for the variables in scope.
+pub(super) fn watch_at(source: &Source, line: u32) -> Watch {
+    let mut names = [source.watch_names(line), source.object_names(line), source.scope_names(line)].concat();
+    let mut seen = std::collections::HashSet::new();
+    names.retain(|name| seen.insert(name.clone()));
+    Watch { file: source.path().clone(), line, names }
 }
 
 /// Ample time for a test, from what it took in the first run.

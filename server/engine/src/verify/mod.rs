@@ -11,7 +11,7 @@ mod targets;
 use std::time::Instant;
 
 use redgreen_core::words::{count, list, sentence};
-use redgreen_core::{Check, CheckResult, Event, Impact, Outcome, Patch, Scope, ScopeKind, Stage, TestId};
+use redgreen_core::{Check, CheckResult, Event, Impact, Neighbours, Outcome, Patch, Scope, ScopeKind, Stage, TestId};
 use redgreen_runners::{Run, RunRequest};
 
 use self::split::split;
@@ -29,6 +29,7 @@ pub struct VerifiedPatch {
     checks: Vec<Check>,
     scope: Scope,
     impact: Box<Impact>,
+    neighbours: Option<Box<Neighbours>>,
 }
 
 impl VerifiedPatch {
@@ -57,6 +58,16 @@ impl VerifiedPatch {
     /// How far it reaches, and its risk.
     pub fn impact(&self) -> &Impact {
         &self.impact
+    }
+
+    /// What it does on inputs near those of the tests.
+    pub fn neighbours(&self) -> Option<&Neighbours> {
+        self.neighbours.as_deref()
+    }
+
+    pub(crate) fn with_neighbours(mut self, check: Check, found: Neighbours) -> VerifiedPatch {
+        self.checks.push(check);
+        VerifiedPatch { neighbours: Some(found.into()), ..self }
     }
 
     /// Together with the new tests that its base already had, which makes it a patch of the tree without them.
@@ -138,7 +149,7 @@ pub(crate) fn verify(session: &Session, proposal: Proposal, finished: &mut Finis
             .report
             .warnings
             .extend((!old.is_empty()).then(|| format!("Red before, and not fixed by this patch: {}.", list(old))));
-        finished.offer(verified);
+        finished.offer(crate::neighbours::check(session, (&base, &baseline), verified, None)?);
     }
     Ok(())
 }
@@ -213,6 +224,7 @@ pub(crate) fn prove(session: &Session, claim: Claim) -> Result<Proof, EngineErro
         title: claim.title,
         targets: evidence.targets(),
         checks: checks.clone(),
+        neighbours: None,
         scope,
     });
     let reason = verified.as_ref().map_or(reason, VerifiedPatch::summary);

@@ -16,7 +16,9 @@ pub fn propose(site: &Site, offers: &mut Offers) {
             .first_part()
             .and_then(|it| it.callee_name().or(it.last_name().filter(|it| is_exception(it.text()))));
         if let Some(name) = raised {
-            let options = types(site, site.failure.named().collect()).into_iter().filter(|it| it.0 != name.text());
+            let awaited = site.facts.awaited.and_then(|it| it.kind.as_deref());
+            let options =
+                types(site, site.failure.named().chain(awaited).collect()).into_iter().filter(|it| it.0 != name.text());
             offers.share(1.5, 8, options, |new| Some(Change::retyping(name, new)));
         }
     }
@@ -88,7 +90,7 @@ fn handle(site: &Site, offers: &mut Offers) {
         return;
     }
     for &kind in &site.failure.passing_through {
-        offers.share(0.5, 6, site.exits(), |exit| {
+        offers.share(if site.facts.awaited.is_some() { 3.0 } else { 0.5 }, 6, site.exits(), |exit| {
             let header = catch.replace("{type}", kind);
             let edit = site
                 .layout

@@ -7,6 +7,7 @@ use crate::layout::{lines_of, neighbour};
 use crate::offers::{Change, Offers, code, tally};
 use crate::questions::Case;
 use crate::site::Site;
+use crate::spelling::lists;
 use crate::types::Type;
 
 /// A statement that leaves the function or the loop.
@@ -119,11 +120,24 @@ impl<'a> Site<'a> {
         }
     }
 
+    fn wants_an_error(&self) -> bool {
+        self.failure.shows(Symptom::NotRaised) || self.facts.awaited.is_some()
+    }
+
+    /// Whether a statement raises just the error that the test waits for, by its words or else by its own type.
+    fn is_awaited(&self, raise: Node) -> bool {
+        self.facts.awaited.is_some_and(|awaited| match (&awaited.message, &awaited.kind) {
+            (Some(words), _) => raise.text().contains(words),
+            (None, Some(kind)) => !lists(self.idioms.errors, kind) && raise.tokens().any(|it| it == kind),
+            (None, None) => false,
+        })
+    }
+
     /// The ways to leave from here, with weights that add up to about 1.
     pub fn exits(&self) -> Vec<(Exit, f64)> {
         let Some(function) = self.function else { return Vec::new() };
         let simple = |code: &str| Exit { lines: self.layout.simple(code), raises: false };
-        let (result, wants_error) = (self.result_of(function), self.failure.shows(Symptom::NotRaised));
+        let (result, wants_error) = (self.result_of(function), self.wants_an_error());
         let mut all: Vec<(Exit, f64)> = Vec::new();
         if result.sort == Sort::Void {
             all.push((simple("return"), 1.0));
@@ -153,6 +167,10 @@ impl<'a> Site<'a> {
                 )
             }));
         }
+        // The answer of a comparison method that cannot tell.
+        let is_comparison =
+            function.name().is_some_and(|name| lists("__eq__ __ne__ __lt__ __le__ __gt__ __ge__", name));
+        all.extend(is_comparison.then(|| (simple("return NotImplemented"), 3.0)));
         if self.enclosing_loop().is_some() {
             all.extend([(simple("continue"), 1.5), (simple("break"), 0.5)]);
         }
@@ -160,13 +178,14 @@ impl<'a> Site<'a> {
         {
             let raises = exit.is(Kind::Raise);
             // A message that was written for another function would mislead.
-            let is_apt = function.holds(exit) && exit.first_part().is_some() && exit.child(Role::Left).is_none();
+            let is_near = function.holds(exit) || self.is_awaited(exit);
+            let is_apt = is_near && exit.first_part().is_some() && exit.child(Role::Left).is_none();
             if exit != self.statement && is_apt && exit.text().len() < 160 && self.can_borrow(exit) {
                 let lines = lines_of(exit).unwrap_or_else(|| self.layout.simple(exit.text()));
                 all.push((
                     Exit { lines, raises },
                     if raises && wants_error {
-                        6.0
+                        if function.holds(exit) { 6.0 } else { 3.0 * self.closeness(exit) }
                     } else if raises {
                         0.25
                     } else {
@@ -178,8 +197,10 @@ impl<'a> Site<'a> {
         let usual = self.idioms.errors.split(' ').next().filter(|_| wants_error);
         let named =
             self.failure.named().filter(|name| self.knows(name) && !self.failure.raised().any(|it| it == *name));
-        for (name, weight) in named.map(|it| (it, 5.0)).chain(usual.map(|it| (it, 1.0))) {
-            let message = format!("{0}invalid argument{0}", self.layout.quote);
+        let awaited = self.facts.awaited.and_then(|it| it.kind.as_deref()).filter(|name| self.knows(name));
+        for (name, weight) in named.chain(awaited).map(|it| (it, 5.0)).chain(usual.map(|it| (it, 1.0))) {
+            let words = self.facts.awaited.and_then(|it| it.message.as_deref()).unwrap_or("invalid argument");
+            let message = format!("{0}{words}{0}", self.layout.quote);
             let code = self.idioms.raise.replace("{type}", name).replace("{message}", &message);
             all.push((Exit { raises: true, ..simple(&code) }, weight));
         }

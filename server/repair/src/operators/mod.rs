@@ -6,6 +6,7 @@ mod clause;
 mod control;
 mod element;
 mod exception;
+mod formula;
 mod function;
 mod guard;
 mod idiom;
@@ -37,6 +38,7 @@ pub const OPERATORS: &[(&str, Operator)] = &[
     ("argument", argument::propose),
     ("operator", operator::propose),
     ("operand", operand::propose),
+    ("formula", formula::propose),
     ("unary", unary::propose),
     ("number", number::propose),
     ("off-by-one", off_by_one::propose),

@@ -18,6 +18,8 @@ const QUANTIFIERS: &[(&str, &[&str])] = &[
 ];
 const CLASSES: &[(&str, &[&str])] =
     &[("d", &["w", "D"]), ("w", &["d", "W", "S"]), ("s", &["S"]), ("D", &["d"]), ("W", &["w"]), ("S", &["s", "w"])];
+/// A class without its other scripts, or without its line ends.
+const NARROWER: &[(&str, &str)] = &[("d", "[0-9]"), ("w", "[A-Za-z0-9_]"), ("s", r"[ \t]"), ("s", r"[^\S\r\n]")];
 /// What a class of characters often lacks.
 const MEMBERS: &[&str] = &["A-Z", "a-z", "0-9", "_", ".", "+", " "];
 /// The other marks that mean themselves in a class, in any kind of literal.
@@ -42,7 +44,12 @@ pub fn propose(site: &Site, offers: &mut Offers) {
         } else {
             r"\"
         };
-        let options = tweaks(pattern, slash).into_iter().map(|(range, new, weight)| ((range, new), weight));
+        let mut all = tweaks(pattern, slash);
+        // There `$` also matches before a line end that ends the text.
+        let ends =
+            pattern.match_indices('$').filter(|it| !site.language.rules.braces && !pattern[..it.0].ends_with('\\'));
+        all.extend(ends.map(|(at, _)| (at..at + 1, format!("{slash}Z"), 1.0)));
+        let options = all.into_iter().map(|(range, new, weight)| ((range, new), weight));
         offers.share(2.5, 160, options, |(range, new)| {
             let result = [&pattern[..range.start], &new, &pattern[range.end..]].concat();
             let edit = Edit::new(first.start() + range.start..first.start() + range.end, new);
@@ -106,8 +113,13 @@ fn tweaks(pattern: &str, slash: &str) -> Vec<Tweak> {
             for new in CLASSES.iter().filter(|row| row.0 == name).flat_map(|row| row.1) {
                 add(at - 1..at, new, 0.2);
             }
+            for (_, plain) in NARROWER.iter().filter(|it| it.0 == name) {
+                add(start..at, &plain.replace('\\', slash), 0.15);
+            }
         } else if atom == "." {
-            add(start..start, slash, if pattern[at..].starts_with(['*', '+']) { 0.05 } else { 1.5 });
+            let is_repeated = pattern[at..].starts_with(['*', '+']);
+            add(start..start, slash, if is_repeated { 0.05 } else { 1.5 });
+            add(start..at, &format!("[{slash}s{slash}S]"), if is_repeated { 0.4 } else { 0.05 });
         } else if letter == '[' && atom.len() > 2 && atom.ends_with(']') {
             let is_negated = atom.starts_with("[^");
             add(start + 1..start + 1 + usize::from(is_negated), if is_negated { "" } else { "^" }, 0.15);

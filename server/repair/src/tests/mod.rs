@@ -4,6 +4,8 @@ mod experiments;
 mod judge;
 mod properties;
 mod reach;
+mod recorded;
+mod variations;
 
 use std::sync::Arc;
 
@@ -24,5 +26,5 @@ fn propose(source: &Arc<Source>, line: u32, error: &str, visits: &[Visit]) -> Pr
     let errors = Vec::from_iter(
         error.split_once(": ").map(|(kind, message)| TestError { frames, ..TestError::new(kind, message) }),
     );
-    crate::propose(source, line, &Facts { errors: &errors, visits, vocabulary: &Vocabulary::new([source.clone()]) })
+    crate::propose(source, line, &Facts::new(&errors, visits, &Vocabulary::new([source.clone()])))
 }

@@ -29,6 +29,8 @@ pub const PYTHON: &[Row] = &[
     (12, "", "def g(a):\n    a.lock()\n    a.write()\ndef f(b):\n«¦    b.lock()\n»    §b.write()"),
     (12, "", "def f(a):\n    a.close()\n    if hasattr(a, '«cloze¦close»'):\n        a.«cloze¦close»()"),
     (12, "", "def f(xs: list, n: int):\n    log(xs, n)\n    return 1 / «n¦len(xs)»"),
+    (16, "", "def f(s):\n    return re.findall(r'<(«.¦[\\s\\S]»*?)>', s)"),
+    (24, "", "def f(s):\n    return re.sub(r'«\\s¦[^\\S\\r\\n]»+', ' ', s)"),
     (1, "", "def f(w, h):\n    return area(w, «w¦h»)"),
     (1, "NameError: name 'totl' is not defined", "def f(total, tax):\n    return «totl¦total» + tax"),
     (1, "NameError: name 'math' is not defined", "import os\n«¦import math\n»def f(x):\n    §return math.sqrt(x)"),

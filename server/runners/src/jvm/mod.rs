@@ -216,6 +216,7 @@ impl Jvm {
             command = command.env("REDGREEN_FOR_REPEATS", repeat::to_keep(launch.paths, &self.layout.dir));
         }
         if let Some(folder) = kept.parent().filter(|_| for_workers) {
+            clear_way(&launch.paths.cache, &kept)?;
             // Only the latest build is of any use.
             let _ = fs::remove_dir_all(folder);
             fs::create_dir_all(folder)?;

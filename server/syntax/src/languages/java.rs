@@ -1,7 +1,7 @@
 //! Java.
 
 use crate::language::Grammar;
-use crate::{Idioms, Kind, Language, Question, Role, Rules, Sort, Symptom, Testing};
+use crate::{Idioms, Kind, Language, Question, Role, Rules, Sort, Symptom, Testing, Trait};
 
 pub static JAVA: Language = Language {
     name: "java",
@@ -266,6 +266,17 @@ static IDIOMS: Idioms = Idioms {
         (Question::Absent, "I >= S.length()", "I < S.length()"),
         (Question::Absent, "!D.containsKey(A)", "D.containsKey(A)"),
         (Question::Absent, "!E.contains(A)", "E.contains(A)"),
+    ],
+    traits: &[
+        (Trait::NotANumber, "Double.isNaN(F)", "!Double.isNaN(F)"),
+        (Trait::Infinite, "Double.isInfinite(F)", "!Double.isInfinite(F)"),
+        (Trait::Single, "S.length() == 1", "S.length() != 1"),
+        (Trait::Single, "L.size() == 1", "L.size() != 1"),
+        (Trait::Blank, "S.trim().isEmpty()", "!S.trim().isEmpty()"),
+        (Trait::Equals, "S.equals(T)", "!S.equals(T)"),
+        (Trait::StartsWith, "S.startsWith(T)", "!S.startsWith(T)"),
+        (Trait::EndsWith, "S.endsWith(T)", "!S.endsWith(T)"),
+        (Trait::Contains, "S.contains(T)", "!S.contains(T)"),
     ],
     coercions: &[],
     effects: &[

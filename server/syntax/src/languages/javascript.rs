@@ -1,7 +1,7 @@
 //! JavaScript, with JSX. TypeScript's grammar extends this one, so its further node kinds are listed here too.
 
 use crate::language::Grammar;
-use crate::{Idioms, Kind, Language, Question, Role, Rules, Sort, Symptom, Testing};
+use crate::{Idioms, Kind, Language, Question, Role, Rules, Sort, Symptom, Testing, Trait};
 
 pub static JAVASCRIPT: Language = Language {
     name: "javascript",
@@ -264,6 +264,16 @@ pub(super) static IDIOMS: Idioms = Idioms {
         (0.5, "A in L", &["L.includes(A)"]),
         (0.2, "A in O", &["Object.hasOwn(O, A)"]),
         (0.3, "typeof A === \"object\"", &["Array.isArray(A)", "typeof A === \"object\" && A !== null"]),
+        (0.3, "A.hasOwnProperty(B)", &["Object.hasOwn(A, B)"]),
+        (0.1, "{}", &["Object.create(null)"]),
+        (0.3, "Object.assign(O, A)", &["Object.assign({}, O, A)"]),
+        (0.08, "S.length", &["Buffer.byteLength(S)"]),
+        (0.1, "A.toString()", &["String(A)"]),
+        (0.1, "S.includes(T)", &["S.toLowerCase().includes(T)"]),
+        (0.1, "S.startsWith(T)", &["S.toLowerCase().startsWith(T)"]),
+        (0.1, "typeof A === \"number\"", &["Number.isFinite(A)", "Number.isInteger(A)"]),
+        (0.1, "typeof A !== \"number\"", &["!Number.isFinite(A)", "!Number.isInteger(A)"]),
+        (0.3, "typeof A !== \"object\"", &["typeof A !== \"object\" || A === null"]),
         (1.0, "L[-1]", &["L[L.length - 1]"]),
         (0.1, "L.push(C)", &["L.push(...C)"]),
         (0.1, "L.map(A)", &["Promise.all(L.map(A))"]),
@@ -274,6 +284,7 @@ pub(super) static IDIOMS: Idioms = Idioms {
         (0.08, "A !== null", &["A"]),
         (0.06, "N", &["N > 0", "N >= 0"]),
         (0.4, "L", &["L.length > 0"]),
+        (0.1, "O[A]", &["Object.hasOwn(O, A)"]),
         (1.0, "A.indexOf(B)", &["A.includes(B)"]),
         (1.0, "A = B", &["A === B"]),
     ],
@@ -289,7 +300,22 @@ pub(super) static IDIOMS: Idioms = Idioms {
         (Question::Absent, "!E.has(A)", "E.has(A)"),
         (Question::Absent, "!L.includes(A)", "L.includes(A)"),
     ],
+    traits: &[
+        (Trait::NotANumber, "Number.isNaN(N)", "!Number.isNaN(N)"),
+        (Trait::Infinite, "!Number.isFinite(N)", "Number.isFinite(N)"),
+        (Trait::Single, "Z.length === 1", "Z.length !== 1"),
+        (Trait::Blank, "S.trim() === \"\"", "S.trim() !== \"\""),
+        (Trait::Equals, "S === T", "S !== T"),
+        (Trait::StartsWith, "S.startsWith(T)", "!S.startsWith(T)"),
+        (Trait::EndsWith, "S.endsWith(T)", "!S.endsWith(T)"),
+        (Trait::Contains, "S.includes(T)", "!S.includes(T)"),
+        (Trait::Instance, "A instanceof B", "!(A instanceof B)"),
+    ],
     coercions: &[
+        ("boolean", "typeof A === \"boolean\"", &[]),
+        ("bigint", "typeof A === \"bigint\"", &["Number(A)", "String(A)"]),
+        ("Object", "typeof A === \"object\"", &[]),
+        ("Buffer", "Buffer.isBuffer(A)", &["A.toString()"]),
         ("string", "typeof A === \"string\"", &["[A]", "Number(A)"]),
         ("number", "typeof A === \"number\"", &["String(A)", "Math.floor(A)"]),
         ("function", "typeof A === \"function\"", &["A()"]),

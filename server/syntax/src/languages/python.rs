@@ -1,7 +1,7 @@
 //! Python.
 
 use crate::language::Grammar;
-use crate::{Idioms, Kind, Language, Question, Role, Rules, Sort, Symptom, Testing};
+use crate::{Idioms, Kind, Language, Question, Role, Rules, Sort, Symptom, Testing, Trait};
 
 pub static PYTHON: Language = Language {
     name: "python",
@@ -186,7 +186,7 @@ static IDIOMS: Idioms = Idioms {
         "partition rpartition",
         "find rfind index rindex count",
         "ljust rjust center zfill",
-        "isdigit isalpha isalnum isspace",
+        "isdigit isdecimal isalpha isalnum isspace",
         "islower isupper",
         "encode decode",
         "append extend",
@@ -228,7 +228,7 @@ static IDIOMS: Idioms = Idioms {
         ("popitem move_to_end", &["last=False"]),
         (
             "compile match search fullmatch findall sub",
-            &["flags=re.IGNORECASE", "flags=re.DOTALL", "flags=re.MULTILINE"],
+            &["flags=re.IGNORECASE", "flags=re.DOTALL", "flags=re.MULTILINE", "flags=re.ASCII"],
         ),
         ("open", &["encoding=\"utf-8\""]),
         ("makedirs mkdir", &["exist_ok=True"]),
@@ -262,6 +262,7 @@ static IDIOMS: Idioms = Idioms {
         (0.03, "S", &["len(S)"]),
         (0.08, "D", &["D.items()", "D.values()", "dict(D)"]),
         (0.03, "O", &["str(O)", "list(O)"]),
+        (0.012, "O", &["tuple(O)", "dict(O)", "O.copy()", "copy.copy(O)", "os.fspath(O)", "int(O)"]),
         (0.01, "A", &["bool(A)", "[A]", "(A,)"]),
     ],
     fallbacks: &[
@@ -269,6 +270,7 @@ static IDIOMS: Idioms = Idioms {
         (0.04, "D[A]", &["D.get(A, 1)", "D.get(A, \"\")", "D.get(A, [])", "D.setdefault(A, [])", "D.get(A, B)"]),
         (0.05, "D.get(A)", &["D[A]"]),
         (0.05, "D.get(A, B)", &["D[A]"]),
+        (0.15, "D.pop(A)", &["D.pop(A, None)"]),
         (0.3, "A or B", &["A if A is not None else B"]),
     ],
     slips: &[
@@ -286,6 +288,13 @@ static IDIOMS: Idioms = Idioms {
         (0.15, "isinstance(A, int)", &["isinstance(A, int) and not isinstance(A, bool)"]),
         (0.3, "type(A) == B", &["isinstance(A, B)"]),
         (0.3, "type(A) is B", &["isinstance(A, B)"]),
+        (0.1, "S.isdigit()", &["S.isascii() and S.isdigit()"]),
+        (0.1, "S.splitlines()", &["S.split(\"\\n\")", "S.splitlines(keepends=True)"]),
+        (0.1, "S.split(\"\\n\")", &["S.splitlines()"]),
+        (0.1, "S.split(\" \")", &["S.split()"]),
+        (0.06, "S.startswith(T)", &["S.lower().startswith(T)"]),
+        (0.06, "S.endswith(T)", &["S.lower().endswith(T)"]),
+        (0.1, "int(F)", &["round(F)"]),
         (0.1, "N // M", &["(N + M - 1) // M"]),
         (0.3, "int(N / M)", &["N // M"]),
         (0.5, "L.sort()", &["sorted(L)"]),
@@ -304,6 +313,17 @@ static IDIOMS: Idioms = Idioms {
         (Question::NotPositive, "N <= 0", "N > 0"),
         (Question::Absent, "I >= len(Z)", "I < len(Z)"),
         (Question::Absent, "A not in C", "A in C"),
+    ],
+    traits: &[
+        (Trait::NotANumber, "math.isnan(N)", "not math.isnan(N)"),
+        (Trait::Infinite, "math.isinf(N)", "not math.isinf(N)"),
+        (Trait::Single, "len(Z) == 1", "len(Z) != 1"),
+        (Trait::Blank, "not S.strip()", "S.strip()"),
+        (Trait::Equals, "S == T", "S != T"),
+        (Trait::StartsWith, "S.startswith(T)", "not S.startswith(T)"),
+        (Trait::EndsWith, "S.endswith(T)", "not S.endswith(T)"),
+        (Trait::Contains, "T in S", "T not in S"),
+        (Trait::Instance, "isinstance(A, B)", "not isinstance(A, B)"),
     ],
     coercions: &[
         ("bytes", "isinstance(A, bytes)", &["A.decode()"]),

@@ -1,0 +1,77 @@
+//! What a patch does on inputs near those of the tests, and what the search makes of that.
+
+use crate::support::{Project, jvm, node};
+
+#[test]
+fn a_new_crash_on_a_nearby_input_is_shown_with_its_test() {
+    let code = "def mean(numbers):\n    return sum(numbers) / 2\n";
+    let tests =
+        "from stats import mean\n\n\ndef test_mean():\n    assert mean([2, 4, 9]) == 5\n    assert mean([1]) == 1\n";
+    let project = Project::new(&[("stats.py", code), ("test_stats.py", tests)]);
+    let fixed = code.replace("/ 2", "/ len(numbers)");
+    let ran = project.verify(&[("stats.py", Some(&fixed))]).is("verified").checked("neighbours", "violation");
+    let (found, first) = (&ran.json["neighbours"], &ran.json["neighbours"]["differences"][0]);
+    assert_eq!([&first["input"], &first["before"], &first["after"]], ["mean([])", "`0.0`", "`ZeroDivisionError`"]);
+    let test = found["crash_test"]["diff"].as_str().unwrap();
+    assert!(test.ends_with("+def test_mean_does_not_crash():\n+    mean([])\n"), "{test}");
+
+    // An error that is raised on purpose is a difference, and no crash.
+    let strict = fixed.replace("    return", "    if not numbers:\n        raise ValueError('empty')\n    return");
+    let ran = project.verify(&[("stats.py", Some(&strict))]).is("verified").checked("neighbours", "satisfied");
+    let differences = ran.json["neighbours"]["differences"].as_array().unwrap();
+    assert!(differences.iter().any(|it| it["after"] == "`ValueError`" && it["crash"] == false), "{differences:#?}");
+    assert!(ran.json["neighbours"]["crash_test"].is_null());
+}
+
+#[test]
+fn where_two_fixes_disagree_the_input_is_shown() {
+    let tests = "import pytest\nfrom sizes import bigger\n\n\n@pytest.mark.parametrize('a, b, want', [(1, 2, False), (3, 2, True)])\n\
+        def test_bigger(a, b, want):\n    assert bigger(a, b) == want\n";
+    let project = Project::new(&[("sizes.py", "def bigger(a, b):\n    return a < b\n"), ("test_sizes.py", tests)]);
+    let ran = project.run(&["fix"]).is("verified").checked("neighbours", "satisfied");
+    assert_eq!(ran.added(), ["return a > b"]);
+    let rival = &ran.json["neighbours"]["rival"];
+    assert_eq!(rival["title"], "Use `>=` instead of `<`");
+    assert_eq!(rival["difference"]["input"], "bigger(2, b)");
+    assert!(ran.json["warnings"].to_string().contains("The tests leave a choice"));
+}
+
+mod full {
+    use super::*;
+
+    #[test]
+    fn a_change_that_sends_every_passing_test_another_way_is_withheld() {
+        let code = "from collections.abc import Hashable\n\nFAST, SLOW = set(), []\n\n\ndef note(key):\n    \
+            if isinstance(key, Hashable):\n        FAST.add(key)\n    else:\n        SLOW.append(key)\n    return 'ok'\n";
+        let tests = "from m import note\n\n\ndef test_number():\n    assert note(1) == 'ok'\n\n\n\
+            def test_nested():\n    assert note(([1],)) == 'ok'\n";
+        let project = Project::new(&[("m.py", code), ("test_m.py", tests)]);
+        // The tests alone accept it.
+        project.verify(&[("m.py", Some(&code.replace("if isinstance", "if not isinstance")))]).is("verified");
+        let ran = project.run(&["fix"]);
+        assert!(ran.json["stats"]["trials"].as_u64() > Some(0));
+        assert!(!ran.json["patch"].to_string().contains("not isinstance"), "{:#}", ran.json);
+    }
+
+    #[test]
+    fn inputs_are_varied_under_each_runner() {
+        let fixtures = ["node_test_one_slip", "jest_one_slip", "vitest_one_slip"].map(node::project);
+        for project in fixtures.into_iter().chain([jvm::project("maven_one_slip")]) {
+            let ran = project.run(&["fix"]).is("verified").checked("neighbours", "satisfied");
+            assert!(ran.json["neighbours"]["differing"].as_u64() > Some(0), "{:#}", ran.json);
+        }
+    }
+
+    #[test]
+    fn what_changes_from_run_to_run_is_no_difference() {
+        let code =
+            "import os\n\n\ndef label(n):\n    return 'many' if n > 2 else 'one' if n == 1 else os.urandom(8).hex()\n";
+        let tests = "from m import label\n\n\ndef test_one():\n    assert label(1) == 'one'\n\n\n\
+            def test_two():\n    assert label(2) == 'many'\n";
+        let ran = Project::new(&[("m.py", code), ("test_m.py", tests)])
+            .verify(&[("m.py", Some(&code.replace("> 2", ">= 2")))])
+            .checked("neighbours", "satisfied");
+        assert!(ran.json["neighbours"]["inputs"].as_u64() > Some(0));
+        assert_eq!(ran.json["neighbours"]["differing"], 0, "{:#}", ran.json);
+    }
+}
