@@ -193,7 +193,7 @@ pub(crate) fn widen(session: &Session, tree: &Tree, run: &mut Run, group: &mut G
         group.sites = sites::of(session, tree, run, members[0]);
         rank::rank(&mut group.sites, tree, &rank::Spectrum::of(run), &members);
         let is_new = |site: &&mut Site| site.ran && !before.touches(site.file(), site.line(), *site.lines.end());
-        group.sites.iter_mut().filter(is_new).for_each(|site| site.score *= rank::RUNS_ONCE);
+        group.sites.iter_mut().filter(is_new).for_each(|site| site.score *= rank::BYSTANDER);
         group.sites.sort_by(|a, b| b.score.total_cmp(&a.score));
     }
 }

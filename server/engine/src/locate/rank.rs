@@ -19,8 +19,8 @@ const NAMED: f64 = 0.1;
 const KIND: f64 = 0.1;
 /// A statement that no failing test ran only feeds those that one did.
 const INDIRECT: f64 = 0.55;
-/// Coverage credits what runs once, at load time or to fill a cache, to few of the tests that depend on it.
-pub(super) const RUNS_ONCE: f64 = 0.75;
+/// Coverage overrates what runs once, at load time or to fill a cache, and what runs because something else has failed.
+pub(super) const BYSTANDER: f64 = 0.75;
 /// Below 1, so that a few lines that only the failing test happens to run do not flatten all others.
 const CONTRAST_CURVE: f64 = 0.7;
 /// Below this many tests, a share of them says little.
@@ -114,9 +114,9 @@ pub(super) fn rank(sites: &mut Vec<Site>, tree: &Tree, spectrum: &Spectrum, fail
             + CALLED * is_called.map_or(0.0, |distance| 1.0 / (1.0 + distance as f64))
             + NAMED * named
             + KIND * prior(site.kind);
-        site.score = match (site.ran, site.at_load && site.function.is_some()) {
+        site.score = match (site.ran, (site.at_load && site.function.is_some()) || makes_an_error(name)) {
             (false, _) => score * INDIRECT,
-            (true, true) => score * RUNS_ONCE,
+            (true, true) => score * BYSTANDER,
             (true, false) => score,
         };
         describe(site, spectrum, failures, failing_through(site));
@@ -138,6 +138,14 @@ fn inherited(site: &Site, sites: &[Site], reads: &[Vec<String>], contrasts: &[f6
             }
     };
     (0..sites.len()).filter(feeds).map(|index| contrasts[index]).reduce(f64::max).unwrap_or(0.5)
+}
+
+/// Whether a function is the constructor of an error class.
+fn makes_an_error(function: &str) -> bool {
+    let mut parts = function.rsplit('.');
+    parts.next().zip(parts.next()).is_some_and(|(own, class)| {
+        ["__init__", "constructor", class].contains(&own) && (class.ends_with("Error") || class.ends_with("Exception"))
+    })
 }
 
 fn prior(kind: StatementKind) -> f64 {
@@ -214,6 +222,13 @@ fn describe(site: &mut Site, spectrum: &Spectrum, failures: &[&TestResult], fail
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_the_constructor_of_an_error_makes_one() {
+        let names = ["a.BadError.__init__", "BadError.constructor", "BadException.BadException"];
+        assert!(names.into_iter().all(makes_an_error));
+        assert!(!["BadError.message", "Cart.__init__", "onError"].into_iter().any(makes_an_error));
+    }
 
     #[test]
     fn names_are_split_in_any_case_style() {

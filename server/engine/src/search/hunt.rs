@@ -11,6 +11,7 @@ use redgreen_core::{RelPath, Rival, Splice, TestId, Visit};
 use redgreen_repair::Candidate;
 use redgreen_runners::TrialReply;
 
+use super::doubt::Doubts;
 use super::lane::Speed;
 use crate::locate::{Group, Site, Support};
 use crate::neighbours::Comparison;
@@ -29,10 +30,6 @@ const MAX_SURVIVORS: usize = 8;
 const CRASHING: f64 = 0.25;
 const SPILL: f64 = 4.0;
 const DRIFT: f64 = 1.0;
-/// Among thousands of candidates some pass by accident. These are the least odds that are offered: as a rule, and for a
-/// survivor that adds code, which can be fitted in more ways, or that leaves failures which reach its line.
-const LEAST_ODDS: f64 = 0.00045;
-const LEAST_DOUBTFUL_ODDS: f64 = 0.003;
 /// Finding a test unsteady costs a cold run.
 const MAX_SET_ASIDE: usize = 5;
 /// How much further back a candidate goes when trying it costs a reload, or a long wait.
@@ -151,6 +148,7 @@ pub(super) struct Hunt {
     pub survivors: Vec<Survivor>,
     /// Candidates that pass, and only silence the failure, fit just one case, or are too unlikely to be offered.
     pub withheld: usize,
+    pub doubts: Doubts,
     /// Tests that have rejected a candidate, the latest first.
     pub killers: Vec<TestId>,
     /// For each test that has failed with a candidate, whether it passes on a worker without one.
@@ -183,6 +181,7 @@ impl Hunt {
             seen: HashSet::new(),
             survivors: Vec::new(),
             withheld: 0,
+            doubts: Doubts::None,
             killers: Vec::new(),
             reliable: HashMap::new(),
             swappable: HashMap::new(),
@@ -222,14 +221,6 @@ impl Hunt {
             .iter()
             .filter(|_| !self.is_over)
             .max_by(|a, b| a.whole.cmp(&b.whole).then(self.odds(a).total_cmp(&self.odds(b))))
-    }
-
-    /// Whether a survivor is likely enough to be offered.
-    pub fn believes(&self, survivor: &Survivor) -> bool {
-        // Where the tests accept any way through a line, they say nothing for a change that sends them all another way.
-        let is_arbitrary = self.unpinned.contains(&survivor.site) && survivor.drift == Some(1.0);
-        let is_doubtful = !survivor.whole || survivor.candidate.adds_code();
-        !is_arbitrary && self.odds(survivor) >= if is_doubtful { LEAST_DOUBTFUL_ODDS } else { LEAST_ODDS }
     }
 
     /// The likeliest other survivor that differs from `best` on some input.
@@ -326,7 +317,7 @@ impl Hunt {
         self.killers.insert(0, test);
     }
 
-    fn odds(&self, survivor: &Survivor) -> f64 {
+    pub fn odds(&self, survivor: &Survivor) -> f64 {
         let prior = survivor.candidate.likelihood * self.habit(&survivor.candidate);
         prior * weight(&self.group.sites[survivor.site]) * survivor.restraint()
     }

@@ -3,6 +3,7 @@
 //! Invariant: what this module finds is a [`Lead`], never a fix. Only the proof makes it one.
 
 mod deepen;
+mod doubt;
 mod guard;
 mod hunt;
 mod lane;
@@ -198,6 +199,7 @@ impl<'a> Search<'a> {
         stats.trial_seconds += state.trial_span.take().map_or(0.0, |(start, end)| (end - start).as_secs_f64());
         let is_early = !left.into_inner().unwrap_or_else(PoisonError::into_inner).is_zero()
             && state.hunts.iter().any(Hunt::is_solved);
+        state.hunts.iter_mut().filter(|_| !is_early).for_each(Hunt::settle);
         let lead = |(index, hunt): (usize, &Hunt)| {
             let best = hunt.best().filter(|best| best.whole || !is_early)?;
             let (file, test) = (hunt.group.sites[best.site].file().clone(), hunt.group.failures[0].clone());

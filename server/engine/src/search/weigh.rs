@@ -10,6 +10,7 @@ use redgreen_repair::Candidate;
 use redgreen_runners::TrialOutcome;
 use redgreen_syntax::StatementKind;
 
+use super::doubt::{Doubts, is_fitted};
 use super::guard::reaches;
 use super::hunt::{Pending, Survivor};
 use super::lane::Speed;
@@ -21,9 +22,6 @@ use crate::neighbours::{Bench, Comparison, trace};
 /// Where the tests accept removing a statement, they accept any edit that happens to switch it off. A candidate there
 /// must be this likely in itself, or it is a deletion in disguise.
 const UNPINNED_FLOOR: f64 = 0.01;
-/// A new condition can single out the failing test, and then no passing test says anything about it. It must be this
-/// likely in itself.
-const CONDITION_FLOOR: f64 = 0.015;
 
 impl Steps<'_, '_> {
     pub fn weigh(
@@ -66,10 +64,15 @@ impl Steps<'_, '_> {
         let red_case = if is_sound { first_red(&cases)? } else { None };
         if !is_sound || red_case.is_some() {
             self.note(hunt, index, &what, &guarded, Support::Experiment);
-            self.with(hunt, |hunt| hunt.withheld += 1);
+            self.with(hunt, |hunt| if candidate.silences { hunt.withheld += 1 } else { hunt.doubt(None) });
             return red_case.map_or(Ok(()), |test| self.complete(hunt, index, &pending, &test));
         }
         let whole = first_red(&others)?.is_none();
+        // Two edits that still leave failures have been fitted to one test.
+        if !whole && pending.parts.is_some() {
+            self.with(hunt, |hunt| hunt.doubt(None));
+            return Ok(());
+        }
         let (comparison, drift) = self.compare(hunt, site, &candidate, speed)?;
         let survivor = Survivor { site: index, candidate, whole, comparison: Arc::new(comparison), drift };
         // Its odds count what it has shown about its line.
@@ -78,7 +81,7 @@ impl Steps<'_, '_> {
             self.note(hunt, index, &what, &guarded, Support::Survivor);
             self.with(hunt, |hunt| hunt.survivors.push(survivor));
         } else {
-            self.with(hunt, |hunt| hunt.withheld += 1);
+            self.with(hunt, |hunt| hunt.doubt(Some(survivor)));
         }
         Ok(())
     }
@@ -91,8 +94,7 @@ impl Steps<'_, '_> {
         let statement = site.source.text().line(site.line()).trim();
         let only_adds = candidate.edits.iter().all(|edit| edit.text.contains(statement) || edit.range.is_empty());
         let is_doubtful = candidate.likelihood < UNPINNED_FLOOR || self.leads_to_a_raise(site, self.failures(hunt)[0]);
-        let is_fitted = candidate.adds_a_condition() && candidate.likelihood < CONDITION_FLOOR;
-        is_fitted
+        (is_fitted(candidate) && self.with(hunt, |hunt| !matches!(hunt.doubts, Doubts::None)))
             || (is_unexpected && only_adds)
             || (is_doubtful && self.with(hunt, |hunt| hunt.unpinned.contains(&index)))
     }

@@ -2,6 +2,7 @@
 
 mod argument;
 mod attribute;
+mod branch;
 mod clause;
 mod control;
 mod element;
@@ -57,4 +58,5 @@ pub const OPERATORS: &[(&str, Operator)] = &[
     ("guard", guard::propose),
     ("insertion", insertion::propose),
     ("order", order::propose),
+    ("branch", branch::propose),
 ];

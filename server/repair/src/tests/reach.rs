@@ -31,6 +31,11 @@ pub const PYTHON: &[Row] = &[
     (12, "", "def f(xs: list, n: int):\n    log(xs, n)\n    return 1 / «n¦len(xs)»"),
     (16, "", "def f(s):\n    return re.findall(r'<(«.¦[\\s\\S]»*?)>', s)"),
     (24, "", "def f(s):\n    return re.sub(r'«\\s¦[^\\S\\r\\n]»+', ' ', s)"),
+    (
+        8,
+        "",
+        "def f(n):\n    if «n > 1:\n        a()\n    elif n > 5:\n        b()¦n > 5:\n        b()\n    elif n > 1:\n        a()»",
+    ),
     (1, "", "def f(w, h):\n    return area(w, «w¦h»)"),
     (1, "NameError: name 'totl' is not defined", "def f(total, tax):\n    return «totl¦total» + tax"),
     (1, "NameError: name 'math' is not defined", "import os\n«¦import math\n»def f(x):\n    §return math.sqrt(x)"),
@@ -107,6 +112,11 @@ pub const PYTHON: &[Row] = &[
 ];
 
 pub const SCRIPT: &[Row] = &[
+    (
+        8,
+        "",
+        "function f(n) {\n  if («n > 1) { a(); } else if (n > 5) { b(); }¦n > 5) { b(); } else if (n > 1) { a(); }»\n}",
+    ),
     (4, "", "function f(a, b) {\n  return a «==¦===» b;\n}"),
     (1, "TypeError: Cannot read properties of undefined", "function f(a) {\n  return a«¦?».b;\n}"),
     (3, "", "function f(a) {\n  return a «||¦??» 10;\n}"),

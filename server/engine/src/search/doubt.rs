@@ -1,0 +1,53 @@
+//! Which survivors are likely enough to be offered. Among thousands of candidates, some pass by accident.
+
+use redgreen_repair::Candidate;
+
+use super::hunt::{Hunt, Survivor};
+
+/// The least odds that are offered: as a rule, and where an accident is likelier.
+const LEAST_ODDS: f64 = 0.00045;
+const LEAST_DOUBTFUL_ODDS: f64 = 0.003;
+/// A new condition can single out the failing test, and then no passing test says anything about it. It must be this
+/// likely in itself.
+const CONDITION_FLOOR: f64 = 0.015;
+
+/// The changes that have passed and were not believed.
+pub(super) enum Doubts {
+    None,
+    /// Conditions that only single out a test come in numbers, so one without any rival may be meant after all.
+    Sole(Survivor),
+    Others,
+}
+
+pub(super) fn is_fitted(candidate: &Candidate) -> bool {
+    candidate.adds_a_condition() && candidate.likelihood < CONDITION_FLOOR
+}
+
+impl Hunt {
+    pub fn believes(&self, survivor: &Survivor) -> bool {
+        let is_unpinned = self.unpinned.contains(&survivor.site);
+        // Where the tests accept any way through a line, they say nothing for a change that sends them all another way.
+        let is_arbitrary = is_unpinned && survivor.drift == Some(1.0);
+        let is_doubtful = is_unpinned || !survivor.whole || survivor.candidate.adds_code();
+        let least = if is_doubtful { LEAST_DOUBTFUL_ODDS } else { LEAST_ODDS };
+        !is_arbitrary && !is_fitted(&survivor.candidate) && self.odds(survivor) >= least
+    }
+
+    /// Withholds a change that has passed. It comes as a survivor if it has been weighed in full.
+    pub fn doubt(&mut self, survivor: Option<Survivor>) {
+        let is_hopeful = |it: &Survivor| it.whole && is_fitted(&it.candidate) && !it.comparison.crashes();
+        self.withheld += 1;
+        self.doubts = match (&self.doubts, survivor.filter(is_hopeful)) {
+            (Doubts::None, Some(survivor)) => Doubts::Sole(survivor),
+            _ => Doubts::Others,
+        };
+    }
+
+    /// At the end of a search, takes a condition that has stayed without a rival.
+    pub fn settle(&mut self) {
+        if let (Doubts::Sole(survivor), true) = (&self.doubts, self.survivors.is_empty()) {
+            self.survivors.push(survivor.clone());
+            (self.withheld, self.doubts) = (self.withheld - 1, Doubts::Others);
+        }
+    }
+}
