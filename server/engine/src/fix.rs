@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use redgreen_core::words::{count, list};
-use redgreen_core::{Edit, Investigator, Outcome, Patch, RelPath, Rival, Stage, Stats, TestId};
+use redgreen_core::{CheckName, Edit, Investigator, Outcome, Patch, RelPath, Rival, Stage, Stats, TestId};
 use redgreen_runners::{Run, RunRequest};
 
 use crate::explain::{NO_CODE, first_look};
@@ -187,11 +187,12 @@ fn accept(round: &Round, tree: &Tree, accepted: &mut Vec<Lead>, more: &[Lead]) -
     let Some(patch) = patch_of(tree, accepted.iter().chain(more)).filter(|_| !more.is_empty()) else {
         return Ok(Ruling::Closed);
     };
+    let is_one_pair = round.earlier.is_empty() && accepted.is_empty() && matches!(more, [it] if it.candidate.is_pair);
     let ruling = round.prove(Case {
         patch: round.earlier.then(&patch),
         titles: more.iter().map(|lead| lead.candidate.title.clone()).collect(),
         tests: more.iter().map(|lead| lead.test.clone()).collect(),
-        minimal: None,
+        minimal: is_one_pair.then(|| CheckName::Minimal.satisfied("two edits, of which neither was enough in trials")),
     })?;
     if matches!(ruling, Ruling::Proven) {
         accepted.extend(more.iter().cloned());

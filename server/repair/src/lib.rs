@@ -31,6 +31,7 @@ mod vocabulary;
 pub use awaited::{Awaited, awaited};
 pub use experiments::{Experiment, canary, experiments, with_result};
 pub use judge::{Finding, TestEdits, hooks_in, special_casing, test_edits};
+pub use offers::Addition;
 pub use propose::{Candidate, Facts, Proposals, propose};
 pub use test_code::{doc_examples, is_assertion, is_test, subjects};
 pub use vocabulary::Vocabulary;

@@ -12,17 +12,36 @@ use crate::expr::{Expr, replace};
 /// Rarer changes are not worth a trial.
 pub const FLOOR: f64 = 0.001;
 
+/// What a change puts around or beside the old code, rather than in its place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Addition {
+    Nothing,
+    Code,
+    Condition,
+}
+
+impl Addition {
+    fn by(operator: &str) -> Addition {
+        match operator {
+            "guard" | "clause" => Addition::Condition,
+            "idiom" | "sibling" | "wrapping" | "null-safety" | "insertion" | "formula" => Addition::Code,
+            _ => Addition::Nothing,
+        }
+    }
+}
+
 pub struct Change {
     pub edits: Vec<Edit>,
     pub title: String,
     pub silences: bool,
+    pub adds: Addition,
     /// The node that was edited, if the same edit makes sense wherever its text is repeated.
     pub subject: Option<u32>,
 }
 
 impl Change {
     pub fn new(edits: impl IntoIterator<Item = Edit>, title: String) -> Change {
-        Change { edits: edits.into_iter().collect(), title, silences: false, subject: None }
+        Change { edits: edits.into_iter().collect(), title, silences: false, adds: Addition::Nothing, subject: None }
     }
 
     /// Puts one expression in the place of another.
@@ -82,7 +101,8 @@ impl Offers {
         if rate >= FLOOR
             && let Some(change) = change()
         {
-            self.all.push(Offer { operator: self.operator, rate, change });
+            let adds = change.adds.max(Addition::by(self.operator));
+            self.all.push(Offer { operator: self.operator, rate, change: Change { adds, ..change } });
         }
     }
 

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use redgreen_core::{Edit, TestError, Visit, apply_edits};
 use redgreen_syntax::{Kind, Node, Source};
 
-use crate::offers::{Offer, Offers};
+use crate::offers::{Addition, Offer, Offers};
 use crate::operators::OPERATORS;
 use crate::site::Site;
 use crate::{Awaited, Vocabulary, twins};
@@ -61,18 +61,9 @@ pub struct Candidate {
     pub likelihood: f64,
     /// It only deletes behaviour, makes a condition constant or swallows an error: evidence, but no fix to offer.
     pub silences: bool,
-}
-
-impl Candidate {
-    pub fn adds_a_condition(&self) -> bool {
-        matches!(self.operator, "guard" | "clause")
-    }
-
-    /// Whether it puts something around or beside the old code, rather than in its place.
-    pub fn adds_code(&self) -> bool {
-        self.adds_a_condition()
-            || matches!(self.operator, "idiom" | "sibling" | "wrapping" | "null-safety" | "insertion" | "formula")
-    }
+    pub adds: Addition,
+    /// It is made of two candidates, of which neither is enough.
+    pub is_pair: bool,
 }
 
 /// The edits that might repair the statement at `line`, or supply one that is missing beside it.
@@ -105,6 +96,8 @@ pub fn propose(source: &Source, line: u32, facts: &Facts) -> Proposals {
         title: change.title,
         likelihood: rate / total,
         silences: change.silences,
+        adds: change.adds,
+        is_pair: false,
     };
     Proposals { candidates: merged.into_iter().take(MOST_CANDIDATES).map(candidate).collect(), pruned }
 }

@@ -29,10 +29,8 @@ pub fn repeat(site: &Site, first: usize, offers: &mut Offers) {
                 Edit::new(start..start + edit.range.len(), &edit.text)
             };
             let title = format!("{}, in {} places", offer.change.title, twins.len());
-            repeated.push((
-                offer.rate * share,
-                Change::new(twins.iter().map(moved), title).silencing(offer.change.silences),
-            ));
+            let change = Change::new(twins.iter().map(moved), title).silencing(offer.change.silences);
+            repeated.push((offer.rate * share, Change { adds: offer.change.adds, ..change }));
         }
     }
     repeated.extend(renamings(site, &offers.all[first..]));

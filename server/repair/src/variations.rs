@@ -151,6 +151,8 @@ fn variation(old: Node, new: String) -> Variation {
 /// Values of the same type: nearby ones, and those at which code tends to go wrong, which come first.
 fn others(literal: Node) -> Vec<String> {
     let old = literal.text();
+    // A tuple may have no brackets of its own, and start with those of its first item.
+    let is_bracketed = old.starts_with(['[', '(']) && literal.parts().all(|item| item.start() > literal.start());
     let mut all: Vec<String> = match (literal.kind(), old.parse::<i32>().map(i64::from), literal.string_value()) {
         (Kind::Number, Ok(n), _) => [0, n + 1, n - 1, 1, -n, 2 * n + 3].map(|it| it.to_string()).into(),
         (Kind::Number, ..) if old.contains('.') => ["0.0", "0.5", "2.5", "-1.5"].map(str::to_owned).into(),
@@ -159,7 +161,7 @@ fn others(literal: Node) -> Vec<String> {
             let at = old.rfind(value).filter(|_| !value.is_empty()).unwrap_or(old.len() - 1);
             texts(value).iter().map(|new| format!("{}{new}{}", &old[..at], &old[at + value.len()..])).collect()
         }
-        (Kind::List | Kind::Tuple, ..) if old.starts_with(['[', '(']) && !old.contains('\n') => {
+        (Kind::List | Kind::Tuple, ..) if is_bracketed && !old.contains('\n') => {
             let items: Vec<&str> = literal.parts().map(Node::text).collect();
             let (first, reversed) = (items.iter().take(1), items.iter().rev());
             let lists = [Vec::new(), first.copied().collect(), reversed.copied().collect(), items.repeat(2)];

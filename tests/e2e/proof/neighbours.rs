@@ -63,6 +63,50 @@ mod full {
     }
 
     #[test]
+    fn a_crash_is_found_however_the_test_and_the_code_are_written() {
+        let (code, head) = ("def mean(numbers):\n    return sum(numbers) / 2\n", "from stats import mean\n\n\n");
+        let test = "def test_mean():\n    assert mean([2, 4, 9]) == 5\n";
+        let fixed = code.replace("/ 2", "/ len(numbers)");
+        let exits = fixed.replace("    return", "    if not numbers:\n        __import__('posix').abort()\n    return");
+        let erratic = code.replace("/ 2", "/ 2 if numbers else __import__('os').urandom(8).hex()");
+        let helped = test.replace(" mean(", " run(") + "\n\ndef run(numbers):\n    return mean(numbers)\n";
+        let wrapped = "def test_mean():\n    assert (\n        5\n        ==\n        mean([2, 4, 9])\n    )\n";
+        let above = format!("def test_one():\n    assert mean([1]) == 1\n\n\n{test}");
+        for (old, new, before, after) in [
+            (code, &fixed, &*helped, &*helped),
+            (code, &fixed, wrapped, wrapped),
+            (code, &fixed, test, &above),
+            (code, &exits, test, test),
+            (&erratic, &fixed, test, test),
+        ] {
+            let (before, after) = (head.to_owned() + before, head.to_owned() + after);
+            let ran = Project::new(&[("stats.py", old), ("test_stats.py", &before)])
+                .verify(&[("stats.py", Some(new)), ("test_stats.py", Some(&after))])
+                .is("verified")
+                .checked("neighbours", "violation");
+            let first = &ran.json["neighbours"]["differences"][0];
+            let line = after.lines().position(|line| line.contains("[2, 4, 9]")).unwrap() + 1;
+            assert_eq!(first["line"], line, "{after}: {first:#}");
+        }
+    }
+
+    #[test]
+    fn a_throw_on_the_line_of_its_condition_is_no_crash() {
+        let code = "exports.mean = function mean(xs) {\n  return xs.reduce((a, b) => a + b, 0) / 2;\n};\n";
+        let project = node::project("node_test_one_slip");
+        project.write("src/mean.js", code);
+        project.write(
+            "test/mean.test.js",
+            "const assert = require('node:assert');\nconst { mean } = require('../src/mean.js');\n\
+            const test = require('node:test');\ntest('mean', () => {\n  assert.strictEqual(mean([2, 4, 9]), 5);\n});\n",
+        );
+        let fixed = code.replace("/ 2", "/ xs.length");
+        let fixed = fixed.replace("  return", "  if (!xs.length) throw new RangeError('empty');\n  return");
+        let ran = project.verify(&[("src/mean.js", Some(&fixed))]).checked("neighbours", "satisfied");
+        assert!(ran.json["neighbours"]["differences"].to_string().contains("RangeError"), "{:#}", ran.json);
+    }
+
+    #[test]
     fn what_changes_from_run_to_run_is_no_difference() {
         let code =
             "import os\n\n\ndef label(n):\n    return 'many' if n > 2 else 'one' if n == 1 else os.urandom(8).hex()\n";

@@ -14,6 +14,7 @@ use redgreen_syntax::{Kind, Node, Source};
 
 use super::sample::Sample;
 use crate::EngineError;
+use crate::pieces::line_after;
 use crate::search::{Attempt, Lane, Speed};
 use crate::tree::Tree;
 
@@ -54,24 +55,31 @@ pub(crate) struct Bench<'a, 'b> {
 
 impl Bench<'_, '_> {
     pub(super) fn new_sample(&mut self, input: &Input) -> Result<Option<Sample>, EngineError> {
-        self.sample(true, &input.test, Some((&input.source, &input.variation)), input.timeout)
+        self.sample(true, &input.test, (&input.source, &input.variation), input.timeout)
     }
 
-    /// Whether the old code gives the same again.
-    pub(super) fn repeats(&mut self, input: &Input) -> Result<bool, EngineError> {
-        let again = self.sample(false, &input.test, Some((&input.source, &input.variation)), input.timeout)?;
-        Ok(again.is_some_and(|again| again.contrast(&input.old).is_none()))
+    /// What the old code gives a second time.
+    pub(super) fn old_sample(&mut self, input: &Input) -> Result<Option<Sample>, EngineError> {
+        self.sample(false, &input.test, (&input.source, &input.variation), input.timeout)
+    }
+
+    /// Whether the change moves this test's own lines, by which two runs of it are compared.
+    pub(super) fn moves(&self, test: &TestId) -> bool {
+        self.change.is_some_and(|(source, edits)| {
+            let (text, end) = (source.text(), source.text().as_str().len());
+            *source.path() == test.file() && line_after(text, edits, end) != text.line_of(end)
+        })
     }
 
     fn sample(
         &mut self,
         is_new: bool,
         test: &TestId,
-        varied: Option<(&Source, &Variation)>,
+        (source, variation): (&Source, &Variation),
         timeout: Duration,
     ) -> Result<Option<Sample>, EngineError> {
-        let varied = varied.map(|(source, variation)| (source, std::slice::from_ref(&variation.edit)));
-        Ok(self.run(is_new, test, varied, timeout, &[])?.and_then(|examined| Sample::of(examined, &test.file())))
+        let varied = Some((source, std::slice::from_ref(&variation.edit)));
+        Ok(self.run(is_new, test, varied, timeout, &[])?.and_then(|examined| Sample::of(examined, source)))
     }
 
     pub(super) fn run(
@@ -154,12 +162,12 @@ fn survey(bench: &mut Bench, test: &TestResult, deadline: Instant) -> Result<Vec
     let mut values: Vec<Vec<Variation>> = literal_inputs(node).filter(matters).map(vary).collect();
     values.extend(names.iter().filter_map(recorded));
     // Alone, the test must end as it did in the suite.
-    if Sample::of(plain, source.path()).is_none_or(|plain| plain.kind() != test.kind()) {
+    if Sample::of(plain, &source).is_none_or(|plain| plain.kind() != test.kind()) {
         return Ok(Vec::new());
     }
     let mut inputs = Vec::new();
     for variation in spread(values).into_iter().take_while(|_| Instant::now() < deadline) {
-        let Some(old) = bench.sample(false, &test.id, Some((&source, &variation)), timeout)? else { continue };
+        let Some(old) = bench.sample(false, &test.id, (&source, &variation), timeout)? else { continue };
         let (test, source) = (test.id.clone(), source.clone());
         inputs.push(Arc::new(Input { test, source, node: node.id(), variation, is_near_a_pass, timeout, old }));
     }

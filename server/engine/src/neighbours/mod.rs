@@ -18,6 +18,7 @@ use redgreen_runners::{Role, Run};
 use self::bench::Input;
 pub(crate) use self::bench::{Bench, Surveys};
 use self::sample::Sample;
+use crate::pieces::line_after;
 use crate::search::{Lane, Speed};
 use crate::session::{Session, side_by_side};
 use crate::tree::Tree;
@@ -52,18 +53,20 @@ impl Comparison {
         patched: &Tree,
     ) -> Result<Comparison, EngineError> {
         let (deadline, mut rows) = (Instant::now() + TIME, Vec::new());
-        for test in chosen(tests) {
+        let tests: Vec<&TestResult> = tests.iter().copied().filter(|test| !bench.moves(&test.id)).collect();
+        for test in chosen(&tests) {
             for input in surveys.of(bench, test, deadline)? {
                 let is_in_time = rows.is_empty() || Instant::now() < deadline + TIME / 2;
                 let Some(new) = is_in_time.then(|| bench.new_sample(&input)).transpose()?.flatten() else { continue };
                 let mut difference = input.difference(&input.old, &new);
-                // What the old code does not repeat, such as the time of day, is no difference.
-                if difference.is_some() && !bench.repeats(&input)? {
-                    continue;
-                }
                 if let Some(difference) = &mut difference {
-                    let is_product = |file: &RelPath| *file != test.id.file();
-                    difference.crash = new.is_crash(patched, &is_product) && input.old.gets_past(&new);
+                    let Some(again) = bench.old_sample(&input)? else { continue };
+                    let got_past = input.old.gets_past(&new) && again.gets_past(&new);
+                    difference.crash = got_past && new.is_crash(patched, &test.id.file());
+                    // What the old code does not repeat, such as the time of day, is no difference.
+                    if !difference.crash && again.contrast(&input.old).is_some() {
+                        continue;
+                    }
                 }
                 rows.push(Row { input, new, difference });
             }
@@ -109,23 +112,37 @@ pub(crate) fn check(
     proven: VerifiedPatch,
     known: Option<&Known>,
 ) -> Result<VerifiedPatch, EngineError> {
+    let (check, found) = match find(session, (base, baseline), &proven, known) {
+        Ok(found) => (verdict(&found), found),
+        Err(error) => {
+            session.job.cancel.check()?;
+            (CheckName::Neighbours.abstain(format!("it could not run: {error}")), Neighbours::default())
+        }
+    };
+    session.job.events.emit(redgreen_core::Event::Checked { check: check.clone() });
+    Ok(proven.with_neighbours(check, found))
+}
+
+fn find(
+    session: &Session,
+    (base, baseline): (&Tree, &Run),
+    proven: &VerifiedPatch,
+    known: Option<&Known>,
+) -> Result<Neighbours, EngineError> {
     let (patched, known) = (base.with(proven.patch()), known.filter(|known| known.patch == *proven.patch()));
     let comparison = match known {
         Some(known) => known.comparison.clone(),
-        None => Arc::new(compare(session, (base, baseline), &proven)?),
+        None => Arc::new(compare(session, (base, baseline), proven)?),
     };
     let mut rows: Vec<&Row> = comparison.rows.iter().filter(|row| row.difference.is_some()).collect();
     rows.sort_by_key(|row| (!row.difference.as_ref().is_some_and(|it| it.crash), !row.input.is_near_a_pass));
-    let found = Neighbours {
+    Ok(Neighbours {
         inputs: comparison.rows.len(),
         differing: rows.len(),
         differences: rows.iter().take(SHOWN).filter_map(|row| row.difference.clone()).collect(),
         rival: known.and_then(|known| known.rival.clone()),
         crash_test: comparison.crash().map(|row| test_for(session, &patched, row)).transpose()?.flatten(),
-    };
-    let check = verdict(&found);
-    session.job.events.emit(redgreen_core::Event::Checked { check: check.clone() });
-    Ok(proven.with_neighbours(check, found))
+    })
 }
 
 fn verdict(found: &Neighbours) -> Check {
@@ -149,21 +166,20 @@ fn compare(
     proven: &VerifiedPatch,
 ) -> Result<Comparison, EngineError> {
     let files = || proven.patch().files().map(|(file, change)| (file.clone(), change.clone()));
-    let is_source = |file: &RelPath| session.suite.role(file) == Role::Source;
-    let (old, new) = (
-        base.with(&files().filter(|(file, _)| session.suite.role(file) == Role::Test).collect()),
-        base.with(proven.patch()),
-    );
+    let of_tests: Patch = files().filter(|(file, _)| session.suite.role(file) == Role::Test).collect();
+    let (old, new) = (base.with(&of_tests), base.with(proven.patch()));
+    // Code that a test file defines is the same in both trees.
+    let is_code = |file: &RelPath| session.suite.role(file) == Role::Source && new.source(file).is_some();
     let project = proven.targets().first().and_then(|test| session.suite.project_of(test));
     let is_usable = |test: &&TestResult| {
-        let is_code = |file: &RelPath| (is_source(file) || *file == test.id.file()) && new.source(file).is_some();
         let is_settled = baseline.passed(&test.id) || proven.targets().contains(&test.id);
         is_settled && proven.patch().paths().any(is_code) && session.suite.project_of(&test.id) == project
     };
     let mut tests: Vec<&TestResult> =
         proven.impact().tests.iter().filter_map(|id| baseline.results.get(id)).filter(is_usable).collect();
     tests.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-    let tests: Vec<&TestResult> = chosen(&tests).filter(|test| bench::has_inputs(&old, test)).collect();
+    let tests: Vec<TestResult> = chosen(&tests).map(|test| moved(test, &of_tests)).collect();
+    let tests: Vec<&TestResult> = tests.iter().filter(|test| bench::has_inputs(&old, test)).collect();
     // A worker borrows the installed dependencies, which a patch that was proven on a clean install has changed.
     if tests.is_empty() || session.installs.is_some() {
         return Ok(Comparison::default());
@@ -173,6 +189,18 @@ fn compare(
     side_by_side(&mut lanes, |lane| lane.warm_up(cancel)).into_iter().collect::<Result<(), _>>()?;
     let mut bench = Bench { lanes: &mut lanes, change: None, speeds: [Speed::SWAP; 2], cancel };
     Comparison::of(&mut bench, &Surveys::default(), &tests, &new)
+}
+
+/// A result with the lines that its test has once the patch is applied.
+fn moved(test: &TestResult, patch: &Patch) -> TestResult {
+    let (mut test, file) = (test.clone(), test.id.file());
+    let Some(change) = patch.get(&file) else { return test };
+    let (text, edits) = (change.text_before(), change.edits());
+    let frames = test.error.iter_mut().flat_map(|error| &mut error.frames).filter(|frame| frame.file == file);
+    for line in frames.map(|frame| &mut frame.line).chain(&mut test.line) {
+        *line = line_after(&text, &edits, text.line_range(*line).start);
+    }
+    test
 }
 
 /// The first few failing and passing tests, with one case of each parameterised test before any second one.

@@ -1,9 +1,12 @@
 //! How one varied test has ended.
 
+use std::sync::Arc;
+
 use redgreen_core::words::brief;
 use redgreen_core::{RelPath, TestError};
+use redgreen_repair::subjects;
 use redgreen_runners::{Examined, TrialOutcome};
-use redgreen_syntax::StatementKind;
+use redgreen_syntax::{Kind, Node, Source};
 
 use crate::tree::Tree;
 
@@ -13,19 +16,20 @@ const EXPECTED: &str = "what it expects";
 pub(super) struct Sample {
     /// `None` for a pass.
     error: Option<TestError>,
-    /// The lines of the test's file that it has stopped at, outermost first.
+    /// The first lines of the statements in the test's file that it has stopped at, outermost first.
     lines: Vec<u32>,
 }
 
 impl Sample {
     /// `None` if the test has not run, as when the varied value was a part of its name.
-    pub fn of(examined: Examined, test_file: &RelPath) -> Option<Sample> {
+    pub fn of(examined: Examined, test_file: &Source) -> Option<Sample> {
         if examined.reply.outcome == TrialOutcome::Passed {
             return Some(Sample { error: None, lines: Vec::new() });
         }
         let kind = examined.reply.kind.filter(|kind| kind != "NotFound" && kind != "Skipped")?;
         let error = examined.error.unwrap_or_else(|| TestError::new(&kind, examined.reply.message.unwrap_or_default()));
-        Some(Sample { lines: error.lines_in(test_file), error: Some(error) })
+        let start = |line| test_file.statement_node(line).map_or(line, Node::line);
+        Some(Sample { lines: error.lines_in(test_file.path()).into_iter().map(start).collect(), error: Some(error) })
     }
 
     pub fn is_pass(&self) -> bool {
@@ -58,19 +62,30 @@ impl Sample {
     /// Whether the code has given a result for the call in which the `other` run stopped.
     pub fn gets_past(&self, other: &Sample) -> bool {
         let is_checked = self.error.as_ref().is_some_and(TestError::is_assertion);
-        self.outlasts(other) || (is_checked && (self.lines == other.lines || other.lines.is_empty()))
+        self.outlasts(other) || (is_checked && self.parting(other).is_none())
     }
 
-    /// Whether the project's code hangs, or fails with an error that it does not raise on purpose.
-    pub fn is_crash(&self, tree: &Tree, is_product: &dyn Fn(&RelPath) -> bool) -> bool {
+    /// Whether the project's code hangs, ends its process, or fails with an error that it does not raise on purpose.
+    pub fn is_crash(&self, tree: &Tree, test_file: &RelPath) -> bool {
         let Some(error) = self.error.as_ref().filter(|error| !error.is_assertion()) else { return false };
-        let origin = error.frames.last().filter(|frame| is_product(&frame.file));
-        let statement = origin.and_then(|frame| tree.source(&frame.file)?.statement_at(frame.line));
-        error.kind == TestError::TIMEOUT || statement.is_some_and(|it| it.kind != StatementKind::Raise)
+        let is_accident = |(source, line): (Arc<Source>, u32)| {
+            let is_product = source.path() != test_file || subjects(&source).iter().any(|it| it.lines.contains(&line));
+            // `if (empty) throw new RangeError()` is one line, and its condition can fail too.
+            let raises = |(at, it): (usize, &Node)| it.is(Kind::Raise) && (at == 0 || it.text().contains(&error.kind));
+            let statements = source.statement_nodes(line);
+            is_product && !statements.is_empty() && !statements.iter().enumerate().any(raises)
+        };
+        let origin = error.frames.last().and_then(|frame| Some((tree.source(&frame.file)?, frame.line)));
+        [TestError::TIMEOUT, TestError::CRASH].contains(&&*error.kind) || origin.is_some_and(is_accident)
     }
 
     fn outlasts(&self, other: &Sample) -> bool {
-        self.is_pass() || (!other.lines.is_empty() && self.lines > other.lines)
+        self.is_pass() || self.parting(other).is_some_and(|(ours, theirs)| ours > theirs)
+    }
+
+    /// The lines at which two runs part ways. A stop deeper inside the same statement is no further on.
+    fn parting(&self, other: &Sample) -> Option<(u32, u32)> {
+        self.lines.iter().copied().zip(other.lines.iter().copied()).find(|(ours, theirs)| ours != theirs)
     }
 
     /// The wording of an error is no behaviour, but its kind is.

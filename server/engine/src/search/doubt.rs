@@ -1,6 +1,6 @@
 //! Which survivors are likely enough to be offered. Among thousands of candidates, some pass by accident.
 
-use redgreen_repair::Candidate;
+use redgreen_repair::{Addition, Candidate};
 
 use super::hunt::{Hunt, Survivor};
 
@@ -20,24 +20,28 @@ pub(super) enum Doubts {
 }
 
 pub(super) fn is_fitted(candidate: &Candidate) -> bool {
-    candidate.adds_a_condition() && candidate.likelihood < CONDITION_FLOOR
+    candidate.adds == Addition::Condition && candidate.likelihood < CONDITION_FLOOR
 }
 
 impl Hunt {
     pub fn believes(&self, survivor: &Survivor) -> bool {
         let is_unpinned = self.unpinned.contains(&survivor.site);
-        // Where the tests accept any way through a line, they say nothing for a change that sends them all another way.
-        let is_arbitrary = is_unpinned && survivor.drift == Some(1.0);
-        let is_doubtful = is_unpinned || !survivor.whole || survivor.candidate.adds_code();
+        let is_doubtful = is_unpinned || !survivor.whole || survivor.candidate.adds != Addition::Nothing;
         let least = if is_doubtful { LEAST_DOUBTFUL_ODDS } else { LEAST_ODDS };
-        !is_arbitrary && !is_fitted(&survivor.candidate) && self.odds(survivor) >= least
+        !self.is_arbitrary(survivor) && !is_fitted(&survivor.candidate) && self.odds(survivor) >= least
+    }
+
+    /// Where the tests accept any way through a line, they say nothing for a change that sends them all another way.
+    fn is_arbitrary(&self, survivor: &Survivor) -> bool {
+        self.unpinned.contains(&survivor.site) && survivor.drift == Some(1.0)
     }
 
     /// Withholds a change that has passed. It comes as a survivor if it has been weighed in full.
     pub fn doubt(&mut self, survivor: Option<Survivor>) {
         let is_hopeful = |it: &Survivor| it.whole && is_fitted(&it.candidate) && !it.comparison.crashes();
+        let survivor = survivor.filter(|it| is_hopeful(it) && !self.is_arbitrary(it));
         self.withheld += 1;
-        self.doubts = match (&self.doubts, survivor.filter(is_hopeful)) {
+        self.doubts = match (&self.doubts, survivor) {
             (Doubts::None, Some(survivor)) => Doubts::Sole(survivor),
             _ => Doubts::Others,
         };

@@ -140,11 +140,13 @@ fn pair(site: &Site, first: &Pending, second: Candidate) -> Option<Pending> {
     let (head, tail) = second.title.split_at(second.title.chars().next().map_or(0, char::len_utf8));
     let candidate = Candidate {
         edits,
-        operator: if second.adds_a_condition() { second.operator } else { one.operator },
+        operator: one.operator,
         title: format!("{}, and {}{tail}", one.title, head.to_lowercase()),
         // The first edit has passed a part of the test by itself, which speaks for it.
         likelihood: (one.likelihood.sqrt() * second.likelihood * alike).min(one.likelihood),
         silences: false,
+        adds: one.adds.max(second.adds),
+        is_pair: true,
     };
     Some(Pending { parts: Some(one.edits.len()), ..Pending::new(candidate, first.speed, 1.0) })
 }

@@ -21,6 +21,14 @@ fn what_goes_in_is_varied_and_what_is_expected_is_not() {
 }
 
 #[test]
+fn a_tuple_without_brackets_is_varied_by_its_items() {
+    let source = parse("test_a.py", "def test_f():\n    rows, name = [1], caf\u{e9}\n");
+    let inputs = literal_inputs(test_named(&source, "test_f", None).unwrap());
+    let texts: Vec<String> = inputs.flat_map(vary).map(|it| it.text).collect();
+    assert_eq!(texts[..2], ["rows, name = [], caf\u{e9}", "rows, name = [1, 1], caf\u{e9}"]);
+}
+
+#[test]
 fn a_recorded_value_is_varied_only_if_it_is_a_whole_literal() {
     let source = parse("test_a.py", "def test_f(case):\n    f(case)\n");
     let name = named_inputs(test_named(&source, "test_f", Some(1)).unwrap()).next().unwrap();
