@@ -6,8 +6,10 @@ if [ -n "$FULL" ]; then
   conda_install ollama 'ollama=0.24.0=cpu*'
   conda_install llama.cpp 'llama.cpp=9222=cpu*'
   [ -f "$TOOLS/smollm2/.complete" ] || {
-    "$TOOLS/model-sdks/bin/hf" download --quiet --local-dir "$TOOLS/smollm2" HuggingFaceTB/SmolLM2-135M-Instruct \
-      config.json generation_config.json model.safetensors special_tokens_map.json tokenizer.json tokenizer_config.json
+    # One at a time: for several, the client lists the repository, which not every mirror of the hub does.
+    for file in config.json generation_config.json model.safetensors special_tokens_map.json tokenizer{,_config}.json; do
+      "$TOOLS/model-sdks/bin/hf" download --quiet --local-dir "$TOOLS/smollm2" HuggingFaceTB/SmolLM2-135M-Instruct "$file"
+    done
     touch "$TOOLS/smollm2/.complete"
   }
 fi
