@@ -117,7 +117,7 @@ mod full {
             [&totals["funnel"]["exact"], &totals["offered"], &totals["correct"], &totals["first"]],
             [3, 3, 2, 3]
         );
-        assert!(code == 1 && text.contains("fee(7, 1) == 23' gives 9"), "{text}");
+        assert!(code == 1 && text.contains("'fee(7, 0)' gives 2, and with the upstream fix 0"), "{text}");
         assert_eq!(lab(&project, &["clean"]).0, 0);
         assert_eq!(lab(&project, &["run", "--target", "same"]).0, 0);
         assert!(!project.root.join("target/lab/trees/same").exists(), "a target that is done is not prepared again");
