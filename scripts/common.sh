@@ -15,7 +15,7 @@ apt_install() {
   local root=()
   command -v apt-get >/dev/null || return 1
   [ "$(id -u)" = 0 ] || root=(sudo)
-  "${root[@]}" apt-get update -qq && "${root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@"
+  "${root[@]}" apt-get update -qq && "${root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@"
 }
 
 # conda_install FOLDER SPEC...: installs from conda-forge into .tools/FOLDER, once.

@@ -1,6 +1,6 @@
 # The other sandboxes, a real database for the services, and what checks the macOS build.
 if [ -n "$FULL" ]; then
-  command -v podman >/dev/null || apt_install --no-install-recommends podman runc
+  command -v podman >/dev/null || apt_install podman runc
   command -v newuidmap >/dev/null || apt_install uidmap
   [ -x /usr/bin/bwrap ] || apt_install bubblewrap
   conda_install postgresql postgresql
