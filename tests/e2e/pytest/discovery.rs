@@ -88,3 +88,13 @@ fn a_file_is_source_test_or_settings() {
         }
     }
 }
+
+#[test]
+fn a_file_that_is_named_outright_and_holds_tests_is_a_test() {
+    let project = laid_out("tests.py checks.py unnamed.py test_a.py");
+    project.write("pytest.ini", "[pytest]\naddopts = --doctest-modules ./tests.py checks.py::test_it lib.py\n");
+    project.write("lib.py", "def total(): pass\n");
+    let suite = project.suite();
+    let roles = ["tests.py", "checks.py", "lib.py", "unnamed.py"].map(|file| suite.role(&RelPath::new(file).unwrap()));
+    assert_eq!(roles, [Role::Test, Role::Test, Role::Source, Role::Source]);
+}

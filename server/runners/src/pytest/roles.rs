@@ -66,7 +66,7 @@ pub(super) struct Roles {
     doctest_files: Patterns,
     /// Files and folders that are named like tests and are not.
     shipped: BTreeSet<RelPath>,
-    /// Folders that are not named like tests and are.
+    /// Files and folders that are not named like tests and are.
     suites: BTreeSet<RelPath>,
 }
 
@@ -76,15 +76,18 @@ impl Roles {
         let options: Vec<&str> =
             config.words("addopts").iter().chain(args).flat_map(|word| word.splitn(2, '=')).collect();
         let globs = options.windows(2).filter(|pair| pair[0] == "--doctest-glob").map(|pair| pair[1]);
-        // A text file that is named outright is a doctest too.
+        // Pytest collects a file that is named outright, whatever it is called: a text file as a doctest.
         let named = config.words("testpaths").iter().map(String::as_str).chain(options.iter().copied());
-        let named = named.filter(|path| path.ends_with(".rst") || path.ends_with(".txt"));
+        let texts = named.clone().filter(|path| path.ends_with(".rst") || path.ends_with(".txt"));
+        let modules = named.filter_map(|word| project.dir.join(word.split("::").next()?).ok()).filter(|file| {
+            file.extension() == Some("py") && context.text(file).is_some_and(|text| defines_tests(&text))
+        });
         let mut roles = Roles {
             dir: project.dir.clone(),
             tests: Patterns::of_tests(Some(&config)),
-            doctest_files: Patterns::new(globs.chain(named)),
+            doctest_files: Patterns::new(globs.chain(texts)),
             shipped: BTreeSet::new(),
-            suites: BTreeSet::new(),
+            suites: modules.collect(),
         };
 
         let is_package = |dir: &RelPath| dir.join("__init__.py").is_ok_and(|file| context.mirror.has(&file));
@@ -135,6 +138,7 @@ impl Roles {
                 && (self.suites.contains(&folder) || (is_named_so && !self.shipped.contains(&folder)))
         };
         let is_test = (name.ends_with(".py") && self.tests.matches(file) && !self.shipped.contains(file))
+            || self.suites.contains(file)
             || self.doctest_files.matches(file)
             || file.folders().any(is_suite);
         if (is_near && name == "conftest.py") || (file.is_within(&self.dir) && is_test) {
