@@ -8,6 +8,7 @@ mod guard;
 mod hunt;
 mod lane;
 mod pairs;
+mod replays;
 mod steps;
 mod weigh;
 

@@ -15,6 +15,7 @@ use redgreen_syntax::Source;
 use super::Shared;
 use super::hunt::{Calibration, Hunt, Opened, Pending, SLOW, Trust, Work};
 use super::lane::{Attempt, Lane, Speed};
+use super::replays::Replays;
 use crate::EngineError;
 use crate::locate::{Site, Support};
 
@@ -64,16 +65,13 @@ impl Steps<'_, '_> {
         let first = self.first_failure(hunt);
         let hangs = first.kind() == TestError::TIMEOUT;
         let limit = if hangs { LONG / 4 } else { patience(first) };
+        let (tests, mut replays) = (std::slice::from_ref(&first.id), Replays::default());
         for speed in std::iter::successors(Some(fastest), |speed| speed.slower()) {
-            let tests = std::slice::from_ref(&first.id);
             // State that a test leaves behind shows only when it runs again.
-            if speed == Speed::SWAP && !fails_like(&self.attempt(None, tests, speed, limit, &[])?, first) {
-                continue;
-            }
-            let started = Instant::now();
-            let unpatched = self.attempt(None, tests, speed, limit, &[])?;
-            if fails_like(&unpatched, first) {
-                let timeout = if hangs { SHORT } else { SHORT.max(started.elapsed() * 5) };
+            let least = if speed == Speed::SWAP { 2 } else { 1 };
+            let replay = || self.attempt(None, tests, speed, limit, &[]);
+            if let Some((unpatched, took)) = replays.steady(least, |reply| fails_like(reply, first), replay)? {
+                let timeout = if hangs { SHORT } else { SHORT.max(took * 5) };
                 self.with(hunt, |hunt| {
                     hunt.trust = Trust::Calibrated(Arc::new(Calibration { speed, unpatched, timeout }))
                 });
