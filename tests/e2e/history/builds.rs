@@ -34,6 +34,13 @@ fn python_gets_its_syntax_imports_and_names_mended() {
 }
 
 #[test]
+fn a_misspelt_module_becomes_the_one_that_the_file_uses() {
+    let code = "import ssy\n\n\ndef leave():\n    sys.exit()\n";
+    let project = Project::new(&[("m.py", code), ("test_m.py", "import m\n\n\ndef test_it():\n    assert m.leave\n")]);
+    mended(&project, &[], &["import sys"]);
+}
+
+#[test]
 fn a_package_is_not_installed_without_consent_and_a_bad_log_is_refused() {
     let project = Project::new(&[("requirements.txt", "sixx\n"), ("test_a.py", "def test_a():\n    assert True\n")]);
     let text = "ERROR: Could not find a version that satisfies the requirement sixx (from versions: none)";
@@ -73,6 +80,15 @@ mod full {
             ("bill.test.js", TEST),
         ];
         mended(&script("node", r#"{"type": "module", "scripts": {"test": "node --test"}}"#, &files), &[], &BILLED);
+    }
+
+    #[test]
+    fn a_misspelt_built_in_module_is_mended() {
+        let code = "const path = require('node:ptah');\nexports.under = (name) => path.join('a', name);\n";
+        let test =
+            "require('node:test')('under', () => require('node:assert').equal(require('./a').under('b'), 'a/b'));\n";
+        let project = script("node", r#"{"scripts": {"test": "node --test"}}"#, &[("a.js", code), ("a.test.js", test)]);
+        mended(&project, &[], &["const path = require('node:path');"]);
     }
 
     #[test]

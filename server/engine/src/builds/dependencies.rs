@@ -43,7 +43,7 @@ pub(super) fn is_about_a_package(session: &Session, symptom: &Symptom) -> bool {
         Family::of(file) == Some(Family::Python) && file.parts().any(|part| part.trim_end_matches(".py") == top)
     };
     match symptom.fault {
-        Fault::Module => !top.is_empty() && !session.mirror.files().iter().any(is_own),
+        Fault::Module => !top.is_empty() && !top.starts_with("node:") && !session.mirror.files().iter().any(is_own),
         fault => matches!(fault, Fault::Package | Fault::Lock),
     }
 }

@@ -140,6 +140,8 @@ impl<'a> Project<'a> {
         let spelt =
             near(bare, known.filter(|name| !name.starts_with('.'))).into_iter().map(|name| format!("{scheme}{name}"));
         modules.splice(0..0, spelt.filter(|_| !wrong.starts_with('.')));
+        // No test may run the code that uses it, and then any module that exists would pass.
+        modules.sort_by_cached_key(|module| !source.root().walk().any(|it| it.is(Kind::Name) && it.text() == module));
 
         let remedy = |module: String| {
             let mut edits = vec![Edit::new(import.module_at.clone(), &module)];

@@ -38,7 +38,7 @@ pub(super) struct Symptom {
 
 /// The first that matches a line counts. Its first group is the name.
 #[rustfmt::skip]
-const PATTERNS: [(Fault, &str); 19] = [
+const PATTERNS: [(Fault, &str); 20] = [
     (Fault::Package, r"No matching version found for (@?[^@\s]+)@"),
     (Fault::Package, r"'(@?[^@\s']+)@[^']*' is not in (?:this|the npm) registry"),
     (Fault::Package, r"satisfies the requirement ([\w.-]+).*\(from versions: ([^)]*)\)"),
@@ -47,6 +47,7 @@ const PATTERNS: [(Fault, &str); 19] = [
     (Fault::Lock, r"can only install packages when your package.json and (package-lock.json)"),
     (Fault::Module, r"No module named '([\w.]+)'"),
     (Fault::Module, r#"(?:Cannot find (?:module|package)|Failed to resolve import) ['"]([^'"]+)['"]"#),
+    (Fault::Module, r"No such built-in module: (node:[\w/]+)"),
     (Fault::Module, r"Failed to load url (\S+)"),
     (Fault::Name, r"package ([A-Z]\w*) does not exist"),
     (Fault::Module, r"package ([\w.]+) does not exist"),
@@ -68,7 +69,7 @@ static FAULTS: LazyLock<Vec<(Fault, Regex)>> =
     LazyLock::new(|| PATTERNS.iter().map(|(fault, pattern)| (*fault, compile(pattern))).collect());
 /// Spares most lines of a long log the patterns above.
 static TELLING: LazyLock<Regex> =
-    LazyLock::new(|| compile(r"(?i-u)\.(?:py|java|[cm]?[jt]sx?)\b|err|not |no m|symbol:|fail|named|TS[0-9]"));
+    LazyLock::new(|| compile(r"(?i-u)\.(?:py|java|[cm]?[jt]sx?)\b|err|not |no m|no such|symbol:|fail|named|TS[0-9]"));
 static PLACE: LazyLock<Regex> =
     LazyLock::new(|| compile(r#"([^"'():\t]+\.(?:py|java|[cm]?[jt]sx?))(?:", line |:\[?|\(|, line )([0-9]+)"#));
 static COLOURS: LazyLock<Regex> = LazyLock::new(|| compile(r"(?:\x1b|\^\[)\[[0-9;?]*[A-Za-z]"));
@@ -149,6 +150,7 @@ mod tests {
         for (log, want) in [
             ("  File \"/ci/src/a b.py\", line 3\nNameError: name 'mth' is not defined", "Name mth src/a b.py:3"),
             ("E   ModuleNotFoundError: No module named 'a.b'", "Module a.b "),
+            ("No such built-in module: node:fs/pormises", "Module node:fs/pormises "),
             ("[ERROR] /ci/src/A.java:[7,5] cannot find symbol\n  symbol:   class Map", "Name Map src/A.java:7"),
             ("D:\\ci\\src\\A.java:9: error: ';' expected", "Syntax ' expected src/A.java:9"),
             ("a.ts(4,10): error TS2552: Cannot find name 'totl'. Did you mean 'total'?", "Name totl a.ts:4"),
