@@ -137,21 +137,35 @@ fn misspelt_import(node: Node) -> Option<Edit> {
 
 fn sure_failure(node: Node) -> Option<Edit> {
     let function = node.walk().find(|it| it.is(Kind::Function) && redgreen_repair::is_test(node))?;
-    redgreen_repair::canary(node.source(), function.body()?.first_part()?.line())
+    let (source, first) = (node.source(), function.body().filter(|body| body.is(Kind::Block))?.first_part()?);
+    // A callback has no name, and a canary needs one.
+    let in_callback = || Edit::new(first.start()..first.start(), format!("{}; ", canary_text(source)));
+    redgreen_repair::canary(source, first.line()).or_else(|| source.language().rules.braces.then(in_callback))
+}
+
+fn canary_text(source: &Source) -> String {
+    source.language().idioms.canary.replace("{message}", "\"redgreen canary\"")
 }
 
 fn by_chance(source: &Source, failure: &Edit) -> Edit {
-    let canary = source.language().idioms.canary.replace("{message}", "\"redgreen canary\"");
     let chance = match source.language().rules.braces {
         true => "if (Math.random() < 0.5) throw new Error(\"by chance\")",
         false => "assert __import__(\"os\").urandom(1)[0] < 128",
     };
-    Edit::new(failure.range.clone(), failure.text.replace(&canary, chance))
+    Edit::new(failure.range.clone(), failure.text.replace(&canary_text(source), chance))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_callback_is_made_flaky() {
+        let text = "test('adds', async (t) => {\n  t.plan(1)\n})\n";
+        let source = Source::parse(RelPath::new("a.test.js").unwrap(), text.into()).unwrap();
+        let edit = by_chance(&source, &source.root().walk().find_map(sure_failure).unwrap());
+        assert!(apply_edits(text, &[edit]).unwrap().contains("0.5) throw new Error(\"by chance\"); t.plan(1)"));
+    }
 
     #[test]
     fn each_mistake_is_made_in_each_language() {
