@@ -149,7 +149,7 @@ pub fn is_tested(node: Node) -> bool {
 }
 
 /// Parentheses that belong to a statement, as those of `if (a)`.
-fn is_syntax(paren: Node) -> bool {
+pub fn is_syntax(paren: Node) -> bool {
     paren.source().language().rules.braces && paren.parent().is_some_and(|up| up.is_statement() && up.body().is_some())
 }
 

@@ -2,7 +2,7 @@
 
 use redgreen_syntax::{Kind, Node, Role, Sort};
 
-use crate::expr::{Expr, is_comparison, is_logic, is_negation, is_tested};
+use crate::expr::{Expr, is_comparison, is_logic, is_negation, is_syntax, is_tested};
 use crate::offers::{Change, Offers};
 use crate::site::{Site, is_discarded};
 
@@ -23,17 +23,18 @@ pub fn propose(site: &Site, offers: &mut Offers) {
             narrow_negation(site, node, operand, offers);
         } else if is_inverted || node.role() == Role::Object {
             continue;
-        } else if (is_tested(node) || ty.sort == Sort::Boolean || is_clause(node))
+        } else if (is_tested(node) || ty.sort == Sort::Boolean || is_clause(site, node))
             && (!is_comparison(node.op()) || node.op() == "instanceof" || node.parts().count() > 2)
         {
+            let idle = idle_parentheses(node).filter(|_| is_logic(node.op()));
             let rate = if is_logic(node.op()) {
-                0.1
+                if idle.is_some() { 1.5 } else { 0.1 }
             } else if is_tested(node) {
                 0.7
             } else {
                 0.3
             };
-            offers.offer(rate, || Some(Change::replacing(node, &site.negate(node))));
+            offers.offer(rate, || Some(Change::replacing(idle.unwrap_or(node), &site.negate(node))));
         } else if ty.is_number() && node.text() != "0" {
             let rate = if node.is_in(Kind::Binary) {
                 0.01
@@ -47,8 +48,16 @@ pub fn propose(site: &Site, offers: &mut Offers) {
     }
 }
 
-fn is_clause(node: Node) -> bool {
-    node.parent().is_some_and(|up| matches!(up.op(), "and" | "&&"))
+/// `a || b` may choose a value, but hardly where `b` is a truth value.
+fn is_clause<'a>(site: &Site<'a>, node: Node<'a>) -> bool {
+    let has_truth = |up: Node<'a>| up.parts().any(|it| it != node && site.type_of(it.bare()).sort == Sort::Boolean);
+    node.parent().is_some_and(|up| matches!(up.op(), "and" | "&&") || (is_logic(up.op()) && has_truth(up)))
+}
+
+/// Parentheses that neither group nor wrap lines are what a dropped negation leaves behind.
+fn idle_parentheses(node: Node<'_>) -> Option<Node<'_>> {
+    let paren = node.parent().filter(|up| up.is(Kind::Paren) && !is_syntax(*up) && !up.text().contains('\n'));
+    paren.filter(|paren| !paren.is_in(Kind::Binary))
 }
 
 /// `!a && b` was meant as `!(a && b)`.

@@ -57,6 +57,7 @@ pub const PYTHON: &[Row] = &[
     (1, "", "def f(src, dst):\n    src.close()\n    «src¦dst».close()"),
     (4, "", "def pad(left=0, right=0):\n    pass\ndef f():\n    pad(«left¦right»=2)"),
     (6, "", "def f(done, failed):\n    if done«¦ or failed»:\n        go()"),
+    (1, "", "def f(a, b):\n    if «¦not »(a.ok() and b.ok()):\n        go()"),
     (2, "", "def f(ready):\n    if «¦not »ready:\n        go()"),
     (3, "", "def copy(src, dst):\n    pass\ndef f(src, dst):\n    copy(«dst, src¦src, dst»)"),
     (2, "", "PORT = «\"80\"¦80»"),
@@ -112,6 +113,11 @@ pub const PYTHON: &[Row] = &[
 ];
 
 pub const SCRIPT: &[Row] = &[
+    (
+        10,
+        "",
+        "function f(key) {\n  const own = «¦!»key || (typeof key.a === 'function' && typeof key.b === 'function');\n  use(own);\n}",
+    ),
     (
         8,
         "",
