@@ -159,6 +159,8 @@ pub(super) struct Hunt {
     pub unpinned: HashSet<usize>,
     /// How many of the group's failures, moved to its end, do not fail alone as they did in the suite.
     set_aside: usize,
+    /// How many candidates have timed out on their second chance too.
+    hangs: i32,
     /// How many misses have been looked at again, and how many have been built on.
     pub looks: usize,
     pub firsts: usize,
@@ -187,6 +189,7 @@ impl Hunt {
             swappable: HashMap::new(),
             unpinned: HashSet::new(),
             set_aside: 0,
+            hangs: 0,
             looks: 0,
             firsts: 0,
             spent: Duration::ZERO,
@@ -305,6 +308,17 @@ impl Hunt {
 
     pub fn requeue(&mut self, index: usize, pending: Pending) {
         self.queues[index].get_or_insert_default().push(pending);
+    }
+
+    /// Gives a candidate that has timed out a second chance. On a busy machine a correct one times out too, so it
+    /// goes back in the queue only once candidates are known to hang here.
+    pub fn note_timeout(&mut self, index: usize, pending: Pending, is_usual: bool) {
+        if pending.patient {
+            self.hangs += 1;
+        } else {
+            let priority = pending.priority * SLOW.powi(if is_usual { 2 } else { self.hangs.min(2) });
+            self.requeue(index, Pending { patient: true, priority, ..pending });
+        }
     }
 
     /// Whether every candidate has been tried.

@@ -192,11 +192,15 @@ impl Steps<'_, '_> {
             self.note_change(hunt, index, &pending);
         }
         let later = Pending { priority: pending.priority * SLOW, ..pending.clone() };
-        if reply.kind.as_deref() == Some(TestError::TIMEOUT) && !pending.patient {
-            self.with(hunt, |hunt| {
-                hunt.requeue(index, Pending { patient: true, priority: later.priority * SLOW, ..later })
-            });
-        } else if site.at_load && speed < Speed::RELOAD {
+        if reply.kind.as_deref() == Some(TestError::TIMEOUT) {
+            // Where the test itself hangs, a timeout is the usual miss.
+            let is_usual = first.kind() == TestError::TIMEOUT;
+            self.with(hunt, |hunt| hunt.note_timeout(index, pending.clone(), is_usual));
+            if !pending.patient {
+                return Ok(());
+            }
+        }
+        if site.at_load && speed < Speed::RELOAD {
             // The swap has tried the calls that the test makes, but not those made at load time.
             self.with(hunt, |hunt| hunt.requeue(index, Pending { speed: Speed::RELOAD, ..later }));
         } else if speed < Speed::RELOAD {
