@@ -2,9 +2,11 @@
 
 use std::borrow::Cow;
 
+use diffy::binary::BinaryPatch;
 use diffy::patch_set::{FileMode, FileOperation, FilePatch, ParseOptions, PatchKind, PatchSet};
 use similar::{ChangeTag, TextDiff};
 
+use crate::git_binary::unpacks;
 use crate::{Bytes, FileChange, Patch, PathError, RelPath, SourceText};
 
 /// The largest diff that is read.
@@ -122,6 +124,10 @@ fn changes_of(file: &FilePatch<'_, [u8]>, read: Read) -> Result<Vec<(RelPath, Fi
     let new = match file.patch() {
         PatchKind::Text(hunks) => {
             apply_hunks(base, hunks).ok_or_else(|| refuse("the lines it expects are not there"))?
+        }
+        // The library never returns from a stream that is cut short, and unpacks one of any size.
+        PatchKind::Binary(BinaryPatch::Full { forward, .. }) if !unpacks(forward.data.data, MAX_DIFF_BYTES) => {
+            return Err(refuse(&format!("its binary data is damaged, or is over {} MB", MAX_DIFF_BYTES >> 20)));
         }
         PatchKind::Binary(data) => data.apply(base).map_err(|error| refuse(&error.to_string()))?,
     };
@@ -276,6 +282,7 @@ mod tests {
             ("--- /dev/null\n+++ /etc/new\n@@ -0,0 +1 @@\n+x\n".to_owned(), "leaves the project"),
             ("--- /dev/null\n+++ b/m.py\n@@ -0,0 +1 @@\n+x\n".to_owned(), "exists already"),
             (DIFF.replace("-1,2", "-1,9"), "not a unified diff"),
+            (SAMPLES[4].replace("KcmZQzWC8#H2LJ>B", "DcmZQz"), "binary data is damaged"),
         ] {
             let error = apply(diff.as_bytes(), b"a\nb\n").unwrap_err().to_string();
             assert!(error.contains(want), "{diff}: {error}");

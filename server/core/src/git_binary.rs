@@ -25,6 +25,21 @@ pub fn git_object_name(content: Option<&[u8]>) -> String {
     hash.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+/// Whether the lines of a block hold a whole stream, of at most `limit` bytes.
+pub(crate) fn unpacks(lines: &[u8], limit: usize) -> bool {
+    let digit = |letter: &u8| BASE85.iter().position(|known| known == letter);
+    let word =
+        |group: &[u8]| group.iter().try_fold(0u32, |sum, it| sum.checked_mul(85)?.checked_add(digit(it)? as u32));
+    let decode = |line: &[u8]| {
+        let (length, groups) = line.split_first()?;
+        let words: Option<Vec<u32>> = groups.chunks(5).map(word).collect();
+        Some(words?.into_iter().flat_map(u32::to_be_bytes).take(digit(length)?.checked_sub(9)?).collect())
+    };
+    let lines = lines.split(|byte| matches!(byte, b'\r' | b'\n')).filter(|line| !line.is_empty());
+    let packed: Option<Vec<Vec<u8>>> = lines.map(decode).collect();
+    packed.is_some_and(|it| miniz_oxide::inflate::decompress_to_vec_zlib_with_limit(&it.concat(), limit).is_ok())
+}
+
 fn block(content: &Option<Bytes>) -> String {
     let content = content.as_deref().unwrap_or_default();
     let mut text = format!("literal {}\n", content.len());
