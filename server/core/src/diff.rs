@@ -110,6 +110,9 @@ fn changes_of(file: &FilePatch<'_, [u8]>, read: Read) -> Result<Vec<(RelPath, Fi
         }
         FileOperation::Rename { from, to } | FileOperation::Copy { from, to } => (Some(exact(from)?), Some(exact(to)?)),
     };
+    if from.iter().chain(&to).any(RelPath::is_root) {
+        return Err(DiffError::Malformed("a file has no name".to_owned()));
+    }
     let named = to.clone().or_else(|| from.clone()).unwrap_or_default();
     let refuse = |why: &str| DiffError::DoesNotApply { file: named.clone(), why: why.to_owned() };
     if [file.old_mode(), file.new_mode()].iter().any(|mode| matches!(mode, Some(FileMode::Symlink | FileMode::Gitlink)))
@@ -282,6 +285,7 @@ mod tests {
             ("--- /dev/null\n+++ /etc/new\n@@ -0,0 +1 @@\n+x\n".to_owned(), "leaves the project"),
             ("--- /dev/null\n+++ b/m.py\n@@ -0,0 +1 @@\n+x\n".to_owned(), "exists already"),
             (DIFF.replace("-1,2", "-1,9"), "not a unified diff"),
+            (SAMPLES[1].replace("rename to n.py", "rename to "), "has no name"),
             (SAMPLES[4].replace("KcmZQzWC8#H2LJ>B", "DcmZQz"), "binary data is damaged"),
         ] {
             let error = apply(diff.as_bytes(), b"a\nb\n").unwrap_err().to_string();
