@@ -35,12 +35,14 @@ pub fn print(picked: &Picked) {
     let mut cases: Vec<Value> = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
     cases.retain(|case| case["runner"] == "pytest" && case["suite_seconds"].as_f64().unwrap_or(0.0) <= limit);
     assert!(!cases.is_empty(), "{} has no such pytest case", file.display());
-    let scores: Vec<Score> = cases.iter().flat_map(|case| score(case, &prepare(case, &file, &lab))).collect();
+    let scored: Vec<Vec<Score>> = cases.iter().filter_map(|case| score(case, &prepare(case, &file, &lab))).collect();
+    let scores = || scored.iter().flatten();
 
-    println!("\n| Of {} cases | First | First, or tied for it | In the top five | Median time |", cases.len());
+    println!("\nFauxPy broke on {} of {} cases, which are left out.", cases.len() - scored.len(), cases.len());
+    println!("\n| Of {} cases | First | First, or tied for it | In the top five | Median time |", scored.len());
     println!("|---|---|---|---|---|");
-    for Score { technique, .. } in &scores[..scores.len() / cases.len()] {
-        let own = || scores.iter().filter(|score| score.technique == *technique);
+    for Score { technique, .. } in scored.first().into_iter().flatten() {
+        let own = || scores().filter(|score| score.technique == *technique);
         println!(
             "| {technique} | {:.1} | {} | {:.1} | {:.1} s |",
             own().map(|score| score.first).sum::<f64>(),
@@ -79,7 +81,7 @@ fn prepare(case: &Value, cases: &Path, lab: &Path) -> Project {
     project
 }
 
-fn score(case: &Value, project: &Project) -> Vec<Score> {
+fn score(case: &Value, project: &Project) -> Option<Vec<Score>> {
     let faults = case["fault"].as_array().unwrap().iter().map(place);
     let faults: Vec<Place> = faults.collect();
     let scored = |technique: String, ranking: Ranking, seconds| {
@@ -96,17 +98,17 @@ fn score(case: &Value, project: &Project) -> Vec<Score> {
     let fauxpy_packages = packages(&tool("python-fauxpy")).display().to_string();
     fs::write(packages(&project.root.join(".venv")).join("zz-fauxpy.pth"), fauxpy_packages).unwrap();
     for (family, techniques) in FAMILIES {
-        let (report, seconds) = fauxpy(case, project, family);
+        let (report, seconds) = fauxpy(case, project, family)?;
         for technique in techniques {
             let ranking = read_scores(project, &report.join(format!("Scores_{technique}.csv")));
             scores.push(scored(format!("FauxPy, {technique}"), ranking, seconds));
         }
     }
-    scores
+    Some(scores)
 }
 
 /// The folder of its report, and the seconds that it took.
-fn fauxpy(case: &Value, project: &Project, family: &str) -> (PathBuf, f64) {
+fn fauxpy(case: &Value, project: &Project, family: &str) -> Option<(PathBuf, f64)> {
     let words: Vec<&str> = case["test_command"].as_array().unwrap().iter().map(text).collect();
     let package = text(&case["fault"][0]["file"]).split('/').next().unwrap();
     let own_tests = ["tests", "test"].map(|name| format!("{package}/{name}"));
@@ -122,9 +124,12 @@ fn fauxpy(case: &Value, project: &Project, family: &str) -> (PathBuf, f64) {
     let (seconds, said) = (started.elapsed().as_secs_f64(), [output.stdout, output.stderr].concat());
     let said = String::from_utf8_lossy(&said);
     // A crash is not counted as a miss, as it may be this benchmark's doing.
-    assert!(said.contains("FauxPy Ended"), "FauxPy broke on {}: {said}", case["id"]);
+    if !said.contains("FauxPy Ended") {
+        eprintln!("FauxPy broke on {}: {}", case["id"], said.lines().rfind(|it| it.contains("Error")).unwrap_or(&said));
+        return None;
+    }
     let is_report = |dir: &PathBuf| dir.to_string_lossy().contains(&format!("FauxPyReport_project_{family}_"));
-    (redgreen_sandbox::entries(project.outer.path()).into_iter().find(is_report).unwrap(), seconds)
+    Some((redgreen_sandbox::entries(project.outer.path()).into_iter().find(is_report).unwrap(), seconds))
 }
 
 /// Its rows are `FILE::NAME::FIRST_LINE::LAST_LINE,SCORE`, best first. The name lacks its class.
