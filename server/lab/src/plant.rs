@@ -3,6 +3,7 @@
 //! Invariant: a seed gives the same defect each time, and the slips here owe nothing to redgreen's own operators.
 
 use redgreen_core::{Edit, Failure, Patch, RelPath, TestError, apply_edits};
+use redgreen_repair::{canary, canary_text};
 use redgreen_syntax::{Kind, Node, Role, Source};
 use serde::{Deserialize, Serialize};
 
@@ -137,14 +138,7 @@ fn misspelt_import(node: Node) -> Option<Edit> {
 
 fn sure_failure(node: Node) -> Option<Edit> {
     let function = node.walk().find(|it| it.is(Kind::Function) && redgreen_repair::is_test(node))?;
-    let (source, first) = (node.source(), function.body().filter(|body| body.is(Kind::Block))?.first_part()?);
-    // A callback has no name, and a canary needs one.
-    let in_callback = || Edit::new(first.start()..first.start(), format!("{}; ", canary_text(source)));
-    redgreen_repair::canary(source, first.line()).or_else(|| source.language().rules.braces.then(in_callback))
-}
-
-fn canary_text(source: &Source) -> String {
-    source.language().idioms.canary.replace("{message}", "\"redgreen canary\"")
+    canary(function).filter(|_| function.body().is_some_and(|body| body.is(Kind::Block)))
 }
 
 fn by_chance(source: &Source, failure: &Edit) -> Edit {
@@ -164,7 +158,7 @@ mod tests {
         let text = "test('adds', async (t) => {\n  t.plan(1)\n})\n";
         let source = Source::parse(RelPath::new("a.test.js").unwrap(), text.into()).unwrap();
         let edit = by_chance(&source, &source.root().walk().find_map(sure_failure).unwrap());
-        assert!(apply_edits(text, &[edit]).unwrap().contains("0.5) throw new Error(\"by chance\"); t.plan(1)"));
+        assert!(apply_edits(text, &[edit]).unwrap().contains("0.5) throw new Error(\"by chance\");\n  t.plan(1)"));
     }
 
     #[test]

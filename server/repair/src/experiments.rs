@@ -71,10 +71,15 @@ pub(crate) fn calls_super(statement: Node) -> bool {
     call.child(Role::Callee).is_some_and(|callee| callee.is(Kind::This))
 }
 
-/// Makes the function around `line` throw as it is entered.
-pub fn canary(source: &Source, line: u32) -> Option<Edit> {
-    let (language, body) = (source.language(), source.function_node_at(line)?.1.body()?);
-    let throw = language.idioms.canary.replace("{message}", "\"redgreen canary\"");
+/// The statement by which a [`canary`] throws.
+pub fn canary_text(source: &Source) -> String {
+    source.language().idioms.canary.replace("{message}", "\"redgreen canary\"")
+}
+
+/// Makes a function throw as it is entered.
+pub fn canary(function: Node) -> Option<Edit> {
+    let (source, body) = (function.source(), function.body()?);
+    let (language, throw) = (source.language(), canary_text(source));
     let insert = |at: usize, text: String| Some(Edit::new(at..at, text));
     if !body.is(Kind::Block) {
         let text = if language.rules.braces { format!("{{ {throw}; }}") } else { canary_expression(&throw)? };

@@ -85,12 +85,16 @@ impl Expr {
     }
 }
 
+/// The parentheses around `node`, unless they wrap lines or are part of a statement's syntax.
+pub fn plain_parentheses(node: Node<'_>) -> Option<Node<'_>> {
+    node.parent().filter(|up| up.is(Kind::Paren) && !is_syntax(*up) && !up.text().contains(['\n', '\r']))
+}
+
 /// The edit that puts `new` in the place of `node`.
 pub fn replace(node: Node, new: &Expr) -> Edit {
     let (text, braces) = (node.source().text().as_str(), node.source().language().rules.braces);
     // Parentheses that only the old expression needed go with it.
-    let spare = |up: &Node| up.is(Kind::Paren) && level(node) < needed(*up) && !up.text().contains(['\n', '\r']);
-    let node = node.parent().filter(spare).filter(|up| !is_syntax(*up)).unwrap_or(node);
+    let node = plain_parentheses(node).filter(|up| level(node) < needed(*up)).unwrap_or(node);
     let mut written = new.at(node);
     let (before, after) = (text[..node.start()].chars().next_back(), text[node.end()..].chars().next());
     let fuses = before.is_some_and(|sign| matches!(sign, '+' | '-' | '{') && written.starts_with(sign));

@@ -29,7 +29,7 @@ pub mod variations;
 mod vocabulary;
 
 pub use awaited::{Awaited, awaited};
-pub use experiments::{Experiment, canary, experiments, with_result};
+pub use experiments::{Experiment, canary, canary_text, experiments, with_result};
 pub use judge::{Finding, TestEdits, hooks_in, special_casing, test_edits};
 pub use offers::Addition;
 pub use propose::{Candidate, Facts, Proposals, propose};

@@ -311,7 +311,7 @@ impl Hunt {
     }
 
     /// Gives a candidate that has timed out a second chance. On a busy machine a correct one times out too, so it
-    /// goes back in the queue only once candidates are known to hang here.
+    /// moves down the queue only once candidates are known to hang here.
     pub fn note_timeout(&mut self, index: usize, pending: Pending, is_usual: bool) {
         if pending.patient {
             self.hangs += 1;

@@ -3,7 +3,7 @@
 
 use redgreen_core::{Edit, TestError, TestId, TestResult, apply_edits};
 use redgreen_repair::{Candidate, Facts};
-use redgreen_runners::{TrialOutcome, Watch};
+use redgreen_runners::{TrialOutcome, TrialReply, Watch};
 
 use super::hunt::Pending;
 use super::lane::Attempt;
@@ -22,12 +22,14 @@ const MAX_STATEMENTS: usize = 16;
 const MAX_PAIRS: usize = 500;
 /// How much likelier a second edit is if it does to other code what the first does.
 const ALIKE: f64 = 8.0;
+/// A shorter value, such as `false`, may be in the message of any check.
+const TELLING: usize = 6;
 
 impl Steps<'_, '_> {
-    /// Keeps a miss that has changed how the test fails, if the test has any further to go.
-    pub fn note_change(&mut self, hunt: usize, index: usize, pending: &Pending) {
+    /// Keeps a miss that has changed how the test fails, if the test may have got further with it.
+    pub fn note_change(&mut self, hunt: usize, index: usize, pending: &Pending, reply: &TrialReply) {
         let is_single = pending.parts.is_none() && !pending.candidate.silences;
-        if is_single && self.has_further_to_go(self.failures(hunt)[0]) {
+        if is_single && self.may_be_further(self.failures(hunt)[0], reply) {
             let later = Pending { priority: pending.priority * SECOND_LOOK, is_lead_in: true, ..pending.clone() };
             self.with(hunt, |hunt| hunt.requeue(index, later));
         }
@@ -110,14 +112,27 @@ impl Steps<'_, '_> {
         Ok(error.filter(|error| error.kind != TestError::TIMEOUT))
     }
 
-    /// Whether the test has a statement after the one at which it fails.
-    fn has_further_to_go(&self, test: &TestResult) -> bool {
-        let line = test.error.as_ref().and_then(|error| error.lines_in(&test.id.file()).first().copied());
-        let (Some(line), Some(source)) = (line, self.lane.tree.source(&test.id.file())) else { return false };
-        let statement = source.statement_node(line);
-        let body = statement.and_then(|it| it.enclosing(redgreen_syntax::Kind::Function)?.body()?.parts().last());
-        statement.zip(body).is_some_and(|(statement, last)| last.end() > statement.end())
+    /// Whether the test has a statement after the one at which it fails, and a miss may have failed there.
+    fn may_be_further(&self, test: &TestResult, reply: &TrialReply) -> bool {
+        let (Some(error), Some(source)) = (&test.error, self.lane.tree.source(&test.id.file())) else { return false };
+        let rest = error.lines_in(source.path()).first().and_then(|&line| {
+            let statement = source.statement_node(line)?;
+            let last = statement.enclosing(redgreen_syntax::Kind::Function)?.body()?.parts().last()?;
+            source.text().as_str().get(statement.end()..last.end()).filter(|rest| !rest.is_empty())
+        });
+        rest.is_some_and(|rest| !is_same_check(error, reply, rest))
     }
+}
+
+/// Whether a miss still asks for the value that the test expected, which the `rest` of the test does not name.
+fn is_same_check(error: &TestError, reply: &TrialReply, rest: &str) -> bool {
+    let expected = error.expected.as_deref().unwrap_or_default().trim_matches(['"', '\'']);
+    // A test may spell a list, or a text with escapes, in another way than a message does.
+    let is_telling = expected.len() >= TELLING && expected.chars().all(|it| it.is_alphanumeric() || " .".contains(it));
+    is_telling
+        && reply.kind.as_ref() == Some(&error.kind)
+        && reply.message.as_ref().is_some_and(|message| message.contains(expected))
+        && !rest.contains(expected)
 }
 
 /// The statements of the site's function, the nearest first.
@@ -149,4 +164,23 @@ fn pair(site: &Site, first: &Pending, second: Candidate) -> Option<Pending> {
         is_pair: true,
     };
     Some(Pending { parts: Some(one.edits.len()), ..Pending::new(candidate, first.speed, 1.0) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_miss_gets_no_second_look_if_it_still_asks_for_the_same_value() {
+        let is_same = |expected: &str, message: &str, rest: &str| {
+            let error = TestError { expected: Some(expected.into()), ..TestError::new("AssertionError", "") };
+            let (kind, message) = (Some(error.kind.clone()), Some(message.into()));
+            let reply = TrialReply { outcome: TrialOutcome::Failed, test: None, kind, message, visits: Vec::new() };
+            is_same_check(&error, &reply, rest)
+        };
+        assert!(is_same("'net price'", "Expected: \"net price\"", "check(tax, 4)"));
+        assert!(!is_same("'net price'", "Expected: 4", "check(tax, 4)"));
+        assert!(!is_same("'net price'", "Expected: \"net price\"", "check(other, 'net price')"));
+        assert!(!is_same("false", "Expected: false", "refute(other)"));
+    }
 }

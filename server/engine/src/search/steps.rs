@@ -157,8 +157,8 @@ impl Steps<'_, '_> {
         if let Some(known) = self.with(hunt, |hunt| hunt.swappable.get(&key).copied()) {
             return Ok(known);
         }
-        let canary = redgreen_repair::canary(&site.source, site.line()).filter(|_| calibration.speed < Speed::RELOAD);
-        let Some(canary) = canary else { return Ok(true) };
+        let canary = site.source.function_node_at(site.line()).and_then(|(_, node)| redgreen_repair::canary(node));
+        let Some(canary) = canary.filter(|_| calibration.speed < Speed::RELOAD) else { return Ok(true) };
         let reply = self.attempt(
             Some((site, &[canary])),
             std::slice::from_ref(&first.id),
@@ -189,7 +189,7 @@ impl Steps<'_, '_> {
             return self.weigh(hunt, index, &site, pending, speed);
         }
         if (&reply.kind, &reply.message) != (&calibration.unpatched.kind, &calibration.unpatched.message) {
-            self.note_change(hunt, index, &pending);
+            self.note_change(hunt, index, &pending, &reply);
         }
         let later = Pending { priority: pending.priority * SLOW, ..pending.clone() };
         if reply.kind.as_deref() == Some(TestError::TIMEOUT) {

@@ -2,7 +2,7 @@
 
 use redgreen_syntax::{Kind, Node, Role, Sort};
 
-use crate::expr::{Expr, is_comparison, is_logic, is_negation, is_syntax, is_tested};
+use crate::expr::{Expr, is_comparison, is_logic, is_negation, is_tested, plain_parentheses};
 use crate::offers::{Change, Offers};
 use crate::site::{Site, is_discarded};
 
@@ -26,7 +26,8 @@ pub fn propose(site: &Site, offers: &mut Offers) {
         } else if (is_tested(node) || ty.sort == Sort::Boolean || is_clause(site, node))
             && (!is_comparison(node.op()) || node.op() == "instanceof" || node.parts().count() > 2)
         {
-            let idle = idle_parentheses(node).filter(|_| is_logic(node.op()));
+            // Parentheses that group nothing are what a dropped negation leaves behind.
+            let idle = plain_parentheses(node).filter(|up| is_logic(node.op()) && !up.is_in(Kind::Binary));
             let rate = if is_logic(node.op()) {
                 if idle.is_some() { 1.5 } else { 0.1 }
             } else if is_tested(node) {
@@ -52,12 +53,6 @@ pub fn propose(site: &Site, offers: &mut Offers) {
 fn is_clause<'a>(site: &Site<'a>, node: Node<'a>) -> bool {
     let has_truth = |up: Node<'a>| up.parts().any(|it| it != node && site.type_of(it.bare()).sort == Sort::Boolean);
     node.parent().is_some_and(|up| matches!(up.op(), "and" | "&&") || (is_logic(up.op()) && has_truth(up)))
-}
-
-/// Parentheses that neither group nor wrap lines are what a dropped negation leaves behind.
-fn idle_parentheses(node: Node<'_>) -> Option<Node<'_>> {
-    let paren = node.parent().filter(|up| up.is(Kind::Paren) && !is_syntax(*up) && !up.text().contains('\n'));
-    paren.filter(|paren| !paren.is_in(Kind::Binary))
 }
 
 /// `!a && b` was meant as `!(a && b)`.

@@ -34,7 +34,7 @@ fn a_canary_throws_as_early_as_the_language_allows() {
         ("A.java", "class A { A() { super();«¦ if (true) throw new Error(\"redgreen canary\");» go(); } }"),
     ] {
         let (before, after, line) = split(marked);
-        assert_eq!(canary(&parse(name, &before), line).and_then(|edit| apply_edits(&before, &[edit])), Some(after));
+        let edit = canary(parse(name, &before).function_node_at(line).unwrap().1);
+        assert_eq!(edit.and_then(|edit| apply_edits(&before, &[edit])), Some(after));
     }
-    assert_eq!(canary(&parse("a.py", "a = 1\n"), 1), None);
 }

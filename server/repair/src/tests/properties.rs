@@ -59,7 +59,10 @@ fn check(source: &Arc<Source>, line: u32, error: &str) {
     assert!(candidates.is_sorted_by(|a, b| a.likelihood >= b.likelihood));
     assert!(candidates.iter().map(|it| it.likelihood).sum::<f64>() < 1.0);
     let experiments = crate::experiments(source, line).into_iter().map(|it| (it.text, it.edits));
-    let canary = crate::canary(source, line).map(|edit| ("canary".to_owned(), vec![edit]));
+    let canary = source
+        .function_node_at(line)
+        .and_then(|(_, node)| crate::canary(node))
+        .map(|edit| ("canary".to_owned(), vec![edit]));
     for candidate in &candidates {
         let result = apply_edits(text, &candidate.edits).unwrap();
         assert!(result != text && results.insert(result) && candidate.likelihood > 0.0, "{candidate:?}");
