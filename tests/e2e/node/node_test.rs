@@ -120,3 +120,17 @@ fn a_slip_behind_a_module_mock_is_fixed() {
     ]);
     assert_eq!(equip(project, "node").run(&["fix"]).is("verified").added(), ["return price + tax();"]);
 }
+
+#[test]
+fn a_namesake_of_the_faulty_function_is_no_suspect() {
+    let module = |sign: &str| format!("exports.total = function (a, b) {{\n  return a {sign} b;\n}};\n");
+    let test = |name: &str| format!("test('adds', () => assert.equal(require('./{name}.cjs').total(2, 3), 5));");
+    let project = NODE_TEST.project(&[
+        ("cart.cjs", &module("-")),
+        ("bill.cjs", &module("+")),
+        ("cart.test.js", &test("cart")),
+        ("bill.test.js", &test("bill")),
+    ]);
+    let suspects = project.run(&["explain"]).json["suspects"].as_array().unwrap().clone();
+    assert!(!suspects.is_empty() && suspects.iter().all(|it| it["file"] == "cart.cjs"), "{suspects:#?}");
+}

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use redgreen_core::{RelPath, TestResult};
 use redgreen_runners::{Role, Run};
-use redgreen_syntax::{Source, Statement, StatementKind};
+use redgreen_syntax::{Function, Source, Statement, StatementKind};
 
 use super::{Site, Support};
 use crate::session::Session;
@@ -86,17 +86,18 @@ pub(super) fn of(session: &Session, tree: &Tree, run: &Run, test: &TestResult) -
     // A function made at load time, as by a decorator's factory, is reached by the calls that those constants make.
     for (file, lines) in run.load_coverage.files().filter(|(file, _)| is_source(file)) {
         let Some(source) = tree.source(file) else { continue };
-        let is_called = |line: &&u32| {
-            source.function_node_at(**line).is_some_and(|(function, _)| {
-                function.body_lines.contains(line)
-                    && function.name.rsplit('.').next().is_some_and(|name| wanted.contains(name))
-            })
-        };
-        let in_body = |line: &&u32| source.function_at(**line).is_some_and(|it| it.body_lines.contains(line));
-        let needed = lines.iter().filter(|line| is_called(line) || (only_compares && in_body(line)));
+        let is_called = |function: &Function| function.name.rsplit('.').next().is_some_and(|it| wanted.contains(it));
+        let needed =
+            lines.iter().filter(|&&line| running_at(&source, line).is_some_and(|it| only_compares || is_called(it)));
         needed.for_each(|&line| found.add(&source, line, false));
     }
     found.sites.into_values().collect()
+}
+
+/// The function that must have been called for this line to run. A line that only opens a body runs to define it.
+fn running_at(source: &Source, line: u32) -> Option<&Function> {
+    let only_opens = |function: &Function| *function.lines.start() == line && *function.lines.end() > line;
+    source.functions().iter().rfind(|function| function.body_lines.contains(&line) && !only_opens(function))
 }
 
 /// A line that coverage has not brought up.
