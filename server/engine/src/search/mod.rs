@@ -12,6 +12,7 @@ mod replays;
 mod steps;
 mod weigh;
 
+use std::collections::HashMap;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -31,6 +32,8 @@ use crate::tournament::Round;
 use crate::tree::Tree;
 
 const TICK: Duration = Duration::from_millis(100);
+/// How far behind a group must be before a lane turns to it, if another lane has loaded its test file.
+const AWAY: Duration = Duration::from_millis(500);
 
 /// A candidate that has survived its trials.
 #[derive(Clone)]
@@ -63,6 +66,8 @@ pub(crate) struct Summary {
 
 struct State {
     hunts: Vec<Hunt>,
+    /// For each test file, the lane that ran it first.
+    homes: HashMap<RelPath, usize>,
     /// Pieces of work under way, each of which may bring more.
     busy: usize,
     stats: Stats,
@@ -131,6 +136,7 @@ impl<'a> Search<'a> {
                 .into_iter()
                 .map(|group| Hunt::new(group, round.map(Round::habits).unwrap_or_default()))
                 .collect(),
+            homes: HashMap::new(),
             busy: 0,
             stats: Stats::default(),
             trial_span: None,
@@ -186,7 +192,7 @@ impl<'a> Search<'a> {
             };
             let guard = StopOnDrop(&stop, &shared.changed);
             let ended = shared
-                .drive(lane, &|| number < cores(), &stop)
+                .drive(number, lane, &cores, &stop)
                 .or_else(|error| if stop.is_cancelled() { Ok(()) } else { Err(error) });
             drop(guard);
             ended
@@ -286,18 +292,24 @@ impl<'a> Shared<'a> {
         self.changed.wait_timeout(state, TICK).unwrap_or_else(PoisonError::into_inner).0
     }
 
-    fn drive(&self, lane: &mut Lane<'a>, has_core: &dyn Fn() -> bool, stop: &Cancel) -> Result<(), EngineError> {
+    fn drive(
+        &self,
+        number: usize,
+        lane: &mut Lane<'a>,
+        cores: &dyn Fn() -> usize,
+        stop: &Cancel,
+    ) -> Result<(), EngineError> {
         let unconfirmed = vec![Vec::new(); self.lock().hunts.len()];
         let mut steps = Steps { shared: self, lane, cancel: stop, unconfirmed };
         loop {
             stop.check()?;
-            let is_active = has_core();
+            let is_active = number < cores();
             if is_active {
                 steps.lane.warm_up(stop)?;
             }
             let mut state = self.lock();
             let doubted = (0..state.hunts.len()).find(|&hunt| !steps.unconfirmed[hunt].is_empty());
-            let (hunt, work) = match (is_active.then(|| state.take()).flatten(), doubted) {
+            let (hunt, work) = match (is_active.then(|| state.take(number)).flatten(), doubted) {
                 (Some((hunt, work)), _) => (hunt, Some(work)),
                 (None, Some(hunt)) => (hunt, None),
                 (None, None) if is_active && state.busy == 0 => return Ok(()),
@@ -338,11 +350,18 @@ impl<'a> Shared<'a> {
 }
 
 impl State {
-    /// The groups share the time: the one that has had least goes next.
-    fn take(&mut self) -> Option<(usize, Work)> {
+    /// The groups share the time: the one that has had least goes next. A worker is slow at a test file that is new to
+    /// it, so a lane keeps to its own while that is about as fair.
+    fn take(&mut self, lane: usize) -> Option<(usize, Work)> {
+        let file = |hunt: &Hunt| hunt.group.failures[0].file();
         let mut order: Vec<usize> = (0..self.hunts.len()).collect();
-        order.sort_by_key(|&index| self.hunts[index].spent);
-        order.into_iter().find_map(|index| Some((index, self.hunts[index].take()?)))
+        order.sort_by_cached_key(|&index| {
+            let is_away = self.homes.get(&file(&self.hunts[index])).is_some_and(|&home| home != lane);
+            self.hunts[index].spent + if is_away { AWAY } else { Duration::ZERO }
+        });
+        let (index, work) = order.into_iter().find_map(|index| Some((index, self.hunts[index].take()?)))?;
+        self.homes.entry(file(&self.hunts[index])).or_insert(lane);
+        Some((index, work))
     }
 }
 
