@@ -153,7 +153,9 @@ class State:
         # What earlier trials changed, and so the next is likely to.
         self.suspects: list[Mapping | Holder] = []
         self.complete = self._walk(roots)
-        self.views = [view for mapping in self.mappings for view in mapping.views]
+        self.views = [view for mapping in self.mappings if mapping.before for view in mapping.views]
+        # Every function has such a dictionary, and asking for its size is much quicker than going through it.
+        self.empty = [mapping.members for mapping in self.mappings if not mapping.before]
         self.values = [holder.value for holder in self.holders]
         self.before = self._flat()
 
@@ -176,7 +178,7 @@ class State:
             self._clear_caches()
             for suspect in self.suspects:
                 suspect.restore()
-            if not same(self._flat(), self.before):
+            if any(map(dict.__len__, self.empty)) or not same(self._flat(), self.before):
                 parts: list[Mapping | Holder] = [*self.mappings, *self.holders]
                 self.suspects += [part for part in parts if part.restore() and part not in self.suspects]
                 # The order of a set or of a class's names may differ from what it was.
