@@ -2,7 +2,7 @@
 
 use redgreen_core::RelPath;
 
-use super::workers::check_fix;
+use super::workers::{check_fix, check_renamed_import};
 use super::{Dialect, check, result, run_all};
 
 pub const JEST: Dialect = Dialect {
@@ -97,4 +97,16 @@ fn typescript_jsx_and_es_modules_are_mapped_to_their_source() {
         assert_eq!(result(&run, "a.spec.js::halves").coverage.lines(&RelPath::new(file).unwrap()), [4, 5], "{file}");
         check_fix(&project, "a.spec.js::halves", (file, 5), fix, ("n", "6"));
     }
+}
+
+#[test]
+fn a_candidate_may_use_an_import() {
+    check_renamed_import(&JEST.project(&[
+        ("package.json", r#"{"scripts": {"test": "jest"}, "jest": {"preset": "ts-jest"}}"#),
+        (
+            "tsconfig.json",
+            r#"{"compilerOptions": {"isolatedModules": true, "module": "commonjs", "target": "es2022"}}"#,
+        ),
+        ("a.test.js", "test('tags', () => expect(require('./tag').tag('b')).toBe('<b>'));"),
+    ]));
 }

@@ -48,7 +48,8 @@ macro_rules! shared_tests {
     ($dialect:expr) => {
         super::shared_tests!($dialect; every_runner: a_slip_is_explained_fixed_and_verified, no_outcome_is_lost_or_flattered,
             a_selection_runs_exactly_what_it_names, coverage_and_frames_name_source_lines, a_test_that_ends_its_process_costs_no_other);
-        super::shared_tests!($dialect; workers: a_worker_survives_its_candidates);
+        super::shared_tests!($dialect; workers: a_worker_survives_its_candidates,
+            a_miss_spares_the_transformer_where_that_changes_nothing);
     };
     ($dialect:expr; $module:ident: $($name:ident),*) => {
         $(#[test]

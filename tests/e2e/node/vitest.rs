@@ -2,7 +2,7 @@
 
 use redgreen_core::RelPath;
 
-use super::workers::check_fix;
+use super::workers::{check_fix, check_renamed_import};
 use super::{Dialect, check, result, run_all};
 
 pub const VITEST: Dialect = Dialect {
@@ -70,4 +70,10 @@ fn every_pool_and_project_of_a_config_reports() {
     let run = run_all(&project);
     check(&run, &[("threads.test.js::runs", "passed"), ("vmThreads.test.js::runs", "passed")]);
     assert!(run.results.values().all(|result| result.coverage.touches(&RelPath::new("one.js").unwrap(), 2, 2)));
+}
+
+#[test]
+fn a_candidate_may_use_an_import() {
+    let test = "import { tag } from './tag';\ntest('tags', () => assert.equal(tag('b'), '<b>'));";
+    check_renamed_import(&VITEST.project(&[("a.test.js", test)]));
 }

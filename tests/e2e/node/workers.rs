@@ -81,3 +81,45 @@ pub fn a_worker_survives_its_candidates(dialect: &Dialect) {
     }
     assert_eq!(trial(&mut worker, ("unused.cjs", 1), Some("2;"), &all, &[]).outcome, TrialOutcome::Unsupported);
 }
+
+pub fn a_miss_spares_the_transformer_where_that_changes_nothing(dialect: &Dialect) {
+    let library =
+        "exports.sign = (n) => {\r\n  if (n < 0) {\r\n    return 'none';\r\n  }\r\n  return 'none';\r\n};\r\n";
+    let tests = r#"const { sign } = require("./lib.cjs");
+        const isOnDisk = () => !require("node:fs").readFileSync("lib.cjs", "utf8").includes("}\r\n  return 'none'");
+        const inChild = () => require("node:child_process").execFileSync(process.execPath, ["-p", "require('./lib.cjs').sign(1)"]);
+        test("here", () => assert.ok(sign(1) === "plus", `${sign(-1)} ${sign(1)} ${isOnDisk()}`));
+        test("there too", () => assert.equal(`${sign(1)} ${inChild()}`, "plus plus\n"));"#;
+    let project = dialect.project(&[("lib.cjs", library), ("a.test.js", tests)]);
+    let [here, there] = ["a.test.js::here", "a.test.js::there too"];
+    let (mut worker, place) = (start(&project, &[here, there]), ("lib.cjs", 5));
+
+    let miss = trial(&mut worker, place, Some("return 'p' + n"), &[here], &[]);
+    assert_eq!(miss.message.as_deref(), Some("none p1 false"));
+    let watched = trial(&mut worker, place, Some("return 'p' + n"), &[here], &["n"]);
+    assert_eq!(watched.message.as_deref(), Some("none p1 true"));
+    assert_eq!(trial(&mut worker, place, Some("return n +* 1"), &[here], &[]).outcome, TrialOutcome::Invalid);
+    for test in [here, there, there] {
+        let reply = trial(&mut worker, place, Some("return 'plus'"), &[test], &[]);
+        assert_eq!(reply.outcome, TrialOutcome::Passed, "{test}: {reply:?}");
+    }
+}
+
+/// The transformer gives an import another name, and its own would find a global.
+pub fn check_renamed_import(project: &Project) {
+    project.write("text.ts", "export const escape = (text: string): string => `<${text}>`;\n");
+    let library = "import { escape } from './text';\nexport const blank = escape('');\n\
+        export function tag(name: string): string {\n  return name;\n}\n";
+    project.write("tag.ts", library);
+    let (test, place) = ("a.test.js::tags", ("tag.ts", 4));
+    let mut worker = start(project, &[test]);
+    for (text, outcome) in [
+        ("return name + name;", TrialOutcome::Failed),
+        ("return escape(name);", TrialOutcome::Passed),
+        ("return `<${name as string}>`;", TrialOutcome::Passed),
+        ("return blank[0] + name + blank[1];", TrialOutcome::Passed),
+    ] {
+        let reply = trial(&mut worker, place, Some(text), &[test], &[]);
+        assert_eq!(reply.outcome, outcome, "{text}: {reply:?}");
+    }
+}

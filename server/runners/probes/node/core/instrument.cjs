@@ -4,7 +4,7 @@
 // original can be had back.
 "use strict";
 
-const vm = require("node:vm");
+const { parse } = require("./parser.cjs");
 
 const [OPEN, CLOSE] = ["/*<rg*/", "/*rg>*/"];
 const GUARD = "--__rg.fuel<0&&__rg.refuel()";
@@ -23,27 +23,6 @@ const INERT = new Set(["FunctionDeclaration", "ImportDeclaration", "ExportAllDec
  * @property {string} [prologue] A statement to run first.
  * @property {string} [importer] An expression whose `import` method stands in for `import()`.
  */
-
-/** @type {any} */
-let acorn;
-
-/**
- * Node.js carries the parser that it needs for its own syntax, so the project need not have one.
- * @param {string} code
- */
-function parse(code) {
-  if (!acorn) {
-    const source = /** @type {any} */ (process).binding("natives")["internal/deps/acorn/acorn/dist/acorn"];
-    acorn = {};
-    vm.compileFunction(source, ["exports", "module"])(acorn, {});
-  }
-  const options = { ecmaVersion: "latest", locations: true, allowReturnOutsideFunction: true, allowHashBang: true };
-  try {
-    return acorn.parse(code, { ...options, sourceType: "module" });
-  } catch {
-    return acorn.parse(code, { ...options, sourceType: "script" });
-  }
-}
 
 class Walk {
   /** @param {Options} options */
@@ -200,7 +179,8 @@ const afterDirectives = (statements, start) => statements.findLast((statement) =
  * @param {Options} options
  */
 function instrument(code, options) {
-  const [program, walk] = [parse(code), new Walk(options)];
+  const walk = new Walk(options);
+  const program = parse(code, walk.mapped);
   const start = program.body[0]?.start ?? 0;
   if (options.prologue && program.body.length)
     walk.insert(afterDirectives(program.body, start), `;${options.prologue};`);

@@ -5,6 +5,7 @@
 
 const { fileURLToPath } = require("node:url");
 const { fs, plan, relative, request, send, unique } = require("./channel.cjs");
+const { grafts } = require("./graft.cjs");
 const { instrument, isInstrumented } = require("./instrument.cjs");
 const { originOf, originOnDisk } = require("./maps.cjs");
 const { meter, tablePath } = require("./meter.cjs");
@@ -116,7 +117,9 @@ function guarded(code, file, { map, ownImports }) {
 function prepare(code, file, options = {}) {
   note(file, true);
   if (!instruments || relative(file) === undefined || isInstrumented(code)) return code;
-  return attempt(() => (isWorker ? guarded(code, file, options) : counted(code, file, options.map))) ?? code;
+  if (!isWorker) return attempt(() => counted(code, file, options.map)) ?? code;
+  const changed = grafts.onto(code, file);
+  return attempt(() => guarded(changed, file, options)) ?? changed;
 }
 
 module.exports = { builtFrom, instruments, isWorker, note, noteReads, prepare };

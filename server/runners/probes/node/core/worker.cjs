@@ -8,6 +8,7 @@ const { createRequire } = require("node:module");
 const path = require("node:path");
 const { absolute, folder, fs, now, request, write } = require("./channel.cjs");
 const { includes } = require("./file-run.cjs");
+const { grafts, noticeChildren } = require("./graft.cjs");
 const { limit, meter } = require("./meter.cjs");
 const { builtFrom } = require("./sources.cjs");
 const { attempt } = require("./values.cjs");
@@ -36,7 +37,10 @@ let applied = new Map();
 const work = new Map();
 /** @type {Map<string, number>} How long each file last took to load. */
 const loadTimes = new Map();
-let deep = false;
+/** @type {Set<string>} The tests for which a graft was not all that ran of its file. */
+const ungraftable = new Set();
+/** Whether a trial has asked for new dependencies, after which every level above `swap` gets them. */
+let isDeep = false;
 
 /** @param {string} file */
 function original(file) {
@@ -124,7 +128,7 @@ async function apply(texts, host) {
     fs.closeSync(descriptor);
     written.set(absolute(file), text);
   }
-  applied = texts;
+  [applied, grafts.written] = [texts, new Set([...texts.keys()].map(absolute))];
   if (written.size) await host.changed(written);
 }
 
@@ -150,7 +154,7 @@ async function runBatch(host, file, tests, trial) {
     },
   };
   const began = now();
-  await host.run(host.files.get(file) ?? "", batch, deep);
+  await host.run(host.files.get(file) ?? "", batch, isDeep && trial.level !== "swap");
   limit(Infinity);
   if (batch.loadedAt && batch.outcomes.size > 1) loadTimes.set(file, batch.loadedAt - began);
   for (const [id, { status, steps, error }] of batch.outcomes) {
@@ -168,7 +172,7 @@ const fileOf = (id) => id.split("::")[0];
  * Most candidates fail the first test, so it runs alone. The others run file by file, as each load costs time.
  * @param {Host} host
  * @param {Trial} trial
- * @returns {Promise<{outcome: string, test?: string, message?: string, loaded?: boolean}>}
+ * @returns {Promise<{outcome: string, test?: string, kind?: string, message?: string, loaded?: boolean}>}
  */
 async function verdict(host, trial) {
   /** @type {Map<string, Batch["outcomes"]>} */
@@ -197,15 +201,44 @@ async function verdict(host, trial) {
 /**
  * @param {Host} host
  * @param {Trial} trial
+ * @param {Map<string, string>} texts
  */
-async function answer(host, trial) {
-  // Every level is served alike, so a call for this one says that a dependency keeps state.
-  deep ||= trial.level === "fresh";
-  const { texts, witnesses } = textsOf(trial.changes);
+async function verdictOn(host, trial, texts) {
   await apply(texts, host);
   [meter.watch, meter.visits] = [trial.watch ?? [], []];
   meter.evaluated.clear();
-  const { loaded, ...reply } = await verdict(host, trial);
+  return verdict(host, trial);
+}
+
+/**
+ * Tries a change without the runner's transformer. Only a plain miss is believed, which is what most trials are.
+ * @param {Host} host
+ * @param {Trial} trial
+ */
+async function quickMiss(host, trial) {
+  const { changes, tests, level, detail, watch } = trial;
+  const isPlain = changes.length === 1 && tests.length === 1 && level === "swap" && !detail && !watch?.length;
+  if (!isPlain || ungraftable.has(tests[0])) return undefined;
+  const { file } = changes[0];
+  const isBuilt = [...builtFrom].some(([output, sources]) => output !== file && sources.includes(file));
+  if (isBuilt || !grafts.make(absolute(file), original(file), changes[0])) return undefined;
+  const { loaded, ...reply } = await verdictOn(host, trial, new Map());
+  if (grafts.current?.isLost) ungraftable.add(tests[0]);
+  grafts.current = undefined;
+  const hasRun = loaded && meter.evaluated.has(file) && !ungraftable.has(tests[0]);
+  return hasRun && reply.outcome === "failed" && reply.kind !== "ReferenceError" ? reply : undefined;
+}
+
+/**
+ * @param {Host} host
+ * @param {Trial} trial
+ */
+async function answer(host, trial) {
+  isDeep ||= trial.level === "fresh";
+  const miss = await quickMiss(host, trial);
+  if (miss) return miss;
+  const { texts, witnesses } = textsOf(trial.changes);
+  const { loaded, ...reply } = await verdictOn(host, trial, texts);
   const isWitnessed = witnesses.every((files) => files.some((file) => meter.evaluated.has(file)));
   // A person's changes pile up in files that the tests at hand have no use for.
   if (!isWitnessed && !(trial.detail && loaded !== false))
@@ -241,6 +274,7 @@ async function serve(host) {
     fs.openSync(path.join(folder, "requests"), "r"),
     fs.openSync(path.join(folder, "replies"), "w"),
   ];
+  noticeChildren();
   const first = request.tests?.find((id) => host.files.has(fileOf(id)));
   // This loads the dependencies, and finds the files that are built from others. The test itself may never end.
   if (first)

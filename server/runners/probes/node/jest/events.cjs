@@ -62,6 +62,8 @@ function handle(run, environment, event, state) {
     run.start(id);
   } else if ((name === "test_fn_failure" || name === "hook_failure") && test && !thrown.has(test)) {
     thrown.set(test, test.errors[0]);
+    // Circus would format the error's stack, which a trial has no use for.
+    if (run.batch && test.errors.length) test.errors[0] = {};
   } else if ((name === "test_skip" || name === "test_todo") && run.wants(id)) {
     run.finish(id, { status: "skipped", line: line() });
   } else if (name === "test_done" && !test.errors.length) {

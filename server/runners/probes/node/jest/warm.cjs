@@ -19,8 +19,8 @@ const { fromCore } = require("./parts.cjs");
  * @typedef {{run(batch: Batch): Promise<unknown>, forget(file: string): void, release(): void}} Parked
  */
 
-/** Each environment holds all that its file has loaded. */
-const MAX_PARKED = 8;
+/** Each environment holds all that its file has loaded, so there are more than a few only while memory is spare. */
+const [FEW_PARKED, MAX_PARKED, SPARE_BYTES] = [8, 32, 768 * 2 ** 20];
 const ERROR_EVENTS = ["uncaughtException", "unhandledRejection", "rejectionHandled"];
 
 /** @type {Map<string, () => Promise<unknown>>} Has Jest start on a file. */
@@ -81,11 +81,34 @@ function checkpointMocks(runtime) {
 }
 
 /**
+ * Circus takes a stack for each test that is declared, which costs more than running a small one.
+ * @param {any} global
+ * @param {() => boolean} needsStacks
+ */
+function spareStacks(global, needsStacks) {
+  const { Error } = global;
+  for (const name of ["test", "it"].filter((it) => global[it])) {
+    global[name] = new Proxy(global[name], {
+      apply(declare, self, args) {
+        const { stackTraceLimit } = Error;
+        if (!needsStacks()) Error.stackTraceLimit = undefined;
+        try {
+          return Reflect.apply(declare, self, args);
+        } finally {
+          Error.stackTraceLimit = stackTraceLimit;
+        }
+      },
+    });
+  }
+}
+
+/**
  * Has circus set itself up only once, as each time would add its handlers again.
  * @param {Session} session
+ * @param {() => boolean} needsStacks
  * @returns {() => void} Puts circus and the globals back to where they were after that.
  */
-function reuseCircus({ runtime, environment, listen }) {
+function reuseCircus({ runtime, environment, listen }, needsStacks) {
   const { requireInternalModule } = runtime;
   /** @type {any} */
   let initialized;
@@ -104,6 +127,7 @@ function reuseCircus({ runtime, environment, listen }) {
     const [before, root] = [{ ...state }, state.rootDescribeBlock];
     const emitter = /** @type {NodeJS.EventEmitter} */ (process);
     const listeners = ERROR_EVENTS.map((name) => /** @type {any[]} */ (emitter.listeners(name)));
+    spareStacks(environment.global, needsStacks);
     const restoreGlobals = checkpoint([environment.global, environment.global.process.env]);
     reset = () => {
       restoreGlobals();
@@ -133,7 +157,8 @@ function reuseCircus({ runtime, environment, listen }) {
  */
 function park(session) {
   const { config, environment, runtime, transformer, once } = session;
-  const [restoreMocks, restoreCircus] = [checkpointMocks(runtime), reuseCircus(session)];
+  let isDetailed = false;
+  const [restoreMocks, restoreCircus] = [checkpointMocks(runtime), reuseCircus(session, () => isDetailed)];
   const page = environment.global.document?.documentElement;
   const markup = page?.innerHTML;
   let isUsed = false;
@@ -161,8 +186,13 @@ function park(session) {
     const transformed = transformer._cache.transformedFiles;
     for (const key of transformed.keys()) if (key.startsWith(file)) transformed.delete(key);
   };
+  /** @param {Batch} batch */
+  const run = (batch) => {
+    isDetailed = Boolean(batch.detail);
+    return once(batch, reset);
+  };
   return new Promise((_, release) => {
-    onParked({ run: (batch) => once(batch, reset), forget, release: () => release(new Error("no longer needed")) });
+    onParked({ run, forget, release: () => release(new Error("no longer needed")) });
   });
 }
 
@@ -173,13 +203,14 @@ async function run(path, batch) {
     const ready = new Promise((resolve) => (onParked = (it) => resolve((file = it))));
     const failure = await Promise.race([ready, starters.get(path)?.()]);
     if (!file) return ((it) => it.fail(it.describe(failure)))(new FileRun(path, batch));
+    if (parked.size >= (process.memoryUsage.rss() < SPARE_BYTES ? MAX_PARKED : FEW_PARKED)) {
+      const [[oldest, { release }]] = parked;
+      parked.delete(oldest);
+      release();
+    }
   }
   parked.delete(path);
   parked.set(path, file);
-  for (const [oldest, { release }] of [...parked].slice(0, -MAX_PARKED)) {
-    parked.delete(oldest);
-    release();
-  }
   await file.run(batch);
 }
 
