@@ -113,7 +113,7 @@ impl Log {
     fn of(project: &Project, command: &str) -> Log {
         let started = Instant::now();
         let mut shell = project.command("/bin/sh");
-        shell.args(["-c", &format!("{command} 2>&1")]).env_remove("PYTHONDONTWRITEBYTECODE");
+        shell.args(["-c", &format!("exec 2>&1; {command}")]).env_remove("PYTHONDONTWRITEBYTECODE");
         let mut job = shell.env("NO_COLOR", "1").stdout(std::process::Stdio::piped()).spawn().unwrap();
         let lines = BufReader::new(job.stdout.take().unwrap()).lines();
         let lines: Vec<_> = lines.map(|line| (started.elapsed().as_secs_f64(), line.unwrap())).collect();
