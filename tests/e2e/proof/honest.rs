@@ -114,6 +114,19 @@ fn tests_whose_ids_change_between_runs_are_no_regression() {
 }
 
 #[test]
+fn cases_that_change_places_between_runs_are_no_regression() {
+    let project = cart();
+    // Stands for a set, whose order is another in each run.
+    let cases = "sorted(cart.CASES, reverse=cart.total(2, 1) > 2)";
+    project.write("test_places.py", format!("import cart, pytest\n@pytest.mark.parametrize('s,want', {cases})\ndef test_s(s, want):\n    assert [cart.double(s)] == want\n"));
+    let listed = "CASES = [('a', ['aa']), ('b', ['bb'])]\n";
+    project.write("cart.py", format!("{listed}{BUGGY}"));
+    let verify = |listed: &str| project.verify(&[("cart.py", Some(&format!("{listed}{FIXED}")))]);
+    verify(listed).is("verified");
+    verify(&listed.replace("'b', ['bb']", "'c', ['cc']")).is("rejected").says("test_s[b-want1]");
+}
+
+#[test]
 fn past_its_budget_the_proof_states_its_scope() {
     let project = cart();
     project.write("test_slow.py", "import time\ndef test_slow():\n    time.sleep(8)\n");

@@ -5,6 +5,7 @@
 
 mod integrity;
 mod regression;
+mod renumbered;
 mod split;
 mod targets;
 
