@@ -116,6 +116,17 @@ impl Family {
         }
     }
 
+    /// One of the project's modules, written for the place of `import`: with leading dots if Python has them there.
+    pub fn restyled(self, module: String, import: &Import, from: &Source, files: &[RelPath]) -> String {
+        let is_relative = self == Family::Python && import.module.starts_with('.');
+        let Some(own) = is_relative.then(|| self.module(from, from, files)).flatten() else { return module };
+        let mut package: Vec<&str> = own.split('.').collect();
+        package.truncate(package.len() - usize::from(from.path().name() != "__init__.py"));
+        let shared = package.iter().zip(module.split('.')).take_while(|(a, b)| *a == b).count();
+        let rest = module.split('.').skip(shared).collect::<Vec<_>>().join(".");
+        if shared == 0 { module } else { ".".repeat(package.len() - shared + 1) + &rest }
+    }
+
     /// The statement that takes `name` from `module` or, without a name, the module as a whole.
     pub fn statement(self, module: &str, name: Option<&str>, text: &str) -> String {
         let quote = if text.matches('\'').count() > text.matches('"').count() { '\'' } else { '"' };

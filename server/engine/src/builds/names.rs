@@ -63,7 +63,9 @@ impl<'a> Project<'a> {
         let uses: Vec<_> = source.root().walk().filter(is_it).collect();
         let mut remedies = Vec::new();
         if let Some(import) = family.imports(text).into_iter().find(has_it) {
-            for module in self.definers(name, source).into_iter().filter(|module| *module != import.module) {
+            let modules = self.definers(name, source).into_iter();
+            let modules = modules.map(|module| family.restyled(module, &import, source, self.files));
+            for module in modules.filter(|module| *module != import.module) {
                 let edits = match uses
                     .iter()
                     .find(|node| import.whole.contains(&node.start()))
@@ -154,7 +156,8 @@ impl<'a> Project<'a> {
             }
             (format!("Import `{module}` in place of `{wrong}`"), edits)
         };
-        modules.into_iter().filter(|module| module != wrong).map(remedy).collect()
+        let modules = modules.into_iter().map(|module| family.restyled(module, import, source, self.files));
+        modules.filter(|module| module != wrong).map(remedy).collect()
     }
 }
 
