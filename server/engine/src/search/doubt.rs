@@ -11,6 +11,9 @@ const LEAST_DOUBTFUL_ODDS: f64 = 0.003;
 /// likely in itself.
 const CONDITION_FLOOR: f64 = 0.015;
 
+/// So many failing tests are rarely all turned green by accident.
+const MANY_FAILURES: usize = 3;
+
 /// The changes that have passed and were not believed.
 pub(super) enum Doubts {
     None,
@@ -25,6 +28,9 @@ pub(super) fn is_fitted(candidate: &Candidate) -> bool {
 
 impl Hunt {
     pub fn believes(&self, survivor: &Survivor) -> bool {
+        if survivor.mends >= MANY_FAILURES && survivor.candidate.adds == Addition::Nothing {
+            return true;
+        }
         let is_unpinned = self.unpinned.contains(&survivor.site);
         let is_doubtful = is_unpinned || !survivor.whole || survivor.candidate.adds != Addition::Nothing;
         let least = if is_doubtful { LEAST_DOUBTFUL_ODDS } else { LEAST_ODDS };

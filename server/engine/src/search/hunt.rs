@@ -105,6 +105,8 @@ pub(super) struct Survivor {
     pub candidate: Arc<Candidate>,
     /// Every failure of the group that reaches the site is green too.
     pub whole: bool,
+    /// How many failing tests it turns green. The cases of one test count once.
+    pub mends: usize,
     pub comparison: Arc<Comparison>,
     /// The share of passing tests whose trace it alters.
     pub drift: Option<f64>,

@@ -3,6 +3,7 @@
 //! Invariant: no fix is better than a wrong one. A change that only passes is evidence of where the fault is, and is
 //! offered only if it is also likely to be what the author meant.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use redgreen_core::TestResult;
@@ -74,7 +75,8 @@ impl Steps<'_, '_> {
             return Ok(());
         }
         let (comparison, drift) = self.compare(hunt, site, &candidate, speed)?;
-        let survivor = Survivor { site: index, candidate, whole, comparison: Arc::new(comparison), drift };
+        let mends = 1 + others.iter().filter(|_| whole).map(|test| test.id.family()).collect::<HashSet<_>>().len();
+        let survivor = Survivor { site: index, candidate, whole, mends, comparison: Arc::new(comparison), drift };
         // Its odds count what it has shown about its line.
         self.note(hunt, index, &what, &guarded, Support::Experiment);
         if self.with(hunt, |hunt| hunt.believes(&survivor)) {
