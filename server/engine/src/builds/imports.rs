@@ -27,11 +27,11 @@ pub(super) struct Import {
 
 static STATEMENTS: LazyLock<Vec<(Family, Regex)>> = LazyLock::new(|| {
     [
-        (Family::Python, r"(?m)^[ \t]*from +(?<module>[\w.]+) +import +(?<names>\([^)]*\)|[^\r\n#]*)"),
-        (Family::Python, r"(?m)^[ \t]*import +(?<module>[\w.]+)(?: +as +(?<names>\w+))?"),
-        (Family::Node, r#"(?m)^(?:import|export)\s(?:(?<names>[^'";]*?)\sfrom\s)?['"](?<module>[^'"\n]+)['"];?"#),
+        (Family::Python, r"(?mR)^[ \t]*from +(?<module>[\w.]+) +import +(?<names>\([^)]*\)|[^\r\n#]*)"),
+        (Family::Python, r"(?mR)^[ \t]*import +(?<module>[\w.]+)(?: +as +(?<names>\w+))?"),
+        (Family::Node, r#"(?mR)^(?:import|export)\s(?:(?<names>[^'";]*?)\sfrom\s)?['"](?<module>[^'"\n]+)['"];?"#),
         (Family::Node, r#"(?:(?:const|let|var)\s(?<names>[^=;]+?)\s*=\s*)?require\(['"](?<module>[^'"\n]+)['"]\);?"#),
-        (Family::Java, r"(?m)^import +(?:static +)?(?<module>[\w.]+)\.(?<names>\w+|\*);"),
+        (Family::Java, r"(?mR)^import +(?:static +)?(?<module>[\w.]+)\.(?<names>\w+|\*);"),
     ]
     .map(|(family, pattern)| (family, Regex::new(pattern).expect("the pattern is valid")))
     .into()

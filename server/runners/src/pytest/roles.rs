@@ -24,7 +24,7 @@ const START_UP: [&str; 2] = ["sitecustomize", "usercustomize"];
 const RUNNER: [&str; 3] = ["pytest", "_pytest", "pluggy"];
 
 static TEST: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^\s*(async\s+)?def test|^\s*class Test|^test\w* =|TestCase\b.*:\s*$")
+    Regex::new(r"(?mR)^\s*(async\s+)?def test|^\s*class Test|^test\w* =|TestCase\b.*:\s*$")
         .expect("the pattern is valid")
 });
 
@@ -145,6 +145,19 @@ impl Roles {
             Role::Test
         } else {
             Role::Source
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_test_is_seen_after_any_line_end() {
+        for end in ["\n", "\r\n", "\r"] {
+            assert!(defines_tests(&["import cart", "def test_total():", "    pass"].join(end)), "{end:?}");
+            assert!(!defines_tests(&["import cart", "# def test_total():"].join(end)), "{end:?}");
         }
     }
 }
