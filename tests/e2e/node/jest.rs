@@ -2,7 +2,7 @@
 
 use redgreen_core::RelPath;
 
-use super::workers::{check_fix, check_renamed_import};
+use super::workers::{check_fix, check_renamed_import, check_rewritten_surroundings};
 use super::{Dialect, check, result, run_all};
 
 pub const JEST: Dialect = Dialect {
@@ -100,13 +100,15 @@ fn typescript_jsx_and_es_modules_are_mapped_to_their_source() {
 }
 
 #[test]
-fn a_candidate_may_use_an_import() {
-    check_renamed_import(&JEST.project(&[
+fn a_candidate_may_use_what_the_transformer_rewrites() {
+    let project = JEST.project(&[
         ("package.json", r#"{"scripts": {"test": "jest"}, "jest": {"preset": "ts-jest"}}"#),
         (
             "tsconfig.json",
             r#"{"compilerOptions": {"isolatedModules": true, "module": "commonjs", "target": "es2022"}}"#,
         ),
         ("a.test.js", "test('tags', () => expect(require('./tag').tag('b')).toBe('<b>'));"),
-    ]));
+    ]);
+    check_renamed_import(&project);
+    check_rewritten_surroundings(&project, "const lib = require('LIB');");
 }

@@ -2,7 +2,7 @@
 
 use redgreen_core::RelPath;
 
-use super::workers::{check_fix, check_renamed_import};
+use super::workers::{check_fix, check_renamed_import, check_rewritten_surroundings};
 use super::{Dialect, check, result, run_all};
 
 pub const VITEST: Dialect = Dialect {
@@ -73,7 +73,9 @@ fn every_pool_and_project_of_a_config_reports() {
 }
 
 #[test]
-fn a_candidate_may_use_an_import() {
+fn a_candidate_may_use_what_the_transformer_rewrites() {
     let test = "import { tag } from './tag';\ntest('tags', () => assert.equal(tag('b'), '<b>'));";
-    check_renamed_import(&VITEST.project(&[("a.test.js", test)]));
+    let project = VITEST.project(&[("a.test.js", test)]);
+    check_renamed_import(&project);
+    check_rewritten_surroundings(&project, "import { test } from 'vitest';\nimport * as lib from 'LIB';");
 }

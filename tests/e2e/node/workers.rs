@@ -123,3 +123,40 @@ pub fn check_renamed_import(project: &Project) {
         assert_eq!(reply.outcome, outcome, "{text}: {reply:?}");
     }
 }
+
+/// Each fix would miss if it were put into the transformer's output as it is.
+pub fn check_rewritten_surroundings(project: &Project, import: &str) {
+    let cases = [
+        (
+            "export function total() {}\nexport function f(total: number, n = 2) {\n  return n / n;\n}",
+            3,
+            "return total / n;",
+        ),
+        (
+            "function size() {}\nconst g = (size: number) => {\n  return { size: 0 };\n};\nexport const f = () => g(4).size;",
+            3,
+            "return { size: size };",
+        ),
+        ("export function f(a: number) {\n  return (\n    a * 2\n  ) / 2 - 1;\n}", 3, "a + 2"),
+        ("export function f(a: number) {\n  Math.abs(a)\n  a = 0\n  return a\n}", 3, ";[a] = [4]"),
+        (
+            "export let f: unknown = () => 0;\nlet g: unknown;\nfunction set() {\n  g = () => 4;\n}\nset();",
+            4,
+            "f = () => 4;",
+        ),
+    ];
+    for (index, (library, ..)) in cases.iter().enumerate() {
+        project.write(&format!("lib{index}.ts"), library);
+        let import = import.replace("LIB", &format!("./lib{index}"));
+        let test = format!("{import}\ntest('four', () => require('node:assert').equal(lib.f(8), 4));");
+        project.write(&format!("lib{index}.test.js"), test);
+    }
+    let tests: Vec<String> = (0..cases.len()).map(|index| format!("lib{index}.test.js::four")).collect();
+    let mut worker = start(project, &tests.iter().map(String::as_str).collect::<Vec<_>>());
+    for (index, (_, line, fix)) in cases.into_iter().enumerate() {
+        for (text, outcome) in [(None, TrialOutcome::Failed), (Some(fix), TrialOutcome::Passed)] {
+            let reply = trial(&mut worker, (&format!("lib{index}.ts"), line), text, &[&tests[index]], &[]);
+            assert_eq!(reply.outcome, outcome, "{fix}: {reply:?}");
+        }
+    }
+}

@@ -10,7 +10,7 @@ const { attempt } = require("./values.cjs");
 /**
  * @typedef {import("./parser.cjs").Token} Token
  * @typedef {{first: number, last: number, text: string}} Splice
- * @typedef {{start: number, end: number, ending: string, words: Map<string, number>, isClosed: boolean}} Place
+ * @typedef {{start: number, end: number, tokens: Token[], isClosed: boolean}} Place
  */
 
 /** How many tokens in front of some lines may serve to tell them from lines that read the same. */
@@ -41,6 +41,27 @@ const startsAt = (tokens, at, run) => run.every(({ text }, offset) => tokens[at 
 /** @type {(tokens: Token[], run: Token[]) => number[]} */
 const occurrences = (tokens, run) => [...tokens.keys()].filter((at) => startsAt(tokens, at, run));
 
+/**
+ * The names that may mean something else in the output, even on a line that has come through: those with a namesake in
+ * another scope, which becomes `size2` or `_size`, and exported variables, whose assignments are extended.
+ * @param {Token[]} written
+ * @param {Token[]} made
+ */
+function treacherous(written, made) {
+  /** @type {(tokens: Token[], ...before: string[][]) => string[]} */
+  const after = (tokens, ...before) =>
+    tokens
+      .filter((_, at) => before.every((words, index) => words.includes(tokens[at - before.length + index]?.text)))
+      .map(({ text }) => text);
+  const known = new Set(after(written));
+  const coined = made.filter(({ text, isName }) => isName && !known.has(text));
+  const fixed = new Set([...after(written, ["const", "function", "class"]), ...after(written, ["exports"], ["."])]);
+  return new Set([
+    ...coined.flatMap(({ text }) => [text.replace(/(?<=\D)_?\d+$/, ""), text.replace(/^_|(?<=\D)\d+$/g, "")]),
+    ...after(made, ["exports"], ["."]).filter((name) => !fixed.has(name)),
+  ]);
+}
+
 /** A source beside its transformed code. Throws a SyntaxError if either has tokens that JavaScript lacks. */
 class Stock {
   /**
@@ -55,6 +76,7 @@ class Stock {
     this.isLowered = MODERN.some((word) => written.has(word)) && !MODERN.some((word) => made.has(word));
     /** Imports, exports and whatever else goes by another name now. */
     this.renamed = new Set([...written].filter(([word, count]) => count > (made.get(word) ?? 0)).map(([it]) => it));
+    this.treacherous = treacherous(this.written, this.made);
     /** @type {Map<string, Place | undefined>} */
     this.places = new Map();
   }
@@ -77,13 +99,19 @@ class Stock {
     }
     const found = twins.length === 1 ? occurrences(made, written.slice(start, to)) : [];
     if (found.length !== 1) return undefined;
-    const [head, tail] = [made[found[0] + from - start], made[found[0] + to - start - 1]];
-    const [words, isClosed] = [tally(written.slice(from, to)), this.code[tail.end] === ";"];
-    return { start: head.start, end: tail.end, ending: tail.text, words, isClosed };
+    const shift = found[0] - start;
+    const [head, tail] = [made[from + shift], made[to - 1 + shift]];
+    const isClosed = this.code[tail.end] === ";";
+    // Parentheses around the lines may have been dropped, or an assignment put in front of them.
+    const isBeside = (/** @type {number} */ at) => written[at]?.text === made[at + shift]?.text;
+    if (!isBeside(from - 1) && !this.code.slice(made[from + shift - 1]?.end, head.start).includes(";"))
+      return undefined;
+    if (!isBeside(to) && !isClosed) return undefined;
+    return { start: head.start, end: tail.end, tokens: written.slice(from, to), isClosed };
   }
 
   /**
-   * Whether a token that the old lines lack would have come through as it is.
+   * Whether a token that the old lines lack, or have less often, would have come through as it is.
    * @param {Token} token
    * @private
    */
@@ -102,11 +130,15 @@ class Stock {
     const place = this.places.get(key);
     const added = place && attempt(() => wordsOf(text));
     if (!added) return undefined;
-    const words = tally(added);
-    const isNew = (/** @type {Token} */ token) => words.has(token.text) && !place.words.has(token.text);
+    // Semicolons at the edges stay as they are.
+    if (/^\s*;/.test(text) || (added.length === place.tokens.length && startsAt(added, 0, place.tokens)))
+      return undefined;
+    const [words, old] = [tally(added), tally(place.tokens)];
+    const isNew = (/** @type {Token} */ { text }) => (words.get(text) ?? 0) > (old.get(text) ?? 0);
     if (!added.filter(isNew).every((token) => this.keeps(token))) return undefined;
+    if ([...words.keys()].some((word) => this.treacherous.has(word))) return undefined;
     // What follows must not run on from the new text.
-    if (!place.isClosed && added.at(-1)?.text !== place.ending) return undefined;
+    if (!place.isClosed && added.at(-1)?.text !== place.tokens.at(-1)?.text) return undefined;
     const between = text.slice(added[0]?.start ?? 0, added.at(-1)?.end ?? 0);
     return this.code.slice(0, place.start) + between + this.code.slice(place.end);
   }
