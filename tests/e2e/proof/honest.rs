@@ -122,8 +122,9 @@ fn cases_that_change_places_between_runs_are_no_regression() {
     let listed = "CASES = [('a', ['aa']), ('b', ['bb'])]\n";
     project.write("cart.py", format!("{listed}{BUGGY}"));
     let verify = |listed: &str| project.verify(&[("cart.py", Some(&format!("{listed}{FIXED}")))]);
-    verify(listed).is("verified");
-    verify(&listed.replace("'b', ['bb']", "'c', ['cc']")).is("rejected").says("test_s[b-want1]");
+    let ran = verify(listed).is("verified");
+    assert!(ran.json["checks"].to_string().contains("under another number"), "{:#}", ran.json);
+    verify(&listed.replace("'b', ['bb']", "'c', ['cc']")).is("rejected").checked("no-regression", "violation");
 }
 
 #[test]

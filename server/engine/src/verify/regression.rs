@@ -4,7 +4,7 @@ use redgreen_core::words::{count, list};
 use redgreen_core::{Check, CheckName, Scope, ScopeKind, TestId, TestResult};
 use redgreen_runners::{Run, RunRequest};
 
-use super::renumbered::passes_again;
+use super::renumbered::passes_renumbered;
 use super::split::Split;
 use super::targets::fate;
 use super::{Claim, Side};
@@ -48,8 +48,9 @@ pub(super) fn judge(
         baseline.results.contains_key(id) || baseline.cause(id).is_some() || (baseline.cut_short && id.name().is_some())
     };
     let new_failures = code.run.failures().map(|test| &test.id).filter(|id| !is_known(id));
-    let lost = passed_before().filter(|id| is_in_scope(code, id) && !passes_again(id, baseline, &code.run));
-    let mut sorted = sort(session, claim, code, lost.chain(new_failures).cloned().collect())?;
+    let lost = passed_before().filter(|id| is_in_scope(code, id) && !code.run.passed(id));
+    let (renumbered, lost): (Vec<_>, Vec<_>) = lost.partition(|id| passes_renumbered(id, baseline, &code.run));
+    let mut sorted = sort(session, claim, code, lost.into_iter().chain(new_failures).cloned().collect())?;
 
     let mut only_with_edits = Vec::new();
     let mut last = &code.run;
@@ -68,7 +69,8 @@ pub(super) fn judge(
                 .run
                 .passes()
                 .map(|test| &test.id)
-                .filter(|id| is_in_scope(whole, id) && !passes_again(id, &code.run, &whole.run) && !has_moved(id));
+                .filter(|id| is_in_scope(whole, id) && !whole.run.passed(id) && !has_moved(id))
+                .filter(|id| !passes_renumbered(id, &code.run, &whole.run));
             let more = sort(session, claim, whole, lost.cloned().collect())?;
             sorted = Sorted {
                 broken: more.broken,
@@ -82,8 +84,7 @@ pub(super) fn judge(
     let not_run = passed_before().filter(|id| !is_in_scope(code, id)).count() + baseline.unreached;
     let is_full = not_run == 0 && !baseline.cut_short && !code.run.cut_short && baseline.left_out.is_empty();
     let scope = Scope { kind: if is_full { ScopeKind::Full } else { ScopeKind::Affected }, not_run };
-    let (name, again) =
-        (CheckName::NoRegression, passed_before().filter(|id| passes_again(id, baseline, &code.run)).count());
+    let (name, again) = (CheckName::NoRegression, passed_before().filter(|id| code.run.passed(id)).count());
     let check = match sorted.broken.iter().min_by_key(|id| id.name().is_some()) {
         Some(first) => {
             name.violation(format!("it breaks {}: {}", count(sorted.broken.len(), "test"), fate(last, first)))
@@ -96,9 +97,12 @@ pub(super) fn judge(
         }
         None => {
             let mut detail = match again {
-                0 => "no other test passed before".to_owned(),
+                0 if renumbered.is_empty() => "no other test passed before".to_owned(),
                 _ => format!("{} passed before and after", count(again, "test")),
             };
+            detail.extend(
+                (!renumbered.is_empty()).then(|| format!("; passed again under another number: {}", list(&renumbered))),
+            );
             detail.extend((!sorted.flaky.is_empty()).then(|| format!("; left out as flaky: {}", list(&sorted.flaky))));
             detail.extend((not_run > 0).then(|| format!("; {not_run} did not run within the proof's budget")));
             name.satisfied(detail)

@@ -3,43 +3,54 @@
 //! pytest names an object by its parameter and its place, as in `test_format[1985-expected12]`. Cases that come from a
 //! set take other places in each run.
 
+use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use redgreen_core::{TestId, TestResult};
+use redgreen_core::TestId;
 use redgreen_runners::Run;
 use regex::{Captures, Regex};
 
 static PLACE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?<name>[\[-][A-Za-z_]+)(?<place>\d+)\b").expect("the pattern is valid"));
 
-/// Whether a test that passed `before` passes `after` too, by its id or under another number.
-pub(super) fn passes_again(id: &TestId, before: &Run, after: &Run) -> bool {
-    if after.results.contains_key(id) {
-        return after.passed(id);
-    }
-    let (old, new) = (cases(before, id), cases(after, id));
-    !new.is_empty() && old.len() == new.len() && {
-        let name = unnumbered(id, old.len());
-        let passing = |run: &Run, cases: &[&TestResult]| {
-            cases.iter().filter(|case| run.passed(&case.id) && unnumbered(&case.id, cases.len()) == name).count()
-        };
-        passing(after, &new) >= passing(before, &old)
-    }
+/// Whether a test of the run `before` is missing `after`, and passes there under another number.
+pub(super) fn passes_renumbered(id: &TestId, before: &Run, after: &Run) -> bool {
+    !after.results.contains_key(id)
+        && id.file().extension() == Some("py")
+        && counterpart(id, &cases(before, id), &cases(after, id)).is_some_and(|other| after.passed(other))
 }
 
-fn cases<'a>(run: &'a Run, id: &TestId) -> Vec<&'a TestResult> {
+fn cases<'a>(run: &'a Run, id: &TestId) -> Vec<&'a TestId> {
     let start = format!("{}[", id.family());
-    let from_there = run.results.range(TestId::new(&start)..).map(|(_, test)| test);
-    from_there.take_while(|test| test.id.as_str().starts_with(&start)).collect()
+    let from_there = run.results.range(TestId::new(&start)..).map(|(id, _)| id);
+    from_there.take_while(|id| id.as_str().starts_with(&start)).collect()
 }
 
-/// The parameters, without the numbers that can be a place among `count` cases.
-fn unnumbered(id: &TestId, count: usize) -> String {
-    let kept = |found: &Captures| {
-        let is_place = found["place"].parse().is_ok_and(|place: usize| place < count);
-        found.name("name").filter(|_| is_place).map_or(&found[0], |name| name.as_str()).to_owned()
-    };
-    PLACE.replace_all(&id.as_str()[id.family().len()..], kept).into_owned()
+/// The new case that reads as `id` does but for its place. The rest of the name must single it out on both sides.
+fn counterpart<'a>(id: &TestId, old: &[&TestId], new: &[&'a TestId]) -> Option<&'a TestId> {
+    (old.len() == new.len()).then_some(())?;
+    let (old_names, new_names) = (unnumbered(old), unnumbered(new));
+    let name = &old_names[old.iter().position(|it| *it == id)?];
+    let is_sole = |names: &[String]| names.iter().filter(|it| *it == name).count() == 1;
+    let at = new_names.iter().position(|it| it == name)?;
+    (is_sole(&old_names) && is_sole(&new_names)).then_some(new[at])
+}
+
+/// The parameters of each case, without the numbers that look like places: most cases have one after that word, no two
+/// have the same, and none is past the end of the list.
+fn unnumbered(cases: &[&TestId]) -> Vec<String> {
+    let parameters = || cases.iter().map(|id| &id.as_str()[id.family().len()..]);
+    let mut places: HashMap<String, Vec<usize>> = HashMap::new();
+    for found in parameters().flat_map(|text| PLACE.captures_iter(text)) {
+        places.entry(found["name"].to_owned()).or_default().push(found["place"].parse().unwrap_or(usize::MAX));
+    }
+    places.retain(|_, places| {
+        places.sort_unstable();
+        2 * places.len() > cases.len() && places.is_sorted_by(|a, b| a < b) && places.last() < Some(&cases.len())
+    });
+    let kept =
+        |found: &Captures| if places.contains_key(&found["name"]) { &found["name"] } else { &found[0] }.to_owned();
+    parameters().map(|text| PLACE.replace_all(text, kept).into_owned()).collect()
 }
 
 #[cfg(test)]
@@ -47,9 +58,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_a_place_is_left_out_of_a_name() {
-        let name = |id: &str| unnumbered(&TestId::new(id), 13);
-        assert_eq!(name("t1.py::test_a2[day0-1985-expected12]"), "[day-1985-expected]");
-        assert_eq!(name("t.py::test_a[utf16-4-x 1]"), "[utf16-4-x 1]");
+    fn a_case_is_known_again_only_if_nothing_but_its_place_differs() {
+        for (old, new, want) in [
+            ("a-day0 b-day1 c-None", "c-None b-day1 a-day2", Some("a-day2")),
+            ("a-day0 b-day1", "c-day0 b-day1", None),
+            ("v1 v2 v3", "v0 v2 v3", None),
+            ("v0 v1 None", "v2 v1 None", None),
+            ("a-sha1 b-md5 c-crc", "a-sha2 b-md5 c-crc", None),
+            ("a-day0 b-day1", "a-day1", None),
+        ] {
+            let ids = |all: &str| Vec::from_iter(all.split(' ').map(|it| TestId::new(&format!("t.py::t[{it}]"))));
+            let (old, new) = (ids(old), ids(new));
+            let found = counterpart(&old[0], &Vec::from_iter(&old), &Vec::from_iter(&new));
+            assert_eq!(found.cloned(), want.map(|it| ids(it).remove(0)), "{old:?}");
+        }
     }
 }
