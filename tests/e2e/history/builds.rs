@@ -50,6 +50,13 @@ fn a_relative_import_stays_relative() {
         ("test_bill.py", "from shop.till import bill\n\n\ndef test_bill():\n    assert bill(7) == 14\n"),
     ]);
     mended(&project, &[], &["from .bills import bill", "from ..taxes import RATE"]);
+
+    let without_package = Project::new(&[
+        ("app/rates.py", "RATE = 2\n"),
+        ("app/views.py", "from .rtaes import RATE\n"),
+        ("test_views.py", "from app import views\n\n\ndef test_rate():\n    assert views.RATE == 2\n"),
+    ]);
+    mended(&without_package, &[], &["from .rates import RATE"]);
 }
 
 #[test]

@@ -124,7 +124,10 @@ impl Family {
         package.truncate(package.len() - usize::from(from.path().name() != "__init__.py"));
         let shared = package.iter().zip(module.split('.')).take_while(|(a, b)| *a == b).count();
         let rest = module.split('.').skip(shared).collect::<Vec<_>>().join(".");
-        if shared == 0 { module } else { ".".repeat(package.len() - shared + 1) + &rest }
+        // A folder without `__init__.py` has no name of its own.
+        let beside = from.path().parent().join(&format!("{}.py", module.replace('.', "/")));
+        let is_beside = package.is_empty() && beside.is_ok_and(|file| files.binary_search(&file).is_ok());
+        if shared == 0 && !is_beside { module } else { ".".repeat(package.len() - shared + 1) + &rest }
     }
 
     /// The statement that takes `name` from `module` or, without a name, the module as a whole.
