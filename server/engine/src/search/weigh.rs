@@ -75,7 +75,10 @@ impl Steps<'_, '_> {
             return Ok(());
         }
         let (comparison, drift) = self.compare(hunt, site, &candidate, speed)?;
-        let mends = 1 + others.iter().filter(|_| whole).map(|test| test.id.family()).collect::<HashSet<_>>().len();
+        // The cases of one test are declared on one line, whatever their names.
+        let mended = others.iter().filter(|_| whole).chain([&failures[0]]);
+        let mends =
+            mended.map(|test| (test.id.file(), test.line.ok_or(test.id.family()))).collect::<HashSet<_>>().len();
         let survivor = Survivor { site: index, candidate, whole, mends, comparison: Arc::new(comparison), drift };
         // Its odds count what it has shown about its line.
         self.note(hunt, index, &what, &guarded, Support::Experiment);
