@@ -25,14 +25,14 @@ pub fn report(Muted(word): Muted, record: &Record, host: &Host, project: &Path, 
     let place = || {
         RelPath::below(&Path::new(host.var("GITHUB_WORKSPACE")?).canonicalize().ok()?, &project.canonicalize().ok()?)
     };
-    write(&format!("::{word}::\n{}", actions::annotations(&record.report, &place().unwrap_or_default())));
+    write(&format!("::{word}::\n{}", actions::annotations(record, &place().unwrap_or_default())));
 
     let patch =
-        out.filter(|_| record.report.patch.is_some()).and_then(|out| out.join("candidate.patch").canonicalize().ok());
+        out.filter(|_| record.report().patch.is_some()).and_then(|out| out.join("candidate.patch").canonicalize().ok());
     let outputs = [
-        ("outcome", Some(outcome_name(record.report.outcome))),
+        ("outcome", Some(outcome_name(record.report().outcome))),
         ("patch", patch.map(|patch| patch.display().to_string())),
-        ("pull-request", record.report.pull_request.as_ref().map(|pull| pull.url.clone())),
+        ("pull-request", record.report().pull_request.as_ref().map(|pull| pull.url.clone())),
     ];
     let outputs =
         outputs.map(|(name, value)| format!("{name}={}\n", value.filter(|it| !it.contains('\n')).unwrap_or_default()));

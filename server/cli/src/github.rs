@@ -4,10 +4,10 @@
 //! in a report is ever pushed.
 
 use redgreen_core::words::{brief, count, list};
-use redgreen_core::{CheckName, Patch, Report, Stage, digest};
+use redgreen_core::{CheckName, Mask, Patch, Report, Stage, digest};
 use redgreen_engine::{BugReport, Checkout, EngineError, Job, Login};
 use redgreen_github::{Draft, GitHub, GitHubError, Repository, Site};
-use redgreen_report::markdown;
+use redgreen_report::{Record, markdown};
 
 use crate::run::is_on_offer;
 
@@ -58,19 +58,24 @@ impl<'a> Publisher<'a> {
         Ok(Publisher { github: &hub.0, checkout, repository })
     }
 
-    pub fn publish(&self, job: &Job, report: &mut Report) -> Result<(), EngineError> {
+    pub fn publish(&self, job: &Job, report: &mut Report, mask: &Mask) -> Result<(), EngineError> {
         let Some(patch) = report.patch.clone().filter(|_| is_on_offer(report)) else {
             report.warnings.push("No pull request was opened, as there is no patch to propose.".to_owned());
             return Ok(());
         };
+        if mask.is_given_away_by(&patch) {
+            let why = "the patch holds the value of one of your secrets; take it out, and run again";
+            return Err(EngineError::BadInput(why.to_owned()));
+        }
         job.events.stage(Stage::Publish);
         self.mind_untracked(&patch, report)?;
-        let draft = self.draft(report, &patch, self.checkout.base()?);
+        let record = Record::new(report, &[], mask);
+        let draft = self.draft(&record, &patch, self.checkout.base()?);
         let found = self.github.find(&draft).map_err(convert)?;
         report.pull_request = Some(match found {
             Some(found) => found,
             None => {
-                let message = format!("{}\n\n{}\n", draft.title, markdown::unlinked(&report.reason));
+                let message = format!("{}\n\n{}\n", draft.title, markdown::unlinked(&record.report().reason));
                 self.checkout.push(&draft.branch, &message, &patch)?;
                 let pushed = |error: GitHubError| match error {
                     GitHubError::Cancelled(_) => convert(error),
@@ -104,7 +109,8 @@ impl<'a> Publisher<'a> {
         Ok(())
     }
 
-    fn draft(&self, report: &Report, patch: &Patch, base: String) -> Draft {
+    fn draft(&self, record: &Record, patch: &Patch, base: String) -> Draft {
+        let report = record.report();
         let issue = report.origin.issue.as_ref();
         let number = issue.and_then(|url| url.rsplit('/').next());
         let subject = match (number, &report.targets[..]) {
@@ -126,7 +132,7 @@ impl<'a> Publisher<'a> {
             issue.cloned().unwrap_or_else(|| if tests.is_empty() { patch.to_diff() } else { tests.join("\n") });
         let name = number.map(|number| format!("issue-{number}-")).unwrap_or_default();
         let topic = format!("redgreen/{kind}-{name}{:.8}-", digest(format!("{base}\n{problem}")));
-        let mut body = markdown::report(report);
+        let mut body = record.markdown();
         body.extend(issue.map(|url| format!("\nReported in {url}\n")));
         let (repository, branch) = (self.repository.clone(), format!("{topic}{:.7}", self.checkout.commit));
         Draft { repository, base, topic, branch, title: markdown::unlinked(&title), body }

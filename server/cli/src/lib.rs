@@ -12,11 +12,11 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use redgreen_core::Events;
 use redgreen_core::words::sentence;
 pub use redgreen_core::{
     Cancel, Check, CheckResult, Event, Failure, Hypothesis, Outcome, Report, Stage, Suspect, TestId,
 };
+use redgreen_core::{Events, Mask};
 use redgreen_engine::{BugReport, EngineError, Proposal, Task};
 use redgreen_report::Record;
 
@@ -78,11 +78,19 @@ impl Job {
     /// Starts the job on a thread of its own. Whatever goes wrong is the outcome of its report.
     pub fn start(self) -> Running {
         let (Job { mut job, task }, (sender, events)) = (self, mpsc::channel());
-        job.events = Events::to(move |event| drop(sender.send(event)));
         let cancel = job.cancel.clone();
-        let thread = std::thread::spawn(move || match task.map(|task| job.run(task)) {
-            Ok(finished) => Finished(Record { report: finished.report, events: finished.events }),
-            Err(error) => Finished::without_a_run(error.outcome(), &error.to_string()),
+        let thread = std::thread::spawn(move || {
+            let mask = job.mask().keeping_literals();
+            job.events = Events::to(move |event| {
+                if let Some(event) = mask.data(&event) {
+                    // The caller need not listen.
+                    let _ = sender.send(event);
+                }
+            });
+            match task {
+                Ok(task) => Finished::new(&job.run(task)),
+                Err(error) => Finished::without_a_run(error.outcome(), &error.to_string()),
+            }
         });
         Running { events, cancel, thread: Some(thread) }
     }
@@ -129,30 +137,45 @@ impl Drop for Running {
 }
 
 /// A job that has ended.
-pub struct Finished(Record);
+pub struct Finished {
+    report: Report,
+    record: Record,
+}
 
 impl Finished {
+    fn new(finished: &redgreen_engine::Finished) -> Finished {
+        let mut report = finished.mask.keeping_literals().report(&finished.report);
+        // An edit that is masked would not apply, and reading back has emptied the one that is not.
+        if let (Some(masked), Some(whole)) = (&mut report.expectation, &finished.report.expectation)
+            && masked.diff == whole.diff
+        {
+            masked.patch = whole.patch.clone();
+        }
+        Finished { report, record: Record::new(&finished.report, &finished.events, &finished.mask) }
+    }
+
     fn without_a_run(outcome: Outcome, reason: &str) -> Finished {
-        Finished(Record { report: Report::new(outcome, sentence(reason)), events: Vec::new() })
+        let report = Report::new(outcome, sentence(reason));
+        Finished { record: Record::new(&report, &[], &Mask::default()), report }
     }
 
     /// The result. Serialised, it is what `--json` prints.
     pub fn report(&self) -> &Report {
-        &self.0.report
+        &self.report
     }
 
     /// The proven patch or the confirmed reproduction, as `git apply` takes it.
     pub fn diff(&self) -> Option<String> {
-        self.0.diff()
+        self.record.diff()
     }
 
     /// The result as Markdown that fits a pull request.
     pub fn markdown(&self) -> String {
-        self.0.markdown()
+        self.record.markdown()
     }
 
     /// Writes the files of `--out` into `folder`.
     pub fn write(&self, folder: impl AsRef<Path>) -> std::io::Result<()> {
-        redgreen_report::files::write(&self.0, folder.as_ref())
+        redgreen_report::files::write(&self.record, folder.as_ref())
     }
 }

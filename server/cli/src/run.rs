@@ -3,12 +3,13 @@
 //! Invariant: what can be refused without a run is refused before it, and nothing that fails after it loses the result.
 
 use std::cell::LazyCell;
+use std::io::IsTerminal;
 use std::path::Path;
 use std::time::Duration;
 
 use redgreen_core::words::{sentence, shell_line};
-use redgreen_core::{Cancel, Outcome, Report, Stage};
-use redgreen_engine::{Cloned, EngineError, GitUrl, Job, Proposal, Task};
+use redgreen_core::{Cancel, Mask, Outcome, Report, Stage};
+use redgreen_engine::{Cloned, EngineError, Finished, GitUrl, Job, Proposal, Task};
 use redgreen_report::{Live, Record, Timeline, files};
 
 use crate::args::{Order, Work, read_report};
@@ -33,18 +34,20 @@ pub fn run(order: Order, json: bool) -> Result<Outcome, EngineError> {
     let timeline = Timeline::start();
     let live = open(&sharing, &job, &timeline)?;
     let muted = sharing.github_actions.then(actions::mute).transpose()?;
-    let report =
-        perform(job, work, url, &sharing, &timeline).unwrap_or_else(|error| Report { origin, ..refusal(&error) });
-    let mut record = Record { report, events: timeline.events() };
+    let (mut report, mask) = match perform(job, work, url, &sharing, &timeline) {
+        Ok(done) => done,
+        Err(error) => (Report { origin, ..refusal(&error) }, Mask::of(&host.env)),
+    };
+    let events = timeline.events();
 
     let mut steps = Vec::new();
     if let Some(out) = &sharing.out {
-        match files::write(&record, out) {
+        match files::write(&Record::new(&report, &events, &mask), out) {
             Ok(()) => steps.push(format!("The report is in {}", out.join("report.html").display())),
-            Err(error) => fall_short(&mut record.report, "The report was not written", &unwritable(out, &error)),
+            Err(error) => fall_short(&mut report, "The report was not written", &unwritable(out, &error)),
         }
     }
-    let report = &record.report;
+    let report = &report;
     steps.extend(report.pull_request.iter().map(|pull| match pull.created {
         true => format!("Opened the draft pull request {}", pull.url),
         false => format!("There is a pull request for this already: {}", pull.url),
@@ -54,10 +57,19 @@ pub fn run(order: Order, json: bool) -> Result<Outcome, EngineError> {
     } else if is_on_offer(report) && can_apply && !sharing.draft_pr && !sharing.github_actions {
         steps.push("Your files are unchanged. Add --apply to write the patch.".to_owned());
     }
-    live.iter().for_each(|live| live.end(&record));
-    print(report, json, &steps);
+    if let Some(live) = &live {
+        live.end(&Record::new(report, &events, &mask.keeping_literals()));
+    }
+    if sharing.github_actions {
+        print(&mask.report(report), json, &steps);
+    } else if std::io::stdout().is_terminal() {
+        print(report, json, &steps);
+    } else {
+        // A pipe may lead to a log or to an agent, which can read the project's files but not its secrets.
+        print(&mask.keeping_literals().report(report), json, &steps);
+    }
     if let Some(muted) = muted {
-        actions::report(muted, &record, &host, &folder, sharing.out.as_deref());
+        actions::report(muted, &Record::new(report, &[], &mask), &host, &folder, sharing.out.as_deref());
     }
     if let Some(live) =
         live.filter(|live| !live.delivers_within(NEXT_POLL, &Cancel::default()) && !cancel.is_cancelled())
@@ -106,7 +118,7 @@ fn open(sharing: &Sharing, job: &Job, timeline: &Timeline) -> Result<Option<Live
     if !sharing.ui {
         return Ok(None);
     }
-    let live = Live::start(&job.origin.project, timeline).map_err(|error| {
+    let live = Live::start(&job.origin.project, timeline, job.mask().keeping_literals()).map_err(|error| {
         EngineError::Setup(format!("cannot serve the page on 127.0.0.1 ({error}); use --out instead"))
     })?;
     note(&format!("Watch the run at {}", live.url()));
@@ -120,7 +132,7 @@ fn perform(
     url: Option<GitUrl>,
     sharing: &Sharing,
     timeline: &Timeline,
-) -> Result<Report, EngineError> {
+) -> Result<(Report, Mask), EngineError> {
     let issue = match &work {
         Work::OnReport(source, _) => {
             source.to_str().filter(|it| it.starts_with("https://") || it.starts_with("http://"))
@@ -157,13 +169,13 @@ fn perform(
     let clone = url.map(|url| Cloned::open(&url, login(&url).as_ref(), &mut job)).transpose()?;
     let publisher = hub.as_ref().filter(|_| sharing.draft_pr).map(|hub| Publisher::new(hub, &job)).transpose()?;
 
-    let mut report = job.run(task).report;
+    let Finished { mut report, mask, .. } = job.run(task);
     if clone.is_some() {
         report.stats.seconds = timeline.seconds();
     }
     report.warnings.extend(warnings.into_iter().chain(clone.iter().flat_map(|clone| clone.warnings.clone())));
-    if let Some(Err(error)) = publisher.map(|publisher| publisher.publish(&job, &mut report)) {
+    if let Some(Err(error)) = publisher.map(|publisher| publisher.publish(&job, &mut report, &mask)) {
         fall_short(&mut report, "No pull request was opened", &error);
     }
-    Ok(report)
+    Ok((report, mask))
 }

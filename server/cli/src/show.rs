@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use redgreen_core::words::{brief, count};
 use redgreen_core::{Outcome, Report};
-use redgreen_engine::{EngineError, Host, RunSummary, Store, cache_dir};
+use redgreen_engine::{EngineError, Host, Job, PastRun, RunSummary, Store, cache_dir};
 use redgreen_report::terminal::plain;
 use redgreen_report::{Record, files, outcome_name, utc};
 
@@ -51,13 +51,17 @@ impl Show {
         let past = id.map(|id| store.run(id)).transpose()?.flatten();
         let missing = "there is no such run on record; `redgreen show --all` lists those that are";
         let past = past.ok_or_else(|| EngineError::BadInput(missing.to_owned()))?;
-        self.open(&host, &Record { report: past.report, events: past.events })
+        self.open(&host, &past)
     }
 
-    fn open(&self, host: &Host, record: &Record) -> Result<(), EngineError> {
+    fn open(&self, host: &Host, past: &PastRun) -> Result<(), EngineError> {
+        // The run was masked when it was kept, but for its patch, and for secrets that were not known then.
+        let mask = Job::new(&past.summary.root).mask();
+        let record = Record::new(&past.report, &past.events, &mask.keeping_literals());
         let page = match &self.out {
             Some(out) => {
-                files::write(record, out).map_err(|error| unwritable(out, &error))?;
+                files::write(&Record::new(&past.report, &past.events, &mask), out)
+                    .map_err(|error| unwritable(out, &error))?;
                 Some(out.join("report.html"))
             }
             None if self.json => None,
@@ -70,7 +74,7 @@ impl Show {
             }
         };
         let steps: Vec<String> = page.iter().map(|page| format!("The report is in {}", page.display())).collect();
-        print(&record.report, self.json, &steps);
+        print(record.report(), self.json, &steps);
         Ok(())
     }
 

@@ -96,7 +96,7 @@ pub struct BreakingChange {
     pub commit: Option<Commit>,
     /// Where its parts are now.
     pub locations: Vec<Location>,
-    /// The change as it was made, with secrets masked.
+    /// The change as it was made.
     pub diff: String,
     /// How many test runs it took to find.
     pub runs: usize,

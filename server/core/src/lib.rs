@@ -8,12 +8,12 @@ mod edit;
 mod event;
 mod findings;
 mod git_binary;
+mod mask;
 mod model;
 mod neighbours;
 mod origin;
 mod patch;
 mod path;
-mod redact;
 mod report;
 mod reproduction;
 mod testing;
@@ -28,12 +28,12 @@ pub use findings::{
     BreakingChange, Commit, Expectation, FixState, Hypothesis, HypothesisStatus, Impact, Investigator, Remembered, Risk,
 };
 pub use git_binary::git_object_name;
+pub use mask::{MASK, Mask, Secrets, hide_key_blocks, is_secret_name, redact};
 pub use model::{ModelAttempt, ModelUse, Prompt, ReplyKind};
 pub use neighbours::{CrashTest, Difference, Neighbours, Rival};
 pub use origin::{Excerpt, Origin, PullRequest};
-pub use patch::{Bytes, FileChange, Patch};
+pub use patch::{Bytes, FileChange, Patch, PatchKind};
 pub use path::{Location, PathError, RelPath};
-pub use redact::{MASK, redact};
 pub use report::{
     Check, CheckName, CheckResult, Evidence, EvidenceKind, Failure, Outcome, Report, RunnerInfo, Scope, ScopeKind,
     Stats, Suspect, TestCounts,

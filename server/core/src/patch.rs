@@ -9,6 +9,22 @@ use crate::{Edit, Location, RelPath, SourceText, apply_edits, edits_between};
 
 pub type Bytes = Arc<[u8]>;
 
+/// What a patch is for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum PatchKind {
+    #[default]
+    Repair,
+    /// It takes back a change of the user's, who may have meant it. So it is never written unasked.
+    Revert,
+    /// It carries a change, such as a rename, to the places that were missed.
+    Completion,
+    /// It makes tests expect what the code now gives.
+    TestUpdate,
+    /// It adds a failing test, and fixes nothing.
+    Reproduction,
+}
+
 /// A whole file before and after, so that a patch knows what it was made for and can be taken back exactly.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FileChange {

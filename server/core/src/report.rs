@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::{
-    BreakingChange, Expectation, Frame, Hypothesis, Impact, Location, ModelUse, Neighbours, Origin, Patch, PullRequest,
-    RelPath, Remembered, Reproduction, TestId,
+    BreakingChange, Expectation, Frame, Hypothesis, Impact, Location, ModelUse, Neighbours, Origin, Patch, PatchKind,
+    PullRequest, RelPath, Remembered, Reproduction, TestId,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -88,6 +88,8 @@ pub struct Report {
     pub scope: Scope,
     #[serde(serialize_with = "as_diff", skip_deserializing)]
     pub patch: Option<Patch>,
+    /// `None` without a patch.
+    pub kind: Option<PatchKind>,
     /// What a proven patch does, in a few words.
     pub title: Option<String>,
     /// How far a proven patch reaches.
@@ -142,6 +144,7 @@ impl Report {
             checks: Vec::new(),
             scope: Scope::default(),
             patch: None,
+            kind: None,
             title: None,
             impact: None,
             neighbours: None,

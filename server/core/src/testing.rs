@@ -167,6 +167,9 @@ pub struct TestResult {
     pub seconds: f64,
     #[serde(default)]
     pub error: Option<TestError>,
+    /// Why the test was skipped, in its runner's words.
+    #[serde(default)]
+    pub skip_reason: Option<String>,
     /// The test passed only when its runner tried it again.
     #[serde(default)]
     pub retried: bool,
@@ -183,6 +186,7 @@ impl TestResult {
             line: None,
             seconds: 0.0,
             error: Some(error),
+            skip_reason: None,
             retried: false,
             coverage,
         }

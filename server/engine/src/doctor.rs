@@ -2,7 +2,7 @@
 
 use redgreen_core::Outcome;
 use redgreen_core::words::list;
-use redgreen_models::{Client, Mask};
+use redgreen_models::Client;
 use redgreen_runners::{RunRequest, RunnerError};
 
 use crate::session::Session;
@@ -38,7 +38,7 @@ pub(crate) fn doctor(session: &Session, finished: &mut Finished) -> Result<(), E
         }
     }
     warnings.extend(run.left_out);
-    let model = Client::new(&session.settings.models, &session.job.host.env, Mask::default());
+    let model = Client::new(&session.settings.models, &session.job.host.env, session.mask.clone());
     warnings.extend(model.err().map(|why| format!("No model will be asked: {why}.")));
     warnings.extend(
         Journal::open(&session.job.host).err().map(|error| format!("`--apply` and `undo` will not work: {error}.")),

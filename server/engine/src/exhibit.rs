@@ -1,12 +1,12 @@
 //! Keeps what a shared report shows beyond the verdict: versions, commands, console text and the code in question.
 //!
-//! Invariant: all of it is bounded in size and has its secrets masked, since it is made to be passed on.
+//! Invariant: all of it is bounded in size, since it is made to be passed on.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use redgreen_core::{Event, Excerpt, Frame, Location, Origin, RelPath, Report, SourceText, Suspect, redact};
+use redgreen_core::{Event, Excerpt, Frame, Location, Origin, RelPath, Report, SourceText, Suspect, hide_key_blocks};
 use redgreen_runners::Run;
 
 use crate::session::Session;
@@ -25,7 +25,6 @@ pub(crate) fn origin(job: &Job) -> Origin {
         let root = job.root.canonicalize().unwrap_or_default();
         origin.project = root.file_name().unwrap_or_default().to_string_lossy().into_owned();
     }
-    origin.command = origin.command.as_deref().map(redact);
     origin.started = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
     origin.platform = format!("{} {}", std::env::consts::OS, std::env::consts::ARCH);
     origin.versions.insert("redgreen".to_owned(), env!("CARGO_PKG_VERSION").to_owned());
@@ -75,7 +74,7 @@ fn show(session: &Session, tree: &Tree, places: impl Iterator<Item = Location>) 
 
 fn excerpts(file: &RelPath, text: &SourceText, wanted: &BTreeSet<u32>) -> Vec<Excerpt> {
     // Masked as a whole, since a key is known by its first line, which may lie above an excerpt.
-    let (text, mut excerpts) = (SourceText::from(redact(text.as_str()).as_str()), Vec::<Excerpt>::new());
+    let (text, mut excerpts) = (SourceText::from(hide_key_blocks(text.as_str()).as_str()), Vec::<Excerpt>::new());
     for &number in wanted.range(..=text.line_count()) {
         let shown = text.line(number).chars().take(MAX_WIDTH).collect();
         match excerpts.last_mut().filter(|last| last.line + last.lines.len() as u32 == number) {
@@ -91,10 +90,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn excerpts_are_runs_of_lines_without_secrets() {
+    fn excerpts_are_runs_of_lines_without_private_keys() {
         let text = "a\r\nKEY = '''-----BEGIN PRIVATE KEY-----\r\nAAAA\r\nBBBB\r\n-----END PRIVATE KEY-----'''\r\npassword = 'x'\r\n";
         let found = excerpts(&RelPath::default(), &text.into(), &BTreeSet::from([1, 4, 6, 99]));
         let found: Vec<_> = found.iter().map(|excerpt| (excerpt.line, excerpt.lines.join("|"))).collect();
-        assert_eq!(found, [(1, "a".into()), (4, "[redacted]".into()), (6, "password = '[redacted]'".to_owned())]);
+        assert_eq!(found, [(1, "a".into()), (4, "[redacted]".into()), (6, "password = 'x'".to_owned())]);
     }
 }

@@ -6,9 +6,11 @@
 use std::collections::BTreeSet;
 use std::io::{Seek, Write};
 use std::ops::RangeInclusive;
+use std::path::Path;
 use std::process::{Command, Stdio};
 
-use redgreen_core::{Bytes, Commit, FileChange, Patch, RelPath, git_object_name, redact};
+use redgreen_core::{Bytes, Commit, FileChange, Patch, RelPath, git_object_name};
+use redgreen_sandbox::Host;
 
 use crate::EngineError;
 use crate::session::Session;
@@ -34,13 +36,19 @@ pub(crate) fn is_shallow(session: &Session) -> bool {
     git(session, &["rev-parse", "--is-shallow-repository"]).is_ok_and(|answer| answer.starts_with(b"true"))
 }
 
+/// None, where there is no repository.
+pub(crate) fn tracked_files(host: &Host, root: &Path) -> BTreeSet<RelPath> {
+    let listing = run(host, root, &["ls-files", "-z", "--cached"], "").unwrap_or_default();
+    records(&listing).filter_map(|path| RelPath::new(path).ok()).collect()
+}
+
 /// The commits of a range along first parents, the latest first.
 pub(crate) fn log(session: &Session, range: &[&str]) -> Result<Vec<Revision>, EngineError> {
     let options = ["rev-list", "--first-parent", MAX_COMMITS, "--encoding=UTF-8", "--format=%H%x00%P%x00%s"];
     let listing = git(session, &[&options, range, &["--"]].concat())?;
     let revision = |line: &str| {
         let [id, parents, subject] = line.splitn(3, '\0').collect::<Vec<_>>()[..] else { return None };
-        let commit = Commit { id: id.to_owned(), subject: redact(subject) };
+        let commit = Commit { id: id.to_owned(), subject: subject.to_owned() };
         Some(Revision { commit, parents: parents.split_whitespace().map(str::to_owned).collect() })
     };
     Ok(String::from_utf8_lossy(&listing).lines().filter_map(revision).collect())
@@ -173,6 +181,10 @@ fn git(session: &Session, args: &[&str]) -> Result<Vec<u8>, EngineError> {
 
 fn fed(session: &Session, args: &[&str], input: &str) -> Result<Vec<u8>, EngineError> {
     session.job.cancel.check()?;
+    run(&session.job.host, session.mirror.root(), args, input)
+}
+
+fn run(host: &Host, folder: &Path, args: &[&str], input: &str) -> Result<Vec<u8>, EngineError> {
     // Through a pipe, git's answers would have to be read while it is still being asked.
     let stdin = || -> std::io::Result<Stdio> {
         let mut file = tempfile::tempfile()?;
@@ -180,12 +192,11 @@ fn fed(session: &Session, args: &[&str], input: &str) -> Result<Vec<u8>, EngineE
     };
     let stdin = if input.is_empty() { Ok(Stdio::null()) } else { stdin() };
     let stdin = stdin.map_err(|error| EngineError::Tool(format!("cannot write a temporary file: {error}")))?;
-    let host = &session.job.host;
     let program = host.which("git").ok_or_else(|| EngineError::Setup("git is not on PATH; install it".to_owned()))?;
     // Inside a hook, git's location variables would point at another repository.
     let env = host.env.iter().filter(|(name, _)| !name.starts_with("GIT_") || name.starts_with("GIT_CONFIG"));
     let output = Command::new(program)
-        .current_dir(session.mirror.root())
+        .current_dir(folder)
         .env_clear()
         .envs(env)
         .envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "")])

@@ -5,7 +5,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use redgreen_core::{Cancel, Events, Origin, Outcome, Patch, RelPath, Report, Status, TestId, TimedEvent};
+use redgreen_core::{
+    Cancel, Events, Mask, Origin, Outcome, Patch, PatchKind, RelPath, Report, Status, TestId, TimedEvent,
+};
 use redgreen_sandbox::{Host, Sandbox};
 
 use crate::live::{self, Focus, Live};
@@ -107,6 +109,8 @@ pub struct Finished {
     pub results: Vec<(TestId, Status)>,
     /// The job's events, with counts thinned out.
     pub events: Vec<TimedEvent>,
+    /// For whatever passes the report or the events on. They hold the true text.
+    pub mask: Mask,
     /// Its number in the [`Store`](crate::Store), if it was kept.
     pub run: Option<i64>,
 }
@@ -119,6 +123,7 @@ impl Finished {
     /// The one way for a fix to get into a report.
     pub(crate) fn offer(&mut self, verified: VerifiedPatch) {
         self.report.patch = Some(verified.patch().clone());
+        self.report.kind = Some(verified.kind());
         self.report.title = Some(verified.title().to_owned());
         self.report.impact = Some(verified.impact().clone());
         self.report.neighbours = verified.neighbours().cloned();
@@ -167,6 +172,11 @@ impl Job {
         crate::exhibit::origin(self)
     }
 
+    /// Knows the secrets of the user and of the project, as they are now. It lists the project's files to find them.
+    pub fn mask(&self) -> Mask {
+        crate::secrets::mask(self)
+    }
+
     /// Never fails: what goes wrong, a panic included, is the report's outcome.
     pub fn run(&self, task: Task) -> Finished {
         let (recorder, mut finished) = (Recorder::start(task.command()), Finished::default());
@@ -174,6 +184,10 @@ impl Job {
         let consult = if can_consult { self.consult } else { Consult::No };
         let job = Job { events: recorder.events(self.events.clone()), consult, ..self.clone() };
         finished.report.origin = self.full_origin();
+        // Housekeeping runs no test, and the answer to a save stays on the screen and must not wait.
+        if task.command().is_some() || matches!(task, Task::Doctor) {
+            finished.mask = self.mask();
+        }
         let panicked = |_| {
             Err(EngineError::Tool(
                 "redgreen met a bug of its own; please report it with the text on standard error".to_owned(),
@@ -183,6 +197,9 @@ impl Job {
         {
             error.conclude(&mut finished.report);
             finished.verified = None;
+        }
+        if finished.report.patch.is_none() {
+            finished.report.kind = None;
         }
         recorder.finish(self, &mut finished);
         finished
@@ -219,10 +236,13 @@ impl Job {
         finished: &mut Finished,
         stage: impl FnOnce(&Session, &mut Finished) -> Result<(), EngineError>,
     ) -> Result<(), EngineError> {
-        let session = Session::open(self, &mut finished.report)?;
+        let session = Session::open(self, &finished.mask, &mut finished.report)?;
         let ended = stage(&session, finished);
         session.model.iter().for_each(|model| model.conclude(finished));
         ended?;
+        if finished.verified.is_none() && finished.report.patch.is_some() {
+            finished.report.kind = Some(PatchKind::Reproduction);
+        }
         crate::exhibit::suspects(&session, &finished.report);
         if !session.mirror.is_current(&session.sandbox) {
             let warning = "Files changed while this ran. The result holds for them as they were at its start.";

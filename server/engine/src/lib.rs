@@ -28,6 +28,7 @@ mod pyproject;
 mod remote;
 mod reproduce;
 mod search;
+mod secrets;
 mod session;
 mod settings;
 mod store;

@@ -103,9 +103,14 @@ pub(crate) fn learn(session: &Session, finished: &Finished, operators: Vec<Strin
         breaking_change: report.breaking_change.clone(),
         expectation: report.expectation.clone(),
     };
+    let Some(mut masked) = session.mask.data(&about) else { return };
+    // A masked diff would write its mask into a test.
+    if masked.expectation.as_ref().map(|it| &it.diff) != about.expectation.as_ref().map(|it| &it.diff) {
+        masked.expectation = None;
+    }
     // If the store cannot be written, keeping the run says so.
     let store = Store::open(&session.job.host);
-    let _ = store.and_then(|store| store.remember(session.mirror.root(), verified.patch(), &about));
+    let _ = store.and_then(|store| store.remember(session.mirror.root(), verified.patch(), &masked));
 }
 
 /// Lists what is remembered of a workspace, or forgets it.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use redgreen_core::{Patch, RelPath, Report, SourceText, Stage, TestId};
+use redgreen_core::{Mask, Patch, RelPath, Report, SourceText, Stage, TestId};
 use redgreen_runners::{Role, Run, RunRequest, RunnerError, Suite};
 use redgreen_sandbox::{Mirror, Sandbox};
 use redgreen_syntax::Language;
@@ -21,6 +21,7 @@ const UNASKED_SEARCH: Duration = Duration::from_secs(10);
 pub(crate) struct Session<'a> {
     pub job: &'a Job,
     pub settings: Settings,
+    pub mask: Mask,
     pub sandbox: Arc<Sandbox>,
     pub mirror: Arc<Mirror>,
     pub suite: Arc<Suite>,
@@ -34,9 +35,9 @@ pub(crate) struct Session<'a> {
 
 impl<'a> Session<'a> {
     /// Takes the snapshot and finds the projects, and notes both in `report`.
-    pub fn open(job: &'a Job, report: &mut Report) -> Result<Session<'a>, EngineError> {
+    pub fn open(job: &'a Job, mask: &Mask, report: &mut Report) -> Result<Session<'a>, EngineError> {
         let (root, mut settings) = (job.canonical_root()?, job.settings()?);
-        let model = Model::open(job, &settings, report)?.map(Arc::new);
+        let model = Model::open(job, &settings, mask, report)?.map(Arc::new);
         job.events.stage(Stage::Snapshot);
         let sandbox = job.sandbox(&settings, &cache_dir(&job.host))?;
         if job.unasked {
@@ -60,7 +61,17 @@ impl<'a> Session<'a> {
         report.runners = suite.infos();
         report.warnings.extend(sandbox.unenforced().map(str::to_owned));
         report.warnings.extend(sandbox.passed_over().map(|why| format!("For the full sandbox: {why}.")));
-        Ok(Session { job, settings, sandbox, mirror, suite: Arc::new(suite), model, tree, installs: None })
+        Ok(Session {
+            job,
+            settings,
+            mask: mask.clone(),
+            sandbox,
+            mirror,
+            suite: Arc::new(suite),
+            model,
+            tree,
+            installs: None,
+        })
     }
 
     /// The same workspace, for another question about another state of it.
@@ -69,6 +80,7 @@ impl<'a> Session<'a> {
         Session {
             job,
             settings: self.settings.clone(),
+            mask: self.mask.clone(),
             sandbox,
             mirror,
             suite,

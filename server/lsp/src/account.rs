@@ -3,7 +3,7 @@
 //! Invariant: it says whether a search has run, so that "no fix" is never mistaken for "not looked for".
 
 use redgreen_core::words::sentence;
-use redgreen_core::{EvidenceKind, Failure, Suspect, redact};
+use redgreen_core::{EvidenceKind, Failure, Suspect};
 use redgreen_report::markdown::{self, code, fence};
 
 use crate::workspace::Workspace;
@@ -93,7 +93,7 @@ impl Workspace {
         let text = self.files.text(&at.file)?;
         let lines = at.line.saturating_sub(CONTEXT).max(1)..=(at.line + CONTEXT).min(text.line_count());
         let quote = |line| format!("{}{line:>4}  {}\n", if line == at.line { '>' } else { ' ' }, text.line(line));
-        let quoted = redact(&lines.map(quote).collect::<String>());
+        let quoted = lines.map(quote).collect::<String>();
         Some(format!("{}:\n\n{}", code(at.file.as_str()), fence("text", &quoted)))
     }
 

@@ -86,7 +86,10 @@ impl Workspace {
         let results = Results { failures, causes: self.view.causes.clone(), no_fix: self.findings.no_fix.clone() };
         if results != self.memory.kept {
             self.memory.kept = results.clone();
-            self.write(drop, move |store, root| store.set(root, RESULTS, &results));
+            let job = self.job();
+            self.write(drop, move |store, root| {
+                store.set(root, RESULTS, &job.mask().data(&results).unwrap_or_default())
+            });
         }
     }
 

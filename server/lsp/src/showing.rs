@@ -15,7 +15,8 @@ use crate::workspace::Workspace;
 impl Workspace {
     /// Opens a Markdown text in the editor.
     pub fn show(&self, name: &str, text: &str) -> Result<(), String> {
-        self.show_file(self.keep_file(name, "md", text)?, false)
+        let text = self.job().mask().keeping_literals().apply(text);
+        self.show_file(self.keep_file(name, "md", &text)?, false)
     }
 
     pub fn keep_file(&self, name: &str, extension: &str, text: &str) -> Result<PathBuf, String> {

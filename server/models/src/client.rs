@@ -10,14 +10,14 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::time::{Duration, Instant};
 
 use redgreen_core::words::{brief, count};
-use redgreen_core::{Cancel, ModelAttempt, ModelUse, Prompt, ReplyKind};
+use redgreen_core::{Cancel, Mask, ModelAttempt, ModelUse, Prompt, ReplyKind};
 use redgreen_http::{HttpError, Method, Request};
 use serde_json::{Value, json};
 
 use crate::endpoint::Endpoint;
 use crate::retry::{Trouble, backoff, trouble};
 use crate::services::{Call, Read, Room};
-use crate::{Caps, Mask, ModelSettings, tokens};
+use crate::{Caps, ModelSettings, tokens};
 
 /// For one prompt at one service, as in the services' own SDKs.
 const RETRIES: u32 = 2;

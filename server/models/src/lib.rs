@@ -14,7 +14,6 @@ macro_rules! pattern {
 
 mod client;
 mod endpoint;
-mod mask;
 mod place;
 mod reply;
 mod retry;
@@ -23,7 +22,6 @@ mod settings;
 mod tokens;
 
 pub use client::{Answer, Client, Stop};
-pub use mask::Mask;
 pub use place::{Workspace, place};
 pub use reply::{Ask, Cause, Example, Fix, Reply};
 pub use settings::{Caps, Choice, ModelSettings, Provider};

@@ -4,11 +4,10 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use redgreen_core::Mask;
 use redgreen_core::words::brief;
 use redgreen_http::Reply;
 use serde_json::Value;
-
-use crate::Mask;
 
 pub(crate) enum Trouble {
     /// With the delay that the service asks for.

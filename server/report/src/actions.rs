@@ -2,10 +2,10 @@
 //!
 //! Invariant: each annotation is one line, so a project's text can neither end it nor start a command of its own.
 
+use redgreen_core::RelPath;
 use redgreen_core::words::brief;
-use redgreen_core::{RelPath, Report};
 
-use crate::record::readable_diff;
+use crate::Record;
 use crate::terminal::plain;
 use crate::wording::{headline, leading_suspects};
 
@@ -14,8 +14,9 @@ const SHOWN: usize = 10;
 const MESSAGE_LINES: usize = 20;
 
 /// `folder` is the project's place in the repository.
-pub fn annotations(report: &Report, folder: &RelPath) -> String {
-    let diff = readable_diff(report);
+pub fn annotations(record: &Record, folder: &RelPath) -> String {
+    let report = record.report();
+    let diff = record.readable_diff();
     let at = |file: &RelPath, line: u32| match folder.join(file.as_str()) {
         Ok(path) if !file.is_root() => format!("file={},line={line},", property(path.as_str())),
         _ => String::new(),

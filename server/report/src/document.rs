@@ -5,8 +5,8 @@
 use redgreen_core::words::{brief, count};
 use redgreen_core::{Difference, NoteKind, Report, Suspect};
 
+use crate::Record;
 use crate::markdown::{self, bullets, code, fence, text};
-use crate::record::readable_diff;
 use crate::wording::{facts, headline, leading_suspects, name_of, not_checked};
 
 /// GitHub takes 65,536 characters, and a pull request adds a few lines.
@@ -18,7 +18,8 @@ const ITEMS: usize = 20;
 const RUNNERS_UP: usize = 5;
 const LEFT_OUT: &str = "_Left out for its size; report.json has it._";
 
-pub(crate) fn render(report: &Report) -> String {
+pub(crate) fn render(record: &Record) -> String {
+    let report = record.report();
     let mut blocks = vec![format!("## redgreen: {}", headline(report)), sentence(&report.reason)];
     blocks.extend(report.warnings.iter().take(ITEMS).map(|warning| format!("> **Note:** {}", sentence(warning))));
     let patch = if report.title.is_some() { "Fix" } else { "New test" };
@@ -29,7 +30,7 @@ pub(crate) fn render(report: &Report) -> String {
         ("Investigation", investigation(report)),
         (if report.targets.is_empty() { "Suspects" } else { "Root cause" }, causes(report)),
         ("The change that broke it", breaking_change(report)),
-        (patch, fix(report)),
+        (patch, fix(record)),
         ("If that change was meant", expectation(report)),
         ("Proof", vec![markdown::proof(&report.checks)]),
         ("On nearby inputs", neighbours(report)),
@@ -113,10 +114,11 @@ fn breaking_change(report: &Report) -> Vec<String> {
     report.breaking_change.iter().flat_map(|change| [sentence(&change.summary), diff(&change.diff)]).collect()
 }
 
-fn fix(report: &Report) -> Vec<String> {
+fn fix(record: &Record) -> Vec<String> {
+    let report = record.report();
     let title = report.title.as_deref().map(sentence);
     let impact = report.impact.as_ref().map(|impact| format!("**Reach:** {}.", sentence(&impact.summary())));
-    [title, readable_diff(report).as_deref().map(diff), impact].into_iter().flatten().collect()
+    [title, record.readable_diff().as_deref().map(diff), impact].into_iter().flatten().collect()
 }
 
 fn neighbours(report: &Report) -> Vec<String> {

@@ -23,7 +23,7 @@ pub fn prepare(folder: &Path) -> io::Result<()> {
 /// Without a patch there is no candidate.patch, and an earlier run's is removed.
 pub fn write(record: &Record, folder: &Path) -> io::Result<()> {
     prepare(folder)?;
-    replace(folder, "report.json", &(serde_json::to_string_pretty(&record.report)? + "\n"))?;
+    replace(folder, "report.json", &(serde_json::to_string_pretty(record.report())? + "\n"))?;
     match record.diff() {
         Some(diff) => replace(folder, "candidate.patch", &diff)?,
         None if folder.join("candidate.patch").symlink_metadata().is_ok() => {

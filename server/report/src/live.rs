@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use redgreen_core::Cancel;
+use redgreen_core::{Cancel, Mask};
 
 use crate::{Record, Timeline, page};
 
@@ -25,6 +25,7 @@ struct Site {
     token: String,
     project: String,
     timeline: Timeline,
+    mask: Mask,
     /// The page's data, once the job has ended.
     end: OnceLock<String>,
     is_delivered: AtomicBool,
@@ -33,13 +34,14 @@ struct Site {
 }
 
 impl Live {
-    pub fn start(project: &str, timeline: &Timeline) -> io::Result<Live> {
+    pub fn start(project: &str, timeline: &Timeline, mask: Mask) -> io::Result<Live> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
         let site = Arc::new(Site {
             address: listener.local_addr()?,
             token: crate::secret()?,
             project: project.to_owned(),
             timeline: timeline.clone(),
+            mask,
             end: OnceLock::new(),
             is_delivered: AtomicBool::new(false),
             is_stopped: AtomicBool::new(false),
@@ -114,8 +116,7 @@ impl Site {
         };
         let end = self.end.get().cloned();
         let has_result = end.is_some() && !matches!(route, Route::Refused(_));
-        let data =
-            || end.unwrap_or_else(|| page::running(&self.project, self.timeline.seconds(), &self.timeline.events()));
+        let data = || end.unwrap_or_else(|| self.so_far());
         let (status, kind, body) = match route {
             Route::Page => ("200 OK", "text/html", page::render(&data(), true)),
             Route::Data => ("200 OK", "application/json", data()),
@@ -132,6 +133,10 @@ impl Site {
         stream.write_all(reply.as_bytes())?;
         self.is_delivered.fetch_or(has_result, SeqCst);
         Ok(())
+    }
+
+    fn so_far(&self) -> String {
+        page::running(&self.project, self.timeline.seconds(), &self.mask.events(&self.timeline.events()))
     }
 
     fn route(&self, request: &httparse::Request) -> Route {

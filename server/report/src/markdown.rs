@@ -4,18 +4,13 @@
 //! can open no link, image or tag. There are no tables, which terminal editors show as raw pipes.
 
 use redgreen_core::words::{brief, count, list};
-use redgreen_core::{Check, CheckResult, EvidenceKind, Failure, Patch, Report, Scope, ScopeKind, Suspect};
+use redgreen_core::{Check, CheckResult, EvidenceKind, Failure, Patch, Scope, ScopeKind, Suspect};
 
 /// How much of a message or a value is shown.
 const MAX_LINES: usize = 20;
 const MAX_WIDTH: usize = 300;
 /// Invisible, and ends a mention or an address.
 const JOINER: char = '\u{2060}';
-
-/// A whole result.
-pub fn report(report: &Report) -> String {
-    crate::document::render(report)
-}
 
 /// The first `shown` failures in full, and the names of the others.
 pub fn failures(failures: &[&Failure], shown: usize) -> String {

@@ -5,12 +5,11 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use redgreen_core::{TimedEvent, redact};
+use redgreen_core::TimedEvent;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::Record;
-use crate::record::readable_diff;
 use crate::timeline::{PER_KIND, thinned};
 use crate::wording::{facts, headline, not_checked};
 
@@ -42,9 +41,9 @@ const MIN_ENTRIES: usize = 64;
 
 /// What the page shows of a run that has ended.
 pub(crate) fn ended(record: &Record) -> String {
-    let report = &record.report;
+    let report = record.report();
     let mut result = json!(report);
-    let patch = result["patch"].take();
+    result["patch"] = Value::Null;
     let data = json!({
         "project": report.origin.project,
         "seconds": report.stats.seconds,
@@ -52,15 +51,15 @@ pub(crate) fn ended(record: &Record) -> String {
             "headline": headline(report),
             "exitCode": report.outcome.exit_code(),
             "report": result,
-            "diff": readable_diff(report),
-            // A patch that is masked or cut would not apply, and is not offered.
-            "patch": patch.as_str().filter(|patch| patch.len() <= MAX_TEXT_BYTES && redact(patch) == *patch),
+            "diff": record.readable_diff(),
+            // A patch that is cut would not apply, and is not offered.
+            "patch": record.diff_to_download().filter(|patch| patch.len() <= MAX_TEXT_BYTES),
             "reach": report.impact.as_ref().map(|impact| impact.summary()),
             "notChecked": not_checked(report),
             "facts": facts(report),
         },
     });
-    bounded(&data, &record.events)
+    bounded(&data, record.events())
 }
 
 pub(crate) fn running(project: &str, seconds: f64, events: &[TimedEvent]) -> String {

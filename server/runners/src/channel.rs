@@ -8,7 +8,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use redgreen_core::{Coverage, RelPath, TestError, TestId, TestResult, redact};
+use redgreen_core::{Coverage, RelPath, TestId, TestResult};
 use serde::Deserialize;
 
 /// A longer line is no probe's, and is dropped rather than held in memory.
@@ -102,19 +102,12 @@ impl Inbox {
 fn parse(line: &str) -> Option<Message> {
     let mut message = serde_json::from_str(line).ok()?;
     if let Message::Result(result) = &mut message {
-        result.error.iter_mut().for_each(mask);
         // Probes may list lines in any order.
         let reported = std::mem::take(&mut result.coverage);
         result.coverage.merge(reported);
         result.seconds = result.seconds.clamp(0.0, 1e6);
     }
     Some(message)
-}
-
-pub(crate) fn mask(error: &mut TestError) {
-    for text in [Some(&mut error.message), error.expected.as_mut(), error.actual.as_mut()].into_iter().flatten() {
-        *text = redact(text);
-    }
 }
 
 #[cfg(test)]
@@ -124,10 +117,10 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_result_is_read_with_secrets_masked_and_lines_sorted() {
+    fn a_result_is_read_with_its_lines_sorted() {
         let line = r#"{"type":"result","id":"t.py::a","status":"failed","error":{"message":"password='x'"},"coverage":{"m.py":[3,1]}}"#;
         let Some(Message::Result(result)) = parse(line) else { panic!("not a result") };
-        assert_eq!(result.error.unwrap().message, "password='[redacted]'");
+        assert_eq!(result.error.unwrap().message, "password='x'");
         assert_eq!(result.coverage.lines(&RelPath::new("m.py").unwrap()), [1, 3]);
         assert!(parse(&line[..40]).is_none());
     }

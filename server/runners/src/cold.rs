@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use redgreen_core::words::{brief, count, list};
-use redgreen_core::{Cancel, TestError, TestId, TestResult, redact};
+use redgreen_core::{Cancel, TestError, TestId, TestResult, hide_key_blocks};
 use redgreen_sandbox::{Exit, Layer, Process};
 
 use crate::channel::{Inbox, Message};
@@ -63,7 +63,7 @@ impl Cold<'_> {
                 let mut process = self.suite.spawn(self.runner, self.layer, command, false)?;
                 end = self.watch(&mut process, &mut inbox, &mut progress, run)?;
                 process.kill();
-                (output, building) = (redact(&process.output()), step + 1 < commands.len());
+                (output, building) = (hide_key_blocks(&process.output()), step + 1 < commands.len());
                 if !matches!(end, End::Exited(Exit::Code(0))) {
                     break;
                 }

@@ -18,6 +18,8 @@ pub struct RunRequest {
     pub first: bool,
     /// The run is part of a proof.
     pub proof: bool,
+    /// Stands for what an adapter pins to make runs repeatable, such as the order of a set. Another seed varies that.
+    pub seed: u32,
     /// The limit for one test, in place of the suite's.
     pub test_timeout: Option<Duration>,
     /// When to stop and return what there is.

@@ -70,6 +70,8 @@ pub struct Launch<'a> {
     pub patch: &'a Patch,
     /// The run is part of a proof, so checks beyond the tests, such as types, are worth their time.
     pub proof: bool,
+    /// See [`RunRequest::seed`](crate::RunRequest::seed).
+    pub seed: u32,
 }
 
 /// What a non-zero exit means, beyond the failed tests.

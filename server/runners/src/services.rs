@@ -7,7 +7,7 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use redgreen_core::{Cancel, redact};
+use redgreen_core::{Cancel, hide_key_blocks};
 use redgreen_sandbox::Command;
 use serde::Deserialize;
 
@@ -69,7 +69,7 @@ pub(crate) fn failure(channel: &Path) -> Option<RunnerError> {
     let read = |name: &str| {
         let file = Some(dir.join(name)).filter(|file| file.canonicalize().is_ok_and(|real| real == *file));
         let bytes = file.filter(|file| file.is_file()).and_then(|file| fs::read(file).ok()).unwrap_or_default();
-        last_lines(&redact(&String::from_utf8_lossy(&bytes)))
+        last_lines(&hide_key_blocks(&String::from_utf8_lossy(&bytes)))
     };
     let what = if dir.join("ended").exists() { "failed to start" } else { "did not get ready in time" };
     Some(RunnerError::Setup(format!(

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use redgreen_core::words::shell_line;
-use redgreen_core::{Cancel, Patch, RelPath, RunnerInfo, TestId, redact};
+use redgreen_core::{Cancel, Patch, RelPath, RunnerInfo, TestId, hide_key_blocks};
 use redgreen_sandbox::{Command, Exit, Host, Layer, Limits, Mirror, Process, Sandbox};
 
 use crate::cold::{Cold, last_lines};
@@ -237,6 +237,7 @@ impl Suite {
             coverage,
             patch,
             proof,
+            seed: request.seed,
         }
     }
 
@@ -299,7 +300,7 @@ impl Suite {
             let exit = process.finish(STEP_LIMIT, cancel)?;
             if exit != Exit::Code(0) {
                 let what = format!("{} {exit}; see its output", step.program.display());
-                return Err(RunnerError::Broken { what, output: last_lines(&redact(&process.output())) });
+                return Err(RunnerError::Broken { what, output: last_lines(&hide_key_blocks(&process.output())) });
             }
         }
         Ok(())

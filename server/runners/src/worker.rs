@@ -7,14 +7,14 @@ use std::io::{ErrorKind, Read, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use redgreen_core::{Cancel, RelPath, Splice, TestError, TestId, Visit, redact};
+use redgreen_core::{Cancel, RelPath, Splice, TestError, TestId, Visit, hide_key_blocks};
 use redgreen_sandbox::{Layer, Process};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{Mode, OFlags};
 use serde::{Deserialize, Serialize};
 
 use crate::RunnerError;
-use crate::channel::{Lines, mask};
+use crate::channel::Lines;
 use crate::cold::last_lines;
 use crate::services::Reset;
 
@@ -151,11 +151,7 @@ impl Worker {
 
     /// As [`Worker::trial`], for a failure that a person will read.
     pub fn examine(&mut self, trial: &Trial, cancel: &Cancel) -> Result<Examined, RunnerError> {
-        let mut examined = self.ask(trial, true, cancel)?;
-        let reply = &mut examined.reply;
-        reply.message = reply.message.as_deref().map(redact);
-        examined.error.iter_mut().for_each(mask);
-        Ok(examined)
+        self.ask(trial, true, cancel)
     }
 
     /// Its processes, which a caller that keeps it between trials weighs and freezes.
@@ -174,14 +170,7 @@ impl Worker {
         let tests = Duration::from_millis(trial.timeout_ms) * trial.tests.len().clamp(2, 50) as u32;
         match self.exchange(&request, Instant::now() + tests + OVERHEAD + 2 * self.start_time, cancel)? {
             Reply::Ready => Err(self.broken("the worker answered out of turn")),
-            Reply::Trial(mut examined) => {
-                for value in examined.reply.visits.iter_mut().flat_map(|visit| &mut visit.values) {
-                    // With its name in front, a value is also masked for what it is called.
-                    let named = redact(&format!("{} = {}", value.name, value.text));
-                    value.text = named.split_once(" = ").map_or(String::new(), |(_, text)| text.to_owned());
-                }
-                Ok(*examined)
-            }
+            Reply::Trial(examined) => Ok(*examined),
         }
     }
 
@@ -216,7 +205,7 @@ impl Worker {
     }
 
     fn broken(&self, what: &str) -> RunnerError {
-        RunnerError::Broken { what: what.to_owned(), output: last_lines(&redact(&self.process.output())) }
+        RunnerError::Broken { what: what.to_owned(), output: last_lines(&hide_key_blocks(&self.process.output())) }
     }
 }
 

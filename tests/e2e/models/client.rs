@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use redgreen_core::{Cancel, Prompt};
-use redgreen_models::{Answer, Client, Mask, ModelSettings, Stop, clip, tokens};
+use redgreen_core::{Cancel, Mask, Prompt};
+use redgreen_models::{Answer, Client, ModelSettings, Stop, clip, tokens};
 use serde_json::{Value, json};
 
 use super::wire::{KEY, ask, base, check, client_with, error, keys, success};

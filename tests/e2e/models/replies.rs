@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use proptest::prelude::*;
-use redgreen_core::{RelPath, SourceText};
-use redgreen_models::{Ask, Mask, Reply, Workspace, place};
+use redgreen_core::{Mask, RelPath, SourceText};
+use redgreen_models::{Ask, Reply, Workspace, place};
 
 use super::block;
 

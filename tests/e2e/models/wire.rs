@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use redgreen_core::{Cancel, Prompt};
-use redgreen_models::{Answer, Client, Mask, ModelSettings, Stop};
+use redgreen_core::{Cancel, Mask, Prompt};
+use redgreen_models::{Answer, Client, ModelSettings, Stop};
 use serde_json::{Value, json};
 
 use crate::support::web::{Act, Server};

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use pulldown_cmark::{Event, Options, Parser, Tag};
-use redgreen_core::{Failure, Hypothesis, Investigator, Outcome, RelPath, Report, TestId, TimedEvent};
+use redgreen_core::{Failure, Hypothesis, Investigator, Mask, Outcome, RelPath, Report, TestId, TimedEvent};
 use redgreen_report::Record;
 use serde_json::Value;
 
@@ -110,18 +110,17 @@ pub fn long_run(failures: usize) -> Record {
         [redgreen_core::Event::Trials { trials: trial.into() }, redgreen_core::Event::Ranked { hypotheses }]
             .map(|event| TimedEvent { seconds, event })
     });
-    Record { report, events: events.collect() }
+    Record::new(&report, &events.collect::<Vec<_>>(), &Mask::default())
 }
 
 #[test]
 fn a_huge_run_gives_a_small_page_and_markdown_that_github_takes() {
-    let mut record = long_run(600);
+    let record = long_run(600);
     let (page, markdown) = (record.html(), record.markdown());
     assert!(page.len() < 5_000_000 && page.contains("\"trials\":100000"), "{} bytes", page.len());
     assert!(markdown.len() < 65_000 && markdown.matches("```").count() % 2 == 0, "{} bytes", markdown.len());
     has_all(&markdown, &["600 failed", "test_0", "Left out for its size"]);
-    record.report.failures.truncate(1);
-    let plain = record.html().len();
+    let plain = long_run(1).html().len();
     assert!(plain < 1_000_000);
     println!("{plain} bytes with one failure, {} with 600", page.len());
 }

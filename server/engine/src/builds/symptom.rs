@@ -5,7 +5,7 @@
 use std::sync::LazyLock;
 
 use redgreen_core::words::brief;
-use redgreen_core::{Location, RelPath, SourceText, redact};
+use redgreen_core::{Location, RelPath, SourceText};
 use regex::Regex;
 
 use crate::EngineError;
@@ -121,7 +121,7 @@ pub(super) fn read(text: &str, files: &[RelPath]) -> Vec<Symptom> {
         let name = named[1].to_owned();
         let versions = named.get(2).into_iter().flat_map(|all| all.as_str().split(", ")).filter(|it| *it != "none");
         if found.len() < MAX_SYMPTOMS && !found.iter().any(|known| known.fault == fault && known.name == name) {
-            let (versions, text) = (versions.map(str::to_owned).collect(), redact(&brief(&line, 200)));
+            let (versions, text) = (versions.map(str::to_owned).collect(), brief(&line, 200));
             found.push(Symptom { fault, name, versions, place: place.clone(), text });
         }
     }

@@ -15,8 +15,8 @@ mod talk;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use redgreen_core::words::sentence;
-use redgreen_core::{ModelUse, Outcome, Prompt, Report, Stage};
-use redgreen_models::{Answer, Client, Mask, Stop};
+use redgreen_core::{Mask, ModelUse, Outcome, Prompt, Report, Stage};
+use redgreen_models::{Answer, Client, Stop};
 
 pub(crate) use self::restate::restate;
 pub(crate) use self::talk::propose;
@@ -49,7 +49,12 @@ struct State {
 
 impl Model {
     /// A model that the job itself names must be usable. One from the user's standing settings is only left out.
-    pub fn open(job: &Job, settings: &Settings, report: &mut Report) -> Result<Option<Model>, EngineError> {
+    pub fn open(
+        job: &Job,
+        settings: &Settings,
+        mask: &Mask,
+        report: &mut Report,
+    ) -> Result<Option<Model>, EngineError> {
         if job.consult == Consult::No || job.unasked {
             return Ok(None);
         }
@@ -58,7 +63,6 @@ impl Model {
             return Err(EngineError::BadInput("a model is named without its service; add --provider".to_owned()));
         }
         let prompt_tokens = models.caps().map_err(EngineError::BadInput)?.prompt_tokens;
-        let mask = Mask::of(job.host.env.iter().chain(&settings.runner.env));
         let client = match (job.consult == Consult::Ask).then(|| Client::new(models, &job.host.env, mask.clone())) {
             None => None,
             Some(Ok(Some(client))) => Some(client),
@@ -71,7 +75,7 @@ impl Model {
         };
         let preview = ModelUse { name: settings.model_name().unwrap_or_default(), ..ModelUse::default() };
         Ok(Some(Model {
-            mask,
+            mask: mask.clone(),
             state: Mutex::new(State { client, preview, prompt_tokens, over: None, wrote_patch: false }),
         }))
     }

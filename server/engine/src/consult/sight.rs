@@ -8,8 +8,8 @@ use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
-use redgreen_core::{Location, RelPath, SourceText};
-use redgreen_models::{Mask, Workspace};
+use redgreen_core::{Location, Mask, RelPath, SourceText};
+use redgreen_models::Workspace;
 use redgreen_runners::Role;
 use redgreen_syntax::{Kind, Language, Node};
 

@@ -20,7 +20,7 @@ use std::time::Duration;
 use redgreen_core::words::{count, list};
 use redgreen_core::{
     BreakingChange, Commit, Evidence, EvidenceKind, Expectation, Hypothesis, Investigator, Location, Patch, Stage,
-    TestId, redact,
+    TestId,
 };
 use redgreen_runners::Role;
 
@@ -192,7 +192,7 @@ fn name(
         summary: redgreen_core::words::sentence(&summary),
         commit: commit.clone(),
         locations,
-        diff: redact(&culprit.undo.reversed().to_readable_diff()),
+        diff: culprit.undo.reversed().to_readable_diff(),
         runs,
     };
     tournament.broke(found);

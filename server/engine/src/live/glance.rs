@@ -6,9 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use redgreen_core::words::brief;
-use redgreen_core::{
-    Evidence, EvidenceKind, Failure, Status, Suspect, TestError, TestId, TestResult, edits_between, redact,
-};
+use redgreen_core::{Evidence, EvidenceKind, Failure, Status, Suspect, TestError, TestId, TestResult, edits_between};
 use redgreen_runners::{Examined, Role, TrialOutcome};
 
 use super::impact::content;
@@ -165,7 +163,7 @@ fn edited_lines(state: &State, warm: &Warm, drift: &Drift) -> Vec<(Key, Suspect)
             let Some(line) = (first..last.max(first + 1)).find(|&line| source.statement_at(line).is_some()) else {
                 continue;
             };
-            let text = match redact(&brief(&edit.text, 120)) {
+            let text = match brief(&edit.text, 120) {
                 was if was.is_empty() => "The test passed until this line was added.".to_owned(),
                 was if edit.range.is_empty() => format!("The test passed until `{was}` was removed here."),
                 was => format!("The test passed until this line was edited. It was `{was}`."),
@@ -175,7 +173,7 @@ fn edited_lines(state: &State, warm: &Warm, drift: &Drift) -> Vec<(Key, Suspect)
                 line,
                 function: source.function_at(line).map(|function| function.name),
                 score: SCORE,
-                code: redact(&brief(edited.now.line(line), 200)),
+                code: brief(edited.now.line(line), 200),
                 group: 0,
                 evidence: vec![Evidence { kind: EvidenceKind::History, text }],
             };

@@ -57,7 +57,7 @@ impl Live {
         if self.failed_starts.load(Ordering::SeqCst) >= MAX_FAILED_STARTS {
             return None;
         }
-        let session = Session::open(job, &mut Report::new(Outcome::Ready, "")).ok()?;
+        let session = Session::open(job, &redgreen_core::Mask::default(), &mut Report::new(Outcome::Ready, "")).ok()?;
         // While a worker holds this mirror other jobs get another, which lacks what was installed into this one.
         let warm = (!session.mirror.has_installs()).then(|| Warm::start(&session, tests).ok()).flatten();
         if warm.is_some() {

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use redgreen_core::words::brief;
-use redgreen_core::{Event, Hypothesis, Investigator, Report, Suspect, redact};
+use redgreen_core::{Event, Hypothesis, Investigator, Report, Suspect};
 
 use super::{Group, Site, Support};
 
@@ -54,7 +54,7 @@ fn suspect(site: &Site, group: usize) -> Suspect {
         line: site.line(),
         function: site.function.as_ref().map(|function| function.name.clone()),
         score: confidence(site),
-        code: redact(&brief(site.source.text().line(site.line()), 200)),
+        code: brief(site.source.text().line(site.line()), 200),
         group,
         evidence: site.evidence.clone(),
     }

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use redgreen_core::{Cancel, Difference, Edit, TestId, TestResult, redact};
+use redgreen_core::{Cancel, Difference, Edit, TestId, TestResult};
 use redgreen_repair::is_assertion;
 use redgreen_repair::variations::{Variation, literal_inputs, named_inputs, test_named, vary, vary_recorded};
 use redgreen_runners::{Examined, Watch};
@@ -39,7 +39,7 @@ impl Input {
     pub fn difference(&self, before: &Sample, after: &Sample) -> Option<Difference> {
         let [before, after] = before.contrast(after)?;
         let (file, line) = (self.source.path().clone(), self.source.text().line_of(self.variation.edit.range.start));
-        let input = redact(&self.variation.text).replace('`', "'");
+        let input = self.variation.text.replace('`', "'");
         Some(Difference { test: self.test.clone(), file, line, input, before, after, crash: false })
     }
 }

@@ -55,9 +55,12 @@ impl Store {
     }
 
     pub(super) fn keep_run(&self, job: &Job, command: &str, finished: &Finished) -> Result<i64, EngineError> {
-        let (root, patch) = (key(&job.root), finished.report.patch.clone().unwrap_or_default());
-        let (outcome, reason) = (text(&finished.report.outcome), &finished.report.reason);
-        let (report, events) = (text(&finished.report), text(&finished.events));
+        let root = key(&job.root);
+        let mut masked = finished.mask.report(&finished.report);
+        let patch = masked.patch.take().unwrap_or_default();
+        let (outcome, reason) = (text(&masked.outcome), &masked.reason);
+        let report = text(&masked);
+        let events = text(&finished.mask.events(&finished.events));
         let bytes = (report.len() + events.len()) as i64 + size_of(&patch);
         self.write(|db| {
             let row = params![root, bytes, command, job.unasked, outcome, reason, report, events];

@@ -227,7 +227,11 @@ impl Tournament<'_> {
             let why = "you have undone it before; `redgreen memory --clear` forgets that";
             self.memory.was_undone(&case.patch).then(|| why.to_owned())
         };
-        if let Some(why) = undone().or_else(|| (self.demand)(&case.patch, self.baseline)) {
+        let leaks = || {
+            let why = "it would write the value of one of your secrets into the code";
+            self.session.mask.is_given_away_by(&case.patch).then(|| why.to_owned())
+        };
+        if let Some(why) = leaks().or_else(undone).or_else(|| (self.demand)(&case.patch, self.baseline)) {
             self.warn(format!("Withheld: \u{201c}{title}\u{201d} makes the test pass, but {why}."));
             refuse(None);
             return Ok(Ruling::Refused { why, broken: Vec::new(), is_flaky: false });
@@ -237,6 +241,7 @@ impl Tournament<'_> {
             baseline: self.baseline,
             patch: case.patch,
             required: &[known, case.tests].concat(),
+            kind: redgreen_core::PatchKind::Repair,
             title,
             minimal: case.minimal.or(Some(CheckName::Minimal.satisfied(minimal))),
         };

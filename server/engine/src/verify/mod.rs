@@ -12,7 +12,9 @@ mod targets;
 use std::time::Instant;
 
 use redgreen_core::words::{count, list, sentence};
-use redgreen_core::{Check, CheckResult, Event, Impact, Neighbours, Outcome, Patch, Scope, ScopeKind, Stage, TestId};
+use redgreen_core::{
+    Check, CheckResult, Event, Impact, Neighbours, Outcome, Patch, PatchKind, Scope, ScopeKind, Stage, TestId,
+};
 use redgreen_runners::{Run, RunRequest};
 
 use self::split::split;
@@ -25,6 +27,7 @@ use crate::{EngineError, Finished, Proposal, git};
 #[derive(Clone, Debug)]
 pub struct VerifiedPatch {
     patch: Patch,
+    kind: PatchKind,
     title: String,
     targets: Vec<TestId>,
     checks: Vec<Check>,
@@ -36,6 +39,10 @@ pub struct VerifiedPatch {
 impl VerifiedPatch {
     pub fn patch(&self) -> &Patch {
         &self.patch
+    }
+
+    pub fn kind(&self) -> PatchKind {
+        self.kind
     }
 
     /// What it does, in a few words.
@@ -103,6 +110,7 @@ pub(crate) struct Claim<'a> {
     pub patch: Patch,
     /// Tests that must turn green. If there are none, any that does is a target.
     pub required: &'a [TestId],
+    pub kind: PatchKind,
     pub title: String,
     pub minimal: Option<Check>,
 }
@@ -136,6 +144,7 @@ pub(crate) fn verify(session: &Session, proposal: Proposal, finished: &mut Finis
         baseline: &baseline,
         patch,
         required: &session.job.tests,
+        kind: PatchKind::Repair,
         title: "Apply the patch".to_owned(),
         minimal: None,
     };
@@ -222,6 +231,7 @@ pub(crate) fn prove(session: &Session, claim: Claim) -> Result<Proof, EngineErro
     let verified = (outcome == Outcome::Verified).then(|| VerifiedPatch {
         impact: crate::impact::of(session, claim.baseline, &claim.patch, scope).into(),
         patch: claim.patch,
+        kind: claim.kind,
         title: claim.title,
         targets: evidence.targets(),
         checks: checks.clone(),

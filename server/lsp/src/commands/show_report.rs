@@ -26,18 +26,20 @@ fn run(workspace: &mut Workspace, arguments: &Arguments) -> Result<(), String> {
     // The last result is at hand without the store, so a broken one only costs the past.
     let store = Store::open(&workspace.host).ok();
     let runs = store.as_ref().and_then(|store| store.runs(Some(&workspace.job().root)).ok()).unwrap_or_default();
-    let past = |id| store.as_ref()?.run(id).ok()?.map(|past| Record { report: past.report, events: past.events });
+    let past = |id| store.as_ref()?.run(id).ok()?.map(|past| (past.report, past.events));
     let latest = || past(runs.first()?.id);
-    let record = match (number, workspace.last_report.clone()) {
+    let (report, events) = match (number, workspace.last_report.clone()) {
         (Some(id), _) => past(id).ok_or_else(|| format!("There is no run {id} on record; `showReport` lists them"))?,
         (None, None) => latest().ok_or("There is no result yet; start a run with `runTests`")?,
         (None, Some(report)) => {
             let mut alike =
                 runs.iter().take(LISTED).filter(|run| run.reason == report.reason).filter_map(|run| past(run.id));
-            let same = alike.find(|past| past.report.origin == report.origin);
-            Record { events: same.map(|same| same.events).unwrap_or_default(), report }
+            let same = alike.find(|(past, _)| past.origin == report.origin);
+            let events = same.map(|(_, events)| events).unwrap_or_default();
+            (report, events)
         }
     };
+    let record = Record::new(&report, &events, &workspace.job().mask().keeping_literals());
     let page = workspace.keep_file("redgreen", "html", &record.html())?;
     if as_page {
         return workspace.show_file(page, true);

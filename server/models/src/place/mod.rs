@@ -10,11 +10,11 @@ mod lines;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use redgreen_core::{Edit, Location, MASK, RelPath, SourceText, apply_edits};
+use redgreen_core::{Edit, Location, MASK, Mask, RelPath, SourceText, apply_edits};
 use redgreen_syntax::Source;
 
+use crate::Fix;
 use crate::reply::Change;
-use crate::{Fix, Mask};
 
 /// The project, as far as a model may see it.
 pub struct Workspace<'a> {

@@ -78,7 +78,7 @@ impl Pytest {
         let folder = project.dir.under(workspace);
         let environment = interpreter::find(host, workspace, &folder, &invocation)?;
 
-        let mut env = BTreeMap::from([("PYTHONHASHSEED".to_owned(), "0".to_owned())]);
+        let mut env = BTreeMap::new();
         env.extend(environment.variables(host));
         let passed_on = PASSED_ON.iter().chain(&["PATH"]);
         env.extend(passed_on.filter_map(|&name| Some((name.to_owned(), host.var(name)?.to_owned()))));
@@ -152,7 +152,8 @@ impl Runner for Pytest {
             .args(&self.invocation.python_args)
             .arg(probe.join("launch.py"))
             .arg(if self.invocation.as_script { "script" } else { "module" })
-            .args(self.arguments());
+            .args(self.arguments())
+            .env("PYTHONHASHSEED", launch.seed.to_string());
         command.env.extend(self.env.iter().map(|(name, value)| (name.clone(), value.into())));
         let mut imports: Vec<PathBuf> = self.relinked.iter().map(|dir| paths.inside(dir)).collect();
         if paths.root != paths.workspace {

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
-use redgreen_core::{Cancel, Prompt};
+use redgreen_core::{Cancel, Mask, Prompt};
 use redgreen_http::{Method, Request, send};
-use redgreen_models::{Answer, Client, Mask, tokens};
+use redgreen_models::{Answer, Client, tokens};
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::json;
 
