@@ -88,7 +88,10 @@ impl Job {
                 }
             });
             match task {
-                Ok(task) => Finished::new(&job.run(task)),
+                Ok(task) => {
+                    let judged = task.diff().map(<[u8]>::to_vec);
+                    Finished::new(&job.run(task), judged)
+                }
                 Err(error) => Finished::without_a_run(error.outcome(), &error.to_string()),
             }
         });
@@ -140,10 +143,12 @@ impl Drop for Running {
 pub struct Finished {
     report: Report,
     record: Record,
+    /// The diff that `verify` was given.
+    judged: Option<Vec<u8>>,
 }
 
 impl Finished {
-    fn new(finished: &redgreen_engine::Finished) -> Finished {
+    fn new(finished: &redgreen_engine::Finished, judged: Option<Vec<u8>>) -> Finished {
         let mut report = finished.mask.keeping_literals().report(&finished.report);
         // An edit that is masked would not apply, and reading back has emptied the one that is not.
         if let (Some(masked), Some(whole)) = (&mut report.expectation, &finished.report.expectation)
@@ -151,12 +156,12 @@ impl Finished {
         {
             masked.patch = whole.patch.clone();
         }
-        Finished { report, record: Record::new(&finished.report, &finished.events, &finished.mask) }
+        Finished { report, record: Record::new(&finished.report, &finished.events, &finished.mask), judged }
     }
 
     fn without_a_run(outcome: Outcome, reason: &str) -> Finished {
         let report = Report::new(outcome, sentence(reason));
-        Finished { record: Record::new(&report, &[], &Mask::default()), report }
+        Finished { record: Record::new(&report, &[], &Mask::default()), report, judged: None }
     }
 
     /// The result. Serialised, it is what `--json` prints.
@@ -176,6 +181,6 @@ impl Finished {
 
     /// Writes the files of `--out` into `folder`.
     pub fn write(&self, folder: impl AsRef<Path>) -> std::io::Result<()> {
-        redgreen_report::files::write(&self.record, folder.as_ref())
+        redgreen_report::files::write(&self.record, folder.as_ref(), self.judged.as_deref())
     }
 }

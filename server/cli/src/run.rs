@@ -31,6 +31,14 @@ pub fn run(order: Order, json: bool) -> Result<Outcome, EngineError> {
     let folder = job.root.clone();
     let can_apply = url.is_none() && !matches!(work, Work::Task(Task::Verify(Proposal::Since(_))));
 
+    let judged = match &work {
+        Work::Task(task) => task.diff().map(<[u8]>::to_vec),
+        Work::OnReport(source, _) => {
+            spare_the_report(source, &sharing)?;
+            None
+        }
+    };
+
     let timeline = Timeline::start();
     let live = open(&sharing, &job, &timeline)?;
     let muted = sharing.github_actions.then(actions::mute).transpose()?;
@@ -42,7 +50,7 @@ pub fn run(order: Order, json: bool) -> Result<Outcome, EngineError> {
 
     let mut steps = Vec::new();
     if let Some(out) = &sharing.out {
-        match files::write(&Record::new(&report, &events, &mask), out) {
+        match files::write(&Record::new(&report, &events, &mask), out, judged.as_deref()) {
             Ok(()) => steps.push(format!("The report is in {}", out.join("report.html").display())),
             Err(error) => fall_short(&mut report, "The report was not written", &unwritable(out, &error)),
         }
@@ -78,6 +86,18 @@ pub fn run(order: Order, json: bool) -> Result<Outcome, EngineError> {
         live.delivers_within(OPENING, &cancel);
     }
     Ok(report.outcome)
+}
+
+/// A bug report is often called report.md, as redgreen's own is.
+fn spare_the_report(source: &Path, sharing: &Sharing) -> Result<(), EngineError> {
+    let input = if source == Path::new("-") { Path::new("/dev/stdin") } else { source };
+    match &sharing.out {
+        Some(out) if files::would_replace(out, input) => Err(EngineError::BadInput(format!(
+            "the report in {} would replace the bug report; give --out another folder",
+            out.display()
+        ))),
+        _ => Ok(()),
+    }
 }
 
 /// Whether a patch of this report has been shown to do what it says.

@@ -60,7 +60,7 @@ impl Show {
         let record = Record::new(&past.report, &past.events, &mask.keeping_literals());
         let page = match &self.out {
             Some(out) => {
-                files::write(&Record::new(&past.report, &past.events, &mask), out)
+                files::write(&Record::new(&past.report, &past.events, &mask), out, None)
                     .map_err(|error| unwritable(out, &error))?;
                 Some(out.join("report.html"))
             }

@@ -52,9 +52,31 @@ impl Patch {
         if patch.is_empty() { Err(DiffError::Empty) } else { Ok(patch) }
     }
 
-    /// A diff that `git apply` takes. A file that is not UTF-8 cannot be spelt in text, and travels in git's binary form.
+    /// For a project in `folder` of its repository. The names may start at the project or, as git's do, at the root.
+    pub fn from_diff_in(folder: &RelPath, diff: &[u8], read: Read) -> Result<Patch, DiffError> {
+        let in_project = |path: &RelPath| RelPath::new(path.strip(folder)?).ok();
+        if !folder.is_root()
+            && let Ok(patch) = Patch::from_diff(diff, &|path| read(&in_project(path)?))
+            && let Some(patch) = patch.files().map(|(path, change)| Some((in_project(path)?, change.clone()))).collect()
+        {
+            return Ok(patch);
+        }
+        Patch::from_diff(diff, read)
+    }
+
+    /// A diff that `git apply` takes in the project's folder. A file that is not UTF-8 cannot be spelt in text, and
+    /// travels in git's binary form.
+    ///
+    /// Git takes the names after a `diff --git` line from the repository's root, and passes over those that lie
+    /// outside the current folder without a word. So below the root, that line is left out wherever it can be.
     pub fn to_diff(&self) -> String {
-        self.files().map(|(path, change)| file_diff(path, change)).collect()
+        let in_repository = |path: &RelPath| self.folder.join(path.as_str()).unwrap_or_else(|_| path.clone());
+        if !self.folder.is_root()
+            && let Some(diff) = self.files().map(|(path, change)| plain_diff(path, change)).collect()
+        {
+            return diff;
+        }
+        self.files().map(|(path, change)| file_diff(&in_repository(path), change)).collect()
     }
 
     /// A diff for people: every file decoded, and no mode lines.
@@ -93,7 +115,7 @@ fn with_line_ends(bytes: &[u8], end: &[u8]) -> Vec<u8> {
     result
 }
 
-type Read<'a> = &'a dyn Fn(&RelPath) -> Option<Bytes>;
+pub type Read<'a> = &'a dyn Fn(&RelPath) -> Option<Bytes>;
 
 fn changes_of(file: &FilePatch<'_, [u8]>, read: Read) -> Result<Vec<(RelPath, FileChange)>, DiffError> {
     let exact = |name: &Cow<'_, [u8]>| RelPath::new(&String::from_utf8_lossy(name));
@@ -189,6 +211,16 @@ fn file_diff(path: &RelPath, change: &FileChange) -> String {
         [Ok(before), Ok(after)] => diff + &name_lines(path, change, quoted) + &hunks(before, after),
         _ => diff + &crate::git_binary::literal(change),
     }
+}
+
+/// `None` for a change that only git's own form can hold.
+fn plain_diff(path: &RelPath, change: &FileChange) -> Option<String> {
+    let before = str::from_utf8(change.before.as_deref().unwrap_or_default()).ok()?;
+    let after = str::from_utf8(change.after.as_deref().unwrap_or_default()).ok()?;
+    if change.executable.is_some() || before == after {
+        return None;
+    }
+    Some(name_lines(path, change, quoted) + &hunks(before, after))
 }
 
 fn name_lines(path: &RelPath, change: &FileChange, quote: fn(String) -> String) -> String {

@@ -12,6 +12,8 @@ use crate::RelPath;
 pub struct Origin {
     /// The folder's name, or the URL that was cloned.
     pub project: String,
+    /// Its place in its repository, if that is below the root and the result holds a diff.
+    pub folder: Option<RelPath>,
     /// Where HEAD was. The files may have differed from it.
     pub commit: Option<String>,
     /// The URL that the bug report was read from.

@@ -87,12 +87,26 @@ impl FileChange {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Eq, Serialize, Deserialize)]
 pub struct Patch {
     files: BTreeMap<RelPath, FileChange>,
+    /// The project's place in its repository. It bears only on how the patch is written as a diff.
+    #[serde(skip)]
+    pub(crate) folder: RelPath,
+}
+
+impl PartialEq for Patch {
+    fn eq(&self, other: &Patch) -> bool {
+        self.files == other.files
+    }
 }
 
 impl Patch {
+    /// The same patch, for a project in this folder of its repository.
+    pub fn placed_in(self, folder: &RelPath) -> Patch {
+        Patch { folder: folder.clone(), ..self }
+    }
+
     /// Adds a change on top of what the patch already does to that file. A change of nothing is dropped.
     pub fn push(&mut self, path: RelPath, mut change: FileChange) {
         if let Some(earlier) = self.files.remove(&path) {

@@ -6,7 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use redgreen_core::{Event, Excerpt, Frame, Location, Origin, RelPath, Report, SourceText, Suspect, hide_key_blocks};
+use redgreen_core::{
+    Event, Excerpt, Frame, Location, Origin, Patch, RelPath, Report, SourceText, Suspect, hide_key_blocks,
+};
 use redgreen_runners::Run;
 
 use crate::session::Session;
@@ -51,6 +53,28 @@ pub(crate) fn first_run(session: &Session, tree: &Tree, run: &Run, report: &mut 
     }
     let places = failures.flat_map(|failure| [Some(failure.location()), failure.frames.last().map(Frame::location)]);
     show(session, tree, places.flatten());
+}
+
+/// Makes each diff of the report one that `git apply` takes in the project's folder.
+pub(crate) fn place_diffs(session: &Session, report: &mut Report) {
+    if report.patch.is_none() && report.expectation.is_none() {
+        return;
+    }
+    let folder = git::folder(session);
+    if folder.is_root() {
+        return;
+    }
+    report.patch = report.patch.take().map(|patch| patch.placed_in(&folder));
+    if let Some(expectation) = &mut report.expectation {
+        expectation.diff = expectation.patch.clone().placed_in(&folder).to_diff();
+    }
+    if let Some(test) = report.neighbours.as_mut().and_then(|neighbours| neighbours.crash_test.as_mut()) {
+        let patched = session.tree.with(&report.patch.clone().unwrap_or_default());
+        if let Ok(patch) = Patch::from_diff(test.diff.as_bytes(), &|file| patched.read(file)) {
+            test.diff = patch.placed_in(&folder).to_diff();
+        }
+    }
+    report.origin.folder = Some(folder);
 }
 
 pub(crate) fn suspects(session: &Session, report: &Report) {

@@ -13,6 +13,7 @@ use redgreen_core::{Bytes, Commit, FileChange, Patch, RelPath, git_object_name};
 use redgreen_sandbox::Host;
 
 use crate::EngineError;
+use crate::secrets::is_env_file;
 use crate::session::Session;
 
 /// History is looked at this far back.
@@ -34,6 +35,12 @@ pub(crate) fn head(session: &Session) -> Option<String> {
 
 pub(crate) fn is_shallow(session: &Session) -> bool {
     git(session, &["rev-parse", "--is-shallow-repository"]).is_ok_and(|answer| answer.starts_with(b"true"))
+}
+
+/// The project's place in its repository. It is the root where there is no repository.
+pub(crate) fn folder(session: &Session) -> RelPath {
+    let prefix = git(session, &["rev-parse", "--show-prefix"]).unwrap_or_default();
+    RelPath::new(String::from_utf8_lossy(&prefix).trim_end_matches('\n')).unwrap_or_default()
 }
 
 /// None, where there is no repository.
@@ -119,8 +126,25 @@ fn is_mirrored(session: &Session, path: &RelPath) -> bool {
     is_known || (session.mirror.can_write(path) && !path.under(session.mirror.root()).exists())
 }
 
-/// The change from `revision` to the user's tree, untracked files included.
+/// How the user's tree differs from a revision.
+pub(crate) struct Changes {
+    /// To the files that the revision has.
+    pub patch: Patch,
+    /// The new files that git knows of.
+    pub staged: BTreeSet<RelPath>,
+    pub untracked: BTreeSet<RelPath>,
+}
+
+/// The change from `revision` to the user's tree, with every new file but those of variables.
 pub(crate) fn changes_since(session: &Session, revision: &str) -> Result<Patch, EngineError> {
+    let Changes { mut patch, staged, untracked } = compare(session, revision)?;
+    for file in staged.iter().chain(&untracked).filter(|file| !is_env_file(file.name())) {
+        patch.push(file.clone(), FileChange::new(None, session.tree.read(file)));
+    }
+    Ok(patch)
+}
+
+pub(crate) fn compare(session: &Session, revision: &str) -> Result<Changes, EngineError> {
     git(session, &["rev-parse", "--git-dir"]).map_err(|error| {
         EngineError::BadInput(format!("--since needs a git repository ({error}); use --patch instead"))
     })?;
@@ -150,13 +174,15 @@ pub(crate) fn changes_since(session: &Session, revision: &str) -> Result<Patch, 
             }
         }
     }
-    let listing = git(session, &["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
-    let present =
-        records(&listing).filter_map(|path| RelPath::new(path).ok()).chain(session.tree.patch.paths().cloned());
-    for path in present.filter(|path| !known.contains(path)).collect::<BTreeSet<_>>() {
-        patch.push(path.clone(), FileChange::new(None, session.tree.read(&path)));
-    }
-    Ok(patch)
+    let is_new =
+        |path: &RelPath| !known.contains(path) && (session.mirror.has(path) || session.tree.patch.get(path).is_some());
+    let mut staged = tracked_files(&session.job.host, session.mirror.root());
+    staged.retain(is_new);
+    let listing = git(session, &["ls-files", "-z", "--others", "--exclude-standard"])?;
+    let mut untracked: BTreeSet<RelPath> = records(&listing).filter_map(|path| RelPath::new(path).ok()).collect();
+    untracked.extend(session.tree.patch.paths().filter(|path| !session.mirror.is_ignored(path)).cloned());
+    untracked.retain(|path| is_new(path) && !staged.contains(path));
+    Ok(Changes { patch, staged, untracked })
 }
 
 /// Git may store LF for a file that it checks out with CRLF.

@@ -78,6 +78,14 @@ pub enum Task {
 }
 
 impl Task {
+    /// The diff that is to be judged.
+    pub fn diff(&self) -> Option<&[u8]> {
+        match self {
+            Task::Verify(Proposal::Diff(diff)) => Some(diff),
+            _ => None,
+        }
+    }
+
     /// The command under which its runs are kept; `None` for housekeeping.
     fn command(&self) -> Option<&'static str> {
         match self {
@@ -130,6 +138,7 @@ impl Finished {
         self.report.targets = verified.targets().to_vec();
         self.report.checks = verified.checks().to_vec();
         self.report.scope = verified.scope();
+        self.report.warnings.extend_from_slice(verified.warnings());
         self.verified = Some(verified);
     }
 }
@@ -243,6 +252,7 @@ impl Job {
         if finished.verified.is_none() && finished.report.patch.is_some() {
             finished.report.kind = Some(PatchKind::Reproduction);
         }
+        crate::exhibit::place_diffs(&session, &mut finished.report);
         crate::exhibit::suspects(&session, &finished.report);
         if !session.mirror.is_current(&session.sandbox) {
             let warning = "Files changed while this ran. The result holds for them as they were at its start.";

@@ -4,7 +4,7 @@
 
 use std::fs::{self, DirBuilder, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -12,6 +12,7 @@ use redgreen_core::digest;
 
 use crate::Record;
 
+const REPORTS: [&str; 3] = ["report.json", "report.md", "report.html"];
 const KEPT_FOR: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// Makes the folder and tries it, so that a job is not run for nothing.
@@ -20,11 +21,20 @@ pub fn prepare(folder: &Path) -> io::Result<()> {
     tempfile::tempfile_in(folder).map(drop)
 }
 
-/// Without a patch there is no candidate.patch, and an earlier run's is removed.
-pub fn write(record: &Record, folder: &Path) -> io::Result<()> {
+/// Whether `input` is one of the reports that [`write`] would replace in `folder`.
+pub fn would_replace(folder: &Path, input: &Path) -> bool {
+    let identity = |meta: fs::Metadata| (meta.dev(), meta.ino());
+    let Ok(input) = input.metadata().map(identity) else { return false };
+    REPORTS.iter().any(|name| folder.join(name).symlink_metadata().map(identity).is_ok_and(|report| report == input))
+}
+
+/// Without a patch there is no candidate.patch, and an earlier run's is removed, unless it is the diff that was `judged`.
+pub fn write(record: &Record, folder: &Path, judged: Option<&[u8]>) -> io::Result<()> {
     prepare(folder)?;
     replace(folder, "report.json", &(serde_json::to_string_pretty(record.report())? + "\n"))?;
+    let is_input = judged.is_some() && fs::read(folder.join("candidate.patch")).ok().as_deref() == judged;
     match record.diff() {
+        _ if is_input => {}
         Some(diff) => replace(folder, "candidate.patch", &diff)?,
         None if folder.join("candidate.patch").symlink_metadata().is_ok() => {
             fs::remove_file(folder.join("candidate.patch"))?

@@ -128,19 +128,6 @@ fn cases_that_change_places_between_runs_are_no_regression() {
 }
 
 #[test]
-fn past_its_budget_the_proof_states_its_scope() {
-    let project = cart();
-    project.write("test_slow.py", "import time\ndef test_slow():\n    time.sleep(8)\n");
-    let patch = project.outer.path().join("fix.patch");
-    std::fs::write(&patch, project.patch(&[("cart.py", Some(FIXED))]).to_diff()).unwrap();
-    let ran = project
-        .run(&["verify", "--patch", patch.to_str().unwrap(), "--proof-budget", "7"])
-        .is("verified")
-        .says("did not run");
-    assert_eq!(ran.json["scope"], serde_json::json!({"kind": "affected", "not_run": 1}));
-}
-
-#[test]
 fn changes_made_in_place_are_proven_against_a_revision() {
     let project = green_cart();
     project.write(".gitignore", "local.txt\n");

@@ -1,8 +1,12 @@
 //! The proof, on pytest projects.
 
+mod budget;
+mod chance;
 mod false_greens;
 mod honest;
+mod inputs;
 mod neighbours;
+mod skips;
 
 use crate::support::Project;
 

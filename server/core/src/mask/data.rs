@@ -8,13 +8,14 @@ use super::Mask;
 use crate::{Outcome, Report, TimedEvent};
 
 /// The fields that hold a variant's name, a path or a digest. Masked, they could not be read back.
-const STRUCTURE: [&str; 15] = [
+const STRUCTURE: [&str; 16] = [
     "dir",
     "event",
     "file",
     "files",
     "fingerprint",
     "fingerprints",
+    "folder",
     "investigator",
     "kind",
     "name",

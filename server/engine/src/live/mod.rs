@@ -12,7 +12,7 @@ mod cold;
 mod glance;
 mod impact;
 mod map;
-mod outline;
+pub(crate) mod outline;
 mod plan;
 mod pool;
 mod tend;

@@ -47,8 +47,12 @@ impl Store {
     pub fn run(&self, id: i64) -> Result<Option<PastRun>, EngineError> {
         self.read(|db| {
             let whole = |row: &Row| {
-                let patch = Some(patch_of(db, "run", id)?).filter(|patch| !patch.is_empty());
-                Ok(PastRun { summary: summary(row)?, report: Report { patch, ..json(row, 7)? }, events: json(row, 8)? })
+                let mut report: Report = json(row, 7)?;
+                let patch = patch_of(db, "run", id)?;
+                if !patch.is_empty() {
+                    report.patch = Some(patch.placed_in(&report.origin.folder.clone().unwrap_or_default()));
+                }
+                Ok(PastRun { summary: summary(row)?, report, events: json(row, 8)? })
             };
             db.query_row(&format!("SELECT {SUMMARY}, report, events FROM run WHERE id = ?1"), [id], whole).optional()
         })

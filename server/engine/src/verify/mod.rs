@@ -3,25 +3,31 @@
 //! Invariant: [`prove`] is the only source of a [`VerifiedPatch`], and it makes one only if every deciding check is
 //! satisfied. The tests that existed are judged with the patch's code alone, without anything that it does to tests.
 
+mod chance;
+mod command;
 mod integrity;
 mod regression;
 mod renumbered;
+mod scope;
+mod since;
+mod skips;
 mod split;
 mod targets;
 
 use std::time::Instant;
 
-use redgreen_core::words::{count, list, sentence};
+use redgreen_core::words::{count, sentence};
 use redgreen_core::{
     Check, CheckResult, Event, Impact, Neighbours, Outcome, Patch, PatchKind, Scope, ScopeKind, Stage, TestId,
 };
 use redgreen_runners::{Run, RunRequest};
 
+pub(crate) use self::command::verify;
+use self::scope::Plan;
 use self::split::split;
-use crate::observe::{self, Purpose};
 use crate::session::Session;
 use crate::tree::Tree;
-use crate::{EngineError, Finished, Proposal, git};
+use crate::{EngineError, observe};
 
 /// A patch that has passed the proof. The fields are private and there is no `Deserialize`.
 #[derive(Clone, Debug)]
@@ -34,6 +40,9 @@ pub struct VerifiedPatch {
     scope: Scope,
     impact: Box<Impact>,
     neighbours: Option<Box<Neighbours>>,
+    /// How many tests are skipped with it and without it.
+    skipped: usize,
+    warnings: Vec<String>,
 }
 
 impl VerifiedPatch {
@@ -73,6 +82,11 @@ impl VerifiedPatch {
         self.neighbours.as_deref()
     }
 
+    /// What its reader should know of the proof.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
     pub(crate) fn with_neighbours(mut self, check: Check, found: Neighbours) -> VerifiedPatch {
         self.checks.push(check);
         VerifiedPatch { neighbours: Some(found.into()), ..self }
@@ -90,12 +104,13 @@ impl VerifiedPatch {
             several => count(several.len(), "failing test"),
         };
         let others = match self.scope.kind {
-            ScopeKind::Full => "no other test".to_owned(),
+            ScopeKind::Full if self.skipped == 0 => "no other test".to_owned(),
+            ScopeKind::Full => format!("no other test that ran ({} skipped)", self.skipped),
             ScopeKind::Affected if self.scope.not_run == 0 => {
                 "none of the tests that ran, which were not all".to_owned()
             }
             ScopeKind::Affected => {
-                format!("none of the affected tests; {} did not run", count(self.scope.not_run, "other test"))
+                format!("none of the tests that ran; {} did not run", count(self.scope.not_run, "other test"))
             }
         };
         format!("The patch turns {targets} green and breaks {others}.")
@@ -133,75 +148,14 @@ struct Side {
     run: Run,
 }
 
-pub(crate) fn verify(session: &Session, proposal: Proposal, finished: &mut Finished) -> Result<(), EngineError> {
-    let (base, patch) = resolve(session, proposal)?;
-    let baseline = observe::baseline(session, &base, Purpose::Proof, finished)?;
-    if baseline.results.is_empty() && !patch.paths().any(|file| session.suite.is_test_file(file)) {
-        observe::require_tests(session, &baseline)?;
-    }
-    let claim = Claim {
-        base: &base,
-        baseline: &baseline,
-        patch,
-        required: &session.job.tests,
-        kind: PatchKind::Repair,
-        title: "Apply the patch".to_owned(),
-        minimal: None,
-    };
-    let proof = prove(session, claim)?;
-    finished.report.warnings.extend(proof.warnings);
-    (finished.report.checks, finished.report.scope) = (proof.checks, proof.scope);
-    finished.end(proof.outcome, proof.reason);
-    if let Some(verified) = proof.verified {
-        let old: Vec<&TestId> =
-            baseline.failures().map(|result| &result.id).filter(|id| !verified.targets.contains(id)).collect();
-        finished
-            .report
-            .warnings
-            .extend((!old.is_empty()).then(|| format!("Red before, and not fixed by this patch: {}.", list(old))));
-        finished.offer(crate::neighbours::check(session, (&base, &baseline), verified, None)?);
-    }
-    Ok(())
-}
-
-/// The tree without the change, and the change.
-fn resolve(session: &Session, proposal: Proposal) -> Result<(Tree, Patch), EngineError> {
-    let tree = &session.tree;
-    let patch = match proposal {
-        Proposal::Diff(diff) => {
-            crate::apply::with_modes(session.mirror.root(), &Patch::from_diff(&diff, &|file| tree.read(file))?)
-        }
-        Proposal::Patch(patch) => patch,
-        Proposal::Since(revision) => {
-            let patch = git::changes_since(session, &revision)?;
-            if patch.is_empty() {
-                return Err(EngineError::BadInput(format!(
-                    "nothing has changed since `{revision}`; name the revision before the change"
-                )));
-            }
-            return Ok((tree.with(&patch.reversed()), patch));
-        }
-    };
-    for (file, change) in patch.files() {
-        if !session.mirror.can_write(file) {
-            let why = "which is behind a link or in a folder of dependencies; patch only the project's own files";
-            return Err(EngineError::BadInput(format!("the patch leaves the project: it changes {file}, {why}")));
-        }
-        if tree.read(file) != change.before {
-            return Err(EngineError::BadInput(format!(
-                "the patch does not apply to {file}; make it again against the current files"
-            )));
-        }
-    }
-    Ok((tree.with(&Patch::default()), patch))
-}
-
 pub(crate) fn prove(session: &Session, claim: Claim) -> Result<Proof, EngineError> {
     session.job.events.stage(Stage::Verify);
     let split = split(session, claim.baseline, &claim.patch);
-    let (code, whole, early) = run_sides(session, &claim, &split)?;
-    let evidence = targets::repeat(session, &claim, &split, &code, whole.as_ref(), early)?;
-    let regression = regression::judge(session, &claim, &split, &code, whole.as_ref())?;
+    let plan = scope::plan(session, &claim, &split);
+    let (code, whole, early) = run_sides(session, &claim, &split, &plan)?;
+    let regression = regression::judge(session, &claim, &split, &plan, &code, whole.as_ref())?;
+    let is_lost = regression.check.result == CheckResult::Violation;
+    let evidence = targets::repeat(session, &claim, &split, (&code, whole.as_ref()), early, is_lost)?;
     let findings = integrity::findings(&claim, &split, &evidence);
 
     let mut checks = vec![
@@ -228,6 +182,7 @@ pub(crate) fn prove(session: &Session, claim: Claim) -> Result<Proof, EngineErro
         CheckResult::Satisfied => (Outcome::Verified, String::new()),
     };
     let scope = regression.scope;
+    let warnings = [evidence.warnings.clone(), regression.warnings].concat();
     let verified = (outcome == Outcome::Verified).then(|| VerifiedPatch {
         impact: crate::impact::of(session, claim.baseline, &claim.patch, scope).into(),
         patch: claim.patch,
@@ -236,10 +191,12 @@ pub(crate) fn prove(session: &Session, claim: Claim) -> Result<Proof, EngineErro
         targets: evidence.targets(),
         checks: checks.clone(),
         neighbours: None,
+        skipped: regression.skipped,
+        warnings: warnings.clone(),
         scope,
     });
     let reason = verified.as_ref().map_or(reason, VerifiedPatch::summary);
-    Ok(Proof { outcome, reason, checks, scope, broken: regression.broken, warnings: evidence.warnings, verified })
+    Ok(Proof { outcome, reason, checks, scope, broken: regression.broken, warnings, verified })
 }
 
 fn sentence_end(text: &str) -> String {
@@ -253,34 +210,16 @@ fn run_sides(
     session: &Session,
     claim: &Claim,
     split: &split::Split,
+    plan: &Plan,
 ) -> Result<(Side, Option<Side>, Option<targets::Early>), EngineError> {
-    let (baseline, budget) = (claim.baseline, session.settings.proof_budget);
-    let affected = || {
-        let changed: Vec<_> = claim.patch.paths().collect();
-        let is_affected = |test: &&redgreen_core::TestResult| {
-            test.status == redgreen_core::Status::Failed
-                || changed.iter().any(|file| !test.coverage.lines(file).is_empty())
-        };
-        let own =
-            split.tests.paths().filter(|file| session.suite.is_test_file(file)).map(|file| TestId::new(file.as_str()));
-        baseline
-            .results
-            .values()
-            .filter(is_affected)
-            .map(|test| test.id.clone())
-            .chain(own)
-            .chain(claim.required.iter().cloned())
-            .collect()
-    };
-    let tests: Option<Vec<TestId>> = (baseline.cut_short || baseline.seconds > budget.as_secs_f64()).then(affected);
-    // A run that was expected to fit gets twice the budget, so that a busy machine does not cut it just short.
-    let deadline = Some(Instant::now() + budget * 2);
+    let baseline = claim.baseline;
+    let deadline = Some(Instant::now() + plan.time);
     let trees = std::iter::once(&split.code)
         .chain((!split.tests.is_empty()).then_some(&split.whole))
         .map(|patch| claim.base.with(patch));
     let request = |tree: &Tree| RunRequest {
         patch: tree.patch.clone(),
-        tests: tests.clone(),
+        tests: plan.tests.clone(),
         proof: true,
         deadline,
         ..RunRequest::default()
@@ -294,12 +233,32 @@ fn run_sides(
     let requests: Vec<RunRequest> =
         sides.iter().map(|(request, _)| request.clone()).chain(early.iter().flatten().cloned()).collect();
     let mut runs = session.run_all(&requests)?.into_iter();
-    let mut sides = sides
-        .into_iter()
-        .zip(runs.by_ref())
-        .map(|((request, tree), run)| Side { tree, request, run })
-        .collect::<Vec<_>>()
-        .into_iter();
+    let mut done = Vec::new();
+    for ((request, tree), run) in sides.into_iter().zip(runs.by_ref()) {
+        let mut side = Side { tree, request, run };
+        run_missed_targets(session, plan, &mut side)?;
+        done.push(side);
+    }
+    let mut sides = done.into_iter();
     let code = sides.next().ok_or_else(|| EngineError::Tool("the proof lost a run".to_owned()))?;
     Ok((code, sides.next(), early.map(|_| targets::Early { tests: likely, runs: runs.collect() })))
+}
+
+/// The budget limits the tests that guard a patch, and never its targets.
+fn run_missed_targets(session: &Session, plan: &Plan, side: &mut Side) -> Result<(), EngineError> {
+    if !side.run.cut_short {
+        return Ok(());
+    }
+    let is_missed = |id: &&TestId| !side.run.results.contains_key(id) && side.tree.read(&id.file()).is_some();
+    let missed: Vec<TestId> = plan.targets.iter().filter(is_missed).cloned().collect();
+    if missed.is_empty() {
+        return Ok(());
+    }
+    let run = session.run(&RunRequest { tests: Some(missed), deadline: None, ..side.request.clone() })?;
+    for (id, result) in run.results {
+        side.run.results.entry(id).or_insert(result);
+    }
+    side.run.loaded.extend(run.loaded);
+    side.run.tampered.extend(run.tampered);
+    Ok(())
 }

@@ -1,12 +1,14 @@
-//! Whether every test that passed before runs and passes again.
+//! Whether every test that passed before runs and passes again, and nothing fails that did not fail before.
 
-use redgreen_core::words::{count, list};
+use redgreen_core::words::{brief, count, list};
 use redgreen_core::{Check, CheckName, Scope, ScopeKind, TestId, TestResult};
 use redgreen_runners::{Run, RunRequest};
 
 use super::renumbered::passes_renumbered;
+use super::scope::Plan;
+use super::skips;
 use super::split::Split;
-use super::targets::fate;
+use super::targets::{fate, repeats_unvaried};
 use super::{Claim, Side};
 use crate::EngineError;
 use crate::session::Session;
@@ -20,6 +22,8 @@ pub(super) struct Regression {
     pub broken: Vec<TestId>,
     /// Tests that the patch's code breaks, and that its edits to them make green again.
     pub only_with_edits: Vec<TestId>,
+    pub skipped: usize,
+    pub warnings: Vec<String>,
 }
 
 #[derive(Default)]
@@ -34,6 +38,7 @@ pub(super) fn judge(
     session: &Session,
     claim: &Claim,
     split: &Split,
+    plan: &Plan,
     code: &Side,
     whole: Option<&Side>,
 ) -> Result<Regression, EngineError> {
@@ -43,11 +48,9 @@ pub(super) fn judge(
         let selected = side.request.tests.as_ref().is_none_or(|tests| tests.iter().any(|name| name.includes(id)));
         selected && (!side.run.cut_short || side.run.results.contains_key(id))
     };
-    // A failure that is new and belongs to no old test, such as a file that no longer loads, counts as well.
-    let is_known = |id: &TestId| {
-        baseline.results.contains_key(id) || baseline.cause(id).is_some() || (baseline.cut_short && id.name().is_some())
-    };
-    let new_failures = code.run.failures().map(|test| &test.id).filter(|id| !is_known(id));
+    // Such as a test that was skipped or had not run yet, or a file that no longer loads.
+    let is_new_failure = |id: &&TestId| !baseline.passed(id) && baseline.cause(id).is_none();
+    let new_failures = code.run.failures().map(|test| &test.id).filter(is_new_failure);
     let lost = passed_before().filter(|id| is_in_scope(code, id) && !code.run.passed(id));
     let (renumbered, lost): (Vec<_>, Vec<_>) = lost.partition(|id| passes_renumbered(id, baseline, &code.run));
     let mut sorted = sort(session, claim, code, lost.into_iter().chain(new_failures).cloned().collect())?;
@@ -71,7 +74,9 @@ pub(super) fn judge(
                 .map(|test| &test.id)
                 .filter(|id| is_in_scope(whole, id) && !whole.run.passed(id) && !has_moved(id))
                 .filter(|id| !passes_renumbered(id, &code.run, &whole.run));
-            let more = sort(session, claim, whole, lost.cloned().collect())?;
+            let was_skipped = |id: &&TestId| code.run.results.contains_key(id) && code.run.failure(id).is_none();
+            let woken = whole.run.failures().map(|test| &test.id).filter(was_skipped).filter(|id| !code.run.passed(id));
+            let more = sort(session, claim, whole, lost.chain(woken).cloned().collect())?;
             sorted = Sorted {
                 broken: more.broken,
                 flaky: [sorted.flaky, more.flaky].concat(),
@@ -81,34 +86,55 @@ pub(super) fn judge(
         }
     }
 
-    let not_run = passed_before().filter(|id| !is_in_scope(code, id)).count() + baseline.unreached;
+    let skips = if sorted.broken.is_empty() { skips::examine(session, claim, code)? } else { Default::default() };
+    let past_budget = passed_before().filter(|id| !is_in_scope(code, id)).count() + baseline.unreached;
+    let not_run = past_budget + skips.by_sandbox.len();
     let is_full = not_run == 0 && !baseline.cut_short && !code.run.cut_short && baseline.left_out.is_empty();
     let scope = Scope { kind: if is_full { ScopeKind::Full } else { ScopeKind::Affected }, not_run };
-    let (name, again) = (CheckName::NoRegression, passed_before().filter(|id| code.run.passed(id)).count());
-    let check = match sorted.broken.iter().min_by_key(|id| id.name().is_some()) {
-        Some(first) => {
-            name.violation(format!("it breaks {}: {}", count(sorted.broken.len(), "test"), fate(last, first)))
+    let again = passed_before().filter(|id| code.run.passed(id)).count();
+    let missed: Vec<&TestId> = plan.needed.iter().filter(|id| !is_in_scope(code, id)).collect();
+    let budget =
+        format!("the proof's budget of {} s; raise --proof-budget", session.settings.proof_budget.as_secs_f64());
+
+    let name = CheckName::NoRegression;
+    let check = if let Some(first) = sorted.broken.iter().min_by_key(|id| id.name().is_some()) {
+        name.violation(format!("it breaks {}: {}", count(sorted.broken.len(), "test"), fate(last, first)))
+    } else if let Some(first) = skips::partly_skipped_anew(baseline, &code.run) {
+        name.violation(format!("it makes a part of a test skip: {first}"))
+    } else if let Some(first) = skips.broken.first() {
+        let message = first.error.as_ref().map(|error| brief(&error.message, 100)).unwrap_or_default();
+        name.violation(format!("it breaks {} ({message}), which only the sandbox skips", first.id))
+    } else if !only_with_edits.is_empty() {
+        name.abstain(format!("its code breaks the original {}", list(&only_with_edits)))
+    } else if !sorted.doubtful.is_empty() {
+        name.abstain(format!("{} failed now and then with the patch, and never without it", list(&sorted.doubtful)))
+    } else if !plan.is_confined && (past_budget > 0 || baseline.cut_short) {
+        name.abstain(format!("any test may depend on what it changes, and not all of them fit {budget}"))
+    } else if !missed.is_empty() {
+        name.abstain(format!("it may break {}, which did not fit {budget}", list(missed)))
+    } else if again == 0 && renumbered.is_empty() && past_budget > 0 {
+        name.abstain(format!("no other test fit {budget}"))
+    } else {
+        let mut parts = vec![match again {
+            0 if renumbered.is_empty() => "no other test passed before".to_owned(),
+            _ => format!("{} passed before and after", count(again, "test")),
+        }];
+        if !renumbered.is_empty() {
+            parts.push(format!("passed again under another number: {}", list(&renumbered)));
         }
-        None if !only_with_edits.is_empty() => {
-            name.abstain(format!("its code breaks the original {}", list(&only_with_edits)))
+        if !sorted.flaky.is_empty() {
+            parts.push(format!("left out as flaky: {}", list(&sorted.flaky)));
         }
-        None if !sorted.doubtful.is_empty() => {
-            name.abstain(format!("{} failed now and then with the patch, and never without it", list(&sorted.doubtful)))
+        if past_budget > 0 {
+            parts.push(format!("{past_budget} did not run within the proof's budget"));
         }
-        None => {
-            let mut detail = match again {
-                0 if renumbered.is_empty() => "no other test passed before".to_owned(),
-                _ => format!("{} passed before and after", count(again, "test")),
-            };
-            detail.extend(
-                (!renumbered.is_empty()).then(|| format!("; passed again under another number: {}", list(&renumbered))),
-            );
-            detail.extend((!sorted.flaky.is_empty()).then(|| format!("; left out as flaky: {}", list(&sorted.flaky))));
-            detail.extend((not_run > 0).then(|| format!("; {not_run} did not run within the proof's budget")));
-            name.satisfied(detail)
+        if !skips.all.is_empty() {
+            parts.push(format!("skipped, and so no guard: {}", list(&skips.all)));
         }
+        name.satisfied(parts.join("; "))
     };
-    Ok(Regression { check, scope, broken: sorted.broken, only_with_edits })
+    let skipped = skips.all.len();
+    Ok(Regression { check, scope, broken: sorted.broken, only_with_edits, skipped, warnings: skips.warnings })
 }
 
 /// Reruns apparent regressions on both trees: alone first, and in the suite if that settles nothing.
@@ -117,12 +143,12 @@ fn sort(session: &Session, claim: &Claim, side: &Side, suspects: Vec<TestId>) ->
     if suspects.is_empty() {
         return Ok(sorted);
     }
-    // What is no test of the baseline's, such as a file's own error, is well as long as it does not fail.
+    // What did not pass before, such as a skipped test or a file's own error, is well as long as it does not fail.
     let is_well = |run: &Run, id: &TestId| {
-        if claim.baseline.results.contains_key(id) { run.passed(id) } else { run.failure(id).is_none() }
+        if claim.baseline.passed(id) { run.passed(id) } else { run.failure(id).is_none() }
     };
     let alone = &suspects[..suspects.len().min(RERUN_ALONE)];
-    let runs = session.run_all(&super::targets::repeats(session, claim.base, &side.tree, alone))?;
+    let runs = session.run_all(&repeats_unvaried(session, claim.base, &side.tree, alone))?;
     let wells = |runs: &[Run], id: &TestId| runs.iter().filter(|run| is_well(run, id)).count();
     let (before, after) = runs.split_at(2);
     if alone.iter().any(|id| wells(before, id) == 2 && wells(after, id) == 0) {
@@ -130,6 +156,13 @@ fn sort(session: &Session, claim: &Claim, side: &Side, suspects: Vec<TestId>) ->
         return Ok(sorted);
     }
 
+    // A test that the first run did not reach may have been red all along.
+    let was_red =
+        |id: &TestId| claim.baseline.cut_short && !claim.baseline.results.contains_key(id) && wells(before, id) == 0;
+    let suspects: Vec<TestId> = suspects.iter().filter(|id| !was_red(id)).cloned().collect();
+    if suspects.is_empty() {
+        return Ok(sorted);
+    }
     let unpatched = RunRequest { patch: claim.base.patch.clone(), deadline: None, ..side.request.clone() };
     let suites = session.run_all(&[unpatched, RunRequest { deadline: None, ..side.request.clone() }])?;
     let runs_changed_file = |test: &TestResult| claim.patch.paths().any(|file| !test.coverage.lines(file).is_empty());

@@ -4,6 +4,7 @@ use redgreen_core::words::{brief, count, list};
 use redgreen_core::{Check, CheckName, Status, TestId, TestResult};
 use redgreen_runners::{Run, RunRequest};
 
+use super::chance::{self, Passed};
 use super::split::Split;
 use super::{Claim, Side};
 use crate::EngineError;
@@ -46,18 +47,25 @@ impl Evidence {
     }
 }
 
-/// Two more runs on each tree. The runs of the suite are the first of the three.
+/// Two more runs on each tree, in pairs that share a seed. The runs of the suite are the first pair of the three.
 pub(super) fn repeats(session: &Session, before: &Tree, after: &Tree, tests: &[TestId]) -> Vec<RunRequest> {
+    let runs = [(before, 1), (before, 2), (after, 1), (after, 2)];
+    runs.into_iter().map(|(tree, seed)| RunRequest { seed, ..session.request(tree, tests) }).collect()
+}
+
+/// The same four runs, with the seed of the suite's.
+pub(super) fn repeats_unvaried(session: &Session, before: &Tree, after: &Tree, tests: &[TestId]) -> Vec<RunRequest> {
     [before, before, after, after].iter().map(|tree| session.request(tree, tests)).collect()
 }
 
+/// `is_lost` says that the patch is rejected anyway, so that nothing is spent on ruling out chance.
 pub(super) fn repeat(
     session: &Session,
     claim: &Claim,
     split: &Split,
-    code: &Side,
-    whole: Option<&Side>,
+    (code, whole): (&Side, Option<&Side>),
     early: Option<Early>,
+    is_lost: bool,
 ) -> Result<Evidence, EngineError> {
     let (baseline, last) = (claim.baseline, whole.unwrap_or(code));
     let named = claim.minimal.is_none() && !claim.required.is_empty();
@@ -67,7 +75,17 @@ pub(super) fn repeat(
     let only_with_edits: Vec<TestId> =
         red.iter().filter(|id| !code.run.is_green(id) && last.run.is_green(id)).map(|&id| id.clone()).collect();
 
-    let mut trial = Trial { session, sets: Vec::new(), unsteady_before: Vec::new(), unsteady_after: Vec::new() };
+    let uses_hash_order = chance::uses_hash_order(&split.code);
+    let mut trial = Trial {
+        session,
+        is_lost,
+        uses_hash_order,
+        guards: if uses_hash_order { chance::quick_guards(baseline, &split.code) } else { Vec::new() },
+        sets: Vec::new(),
+        unsteady_before: Vec::new(),
+        unsteady_after: Vec::new(),
+        more: Vec::new(),
+    };
     let early = early.filter(|early| early.tests == old).map(|early| early.runs);
     trial.add(old, (claim.base, baseline), &code.tree, early)?;
     let mut own_red = Vec::new();
@@ -91,7 +109,7 @@ pub(super) fn repeat(
         }
     }
 
-    let Trial { sets, unsteady_before, unsteady_after, .. } = trial;
+    let Trial { sets, unsteady_before, unsteady_after, more, .. } = trial;
     let targets: Vec<&TestId> = sets.iter().flat_map(|set| &set.targets).collect();
     let unsteady = [&unsteady_before[..], &unsteady_after].concat();
     let is_required = |id: &TestId| claim.required.iter().any(|name| name.includes(id) || id.includes(name));
@@ -104,7 +122,7 @@ pub(super) fn repeat(
         (true, false) => {
             Some(format!("{} did not fail the same way in all three runs without the patch", list(&unsteady_before)))
         }
-        (true, true) => Some(format!("{} did not pass in all three runs with the patch", list(&unsteady_after))),
+        (true, true) => Some(format!("{} did not pass in every run with the patch", list(&unsteady_after))),
         (false, _) => {
             (targets.is_empty() && !retried.is_empty()).then(|| format!("{} passed only on a retry", list(&retried)))
         }
@@ -147,13 +165,27 @@ pub(super) fn repeat(
         _ if !own_red.is_empty() => after.violation(format!("its own new test {}", fate(&last.run, &own_red[0].id))),
         _ if !missed_required.is_empty() => after.violation(fate(&code.run, missed_required[0])),
         Some(why) if unsteady_before.is_empty() => after.abstain(why),
-        _ if !targets.is_empty() => after.satisfied(format!("{subject}3 of 3 runs")),
+        _ if !targets.is_empty() => after.satisfied(format!("{subject}3 of 3 runs{}", further_runs(&more))),
         None if only_with_edits.is_empty() && !missed.is_empty() => after.violation(fate(&code.run, missed[0])),
         _ => after.abstain("no original test is shown to turn green"),
     };
     let left_out =
         (!decisive && !unsteady.is_empty()).then(|| format!("Flaky, and not counted as fixed: {}.", list(&unsteady)));
     Ok(Evidence { sets, fails_before, passes_after, flaky, only_with_edits, warnings: left_out.into_iter().collect() })
+}
+
+/// What every target has had beyond its three runs.
+fn further_runs(more: &[chance::Repeats]) -> String {
+    let cold = more.iter().map(|repeats| repeats.cold).min().unwrap_or_default();
+    let warm = more.iter().map(|repeats| repeats.warm).min().unwrap_or_default();
+    let mut text = String::new();
+    if cold > 0 {
+        text += &format!(", {cold} with other seeds");
+    }
+    if warm > 0 {
+        text += &format!(", and {}", count(warm, "warm repeat"));
+    }
+    text
 }
 
 /// What became of a test that should have passed.
@@ -171,6 +203,10 @@ pub(super) fn fate(run: &Run, id: &TestId) -> String {
 
 struct Trial<'a> {
     session: &'a Session<'a>,
+    is_lost: bool,
+    uses_hash_order: bool,
+    guards: Vec<TestId>,
+    more: Vec<chance::Repeats>,
     sets: Vec<Set>,
     unsteady_before: Vec<TestId>,
     unsteady_after: Vec<TestId>,
@@ -187,14 +223,50 @@ impl Trial<'_> {
         if targets.is_empty() {
             return Ok(());
         }
-        let mut runs_before =
-            made.map_or_else(|| self.session.run_all(&repeats(self.session, before, after, &targets)), Ok)?;
-        let runs_after = runs_before.split_off(2);
+        let session = self.session;
+        let mut runs_before = match made {
+            Some(runs) => runs,
+            None => session.run_all(&repeats(session, before, after, &targets))?,
+        };
+        let mut runs_after = runs_before.split_off(2);
         let fingerprint = |run: &Run, id: &TestId| run.cause(id).map(TestResult::fingerprint);
-        let wavers = |id: &mut TestId| runs_before.iter().any(|run| fingerprint(run, id) != fingerprint(first, id));
-        self.unsteady_before.extend(targets.extract_if(.., wavers));
-        self.unsteady_after.extend(targets.extract_if(.., |id| !runs_after.iter().all(|run| run.is_green(id))));
+        let wavers = |runs: &[Run], id: &TestId| runs.iter().any(|run| fingerprint(run, id) != fingerprint(first, id));
+        let mut unsteady_after = Vec::new();
+        // A bug in the order of a set shows under some seeds only. It is still a bug if it is steady under one.
+        let depends_on_seed = targets.iter().any(|id| has_seed(id) && wavers(&runs_before, id));
+        if depends_on_seed {
+            unsteady_after.extend(targets.extract_if(.., |id| runs_after.iter().any(|run| run.failure(id).is_some())));
+            if !targets.is_empty() {
+                runs_before = session.run_all(&repeats_unvaried(session, before, after, &targets))?;
+                runs_after = runs_before.split_off(2);
+            }
+        }
+        self.unsteady_before.extend(targets.extract_if(.., |id| wavers(&runs_before, id)));
+        unsteady_after.extend(targets.extract_if(.., |id| !runs_after.iter().all(|run| run.is_green(id))));
+        if !targets.is_empty() && unsteady_after.is_empty() && !self.is_lost {
+            let may_depend_on_seed = depends_on_seed || self.uses_hash_order;
+            // The guards are the original tests, so they go with the first set alone.
+            let guards = std::mem::take(&mut self.guards);
+            let passed = Passed {
+                tree: after,
+                before,
+                targets: &targets,
+                guards: &guards,
+                run: &runs_after[0],
+                may_depend_on_seed,
+            };
+            let more = chance::repeat(session, &passed)?;
+            targets.retain(|id| !more.failed.contains(id));
+            unsteady_after.extend(more.failed.iter().cloned());
+            self.more.push(more);
+        }
+        self.unsteady_after.extend(unsteady_after);
         self.sets.push(Set { targets, after: after.with(&Default::default()), runs_before, runs_after });
         Ok(())
     }
+}
+
+/// Only Python has a seed that decides the order of its sets.
+fn has_seed(test: &TestId) -> bool {
+    test.file().extension() == Some("py")
 }

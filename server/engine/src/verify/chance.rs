@@ -1,0 +1,214 @@
+//! Rules out that the targets pass with a patch by chance.
+//!
+//! Three cold runs let a test that fails half the time through once in eight. Repeats in a warm worker are cheap, and
+//! bring that below one in 100,000. What is fixed for the life of a process, such as the order of a set, takes more
+//! cold runs, which are made where there is a reason.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use redgreen_core::{Patch, TestId, TestResult};
+use redgreen_runners::{Level, Run, RunRequest, Trial, TrialOutcome};
+use regex::Regex;
+
+use crate::EngineError;
+use crate::pieces::lines_of;
+use crate::session::Session;
+use crate::tree::{Tree, parse};
+
+const WARM_REPEATS: usize = 16;
+/// Warm repeats stop after this long, so a slow test gets fewer.
+const WARM_TIME: Duration = Duration::from_secs(2);
+/// With the first three runs, these make 14.
+const MORE_SEEDS: std::ops::Range<u32> = 3..14;
+/// Without a worker, a run that takes no longer than this is repeated cold.
+const QUICK_RUN_SECONDS: f64 = 1.0;
+
+#[derive(Default)]
+pub(super) struct Repeats {
+    /// The tests that failed with the patch in some run.
+    pub failed: BTreeSet<TestId>,
+    pub warm: usize,
+    pub cold: usize,
+}
+
+/// Targets that have passed three times on `tree`.
+pub(super) struct Passed<'a> {
+    pub tree: &'a Tree,
+    pub before: &'a Tree,
+    pub targets: &'a [TestId],
+    /// Passing tests of the changed code, which are run under the other seeds too.
+    pub guards: &'a [TestId],
+    /// One of those runs.
+    pub run: &'a Run,
+    /// There is a reason to think that the result differs from process to process.
+    pub may_depend_on_seed: bool,
+}
+
+pub(super) fn repeat(session: &Session, passed: &Passed) -> Result<Repeats, EngineError> {
+    let mut repeats = Repeats::default();
+    let mut wants_cold = passed.may_depend_on_seed;
+    match repeat_warm(session, passed)? {
+        Warm::Passed(times) => repeats.warm = times,
+        // A worker is not a fresh process, so its word is only a reason to look.
+        Warm::Failed => wants_cold = true,
+        Warm::Unavailable => wants_cold |= passed.run.seconds <= QUICK_RUN_SECONDS,
+    }
+    if !wants_cold {
+        return Ok(repeats);
+    }
+    let deadline = Instant::now() + session.settings.proof_budget;
+    let tests = [passed.targets, passed.guards].concat();
+    let seeds: Vec<u32> = MORE_SEEDS.collect();
+    for seeds in seeds.chunks(session.settings.workers) {
+        let request = |&seed: &u32| RunRequest { seed, ..session.request(passed.tree, &tests) };
+        let runs = session.run_all(&seeds.iter().map(request).collect::<Vec<_>>())?;
+        for (&seed, run) in seeds.iter().zip(runs) {
+            repeats.cold += 1;
+            repeats.failed.extend(passed.targets.iter().filter(|id| did_not_pass(&run, id)).cloned());
+            let broken: Vec<TestId> = passed.guards.iter().filter(|id| run.failure(id).is_some()).cloned().collect();
+            if !broken.is_empty() {
+                let before = session.run(&RunRequest { seed, ..session.request(passed.before, &tests) })?;
+                repeats.failed.extend(broken.into_iter().filter(|id| before.passed(id)));
+            }
+        }
+        if !repeats.failed.is_empty() || Instant::now() > deadline {
+            break;
+        }
+    }
+    Ok(repeats)
+}
+
+/// A case whose id depends on the seed is not found under another one, which says nothing about the patch.
+fn did_not_pass(run: &Run, id: &TestId) -> bool {
+    if run.results.contains_key(id) { !run.passed(id) } else { id.name().is_none() && !run.is_green(id) }
+}
+
+enum Warm {
+    Passed(usize),
+    Failed,
+    Unavailable,
+}
+
+fn repeat_warm(session: &Session, passed: &Passed) -> Result<Warm, EngineError> {
+    // A worker would lack the dependencies that the patch declares.
+    if session.installs.is_some() {
+        return Ok(Warm::Passed(0));
+    }
+    let mut projects: BTreeMap<Option<usize>, Vec<TestId>> = BTreeMap::new();
+    let mut seconds = 0.0;
+    for test in passed.run.passes().filter(|test| passed.targets.contains(&test.id)) {
+        projects.entry(session.suite.project_of(&test.id)).or_default().push(test.id.clone());
+        seconds += test.seconds;
+    }
+    if projects.is_empty() || seconds > WARM_TIME.as_secs_f64() {
+        return Ok(Warm::Passed(0));
+    }
+    let cancel = &session.job.cancel;
+    let timeout_ms = session.suite.test_timeout().as_millis() as u64;
+    let mut fewest = WARM_REPEATS;
+    for tests in projects.values() {
+        let Ok(mut worker) = session.suite.worker(&passed.tree.patch, tests, cancel) else {
+            cancel.check()?;
+            return Ok(Warm::Unavailable);
+        };
+        let trial = Trial { changes: &[], tests, level: Level::Fresh, timeout_ms, watch: &[] };
+        let mut deadline = None;
+        let mut times = 0;
+        while times < WARM_REPEATS && deadline.is_none_or(|deadline| Instant::now() < deadline) {
+            let outcome = worker.trial(&trial, cancel).map(|reply| reply.outcome);
+            cancel.check()?;
+            match outcome {
+                Ok(TrialOutcome::Passed) => times += 1,
+                Ok(TrialOutcome::Failed) => return Ok(Warm::Failed),
+                _ => return Ok(Warm::Unavailable),
+            }
+            // The first repeat also warms the worker up.
+            deadline.get_or_insert_with(|| Instant::now() + WARM_TIME);
+        }
+        fewest = fewest.min(times);
+    }
+    Ok(Warm::Passed(fewest))
+}
+
+/// The quickest passing tests that run a changed file, as many as make a quick run.
+pub(super) fn quick_guards(baseline: &Run, patch: &Patch) -> Vec<TestId> {
+    let runs_changed_file = |test: &&TestResult| patch.paths().any(|file| !test.coverage.lines(file).is_empty());
+    let mut tests: Vec<&TestResult> = baseline.passes().filter(runs_changed_file).collect();
+    tests.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+    let mut guards = Vec::new();
+    let mut seconds = 0.0;
+    for test in tests {
+        seconds += test.seconds;
+        if seconds <= QUICK_RUN_SECONDS {
+            guards.push(test.id.clone());
+        }
+    }
+    guards
+}
+
+/// Whether the changed code makes something whose order or value is another in each process.
+pub(super) fn uses_hash_order(patch: &Patch) -> bool {
+    for (file, change) in patch.reversed().files() {
+        let Some(source) = parse(file, change.before.as_ref()) else { continue };
+        let text = source.text();
+        let mut lines = BTreeSet::new();
+        for edit in change.edits() {
+            for line in lines_of(text, &edit) {
+                if lines.insert(line) {
+                    lines.extend(source.function_at(line).into_iter().flat_map(|function| function.lines));
+                }
+            }
+        }
+        if lines.into_iter().any(|line| names_hash_order(file.extension(), text.line(line))) {
+            return true;
+        }
+    }
+    false
+}
+
+/// Python hashes strings with a seed, and Java's immutable sets and maps have a salt. JavaScript keeps insertion order.
+fn names_hash_order(extension: Option<&str>, line: &str) -> bool {
+    static PYTHON: LazyLock<Regex> = LazyLock::new(|| {
+        let calls = r"(?:^|[^.\w])(?:set|frozenset|hash)\(|\.(?:union|intersection|difference)\(";
+        let displays = r#"(?:^|[^\w'"])\{(?:\*\w|[^{}:]+(?:, | for )[^{}:]+\})"#;
+        let views = r"\.(?:keys|items)\(\) *[-&|^]";
+        Regex::new(&format!("{calls}|{displays}|{views}")).expect("the pattern is valid")
+    });
+    static JAVA: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\b(?:Set|Map)\.(?:of|copyOf|ofEntries)\(|toUnmodifiable(?:Set|Map)\(")
+            .expect("the pattern is valid")
+    });
+    match extension {
+        Some("py") => PYTHON.is_match(line),
+        Some("java") => JAVA.is_match(line),
+        _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use redgreen_core::{FileChange, RelPath};
+
+    use super::*;
+
+    #[test]
+    fn a_changed_function_that_makes_a_set_may_depend_on_the_seed() {
+        let code = "def other(xs):\n    return set(xs)\n\ndef f(xs, d):\n    ys = FIRST\n    return LAST\n";
+        for (first, last, want) in [
+            ("xs", "list(set(ys))", true),
+            ("set(xs)", "list(ys)", true),
+            ("xs", "[*{y for y in ys}]", true),
+            ("xs", "list({*ys})", true),
+            ("xs", "list(d.keys() & ys)", true),
+            ("xs", "sorted(ys)", false),
+            ("xs", "{y: 1 for y in ys}", false),
+            ("xs", "d.set(f'{ys}', offset(1))", false),
+        ] {
+            let text = |last| Some(code.replace("FIRST", first).replace("LAST", last).into_bytes().into());
+            let change = FileChange::new(text("None"), text(last));
+            assert_eq!(uses_hash_order(&Patch::from_iter([(RelPath::new("m.py").unwrap(), change)])), want, "{last}");
+        }
+    }
+}

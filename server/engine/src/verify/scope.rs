@@ -1,0 +1,151 @@
+//! Chooses the tests that guard a patch when the whole suite does not fit the proof's budget.
+//!
+//! Invariant: coverage only says which tests cannot be spared. What is left of the budget goes to the others.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use redgreen_core::{FileChange, RelPath, Status, TestId};
+use redgreen_runners::Run;
+
+use super::Claim;
+use super::split::Split;
+use crate::live::outline::{Outline, differing, top_key};
+use crate::session::Session;
+use crate::tree::parse;
+
+/// A run that was expected to fit gets this many budgets, so that a busy machine does not cut it just short.
+const SLACK: u32 = 2;
+
+pub(super) struct Plan {
+    /// `None` for the whole suite.
+    pub tests: Option<Vec<TestId>>,
+    /// The tests that the patch may turn green, and the files of its own tests. They run however long that takes.
+    pub targets: Vec<TestId>,
+    /// The passing tests that the patch may break. Without all of them there is no proof.
+    pub needed: BTreeSet<TestId>,
+    /// Coverage shows which tests the patch can reach.
+    pub is_confined: bool,
+    pub time: Duration,
+}
+
+/// A test that did not fail before the patch.
+struct Guard<'a> {
+    id: &'a TestId,
+    seconds: f64,
+    is_needed: bool,
+}
+
+pub(super) fn plan(session: &Session, claim: &Claim, split: &Split) -> Plan {
+    let baseline = claim.baseline;
+    let budget = session.settings.proof_budget;
+    let is_test_file = |file: &RelPath| session.suite.is_test_file(file);
+    let test_files: BTreeSet<RelPath> = baseline.results.keys().map(TestId::file).collect();
+    let is_confined = split.whole.files().all(|(file, change)| {
+        // The old tests are judged without a new file, and a file's own tests run with any change to it.
+        let is_new_or_runs = change.before.is_none() || test_files.contains(file);
+        (is_test_file(file) && is_new_or_runs) || changes_only_covered_bodies(baseline, file, change)
+    });
+
+    let mut targets: Vec<TestId> = baseline.failures().map(|test| test.id.clone()).collect();
+    for (file, change) in split.tests.files() {
+        if is_test_file(file) && change.after.is_some() {
+            targets.push(TestId::new(file.as_str()));
+        }
+    }
+    targets.extend(claim.required.iter().cloned());
+
+    let mut guards = Vec::new();
+    for test in baseline.results.values().filter(|test| test.status != Status::Failed) {
+        let runs_changed_file = claim.patch.paths().any(|file| !test.coverage.lines(file).is_empty());
+        let is_needed = test.status == Status::Passed && (runs_changed_file || !is_confined);
+        guards.push(Guard { id: &test.id, seconds: test.seconds, is_needed });
+    }
+    let needed = guards.iter().filter(|guard| guard.is_needed).map(|guard| guard.id.clone()).collect();
+
+    let mut tests = None;
+    if baseline.cut_short || baseline.seconds > budget.as_secs_f64() {
+        let in_tests: f64 = guards.iter().map(|guard| guard.seconds).sum();
+        let overhead = (baseline.seconds - in_tests).max(0.0);
+        // A first run that was cut short has used up a whole budget on these same tests.
+        let spare = if baseline.cut_short { 0.0 } else { budget.as_secs_f64() - overhead };
+        let most = (budget * SLACK).as_secs_f64();
+        tests = Some([targets.clone(), choose(guards, spare, most)].concat());
+    }
+    Plan { tests, targets, needed, is_confined, time: budget * SLACK }
+}
+
+/// Constants, imports, data, and code that runs as a module loads or in a child process are credited to no test.
+fn changes_only_covered_bodies(baseline: &Run, file: &RelPath, change: &FileChange) -> bool {
+    let (Some(before), Some(after)) = (parse(file, change.before.as_ref()), parse(file, change.after.as_ref())) else {
+        return false;
+    };
+    let outline = Outline::of(&before);
+    let parts_of = |lines: &[u32]| lines.iter().map(|&line| outline.owner(line)).collect::<BTreeSet<_>>();
+    let mut covered = BTreeSet::new();
+    for test in baseline.results.values() {
+        covered.extend(parts_of(test.coverage.lines(file)));
+    }
+    let at_load = parts_of(baseline.load_coverage.lines(file));
+    let changed = differing(&outline.parts, &Outline::of(&after).parts);
+    !changed.contains(&top_key(file)) && changed.is_subset(&covered) && changed.is_disjoint(&at_load)
+}
+
+/// The quickest first: the needed tests within `most` seconds, and the others while all fit `spare` seconds.
+fn choose(mut guards: Vec<Guard>, spare: f64, most: f64) -> Vec<TestId> {
+    guards.sort_by(|a, b| b.is_needed.cmp(&a.is_needed).then(a.seconds.total_cmp(&b.seconds)));
+    let mut chosen = Vec::new();
+    let mut seconds = 0.0;
+    for guard in guards {
+        let limit = if guard.is_needed { most } else { spare };
+        if seconds + guard.seconds < limit {
+            seconds += guard.seconds;
+            chosen.push(guard.id.clone());
+        }
+    }
+    chosen
+}
+
+#[cfg(test)]
+mod tests {
+    use redgreen_core::{Coverage, TestError, TestResult};
+
+    use super::*;
+
+    #[test]
+    fn needed_tests_come_first_and_the_quickest_others_fill_the_budget() {
+        let ids = ["slow", "quick", "needed", "needed_and_slow"].map(TestId::new);
+        let facts = [(8.0, false), (1.0, false), (2.0, true), (9.0, true)];
+        for (spare, most, want) in [
+            (30.0, 60.0, "needed needed_and_slow quick slow"),
+            (15.0, 30.0, "needed needed_and_slow quick"),
+            (7.0, 14.0, "needed needed_and_slow"),
+            (4.0, 8.0, "needed quick"),
+            (0.0, 1.0, ""),
+        ] {
+            let guards = ids.iter().zip(facts).map(|(id, (seconds, is_needed))| Guard { id, seconds, is_needed });
+            let chosen: Vec<String> = choose(guards.collect(), spare, most).iter().map(TestId::to_string).collect();
+            assert_eq!(chosen.join(" "), want);
+        }
+    }
+
+    #[test]
+    fn only_a_change_to_bodies_that_tests_run_is_confined() {
+        let code =
+            "RATE = 2\n\ndef ran():\n    return 1\n\ndef unseen():\n    return 3\n\ndef at_load():\n    return 4\n";
+        let file = RelPath::new("m.py").unwrap();
+        let coverage = |lines: &[u32]| {
+            let mut coverage = Coverage::default();
+            coverage.add(file.clone(), lines.iter().copied());
+            coverage
+        };
+        let id = TestId::new("t.py::a");
+        let test = TestResult { coverage: coverage(&[4, 10]), ..TestResult::failed(id.clone(), TestError::default()) };
+        let run = Run { results: [(id, test)].into(), load_coverage: coverage(&[1, 3, 6, 9, 10]), ..Run::default() };
+        for (old, want) in [("return 1", true), ("RATE = 2", false), ("return 3", false), ("return 4", false)] {
+            let after = code.replace(old, &format!("{old}0"));
+            let change = FileChange::new(Some(code.as_bytes().into()), Some(after.as_bytes().into()));
+            assert_eq!(changes_only_covered_bodies(&run, &file, &change), want, "{old}");
+        }
+    }
+}

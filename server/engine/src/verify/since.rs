@@ -1,0 +1,131 @@
+//! The change that `verify --since` judges: what differs from a revision, and the untracked files that belong to it.
+//!
+//! An untracked file that does not belong to it lies beside both trees, as an ignored one does.
+
+use std::collections::BTreeSet;
+
+use redgreen_core::words::list;
+use redgreen_core::{FileChange, MAX_DIFF_BYTES, Patch, RelPath, SourceText};
+use redgreen_runners::Role;
+use redgreen_syntax::Language;
+
+use crate::impact::declares_dependencies;
+use crate::secrets::is_env_file;
+use crate::session::Session;
+use crate::{EngineError, git};
+
+/// A larger untracked file that is no code is a data set or an output.
+const MAX_DATA_BYTES: u64 = 1 << 20;
+/// What `--out` writes. A folder with all but the first of them is an earlier run's.
+const OUT_FILES: [&str; 4] = ["candidate.patch", "report.html", "report.json", "report.md"];
+
+pub(super) struct Since {
+    pub patch: Patch,
+    pub warning: Option<String>,
+}
+
+pub(super) fn changes_since(session: &Session, revision: &str) -> Result<Since, EngineError> {
+    let git::Changes { mut patch, staged, untracked } = git::compare(session, revision)?;
+    let tracked = git::tracked_files(&session.job.host, session.mirror.root());
+    let mut names = None;
+    let mut left_out = Vec::new();
+    let mut bytes = 0;
+    for file in staged.iter().chain(&untracked).filter(|file| !is_own_output(session, file)) {
+        let belongs = match sort(session, file) {
+            Sort::Private => false,
+            _ if staged.contains(file) => true,
+            Sort::Code => true,
+            Sort::Large => false,
+            Sort::Data => {
+                is_one_of_a_kind(file, &tracked)
+                    || names.get_or_insert_with(|| names_in_code(session)).contains(file.name())
+            }
+        };
+        if !belongs {
+            left_out.push(file);
+            continue;
+        }
+        let content = session.tree.read(file);
+        bytes += content.as_ref().map_or(0, |content| content.len());
+        if bytes > MAX_DIFF_BYTES {
+            return Err(too_large(revision));
+        }
+        patch.push(file.clone(), FileChange::new(None, content));
+    }
+    if patch.to_diff().len() > MAX_DIFF_BYTES {
+        return Err(too_large(revision));
+    }
+    let remedy = "`git add` makes a file part of it";
+    if patch.is_empty() {
+        return Err(EngineError::BadInput(match left_out.is_empty() {
+            true => format!("nothing has changed since `{revision}`; name the revision before the change"),
+            false => format!("nothing has changed since `{revision}` but the untracked {}; {remedy}", list(left_out)),
+        }));
+    }
+    left_out.retain(|file| !is_env_file(file.name()));
+    let warning = match left_out.is_empty() {
+        true => None,
+        false => Some(format!("Untracked, and not taken as part of the change: {}; {remedy}.", list(left_out))),
+    };
+    Ok(Since { patch, warning })
+}
+
+fn too_large(revision: &str) -> EngineError {
+    let remedy = "name a later revision, or list generated files in .gitignore";
+    EngineError::BadInput(format!("the change since `{revision}` is larger than {} MB; {remedy}", MAX_DIFF_BYTES >> 20))
+}
+
+enum Sort {
+    /// A file of variables.
+    Private,
+    /// Code, and whatever else decides how the tests run or what they expect.
+    Code,
+    Large,
+    Data,
+}
+
+fn sort(session: &Session, file: &RelPath) -> Sort {
+    let size = file.under(session.mirror.root()).metadata().map_or(0, |meta| meta.len());
+    if is_env_file(file.name()) {
+        Sort::Private
+    } else if Language::of(file).is_some() {
+        Sort::Code
+    } else if size > MAX_DATA_BYTES {
+        Sort::Large
+    } else if session.suite.role(file) != Role::Source || declares_dependencies(file) || holds_settings(session, file) {
+        Sort::Code
+    } else {
+        Sort::Data
+    }
+}
+
+fn holds_settings(session: &Session, file: &RelPath) -> bool {
+    let text = SourceText::decode(&session.tree.read(file).unwrap_or_default());
+    session.suite.test_settings(file, text.as_str()).iter().any(|settings| !settings.is_empty())
+}
+
+fn is_own_output(session: &Session, file: &RelPath) -> bool {
+    let is_beside = |name: &&str| file.parent().join(name).is_ok_and(|other| session.mirror.has(&other));
+    OUT_FILES.contains(&file.name()) && OUT_FILES[1..].iter().all(is_beside)
+}
+
+/// Such as one more template or translation, which code finds by listing their folder.
+fn is_one_of_a_kind(file: &RelPath, tracked: &BTreeSet<RelPath>) -> bool {
+    let folder = file.parent();
+    let mut below = tracked.range(folder.clone()..).take_while(|other| other.as_str().starts_with(folder.as_str()));
+    !folder.is_root() && below.any(|other| other.parent() == folder && other.extension() == file.extension())
+}
+
+/// Every word of the project's code that could be the name of a file.
+fn names_in_code(session: &Session) -> BTreeSet<String> {
+    let mut names = BTreeSet::new();
+    for file in session.mirror.files().iter().filter(|file| Language::of(file).is_some()) {
+        let text = SourceText::decode(&session.tree.read(file).unwrap_or_default());
+        for word in text.as_str().split(['"', '\'', '`', '/', '\\', '\n']) {
+            if word.contains('.') && !names.contains(word) {
+                names.insert(word.to_owned());
+            }
+        }
+    }
+    names
+}

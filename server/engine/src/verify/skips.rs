@@ -1,0 +1,147 @@
+//! Skipped tests guard nothing. This finds those that only the sandbox skips, and that the user's own run would make.
+//!
+//! Invariant: no value of the user's reaches a test. A variable that the sandbox hides is tried with a stand-in.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Instant;
+
+use redgreen_core::words::{brief, list};
+use redgreen_core::{RelPath, SourceText, Status, TestError, TestId, TestResult};
+use redgreen_runners::{Run, RunRequest};
+
+use super::{Claim, Side};
+use crate::session::Session;
+use crate::{EngineError, denial};
+
+/// These say only that a variable is on, so they stand for themselves.
+const SWITCHES: [&str; 5] = ["1", "true", "yes", "on", "y"];
+/// The sandbox or an adapter gives these values of its own.
+const REPLACED: [&str; 7] = ["HOME", "TMPDIR", "PWD", "VIRTUAL_ENV", "PYTHONPATH", "JAVA_HOME", "NODE_OPTIONS"];
+const REASON_WIDTH: usize = 80;
+
+#[derive(Default)]
+pub(super) struct Skips {
+    /// Each test that is skipped with the patch and without it, with its reason.
+    pub all: Vec<String>,
+    /// Those that the sandbox keeps from running.
+    pub by_sandbox: BTreeSet<TestId>,
+    pub warnings: Vec<String>,
+    /// With the stand-ins it passes without the patch, and fails with it.
+    pub broken: Vec<TestResult>,
+}
+
+pub(super) fn examine(session: &Session, claim: &Claim, code: &Side) -> Result<Skips, EngineError> {
+    let mut skips = Skips::default();
+    let is_skipped = |run: &Run, id: &TestId| run.results.get(id).map(|test| test.status) == Some(Status::Skipped);
+    let mut skipped = Vec::new();
+    for test in claim.baseline.results.values() {
+        let runs_with_patch = code.run.results.contains_key(&test.id) && !is_skipped(&code.run, &test.id);
+        if test.status == Status::Skipped && !runs_with_patch {
+            skipped.push(test);
+        }
+    }
+    let mut by_cause: BTreeMap<String, Vec<&TestResult>> = BTreeMap::new();
+    for test in &skipped {
+        skips.all.push(with_reason(test));
+        let reason = TestError::new("", test.skip_reason.clone().unwrap_or_default());
+        if let Some(cause) = denial::of(session, &TestResult::failed(test.id.clone(), reason)) {
+            by_cause.entry(cause).or_default().push(test);
+        }
+    }
+
+    let stand_ins = if skipped.is_empty() { BTreeMap::new() } else { hidden_variables(session, claim, &skipped) };
+    if !stand_ins.is_empty() {
+        let ids: Vec<TestId> = skipped.iter().map(|test| test.id.clone()).collect();
+        let (before, after) = run_with(session, &stand_ins, claim, code, ids)?;
+        let has_run = |id: &TestId| before.results.contains_key(id) && !is_skipped(&before, id);
+        // A run that was cut short was in a test that no longer skips.
+        let is_woken = |id: &TestId| has_run(id) || (before.cut_short && !is_skipped(&before, id));
+        let woken = skipped.iter().filter(|test| is_woken(&test.id)).copied();
+        let cause = format!(
+            "it leaves out {}; to allow a variable, list it in `variables` under `[allow.{}]` in your own redgreen/config.toml",
+            list(stand_ins.keys()),
+            toml::Value::from(session.mirror.root().to_string_lossy().as_ref())
+        );
+        for test in woken {
+            if before.passed(&test.id) {
+                skips.broken.extend(after.failure(&test.id).cloned());
+            }
+            if !by_cause.values().flatten().any(|known| known.id == test.id) {
+                by_cause.entry(cause.clone()).or_default().push(test);
+            }
+        }
+    }
+
+    for (cause, tests) in by_cause {
+        skips.by_sandbox.extend(tests.iter().map(|test| test.id.clone()));
+        let tests = list(tests.into_iter().map(with_reason));
+        skips
+            .warnings
+            .push(format!("Only the sandbox skips {tests}, so the proof is not of the whole suite: {cause}."));
+    }
+    Ok(skips)
+}
+
+/// A test that passes with a skipped subtest, which was not skipped before.
+pub(super) fn partly_skipped_anew(baseline: &Run, patched: &Run) -> Option<String> {
+    for test in patched.passes().filter(|test| test.skip_reason.is_some()) {
+        let before = baseline.results.get(&test.id).filter(|before| before.status != Status::Skipped);
+        let skipped = |test: &TestResult| test.skip_reason.as_ref().map_or(0, String::len);
+        if before.is_some_and(|before| skipped(before) < skipped(test)) {
+            return Some(with_reason(test));
+        }
+    }
+    None
+}
+
+fn with_reason(test: &TestResult) -> String {
+    match test.skip_reason.as_deref().filter(|reason| !reason.is_empty()) {
+        Some(reason) => format!("{} ({})", test.id, brief(reason, REASON_WIDTH)),
+        None => test.id.to_string(),
+    }
+}
+
+/// A stand-in for each variable that the user has set, that the sandbox hides, and that the loaded code names.
+fn hidden_variables(session: &Session, claim: &Claim, skipped: &[&TestResult]) -> BTreeMap<String, String> {
+    let (host, settings) = (&session.job.host, &session.settings);
+    let mut hidden: BTreeSet<&str> = host.env.keys().map(String::as_str).collect();
+    for (name, _) in host.inherited(&settings.exceptions.variables).chain(&settings.runner.env) {
+        hidden.remove(name.as_str());
+    }
+    hidden.retain(|name| name.len() > 1 && !REPLACED.contains(name) && host.var(name).is_some());
+
+    let mut files: BTreeSet<RelPath> = claim.baseline.loaded.clone();
+    files.extend(skipped.iter().map(|test| test.id.file()));
+    files.retain(|file| redgreen_syntax::Language::of(file).is_some());
+    let mut stand_ins = BTreeMap::new();
+    for bytes in files.iter().filter_map(|file| claim.base.read(file)) {
+        let text = SourceText::decode(&bytes);
+        for word in text.as_str().split(|c: char| !c.is_alphanumeric() && c != '_') {
+            if hidden.contains(word) {
+                let value = host.var(word).filter(|value| SWITCHES.contains(&value.to_lowercase().as_str()));
+                stand_ins.insert(word.to_owned(), value.unwrap_or(SWITCHES[0]).to_owned());
+            }
+        }
+    }
+    stand_ins
+}
+
+/// The runs without the patch and with it.
+fn run_with(
+    session: &Session,
+    variables: &BTreeMap<String, String>,
+    claim: &Claim,
+    code: &Side,
+    tests: Vec<TestId>,
+) -> Result<(Run, Run), EngineError> {
+    let mut settings = session.settings.clone();
+    settings.runner.env.extend(variables.clone());
+    let suite = settings.suite(session.sandbox.clone(), session.mirror.clone(), &session.job.host)?;
+    let run = |tree| {
+        let deadline = Some(Instant::now() + settings.proof_budget);
+        suite.run(&RunRequest { deadline, ..session.request(tree, &tests) }, &session.job.cancel)
+    };
+    let before = run(claim.base)?;
+    let after = if before.passes().next().is_some() { run(&code.tree)? } else { Run::default() };
+    Ok((before, after))
+}
