@@ -10,6 +10,8 @@ mod github;
 mod hub;
 mod library;
 mod live;
+mod releases;
+mod secrets;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
