@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use redgreen_core::words::list;
+use redgreen_core::words::{count, list};
 use redgreen_core::{Event, Outcome, Stage, TestError};
 use redgreen_runners::{Run, RunRequest};
 
@@ -31,7 +31,14 @@ pub(crate) fn first_look(
     }
     session.job.events.stage(Stage::Locate);
     finished.report.warnings.extend(too_large(session, &run));
-    let mut groups = locate(session, &session.tree, &run, &observe::open_failures(session, &run));
+    let failures = observe::open_failures(session, &run);
+    let mut groups = locate(session, &session.tree, &run, &failures);
+    session.job.cancel.check()?;
+    let left = failures.len() - groups.iter().map(|group| group.failures.len()).sum::<usize>();
+    if left > 0 {
+        let tests = count(left, "failing test");
+        finished.report.warnings.push(format!("No cause was looked for in {tests}; name one with --test."));
+    }
     view::publish(&groups, &mut finished.report);
     session.job.events.emit(view::located(&groups));
     crate::exhibit::suspects(session, &finished.report);

@@ -34,7 +34,25 @@ impl Source {
     }
 
     pub fn function_node_at(&self, line: u32) -> Option<(&Function, Node<'_>)> {
-        self.function_nodes().rfind(|(function, _)| function.lines.contains(&line))
+        let (functions, ids) = self.function_index();
+        let innermost = self.innermost.get_or_init(|| {
+            let mut places = vec![None; self.text().line_count() as usize + 1];
+            for (place, function) in (0..).zip(functions) {
+                places[*function.lines.start() as usize..=*function.lines.end() as usize].fill(Some(place));
+            }
+            places
+        });
+        let place = (*innermost.get(line as usize)?)? as usize;
+        Some((&functions[place], self.node(ids[place])))
+    }
+
+    /// The named functions whose body holds this line, the innermost first.
+    pub fn functions_around(&self, line: u32) -> impl Iterator<Item = &Function> {
+        let (functions, ids) = self.function_index();
+        let innermost = self.function_node_at(line).map(|(_, node)| node);
+        let nodes = innermost.into_iter().flat_map(|node| std::iter::once(node).chain(node.ancestors()));
+        let around = nodes.filter_map(move |node| Some(&functions[ids.binary_search(&node.id).ok()?]));
+        around.filter(move |function| function.body_lines.contains(&line))
     }
 
     fn function_index(&self) -> &(Vec<Function>, Vec<u32>) {

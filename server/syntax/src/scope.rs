@@ -28,6 +28,22 @@ impl Source {
             all
         })
     }
+
+    /// The declarations of one name in one scope, in order.
+    fn declarations_of(&self, scope: u32, name: &str) -> &[(u32, u32)] {
+        let key = |row: &(u32, u32)| (row.0, self.node(row.1).text());
+        let all = self.spellings.get_or_init(|| {
+            let mut all = self.declarations().to_vec();
+            all.sort_by_key(key);
+            all
+        });
+        &all[all.partition_point(|row| key(row) < (scope, name))..all.partition_point(|row| key(row) <= (scope, name))]
+    }
+
+    fn declarations_in(&self, scope: u32) -> &[(u32, u32)] {
+        let all = self.declarations();
+        &all[all.partition_point(|row| row.0 < scope)..all.partition_point(|row| row.0 <= scope)]
+    }
 }
 
 impl<'a> Node<'a> {
@@ -100,13 +116,12 @@ impl<'a> Node<'a> {
 
     /// The names that are declared directly in this scope, in order.
     pub fn declared(self) -> impl DoubleEndedIterator<Item = Node<'a>> {
-        let all = self.source.declarations();
-        let rows = &all[all.partition_point(|row| row.0 < self.id)..all.partition_point(|row| row.0 <= self.id)];
-        rows.iter().map(move |row| self.source.node(row.1))
+        self.source.declarations_in(self.id).iter().map(move |row| self.source.node(row.1))
     }
 
     /// Every declaration that can be used here, innermost and latest first; a name may come more than once.
-    fn in_reach(self) -> impl Iterator<Item = Node<'a>> {
+    /// With `only`, just those of that name.
+    fn in_reach(self, only: Option<&'a str>) -> impl Iterator<Item = Node<'a>> {
         let rules = self.source.language().rules;
         let home = self.ancestors().find(|node| matches!(node.kind(), Kind::Function | Kind::Class | Kind::Module));
         let scopes =
@@ -115,7 +130,15 @@ impl<'a> Node<'a> {
             // Code in a function runs later than the scopes around that function were filled.
             let later = home.is_some_and(|home| home.is(Kind::Function) && !home.holds(scope));
             let any_order = scope.is(Kind::Comprehension) || if rules.typed { scope.is(Kind::Class) } else { later };
-            scope.declared().rev().filter(move |name| {
+            let source = self.source;
+            let mut rows =
+                only.map_or_else(|| source.declarations_in(scope.id), |it| source.declarations_of(scope.id, it));
+            // Of the declarations further down, only a hoisted function could be used here.
+            let is_function = |row: &(u32, u32)| source.node(row.1).is_in(Kind::Function);
+            if only.is_some() && !any_order && !(rules.braces && rows.last().is_some_and(is_function)) {
+                rows = &rows[..rows.partition_point(|row| row.1 < self.id)];
+            }
+            rows.iter().rev().map(move |row| source.node(row.1)).filter(move |name| {
                 let Some(binder) = name.binder() else { return false };
                 let unfinished = match binder.kind() {
                     Kind::Assign | Kind::Declarator => binder.holds(self),
@@ -130,7 +153,7 @@ impl<'a> Node<'a> {
     /// One declaration for each name that can be used here, innermost and latest first.
     pub fn visible(self) -> Vec<Node<'a>> {
         let mut seen = HashSet::new();
-        self.in_reach().filter(|name| seen.insert(name.text())).collect()
+        self.in_reach(None).filter(|name| seen.insert(name.text())).collect()
     }
 
     /// Where the name that is used here was last declared.
@@ -140,7 +163,7 @@ impl<'a> Node<'a> {
         let fits =
             |name: &Node| !self.source.language().rules.typed || is_method(name) == (self.role() == Role::Callee);
         self.is(Kind::Name).then_some(())?;
-        self.in_reach().find(|name| name.text() == self.text() && fits(name))
+        self.in_reach(Some(self.text())).find(fits)
     }
 
     /// Whether this declaration is of a variable, and not of a function, a class or an import.
@@ -164,7 +187,7 @@ impl<'a> Node<'a> {
     pub fn has_receiver(self) -> bool {
         let rules = self.source.language().rules;
         if !rules.braces {
-            return self.in_reach().any(|name| name.text() == rules.receiver);
+            return self.in_reach(Some(rules.receiver)).next().is_some();
         }
         let is_lambda = |node: &Node| node.token("=>").or(node.token("->")).is_some();
         self.ancestors().find(|node| node.is(Kind::Function) && !is_lambda(node)).is_some_and(|function| {

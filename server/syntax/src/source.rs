@@ -18,9 +18,13 @@ pub struct Source {
     error: Option<u32>,
     pub(crate) slots: Vec<Slot>,
     pub(crate) functions: OnceLock<(Vec<Function>, Vec<u32>)>,
+    /// For each line, the place among the functions of the innermost one around it.
+    pub(crate) innermost: OnceLock<Vec<Option<u32>>>,
     pub(crate) lines: OnceLock<LineIndex>,
     /// Each scope with a name that is declared in it, sorted.
     pub(crate) declarations: OnceLock<Vec<(u32, u32)>>,
+    /// The same, sorted by the scope and then by the name's text.
+    pub(crate) spellings: OnceLock<Vec<(u32, u32)>>,
 }
 
 impl Source {
@@ -29,8 +33,8 @@ impl Source {
         let language = Language::of(&path)?;
         let (slots, error) = lower(language, text.as_str())?;
         let error = error.map(|offset| text.line_of(offset));
-        let (functions, lines, declarations) = Default::default();
-        Some(Source { path, text, language, error, slots, functions, lines, declarations })
+        let (functions, innermost, lines, declarations, spellings) = Default::default();
+        Some(Source { path, text, language, error, slots, functions, innermost, lines, declarations, spellings })
     }
 
     pub fn path(&self) -> &RelPath {

@@ -83,6 +83,14 @@ impl Source {
         self.line_index().owners.get(line as usize)?.first().map(|&id| self.node(id))
     }
 
+    /// The first of `lines` in each statement. What a statement reads and writes is the same from any of its lines, and
+    /// costs its whole length each time.
+    pub fn one_line_each(&self, lines: impl IntoIterator<Item = u32>) -> Vec<u32> {
+        let mut seen = std::collections::HashSet::new();
+        let is_first = |&line: &u32| self.statement_node(line).is_some_and(|statement| seen.insert(statement.id));
+        lines.into_iter().filter(is_first).collect()
+    }
+
     /// The statement at this line, and those that can only be reached through it as they share its lines.
     pub fn statement_nodes(&self, line: u32) -> Vec<Node<'_>> {
         let (Some(first), index) = (self.statement_node(line), self.line_index()) else { return Vec::new() };

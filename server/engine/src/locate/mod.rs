@@ -9,6 +9,7 @@ pub(crate) mod view;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use redgreen_core::{Evidence, EvidenceKind, RelPath, TestId, TestResult};
 use redgreen_runners::{Role, Run};
@@ -22,6 +23,8 @@ pub(crate) use sites::tests_only_itself;
 
 /// Failures past this many causes are reported, but not looked into.
 const MAX_GROUPS: usize = 40;
+/// However small the budget, causes are looked for this long.
+const LEAST_TIME: Duration = Duration::from_secs(3);
 /// From this many tests on, declaring those of a file takes longer than running one.
 const BULKY: usize = 500;
 
@@ -140,8 +143,9 @@ impl Group {
 }
 
 /// Takes the failure that says most about its cause, gives it the failures that share its best suspect, and repeats with
-/// the rest.
+/// the rest, until the budget ends or the job is cancelled.
 pub(crate) fn locate(session: &Session, tree: &Tree, run: &Run, failures: &[&TestResult]) -> Vec<Group> {
+    let deadline = Instant::now() + session.settings.budget.max(LEAST_TIME);
     let spectrum = rank::Spectrum::of(run);
     let breadth = |test: &TestResult| test.coverage.files().map(|(_, lines)| lines.len()).sum::<usize>();
     let blind: BTreeSet<&TestId> =
@@ -155,7 +159,10 @@ pub(crate) fn locate(session: &Session, tree: &Tree, run: &Run, failures: &[&Tes
     let bulk = |test: &TestResult| sizes.get(&test.id.file()).map_or(0, |size| size / BULKY);
     rest.sort_by_cached_key(|test| (class(test), bulk(test), breadth(test)));
     let mut groups = Vec::new();
-    while !rest.is_empty() && groups.len() < MAX_GROUPS {
+    while !rest.is_empty() && groups.len() < MAX_GROUPS && !session.job.cancel.is_cancelled() {
+        if !groups.is_empty() && Instant::now() > deadline {
+            break;
+        }
         // The narrowest failure of all may only pass on a wrong value that was made elsewhere.
         let peers = &rest[..rest.partition_point(|test| class(test) == class(rest[0]))];
         let clearest = spectrum.clearest(peers, &|file| session.suite.role(file) == Role::Source);

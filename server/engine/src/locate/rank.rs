@@ -1,11 +1,13 @@
 //! Scores statements by coverage contrast, by frames, and by how directly the failing assertion depends on them.
 
+use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
+use std::ops::RangeInclusive;
 
 use redgreen_core::words::count;
 use redgreen_core::{EvidenceKind, RelPath, TestResult};
 use redgreen_runners::Run;
-use redgreen_syntax::StatementKind;
+use redgreen_syntax::{Function, StatementKind};
 
 use super::Site;
 use super::sites::names_read;
@@ -31,6 +33,8 @@ const MAX_SITES: usize = 800;
 pub(super) struct Spectrum<'a> {
     lines: HashMap<&'a RelPath, HashMap<u32, usize>>,
     passing: usize,
+    /// The answers for runs of lines, since all that a function does at load time asks about the whole function.
+    most: RefCell<HashMap<(RelPath, RangeInclusive<u32>), usize>>,
 }
 
 impl<'a> Spectrum<'a> {
@@ -40,7 +44,7 @@ impl<'a> Spectrum<'a> {
             let counts = lines.entry(file).or_default();
             covered.iter().for_each(|&line| *counts.entry(line).or_default() += 1);
         }
-        Spectrum { lines, passing: run.passes().count() }
+        Spectrum { lines, passing: run.passes().count(), most: RefCell::default() }
     }
 
     /// The place of the first failure that runs the line which best tells these failures from the passing tests.
@@ -65,13 +69,34 @@ impl<'a> Spectrum<'a> {
     fn passing_through(&self, site: &Site) -> usize {
         let lines = site.function.as_ref().filter(|_| !site.ran).map_or(&site.lines, |function| &function.lines);
         let counts = self.lines.get(site.file());
-        lines.clone().filter_map(|line| counts?.get(&line).copied()).max().unwrap_or(0)
+        let most = || lines.clone().filter_map(|line| counts?.get(&line).copied()).max().unwrap_or(0);
+        *self.most.borrow_mut().entry((site.file().clone(), lines.clone())).or_insert_with(most)
     }
 }
 
 /// Whether a failing test ran the statement, or raised through it.
 pub(super) fn involves(site: &Site, test: &TestResult) -> bool {
     test.coverage.touches(site.file(), site.line(), *site.lines.end()) || frame_depth(site, test).is_some()
+}
+
+/// How many of the failures each site [`involves`], by its file and first line. Each test's lines are read once.
+fn failing_counts(sites: &[Site], failures: &[&TestResult]) -> HashMap<(RelPath, u32), usize> {
+    let mut owners: HashMap<&RelPath, HashMap<u32, Vec<usize>>> = HashMap::new();
+    for (index, site) in sites.iter().enumerate() {
+        let of_file = owners.entry(site.file()).or_default();
+        site.lines.clone().for_each(|line| of_file.entry(line).or_default().push(index));
+    }
+    let mut counts = vec![0; sites.len()];
+    for test in failures {
+        let frames = test.frames().iter().map(|frame| (&frame.file, std::slice::from_ref(&frame.line)));
+        let mut involved: BTreeSet<usize> = BTreeSet::new();
+        for (file, lines) in test.coverage.files().chain(frames) {
+            let Some(of_file) = owners.get(file) else { continue };
+            involved.extend(lines.iter().filter_map(|line| of_file.get(line)).flatten());
+        }
+        involved.into_iter().for_each(|index| counts[index] += 1);
+    }
+    sites.iter().map(|site| (site.file().clone(), site.line())).zip(counts).collect()
 }
 
 /// How many frames lie below this statement's in the failure's stack.
@@ -82,17 +107,15 @@ fn frame_depth(site: &Site, test: &TestResult) -> Option<usize> {
 /// Scores and sorts the sites of the first failure. The other failures add to the contrast.
 pub(super) fn rank(sites: &mut Vec<Site>, tree: &Tree, spectrum: &Spectrum, failures: &[&TestResult]) {
     let first = failures[0];
-    let failing_through = |site: &Site| failures.iter().filter(|test| involves(site, test)).count();
+    let failing = failing_counts(sites, failures);
+    let failing_through = |site: &Site| failing[&(site.file().clone(), site.line())];
     let ochiai = |site: &Site| {
         let failing = failing_through(site) as f64;
         failing / (failures.len() as f64 * (failing + spectrum.passing_through(site) as f64)).sqrt().max(1.0)
     };
     let best = sites.iter().map(ochiai).fold(f64::MIN_POSITIVE, f64::max);
     let mut contrasts: Vec<f64> = sites.iter().map(|site| (ochiai(site) / best).powf(CONTRAST_CURVE)).collect();
-    let reads: Vec<Vec<String>> = sites.iter().map(|site| names_read(&site.source, site.line())).collect();
-    for (index, site) in sites.iter().enumerate().filter(|(_, site)| !site.ran) {
-        contrasts[index] = inherited(site, sites, &reads, &contrasts);
-    }
+    inherit(sites, &mut contrasts);
 
     let called = called_by_assertion(tree, first);
     let test_words = words(first.id.short().split('[').next().unwrap_or_default());
@@ -119,25 +142,37 @@ pub(super) fn rank(sites: &mut Vec<Site>, tree: &Tree, spectrum: &Spectrum, fail
             (true, true) => score * BYSTANDER,
             (true, false) => score,
         };
-        describe(site, spectrum, failures, failing_through(site));
     }
     sites.sort_by(|a, b| b.score.total_cmp(&a.score));
     sites.truncate(MAX_SITES);
+    for site in sites {
+        describe(site, spectrum, failures, failing_through(site));
+    }
 }
 
 /// The contrast of a statement that did not run is that of the best one that it feeds.
-fn inherited(site: &Site, sites: &[Site], reads: &[Vec<String>], contrasts: &[f64]) -> f64 {
-    let written = site.source.names_written(site.line());
-    let feeds = |index: &usize| {
-        let other = &sites[*index];
-        other.ran
-            && match &site.function {
-                Some(function) if other.file() == site.file() && function.lines.contains(&other.line()) => true,
-                Some(_) => false,
-                None => written.iter().any(|name| reads[*index].contains(name)),
+fn inherit(sites: &[Site], contrasts: &mut [f64]) {
+    let mut by_name: HashMap<String, f64> = HashMap::new();
+    let mut by_function: HashMap<(&RelPath, &Function), f64> = HashMap::new();
+    for (site, &contrast) in sites.iter().zip(&*contrasts).filter(|(site, _)| site.ran) {
+        let raise = |best: &mut f64| *best = best.max(contrast);
+        for name in names_read(&site.source, site.line()) {
+            raise(by_name.entry(name).or_default());
+        }
+        for function in site.function.iter().chain(site.source.functions_around(site.line())) {
+            raise(by_function.entry((site.file(), function)).or_default());
+        }
+    }
+    for (site, contrast) in sites.iter().zip(contrasts).filter(|(site, _)| !site.ran) {
+        let best = match &site.function {
+            Some(function) => by_function.get(&(site.file(), function)).copied(),
+            None => {
+                let written = site.source.names_written(site.line());
+                written.iter().filter_map(|name| by_name.get(name).copied()).reduce(f64::max)
             }
-    };
-    (0..sites.len()).filter(feeds).map(|index| contrasts[index]).reduce(f64::max).unwrap_or(0.5)
+        };
+        *contrast = best.unwrap_or(0.5);
+    }
 }
 
 /// Whether a function is the constructor of an error class.
@@ -170,7 +205,7 @@ fn called_by_assertion(tree: &Tree, test: &TestResult) -> BTreeSet<String> {
     names.extend(next.into_iter().flat_map(|&line| names_read(&source, line)));
     let mut open = names.clone();
     let start = source.function_at(frame.line).map_or(frame.line, |function| *function.lines.start());
-    for line in (start..frame.line).rev() {
+    for line in source.one_line_each((start..frame.line).rev()) {
         let written = source.names_written(line);
         if written.iter().filter(|name| open.remove(*name)).count() > 0 {
             let read = names_read(&source, line);

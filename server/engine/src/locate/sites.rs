@@ -1,6 +1,6 @@
 //! Finds the statements that a failing test depends on.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use redgreen_core::{RelPath, TestResult};
@@ -26,12 +26,16 @@ pub(super) fn of(session: &Session, tree: &Tree, run: &Run, test: &TestResult) -
     let self_contained = tests_only_itself(session, test);
     let frames = test.frames().iter().map(|frame| (&frame.file, std::slice::from_ref(&frame.line)));
     for (file, lines) in test.coverage.files().chain(frames) {
+        if session.job.cancel.is_cancelled() {
+            return Vec::new();
+        }
         let Some(source) = tree.source(file) else { continue };
         if is_source(file) {
             lines.iter().for_each(|&line| found.add(&source, line, true));
         } else if self_contained && *file == test.id.file() {
             let subjects = redgreen_repair::subjects(&source);
-            let in_subject = |line: &&u32| subjects.iter().any(|function| function.body_lines.contains(line));
+            let in_subjects: HashSet<u32> = subjects.iter().flat_map(|function| function.body_lines.clone()).collect();
+            let in_subject = |line: &&u32| in_subjects.contains(line);
             lines.iter().filter(in_subject).for_each(|&line| found.add(&source, line, true));
         }
     }
@@ -40,17 +44,22 @@ pub(super) fn of(session: &Session, tree: &Tree, run: &Run, test: &TestResult) -
     let only_compares = found.sites.is_empty() && test.id.name().is_some();
 
     // What gave those statements their inputs: default arguments, and what ran at load time to make a closure.
-    for site in found.sites.values().filter(|site| is_source(site.file())).cloned().collect::<Vec<_>>() {
-        let around = site.source.functions().iter().filter(|function| function.body_lines.contains(&site.line()));
-        for function in around {
+    let ran: Vec<Site> = found.sites.values().filter(|site| is_source(site.file())).cloned().collect();
+    let mut seen = HashSet::new();
+    for site in &ran {
+        let around = site.source.functions_around(site.line());
+        for function in around.filter(|function| seen.insert((site.file(), function.body.start))) {
             let sets_a_value = |&line: &u32| {
                 let text = site.source.text().line(line);
                 text.contains('=') || (text.trim_start().starts_with('@') && text.contains('('))
             };
             let header = *function.lines.start()..*function.body_lines.start();
             header.filter(sets_a_value).for_each(|line| found.add(&site.source, line, false));
-            let at_load = run.load_coverage.lines(site.file()).iter().filter(|line| function.body_lines.contains(line));
-            at_load.for_each(|&line| found.add(&site.source, line, false));
+            let at_load = run.load_coverage.lines(site.file());
+            let first = at_load.partition_point(|line| line < function.body_lines.start());
+            for &line in at_load[first..].iter().take_while(|line| function.body_lines.contains(line)) {
+                found.add(&site.source, line, false);
+            }
         }
     }
 
@@ -59,18 +68,20 @@ pub(super) fn of(session: &Session, tree: &Tree, run: &Run, test: &TestResult) -
         found.sites.values().flat_map(|site| names_read(&site.source, site.line())).collect();
     if let Some(source) = tree.source(&test.id.file()) {
         let in_test = test.frames().iter().filter(|frame| frame.file == *source.path()).map(|frame| frame.line);
-        wanted.extend(
-            in_test
-                .chain(test.coverage.lines(source.path()).iter().copied())
-                .flat_map(|line| names_read(&source, line)),
-        );
+        let lines = source.one_line_each(in_test.chain(test.coverage.lines(source.path()).iter().copied()));
+        wanted.extend(lines.into_iter().flat_map(|line| names_read(&source, line)));
     }
     let mut constants = Vec::new();
     for (file, lines) in run.load_coverage.files().filter(|(file, _)| is_source(file)) {
+        if session.job.cancel.is_cancelled() {
+            return Vec::new();
+        }
         let Some(source) = tree.source(file) else { continue };
         let is_header = |line| source.statement_at(line).is_some_and(|found| found.kind == StatementKind::Signature);
         let outside = lines.iter().filter(|&&line| source.function_node_at(line).is_none() && !is_header(line));
-        constants.extend(outside.map(|&line| (source.clone(), line, source.names_written(line))));
+        for line in source.one_line_each(outside.copied()) {
+            constants.push((source.clone(), line, source.names_written(line)));
+        }
     }
     for _ in 0..CONSTANT_DEPTH {
         let is_wanted = |(_, _, written): &(_, _, Vec<String>)| {
@@ -97,7 +108,7 @@ pub(super) fn of(session: &Session, tree: &Tree, run: &Run, test: &TestResult) -
 /// The function that must have been called for this line to run. A line that only opens a body runs to define it.
 fn running_at(source: &Source, line: u32) -> Option<&Function> {
     let only_opens = |function: &Function| *function.lines.start() == line && *function.lines.end() > line;
-    source.functions().iter().rfind(|function| function.body_lines.contains(&line) && !only_opens(function))
+    source.functions_around(line).find(|function| !only_opens(function))
 }
 
 /// A line that coverage has not brought up.

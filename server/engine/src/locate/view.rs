@@ -69,8 +69,12 @@ pub(crate) fn located(groups: &[Group]) -> Event {
 
 /// Puts the groups, their suspects and the leading hypotheses in the report.
 pub(crate) fn publish(groups: &[Group], report: &mut Report) {
+    let mut numbers = HashMap::new();
+    for (number, group) in groups.iter().enumerate().rev() {
+        numbers.extend(group.failures.iter().map(|id| (id, number)));
+    }
     for failure in &mut report.failures {
-        failure.group = groups.iter().position(|group| group.failures.contains(&failure.id));
+        failure.group = numbers.get(&failure.id).copied();
     }
     report.suspects = suspects(groups);
     report.hypotheses = hypotheses(groups.iter());

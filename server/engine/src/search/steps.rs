@@ -3,6 +3,7 @@
 //! A warm miss must be trustworthy, or a correct fix vanishes unseen. So a worker is believed only while the unpatched
 //! code fails on it as it did in the cold run, and a swap only if a change that always throws is noticed.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -247,7 +248,7 @@ impl<'a> Steps<'a, '_> {
 /// Asks for what a statement reads, and for the variables in scope.
 pub(super) fn watch_at(source: &Source, line: u32) -> Watch {
     let mut names = [source.watch_names(line), source.object_names(line), source.scope_names(line)].concat();
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     names.retain(|name| seen.insert(name.clone()));
     Watch { file: source.path().clone(), line, names }
 }
@@ -266,10 +267,10 @@ pub(crate) fn fails_like(reply: &TrialReply, cold: &TestResult) -> bool {
 pub(crate) fn values_sentence(site: &Site, visits: &[Visit]) -> Option<String> {
     let (read, last) = (site.source.watch_names(site.line()), visits.last()?);
     // `self` says nothing once `self.items` is shown, and a function or a class says nothing at all.
-    let is_leaf = |name: &&String| {
-        !read.iter().any(|other| other.strip_prefix(name.as_str()).is_some_and(|rest| rest.starts_with('.')))
-    };
-    let values = read.iter().filter(is_leaf).filter_map(|name| last.values.iter().find(|value| value.name == *name));
+    let objects: HashSet<&str> =
+        read.iter().flat_map(|path| path.match_indices('.').map(|(at, _)| &path[..at])).collect();
+    let leaves = read.iter().filter(|name| !objects.contains(name.as_str()));
+    let values = leaves.filter_map(|name| last.values.iter().find(|value| value.name == *name));
     let is_code = |text: &str| {
         ["<function", "<class", "<module", "<bound", "<built-in", "[Function", "[class", "Object ["]
             .iter()
