@@ -83,7 +83,7 @@ pub enum Command {
     Memory {
         #[command(flatten)]
         place: Place,
-        /// Forget them, so that a fix that you have undone can be offered again
+        /// Forget them, and the last green state
         #[arg(long)]
         clear: bool,
     },
@@ -131,7 +131,7 @@ pub struct Common {
     allow_network: bool,
     #[command(flatten)]
     models: ModelFlags,
-    /// With --apply, write a patch of high risk without asking
+    /// With --apply, write a revert or a patch of high risk without asking
     #[arg(long)]
     yes: bool,
     #[command(flatten)]

@@ -1,5 +1,5 @@
 //! A job's events on standard error: a live line with the ranking of hypotheses below it, or a line for each stage
-//! where that is no terminal. It also asks before a risky patch is applied.
+//! where that is no terminal. It also asks before a revert or a risky patch is applied.
 
 use std::io::IsTerminal;
 use std::sync::{Arc, Mutex};
@@ -66,7 +66,8 @@ impl Progress {
         Some(Arc::new(move |report: &Report| {
             let diff = report.patch.iter().flat_map(|patch| terminal::diff(&patch.to_readable_diff()));
             let reach = report.impact.iter().map(|impact| format!("Reach: {}.", plain(&impact.summary())));
-            let question = format!("{}\nApply it? [y/N] ", diff.chain(reach).collect::<Vec<_>>().join("\n"));
+            let lines: Vec<String> = diff.chain(terminal::revert(report)).chain(reach).collect();
+            let question = format!("{}\nApply it? [y/N] ", lines.join("\n"));
             let mut answer = String::new();
             let _ = line
                 .suspend(|| Term::stderr().write_str(&question).and_then(|()| std::io::stdin().read_line(&mut answer)));

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::words::{count, list};
-use crate::{Evidence, EvidenceKind, Location, Patch, RelPath, TestId};
+use crate::words::{brief, count, list};
+use crate::{Evidence, EvidenceKind, Location, Patch, PatchKind, RelPath, Report, TestId};
 
 /// Who entered a hypothesis or a patch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -92,7 +92,7 @@ impl Commit {
 pub struct BreakingChange {
     /// One sentence for a person.
     pub summary: String,
-    /// `None` for a change that is not committed.
+    /// `None` for a change that is not committed, and where only a range of commits is known.
     pub commit: Option<Commit>,
     /// Where its parts are now.
     pub locations: Vec<Location>,
@@ -150,11 +150,41 @@ pub struct Impact {
 }
 
 impl Impact {
+    /// A revert loses work, so its risk is never low.
+    pub fn note_revert(&mut self) {
+        self.risk = self.risk.max(Risk::Medium);
+        self.reasons.insert(0, "it reverts your change".to_owned());
+    }
+
     /// "1 file, 1 function, 4 tests; medium risk, as ...".
     pub fn summary(&self) -> String {
         let why = if self.reasons.is_empty() { String::new() } else { format!(", as {}", list(&self.reasons)) };
         let (files, functions) = (count(self.files.len(), "file"), count(self.functions.len(), "function"));
         format!("{files}, {functions}, {}; {} risk{why}", count(self.tests.len(), "test"), self.risk.as_str())
+    }
+}
+
+impl Report {
+    /// For a revert, what writing it would lose, as a clause: "you would lose `n = 2` at cart.py:3".
+    pub fn loss(&self) -> Option<String> {
+        const WIDTH: usize = 80;
+        let patch = self.patch.as_ref().filter(|_| self.kind == Some(PatchKind::Revert))?;
+        let mut lost = Vec::new();
+        // A patch for a bug report also adds its test.
+        for (file, change) in patch.files().filter(|(_, change)| change.before.is_some()) {
+            let text = change.text_before();
+            for edit in change.edits().into_iter().filter(|edit| !edit.range.is_empty()) {
+                let lines = text.line_of(edit.range.start)..=text.line_of(edit.range.end - 1);
+                for line in lines.filter(|&line| !text.line(line).trim().is_empty()) {
+                    lost.push(format!("`{}` at {file}:{line}", brief(text.line(line), WIDTH)));
+                }
+            }
+        }
+        Some(if lost.is_empty() {
+            format!("what you removed would come back to {}", list(patch.paths()))
+        } else {
+            format!("you would lose {}", list(lost))
+        })
     }
 }
 

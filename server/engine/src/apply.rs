@@ -13,8 +13,15 @@ use crate::{EngineError, Finished, Job, Journal, writer};
 
 /// Whether the patch of a report may be written. A script that cannot be asked must not take silence for success.
 pub(crate) fn consent(job: &Job, report: &Report) -> Result<bool, EngineError> {
-    let Some(impact) = report.impact.as_ref().filter(|impact| impact.risk == Risk::High) else { return Ok(true) };
-    let unasked = || EngineError::BadInput(format!("its risk is high, as {}; add --yes", list(&impact.reasons)));
+    let mut reasons = Vec::new();
+    reasons.extend(report.loss().map(|loss| format!("it is a revert, and {loss}")));
+    if let Some(impact) = report.impact.as_ref().filter(|impact| impact.risk == Risk::High) {
+        reasons.push(format!("its risk is high, as {}", list(&impact.reasons)));
+    }
+    if reasons.is_empty() {
+        return Ok(true);
+    }
+    let unasked = || EngineError::BadInput(format!("{}; add --yes", reasons.join("; ")));
     let agrees = job.confirm.as_ref().ok_or_else(unasked)?(report);
     Ok(job.cancel.check().map(|()| agrees)?)
 }

@@ -1,11 +1,11 @@
 //! Holds the tournament for a fix, and is its code investigator: finds a change for each cause, has them proven
 //! together, and looks again at what is still red.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::time::{Duration, Instant};
 
 use redgreen_core::words::{count, list};
-use redgreen_core::{CheckName, Edit, Investigator, Outcome, Patch, RelPath, Rival, Stage, Stats, TestId};
+use redgreen_core::{CheckName, Edit, Investigator, Outcome, Patch, PatchKind, RelPath, Rival, Stage, Stats, TestId};
 use redgreen_runners::{Run, RunRequest};
 
 use crate::explain::{NO_CODE, first_look};
@@ -13,7 +13,7 @@ use crate::locate::{Group, locate, view};
 use crate::observe::{Purpose, asked_failures, open_failures};
 use crate::search::{Ground, Lead, Search, Summary, by_project};
 use crate::session::Session;
-use crate::tournament::{Case, Demand, Proposer, Round, Ruling, Standing, Tournament};
+use crate::tournament::{Case, Demand, Dismissal, Proposer, Round, Ruling, Standing, Tournament};
 use crate::tree::Tree;
 use crate::{Consult, EngineError, Finished, builds, consult, history, memory, neighbours};
 
@@ -32,9 +32,7 @@ struct Fixer<'a> {
 }
 
 pub(crate) fn fix(session: &Session, finished: &mut Finished) -> Result<(), EngineError> {
-    let is_dismissed = |patch: &Patch| session.job.dismissed.contains(&crate::live::gist(patch));
-    let ended =
-        fix_demanding(session, &|patch, _| is_dismissed(patch).then(|| "you have dismissed it".to_owned()), finished);
+    let ended = fix_demanding(session, &|_, _| None, finished);
     builds::follow_up(session, ended, finished)
 }
 
@@ -78,7 +76,8 @@ impl Fixer<'_> {
                 projects = by_project(session, locate(session, &tree, &run, &open_failures(session, &run)));
                 (later, searched) = (Some((tree, run)), round.earlier.clone());
             }
-            let Some(groups) = projects.pop() else { break };
+            let Some(mut groups) = projects.pop() else { break };
+            groups.retain(|group| !tournament.is_given_up(&group.failures[0]));
             let (tree, run) = later.as_ref().map_or((&session.tree, tournament.baseline), |(tree, run)| (tree, run));
             self.search(&round, (tree, run), groups.clone(), self.budget / (projects.len() + 1) as u32)?;
             projects.extend(round.is_outdated().then_some(groups));
@@ -103,6 +102,9 @@ impl Fixer<'_> {
             let before = time;
             let leads = search.advance(&mut time, self.stats)?;
             self.budget = self.budget.saturating_sub(before - time);
+            for lead in &leads {
+                round.heed_dismissal(&lead.candidate.title, &patch_of(tree, [lead].into_iter()).unwrap_or_default())?;
+            }
             if leads.is_empty() || round.is_outdated() {
                 break;
             }
@@ -191,6 +193,7 @@ fn accept(round: &Round, tree: &Tree, accepted: &mut Vec<Lead>, more: &[Lead]) -
     let ruling = round.prove(Case {
         patch: round.earlier.then(&patch),
         titles: more.iter().map(|lead| lead.candidate.title.clone()).collect(),
+        kind: PatchKind::Repair,
         tests: more.iter().map(|lead| lead.test.clone()).collect(),
         minimal: is_one_pair.then(|| CheckName::Minimal.satisfied("two edits, of which neither was enough in trials")),
     })?;
@@ -203,9 +206,12 @@ fn accept(round: &Round, tree: &Tree, accepted: &mut Vec<Lead>, more: &[Lead]) -
 fn conclude(session: &Session, baseline: &Run, standing: Standing, summary: &Summary, finished: &mut Finished) {
     finished.report.warnings.extend(summary.warnings.iter().cloned());
     let trials = finished.report.stats.trials as usize;
+    let dismissals: Vec<String> = standing.dismissals.iter().map(Dismissal::summary).collect();
     if let Some(proven) = standing.proven {
+        finished.report.warnings.extend(dismissals);
+        let targets: HashSet<&TestId> = proven.targets().iter().collect();
         let before = asked_failures(session, baseline).into_iter().map(|result| &result.id);
-        let red: Vec<&TestId> = before.filter(|id| !proven.targets().contains(id)).collect();
+        let red: Vec<&TestId> = before.filter(|id| !targets.contains(id)).collect();
         let (outcome, rest) = match red.len() {
             0 => (Outcome::Verified, String::new()),
             1 => (Outcome::Partial, format!(" {} is not shown to be fixed.", red[0])),
@@ -214,6 +220,9 @@ fn conclude(session: &Session, baseline: &Run, standing: Standing, summary: &Sum
         finished.end(outcome, format!("{}{rest}", proven.summary()));
         finished.report.warnings.extend(proven.neighbours().and_then(|it| it.rival.as_ref()).map(Rival::summary));
         return finished.offer(proven);
+    }
+    if !dismissals.is_empty() {
+        return finished.end(Outcome::NoFix, dismissals.join(" "));
     }
     if let Some(proof) = standing.refused.as_ref().filter(|proof| proof.outcome == Outcome::Flaky) {
         finished.report.checks = proof.checks.clone();

@@ -5,16 +5,18 @@
 use std::collections::HashMap;
 
 use redgreen_core::words::count;
-use redgreen_core::{CheckName, EvidenceKind, FixState, Hypothesis, Investigator, Outcome, Patch};
+use redgreen_core::{CheckName, EvidenceKind, FixState, Hypothesis, Investigator, Outcome, Patch, PatchKind};
 
+use crate::history::revert_title;
 use crate::session::Session;
-use crate::store::{About, Fix, hunks_of};
+use crate::store::{About, Fix};
 use crate::tournament::{Entry, Tournament, Verdict};
 use crate::{EngineError, Finished, Job, Store};
 
 /// A fingerprint is coarse, so one test collects many fixes that no longer fit. Each that does costs a run.
 const MAX_TRIED: usize = 3;
-/// What one accepted fix multiplies its operator's odds by, and one undone fix divides them by.
+/// What one accepted fix multiplies its operator's odds by. An undone fix counts for nothing: to hold
+/// it against its operator would put a worse patch in its place.
 const HABIT: f64 = 1.6;
 const MAX_HABITS: i32 = 3;
 
@@ -27,27 +29,23 @@ impl Memory {
         Memory(Store::open(&session.job.host).and_then(|store| store.fixes(session.mirror.root())).unwrap_or_default())
     }
 
-    /// Whether the user has taken back this patch, or a part of it.
-    pub fn was_undone(&self, patch: &Patch) -> bool {
-        let hunks = hunks_of(patch);
-        self.0.iter().any(|fix| fix.state == FixState::Undone && fix.hunks.is_subset(&hunks))
-    }
-
-    /// By how much each operator's odds are raised or lowered in this project.
+    /// By how much each operator's odds are raised in this project.
     pub fn habits(&self) -> HashMap<String, f64> {
         let mut scores: HashMap<String, i32> = HashMap::new();
         for fix in &self.0 {
-            let score = i32::from(fix.state == FixState::Accepted) - i32::from(fix.state == FixState::Undone);
+            let score = i32::from(fix.state == FixState::Accepted);
             fix.about.operators.iter().for_each(|operator| *scores.entry(operator.clone()).or_default() += score);
         }
-        scores.into_iter().map(|(operator, score)| (operator, HABIT.powi(score.clamp(-1, MAX_HABITS)))).collect()
+        scores.into_iter().map(|(operator, score)| (operator, HABIT.powi(score.min(MAX_HABITS)))).collect()
     }
 }
 
 pub(crate) fn propose(tournament: &Tournament) -> Result<(), EngineError> {
     let session = tournament.session;
-    let mut fixes: Vec<&Fix> = tournament.memory.0.iter().filter(|fix| fix.state != FixState::Undone).collect();
-    fixes.sort_by_key(|fix| fix.state != FixState::Accepted);
+    let is_dismissed = |fix: &Fix| session.job.dismissed.contains(&fix.gist());
+    let mut fixes: Vec<&Fix> = tournament.memory.0.iter().collect();
+    // A dismissed fix goes first, so that no other takes its place.
+    fixes.sort_by_cached_key(|fix| (!is_dismissed(fix), fix.state != FixState::Accepted));
     let mut tried = 0;
     for fix in fixes {
         let red = tournament.still_red();
@@ -59,7 +57,7 @@ pub(crate) fn propose(tournament: &Tournament) -> Result<(), EngineError> {
         let Some(patch) = stored.rebased(|file| session.tree.read(file)).filter(|patch| !patch.is_empty()) else {
             continue;
         };
-        tried += 1;
+        tried += usize::from(!is_dismissed(fix));
         let About { title, snapshot, breaking_change, expectation, .. } = fix.about.clone();
         let (confidence, fate) =
             if fix.state == FixState::Accepted { (0.8, "you applied") } else { (0.7, "was proven") };
@@ -68,13 +66,20 @@ pub(crate) fn propose(tournament: &Tournament) -> Result<(), EngineError> {
                 .because(EvidenceKind::Memory, format!("this test has failed in this way before, and this fix {fate}"));
         let is_all_red = fix.about.tests.iter().all(|test| red.contains(test));
         let is_same = patch == stored && is_all_red;
-        // It may be cut down to less than its title says.
-        let title = if is_all_red || fix.hunks.len() == 1 { title } else { "Apply an earlier fix".to_owned() };
+        let kind = fix.about.kind();
+        // It may be cut down to less than its title says, and a revert's title may name a commit.
+        let title = match kind {
+            PatchKind::Revert if !is_same => {
+                tournament.past.title_of_revert(session, &patch).unwrap_or_else(|| revert_title(&patch, None))
+            }
+            _ if is_all_red || fix.hunks.len() == 1 => title,
+            _ => "Apply an earlier fix".to_owned(),
+        };
         // A lock file that follows its manifest is no hunk to cut out.
         let is_whole = is_same || patch.paths().any(crate::impact::declares_dependencies);
         let minimal = is_whole.then(|| fix.about.minimal.clone()).flatten();
         let entry = Entry { title, patch, hypothesis, minimal };
-        if matches!(tournament.submit(entry)?, Verdict::Proven) && is_same {
+        if !matches!(tournament.submit_as(kind, entry)?, Verdict::Refused(_)) && is_same {
             let expectation = expectation.and_then(|expectation| {
                 let patch = Patch::from_diff(expectation.diff.as_bytes(), &|file| session.tree.read(file)).ok()?;
                 Some(redgreen_core::Expectation { patch, ..expectation })
@@ -95,6 +100,7 @@ pub(crate) fn learn(session: &Session, finished: &Finished, operators: Vec<Strin
     let met = || report.failures.iter().filter(|failure| verified.targets().contains(&failure.id)).take(100);
     let about = About {
         title: verified.title().to_owned(),
+        kind: Some(verified.kind()),
         tests: met().map(|failure| failure.id.clone()).collect(),
         fingerprints: met().map(|failure| failure.fingerprint.clone()).collect(),
         operators,
@@ -133,7 +139,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn operators_rise_with_accepted_fixes_and_sink_with_undone_ones() {
+    fn operators_rise_with_accepted_fixes_and_do_not_sink_with_undone_ones() {
         use FixState::{Accepted, Offered, Undone};
         let fix = |(operator, state): (&str, FixState)| {
             let about = About { operators: vec![operator.to_owned()], ..About::default() };
@@ -141,6 +147,6 @@ mod tests {
         };
         let past = [[("guard", Accepted); 9].as_slice(), &[("name", Accepted), ("number", Offered), ("order", Undone)]];
         let habits = Memory(past.concat().into_iter().map(fix).collect()).habits();
-        assert_eq!(["guard", "name", "number", "order"].map(|it| habits[it]), [3, 1, 0, -1].map(|it| HABIT.powi(it)));
+        assert_eq!(["guard", "name", "number", "order"].map(|it| habits[it]), [3, 1, 0, 0].map(|it| HABIT.powi(it)));
     }
 }

@@ -84,11 +84,14 @@ pub(crate) fn reduce<T: Clone, E>(
     mut works: impl FnMut(&[T]) -> Result<Option<bool>, E>,
 ) -> Result<Reduced<T>, E> {
     // Throughout, `needed` and `open` together are known to work.
-    let (mut needed, mut is_first) = (Vec::new(), true);
+    let mut needed = Vec::new();
+    // How many rounds in a row have found no piece to spare. After a few, the next is likely to be needed too.
+    let mut streak = 0;
     while !open.is_empty() {
         // The lengths of the prefixes of `open` that may be the shortest to work.
         let (mut shortest, mut longest) = (usize::from(needed.is_empty()), open.len());
-        let mut guess = Some(if open.len() <= FEW && !is_first { longest - 1 } else { shortest });
+        let expects_all = (open.len() <= FEW && !needed.is_empty()) || streak >= FEW - 1;
+        let mut guess = Some(if expects_all { longest - 1 } else { shortest });
         while shortest < longest {
             let length = guess.take().unwrap_or((shortest + longest) / 2).max(shortest);
             match works(&[&needed, &open[..length]].concat())? {
@@ -97,9 +100,9 @@ pub(crate) fn reduce<T: Clone, E>(
                 None => return Ok(Reduced { pieces: [&needed, &open[..longest]].concat(), is_minimal: false }),
             }
         }
+        streak = if longest == open.len() { streak + 1 } else { 0 };
         open.truncate(longest);
         needed.extend(open.pop());
-        is_first = false;
     }
     Ok(Reduced { pieces: needed, is_minimal: true })
 }

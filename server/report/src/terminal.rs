@@ -210,7 +210,15 @@ fn memory(report: &Report) -> Vec<String> {
 
 fn patch(report: &Report) -> Vec<String> {
     let title = report.title.iter().map(|title| style(plain(title)).bold().to_string());
-    report.patch.iter().flat_map(|patch| title.clone().chain(diff(&patch.to_readable_diff()))).collect()
+    let Some(patch) = &report.patch else { return Vec::new() };
+    title.chain(diff(&patch.to_readable_diff())).chain(revert(report)).collect()
+}
+
+/// Says that the patch is a revert, and what it would lose.
+pub fn revert(report: &Report) -> Option<String> {
+    let loss = report.loss()?;
+    let line = if report.applied { "This was a revert.".to_owned() } else { format!("This is a revert: {loss}.") };
+    Some(style(plain(&line)).yellow().to_string())
 }
 
 pub fn diff(diff: &str) -> Vec<String> {

@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 use redgreen_core::words::{count, list};
-use redgreen_core::{CheckResult, Outcome, Report, ScopeKind, Suspect};
+use redgreen_core::{CheckResult, Outcome, PatchKind, Report, ScopeKind, Suspect};
 
 /// As in the JSON.
 pub fn outcome_name(outcome: Outcome) -> String {
@@ -18,7 +18,10 @@ pub(crate) fn name_of(variant: &impl serde::Serialize) -> String {
 }
 
 pub(crate) fn headline(report: &Report) -> String {
+    let is_revert = report.kind == Some(PatchKind::Revert);
     match (report.outcome, &report.title) {
+        (Outcome::Verified, _) if is_revert => "Revert verified",
+        (Outcome::Partial, _) if is_revert => "Revert verified, and some tests stay red",
         (Outcome::Verified, _) => "Fix verified",
         (Outcome::Partial, Some(_)) => "Fix verified, and some tests stay red",
         (Outcome::Partial, None) => "Bug reproduced, and no fix found",
@@ -55,6 +58,7 @@ pub(crate) fn not_checked(report: &Report) -> Vec<String> {
     }
     if !report.targets.is_empty() {
         gaps.push("Inputs that no test has. Verified means shown by these tests, so read the patch.".to_owned());
+        gaps.extend(report.loss().map(|loss| format!("Whether you meant the change that this reverts: {loss}.")));
         let is_target = |id| report.targets.iter().any(|target| target == id);
         let red: Vec<_> = report.failures.iter().filter(|failure| !is_target(&failure.id)).collect();
         let names = list(red.iter().map(|failure| format!("`{}`", failure.id.short())));

@@ -15,7 +15,7 @@ pub fn cart(name: &str) -> Project {
 }
 
 #[test]
-fn a_fix_is_remembered_on_another_branch_until_it_is_undone() {
+fn a_fix_is_remembered_on_another_branch_and_an_undo_bans_nothing() {
     let project = cart("cart");
     let first = project.run(&["fix"]).is("verified");
     let reach = &first.json["impact"];
@@ -31,9 +31,7 @@ fn a_fix_is_remembered_on_another_branch_until_it_is_undone() {
 
     project.run(&["undo"]).is("undone");
     assert_eq!(state(), "undone");
-    let after = project.run(&["fix", "--budget", "20"]);
-    assert_ne!(after.added(), first.added());
-    assert!(after.json["warnings"].to_string().contains("you have undone it"), "{:#}", after.json);
+    assert_eq!(project.run(&["fix"]).is("verified").added(), first.added());
     project.run(&["memory", "--clear"]).is("cleaned");
     assert!(state().is_null());
 }

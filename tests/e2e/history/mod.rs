@@ -1,13 +1,17 @@
 //! The investigators: the change that broke a test, repairs that keep its intent, memory, risk and broken builds.
 
 mod builds;
+mod dismissals;
 mod full;
+mod large;
 mod memory;
 mod repairs;
+mod reverts;
 
+use redgreen_engine::Job;
 use serde_json::Value;
 
-use crate::support::{Project, Ran};
+use crate::support::{Project, Ran, binary};
 
 /// No operator of the search leads from one to the other.
 const GOOD: &str = "    return sum(ord(letter) * 31 for letter in text) % 97\n";
@@ -25,6 +29,14 @@ fn green() -> Project {
     project
 }
 
+/// For what the command line has no way to ask.
+fn job(project: &Project) -> Job {
+    let mut host = project.host();
+    // The sandbox's helper is the binary.
+    host.env.insert("PATH".to_owned(), format!("{}:{}", binary().parent().unwrap().display(), project.env["PATH"]));
+    Job { host, ..Job::new(&project.root) }
+}
+
 /// Returns the commit's id.
 fn commit(project: &Project, file: &str, text: &str) -> String {
     project.write(file, text);
@@ -40,6 +52,7 @@ fn reverted(project: &Project) -> Value {
     let removed = ran.json["patch"].as_str().unwrap().lines().filter(|line| line.starts_with("- "));
     assert_eq!(removed.collect::<Vec<_>>(), ["-    return 7"]);
     assert!(ran.json["title"].as_str().unwrap().starts_with("Revert the change to `code`"), "{:#}", ran.json);
+    assert_eq!(ran.json["kind"], "revert");
     ran.json
 }
 
@@ -67,6 +80,29 @@ fn the_commit_is_found_in_few_runs_past_commits_that_do_not_build() {
     assert_eq!(json["expectation"]["title"], "Update the expectation from [93, 31] to [7, 7]");
     assert_eq!(json["hypotheses"][0]["status"], "confirmed");
     assert!(json["suspects"][0]["evidence"].as_array().unwrap().iter().any(|it| it["kind"] == "history"));
+}
+
+#[test]
+fn among_commits_that_cannot_be_run_a_range_is_named() {
+    let project = green();
+    let first = commit(&project, "codes.py", &(module(BAD, 0) + "def (\n"));
+    let last = commit(&project, "codes.py", &module(BAD, 1));
+    let change = &reverted(&project)["breaking_change"];
+    let range = format!("in one of the 2 commits from {} to {}", &first[..7], &last[..7]);
+    assert!(change["commit"].is_null() && change["summary"].as_str().unwrap().contains(&range), "{change:#}");
+}
+
+#[test]
+fn when_the_budget_ends_in_mid_bisection_a_range_is_named() {
+    // The first commit is the first that needs a run, and that run outlasts the budget.
+    let project = Project::new(&[("codes.py", &module(&format!("    __import__('time').sleep(0.6)\n{GOOD}"), 0))]);
+    project.write("test_codes.py", TESTS);
+    project.commit();
+    let mut commits = vec![commit(&project, "codes.py", &module(BAD, 0))];
+    commits.extend((0..6).map(|note| commit(&project, "notes.md", &note.to_string())));
+    let change = &project.run(&["explain", "--budget", "1"]).is("explained").json["breaking_change"];
+    let range = format!("in one of the 4 commits from {} to {}", &commits[0][..7], &commits[3][..7]);
+    assert!(change["commit"].is_null() && change["summary"].as_str().unwrap().contains(&range), "{change:#}");
 }
 
 #[test]

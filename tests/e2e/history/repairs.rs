@@ -3,12 +3,12 @@
 use crate::support::{Project, node};
 
 #[track_caller]
-fn check(project: Project, edits: &[(&str, &str, &str)], title: &str, added: &[&str]) {
+fn check(project: Project, edits: &[(&str, &str, &str)], (kind, title): (&str, &str), added: &[&str]) {
     project.commit();
     edits.iter().for_each(|(file, old, new)| project.write(file, project.read(file).replace(old, new)));
     let ran = project.run(&["fix"]).is("verified");
     assert!(ran.json["title"].as_str().unwrap().contains(title), "{:#}", ran.json);
-    assert_eq!(ran.added(), added);
+    assert_eq!((ran.added(), &ran.json["kind"]), (added.to_vec(), &kind.into()));
 }
 
 fn shop() -> Project {
@@ -22,13 +22,13 @@ fn shop() -> Project {
 #[test]
 fn a_rename_is_finished() {
     let added = ["from cart import amount", "return f'{amount(prices)} due'"];
-    check(shop(), &[("cart.py", "total", "amount")], "Finish renaming `total` to `amount`", &added);
+    check(shop(), &[("cart.py", "total", "amount")], ("completion", "Finish renaming `total` to `amount`"), &added);
 }
 
 #[test]
 fn a_slip_inside_new_code_is_mended() {
     let new = "result = 0\n    for price in prices:\n        result -= price\n    return result";
-    check(shop(), &[("cart.py", "return sum(prices)", new)], "+=", &["result += price"]);
+    check(shop(), &[("cart.py", "return sum(prices)", new)], ("repair", "+="), &["result += price"]);
 }
 
 #[test]
@@ -43,11 +43,16 @@ fn a_call_follows_a_new_signature() {
         ),
     ]);
     let edits = [("tax.js", "net, fee", "rate, fee, net"), ("tax.js", "1.25", "rate")];
-    check(node::equip(project, "node"), &edits, "new signature", &["exports.bill = (net) => gross(1.25, 3, net);"]);
+    check(
+        node::equip(project, "node"),
+        &edits,
+        ("completion", "new signature"),
+        &["exports.bill = (net) => gross(1.25, 3, net);"],
+    );
 }
 
 #[test]
-fn a_rewrite_is_taken_back_in_one_piece_and_the_lines_beside_it_stay() {
+fn a_rewrite_is_taken_back_and_the_lines_beside_it_stay() {
     let head = "def runs(text):\n    found = []\n";
     let old = "    start = 0\n    while start < len(text):\n        end = start\n        \
         while text[end : end + 1] == text[start]:\n            end += 1\n        if end - start > 1:\n            \
@@ -57,10 +62,15 @@ fn a_rewrite_is_taken_back_in_one_piece_and_the_lines_beside_it_stay() {
     let project = Project::new(&[("m.py", &format!("{head}{old}")), ("test_m.py", test)]);
     project.commit();
     project.write("m.py", format!("{head}{new}"));
-    let ran = project.run(&["fix", "--apply"]).is("verified");
-    assert_eq!(
-        project.read("m.py"),
-        format!("{head}    size = len(text)\n{old}").replace("    return", "    print(size)\n    return")
-    );
-    assert!(ran.json["breaking_change"]["runs"].as_u64().unwrap() <= 10, "{:#}", ran.json);
+    project.run(&["fix", "--apply", "--yes"]).is("verified");
+    assert_eq!(project.read("m.py"), format!("{head}    size = len(text)\n    print(size)\n{old}"));
+}
+
+#[test]
+fn an_import_follows_a_renamed_module() {
+    let project = shop();
+    project.commit();
+    project.git(&["mv", "cart.py", "carts.py"]);
+    let ran = project.run(&["fix"]).is("verified");
+    assert_eq!((ran.added(), &ran.json["kind"]), (vec!["from carts import total"], &"completion".into()));
 }

@@ -2,6 +2,8 @@
 //!
 //! PROPTEST_CASES and PROPTEST_RNG_SEED override the count and the seed, which is how `scripts/fuzz` runs for longer.
 
+pub mod slips;
+
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};

@@ -99,6 +99,11 @@ pub(crate) fn follow_up(
         tournament.take_cores(0.0);
         super::cure(tournament, &|tree, symptom| remedies(session, tree, family, symptom)).map(|()| Vec::new())
     })?;
+    if let (None, [dismissal, ..]) = (&standing.proven, &standing.dismissals[..]) {
+        *finished = fresh;
+        finished.end(Outcome::NoFix, dismissal.summary());
+        return Ok(());
+    }
     let Some(proven) = standing.proven else {
         let cause = symptom::read(&first, &[])
             .first()

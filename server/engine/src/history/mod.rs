@@ -5,13 +5,14 @@
 
 mod blame;
 mod culprit;
+mod cut;
 mod expectation;
 mod inquiry;
+mod past;
 mod rename;
 mod repair;
 mod signature;
 pub(crate) mod snapshot;
-mod statements;
 mod timeline;
 
 use std::cell::Cell;
@@ -25,8 +26,10 @@ use redgreen_core::{
 use redgreen_runners::Role;
 
 use self::culprit::{Culprit, narrow};
+pub(crate) use self::cut::cut;
 use self::inquiry::Inquiry;
-use self::timeline::{Boundary, Found, Timeline, named};
+pub(crate) use self::past::{Past, revert_title};
+use self::timeline::{Boundary, Found, Timeline};
 use crate::EngineError;
 use crate::locate::{Mark, Support};
 use crate::pieces::{hunks, lines_of};
@@ -53,7 +56,7 @@ struct Break {
     change: Patch,
     /// The hunks of the red state that matter, taken back.
     hunks: Patch,
-    /// The smallest patch of the session's tree that takes it back, if one has been seen to work.
+    /// The smallest patch of the session's tree that takes it back. `None` if the time ran out before it was found.
     undo: Option<Patch>,
 }
 
@@ -101,19 +104,20 @@ fn investigate(tournament: &Tournament, mend: bool) -> Result<(), EngineError> {
             }
         };
         tournament.take_cores(SHOWN);
+        tournament.past.note_green(&boundary.green);
         let passed = claim(SHOWN)
             .because(EvidenceKind::History, format!("`{}` passed at {}", boundary.tests[0].short(), boundary.since));
         tournament.enter(passed.clone());
         open.retain(|id| !boundary.tests.contains(id));
-        let Some(broken) = name(&inquiry, &timeline, boundary, passed)? else { continue };
+        let Some(broken) = name(&inquiry, boundary, passed)? else { continue };
         match mend.then(|| repair::mend(&inquiry, &broken)).transpose()? {
             Some(Some(why)) => {
                 let text = format!("taking it back is no fix: {why}");
                 tournament.enter(broken.hypothesis.because(EvidenceKind::Experiment, text));
             }
             Some(None) => {
-                let red = tournament.still_red();
-                if broken.tests.iter().any(|id| !red.contains(id)) {
+                let proven = tournament.proven();
+                if proven.is_some_and(|proven| broken.tests.iter().any(|id| proven.targets().contains(id))) {
                     tournament.enter(broken.hypothesis.confirmed());
                     open.extend(broken.tests);
                 }
@@ -125,12 +129,7 @@ fn investigate(tournament: &Tournament, mend: bool) -> Result<(), EngineError> {
 }
 
 /// Narrows a boundary to its breaking change, and reports that. `None` if the tests prove to pass without any change.
-fn name(
-    inquiry: &Inquiry,
-    timeline: &Timeline,
-    boundary: Boundary,
-    claim: Hypothesis,
-) -> Result<Option<Break>, EngineError> {
+fn name(inquiry: &Inquiry, boundary: Boundary, claim: Hypothesis) -> Result<Option<Break>, EngineError> {
     let (tournament, tree) = (inquiry.tournament, &inquiry.tournament.session.tree);
     let Boundary { green, red, mut tests, .. } = boundary.clone();
     let is_steady =
@@ -145,7 +144,7 @@ fn name(
         return Ok(None);
     }
     let culprit = narrow(inquiry, (&red, &green), &tests, &[])?;
-    let commit = author(timeline, &boundary, &culprit, &tests);
+    let commit = boundary.commit().cloned();
     let undo = undo_now(inquiry, &boundary, &culprit, &tests)?;
 
     let places: Vec<_> = match &undo {
@@ -157,11 +156,7 @@ fn name(
     };
     let locations: Vec<Location> =
         places.iter().map(|(file, lines)| Location { file: file.clone(), line: *lines.start() }).collect();
-    let source = match &commit {
-        Some(commit) => format!("in {}", named(commit)),
-        None if boundary.commits.is_empty() => format!("made since {}", boundary.since),
-        None => "that is not committed".to_owned(),
-    };
+    let source = boundary.source();
     let broken = if let [only] = &tests[..] { format!("`{}`", only.short()) } else { count(tests.len(), "test") };
     let summary = match culprit.is_minimal {
         true => format!("the change at {} {source} breaks {broken}", list(&locations)),
@@ -185,7 +180,7 @@ fn name(
         });
     }
     let runs = inquiry.runs();
-    let how = format!("{summary}, as found among {} in {}", count(culprit.among, "hunk"), count(runs, "run"));
+    let how = format!("{summary}, as found among {} in {}", count(culprit.among, "change"), count(runs, "run"));
     let hypothesis = Hypothesis { confidence: 0.9, ..claim.because(EvidenceKind::History, how) };
     tournament.enter(hypothesis.clone());
     let found = BreakingChange {
@@ -198,33 +193,6 @@ fn name(
     tournament.broke(found);
     let change = green.reversed().then(&red);
     Ok(Some(Break { tests, commit, summary, hypothesis, green, change, hunks: culprit.hunks, undo }))
-}
-
-/// The commit that made the change. Among commits that do not build, the first that has it.
-fn author(timeline: &Timeline, boundary: &Boundary, culprit: &Culprit, tests: &[TestId]) -> Option<Commit> {
-    let has_it = |state: &Patch| {
-        culprit.undo.files().all(|(file, change)| {
-            let then = match (state.get(file), boundary.red.get(file)) {
-                (Some(own), _) => own.after.clone(),
-                (None, Some(red)) => red.before.clone(),
-                (None, None) => change.before.clone(),
-            };
-            let text = redgreen_core::SourceText::decode(then.as_deref().unwrap_or_default());
-            let (made, undone) =
-                (change.text_before(), |edit: &redgreen_core::Edit| !edit.text.is_empty() && edit.range.is_empty());
-            change.edits().iter().all(|edit| match undone(edit) {
-                true => !text.as_str().contains(&edit.text),
-                false => text.as_str().contains(&made.as_str()[edit.range.clone()]),
-            })
-        })
-    };
-    // The session's tree may be the red side, and then no commit need have the change.
-    let is_committed = !boundary.red.is_empty() || timeline.to_head.is_empty();
-    let first = match &boundary.commits[..] {
-        [only] if is_committed => Some(only),
-        all => all.iter().find(|it| timeline.state(it, tests).is_some_and(|state| has_it(&state))),
-    };
-    first.or(boundary.commits.last().filter(|_| is_committed)).map(|revision| revision.commit.clone())
 }
 
 /// Moves the undoing to the session's tree. If later changes are in its way, they are narrowed along with it.
@@ -241,7 +209,9 @@ fn undo_now(
     if let Some(undo) = culprit.undo.rebased(|file| tree.read(file)).filter(|undo| !undo.is_empty()) {
         let run = inquiry.run(&undo, &[])?;
         if tests.iter().all(|id| run.is_green(id)) {
-            return Ok(Some(undo));
+            // Later changes may have made a part of it needless.
+            let now = narrow(inquiry, (&Patch::default(), &undo), tests, &[])?;
+            return Ok(now.is_minimal.then_some(now.undo));
         }
     }
     let now = narrow(inquiry, (&Patch::default(), &boundary.green), tests, &[])?;

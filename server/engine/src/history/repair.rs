@@ -2,26 +2,23 @@
 
 use std::time::Duration;
 
-use redgreen_core::words::list;
-use redgreen_core::{CheckName, EvidenceKind, Hypothesis, Investigator, Patch, RelPath, Stats, TestId};
+use redgreen_core::{CheckName, EvidenceKind, Hypothesis, Investigator, Patch, PatchKind, RelPath, Stats, TestId};
 use redgreen_runners::Role;
 
 use super::culprit::{narrow, tokens};
 use super::inquiry::Inquiry;
-use super::{Break, expectation, rename, signature};
+use super::{Break, expectation, rename, revert_title, signature};
 use crate::EngineError;
 use crate::locate::{Group, Site};
-use crate::pieces::{hunks, lines_of};
+use crate::pieces::lines_of;
 use crate::search::{Ground, Search, Summary};
-use crate::tournament::{Entry, Tournament, Verdict};
+use crate::tournament::{Entry, MAX_GUARDS, MAX_WIDENINGS, Tournament, Verdict};
 use crate::tree::parse;
 
 /// Unless a change grew the code by this many tokens, a revert loses little work, and is likelier than a searched edit.
 const WORTH_KEEPING: usize = 6;
 /// The search inside a change has few statements to try.
 const SEARCH_TIME: Duration = Duration::from_secs(4);
-/// How often a revert is widened to spare the tests that it broke.
-const MAX_WIDENINGS: usize = 2;
 
 /// Returns why the change could not be taken back, if nothing has mended it.
 pub(super) fn mend(inquiry: &Inquiry, broken: &Break) -> Result<Option<String>, EngineError> {
@@ -29,7 +26,12 @@ pub(super) fn mend(inquiry: &Inquiry, broken: &Break) -> Result<Option<String>, 
     if inquiry.unbilled(|| finish_it(tournament, broken))? {
         return Ok(None);
     }
-    let Some(undo) = &broken.undo else { return Ok(Some("it cannot be taken back alone".to_owned())) };
+    let Some(undo) = &broken.undo else {
+        return Ok(Some("the time ran out before it was told apart from the other changes".to_owned()));
+    };
+    if broken.tests.iter().all(|test| tournament.is_given_up(test)) {
+        return Ok(None);
+    }
     if undo.paths().any(|file| tournament.session.suite.role(file) != Role::Source) {
         return Ok(Some("it is a change to the tests, which no fix may undo".to_owned()));
     }
@@ -41,12 +43,12 @@ pub(super) fn mend(inquiry: &Inquiry, broken: &Break) -> Result<Option<String>, 
     }
     let (mut undo, mut guards) = (undo.clone(), Vec::new());
     for widenings in 0.. {
-        let minimal = Some(CheckName::Minimal.satisfied("each hunk that it takes back is needed"));
-        let title = revert_title(broken, &undo);
+        let minimal = Some(CheckName::Minimal.satisfied("each change that it takes back is needed"));
+        let title = revert_title(&undo, broken.commit.as_ref());
         let entry = Entry { title, patch: undo.clone(), hypothesis: broken.hypothesis.clone(), minimal };
-        let Verdict::Refused(why) = inquiry.unbilled(|| tournament.submit(entry))? else { break };
+        let Verdict::Refused(why) = inquiry.unbilled(|| tournament.submit_as(PatchKind::Revert, entry))? else { break };
         let lost: Vec<TestId> =
-            tournament.broken_last().into_iter().filter(|id| !guards.contains(id)).take(10).collect();
+            tournament.broken_last().into_iter().filter(|id| !guards.contains(id)).take(MAX_GUARDS).collect();
         guards.extend(lost.iter().cloned());
         let widen = !lost.is_empty() && widenings < MAX_WIDENINGS && !inquiry.is_spent();
         let spared = widen.then(|| inquiry.run(&broken.green, &guards)).transpose()?;
@@ -62,19 +64,6 @@ pub(super) fn mend(inquiry: &Inquiry, broken: &Break) -> Result<Option<String>, 
     Ok(None)
 }
 
-fn revert_title(broken: &Break, undo: &Patch) -> String {
-    let mut places = Vec::new();
-    for piece in hunks(undo) {
-        let source = undo.get(&piece.file).and_then(|change| parse(&piece.file, change.before.as_ref()));
-        let function =
-            source.zip(piece.edit).and_then(|(it, edit)| it.function_at(*lines_of(it.text(), &edit).start()));
-        let place = function.map_or(piece.file.to_string(), |function| format!("`{}`", function.name));
-        places.extend((!places.contains(&place)).then_some(place));
-    }
-    let from = broken.commit.as_ref().map_or(String::new(), |commit| format!(" from commit {}", commit.short()));
-    format!("Revert the change to {}{from}", list(places))
-}
-
 /// Carries a rename or a new signature through to the places that it missed.
 fn finish_it(tournament: &Tournament, broken: &Break) -> Result<bool, EngineError> {
     let (session, tree) = (tournament.session, &tournament.session.tree);
@@ -84,7 +73,7 @@ fn finish_it(tournament: &Tournament, broken: &Break) -> Result<bool, EngineErro
         let hypothesis =
             Hypothesis::new(Investigator::History, claim, 0.85).because(EvidenceKind::History, &broken.summary);
         Ok::<_, EngineError>(matches!(
-            tournament.submit(Entry { title, patch, hypothesis, minimal: None })?,
+            tournament.submit_as(PatchKind::Completion, Entry { title, patch, hypothesis, minimal: None })?,
             Verdict::Proven
         ))
     };

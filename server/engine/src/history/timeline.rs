@@ -20,7 +20,7 @@ const MAX_UNKNOWN: usize = 5;
 /// How deep merges of merges are followed.
 const MAX_MERGES: usize = 3;
 
-/// Two states with no testable one between them.
+/// A green and a red state, as close together as they could be shown to be.
 #[derive(Clone)]
 pub(super) struct Boundary {
     /// Each leads from the session's tree back to its state.
@@ -28,10 +28,34 @@ pub(super) struct Boundary {
     pub red: Patch,
     /// Names the green state: "commit 1a2b3c4".
     pub since: String,
-    /// The commits that lead from one to the other, oldest first. Several if some do not build; none if uncommitted.
-    pub commits: Vec<Revision>,
+    /// The commits that lead from one to the other, oldest first. Several if some could not be run, or not in time.
+    commits: Vec<Revision>,
+    /// The red state is the session's tree, and no commit has been seen to be red.
+    ends_uncommitted: bool,
     /// The tests that pass in the green state, and fail now.
     pub tests: Vec<TestId>,
+}
+
+impl Boundary {
+    /// The commit that broke the tests, if that is known: they fail there, and pass on its parent.
+    pub fn commit(&self) -> Option<&Commit> {
+        match &self.commits[..] {
+            [only] if !self.ends_uncommitted => Some(&only.commit),
+            _ => None,
+        }
+    }
+
+    /// Where the breaking change was made, as far as the runs show: "in commit 1a2b3c4 “Round prices”".
+    pub fn source(&self) -> String {
+        match (self.commit(), &self.commits[..]) {
+            (Some(commit), _) => format!("in {}", named(commit)),
+            (None, [first, .., last]) if !self.ends_uncommitted => {
+                let (first, last) = (first.commit.short(), last.commit.short());
+                format!("in one of the {} commits from {first} to {last}", self.commits.len())
+            }
+            (None, _) => format!("made since {}", self.since),
+        }
+    }
 }
 
 pub(super) enum Found {
@@ -143,7 +167,14 @@ impl<'a> Timeline<'a> {
                     return Ok(None);
                 }
                 let (tests, since) = (self.passing(&green, tests)?, "the last green run".to_owned());
-                Ok(Some(Found::Boundary(Boundary { green, red: Patch::default(), since, commits: Vec::new(), tests })))
+                Ok(Some(Found::Boundary(Boundary {
+                    green,
+                    red: Patch::default(),
+                    since,
+                    commits: Vec::new(),
+                    ends_uncommitted: true,
+                    tests,
+                })))
             };
         if let Some(found) = look_at_seen(early, &mut look)? {
             return Ok(found);
@@ -220,6 +251,7 @@ impl<'a> Timeline<'a> {
         if let [Revision { parents, .. }] = &commits[..]
             && let [own, other, ..] = &parents[..]
             && merges > 0
+            && red.is_some()
         {
             let session = self.inquiry.tournament.session;
             let mut branch = git::log(session, &[other, &format!("^{own}")])?;
@@ -239,6 +271,7 @@ impl<'a> Timeline<'a> {
             red: red.map(state).unwrap_or_default(),
             since: format!("commit {}", line[green].commit.short()),
             commits,
+            ends_uncommitted: red.is_none(),
             tests: focus.to_vec(),
         })
     }

@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use redgreen_core::{FixState, Patch, Remembered, digest};
+use redgreen_core::{FixState, Patch, PatchKind, Remembered, digest};
 use rusqlite::{Connection, Row, params};
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +21,7 @@ const ALL_FIXES_BYTES: i64 = 64 << 20;
 #[serde(default)]
 pub(crate) struct About {
     pub title: String,
+    pub kind: Option<PatchKind>,
     pub tests: Vec<redgreen_core::TestId>,
     pub fingerprints: Vec<String>,
     /// The search's operators that made it.
@@ -30,6 +31,13 @@ pub(crate) struct About {
     pub snapshot: Option<String>,
     pub breaking_change: Option<redgreen_core::BreakingChange>,
     pub expectation: Option<redgreen_core::Expectation>,
+}
+
+impl About {
+    /// Where no kind was stored, the title tells a revert.
+    pub fn kind(&self) -> PatchKind {
+        self.kind.unwrap_or(if self.title.starts_with("Revert ") { PatchKind::Revert } else { PatchKind::Repair })
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -42,6 +50,11 @@ pub(crate) struct Fix {
 }
 
 impl Fix {
+    /// The same as the [gist](crate::live::gist) of its patch.
+    pub fn gist(&self) -> String {
+        digest(text(&self.hunks))
+    }
+
     pub fn listed(self) -> Remembered {
         let About { title, tests, fingerprints, .. } = self.about;
         Remembered { title, state: self.state, at: self.at, tests, fingerprints }

@@ -44,7 +44,7 @@ impl Journal {
         })
     }
 
-    /// Notes that the user has taken the patch back, so that it is not offered again.
+    /// Notes that the user has taken the patch back.
     pub fn forget(&self, id: i64) -> Result<(), EngineError> {
         self.remove(id, FixState::Undone)
     }

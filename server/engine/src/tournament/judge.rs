@@ -3,22 +3,26 @@
 use std::sync::{Arc, PoisonError};
 use std::time::{Duration, Instant};
 
-use redgreen_core::words::{brief, count};
+use redgreen_core::words::brief;
 use redgreen_core::{
-    Check, CheckName, Evidence, EvidenceKind, Hypothesis, Investigator, Outcome, Patch, Stage, TestId, digest,
+    Check, CheckName, Evidence, EvidenceKind, Hypothesis, Investigator, Outcome, Patch, PatchKind, Stage, TestId,
+    digest,
 };
 use redgreen_runners::{Run, RunRequest};
 
 use super::{Round, Tournament};
+use crate::history::revert_title;
+use crate::impact::declares_dependencies;
 use crate::locate::{Mark, Support};
-use crate::pieces::{assemble, hunks, lines_of, merged, reduce};
+use crate::pieces::{hunks, lines_of, merged};
 use crate::verify::{Claim, prove};
 use crate::{EngineError, VerifiedPatch};
 
 /// For each investigator. A failed proof costs several cold runs.
 const MAX_FAILED_PROOFS: usize = 6;
-/// Cutting one patch down stops after this many runs.
-const MAX_REDUCTION_RUNS: usize = 16;
+/// How often a revert is widened to spare the tests that it broke, and how many of those it must then pass.
+pub(crate) const MAX_WIDENINGS: usize = 2;
+pub(crate) const MAX_GUARDS: usize = 10;
 
 /// A patch that a proposer hands in.
 pub(crate) struct Entry {
@@ -37,7 +41,7 @@ pub(crate) enum Verdict {
     Proven,
     /// Why, as a clause with the failing test and its message.
     Refused(String),
-    /// Nothing more is wanted of this proposer.
+    /// Nothing more is wanted of this proposer, or the user has dismissed this patch.
     Closed,
 }
 
@@ -53,6 +57,8 @@ pub(crate) struct Case {
     pub patch: Patch,
     /// Of each change that is new in it.
     pub titles: Vec<String>,
+    /// What their proposer knows them to be. What they do can still make them a revert or a completion.
+    pub kind: PatchKind,
     /// The tests that it turns green, beyond those of the proven patch.
     pub tests: Vec<TestId>,
     pub minimal: Option<Check>,
@@ -98,8 +104,13 @@ impl Tournament<'_> {
 
     /// Tries an entry on the tests that are still red and, if one turns green, proves it with the proven patch.
     pub fn submit(&self, entry: Entry) -> Result<Verdict, EngineError> {
+        self.submit_as(PatchKind::Repair, entry)
+    }
+
+    /// For a proposer that knows its patch to be a revert or a completion.
+    pub fn submit_as(&self, kind: PatchKind, entry: Entry) -> Result<Verdict, EngineError> {
         self.enter(entry.hypothesis.clone());
-        let verdict = match self.judge(&entry) {
+        let verdict = match self.judge(kind, &entry) {
             Err(_) if self.is_over() => Verdict::Closed,
             verdict => verdict?,
         };
@@ -114,7 +125,7 @@ impl Tournament<'_> {
         Ok(verdict)
     }
 
-    fn judge(&self, entry: &Entry) -> Result<Verdict, EngineError> {
+    fn judge(&self, kind: PatchKind, entry: &Entry) -> Result<Verdict, EngineError> {
         let (session, who) = (self.session, entry.hypothesis.investigator);
         if entry.patch.is_empty() {
             return Ok(Verdict::Refused("it changes nothing".to_owned()));
@@ -141,51 +152,23 @@ impl Tournament<'_> {
         if tests.is_empty() {
             return Ok(Verdict::Refused(still_fails(&run, &red[0])));
         }
-        let mut forms = vec![(entry.patch.clone(), entry.minimal.clone())];
-        if entry.minimal.is_none() {
-            // A hunk that the red tests can do without may be what keeps another test green.
-            let uncut =
-                CheckName::Minimal.abstain("the failing tests need only a part of it, and other tests the rest");
-            forms = vec![self.cut_down(&earlier, &entry.patch, &tests)?, (entry.patch.clone(), Some(uncut))];
-            forms.dedup_by(|a, b| a.0 == b.0);
+        if self.is_dismissed(&entry.patch) && self.give_up(&entry.title, &whole)? {
+            return Ok(Verdict::Closed);
         }
-        let mut verdict = Verdict::Closed;
-        for (patch, minimal) in forms {
-            let whole = merged(&earlier, &patch).unwrap_or_else(|| whole.clone());
-            match self
-                .rule(who, Case { patch: whole, titles: vec![entry.title.clone()], tests: tests.clone(), minimal })?
-            {
-                Ruling::Proven => {
-                    self.mark_cure(entry, &patch, &tests);
-                    return Ok(Verdict::Proven);
-                }
-                Ruling::Refused { why, broken, .. } if broken.is_empty() => return Ok(Verdict::Refused(why)),
-                Ruling::Refused { why, .. } => verdict = Verdict::Refused(why),
-                Ruling::Closed => break,
-            }
-        }
-        Ok(verdict)
-    }
-
-    fn cut_down(
-        &self,
-        earlier: &Patch,
-        patch: &Patch,
-        tests: &[TestId],
-    ) -> Result<(Patch, Option<Check>), EngineError> {
-        let is_new_test = |piece: &crate::pieces::Piece| self.session.suite.is_test_file(&piece.file);
-        let (kept, code): (Vec<_>, Vec<_>) = hunks(patch).into_iter().partition(is_new_test);
-        let (part, mut runs) = (|pieces: &[_]| assemble(patch, &[&kept, pieces].concat()), 0..MAX_REDUCTION_RUNS);
-        let needed = reduce(code, |pieces| {
-            let Some(patch) = merged(earlier, &part(pieces)).filter(|_| runs.next().is_some()) else { return Ok(None) };
-            self.trial(&patch, tests).map(|run| Some(tests.iter().all(|id| run.is_green(id))))
-        })?;
-        let check = match (needed.is_minimal, needed.pieces.len()) {
-            (true, 0 | 1) => CheckName::Minimal.satisfied("one change"),
-            (true, hunks) => CheckName::Minimal.satisfied(format!("each of {} is needed", count(hunks, "hunk"))),
-            (false, _) => CheckName::Minimal.abstain("it has too many hunks to try without each"),
+        let hearing = Hearing { tournament: self, entry, kind, earlier, tests };
+        let is_revert = kind == PatchKind::Revert || self.past.title_of_revert(session, &entry.patch).is_some();
+        // A remembered patch was cut for other files. A lock file that follows its manifest is no part to cut out.
+        let is_stale = who == Investigator::Memory && !entry.patch.paths().any(declares_dependencies);
+        let ruling = match &entry.minimal {
+            minimal if is_revert && (minimal.is_none() || is_stale) => hearing.cut_revert()?,
+            None => hearing.cut_or_whole()?,
+            Some(minimal) => hearing.prove(&entry.patch, minimal.clone())?,
         };
-        Ok((part(&needed.pieces), Some(check)))
+        Ok(match ruling {
+            Ruling::Proven => Verdict::Proven,
+            Ruling::Refused { why, .. } => Verdict::Refused(why),
+            Ruling::Closed => Verdict::Closed,
+        })
     }
 
     fn mark_cure(&self, entry: &Entry, patch: &Patch, tests: &[TestId]) {
@@ -204,34 +187,49 @@ impl Tournament<'_> {
         !self.is_over() && failed < MAX_FAILED_PROOFS && !self.still_red().is_empty()
     }
 
+    /// The kind and the title of a patch that is made of these parts. It is a revert if any part is one.
+    fn describe(&self, patch: &Patch, parts: &[(String, PatchKind)]) -> (PatchKind, String) {
+        let title = match parts {
+            [(title, PatchKind::Revert)] => return (PatchKind::Revert, title.clone()),
+            [(title, _)] => title.clone(),
+            _ => format!("Make {} changes", parts.len()),
+        };
+        if let Some(title) = self.past.title_of_revert(self.session, patch) {
+            return (PatchKind::Revert, title);
+        }
+        if let Some((revert, _)) = parts.iter().find(|(_, kind)| *kind == PatchKind::Revert) {
+            return (PatchKind::Revert, format!("{revert}, among {} changes", parts.len()));
+        }
+        let is_completion = parts.iter().all(|(_, kind)| *kind == PatchKind::Completion)
+            || self.past.is_completion(self.session, patch);
+        (if is_completion { PatchKind::Completion } else { PatchKind::Repair }, title)
+    }
+
     /// The caller holds the bench.
     fn rule(&self, who: Investigator, case: Case) -> Result<Ruling, EngineError> {
-        let (titles, known) = {
+        let (mut parts, known) = {
             let state = self.lock();
-            let known = state.proven.as_ref().map_or(&[][..], VerifiedPatch::targets);
-            ([&state.titles[..], &case.titles].concat(), known.to_vec())
+            (state.parts.clone(), state.proven.as_ref().map_or(&[][..], VerifiedPatch::targets).to_vec())
         };
-        let (title, minimal) = match &titles[..] {
-            [only] => (only.clone(), "one change".to_owned()),
-            _ => (
-                format!("Make {} changes", titles.len()),
-                format!("each of {} changes turns a test green that is red without it", titles.len()),
-            ),
+        parts.extend(case.titles.iter().map(|title| (title.clone(), case.kind)));
+        let (kind, title) = self.describe(&case.patch, &parts);
+        let minimal = match parts.len() {
+            1 => "one change".to_owned(),
+            changes => format!("each of {changes} changes turns a test green that is red without it"),
         };
+        if self.is_dismissed(&case.patch) && self.give_up(&title, &case.patch)? {
+            return Ok(Ruling::Closed);
+        }
         let refuse = |proof| {
             let mut state = self.lock();
             *state.failed_proofs.entry(who).or_default() += 1;
             state.refused = proof;
         };
-        let undone = || {
-            let why = "you have undone it before; `redgreen memory --clear` forgets that";
-            self.memory.was_undone(&case.patch).then(|| why.to_owned())
-        };
         let leaks = || {
             let why = "it would write the value of one of your secrets into the code";
             self.session.mask.is_given_away_by(&case.patch).then(|| why.to_owned())
         };
-        if let Some(why) = leaks().or_else(undone).or_else(|| (self.demand)(&case.patch, self.baseline)) {
+        if let Some(why) = leaks().or_else(|| (self.demand)(&case.patch, self.baseline)) {
             self.warn(format!("Withheld: \u{201c}{title}\u{201d} makes the test pass, but {why}."));
             refuse(None);
             return Ok(Ruling::Refused { why, broken: Vec::new(), is_flaky: false });
@@ -241,7 +239,7 @@ impl Tournament<'_> {
             baseline: self.baseline,
             patch: case.patch,
             required: &[known, case.tests].concat(),
-            kind: redgreen_core::PatchKind::Repair,
+            kind,
             title,
             minimal: case.minimal.or(Some(CheckName::Minimal.satisfied(minimal))),
         };
@@ -256,13 +254,78 @@ impl Tournament<'_> {
         };
         {
             let mut state = self.lock();
-            (state.proven, state.titles) = (Some(verified), titles);
+            (state.proven, state.parts) = (Some(verified), parts);
             state.entries += usize::from(who != Investigator::Code);
         }
         if self.still_red().is_empty() {
             self.close();
         }
         Ok(Ruling::Proven)
+    }
+}
+
+/// An entry that turns some tests green, on its way to the proof. The bench is held.
+struct Hearing<'a> {
+    tournament: &'a Tournament<'a>,
+    entry: &'a Entry,
+    kind: PatchKind,
+    /// The proven patch.
+    earlier: Patch,
+    tests: Vec<TestId>,
+}
+
+impl Hearing<'_> {
+    /// Proves the entry's patch, or a part of it.
+    fn prove(&self, patch: &Patch, minimal: Check) -> Result<Ruling, EngineError> {
+        let Hearing { tournament, entry, kind, earlier, tests } = self;
+        let Some(whole) = merged(earlier, patch) else { return Ok(Ruling::Closed) };
+        let mut title = entry.title.clone();
+        if *kind == PatchKind::Revert && *patch != entry.patch {
+            title = revert_title(patch, None);
+        }
+        if tournament.is_dismissed(patch) && tournament.give_up(&title, &whole)? {
+            return Ok(Ruling::Closed);
+        }
+        let case =
+            Case { patch: whole, titles: vec![title], kind: *kind, tests: tests.clone(), minimal: Some(minimal) };
+        let ruling = tournament.rule(entry.hypothesis.investigator, case)?;
+        if matches!(ruling, Ruling::Proven) {
+            tournament.mark_cure(entry, patch, tests);
+        }
+        Ok(ruling)
+    }
+
+    /// A hunk that the red tests can do without may be what keeps another test green.
+    fn cut_or_whole(&self) -> Result<Ruling, EngineError> {
+        let whole = &self.entry.patch;
+        let (part, minimal) = self.tournament.trim(&self.earlier, whole, &self.tests)?;
+        match self.prove(&part, minimal)? {
+            Ruling::Refused { broken, .. } if !broken.is_empty() && part != *whole => {
+                let why = "the failing tests need only a part of it, and other tests the rest";
+                self.prove(whole, CheckName::Minimal.abstain(why))
+            }
+            ruling => Ok(ruling),
+        }
+    }
+
+    /// A revert is never proven uncut. If its cut breaks other tests, it is cut again so that those pass too.
+    fn cut_revert(&self) -> Result<Ruling, EngineError> {
+        let (tournament, whole) = (self.tournament, &self.entry.patch);
+        let mut tests = self.tests.clone();
+        let mut widenings = 0..MAX_WIDENINGS;
+        loop {
+            let Some(part) = tournament.trim_revert(&self.earlier, whole, &tests)? else {
+                let why = "it takes back too many changes to find those that the tests need".to_owned();
+                return Ok(Ruling::Refused { why, broken: Vec::new(), is_flaky: false });
+            };
+            let ruling = self.prove(&part, CheckName::Minimal.satisfied("each change that it takes back is needed"))?;
+            let Ruling::Refused { broken, .. } = &ruling else { return Ok(ruling) };
+            tests.extend(broken.iter().take(MAX_GUARDS).cloned());
+            let can_widen = !broken.is_empty() && part != *whole && widenings.next().is_some();
+            if !can_widen || !tournament.passes(&self.earlier, whole, &tests)? {
+                return Ok(ruling);
+            }
+        }
     }
 }
 

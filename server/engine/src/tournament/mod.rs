@@ -1,21 +1,26 @@
 //! The tournament: investigators work side by side, enter hypotheses, and hand in patches to be tried and proven.
 //!
-//! Invariants: there is one proven patch, which only grows; one proof runs at a time; and whoever proposed a patch, it
+//! Invariants: there is one proven patch, which only grows, unless it grows into one that the user has dismissed;
+//! one proof runs at a time; and whoever proposed a patch, it
 //! meets the same proof.
 
+mod dismissal;
 mod judge;
+mod trim;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use redgreen_core::{
-    BreakingChange, Event, EvidenceKind, Hypothesis, Investigator, Outcome, Patch, Report, Stats, TestId,
+    BreakingChange, Event, EvidenceKind, Hypothesis, Investigator, Outcome, Patch, PatchKind, Report, Stats, TestId,
 };
 use redgreen_runners::Run;
 
-pub(crate) use self::judge::{Case, Entry, Ruling, Verdict};
+pub(crate) use self::dismissal::Dismissal;
+pub(crate) use self::judge::{Case, Entry, MAX_GUARDS, MAX_WIDENINGS, Ruling, Verdict};
+use crate::history::Past;
 use crate::locate::{Group, Mark, view};
 use crate::memory::Memory;
 use crate::observe::open_failures;
@@ -42,6 +47,7 @@ pub(crate) struct Tournament<'a> {
     /// The failures and their suspects, by that run alone.
     pub groups: &'a [Group],
     pub memory: Memory,
+    pub past: Past,
     demand: Demand<'a>,
     state: Mutex<State>,
     changed: Condvar,
@@ -52,9 +58,10 @@ pub(crate) struct Tournament<'a> {
 #[derive(Default)]
 struct State {
     proven: Option<VerifiedPatch>,
-    /// The title of each change in it.
-    titles: Vec<String>,
-    /// How many entries have gone into it, not counting the search's.
+    /// The title of each change in it, and the kind that its proposer gave it.
+    parts: Vec<(String, PatchKind)>,
+    dismissals: Vec<Dismissal>,
+    /// How many entries have gone into it or were dismissed, not counting those that the search has had proven.
     entries: usize,
     /// The proof that failed last.
     refused: Option<Proof>,
@@ -86,6 +93,7 @@ pub(crate) struct Findings {
 pub(crate) struct Standing {
     pub proven: Option<VerifiedPatch>,
     pub refused: Option<Proof>,
+    pub dismissals: Vec<Dismissal>,
 }
 
 impl Tournament<'_> {
@@ -106,6 +114,7 @@ impl Tournament<'_> {
             baseline,
             groups,
             memory: Memory::of(session),
+            past: Past::default(),
             demand,
             state,
             changed: Condvar::new(),
@@ -127,7 +136,7 @@ impl Tournament<'_> {
         report.hypotheses = state.shown;
         report.stats.trials += state.stats.trials;
         report.stats.trial_seconds += state.stats.trial_seconds;
-        Ok(Standing { proven: state.proven, refused: state.refused })
+        Ok(Standing { proven: state.proven, refused: state.refused, dismissals: state.dismissals })
     }
 
     /// Runs `main` with each of `proposers` beside it on a thread of its own, and waits for them all.
@@ -179,12 +188,13 @@ impl Tournament<'_> {
         self.lock().proven.clone()
     }
 
-    /// The tests that are red in spite of the proven patch.
+    /// The tests that are red in spite of the proven patch, and for which a fix is wanted.
     pub fn still_red(&self) -> Vec<TestId> {
         let state = self.lock();
         let targets = state.proven.as_ref().map_or(&[][..], VerifiedPatch::targets);
+        let settled: HashSet<&TestId> = state.dismissals.iter().flat_map(|it| &it.tests).chain(targets).collect();
         let before = open_failures(self.session, self.baseline).into_iter().map(|result| &result.id);
-        before.filter(|id| !targets.contains(id)).cloned().collect()
+        before.filter(|id| !settled.contains(id)).cloned().collect()
     }
 
     /// Enters a hypothesis, in place of any with the same title.
