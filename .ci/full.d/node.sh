@@ -1,4 +1,4 @@
-# Installs from the registry; the newest Node.js LTS with the current Jest and Vitest; and the previous Jest.
-e2e node::workspaces::full
+# The slow tests; the newest Node.js LTS with the current Jest and Vitest; and the previous Jest.
+e2e node::workspaces::full node::plain::full busy::full::node
 REDGREEN_TEST_NODE=26 REDGREEN_TEST_VITEST=5 e2e node:: --skip full::
 REDGREEN_TEST_JEST=29 e2e node::jest

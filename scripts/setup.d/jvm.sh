@@ -40,6 +40,7 @@ if [ -n "$FULL" ]; then
   conda_install jdk-25 'openjdk=25'
   conda_install maven --no-deps 'maven=3.9'
   conda_install gradle-8 --no-deps 'gradle=8.11.1'
+  jvm_fetch maven-parallel stateful mvn -Dparallel=all -DthreadCount=4 "${jvm_maven[@]}"
   jvm_fetch gradle modules "$TOOLS/gradle/bin/gradle" "${jvm_gradle[@]}"
   jvm_fetch gradle-8 shapes "$TOOLS/gradle-8/bin/gradle" "${jvm_gradle[@]}"
 fi

@@ -1,5 +1,7 @@
 //! Things that go wrong around a job. Each ends in a true outcome, with the tree as it was and nothing left behind.
 
+mod busy;
+
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;

@@ -8,8 +8,10 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use redgreen_core::{Coverage, RelPath, TestId, TestResult};
+use redgreen_core::{Coverage, RelPath, Status, TestId, TestResult};
 use serde::Deserialize;
+
+use crate::tally::Tally;
 
 /// A longer line is no probe's, and is dropped rather than held in memory.
 pub(crate) const MAX_LINE: usize = 16 << 20;
@@ -32,6 +34,12 @@ pub(crate) enum Message {
         id: TestId,
     },
     Result(Box<TestResult>),
+    /// A test has ended that the runner counts, and that gets no result.
+    Aside {
+        status: Status,
+    },
+    /// The runner's own count, or one process's share of it.
+    Tally(Tally),
     LoadCoverage {
         coverage: Coverage,
     },

@@ -9,6 +9,8 @@ use redgreen_sandbox::{Exit, Layer, Process};
 
 use crate::channel::{Inbox, Message};
 use crate::suite::Start;
+use crate::tally::Tally;
+use crate::waits::Waits;
 use crate::{Diagnosis, Mode, Run, RunRequest, Runner, RunnerError, Suite, services};
 
 const POLL: Duration = Duration::from_millis(50);
@@ -21,6 +23,8 @@ const LINGER: Duration = Duration::from_secs(120);
 const MAX_RESUMES: usize = 25;
 const MAX_TESTS: usize = 200_000;
 const MAX_VERSIONS: usize = 16;
+/// The kind of a project whose runner and probe disagree.
+const RUNNER_ERROR: &str = "RunnerError";
 
 enum End {
     Exited(Exit),
@@ -35,7 +39,11 @@ enum End {
 struct Progress {
     begun: usize,
     ended: usize,
-    running: BTreeMap<TestId, Instant>,
+    /// Each with its start, by the process's own time.
+    running: BTreeMap<TestId, Duration>,
+    /// The runner's own count, and the probes'.
+    counted: Tally,
+    seen: Tally,
     collected: BTreeSet<TestId>,
     problem: Option<String>,
 }
@@ -57,11 +65,15 @@ impl Cold<'_> {
         for _ in 0..=MAX_RESUMES {
             let start = Start { mode: Mode::Cold, tests, skip: &skip, request: self.request };
             let (channel, commands) = self.suite.prepare(self.runner, self.layer, &start)?;
+            // By the file system's clock, which lags behind the system's.
+            let started = channel.metadata()?.modified()?;
+            let mut waits = Waits::create(&channel)?;
             let (mut inbox, mut progress) = (Inbox::new(&channel), Progress::default());
             let (mut end, mut output, mut building) = (End::Exited(Exit::Code(0)), String::new(), false);
             for (step, command) in commands.iter().enumerate() {
                 let mut process = self.suite.spawn(self.runner, self.layer, command, false)?;
-                end = self.watch(&mut process, &mut inbox, &mut progress, run)?;
+                end = self.watch(&mut process, &mut inbox, &mut waits, &mut progress, run)?;
+                run.waited += process.waited();
                 process.kill();
                 (output, building) = (hide_key_blocks(&process.output()), step + 1 < commands.len());
                 if !matches!(end, End::Exited(Exit::Code(0))) {
@@ -71,8 +83,16 @@ impl Cold<'_> {
             if self.request.first && skip.is_empty() {
                 run.output += &output;
             }
-            if let Some(problem) = services::failure(&channel).or(progress.problem.take().map(RunnerError::Setup)) {
-                return Err(problem);
+            if let Some(failure) = services::failure(&channel) {
+                return Err(failure);
+            }
+            if let Some(problem) = progress.problem.take() {
+                if own(run).is_empty() {
+                    return Err(RunnerError::Setup(problem));
+                }
+                // The results so far are not the whole project's, and must not pass for that.
+                self.fail_project(run, TestError::new(RUNNER_ERROR, problem));
+                return Ok(());
             }
             let exit = match end {
                 End::Deadline => {
@@ -90,6 +110,7 @@ impl Cold<'_> {
                 End::Exited(exit) => exit,
             };
             if progress.running.is_empty() {
+                progress.counted.add(self.runner.tally(&self.layer.tree(), started, &output));
                 let any_failed = own(run).iter().map(|id| run.failure(id).is_some()).max();
                 return self.conclude(&exit, &output, building, &progress, any_failed, run);
             }
@@ -113,17 +134,20 @@ impl Cold<'_> {
         &self,
         process: &mut Process,
         inbox: &mut Inbox,
+        waits: &mut Waits,
         progress: &mut Progress,
         run: &mut Run,
     ) -> Result<End, RunnerError> {
         let limit = self.suite.timeout_of(self.request) + GRACE;
-        let mut heard = Instant::now();
+        let mut heard = Duration::ZERO;
         loop {
             let exit = process.wait(POLL);
+            waits.tell(process.waited())?;
+            let now = process.own_time();
             let known = run.results.len();
             inbox.poll(&mut |message| {
-                heard = Instant::now();
-                progress.take(message, run);
+                heard = now;
+                progress.take(message, now, run);
             });
             if run.results.len() > known {
                 self.request.events.emit(redgreen_core::Event::Progress { tests: run.counts() });
@@ -136,22 +160,22 @@ impl Cold<'_> {
             // Loading a file can take long on a cold cache, however quick its tests are.
             let allowed =
                 |id: &TestId| if id.name().is_some() { limit } else { limit.max(self.suite.test_timeout() + GRACE) };
-            let overdue = progress.running.iter().find(|(id, since)| since.elapsed() > allowed(id));
+            let overdue = progress.running.iter().find(|(id, since)| now.saturating_sub(**since) > allowed(id));
             let all_ended = progress.begun > 0 && progress.ended >= progress.begun;
+            let silence = now.saturating_sub(heard);
+            let delay = if self.suite.is_in_background() { run.waited + process.waited() } else { Duration::ZERO };
             return Ok(match (exit, overdue) {
                 (Some(exit), _) => End::Exited(exit),
                 (None, Some((id, _))) => End::Hung(id.clone()),
                 _ if self.request.stop.is_cancelled() => End::Deadline,
-                _ if self.request.deadline.is_some_and(|deadline| Instant::now() > deadline) => End::Deadline,
-                _ if progress.running.is_empty() && heard.elapsed() > if all_ended { LINGER } else { SILENCE } => {
-                    End::Silent
-                }
+                _ if self.request.deadline.is_some_and(|deadline| Instant::now() > deadline + delay) => End::Deadline,
+                _ if progress.running.is_empty() && silence > if all_ended { LINGER } else { SILENCE } => End::Silent,
                 _ => continue,
             });
         }
     }
 
-    /// The report and the exit code must agree. `any_failed` is `None` if no test has reported.
+    /// The probes' report must agree with the runner's own count and exit code. `any_failed` is `None` if no test has reported.
     fn conclude(
         &self,
         exit: &Exit,
@@ -185,8 +209,14 @@ impl Cold<'_> {
                 TestError::CRASH,
                 format!("{name} ended without running {}: {}", count(unreported.len(), "test"), list(unreported)),
             ),
+            _ if progress.counted.exceeds(progress.seen) => {
+                let Progress { counted, seen, .. } = progress;
+                let remedy = format!("run `{}` to see the rest", self.runner.info().command);
+                let message = format!("{name} counts {counted}, but redgreen saw {seen}; {remedy}");
+                TestError::new(RUNNER_ERROR, format!("{message}\n{}", last_lines(output)))
+            }
             _ if !clean && any_failed != Some(true) => {
-                TestError::new("RunnerError", format!("{name} {exit}, though no test failed\n{}", last_lines(output)))
+                TestError::new(RUNNER_ERROR, format!("{name} {exit}, though no test failed\n{}", last_lines(output)))
             }
             _ => return Ok(()),
         };
@@ -200,7 +230,7 @@ impl Cold<'_> {
 }
 
 impl Progress {
-    fn take(&mut self, message: Message, run: &mut Run) {
+    fn take(&mut self, message: Message, now: Duration, run: &mut Run) {
         match message {
             Message::Hello => self.begun += 1,
             Message::Version { name, version } if run.versions.len() < MAX_VERSIONS => {
@@ -209,12 +239,15 @@ impl Progress {
             Message::Version { .. } => {}
             Message::End => self.ended += 1,
             Message::Collected { ids } => self.collected.extend(ids),
-            Message::Start { id } => drop(self.running.insert(id, Instant::now())),
+            Message::Start { id } => drop(self.running.insert(id, now)),
             Message::Leave { id } => drop(self.running.remove(&id)),
             Message::Result(result) => {
                 self.running.remove(&result.id);
+                self.seen.count(result.status);
                 run.record(*result);
             }
+            Message::Aside { status } => self.seen.count(status),
+            Message::Tally(tally) => self.counted.add(tally),
             Message::LoadCoverage { coverage } => run.load_coverage.merge(coverage),
             Message::Loaded { files, foreign } => {
                 run.loaded.extend(files);

@@ -7,6 +7,7 @@ mod cold;
 mod discover;
 mod error;
 mod jvm;
+mod logins;
 mod node;
 mod probes;
 mod pytest;
@@ -15,6 +16,8 @@ mod run;
 mod runner;
 mod services;
 mod suite;
+mod tally;
+mod waits;
 mod worker;
 
 pub use error::RunnerError;

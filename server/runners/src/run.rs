@@ -22,12 +22,20 @@ pub struct RunRequest {
     pub seed: u32,
     /// The limit for one test, in place of the suite's.
     pub test_timeout: Option<Duration>,
-    /// When to stop and return what there is.
+    /// When to stop and return what there is. In the background it is put off while the run waits for a processor.
     pub deadline: Option<Instant>,
     /// Brings the deadline forward to now.
     pub stop: Cancel,
     /// Told the counts as they grow.
     pub events: Events,
+}
+
+impl RunRequest {
+    /// Whether the runner also checks coverage thresholds and type tests. Those are set for the whole suite, and a
+    /// coverage tool cannot measure beside the probe.
+    pub(crate) fn makes_all_checks(&self) -> bool {
+        self.first && !self.coverage && !self.proof && self.tests.is_none() && self.skip.is_empty()
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -56,6 +64,8 @@ pub struct Run {
     /// In a job's first run, the end of each runner's console text.
     pub output: String,
     pub seconds: f64,
+    /// How much of that time it only waited for a processor.
+    pub waited: Duration,
 }
 
 impl Run {
@@ -105,6 +115,7 @@ impl Run {
             result.seconds += earlier.seconds;
             result.retried |= earlier.retried;
             result.line = result.line.or(earlier.line);
+            result.skip_reason = result.skip_reason.or(earlier.skip_reason);
             result.coverage.merge(earlier.coverage);
         }
         self.results.insert(result.id.clone(), result);

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use redgreen_core::{Patch, RelPath, RunnerInfo, SourceText, TestError, TestId};
 use redgreen_sandbox::{Access, Command, Host, Mirror, Paths};
 use serde::Serialize;
 
+use crate::tally::Tally;
 use crate::{RunnerError, Service};
 
 /// The part that a file plays in a project's tests. Ordered by how closely the proof guards it.
@@ -43,6 +45,8 @@ pub(crate) struct Context<'a> {
     pub mirror: &'a Mirror,
     pub host: &'a Host,
     pub settings: &'a RunnerSettings,
+    /// redgreen's cache folder, which no run can write.
+    pub cache: &'a Path,
 }
 
 impl Context<'_> {
@@ -66,6 +70,8 @@ pub struct Launch<'a> {
     /// An earlier start has run in this layer, and has left its build there.
     pub resumed: bool,
     pub coverage: bool,
+    /// The project's own coverage tool and type tests stay on, as they can fail its run.
+    pub all_checks: bool,
     /// How the tree differs from the files on disk.
     pub patch: &'a Patch,
     /// The run is part of a proof, so checks beyond the tests, such as types, are worth their time.
@@ -106,6 +112,11 @@ pub(crate) trait Runner: Send + Sync {
     /// Explains a non-zero exit from the console text. It cannot turn a failure into a pass.
     fn diagnose(&self, _output: &str, _paths: &Paths) -> Option<Diagnosis> {
         None
+    }
+
+    /// The runner's own count of a start that has ended, where it leaves that in files and not on the channel.
+    fn tally(&self, _tree: &Path, _start: SystemTime, _output: &str) -> Tally {
+        Tally::default()
     }
 
     /// The commands that install what [`RunnerError::MissingDependencies`] asked for.

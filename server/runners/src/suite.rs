@@ -13,8 +13,8 @@ use redgreen_sandbox::{Command, Exit, Host, Layer, Limits, Mirror, Process, Sand
 use crate::cold::{Cold, last_lines};
 use crate::repeat::{self, Build, Builds};
 use crate::{
-    Context, Launch, Mode, Role, Run, RunRequest, Runner, RunnerError, RunnerSettings, Worker, discover, probes,
-    services,
+    Context, Launch, Mode, Role, Run, RunRequest, Runner, RunnerError, RunnerSettings, Worker, discover, logins,
+    probes, services,
 };
 
 /// How long a build before a worker, or an install, may take.
@@ -44,6 +44,13 @@ pub(crate) struct Start<'a> {
     pub request: &'a RunRequest,
 }
 
+impl Start<'_> {
+    /// A start that resumes a run has only a part of the tests.
+    fn makes_all_checks(&self) -> bool {
+        self.request.makes_all_checks() && self.skip.is_empty()
+    }
+}
+
 impl Suite {
     pub fn discover(
         sandbox: Arc<Sandbox>,
@@ -58,7 +65,7 @@ impl Suite {
             return Err(RunnerError::Setup(format!("the project's services need a loopback for each run; {remedy}")));
         }
         let discover::Projects { runners, left_out } =
-            discover::discover(&Context { mirror: &mirror, host, settings: &settings })?;
+            discover::discover(&Context { mirror: &mirror, host, settings: &settings, cache: sandbox.cache() })?;
         let probes = probes::unpack(sandbox.cache())?;
         Ok(Suite {
             sandbox,
@@ -196,7 +203,9 @@ impl Suite {
             let (layer, request) = (self.layer(&Patch::default(), true)?, RunRequest::default());
             let start = Start { mode: Mode::Cold, tests: None, skip: &[], request: &request };
             let commands = runner.install(&self.launch(&layer, &layer.paths().scratch, &start))?;
-            self.run_steps(&**runner, &layer, &commands, true, cancel)?;
+            let installed = self.run_steps(&**runner, &layer, &commands, true, cancel);
+            logins::forget_routes(&layer.paths().cache)?;
+            installed?;
         }
         Ok(())
     }
@@ -223,6 +232,10 @@ impl Suite {
         request.test_timeout.unwrap_or(self.test_timeout)
     }
 
+    pub(crate) fn is_in_background(&self) -> bool {
+        self.limits.background
+    }
+
     fn launch<'a>(&'a self, layer: &'a Layer, channel: &'a std::path::Path, start: &Start<'a>) -> Launch<'a> {
         let Start { mode, tests, skip, request } = *start;
         let (coverage, proof, patch) = (request.coverage, request.proof, &request.patch);
@@ -235,6 +248,7 @@ impl Suite {
             tests,
             resumed: skip.len() > request.skip.len(),
             coverage,
+            all_checks: start.makes_all_checks(),
             patch,
             proof,
             seed: request.seed,
@@ -259,6 +273,8 @@ impl Suite {
             "tests": start.tests,
             "skip": start.skip,
             "coverage": start.request.coverage,
+            "all_checks": start.makes_all_checks(),
+            "seed": start.request.seed,
             "timeout_ms": self.timeout_of(start.request).as_millis() as u64,
         });
         std::fs::write(channel.join("request.json"), request.to_string())?;

@@ -17,10 +17,13 @@ use crate::RunnerError;
 use crate::channel::Lines;
 use crate::cold::last_lines;
 use crate::services::Reset;
+use crate::waits::Waits;
 
 const START_LIMIT: Duration = Duration::from_secs(600);
 /// What a trial may take beyond its tests' limits, to compile, load or fork.
 const OVERHEAD: Duration = Duration::from_secs(5);
+/// Well above the seeds of a proof's cold runs, so that no draw is made twice.
+const FIRST_REPEAT_SEED: u32 = 1000;
 const POLL: Timespec = Timespec { tv_sec: 0, tv_nsec: 25_000_000 };
 
 /// How much of the runtime a trial starts afresh. Higher is slower and closer to a cold run.
@@ -97,6 +100,7 @@ struct Request<'a> {
     #[serde(flatten)]
     trial: &'a Trial<'a>,
     detail: bool,
+    seed: Option<u32>,
 }
 
 #[derive(Deserialize)]
@@ -114,6 +118,8 @@ pub struct Worker {
     replies: File,
     lines: Lines,
     reset: Option<Reset>,
+    waits: Waits,
+    repeats: u32,
     /// How long it took to get ready, which is about what a reload takes.
     start_time: Duration,
 }
@@ -127,6 +133,7 @@ impl Worker {
     ) -> Result<Worker, RunnerError> {
         let (requests, replies) = (pipe(&channel.join("requests"))?, pipe(&channel.join("replies"))?);
         let reset = Reset::open(channel)?;
+        let waits = Waits::create(channel)?;
         let (process, started) = (spawn(&layer)?, Instant::now());
         let mut worker = Worker {
             process,
@@ -135,9 +142,11 @@ impl Worker {
             replies,
             lines: Lines::default(),
             reset,
+            waits,
+            repeats: 0,
             start_time: Duration::ZERO,
         };
-        worker.exchange(&[], started + START_LIMIT, cancel)?;
+        worker.exchange(&[], START_LIMIT, cancel)?;
         // A reset that does not work would fail every trial.
         worker.reset(cancel)?;
         worker.start_time = started.elapsed();
@@ -146,12 +155,19 @@ impl Worker {
 
     /// After an error the worker is of no further use.
     pub fn trial(&mut self, trial: &Trial, cancel: &Cancel) -> Result<TrialReply, RunnerError> {
-        Ok(self.ask(trial, false, cancel)?.reply)
+        Ok(self.ask(Request { trial, detail: false, seed: None }, cancel)?.reply)
+    }
+
+    /// As [`Worker::trial`], but what the tests draw at random is drawn anew each time, whatever seed is set.
+    pub fn repeat(&mut self, trial: &Trial, cancel: &Cancel) -> Result<TrialReply, RunnerError> {
+        self.repeats += 1;
+        let seed = Some(FIRST_REPEAT_SEED + self.repeats);
+        Ok(self.ask(Request { trial, detail: false, seed }, cancel)?.reply)
     }
 
     /// As [`Worker::trial`], for a failure that a person will read.
     pub fn examine(&mut self, trial: &Trial, cancel: &Cancel) -> Result<Examined, RunnerError> {
-        self.ask(trial, true, cancel)
+        self.ask(Request { trial, detail: true, seed: None }, cancel)
     }
 
     /// Its processes, which a caller that keeps it between trials weighs and freezes.
@@ -163,12 +179,13 @@ impl Worker {
         self.start_time
     }
 
-    fn ask(&mut self, trial: &Trial, detail: bool, cancel: &Cancel) -> Result<Examined, RunnerError> {
+    fn ask(&mut self, request: Request, cancel: &Cancel) -> Result<Examined, RunnerError> {
         self.reset(cancel)?;
-        let mut request = serde_json::to_vec(&Request { trial, detail }).map_err(std::io::Error::other)?;
+        let trial = request.trial;
+        let mut request = serde_json::to_vec(&request).map_err(std::io::Error::other)?;
         request.push(b'\n');
         let tests = Duration::from_millis(trial.timeout_ms) * trial.tests.len().clamp(2, 50) as u32;
-        match self.exchange(&request, Instant::now() + tests + OVERHEAD + 2 * self.start_time, cancel)? {
+        match self.exchange(&request, tests + OVERHEAD + 2 * self.start_time, cancel)? {
             Reply::Ready => Err(self.broken("the worker answered out of turn")),
             Reply::Trial(examined) => Ok(*examined),
         }
@@ -178,7 +195,9 @@ impl Worker {
         self.reset.as_mut().map_or(Ok(()), |reset| reset.run(cancel))
     }
 
-    fn exchange(&mut self, mut request: &[u8], deadline: Instant, cancel: &Cancel) -> Result<Reply, RunnerError> {
+    fn exchange(&mut self, mut request: &[u8], limit: Duration, cancel: &Cancel) -> Result<Reply, RunnerError> {
+        self.process.resume_watch();
+        let deadline = self.process.own_time() + limit;
         let mut chunk = [0; 8192];
         loop {
             if !request.is_empty() {
@@ -198,7 +217,8 @@ impl Worker {
             if let Some(exit) = self.process.wait(Duration::ZERO).filter(|_| length == 0) {
                 return Err(self.broken(&format!("the worker {exit}")));
             }
-            if Instant::now() > deadline {
+            self.waits.tell(self.process.waited())?;
+            if self.process.own_time() > deadline {
                 return Err(self.broken("the worker did not answer in time"));
             }
         }

@@ -84,7 +84,7 @@ fn keep(command: &Command, background: bool) -> io::Result<i32> {
     #[cfg(target_os = "linux")]
     rustix::process::set_child_subreaper(Some(getpid()))?;
     if background {
-        let _ = setpriority_process(None, 19);
+        let _ = setpriority_process(None, usage::BACKGROUND_NICE);
     }
     let child = start(command)?;
     std::thread::spawn(move || {

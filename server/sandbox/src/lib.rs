@@ -29,6 +29,7 @@ mod seatbelt;
 mod survey;
 mod sweep;
 mod usage;
+mod waiting;
 
 pub use backend::{Isolation, Layout, Sandbox};
 pub use clones::CloneDir;

@@ -16,6 +16,7 @@ use redgreen_core::{Cancel, Cancelled};
 use rustix::process::{Pid, Signal, kill_process, kill_process_group, setpriority_pgrp};
 
 use crate::backend::Translated;
+use crate::waiting::Waiting;
 use crate::{Limits, SandboxError, files, usage};
 
 /// How much of the end of the console output is kept. The rest is read and dropped, so that no writer blocks.
@@ -53,6 +54,8 @@ pub struct Process {
     disk: PathBuf,
     checked: Instant,
     disk_checked: Instant,
+    started: Instant,
+    waiting: Waiting,
 }
 
 impl Process {
@@ -78,7 +81,7 @@ impl Process {
         });
         let pid = start.recv().unwrap_or_else(|error| Err(std::io::Error::other(error))).map_err(failed)?;
         if limits.background {
-            let _ = setpriority_pgrp(Some(pid), 19);
+            let _ = setpriority_pgrp(Some(pid), usage::BACKGROUND_NICE);
         }
 
         let output = Arc::new(Mutex::new(VecDeque::new()));
@@ -93,7 +96,20 @@ impl Process {
             }
         });
         let now = Instant::now();
-        Ok(Process { pid, status, exit: None, leash, output, drained, limits, disk, checked: now, disk_checked: now })
+        Ok(Process {
+            pid,
+            status,
+            exit: None,
+            leash,
+            output,
+            drained,
+            limits,
+            disk,
+            checked: now,
+            disk_checked: now,
+            started: now,
+            waiting: Waiting::new(),
+        })
     }
 
     /// Waits up to `time` for the end, and enforces the limits. Call it at least a few times a second.
@@ -111,14 +127,30 @@ impl Process {
                     Exit::Limit(limit)
                 }),
             };
+            self.waiting.sample(self.pid);
         }
         self.exit.clone()
     }
 
+    /// How long the tree has only waited for a processor, as far as [`Process::wait`] has seen.
+    pub fn waited(&self) -> Duration {
+        self.waiting.total
+    }
+
+    /// The time since the start, less that wait. It is the clock of every time limit.
+    pub fn own_time(&self) -> Duration {
+        self.started.elapsed().saturating_sub(self.waited())
+    }
+
+    /// To be called before a tree that has been left alone is waited for again.
+    pub fn resume_watch(&mut self) {
+        self.waiting.resume();
+    }
+
     /// Waits for the end, and brings it about once `limit` has passed.
     pub fn finish(&mut self, limit: Duration, cancel: &Cancel) -> Result<Exit, Cancelled> {
-        let started = Instant::now();
-        while started.elapsed() < limit {
+        let end = self.own_time() + limit;
+        while self.own_time() < end {
             cancel.check()?;
             if let Some(exit) = self.wait(Duration::from_millis(50)) {
                 return Ok(exit);

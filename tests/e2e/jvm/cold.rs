@@ -48,6 +48,9 @@ fn check_details(run: &Run) {
     };
     assert_eq!(sides("ShapesTest::compares"), ["111", "110"]);
     assert_eq!(sides("FourTest::gross[2]"), ["0", "22"]);
+    let reasons = ["ShapesTest::disabled", "ShapesTest::assumes", "FourTest::ignored[1]"];
+    let reasons = reasons.map(|short| result(short).skip_reason.as_deref().unwrap_or_default());
+    assert_eq!(reasons, ["not yet", "Assumption failed: no database", "too slow"]);
     assert_eq!(result("ShapesTest::compares").line, Some(19));
     let frames = result("ShapesTest::throwsInside").frames().iter();
     let frames: Vec<_> = frames.map(|frame| (frame.file.name(), frame.line, frame.function.as_str())).collect();

@@ -4,6 +4,7 @@
 
 mod cold;
 mod commands;
+mod parallel;
 mod repeats;
 mod setup;
 mod warm;

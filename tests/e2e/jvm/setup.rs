@@ -89,6 +89,49 @@ fn either_tool_runs_its_wrappers_release_with_the_users_libraries_but_not_their_
     );
 }
 
+/// The user's libraries are copies here, with the notes that a failed download leaves.
+#[test]
+fn either_tool_shows_tests_the_libraries_and_no_login() {
+    let project = either("stateful");
+    let home = project.outer.path().canonicalize().unwrap().join("home");
+    let (repository, downloads) = (home.join(".m2/repository"), home.join(".gradle/caches/modules-2"));
+    for (from, to) in [("jvm/repository", &repository), ("jvm/gradle-home/caches/modules-2", &downloads)] {
+        std::fs::create_dir_all(to).unwrap();
+        assert!(project.command("cp").arg("-R").arg(tool(from).join(".")).arg(to).status().unwrap().success());
+    }
+    let settings =
+        "<settings><mirrors><mirror><url>https://mirror.invalid/made-up/</url></mirror></mirrors></settings>";
+    std::fs::write(home.join(".m2/settings.xml"), settings).unwrap();
+    std::fs::write(repository.join("junit/a.pom.lastUpdated"), r"https\://mirror.invalid/made-up/.error=").unwrap();
+    std::fs::create_dir(downloads.join("metadata-1")).unwrap();
+    std::fs::write(downloads.join("metadata-1/resource-at-url.bin"), "https://me:made-up@mirror.invalid/").unwrap();
+    let project = project
+        .with("HOME", &home)
+        .with("GRADLE_USER_HOME", home.join(".gradle"))
+        .with("MAVEN_OPTS", "-Dhttps.proxyPassword=made-up -Dhttps.proxyHost=proxy.invalid");
+    std::fs::remove_dir_all(project.root.join("src/test")).unwrap();
+    let tests = r#"import java.nio.file.*;
+        import static org.junit.Assert.*;
+        public class LoginTest {
+            static boolean sees(String name) throws Exception {
+                try (var files = Files.walk(Path.of("OUTER"))) {
+                    return files.anyMatch(file -> file.endsWith(name));
+                }
+            }
+            @org.junit.Test public void library() throws Exception { assertTrue(sees("junit-4.13.2.jar")); }
+            @org.junit.Test public void note() throws Exception {
+                assertFalse(sees("a.pom.lastUpdated") || sees("metadata-1/resource-at-url.bin"));
+            }
+            @org.junit.Test public void variables() {
+                assertFalse(System.getenv().toString().contains("made-up"));
+                assertTrue(System.getenv().getOrDefault("MAVEN_OPTS", "proxy.invalid").contains("proxy.invalid"));
+            }
+        }"#;
+    project.write("src/test/java/LoginTest.java", tests.replace("OUTER", home.parent().unwrap().to_str().unwrap()));
+    let want = ["library", "note", "variables"].map(|name| format!("LoginTest::{name} Passed"));
+    assert_eq!(summary(&first_run(&project.suite())), want);
+}
+
 mod full {
     #[test]
     fn either_tool_fetches_a_missing_dependency_on_request() {

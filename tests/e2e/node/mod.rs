@@ -3,6 +3,7 @@
 mod every_runner;
 mod jest;
 mod node_test;
+mod plain;
 mod projects;
 mod vitest;
 mod workers;

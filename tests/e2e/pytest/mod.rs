@@ -7,6 +7,7 @@ mod environments;
 mod imports;
 mod options;
 mod outcomes;
+mod plain;
 mod worker;
 
 use std::path::{Path, PathBuf};
@@ -20,7 +21,7 @@ use crate::support::Project;
 
 const PASSING: &str = "def test_it():\n    pass\n";
 
-/// The project with the environment that also has pytest-cov, xdist, rerunfailures, randomly and asyncio.
+/// The project with the environment that also has pytest-cov, xdist, rerunfailures, randomly, asyncio and Hypothesis.
 #[track_caller]
 fn with_plugins(project: Project) -> Project {
     let name = Path::new(&project.env["VIRTUAL_ENV"]).file_name().unwrap().to_str().unwrap().to_owned();

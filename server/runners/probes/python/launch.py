@@ -14,7 +14,7 @@ def main() -> None:
     channel = os.environ.pop("REDGREEN_CHANNEL")
     with open(os.path.join(channel, "request.json"), "rb") as file:
         request = json.load(file)
-    sys.pycache_prefix = os.path.join(request["cache"], "bytecode")
+    cache = sys.pycache_prefix = os.path.join(request["cache"], "bytecode")
     sys.dont_write_bytecode = not request["cache_is_writable"]
 
     here = os.path.dirname(__file__)
@@ -23,9 +23,10 @@ def main() -> None:
     sys.path[: 0 if safe_path else 1] = [here]
     from redgreen_probe import start
 
+    sys.pycache_prefix = None
     first = os.getcwd() if sys.argv[1] == "module" else os.path.dirname(sys.executable)
     sys.path[:1] = [] if safe_path else [first]
-    start.run(channel, request, sys.argv[2:])
+    start.run(channel, request, cache, sys.argv[2:])
 
 
 if __name__ == "__main__":

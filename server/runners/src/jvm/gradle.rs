@@ -8,11 +8,12 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use redgreen_core::RelPath;
-use redgreen_sandbox::{Command, Paths};
+use redgreen_sandbox::{Command, Paths, read_text};
 use regex::Regex;
 
 use super::layout::{self, Layout};
-use super::{Build, DEEP_STACK, Program, QUICK_BUILD, Tool, compiler, variable};
+use super::{Build, DEEP_STACK, Program, QUICK_BUILD, Tool, compiler, private, variable};
+use crate::logins::Libraries;
 use crate::{Context, Diagnosis, RunnerError};
 
 const SETTINGS: [&str; 2] = ["settings.gradle", "settings.gradle.kts"];
@@ -45,9 +46,9 @@ static INERT: LazyLock<Regex> = LazyLock::new(|| {
 pub struct Gradle {
     program: Program,
     dir: RelPath,
-    /// The user's own home for Gradle, of which only `caches/modules-2` is seen.
-    home: PathBuf,
-    maven_local: PathBuf,
+    /// `caches/modules-2`, which is all that is seen of the user's own home for Gradle.
+    downloads: Libraries,
+    maven_local: Libraries,
     /// The folders of JDKs that toolchains may ask for.
     jdks: Vec<PathBuf>,
     /// The options of the JVM that runs the build.
@@ -90,13 +91,14 @@ impl Gradle {
         let managers = [home.join("jdks"), user.join(".sdkman/candidates/java"), user.join(".asdf/installs/java")];
         let jdks = managers.iter().flat_map(fs::read_dir).flatten().flatten().map(|item| item.path());
         let jdks = jdks.chain(variable(context, "JAVA_HOME").map(PathBuf::from));
+        let mirrors = private::addresses(&read_text(&user.join(".m2/settings.xml")));
         Ok(Gradle {
             jdks: jdks.filter(|jdk| jdk.join("bin/java").is_file()).collect(),
-            maven_local: user.join(".m2/repository"),
+            downloads: Libraries::new(context, home.join("caches/modules-2"), private::of_gradle(&home)),
+            maven_local: Libraries::new(context, user.join(".m2/repository"), mirrors),
             has_modules: layout.has_modules(),
             program,
             dir,
-            home,
             options,
         })
     }
@@ -141,8 +143,12 @@ impl Tool for Gradle {
         &self.program
     }
 
-    fn reads(&self) -> Vec<PathBuf> {
-        [self.home.join("caches/modules-2"), self.maven_local.clone()].into_iter().chain(self.jdks.clone()).collect()
+    fn libraries(&self) -> Vec<&Libraries> {
+        vec![&self.downloads, &self.maven_local]
+    }
+
+    fn toolchains(&self) -> Vec<PathBuf> {
+        self.jdks.clone()
     }
 
     fn configure(&self, mut command: Command, build: &Build) -> Result<Command, RunnerError> {
@@ -159,13 +165,14 @@ impl Tool for Gradle {
             "-Pkotlin.compiler.execution.strategy=in-process",
             &format!("-Dorg.gradle.jvmargs={}", self.options),
             &format!("-Dorg.gradle.java.installations.paths={}", jdks.join(",")),
-            &format!("-Dmaven.repo.local={}", self.maven_local.display()),
+            &format!("-Dmaven.repo.local={}", self.maven_local.shown().display()),
         ]);
         command = command.arg("--init-script").arg(build.launch.probes.join("jvm/init.gradle"));
         command = match &build.fetched {
             Some(fetched) if build.fetching => command.env("GRADLE_USER_HOME", fetched).env("REDGREEN_FETCHING", "1"),
             fetched => {
-                let downloads = fetched.clone().unwrap_or_else(|| paths.inside(&self.home)).join("caches");
+                let users = self.downloads.shown().parent().unwrap_or(Path::new("/"));
+                let downloads = fetched.as_ref().map_or_else(|| paths.inside(users), |dir| dir.join("caches"));
                 let command = command.arg("--offline").env("GRADLE_USER_HOME", self.own_home(build)?);
                 command.env("GRADLE_RO_DEP_CACHE", downloads)
             }

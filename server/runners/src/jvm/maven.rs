@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+use std::time::SystemTime;
 
 use redgreen_core::RelPath;
 use redgreen_sandbox::{Command, Paths, without_login};
@@ -13,7 +14,9 @@ use regex::Regex;
 use roxmltree::{Document, Node};
 
 use super::layout::{self, Layout};
-use super::{Build, DEEP_STACK, Program, QUICK_BUILD, Tool, compiler, options_file, variable};
+use super::{Build, DEEP_STACK, Program, QUICK_BUILD, Tool, compiler, options_file, private, surefire, variable};
+use crate::logins::Libraries;
+use crate::tally::Tally;
 use crate::{Context, Diagnosis, RunnerError};
 
 static MISSING: LazyLock<Regex> = LazyLock::new(|| {
@@ -32,11 +35,13 @@ pub struct Maven {
     dir: RelPath,
     /// The folders of the reactor's modules that no profile decides on.
     modules: Vec<RelPath>,
-    repository: PathBuf,
+    /// Every folder with a POM, which a profile may make a module.
+    possible_modules: Vec<RelPath>,
+    repository: Libraries,
     /// Settings that hold nothing but the user's mirrors.
     mirrors: String,
     toolchains: Option<(PathBuf, Vec<PathBuf>)>,
-    /// MAVEN_OPTS and MAVEN_ARGS, with the user's own.
+    /// MAVEN_OPTS and MAVEN_ARGS, with the user's own but for their logins.
     options: String,
     arguments: String,
     forks: bool,
@@ -90,8 +95,10 @@ impl Maven {
         let program = Program::find(context, &dir, "mvn", ".mvn/wrapper/maven-wrapper.properties", &wrapped)
             .map_err(|what| RunnerError::Setup(format!("{what}; install Maven")))?;
         let own = |name: &str| dir.join(name).ok().and_then(|file| context.text(&file)).unwrap_or_default();
-        let [options, arguments] =
-            ["MAVEN_OPTS", "MAVEN_ARGS"].map(|name| variable(context, name).unwrap_or_default().to_owned());
+        let [options, arguments] = ["MAVEN_OPTS", "MAVEN_ARGS"].map(|name| {
+            let users = private::without_logins(context.host.var(name).unwrap_or_default());
+            context.settings.env.get(name).cloned().unwrap_or(users)
+        });
         let words = [own(".mvn/jvm.config"), options.clone(), own(".mvn/maven.config"), arguments.clone()].join(" ");
         let words: Vec<&str> = words.split_whitespace().chain(program.args.iter().map(String::as_str)).collect();
         let given = words.iter().rev().find_map(|word| word.strip_prefix("-Dmaven.repo.local="));
@@ -116,7 +123,9 @@ impl Maven {
         let forks = !NO_FORK.is_match(&configuration);
         let stack_is_given = words.iter().any(|word| word.starts_with("-Xss"));
         let options = if forks && !stack_is_given { format!("{DEEP_STACK} {options}") } else { options };
+        let poms = context.mirror.files().iter().filter(|file| file.name() == "pom.xml" && !layout::is_data(file));
         Ok(Maven {
+            possible_modules: poms.map(RelPath::parent).collect(),
             forks,
             retries: configuration.contains("rerunFailingTestsCount"),
             mirrors: mirrors_of(&settings),
@@ -124,7 +133,7 @@ impl Maven {
             program,
             dir,
             modules,
-            repository,
+            repository: Libraries::new(context, repository, private::addresses(&settings)),
             options,
             arguments,
         })
@@ -152,16 +161,19 @@ impl Tool for Maven {
         &self.program
     }
 
-    fn reads(&self) -> Vec<PathBuf> {
-        let toolchains = self.toolchains.iter().flat_map(|(file, jdks)| jdks.iter().chain([file]));
-        toolchains.chain([&self.repository]).cloned().collect()
+    fn libraries(&self) -> Vec<&Libraries> {
+        vec![&self.repository]
+    }
+
+    fn toolchains(&self) -> Vec<PathBuf> {
+        self.toolchains.iter().flat_map(|(file, jdks)| jdks.iter().chain([file])).cloned().collect()
     }
 
     fn configure(&self, mut command: Command, build: &Build) -> Result<Command, RunnerError> {
         let paths = build.launch.paths;
         let mut repository =
-            build.fetched.as_ref().map_or(paths.inside(&self.repository), |dir| dir.join("repository"));
-        if build.fetched.is_none() && !self.repository.is_dir() {
+            build.fetched.as_ref().map_or(paths.inside(self.repository.shown()), |dir| dir.join("repository"));
+        if build.fetched.is_none() && !self.repository.shown().is_dir() {
             repository = paths.scratch.join("repository");
         }
         let property = |name: &str, path: &Path| format!("-D{name}={}", path.display());
@@ -225,6 +237,16 @@ impl Tool for Maven {
         }
         let found = BAD_POM.captures(output)?;
         compiler::script_error(&paths.root, &found[1], &found[3], &found[2]).map(Diagnosis::Build)
+    }
+
+    fn tally(&self, tree: &Path, start: SystemTime, output: &str) -> Tally {
+        let mut tally = Tally::default();
+        for module in &self.possible_modules {
+            tally.add(surefire::tally(&module.under(tree), start));
+        }
+        // This stands for the exit code, which is switched off, and also holds where the reports are turned off.
+        tally.failed = tally.failed.max(u32::from(surefire::has_refused(output)));
+        tally
     }
 
     fn retries(&self) -> bool {

@@ -8,11 +8,14 @@ mod gradle;
 mod jdk;
 mod layout;
 mod maven;
+mod private;
 mod program;
+mod surefire;
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use redgreen_core::words::shell_line;
 use redgreen_core::{RelPath, RunnerInfo, TestId, digest};
@@ -22,6 +25,8 @@ use self::jdk::Jdk;
 use self::layout::Layout;
 use self::program::Program;
 use crate::discover::Found;
+use crate::logins::Libraries;
+use crate::tally::Tally;
 use crate::{Context, Diagnosis, Launch, Mode, Role, Runner, RunnerError, repeat};
 
 /// For a JVM that ends within seconds, the optimising compiler and a parallel collector cost more than they give.
@@ -38,7 +43,10 @@ trait Tool: Send + Sync {
     fn program(&self) -> &Program;
 
     /// The repositories and caches that it reads.
-    fn reads(&self) -> Vec<PathBuf>;
+    fn libraries(&self) -> Vec<&Libraries>;
+
+    /// What else it reads: the JDKs that toolchains may ask for, and their list.
+    fn toolchains(&self) -> Vec<PathBuf>;
 
     /// Adds its arguments and variables to the command that starts it.
     fn configure(&self, command: Command, build: &Build) -> Result<Command, RunnerError>;
@@ -50,6 +58,11 @@ trait Tool: Send + Sync {
 
     /// Explains a failure other than the compiler's.
     fn diagnose(&self, output: &str, paths: &Paths) -> Option<Diagnosis>;
+
+    /// See [`Runner::tally`].
+    fn tally(&self, _tree: &Path, _start: SystemTime, _output: &str) -> Tally {
+        Tally::default()
+    }
 
     /// Whether a failed test may be run again in the same JVM.
     fn retries(&self) -> bool {
@@ -141,8 +154,16 @@ impl Jvm {
         paths.cache.join("jvm").join(digest(self.layout.dir.as_str()))
     }
 
+    fn libraries(&self) -> Vec<PathBuf> {
+        self.tool.libraries().into_iter().map(|libraries| libraries.shown().to_owned()).collect()
+    }
+
     fn java(&self, launch: &Launch) -> Command {
         Command::new(self.jdk.home.join("bin/java"), self.layout.dir.under(&launch.paths.root)).args(QUICK_START)
+    }
+
+    fn prepare_libraries(&self) -> Result<(), RunnerError> {
+        self.tool.libraries().into_iter().try_for_each(Libraries::prepare)
     }
 
     /// Speaks on the channel for the command that is to be added.
@@ -163,7 +184,8 @@ impl Jvm {
 
     /// Where a build of just this tree is kept from job to job, which spares each worker a build of its own.
     fn kept_build(&self, launch: &Launch) -> PathBuf {
-        let name = digest(format!("{} {} {:?}", self.state, launch.patch.to_diff(), launch.probes));
+        let name =
+            digest(format!("{} {} {:?} {:?}", self.state, launch.patch.to_diff(), launch.probes, self.libraries()));
         self.cache(launch.paths).join("built").join(name).with_extension("tar")
     }
 
@@ -247,10 +269,14 @@ impl Runner for Jvm {
 
     fn access(&self) -> Access {
         let tool = self.tool.program().path.iter().filter_map(|path| path.ancestors().nth(2)).map(Path::to_owned);
-        Access { read: tool.chain(self.jdk.reads()).chain(self.tool.reads()).collect(), network: false }
+        Access {
+            read: tool.chain(self.jdk.reads()).chain(self.tool.toolchains()).chain(self.libraries()).collect(),
+            network: false,
+        }
     }
 
     fn launch(&self, launch: &Launch) -> Result<Vec<Command>, RunnerError> {
+        self.prepare_libraries()?;
         let (jar, mut steps) = self.probe(launch);
         let (kept, given) = (self.kept_build(launch), repeat::given(launch.paths));
         if launch.mode == Mode::Cold {
@@ -302,7 +328,12 @@ impl Runner for Jvm {
             .or_else(|| self.tool.diagnose(output, paths))
     }
 
+    fn tally(&self, tree: &Path, start: SystemTime, output: &str) -> Tally {
+        self.tool.tally(tree, start, output)
+    }
+
     fn install(&self, launch: &Launch) -> Result<Vec<Command>, RunnerError> {
+        self.prepare_libraries()?;
         let (jar, mut steps) = self.probe(launch);
         let fetched = self.cache(launch.paths).join("fetched");
         clear_way(&launch.paths.cache, &fetched)?;

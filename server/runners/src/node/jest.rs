@@ -3,17 +3,18 @@
 use std::path::Path;
 
 use super::framework::{Framework, exactly, probe};
-use super::script::{Step, without};
+use super::script::{Step, take_options};
 use crate::Mode;
 
 pub(super) const JEST: Framework = Framework { name: "Jest", default_command: &["jest"], recognise, arguments, select };
 
 #[rustfmt::skip]
-const SWITCHES: [&str; 21] = [
-    "--watch", "--watchAll", "--watchman", "--coverage", "--collectCoverage", "--bail", "-b", "--ci", "-u",
-    "--updateSnapshot", "--json", "--onlyChanged", "-o", "--onlyFailures", "-f", "--lastCommit", "--forceExit",
+const SWITCHES: [&str; 18] = [
+    "--watch", "--watchAll", "--watchman", "--bail", "-b", "--ci", "-u",
+    "--updateSnapshot", "--json", "--onlyChanged", "-o", "--onlyFailures", "-f", "--lastCommit",
     "--detectOpenHandles", "--passWithNoTests", "--notify", "--colors",
 ];
+const COVERAGE: [&str; 2] = ["--coverage", "--collectCoverage"];
 const VALUED: [&str; 8] = [
     "--reporters",
     "--outputFile",
@@ -24,24 +25,23 @@ const VALUED: [&str; 8] = [
     "--filter",
     "--testResultsProcessor",
 ];
-const FORCED: [&str; 7] = [
-    "--ci",
-    "--watchAll=false",
-    "--watchman=false",
-    "--coverage=false",
-    "--bail=0",
-    "--forceExit",
-    "--passWithNoTests",
-];
+const FORCED: [&str; 5] = ["--ci", "--watchAll=false", "--watchman=false", "--bail=0", "--passWithNoTests"];
 
 fn recognise(step: &Step) -> Option<Step> {
     let starts_jest = step.program == "jest" || (step.program == "react-scripts" && step.has("test"));
-    starts_jest.then(|| Step { args: without(&step.args, &SWITCHES, &VALUED), ..step.clone() })
+    let (args, _) = take_options(&step.args, &SWITCHES, &VALUED);
+    let (args, coverage) = take_options(&args, &COVERAGE, &[]);
+    starts_jest.then(|| Step { args, coverage, ..step.clone() })
 }
 
 fn arguments(probes: &Path, args: &[String], _: Mode) -> Vec<String> {
     let start = [probe(probes, "jest/main.cjs")];
-    let parts = [("testRunner", "runner"), ("filter", "filter"), ("reporters", "reporter")];
+    let parts = [
+        ("testRunner", "runner"),
+        ("filter", "filter"),
+        ("reporters", "reporter"),
+        ("testResultsProcessor", "results"),
+    ];
     let parts = parts.map(|(option, file)| format!("--{option}={}", probe(probes, &format!("jest/{file}.cjs"))));
     start.into_iter().chain(args.iter().cloned()).chain(FORCED.map(str::to_owned)).chain(parts).collect()
 }

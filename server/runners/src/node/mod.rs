@@ -17,7 +17,7 @@ mod types;
 mod vitest;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use globset::GlobBuilder;
 use redgreen_core::words::{list, shell_line};
@@ -220,6 +220,16 @@ impl Node {
     }
 }
 
+/// Whether `node --test` with these files, folders and patterns may run a file.
+fn is_named_by(args: &[shell::Word], file: &str) -> bool {
+    let names = |word: &shell::Word| {
+        let pattern = word.text.trim_start_matches("./");
+        let matches = GlobBuilder::new(pattern).build().is_ok_and(|glob| glob.compile_matcher().is_match(file));
+        matches || pattern == "." || Path::new(file).starts_with(pattern)
+    };
+    args.is_empty() || args.iter().any(names)
+}
+
 /// The runner, or else a package that the code needs to run at all.
 fn missing(context: &Context, package: &Package, step: &Step, dependencies: &Dependencies) -> Option<String> {
     if step.program != "node" {
@@ -234,6 +244,7 @@ fn missing(context: &Context, package: &Package, step: &Step, dependencies: &Dep
     }
     // Linters and the like need not be there.
     let tests = package.files.iter().filter(|file| is_code(file) && is_named_like_a_test(file, &package.dir));
+    let tests = tests.filter(|file| is_named_by(&step.args, file.strip(&package.dir).unwrap_or_default()));
     let texts: Vec<String> =
         tests.filter(|_| !for_development.is_empty()).filter_map(|file| context.text(file)).collect();
     let is_imported = |name: &&str| {
@@ -276,6 +287,7 @@ impl Runner for Node {
             "dir": dir.under(&launch.paths.root).to_string_lossy(),
             "home": step.program,
             "args": args,
+            "coverage": if launch.all_checks { step.coverage.as_slice() } else { &[] },
             "nested": self.nested,
             "packages": self.names,
             "built": !self.builds.is_empty(),
@@ -300,6 +312,13 @@ impl Runner for Node {
             tests
                 .env
                 .extend(self.package.manifest[key].as_str().map(|value| (format!("npm_package_{key}"), value.into())));
+        }
+        if let [tool, options @ ..] = step.coverage_tool.as_slice()
+            && launch.all_checks
+            && self.dependencies.has(tool)
+        {
+            tests =
+                tests.args([&probe(launch.probes, "command.cjs"), tool, tool]).args(options).arg(&self.toolchain.node);
         }
         commands.push(tests.args(&step.flags).args((framework.arguments)(launch.probes, &args, launch.mode)));
         Ok(commands)

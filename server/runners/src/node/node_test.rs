@@ -23,6 +23,7 @@ const OVERRIDDEN: [&str; 10] = [
     "--test-isolation",
     "--experimental-test-isolation",
 ];
+const THRESHOLDS: [&str; 3] = ["--test-coverage-lines", "--test-coverage-branches", "--test-coverage-functions"];
 const BORP_OPTIONS: [&str; 10] =
     ["-p", "--pattern", "-c", "--concurrency", "-t", "--timeout", "-r", "--reporter", "-i", "--ignore"];
 
@@ -40,6 +41,9 @@ fn recognise(step: &Step) -> Option<Step> {
         };
     } else if step.program != "node" || !step.flags.iter().any(|flag| flag == "--test") {
         return None;
+    }
+    if step.flags.iter().any(|flag| THRESHOLDS.iter().any(|start| flag.starts_with(start))) {
+        step.coverage = step.flags.iter().filter(|flag| flag.contains("test-coverage")).cloned().collect();
     }
     step.flags.retain(|flag| flag != "--test" && !OVERRIDDEN.iter().any(|start| flag.starts_with(start)));
     step.args.retain(|word| !word.text.starts_with('-'));

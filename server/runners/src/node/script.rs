@@ -47,6 +47,10 @@ pub(super) struct Step {
     /// A command's name; `node` if the arguments are scripts.
     pub program: String,
     pub args: Vec<Word>,
+    /// The runner's own options for measuring coverage, which are kept apart from the others.
+    pub coverage: Vec<String>,
+    /// The coverage tool that starts the runner, and its options.
+    pub coverage_tool: Vec<String>,
 }
 
 impl Step {
@@ -99,6 +103,10 @@ impl Scripts<'_> {
         if let Some((_, valued)) = WRAPPERS.iter().find(|(name, _)| *name == program) {
             let (options, rest) = split_options(args, valued);
             let mut steps = self.command(rest, env, depth);
+            if ["c8", "nyc"].contains(&program) {
+                let tool = [vec![program.to_owned()], options.clone()].concat();
+                steps.iter_mut().for_each(|step| step.coverage_tool.clone_from(&tool));
+            }
             if program == "dotenv" {
                 let named: Vec<&str> = options.iter().filter_map(|option| option.strip_prefix("-e=")).collect();
                 let files = if named.is_empty() { vec![".env"] } else { named };
@@ -122,7 +130,7 @@ impl Scripts<'_> {
                 self.named(&name.text, without_dashes(rest), &env, depth + 1)
             }
             ("node" | "tsx", _) => vec![node(program, args, env)],
-            _ => vec![Step { env, flags: Vec::new(), program: program.to_owned(), args: args.to_vec() }],
+            _ => vec![Step { env, program: program.to_owned(), args: args.to_vec(), ..Step::default() }],
         }
     }
 
@@ -163,8 +171,8 @@ fn node(program: &str, args: &[Word], env: BTreeMap<String, String>) -> Step {
     }
     let package = args.first().and_then(|word| word.text.rsplit_once("node_modules/"));
     match package.and_then(|(_, path)| path.trim_start_matches(".bin/").split('/').next()) {
-        Some(name) => Step { env, flags, program: name.to_owned(), args: args[1..].to_vec() },
-        None => Step { env, flags, program: "node".to_owned(), args: args.to_vec() },
+        Some(name) => Step { env, flags, program: name.to_owned(), args: args[1..].to_vec(), ..Step::default() },
+        None => Step { env, flags, program: "node".to_owned(), args: args.to_vec(), ..Step::default() },
     }
 }
 
@@ -197,21 +205,25 @@ pub(super) fn split_options<'a>(mut words: &'a [Word], valued: &[&str]) -> (Vec<
     }
 }
 
-/// Leaves out these options, with their values. `switches` take one only after `=`.
-pub(super) fn without(args: &[Word], switches: &[&str], valued: &[&str]) -> Vec<Word> {
-    let (mut kept, mut words) = (Vec::new(), args.iter().peekable());
+/// Takes out these options with their values, and gives what is left and what was taken. `switches` have a value only
+/// if it is a number or a truth value.
+pub(super) fn take_options(args: &[Word], switches: &[&str], valued: &[&str]) -> (Vec<Word>, Vec<String>) {
+    let mut kept = Vec::new();
+    let mut taken = Vec::new();
+    let mut words = args.iter().peekable();
     while let Some(word) = words.next() {
         let name = word.text.split(['=', '.']).next().unwrap_or_default();
-        if valued.contains(&name) && !word.text.contains('=') {
-            words.next_if(|value| !value.text.starts_with('-'));
+        let value = if valued.contains(&name) {
+            words.next_if(|value| !word.text.contains('=') && !value.text.starts_with('-'))
         } else if switches.contains(&name) {
-            words
-                .next_if(|value| ["true", "false"].contains(&value.text.as_str()) || value.text.parse::<u32>().is_ok());
-        } else if !valued.contains(&name) {
+            words.next_if(|value| ["true", "false"].contains(&value.text.as_str()) || value.text.parse::<u32>().is_ok())
+        } else {
             kept.push(word.clone());
-        }
+            continue;
+        };
+        taken.extend([word].into_iter().chain(value).map(|word| word.text.clone()));
     }
-    kept
+    (kept, taken)
 }
 
 #[cfg(test)]

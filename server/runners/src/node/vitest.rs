@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::framework::{Framework, exactly, probe};
-use super::script::{Step, without};
+use super::script::{Step, take_options};
 use crate::Mode;
 
 pub(super) const VITEST: Framework =
@@ -15,12 +15,10 @@ fn recognise(step: &Step) -> Option<Step> {
         return None;
     }
     let args = &step.args[usize::from(["run", "watch", "dev"].contains(&verb))..];
-    let args = without(
-        args,
-        &["--run", "--watch", "-w", "--ui", "-u", "--update", "--bail"],
-        &["--shard", "--reporter", "--coverage"],
-    );
-    Some(Step { args, ..step.clone() })
+    let (args, _) =
+        take_options(args, &["--run", "--watch", "-w", "--ui", "-u", "--update", "--bail"], &["--shard", "--reporter"]);
+    let (args, coverage) = take_options(&args, &[], &["--coverage"]);
+    Some(Step { args, coverage, ..step.clone() })
 }
 
 fn arguments(probes: &Path, _: &[String], _: Mode) -> Vec<String> {

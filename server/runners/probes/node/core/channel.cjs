@@ -15,14 +15,15 @@ const read = (name) => JSON.parse(fs.readFileSync(path.join(folder, name), "utf8
 
 /**
  * @type {{mode: "cold" | "worker", root: string, workspace: string, cache: string, cache_is_writable: boolean,
- *   tests: string[] | null, skip: string[], coverage: boolean, timeout_ms: number}}
+ *   tests: string[] | null, skip: string[], coverage: boolean, all_checks: boolean, seed: number, timeout_ms: number}}
  */
 const request = read("request.json");
 
 /**
  * `dir` is the project's folder, `home` the package that brings the runner, and `args` what the script passes to it.
  * `nested` lists the projects below it, which run on their own. `packages` names the workspace's own packages, and `built` says that some of what runs is compiled first.
- * @type {{dir: string, home: string, args: string[], nested: string[], packages: string[], built: boolean}}
+ * `coverage` has the script's options for measuring coverage, in a run that checks thresholds.
+ * @type {{dir: string, home: string, args: string[], coverage: string[], nested: string[], packages: string[], built: boolean}}
  */
 const plan = read("plan.json");
 
@@ -73,4 +74,19 @@ const absolute = (name) => path.join(request.root, name);
 /** In milliseconds. */
 const now = () => uptime() * 1000;
 
-module.exports = { absolute, folder, fs, now, plan, relative, request, send, unique, write };
+const WAITED_DIGITS = 15;
+/** @type {number | undefined} */
+let waits;
+
+/** The milliseconds for which the run has only waited for a processor, as redgreen sees from outside. */
+function waited() {
+  waits ??= fs.openSync(path.join(folder, "waited"), "r");
+  const digits = Buffer.alloc(WAITED_DIGITS);
+  fs.readSync(waits, digits, 0, WAITED_DIGITS, 0);
+  return Number(digits.toString());
+}
+
+/** The seed of whatever a runner shuffles. Runners take 0 for no seed, and nothing above 31 bits. */
+const shuffleSeed = (request.seed % (2 ** 31 - 1)) + 1;
+
+module.exports = { absolute, folder, fs, now, plan, relative, request, send, shuffleSeed, unique, waited, write };

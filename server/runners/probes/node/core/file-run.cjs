@@ -13,12 +13,14 @@ const { describeError, framesOf } = require("./values.cjs");
  * @typedef {import("./meter.cjs").Coverage} Coverage
  * @typedef {import("./values.cjs").Failure} Failure
  * @typedef {FileRun} Run
- * @typedef {{status: "passed" | "failed" | "skipped", error?: Failure, line?: number, retried?: boolean}} Outcome
+ * @typedef {{status: "passed" | "failed" | "skipped", error?: Failure, line?: number, retried?: boolean,
+ *   skip_reason?: string}} Outcome
  * @typedef {object} Batch What a worker wants of one file.
  * @property {string[]} tests
  * @property {(id: string) => [number, number]} limits The milliseconds and the steps that a test, or loading, may take.
  * @property {Map<string, Outcome & {steps: number}>} outcomes
  * @property {number} [loadedAt]
+ * @property {number | null} [seed] Takes the place of the seed that tests are shuffled by.
  * @property {boolean} [detail] Whether errors are wanted in full.
  */
 
@@ -51,6 +53,16 @@ function wantsFile(path) {
   const file = nameOf(path);
   if (skipped.has(file) || plan.nested.some((dir) => includes(dir, file))) return false;
   return request.tests?.some((id) => includes(id, file) || includes(file, id)) ?? true;
+}
+
+/**
+ * Why a test was skipped, from the note that its runner keeps.
+ * @param {unknown} note
+ * @param {boolean} isTodo
+ */
+function skipReason(note, isTodo) {
+  const parts = [isTodo && "to do", typeof note === "string" && note.slice(0, MAX_TITLE)];
+  return parts.filter(Boolean).join(": ") || undefined;
 }
 
 /** @param {Coverage} coverage */
@@ -229,7 +241,8 @@ class FileRun {
     this.running.delete(id);
     const { stopped, steps } = test ? this.restart(this.file) : { steps: 0, stopped: undefined };
     if (stopped) outcome = { ...outcome, status: "failed", error: this.describe(stopped) };
-    if (!this.wants(id)) return;
+    if (!this.wants(id))
+      return outcome.status === "skipped" ? undefined : send({ type: "aside", status: outcome.status });
     this.hasFailed ||= outcome.status === "failed";
     if (this.batch) return void (this.batch.outcomes.has(id) || this.batch.outcomes.set(id, { ...outcome, steps }));
     const [seconds, coverage] = test ? [(now() - test.since) / 1000, listed(test.coverage)] : [0, {}];
@@ -264,4 +277,4 @@ class FileRun {
   }
 }
 
-module.exports = { FileRun, includes, nameOf, wantsFile };
+module.exports = { FileRun, includes, nameOf, skipReason, wantsFile };

@@ -7,7 +7,7 @@
 const path = require("node:path");
 const { fileURLToPath } = require("node:url");
 const vm = require("node:vm");
-const { folder, fs, now } = require("./channel.cjs");
+const { folder, fs, now, waited } = require("./channel.cjs");
 const { restore } = require("./instrument.cjs");
 const { describeValue } = require("./values.cjs");
 
@@ -28,6 +28,10 @@ const counted = [];
 /** @type {Map<string, Table>} */
 const tables = new Map();
 let [deadline, allowance, burnt] = [Infinity, Infinity, 0];
+/** How long the run had waited for a processor when the limit began. */
+let waitedBefore = 0;
+
+const hasTimeLeft = () => now() <= deadline || now() - (waited() - waitedBefore) <= deadline;
 
 /** @param {string} key */
 const tablePath = (key) => path.join(folder, `${key}.table`);
@@ -62,7 +66,7 @@ const meter = {
 
   refuel() {
     burnt += TANK;
-    if (meter.stopped?.name !== "Timeout" && burnt <= allowance && now() <= deadline) return void (meter.fuel = TANK);
+    if (meter.stopped?.name !== "Timeout" && burnt <= allowance && hasTimeLeft()) return void (meter.fuel = TANK);
     throw meter.stop("Timeout", "did not end within its time limit");
   },
 
@@ -102,6 +106,7 @@ let describing = false;
 function limit(milliseconds, steps = Infinity) {
   const used = { steps: burnt, stopped: meter.stopped };
   [deadline, allowance, burnt, meter.fuel, meter.stopped] = [now() + milliseconds, steps, 0, TANK, undefined];
+  waitedBefore = waited();
   return used;
 }
 

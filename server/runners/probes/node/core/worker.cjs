@@ -16,7 +16,7 @@ const { attempt } = require("./values.cjs");
 /**
  * @typedef {import("./file-run.cjs").Batch} Batch
  * @typedef {{file: string, first: number, last: number, text: string}} Change
- * @typedef {{changes: Change[], tests: string[], level: string, timeout_ms: number, detail?: boolean, watch?: import("./meter.cjs").Watch[]}} Trial
+ * @typedef {{changes: Change[], tests: string[], level: string, timeout_ms: number, detail?: boolean, seed?: number | null, watch?: import("./meter.cjs").Watch[]}} Trial
  * @typedef {object} Host A runner, as a worker needs it.
  * @property {Map<string, string>} files The path of each test file that it can run, by the name in ids.
  * @property {(texts: Map<string, string>) => unknown} changed Told the paths that have new text.
@@ -144,6 +144,7 @@ async function runBatch(host, file, tests, trial) {
     tests,
     outcomes: new Map(),
     detail: trial.detail,
+    seed: trial.seed,
     limits(id) {
       const steps = work.get(id);
       const allowance = steps === undefined ? Infinity : steps * STEP_FACTOR + SPARE_STEPS;

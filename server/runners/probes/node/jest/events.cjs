@@ -1,6 +1,7 @@
 // Turns the events of jest-circus into a file's report, and leaves out the tests that are not wanted.
 "use strict";
 
+const { skipReason } = require("../core/file-run.cjs");
 const { enter } = require("../core/meter.cjs");
 const { instruments } = require("../core/sources.cjs");
 
@@ -65,7 +66,7 @@ function handle(run, environment, event, state) {
     // Circus would format the error's stack, which a trial has no use for.
     if (run.batch && test.errors.length) test.errors[0] = {};
   } else if ((name === "test_skip" || name === "test_todo") && run.wants(id)) {
-    run.finish(id, { status: "skipped", line: line() });
+    run.finish(id, { status: "skipped", line: line(), skip_reason: skipReason(undefined, name === "test_todo") });
   } else if (name === "test_done" && !test.errors.length) {
     run.finish(id, { status: "passed", line: line(), retried: test.invocations > 1 });
   } else if (name === "test_done") {

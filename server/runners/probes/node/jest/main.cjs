@@ -61,7 +61,8 @@ process.on("exit", (code) => {
   // Jest starts no reporter if no file is selected.
   if (state.isComplete || code === 0) for (const type of ["hello", "end"]) send({ type });
 });
-const args = [...process.argv.slice(2), `--cacheDirectory=${cache}`];
+const coverage = request.all_checks ? plan.coverage : ["--coverage=false"];
+const args = [...process.argv.slice(2), ...coverage, `--cacheDirectory=${cache}`];
 // The command of react-scripts would start its script in a child, which Node's flags do not reach.
 if (plan.home === "jest") runAsMain(commandScript(plan.dir, "jest", "jest"), args);
 else runAsMain(`${packageFolder(plan.dir, plan.home)}/scripts/test.js`, args.slice(1));

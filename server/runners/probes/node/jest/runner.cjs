@@ -1,7 +1,7 @@
 // Jest's `testRunner`: jest-circus, with its events heard and with what Jest has transformed led through the gate.
 "use strict";
 
-const { fs, relative } = require("../core/channel.cjs");
+const { fs, plan, relative, shuffleSeed } = require("../core/channel.cjs");
 const { FileRun } = require("../core/file-run.cjs");
 const { enter, meter } = require("../core/meter.cjs");
 const { instruments, isWorker, noteReads, prepare } = require("../core/sources.cjs");
@@ -14,6 +14,8 @@ const { circus, fromCore } = require("./parts.cjs");
 const transformers = new WeakMap();
 /** @type {WeakMap<object, Run>} */
 const runs = new WeakMap();
+
+const hasOwnSeed = plan.args.some((arg) => /^--seed(=|$)/.test(arg));
 
 /** @param {any} runtime */
 function attach(runtime) {
@@ -80,7 +82,8 @@ module.exports = async (globalConfig, config, environment, runtime, path, ...res
     try {
       await before?.();
       // Runs that are compared must shuffle alike.
-      return await runCircus({ ...globalConfig, seed: 1 }, config, environment, runtime, path, ...(batch ? [] : rest));
+      const seed = batch?.seed ?? (hasOwnSeed ? globalConfig.seed : shuffleSeed);
+      return await runCircus({ ...globalConfig, seed }, config, environment, runtime, path, ...(batch ? [] : rest));
     } catch (error) {
       run.fail(run.describe(error));
       if (!batch) throw error;

@@ -63,6 +63,8 @@ function runFile(file) {
       run.fail(error);
     }
     run.close();
+    const { passed, failed, cancelled } = root.harness.counters;
+    send({ type: "tally", passed, failed: failed + cancelled });
     send({ type: "end" });
     process.exitCode = run.hasFailed ? 1 : 0;
   });

@@ -22,8 +22,19 @@ async function withGlobalSetup(work) {
   await hooks?.globalTeardown?.();
 }
 
-/** @param {string[]} files */
-async function runAll(files) {
+/**
+ * Only `node --test` itself can sum up the coverage of several files, so it runs them once more.
+ * @param {string[]} files
+ */
+function checkThresholds(files) {
+  const { spawnSync } = require("node:child_process");
+  const args = [...process.execArgv, ...plan.coverage, "--test", ...files];
+  if (spawnSync(process.execPath, args, { stdio: "inherit" }).status !== 0) process.exitCode = 1;
+}
+
+/** @param {string[]} all */
+async function runAll(all) {
+  const files = [...all];
   const { spawn } = require("node:child_process");
   const { once } = require("node:events");
   const lanes = Number(flag("--test-concurrency")) || Math.max(require("node:os").availableParallelism() - 1, 1);
@@ -38,11 +49,13 @@ async function runAll(files) {
   };
   send({ type: "hello" });
   await withGlobalSetup(() => Promise.all(Array.from({ length: lanes }, lane)));
+  if (plan.coverage.length && all.length && !process.exitCode) checkThresholds(all);
   send({ type: "end" });
 }
 
 const files = process.argv[2] ? [process.argv[2]] : testFiles(plan.args).filter(wantsFile);
 if (request.mode === "worker") withGlobalSetup(() => require("./warm.cjs").serveFiles(files));
 // The file must be the main module, which it can be only once this one has finished loading.
-else if (process.argv[2] || (files.length === 1 && !globalSetup)) setImmediate(require("./cold.cjs").runFile, files[0]);
+else if (process.argv[2] || (files.length === 1 && !globalSetup && !plan.coverage.length))
+  setImmediate(require("./cold.cjs").runFile, files[0]);
 else runAll(files);

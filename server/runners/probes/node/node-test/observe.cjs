@@ -5,6 +5,7 @@
 
 const { createHook } = require("node:async_hooks");
 const { request } = require("../core/channel.cjs");
+const { skipReason } = require("../core/file-run.cjs");
 const { meter } = require("../core/meter.cjs");
 
 /** @typedef {import("../core/file-run.cjs").Run} Run */
@@ -55,9 +56,8 @@ function report(test) {
     if (isOwn && !test.isTodo) run.fail(run.describe(causeOf(test)));
     return;
   }
-  let isTodo = false;
-  for (let outer = test; outer; outer = outer.parent) isTodo ||= outer.isTodo;
-  if (isTodo || test.filtered || (test.skipped && test.passed)) run.finish(id, { status: "skipped", line });
+  if (test.isTodo || test.filtered || (test.skipped && test.passed))
+    run.finish(id, { status: "skipped", line, skip_reason: skipReason(test.message, test.isTodo) });
   else if (test.passed) run.finish(id, { status: "passed", line });
   else run.finish(id, { status: "failed", line, error: run.describe(causeOf(test)) });
 }

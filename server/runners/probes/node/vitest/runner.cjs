@@ -3,7 +3,7 @@
 
 const vm = require("node:vm");
 const { request } = require("../core/channel.cjs");
-const { FileRun } = require("../core/file-run.cjs");
+const { FileRun, skipReason } = require("../core/file-run.cjs");
 const { enter } = require("../core/meter.cjs");
 const { hookCommonJs, hookModules } = require("../core/native.cjs");
 const { instruments, isWorker, noteReads, prepare } = require("../core/sources.cjs");
@@ -84,14 +84,17 @@ function select(run, suite, id) {
 /**
  * @param {new (config: any) => any} Base
  * @param {any} vitest The module.
+ * @param {boolean} passWithNoTests The project's own setting, by which a file or a suite without tests fails or not.
  */
-function extend(Base, vitest) {
+function extend(Base, vitest, passWithNoTests) {
   return class Runner extends Base {
     /** @param {any} config */
     constructor(config) {
       super(config);
       this.mayBeObsolete = config.snapshotOptions.updateSnapshot !== "none" || request.tests || request.skip.length;
       config.snapshotOptions.updateSnapshot = "none";
+      config.passWithNoTests = passWithNoTests;
+      this.ownSeed = config.sequence.seed;
       /** @type {import("../core/file-run.cjs").Batch | undefined} */
       this.batch = undefined;
       /** @type {Run | undefined} */
@@ -108,6 +111,7 @@ function extend(Base, vitest) {
       await super.onBeforeCollect?.(paths);
       // Even with updates off, a file that holds an unused snapshot is written again.
       Object.assign(this.config.snapshotOptions.snapshotEnvironment ?? {}, { saveSnapshotFile: async () => {} });
+      this.config.sequence.seed = this.batch?.seed ?? this.ownSeed;
       this.fileRun = new FileRun(paths[0], this.batch);
       this.fileRun.protect("expect", vitest.chai?.Assertion.prototype);
     }
@@ -139,7 +143,7 @@ function extend(Base, vitest) {
     report(test) {
       if (this.reported.has(test) || !ids.has(test)) return;
       this.reported.add(test);
-      const [run, { state, errors, retryCount } = {}] = [/** @type {Run} */ (this.fileRun), test.result];
+      const [run, { state, errors, retryCount, note } = {}] = [/** @type {Run} */ (this.fileRun), test.result];
       const status = state === "pass" ? "passed" : state === "fail" ? "failed" : "skipped";
       const error = status === "failed" ? run.describe(errors?.[0], { printed: true }) : undefined;
       if (error && /^process\.exit unexpectedly called/.test(error.message)) error.kind = "Crash";
@@ -147,6 +151,7 @@ function extend(Base, vitest) {
         status,
         error,
         line: test.location?.line,
+        skip_reason: status === "skipped" ? skipReason(note, test.mode === "todo") : undefined,
         retried: status === "passed" && retryCount > 0,
       });
     }

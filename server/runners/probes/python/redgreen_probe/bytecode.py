@@ -1,12 +1,13 @@
 """Keeps bytecode in redgreen's cache, and still uses what the standard library and installed packages bring.
 
-With a cache prefix Python looks nowhere else, which would make every first start compile all that it imports.
+Only imports are led there. `sys.pycache_prefix` would also move what a test compiles, and hide the packages' own.
 Python checks whatever it is given against the source, so a stale file costs time and nothing else.
 """
 
 from __future__ import annotations
 
 import _imp
+import contextlib
 import sys
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
@@ -16,38 +17,41 @@ from typing import Any
 from .tree import Tree
 
 
-def stable(path: str, tree: Tree) -> str:
-    """A tree that lies elsewhere has a new path in every run, so its bytecode is filed under the workspace's."""
-    moved = f"{sys.pycache_prefix}{tree.root}"
-    return f"{sys.pycache_prefix}{tree.workspace}{path[len(moved) :]}" if path.startswith(moved) else path
+def kept_folder(cache: str, folder: str, tree: Tree) -> str:
+    """Where the bytecode of a folder's sources is kept.
+
+    A tree that lies elsewhere has a new path in every run, so its bytecode is filed under the workspace's.
+    """
+    if f"{folder}/".startswith(f"{tree.root}/"):
+        folder = tree.workspace + folder[len(tree.root) :]
+    return f"{cache}/{folder.lstrip('/')}"
 
 
-def share_with_imports(tree: Tree) -> None:
-    prefix = f"{sys.pycache_prefix}/"
+def share_with_imports(cache: str, tree: Tree) -> None:
     read, write = SourceFileLoader.get_data, SourceFileLoader.set_data
 
+    def kept(path: str) -> str | None:
+        folder, separator, name = str(path).rpartition("/__pycache__/")
+        return f"{kept_folder(cache, folder, tree)}/{name}" if separator else None
+
     def get_data(loader: SourceFileLoader, path: str) -> bytes:
-        if not (isinstance(path, str) and path.startswith(prefix)):
-            return read(loader, path)
-        try:
-            return read(loader, stable(path, tree))
-        except OSError:
-            folder, _, name = path[len(prefix) - 1 :].rpartition("/")
-            return read(loader, f"{folder}/__pycache__/{name}")
+        place = kept(path)
+        if place:
+            with contextlib.suppress(OSError):
+                return read(loader, place)
+        return read(loader, path)
 
     def set_data(loader: SourceFileLoader, path: str, data: bytes, **options: Any) -> None:
-        write(loader, stable(str(path), tree), data, **options)
+        write(loader, kept(path) or path, data, **options)
 
     loader: Any = SourceFileLoader
     loader.get_data, loader.set_data = get_data, set_data
 
 
-def share_with_pytest(tree: Tree) -> None:
+def share_with_pytest(cache: str, tree: Tree) -> None:
     """Pytest files the test modules that it has rewritten by itself."""
-    if tree.root == tree.workspace:
-        return
     rewrite: Any = sys.modules["_pytest.assertion.rewrite"]
-    cache_dir, read = rewrite.get_cache_dir, rewrite._read_pyc
+    read = rewrite._read_pyc
 
     def read_pyc(source: Path, *arguments: Any) -> CodeType | None:
         code: CodeType | None = read(source, *arguments)
@@ -55,5 +59,5 @@ def share_with_pytest(tree: Tree) -> None:
             vars(_imp)["_fix_co_filename"](code, str(source))
         return code
 
-    rewrite.get_cache_dir = lambda file: Path(stable(str(cache_dir(file)), tree))
+    rewrite.get_cache_dir = lambda file: Path(kept_folder(cache, str(file.parent), tree))
     rewrite._read_pyc = read_pyc

@@ -12,8 +12,10 @@ from .failure import Failures, text_of
 from .lines import Lines, listed, merge, recorder
 from .loaded import Loaded
 from .options import Options
-from .outcome import Outcome
+from .outcome import Outcome, skip_reason_of
+from .seeds import Seeds
 from .selection import Selection
+from .tally import tally
 from .tamper import Guard
 from .timer import Timer
 from .tree import Tree
@@ -27,7 +29,8 @@ def run_cold(channel: Channel, request: Message, tree: Tree, names: set[str], ar
     channel.send("version", name="Python", version=sys.version.split()[0])
     channel.send("version", name="pytest", version=pytest.__version__)
     reporter = Reporter(channel, request, tree, names)
-    plugins = [Options(), reporter.selection, reporter.failures, reporter.outcome, reporter]
+    plugins = [Options(request["all_checks"]), Seeds(request["seed"])]
+    plugins += [reporter.selection, reporter.failures, reporter.outcome, reporter]
     if request["coverage"]:
         plugins.append(reporter.coverage)
     code = int(pytest.main(arguments, plugins))
@@ -118,6 +121,7 @@ class Reporter:
         self.loaded = Loaded(tree, names)
         self.guard = Guard(tree)
         self.running: tuple[pytest.Item, float] | None = None
+        self.has_begun = False
 
     def report_loading(self) -> None:
         self.send("loaded", **self.loaded.news())
@@ -129,15 +133,24 @@ class Reporter:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_cmdline_main(self) -> Wrapper:
-        self._report_start_up((yield).excinfo)
+        raised = (yield).excinfo
+        if raised and self.has_begun:
+            project = self.tree.spelled(self.tree.start) or "."
+            self.send("result", id=project, status="failed", error=self.failures.describe(raised[1]))
+        else:
+            self._report_start_up(raised)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Wrapper:
         yield
         self._report_tampering(session.config)
+        counts = tally(session.config)
+        if counts:
+            self.send("tally", **counts)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> Wrapper:
+        self.has_begun = True
         self.guard.accept_plugins(session.config)
         yield
         # A test that takes the process down must not take these with it.
@@ -167,7 +180,7 @@ class Reporter:
                 "result", id=test, status="failed", error=self.failures.describe(raised.value) if raised else error
             )
         elif report.skipped:
-            self.send("result", id=test, status="skipped")
+            self.send("result", id=test, status="skipped", skip_reason=skip_reason_of(report))
         elif is_file:
             self.send("leave", id=test)
 
@@ -196,9 +209,12 @@ class Reporter:
             line=line_of(item),
             seconds=Real.clock() - since,
             error=error,
+            skip_reason=self.outcome.skip_reason,
             retried=self.outcome.retried,
             coverage=self.coverage.of(item),
         )
+        if self.outcome.never_awaited:
+            self.send("aside", status="passed")
         return test
 
     def _report_abort(self, error: Message) -> None:

@@ -24,6 +24,7 @@ import pytest
 
 from .link import Link, Progress, failed
 from .options import Options
+from .seeds import Seeds
 from .source import Source, compiles
 from .tree import Tree
 from .wire import Message, Real
@@ -38,7 +39,8 @@ def serve(folder: str, request: Message, tree: Tree, arguments: list[str]) -> in
     progress = Progress()
     zygote = Zygote(tree, request, progress)
     hub = Hub(folder, request, tree, progress, zygote)
-    return int(pytest.main(arguments, [Options(), zygote.selection, zygote, hub]))
+    plugins = [Options(thresholds=False), Seeds(request["seed"]), zygote.selection, zygote, hub]
+    return int(pytest.main(arguments, plugins))
 
 
 class Forked(Exception):

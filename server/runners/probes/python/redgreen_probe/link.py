@@ -5,6 +5,7 @@ from __future__ import annotations
 import mmap
 import struct
 
+from .clock import Clock
 from .wire import Message, Real, line_of, write_all
 
 
@@ -46,10 +47,10 @@ class Progress:
 
     def note(self, test: str, seconds: float) -> None:
         name = test.encode("utf-8", "replace")[: self.SIZE - self.HEAD.size]
-        self.memory[: self.HEAD.size + len(name)] = self.HEAD.pack(Real.clock() + seconds, len(name)) + name
+        self.memory[: self.HEAD.size + len(name)] = self.HEAD.pack(Clock.now() + seconds, len(name)) + name
 
     def seconds_left(self) -> float:
-        return float(self.HEAD.unpack_from(self.memory)[0] - Real.clock())
+        return float(self.HEAD.unpack_from(self.memory)[0] - Clock.now())
 
     def test(self) -> str:
         length = self.HEAD.unpack_from(self.memory)[1]

@@ -1,4 +1,4 @@
-"""Overrides the few options that would hide results, write snapshots or differ between runs. All others stay."""
+"""Overrides the few options that would hide results or write snapshots. All others stay."""
 
 from __future__ import annotations
 
@@ -6,8 +6,6 @@ from collections.abc import Generator
 from typing import Any
 
 import pytest
-
-SEED = 1
 
 # By the name under which each option is stored. One whose plugin is absent has no such name.
 OVERRIDES: dict[str, object] = {
@@ -25,8 +23,6 @@ OVERRIDES: dict[str, object] = {
     # Nobody reads the console, and its tracebacks are slow to make.
     "tbstyle": "no",
     "color": "no",
-    # pytest-cov
-    "cov_source": [],
     # pytest-xdist
     "numprocesses": 0,
     "dist": "no",
@@ -43,26 +39,25 @@ OVERRIDES: dict[str, object] = {
     "regtest_reset": False,
 }
 
-# A seed that the user has chosen is a number, and stays.
-SEEDS: dict[str, object] = {"randomly_seed": SEED, "random_order_seed": str(SEED), "hypothesis_seed": str(SEED)}
-
-
-def override(options: Any) -> None:
-    chosen = vars(options)
-    chosen.update({name: value for name, value in OVERRIDES.items() if name in chosen})
-    chosen.update({name: seed for name, seed in SEEDS.items() if name in chosen and not str(chosen[name]).isdigit()})
-    if chosen.get("inline_snapshot"):
-        chosen["inline_snapshot"] = "disable"
-
 
 class Options:
+    def __init__(self, thresholds: bool) -> None:
+        """pytest-cov is left on only to check its threshold, as it cannot measure beside the probe."""
+        self.overrides = OVERRIDES if thresholds else {**OVERRIDES, "cov_source": []}
+
+    def _override(self, options: Any) -> None:
+        chosen = vars(options)
+        chosen.update({name: value for name, value in self.overrides.items() if name in chosen})
+        if chosen.get("inline_snapshot"):
+            chosen["inline_snapshot"] = "disable"
+
     @pytest.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(self, early_config: pytest.Config) -> Generator[None, Any, None]:
         # pytest-cov starts this early, from a first parse of the arguments.
-        override(early_config.known_args_namespace)
+        self._override(early_config.known_args_namespace)
         yield
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> Generator[None, Any, None]:
-        override(config.option)
+        self._override(config.option)
         yield

@@ -1,4 +1,7 @@
-"""Folds all the reports of one test (set-up, call, tear-down, subtests, reruns) into one outcome. The worst wins."""
+"""Folds all the reports of one test (set-up, call, tear-down, subtests, reruns) into one outcome.
+
+The worst wins, except that a skipped subtest does not skip its test.
+"""
 
 from __future__ import annotations
 
@@ -11,6 +14,8 @@ import pytest
 
 from .wire import Message, bounded
 
+MAX_ROWS_TEXT = 50_000
+
 
 class Outcome:
     """A plugin that follows the running test."""
@@ -22,11 +27,18 @@ class Outcome:
     def begin(self) -> None:
         self.error: Message | None = None
         self._last: Message | None = None
-        self.called = self.skipped = self.ever_failed = False
+        self.reason: str | None = None
+        self.skipped_rows: list[str] = []
+        self.called = self.skipped = self.ever_failed = self.never_awaited = False
 
     @property
     def status(self) -> str:
         return "failed" if self.error else "passed" if self.called and not self.skipped else "skipped"
+
+    @property
+    def skip_reason(self) -> str | None:
+        """Why the test was skipped or, if it was not, which of its subtests were."""
+        return self.reason if self.skipped else bounded("; ".join(self.skipped_rows), MAX_ROWS_TEXT) or None
 
     @property
     def retried(self) -> bool:
@@ -44,7 +56,8 @@ class Outcome:
             report.redgreen_error = self.describe(call.excinfo.value) if call.excinfo else None
             self._last = report.redgreen_error
         elif call.when == "call" and is_never_awaited(item):
-            self.skipped = True
+            self.skipped = self.never_awaited = True
+            self.reason = "nothing awaits this async method"
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -53,8 +66,27 @@ class Outcome:
             error = getattr(report, "redgreen_error", self._last)
             self.error = error or {"kind": "Failed", "message": bounded(str(report.longrepr))}
         self._last = None
-        self.skipped |= report.skipped
-        self.called |= report.when == "call" and report.passed
+        if not is_subtest(report):
+            self.skipped |= report.skipped
+            self.called |= report.when == "call" and report.passed
+            if report.skipped:
+                self.reason = skip_reason_of(report)
+        elif report.skipped:
+            label = (report.head_line or "").removeprefix(report.location[2])
+            self.skipped_rows.append(f"{label} {skip_reason_of(report) or 'skipped'}".strip())
+
+
+def is_subtest(report: object) -> bool:
+    """Pytest and the older pytest-subtests spell the class differently."""
+    return type(report).__name__.lower() == "subtestreport"
+
+
+def skip_reason_of(report: pytest.TestReport | pytest.CollectReport) -> str | None:
+    if hasattr(report, "wasxfail"):
+        return bounded(f"expected to fail: {report.wasxfail}".rstrip(": "))
+    if isinstance(report.longrepr, tuple):
+        return bounded(report.longrepr[2].removeprefix("Skipped").lstrip(": ")) or None
+    return None
 
 
 def is_never_awaited(item: pytest.Item) -> bool:

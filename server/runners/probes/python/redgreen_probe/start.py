@@ -8,23 +8,25 @@ import os
 import sys
 
 from . import bytecode
+from .clock import Clock
 from .tree import Tree
 from .wire import Channel, Message, Real
 
 OLDEST_PYTEST = 7
 
 
-def run(folder: str, request: Message, arguments: list[str]) -> None:
+def run(folder: str, request: Message, cache: str, arguments: list[str]) -> None:
     tree = Tree(request["root"], request["workspace"])
-    bytecode.share_with_imports(tree)
+    bytecode.share_with_imports(cache, tree)
     with open(os.path.join(folder, "python.json"), encoding="utf-8") as file:
         project: Message = Real.decode(file.read())
     channel = Channel(folder)
+    Clock.open(folder)
     problem = import_pytest(project["install"])
     if problem:
         channel.send("problem", text=problem)
         sys.exit(problem)
-    bytecode.share_with_pytest(tree)
+    bytecode.share_with_pytest(cache, tree)
     sys.argv[:] = [os.path.join(sys.modules["pytest"].__path__[0], "__main__.py"), *arguments]
 
     if request["mode"] == "worker":

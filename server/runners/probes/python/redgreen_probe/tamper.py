@@ -18,7 +18,7 @@ PYTEST = "runner reports outcomes nodes main python python_api raises recwarn sk
 MODULES = [
     *(f"_pytest.{name}" for name in [*PYTEST.split(), "assertion.rewrite", "_code.code"]),
     *("pytest", "pluggy._callers", "pluggy._hooks", "unittest", "unittest.case", "doctest"),
-    *(f"{__package__}.{name}" for name in ("cold", "outcome", "wire")),
+    *(f"{__package__}.{name}" for name in ("cold", "outcome", "tally", "wire")),
 ]
 HOOKS = ["runtest_protocol", "runtest_call", "pyfunc_call", "runtest_makereport", "runtest_logreport"]
 

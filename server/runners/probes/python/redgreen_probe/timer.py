@@ -9,6 +9,7 @@ import signal
 from collections.abc import Callable
 from types import FrameType
 
+from .clock import Clock
 from .failure import Position, frames_of
 from .tree import Tree
 from .wire import Message, Real
@@ -16,6 +17,7 @@ from .wire import Message, Real
 # Below these functions pytest takes an exception for a failure. Anywhere else it would end the session.
 GUARDED = {"pytest_runtest_setup", "pytest_runtest_call", "pytest_runtest_teardown", "teardown_exact", "collect"}
 MAX_STRIKES = 8
+SECONDS_BETWEEN_STRIKES = 0.15
 
 
 class Timeout(BaseException):
@@ -29,14 +31,16 @@ class Timer:
         self.give_up = give_up
         self.error: Message | None = None
         self.limit = 0.0
+        self.deadline = 0.0
         self.strikes = 0
         self.counts_cpu = False
 
     def start(self, seconds: float, cpu_seconds: float = 0.0) -> None:
         self.error, self.limit, self.strikes = None, cpu_seconds or seconds, 0
         self.counts_cpu = cpu_seconds > 0
-        Real.signal(signal.SIGALRM, self._strike)
-        Real.setitimer(signal.ITIMER_REAL, seconds, 0.15)
+        self.deadline = Clock.now() + seconds
+        Real.signal(signal.SIGALRM, self._ring)
+        Real.setitimer(signal.ITIMER_REAL, seconds, SECONDS_BETWEEN_STRIKES)
         if self.counts_cpu:
             Real.signal(signal.SIGPROF, self._strike)
             Real.setitimer(signal.ITIMER_PROF, cpu_seconds, 0.02)
@@ -45,6 +49,13 @@ class Timer:
         Real.setitimer(signal.ITIMER_REAL, 0)
         if self.counts_cpu:
             Real.setitimer(signal.ITIMER_PROF, 0)
+
+    def _ring(self, number: int, frame: FrameType | None) -> None:
+        left = self.deadline - Clock.now()
+        if left > 0:
+            Real.setitimer(signal.ITIMER_REAL, left, SECONDS_BETWEEN_STRIKES)
+        else:
+            self._strike(number, frame)
 
     def _strike(self, _signal: int, frame: FrameType | None) -> None:
         stack: list[Position] = []

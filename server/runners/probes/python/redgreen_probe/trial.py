@@ -17,6 +17,7 @@ from .failure import Failures, summary
 from .journal import Journal
 from .link import Progress, failed
 from .outcome import Outcome
+from .seeds import Seeds
 from .selection import Selection, function_of, holders
 from .timer import Timer
 from .watch import WATCH_SECONDS, Watcher
@@ -92,11 +93,19 @@ class Trials:
         limit = request["timeout_ms"] / 1000 + (WATCH_SECONDS if request["watch"] else 0)
         watcher = Watcher(self.tree, request["watch"]) if request["watch"] else None
         detail = self._detailed() if request.get("detail") else contextlib.nullcontext()
-        with detail, self._captured(), self.journal, watcher or contextlib.nullcontext():
+        seed = self._seeded(request.get("seed"))
+        with detail, seed, self._captured(), self.journal, watcher or contextlib.nullcontext():
             reply = contextvars.copy_context().run(self._run_tests, request["tests"], limit)
         if self.tmp is not None:
             self.tmp._basetemp = None
         return {**reply, "visits": watcher.visits()} if watcher else reply
+
+    def _seeded(self, seed: int | None) -> contextlib.AbstractContextManager[None]:
+        if seed is None:
+            return contextlib.nullcontext()
+        config = self.session.config
+        seeds = next(plugin for plugin in config.pluginmanager.get_plugins() if isinstance(plugin, Seeds))
+        return seeds.replaced(config, seed)
 
     @contextlib.contextmanager
     def _detailed(self) -> Iterator[None]:

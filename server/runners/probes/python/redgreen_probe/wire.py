@@ -19,6 +19,7 @@ class Real:
     """Fake clocks and file systems also search the globals of every module for what they replace, but not classes."""
 
     read = os.read
+    pread = os.pread
     write = os.write
     getpid = os.getpid
     chdir = os.chdir

@@ -24,11 +24,13 @@ import redgreen.shared.Failure;
 import redgreen.shared.Ids;
 import redgreen.shared.Json;
 import redgreen.shared.Sources;
+import redgreen.shared.Waits;
 
 final class ColdRun implements Listener {
     private static final long WATCH_MILLIS = 100;
+    private static final int MAX_REASON = 2000;
 
-    private record Running(Thread thread, long since, BitSet lines) {}
+    private record Running(Thread thread, long since, long waitedBefore, BitSet lines) {}
 
     private final Path channel;
     private final Path root;
@@ -39,6 +41,8 @@ final class ColdRun implements Listener {
     private final Set<String> skip;
     private final boolean coverage;
     private final long timeoutMillis;
+    /** Null if no test is to run. */
+    private final Waits waits;
     private final Map<String, Running> running = new HashMap<>();
     /** By file, the lines that ran between tests, on which any later test of that file may depend. */
     private final Map<String, BitSet> setUp = new HashMap<>();
@@ -61,6 +65,7 @@ final class ColdRun implements Listener {
         skip = new HashSet<>(request.get("skip").texts());
         coverage = request.get("coverage").isTrue();
         timeoutMillis = request.get("timeout_ms").number();
+        waits = settings.get("run_tests").isTrue() ? new Waits(channel) : null;
         classes = new LoadedClasses(root, new Sources(root, settings.get("sources").texts()), coverage);
     }
 
@@ -136,7 +141,7 @@ final class ColdRun implements Listener {
         leave();
         if (wantsAnyOf(id)) {
             credit(id);
-            running.put(id, new Running(Thread.currentThread(), System.nanoTime(), new BitSet()));
+            running.put(id, new Running(Thread.currentThread(), System.nanoTime(), waits.nanos(), new BitSet()));
             send("type", "start", "id", id);
         }
     }
@@ -153,12 +158,24 @@ final class ColdRun implements Listener {
 
     @Override
     public void finish(String id, Status status, Throwable error) {
-        report(id, status, status == Status.FAILED && error != null ? Failure.of(error, this::fileOf) : null);
+        Failure failure = status == Status.FAILED && error != null ? Failure.of(error, this::fileOf) : null;
+        String reason = status == Status.SKIPPED && error != null ? error.getMessage() : null;
+        report(id, status, failure, reason == null || reason.isEmpty() ? null : shortened(reason));
     }
 
-    private synchronized void report(String id, Status status, Failure failure) {
+    private static String shortened(String text) {
+        return text.substring(0, Math.min(text.length(), MAX_REASON));
+    }
+
+    @Override
+    public void aside(Status status) {
+        send("type", "aside", "status", status.name().toLowerCase(Locale.ROOT));
+    }
+
+    private synchronized void report(String id, Status status, Failure failure, String skipReason) {
         leave();
         if (!id.equals(".") && !wantsAnyOf(id)) {
+            aside(status);
             return;
         }
         credit(id);
@@ -172,6 +189,7 @@ final class ColdRun implements Listener {
                 "line", classes.lineOf(id),
                 "seconds", test == null ? 0.0 : (System.nanoTime() - test.since) / 1e9,
                 "error", failure == null ? null : failure.toJson(this::fileOf),
+                "skip_reason", skipReason,
                 "retried", status == Status.PASSED && held.remove(id) != null,
                 "coverage", coverage ? Lines.byFile(lines) : null);
         if (status == Status.FAILED && settings.get("retries").isTrue()) {
@@ -215,8 +233,10 @@ final class ColdRun implements Listener {
     private synchronized void stopOverdue() {
         for (var entry : List.copyOf(running.entrySet())) {
             Running test = entry.getValue();
-            if ((System.nanoTime() - test.since) / 1_000_000 > timeoutMillis) {
-                report(entry.getKey(), Status.FAILED, Failure.timeout(timeoutMillis, test.thread.getStackTrace()));
+            long waited = waits.nanos() - test.waitedBefore;
+            if ((System.nanoTime() - test.since - waited) / 1_000_000 > timeoutMillis) {
+                Failure timeout = Failure.timeout(timeoutMillis, test.thread.getStackTrace());
+                report(entry.getKey(), Status.FAILED, timeout, null);
                 held.values().forEach(this::send);
                 running.keySet().forEach(id -> send("type", "leave", "id", id));
                 send("type", "start", "id", entry.getKey());

@@ -45,8 +45,8 @@ public final class Hooks {
 
     /** From now on the events go to this listener. */
     public static void listen(Listener listener) {
-        var current = new ThreadLocal<Object>();
-        session = new Session(listener, new Platform(listener, current), new JUnit4(listener, current));
+        var nesting = new Nesting(listener);
+        session = new Session(listener, new Platform(listener, nesting), new JUnit4(listener, nesting));
     }
 
     /** The class with its hooks; null if it has none. The name has slashes. */
@@ -92,7 +92,7 @@ public final class Hooks {
                 return !now.four.wantsTestCase(first);
             }
             case STARTED -> now.platform.started(first);
-            case SKIPPED -> now.platform.skipped(first);
+            case SKIPPED -> now.platform.skipped(first, (String) second);
             case FINISHED -> now.platform.finished(first, second);
             case TEST_STARTED -> now.four.started(first);
             case TEST_FAILED -> now.four.failed(first, Listener.Status.FAILED);

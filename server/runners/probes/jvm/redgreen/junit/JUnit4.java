@@ -4,6 +4,7 @@
 
 package redgreen.junit;
 
+import java.lang.annotation.Annotation;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -28,22 +29,21 @@ final class JUnit4 {
     }
 
     private final Listener listener;
-    /** The test that this thread is in. A test may run JUnit itself, and those events are its own business. */
-    private final ThreadLocal<Object> current;
+    private final Nesting nesting;
     private final Map<Object, String> ids = new IdentityHashMap<>();
     /** Descriptions are equal if their names are. A rerun makes new ones, which must get the old ids. */
     private final Map<Object, List<String>> idsOfEquals = new HashMap<>();
     private final Map<String, Integer> cases = new HashMap<>();
     private final Set<String> begun = new HashSet<>();
 
-    JUnit4(Listener listener, ThreadLocal<Object> current) {
+    JUnit4(Listener listener, Nesting nesting) {
         this.listener = listener;
-        this.current = current;
+        this.nesting = nesting;
     }
 
     /** Takes the unwanted children from a runner that is about to run. False if none is left. */
     boolean narrow(Object runner) throws ReflectiveOperationException {
-        if (current.get() != null) {
+        if (nesting.isCalledByTest()) {
             return true;
         }
         Object whole = Reflect.call(runner, "getDescription");
@@ -65,17 +65,17 @@ final class JUnit4 {
 
     boolean wantsTestCase(Object test) {
         String className = test.getClass().getName();
-        String file = current.get() == null ? listener.fileOf(className) : null;
+        String file = nesting.isCalledByTest() ? null : listener.fileOf(className);
         return file == null || listener.wantsAnyOf(Ids.ofClass(file, className) + "::" + Reflect.call(test, "getName"));
     }
 
     void started(Object description) {
-        List<String> tests = current.get() == null && isTest(description) ? testsOf(description) : List.of();
+        List<String> tests = !nesting.isCalledByTest() && isTest(description) ? testsOf(description) : List.of();
         if (!tests.isEmpty()) {
             var running = new Running();
             running.description = description;
             running.id = tests.get(0);
-            current.set(running);
+            nesting.enter(running);
             begin(running.id);
             listener.start(running.id);
         }
@@ -85,25 +85,34 @@ final class JUnit4 {
         settle(Reflect.call(failure, "getDescription"), status, (Throwable) Reflect.call(failure, "getException"));
     }
 
-    void ignored(Object description) {
-        settle(description, Status.SKIPPED, null);
+    void ignored(Object description) throws ReflectiveOperationException {
+        String reason = null;
+        for (Object item : Reflect.list(description, "getAnnotations")) {
+            Class<?> type = ((Annotation) item).annotationType();
+            if (type.getName().equals("org.junit.Ignore")) {
+                reason = (String) type.getMethod("value").invoke(item);
+            }
+        }
+        settle(description, Status.SKIPPED, new Throwable(reason));
     }
 
     void finished(Object description) {
-        if (current.get() instanceof Running running && running.description.equals(description)) {
-            current.remove();
+        if (nesting.innermost() instanceof Running running && running.description.equals(description)) {
+            nesting.leave();
             listener.finish(running.id, running.status, running.error);
+        } else if (!nesting.isCalledByTest() && testsOf(description).isEmpty()) {
+            listener.aside(Status.PASSED);
         }
     }
 
     /** What befalls a class befalls its tests that have not run. If all have, it is the class's own. */
     private void settle(Object description, Status status, Throwable error) {
-        if (current.get() instanceof Running running && running.description.equals(description)) {
+        if (nesting.innermost() instanceof Running running && running.description.equals(description)) {
             if (status.compareTo(running.status) > 0) {
                 running.status = status;
                 running.error = error;
             }
-        } else if (current.get() == null) {
+        } else if (!nesting.isCalledByTest()) {
             List<String> waiting = testsOf(description);
             if (!isTest(description)) {
                 waiting.removeIf(id -> !listener.wants(id) || !begin(id));

@@ -31,8 +31,14 @@ public interface Listener {
 
     void start(String id);
 
-    /** Also comes without a start: for a test that never began, and for a class. The error may be null. */
+    /**
+     * Also comes without a start: for a test that never began, and for a class. The error may be null. For a skipped
+     * test its message is the reason.
+     */
     void finish(String id, Status status, Throwable error);
+
+    /** A test has ended that the build tool counts, and that gets no result. */
+    void aside(Status status);
 
     /** The tests cannot be followed. The text names the cause and the remedy. */
     void problem(String text);

@@ -21,22 +21,26 @@ final class Platform {
     private record Name(String engine, String id, boolean isClass) {}
 
     private final Listener listener;
-    /** The test that this thread is in. A test may run JUnit itself, and those events are its own business. */
-    private final ThreadLocal<Object> current;
+    private final Nesting nesting;
     private final Map<Object, Name> names = new ConcurrentHashMap<>();
     private final Set<Object> begun = ConcurrentHashMap.newKeySet();
+    /** The root of the engine that the build tool is running. Any other root belongs to a run that a test has begun. */
+    private volatile Object root;
 
-    Platform(Listener listener, ThreadLocal<Object> current) {
+    Platform(Listener listener, Nesting nesting) {
         this.listener = listener;
-        this.current = current;
+        this.nesting = nesting;
     }
 
     boolean wants(Object node) {
-        String id = current.get() == null ? name(node).id : null;
+        String id = rootOf(node) == root ? name(node).id : null;
         return id == null || (isTest(node) ? listener.wants(id) : listener.wantsAnyOf(id));
     }
 
     void started(Object node) {
+        if (root == null && rootOf(node) == node && nesting.innermost() == null) {
+            root = node;
+        }
         if (!follows(node)) {
             return;
         }
@@ -53,22 +57,28 @@ final class Platform {
                 listener.problem(Hooks.unsupported(framework != null ? framework : "the engine " + name.engine));
             }
         } else {
-            current.set(node);
+            nesting.enter(node);
             listener.start(name.id);
         }
     }
 
-    void skipped(Object node) {
+    void skipped(Object node, String reason) {
         if (follows(node)) {
-            settle(node, Status.SKIPPED, null);
+            settle(node, Status.SKIPPED, new Throwable(reason));
         }
     }
 
     void finished(Object node, Object result) {
-        boolean own = current.get() == node;
-        if (!own && !follows(node)) {
-            return;
+        boolean own = nesting.innermost() == node;
+        if (own || follows(node)) {
+            conclude(node, result, own);
         }
+        if (node == root) {
+            root = null;
+        }
+    }
+
+    private void conclude(Object node, Object result, boolean own) {
         Throwable error = (Throwable) ((Optional<?>) Reflect.call(result, "getThrowable")).orElse(null);
         Status status = switch (Reflect.call(result, "getStatus").toString()) {
             case "SUCCESSFUL" -> Status.PASSED;
@@ -76,10 +86,12 @@ final class Platform {
             default -> Status.FAILED;
         };
         if (own) {
-            current.remove();
+            nesting.leave();
             listener.finish(name(node).id, status, error);
         } else if (status != Status.PASSED) {
             settle(node, status, error);
+        } else if (isTest(node)) {
+            listener.aside(status);
         }
     }
 
@@ -106,7 +118,12 @@ final class Platform {
 
     /** The tests of the vintage engine are followed in JUnit 4 itself, so their ids do not depend on who runs them. */
     private boolean follows(Object node) {
-        return current.get() == null && !name(node).engine.equals("junit-vintage");
+        return rootOf(node) == root && !name(node).engine.equals("junit-vintage");
+    }
+
+    private static Object rootOf(Object node) {
+        Optional<?> parent = (Optional<?>) Reflect.call(node, "getParent");
+        return parent.isPresent() ? rootOf(parent.get()) : node;
     }
 
     private static boolean isTest(Object node) {

@@ -160,6 +160,11 @@ final class Attempt implements Listener {
         }
     }
 
+    @Override
+    public void aside(Status status) {
+        // No build tool counts a trial's tests.
+    }
+
     private void fail(int position, String newKind, String newMessage) {
         failed = position;
         kind = newKind;

@@ -11,18 +11,20 @@ import java.lang.management.ThreadMXBean;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import redgreen.shared.Waits;
 
 final class Clock {
     private static final long MILLISECOND = 1_000_000;
     /** What starting libraries, or a set-up that has never been seen to end, may add. */
     private static final long ALLOWANCE = 4000 * MILLISECOND;
-    /** How many times its limit a test may take while it waits for a processor. */
+    /** How many times its limit a test may take while it waits for a processor, in waits too short for redgreen to see. */
     private static final int CROWDED = 5;
 
     private final ThreadMXBean threads = ManagementFactory.getThreadMXBean();
     private final ClassLoadingMXBean classes = ManagementFactory.getClassLoadingMXBean();
     /** By file, the longest time that has passed outside a test, once a test of the file has begun. */
     private final Map<String, Long> setUps = new HashMap<>();
+    private final Waits waits;
     private long testLimit;
     /** The file whose set-up or tear-down is running; null in a test. */
     private String outside;
@@ -30,7 +32,12 @@ final class Clock {
     private long begun;
     private long since;
     private long processorSince;
+    private long waitedSince;
     private long loaded;
+
+    Clock(Waits waits) {
+        this.waits = waits;
+    }
 
     synchronized void reset(long millis) {
         testLimit = millis * MILLISECOND;
@@ -68,12 +75,14 @@ final class Clock {
             isNew = false;
             since = now;
             processorSince = processor;
+            waitedSince = waits.nanos();
             loaded = loadedNow;
         }
         long limit = testLimit
                 + (outside == null ? 0 : setUps.containsKey(outside) ? 2 * setUps.get(outside) : ALLOWANCE);
-        boolean waits = thread.getState() != Thread.State.RUNNABLE;
-        boolean late = processor - processorSince > limit || now - since > (waits ? limit : CROWDED * limit);
+        boolean sleeps = thread.getState() != Thread.State.RUNNABLE;
+        long elapsed = now - since - (waits.nanos() - waitedSince);
+        boolean late = processor - processorSince > limit || elapsed > (sleeps ? limit : CROWDED * limit);
         return late && !(now - begun < ALLOWANCE && isAttachingMockito(thread));
     }
 

@@ -12,6 +12,7 @@ import java.io.OutputStream;
 import java.io.PrintStream;
 import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.HashMap;
@@ -22,6 +23,7 @@ import java.util.Properties;
 import java.util.TimeZone;
 import redgreen.junit.Launcher;
 import redgreen.shared.Json;
+import redgreen.shared.Waits;
 
 public final class Trials {
     /** Starts a reply. The JVM and programs that tests start write to standard output too. */
@@ -35,7 +37,7 @@ public final class Trials {
 
     private final Project project;
     private final Launcher launcher;
-    private final Clock clock = new Clock();
+    private final Clock clock;
     private final Map<String, List<String>> classes = new HashMap<>();
     private final Properties properties;
     private final Locale locale = Locale.getDefault();
@@ -44,6 +46,7 @@ public final class Trials {
     private boolean spent;
 
     private Trials(Json setup) throws IOException {
+        clock = new Clock(new Waits(Path.of(System.getenv("REDGREEN_CHANNEL"))));
         project = new Project(setup);
         launcher = new Launcher(setup.get("platform").isTrue());
         project.files.forEach((name, file) -> classes.computeIfAbsent(file, key -> new ArrayList<>()).add(name));
