@@ -117,7 +117,7 @@ fn repeat_warm(session: &Session, passed: &Passed) -> Result<Warm, EngineError> 
         let mut deadline = None;
         let mut times = 0;
         while times < WARM_REPEATS && deadline.is_none_or(|deadline| Instant::now() < deadline) {
-            let outcome = worker.trial(&trial, cancel).map(|reply| reply.outcome);
+            let outcome = worker.repeat(&trial, cancel).map(|reply| reply.outcome);
             cancel.check()?;
             match outcome {
                 Ok(TrialOutcome::Passed) => times += 1,

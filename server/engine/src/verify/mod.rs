@@ -183,8 +183,15 @@ pub(crate) fn prove(session: &Session, claim: Claim) -> Result<Proof, EngineErro
     };
     let scope = regression.scope;
     let warnings = [evidence.warnings.clone(), regression.warnings].concat();
+    let mut impact = Impact::default();
+    if outcome == Outcome::Verified {
+        impact = crate::impact::of(session, claim.baseline, &claim.patch, scope);
+    }
+    if claim.kind == PatchKind::Revert {
+        impact.note_revert();
+    }
     let verified = (outcome == Outcome::Verified).then(|| VerifiedPatch {
-        impact: crate::impact::of(session, claim.baseline, &claim.patch, scope).into(),
+        impact: impact.into(),
         patch: claim.patch,
         kind: claim.kind,
         title: claim.title,
