@@ -298,6 +298,9 @@ impl Suite {
         for (name, value) in &self.settings.env {
             command.env.entry(name.clone()).or_insert_with(|| value.into());
         }
+        if !network {
+            command.covered = logins::covers(&access.read);
+        }
         access.read.push(self.probes.clone());
         access.network = network;
         Ok(layer.spawn(&command, &access, self.limits)?)

@@ -144,6 +144,11 @@ impl Layer {
         let mut mounts = vec![Mount::Write { from: tmp, at: "/tmp".into() }];
         mounts.extend(self.outside_mounts(access.read.iter().cloned().chain(routes::files(&routes))));
         mounts.extend(self.tree_mounts.iter().cloned());
+        for (at, text) in std::mem::take(&mut command.covered) {
+            let from = self.dir.join(format!("cover-{}", redgreen_core::digest(&text)));
+            fs::write(&from, text).at(&from)?;
+            mounts.push(Mount::Read { from, at });
+        }
         mounts.extend([Mount::write(&home), Mount::write(&self.paths.scratch)]);
         mounts.push(if self.paths.cache_is_writable {
             Mount::write(&self.paths.cache)

@@ -27,6 +27,8 @@ pub struct Command {
     pub env: BTreeMap<String, OsString>,
     /// Root is to appear as an ordinary user where the back end can do that, as database servers refuse root.
     pub unprivileged: bool,
+    /// Files of the host, each with the text that is to be seen in its place where the back end can mount.
+    pub covered: Vec<(PathBuf, String)>,
 }
 
 impl Command {

@@ -122,13 +122,19 @@ fn either_tool_shows_tests_the_libraries_and_no_login() {
             @org.junit.Test public void note() throws Exception {
                 assertFalse(sees("a.pom.lastUpdated") || sees("metadata-1/resource-at-url.bin"));
             }
+            @org.junit.Test public void settings() throws Exception {
+                Path settings = Path.of("MAVEN/conf/settings.xml");
+                assertFalse(Files.exists(settings) && Files.readString(settings).contains("<servers>"));
+            }
             @org.junit.Test public void variables() {
                 assertFalse(System.getenv().toString().contains("made-up"));
                 assertTrue(System.getenv().getOrDefault("MAVEN_OPTS", "proxy.invalid").contains("proxy.invalid"));
             }
         }"#;
+    let maven = project.host().which("mvn").unwrap().canonicalize().unwrap();
+    let tests = tests.replace("MAVEN/", &format!("{}/", maven.ancestors().nth(2).unwrap().display()));
     project.write("src/test/java/LoginTest.java", tests.replace("OUTER", home.parent().unwrap().to_str().unwrap()));
-    let want = ["library", "note", "variables"].map(|name| format!("LoginTest::{name} Passed"));
+    let want = ["library", "note", "settings", "variables"].map(|name| format!("LoginTest::{name} Passed"));
     assert_eq!(summary(&first_run(&project.suite())), want);
 }
 

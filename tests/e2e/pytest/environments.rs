@@ -106,3 +106,20 @@ fn an_environment_that_will_not_do_gets_its_remedy() {
     symlink("/nonexistent/bin/python3", prefix.join("bin/python")).unwrap();
     says("no longer there; create the environment again");
 }
+
+#[test]
+fn a_test_sees_its_environment_but_not_the_login_in_pips_settings() {
+    let tests = r#"import pathlib, sys
+def test_settings(): assert "made-up" in pathlib.Path(sys.prefix, "pip.conf").read_text()
+def test_other_file(): assert "made-up" in pathlib.Path(sys.prefix, "notes.txt").read_text()
+"#;
+    for layout in crate::support::LAYOUTS {
+        let project = Project::new(&[("test_a.py", tests)]).in_layout(layout);
+        environment(&project, &project.root.join(".venv"));
+        for file in [".venv/pip.conf", ".venv/notes.txt"] {
+            project.write(file, "[global]\nindex-url = https://me:made-up@index.invalid/\n");
+        }
+        let want = [("test_a.py::test_settings", "AssertionError"), ("test_a.py::test_other_file", "passed")];
+        check(&run(&project.suite(), &first_run()), &want);
+    }
+}

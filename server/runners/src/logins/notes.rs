@@ -1,5 +1,3 @@
-//! Keeps the logins of package registries from tests.
-//!
 //! Package managers note where they have fetched from, with whatever password or token stands in the address. Tests
 //! need the packages and never those notes.
 
