@@ -32,6 +32,12 @@ pub(crate) fn is_env_file(name: &str) -> bool {
     is_env && !TEMPLATE_ENDINGS.iter().any(|ending| name.ends_with(ending)) && !is_source(name)
 }
 
+/// Whether the name of this file says that it holds a secret, as `credentials.json` and `server.key` do.
+pub(crate) fn is_named_as_secret(name: &str) -> bool {
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    !is_source(name) && (is_secret_name(name) || is_secret_name(stem) || name.ends_with(".pem"))
+}
+
 fn is_source(name: &str) -> bool {
     RelPath::new(name).is_ok_and(|file| Language::of(&file).is_some())
 }
@@ -60,8 +66,17 @@ pub(crate) fn mask(job: &Job) -> Mask {
     for file in &files.private {
         // What a link hides from the tests cannot reach a result, and is not read.
         let target = file.canonicalize().unwrap_or_default();
-        if visible_folders.iter().any(|folder| target.starts_with(folder)) {
-            add_file(&mut secrets, file);
+        if visible_folders.iter().any(|folder| target.starts_with(folder))
+            && let Some(text) = read_text(file, MAX_SETTINGS_BYTES)
+        {
+            add_file(&mut secrets, file, text.as_str());
+        }
+    }
+    // What an editor has not saved yet is tested too.
+    for (file, text) in &job.buffers {
+        let path = file.under(root.as_deref().unwrap_or(&job.root));
+        if is_env_file(file.name()) || files.private.contains(&path) {
+            add_file(&mut secrets, &path, text);
         }
     }
     let literals = Literals {
@@ -94,9 +109,17 @@ fn list_files(root: &Path) -> Files {
     for entry in walk.build().flatten().take(MAX_ENTRIES) {
         if entry.file_type().is_some_and(|kind| kind.is_dir()) {
             folders.insert(entry.into_path());
-        } else if !is_env_file(&entry.file_name().to_string_lossy()) {
-            files.shared.insert(entry.into_path());
+            continue;
         }
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if is_env_file(&name) {
+            continue;
+        }
+        // Nobody may have thought of ignoring it yet. If git tracks it, its values are literals anyway.
+        if is_named_as_secret(&name) {
+            files.private.push(entry.path().to_owned());
+        }
+        files.shared.insert(entry.into_path());
     }
     for folder in &folders {
         for path in entries_of(folder, MAX_ENTRIES) {
@@ -130,11 +153,12 @@ fn read_text(file: &Path, most: u64) -> Option<SourceText> {
     if text.as_str().contains('\0') { None } else { Some(text) }
 }
 
-fn add_file(secrets: &mut Secrets, file: &Path) {
-    let Some(text) = read_text(file, MAX_SETTINGS_BYTES) else { return };
+fn add_file(secrets: &mut Secrets, file: &Path, text: &str) {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     let holds_variables = is_env_file(&name);
-    for (key, value) in assignments(text.as_str()) {
+    // In code, what stands without quotes is an expression. A source map holds code as well.
+    let is_code = is_source(&name) || name.ends_with(".map");
+    for (key, value) in assignments(text, !is_code) {
         if is_path(value) {
             continue;
         }
@@ -145,18 +169,17 @@ fn add_file(secrets: &mut Secrets, file: &Path) {
         }
     }
     // Such as `token.txt` or `server.key`, which hold the secret and nothing else.
-    let stem = file.file_stem().unwrap_or_default().to_string_lossy();
-    if let Some(name) = [name, stem].into_iter().find(|name| is_secret_name(name)) {
-        for line in text.as_str().lines().map(str::trim) {
+    if is_named_as_secret(&name) {
+        for line in text.lines().map(str::trim) {
             if !line.contains([' ', '"', '\'', ':']) {
-                secrets.add_setting(&name, line);
+                secrets.add_setting("secret", line);
             }
         }
     }
 }
 
 /// Each key with its value, as `.env`, INI, TOML, YAML, JSON and properties files and plain code write them.
-fn assignments(text: &str) -> Vec<(&str, &str)> {
+fn assignments(text: &str, with_bare_values: bool) -> Vec<(&str, &str)> {
     static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
         let key = r#"(?P<key>[A-Za-z_][A-Za-z0-9_.-]*)["']?[ \t]*[=:][ \t]*"#;
         let quoted = r#""(?P<double>(?:[^"\\]|\\.)*)"|'(?P<single>[^']*)'"#;
@@ -166,7 +189,10 @@ fn assignments(text: &str) -> Vec<(&str, &str)> {
     let mut found = Vec::new();
     for groups in ASSIGNMENT.captures_iter(text) {
         let group = |name| groups.name(name).map(|part| part.as_str());
-        let bare = group("bare").and_then(|value| value.split(" #").next()).map(str::trim_end);
+        let mut bare = None;
+        if with_bare_values {
+            bare = group("bare").and_then(|value| value.split(" #").next()).map(str::trim_end);
+        }
         found.extend(group("key").zip(group("double").or(group("single")).or(bare)));
     }
     found
@@ -221,8 +247,20 @@ mod tests {
             ("{\"db\": {\"password\": \"x\", \"user\": \"y\"}}", vec![("password", "x"), ("user", "y")]),
             ("db:\n  password: x\n", vec![("password", "x")]),
         ] {
-            assert_eq!(assignments(text), want, "{text}");
+            assert_eq!(assignments(text, true), want, "{text}");
         }
+    }
+
+    #[test]
+    fn an_expression_in_built_code_is_no_secret() {
+        let mut secrets = Secrets::default();
+        add_file(
+            &mut secrets,
+            Path::new("dist/lexer.js"),
+            "const token = all[all.length - 1];\nconst apiKey = 'Zq81LmNo77';",
+        );
+        let mask = Mask::new(secrets, Arc::new(|_| false));
+        assert_eq!(mask.apply("all[all.length - 1]; Zq81LmNo77"), "all[all.length - 1]; [redacted]");
     }
 
     #[test]

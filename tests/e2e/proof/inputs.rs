@@ -14,8 +14,8 @@ fn since_takes_the_untracked_files_that_belong_to_the_change_and_no_others() {
     let project = cart();
     project.write("locales/en.json", "{}\n");
     project.commit();
-    project.write("cart.py", format!("{FIXED}\nRATES = open('rates.json').read()\n"));
-    for file in ["rates.json", "locales/de.json", "staged.txt", "notes.txt", "export/rows.csv"] {
+    project.write("cart.py", format!("{FIXED}\nRATES = open('rates.json').read() or open('credentials.json')\n"));
+    for file in ["rates.json", "locales/de.json", "staged.txt", "credentials.json", "notes.txt", "export/rows.csv"] {
         project.write(file, "{}\n");
     }
     project.git(&["add", "staged.txt"]);
@@ -27,7 +27,7 @@ fn since_takes_the_untracked_files_that_belong_to_the_change_and_no_others() {
     let ran = project.run(&["verify", "--since", "HEAD"]).is("verified");
     assert_eq!(changed_files(&ran.json["patch"]), ["cart.py", "locales/de.json", "rates.json", "staged.txt"]);
     let warnings = ran.json["warnings"].to_string();
-    assert!(warnings.contains("export/huge.bin, export/rows.csv and notes.txt"), "{warnings}");
+    assert!(warnings.contains("credentials.json, export/huge.bin, export/rows.csv and notes.txt"), "{warnings}");
 
     project.write("generated.py", "#".repeat(17 << 20));
     project.write("generated_too.py", "#".repeat(17 << 20));

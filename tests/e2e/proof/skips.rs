@@ -48,6 +48,17 @@ fn a_test_that_only_the_sandbox_skips_is_named_and_still_guards() {
 }
 
 #[test]
+fn a_file_that_only_the_sandbox_skips_still_guards() {
+    let project = cart().with("NIGHTLY", "1");
+    let skip = "if not os.getenv('NIGHTLY'):\n    pytest.skip('at night only', allow_module_level=True)";
+    project.write(
+        "test_more.py",
+        format!("import os, cart, pytest\n{skip}\ndef test_more():\n    assert cart.double(-1) == -2\n"),
+    );
+    project.verify(&[("cart.py", Some(&FIXED.replace("n * 2", "abs(n) * 2")))]).is("rejected").says("test_more");
+}
+
+#[test]
 fn skipping_the_row_that_fails_mends_nothing() {
     let test = "import unittest, cart\nclass TestRows(unittest.TestCase):\n    def test_rows(self):\n        \
         for tax in (0, 5):\n            with self.subTest(tax=tax):\n                self.assertEqual(cart.total(1, tax), 1 + tax)\n";

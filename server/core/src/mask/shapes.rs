@@ -21,7 +21,7 @@ const SHAPES: [&str; 15] = [
     r"(?:[Bb]earer |[Aa]uthorization.{1,4}Basic )(?P<secret>[A-Za-z0-9._~+/=-]{16,})",
     r#"(?i-u:password|passwd|secret|api_?key|secret_?key|private_?key|(?:access|auth|api)_?token)['"]? ?[=:] ?b?['"](?P<secret>[^'"\r\n]+)"#,
     r#"(?i-u:token|access_?key)['"]? ?[=:] ?b?['"](?P<secret>[A-Za-z0-9_./+=-]{16,})"#,
-    r"(?m)^(?:export )?[A-Z_]*(?:PASSWORD|SECRET|_KEY|_TOKEN)=(?P<secret>[A-Za-z0-9_/+=-]{8,})\r?$",
+    r"(?m)^[-+ ]?(?:export )?[A-Z_]*(?:PASSWORD|SECRET|_KEY|_TOKEN)=(?P<secret>[A-Za-z0-9_/+=-]{8,})\r?$",
     r"[?&](?i-u:password|secret|api_?key|(?:access_|auth_)?token)=(?P<secret>[A-Za-z0-9_.%~+-]{16,})",
     r"-D[A-Za-z.]*(?i-u:password|secret|token)=(?P<secret>[A-Za-z0-9_.%~+/=@-]{6,})",
 ];

@@ -32,6 +32,7 @@ fn well_known_shapes_are_masked_and_other_text_is_kept() {
             "a\n[redacted]\r\n[redacted]\n[redacted]'",
         ),
         ("A=1\nexport DB_PASSWORD=hunter2hunter2\r\n", "A=1\nexport DB_PASSWORD=[redacted]\r\n"),
+        ("-DB_PASSWORD=old-value-1\n", "-DB_PASSWORD=[redacted]\n"),
         ("BOT_TOKEN = 'abcdefgh12345678'; END_TOKEN = '}'", "BOT_TOKEN = '[redacted]'; END_TOKEN = '}'"),
         ("Authorization: Basic YWxhZGRpbjpvcGVuc2VzYW1l", "Authorization: Basic [redacted]"),
         ("API_KEY=os.environ['API_KEY']", "API_KEY=os.environ['API_KEY']"),
@@ -49,12 +50,14 @@ fn private_values_are_masked_whole_and_in_part() {
         ("CACHE", "redis://:c4che-w0rd@localhost:5432/0"),
         ("HOOK", "https://hooks.example.invalid/production/T0aBcD3fGh1jK"),
         ("STAGE", "production"),
+        ("DB_PASSWORD", "postgres"),
         ("ADDRESS", "localhost:5432"),
     ]);
     for (text, want) in [
         ("got 'Zq81LmNo77PpRs0tUvW3'", "got '[redacted]'"),
         ("assert 'Zq81LmNo7...7PpRs0tUvW3' == 'x'", "assert '[redacted]...[redacted]' == 'x'"),
         ("ZQ81LMNO77PPRS0TUVW3", "[redacted]"),
+        ("import postgres", "import postgres"),
         ("login(hunter2)", "login([redacted])"),
         ("word = 'c4che-w0rd'", "word = '[redacted]'"),
         ("POST /production/T0aBcD3fGh1jK", "POST /production/[redacted]"),

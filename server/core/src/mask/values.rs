@@ -35,8 +35,11 @@ impl Secrets {
     pub fn add_host_variable(&mut self, name: &str, value: &str) {
         for line in value.lines().map(str::trim) {
             if is_secret_name(name) && line.len() >= PART {
-                self.named.insert(line.to_owned());
                 self.whole.insert(line.to_owned());
+                // A stand-in such as `password` is also a word of the code.
+                if is_opaque(line) {
+                    self.named.insert(line.to_owned());
+                }
             }
             if let Some(password) = login_of(line).filter(|password| password.len() >= PART) {
                 self.whole.insert(password.to_owned());

@@ -67,7 +67,7 @@ pub(super) fn repeat(session: &Session, passed: &Passed) -> Result<Repeats, Engi
         for (&seed, run) in seeds.iter().zip(runs) {
             repeats.cold += 1;
             repeats.failed.extend(passed.targets.iter().filter(|id| did_not_pass(&run, id)).cloned());
-            let broken: Vec<TestId> = passed.guards.iter().filter(|id| run.failure(id).is_some()).cloned().collect();
+            let broken: Vec<TestId> = passed.guards.iter().filter(|id| run.cause(id).is_some()).cloned().collect();
             if !broken.is_empty() {
                 let before = session.run(&RunRequest { seed, ..session.request(passed.before, &tests) })?;
                 repeats.failed.extend(broken.into_iter().filter(|id| before.passed(id)));
@@ -82,7 +82,8 @@ pub(super) fn repeat(session: &Session, passed: &Passed) -> Result<Repeats, Engi
 
 /// A case whose id depends on the seed is not found under another one, which says nothing about the patch.
 fn did_not_pass(run: &Run, id: &TestId) -> bool {
-    if run.results.contains_key(id) { !run.passed(id) } else { id.name().is_none() && !run.is_green(id) }
+    let is_lost_case = id.name().is_some() && !run.results.contains_key(id) && run.cause(id).is_none();
+    !is_lost_case && !run.is_green(id)
 }
 
 enum Warm {

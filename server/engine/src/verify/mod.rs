@@ -226,7 +226,7 @@ fn run_sides(
         .map(|patch| claim.base.with(patch));
     let request = |tree: &Tree| RunRequest {
         patch: tree.patch.clone(),
-        tests: plan.tests.clone(),
+        tests: plan.tests.clone().map(Vec::from_iter),
         proof: true,
         deadline,
         ..RunRequest::default()

@@ -44,10 +44,8 @@ pub(super) fn judge(
 ) -> Result<Regression, EngineError> {
     let baseline = claim.baseline;
     let passed_before = || baseline.passes().map(|test| &test.id);
-    let is_in_scope = |side: &Side, id: &TestId| {
-        let selected = side.request.tests.as_ref().is_none_or(|tests| tests.iter().any(|name| name.includes(id)));
-        selected && (!side.run.cut_short || side.run.results.contains_key(id))
-    };
+    let is_in_scope =
+        |side: &Side, id: &TestId| plan.selects(id) && (!side.run.cut_short || side.run.results.contains_key(id));
     // Such as a test that was skipped or had not run yet, or a file that no longer loads.
     let is_new_failure = |id: &&TestId| !baseline.passed(id) && baseline.cause(id).is_none();
     let new_failures = code.run.failures().map(|test| &test.id).filter(is_new_failure);
@@ -99,7 +97,7 @@ pub(super) fn judge(
     let name = CheckName::NoRegression;
     let check = if let Some(first) = sorted.broken.iter().min_by_key(|id| id.name().is_some()) {
         name.violation(format!("it breaks {}: {}", count(sorted.broken.len(), "test"), fate(last, first)))
-    } else if let Some(first) = skips::partly_skipped_anew(baseline, &code.run) {
+    } else if let Some(first) = skips::partly_skipped_anew(claim, &code.run) {
         name.violation(format!("it makes a part of a test skip: {first}"))
     } else if let Some(first) = skips.broken.first() {
         let message = first.error.as_ref().map(|error| brief(&error.message, 100)).unwrap_or_default();

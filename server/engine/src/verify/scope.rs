@@ -16,10 +16,12 @@ use crate::tree::parse;
 
 /// A run that was expected to fit gets this many budgets, so that a busy machine does not cut it just short.
 const SLACK: u32 = 2;
+/// At least this share of the budget may go to tests that the patch is not known to reach.
+const LEAST_SPARE_SHARE: f64 = 0.1;
 
 pub(super) struct Plan {
     /// `None` for the whole suite.
-    pub tests: Option<Vec<TestId>>,
+    pub tests: Option<BTreeSet<TestId>>,
     /// The tests that the patch may turn green, and the files of its own tests. They run however long that takes.
     pub targets: Vec<TestId>,
     /// The passing tests that the patch may break. Without all of them there is no proof.
@@ -27,6 +29,13 @@ pub(super) struct Plan {
     /// Coverage shows which tests the patch can reach.
     pub is_confined: bool,
     pub time: Duration,
+}
+
+impl Plan {
+    pub fn selects(&self, id: &TestId) -> bool {
+        let Some(tests) = &self.tests else { return true };
+        tests.contains(id) || self.targets.iter().any(|target| target.includes(id))
+    }
 }
 
 /// A test that did not fail before the patch.
@@ -67,10 +76,19 @@ pub(super) fn plan(session: &Session, claim: &Claim, split: &Split) -> Plan {
     if baseline.cut_short || baseline.seconds > budget.as_secs_f64() {
         let in_tests: f64 = guards.iter().map(|guard| guard.seconds).sum();
         let overhead = (baseline.seconds - in_tests).max(0.0);
-        // A first run that was cut short has used up a whole budget on these same tests.
-        let spare = if baseline.cut_short { 0.0 } else { budget.as_secs_f64() - overhead };
+        // Tests that run side by side take less than the sum of their times.
+        if in_tests > baseline.seconds {
+            for guard in &mut guards {
+                guard.seconds *= baseline.seconds / in_tests;
+            }
+        }
+        let mut spare = budget.as_secs_f64() * LEAST_SPARE_SHARE;
+        // A first run that was cut short has spent a whole budget on these same tests already.
+        if !baseline.cut_short {
+            spare = spare.max(budget.as_secs_f64() - overhead);
+        }
         let most = (budget * SLACK).as_secs_f64();
-        tests = Some([targets.clone(), choose(guards, spare, most)].concat());
+        tests = Some(targets.iter().cloned().chain(choose(guards, spare, most)).collect());
     }
     Plan { tests, targets, needed, is_confined, time: budget * SLACK }
 }

@@ -10,7 +10,7 @@ use redgreen_runners::Role;
 use redgreen_syntax::Language;
 
 use crate::impact::declares_dependencies;
-use crate::secrets::is_env_file;
+use crate::secrets::{is_env_file, is_named_as_secret};
 use crate::session::Session;
 use crate::{EngineError, git};
 
@@ -35,7 +35,7 @@ pub(super) fn changes_since(session: &Session, revision: &str) -> Result<Since, 
             Sort::Private => false,
             _ if staged.contains(file) => true,
             Sort::Code => true,
-            Sort::Large => false,
+            Sort::Apart => false,
             Sort::Data => {
                 is_one_of_a_kind(file, &tracked)
                     || names.get_or_insert_with(|| names_in_code(session)).contains(file.name())
@@ -80,7 +80,8 @@ enum Sort {
     Private,
     /// Code, and whatever else decides how the tests run or what they expect.
     Code,
-    Large,
+    /// Large, or named as a secret.
+    Apart,
     Data,
 }
 
@@ -90,8 +91,8 @@ fn sort(session: &Session, file: &RelPath) -> Sort {
         Sort::Private
     } else if Language::of(file).is_some() {
         Sort::Code
-    } else if size > MAX_DATA_BYTES {
-        Sort::Large
+    } else if size > MAX_DATA_BYTES || is_named_as_secret(file.name()) {
+        Sort::Apart
     } else if session.suite.role(file) != Role::Source || declares_dependencies(file) || holds_settings(session, file) {
         Sort::Code
     } else {

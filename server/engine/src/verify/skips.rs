@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
 use redgreen_core::words::{brief, list};
-use redgreen_core::{RelPath, SourceText, Status, TestError, TestId, TestResult};
+use redgreen_core::{Patch, RelPath, SourceText, Status, TestError, TestId, TestResult};
 use redgreen_runners::{Run, RunRequest};
 
 use super::{Claim, Side};
@@ -53,19 +53,14 @@ pub(super) fn examine(session: &Session, claim: &Claim, code: &Side) -> Result<S
     if !stand_ins.is_empty() {
         let ids: Vec<TestId> = skipped.iter().map(|test| test.id.clone()).collect();
         let (before, after) = run_with(session, &stand_ins, claim, code, ids)?;
-        let has_run = |id: &TestId| before.results.contains_key(id) && !is_skipped(&before, id);
-        // A run that was cut short was in a test that no longer skips.
-        let is_woken = |id: &TestId| has_run(id) || (before.cut_short && !is_skipped(&before, id));
-        let woken = skipped.iter().filter(|test| is_woken(&test.id)).copied();
+        let woken = skipped.iter().filter(|test| is_woken(&before, &test.id)).copied();
+        skips.broken = after.failures().filter(|test| before.passed(&test.id)).cloned().collect();
         let cause = format!(
             "it leaves out {}; to allow a variable, list it in `variables` under `[allow.{}]` in your own redgreen/config.toml",
             list(stand_ins.keys()),
             toml::Value::from(session.mirror.root().to_string_lossy().as_ref())
         );
         for test in woken {
-            if before.passed(&test.id) {
-                skips.broken.extend(after.failure(&test.id).cloned());
-            }
             if !by_cause.values().flatten().any(|known| known.id == test.id) {
                 by_cause.entry(cause.clone()).or_default().push(test);
             }
@@ -82,16 +77,39 @@ pub(super) fn examine(session: &Session, claim: &Claim, code: &Side) -> Result<S
     Ok(skips)
 }
 
-/// A test that passes with a skipped subtest, which was not skipped before.
-pub(super) fn partly_skipped_anew(baseline: &Run, patched: &Run) -> Option<String> {
+/// A test that passes with a skipped subtest, which it did not skip before.
+///
+/// A test that failed before may not have got as far as a row that is always skipped. So that one counts only if the
+/// patch has brought the skip.
+pub(super) fn partly_skipped_anew(claim: &Claim, patched: &Run) -> Option<String> {
+    let rows = |test: &TestResult| -> BTreeSet<String> {
+        test.skip_reason.iter().flat_map(|reason| reason.split("; ")).map(str::to_owned).collect()
+    };
     for test in patched.passes().filter(|test| test.skip_reason.is_some()) {
-        let before = baseline.results.get(&test.id).filter(|before| before.status != Status::Skipped);
-        let skipped = |test: &TestResult| test.skip_reason.as_ref().map_or(0, String::len);
-        if before.is_some_and(|before| skipped(before) < skipped(test)) {
+        let Some(before) = claim.baseline.results.get(&test.id) else { continue };
+        let counts = match before.status {
+            Status::Passed => true,
+            Status::Failed => adds_a_skip(&claim.patch),
+            Status::Skipped => false,
+        };
+        if counts && !rows(test).is_subset(&rows(before)) {
             return Some(with_reason(test));
         }
     }
     None
+}
+
+fn adds_a_skip(patch: &Patch) -> bool {
+    let skips = |text: SourceText| text.as_str().to_lowercase().matches("skip").count();
+    patch.files().any(|(_, change)| skips(change.text_after()) > skips(change.text_before()))
+}
+
+/// Whether a test or a file that was skipped has run now, or has tried to.
+fn is_woken(run: &Run, id: &TestId) -> bool {
+    match run.results.get(id) {
+        Some(test) => test.status != Status::Skipped,
+        None => run.cut_short || run.is_green(id) || run.failures().any(|it| it.id.includes(id) || id.includes(&it.id)),
+    }
 }
 
 fn with_reason(test: &TestResult) -> String {
