@@ -4,6 +4,8 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 mkdir -p .tools/bin
 TOOLS=$(cd .tools && pwd -P)
 export PATH="$TOOLS/bin:$PATH"
+# What installs from conda-forge on a machine without a conda client.
+RATTLER=py-rattler==0.30.0
 
 fail() {
   echo "error: $*" >&2
