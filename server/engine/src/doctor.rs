@@ -39,6 +39,7 @@ pub(crate) fn doctor(session: &Session, finished: &mut Finished) -> Result<(), E
     }
     warnings.extend(run.left_out);
     let model = Client::new(&session.settings.models, &session.job.host.env, session.mask.clone());
+    let model = model.and_then(|client| client.map_or(Ok(()), |client| client.check_consent(&session.job.cancel)));
     warnings.extend(model.err().map(|why| format!("No model will be asked: {why}.")));
     warnings.extend(
         Journal::open(&session.job.host).err().map(|error| format!("`--apply` and `undo` will not work: {error}.")),

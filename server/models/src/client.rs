@@ -11,19 +11,21 @@ use std::time::{Duration, Instant};
 
 use redgreen_core::words::{brief, count};
 use redgreen_core::{Cancel, Mask, ModelAttempt, ModelUse, Prompt, ReplyKind};
-use redgreen_http::{HttpError, Method, Request};
+use redgreen_http::{HttpError, Method, Reply, Request};
 use serde_json::{Value, json};
 
 use crate::endpoint::Endpoint;
 use crate::retry::{Trouble, backoff, trouble};
-use crate::services::{Call, Read, Room};
-use crate::{Caps, ModelSettings, tokens};
+use crate::services::{Call, Read, Room, bearer};
+use crate::{Caps, ModelSettings, cloud, tokens};
 
 /// For one prompt at one service, as in the services' own SDKs.
 const RETRIES: u32 = 2;
 const MAX_WAIT: Duration = Duration::from_secs(60);
 /// Less room than this cannot hold an edit.
 const LEAST_REPLY: usize = 200;
+/// How long a job's start waits for a server's list of models.
+const LIST_PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Answer {
@@ -68,12 +70,14 @@ impl Client {
         let (allowed, caps) = (settings.allow_external == Some(true), settings.caps()?);
         let (mut endpoints, mut barred) = (VecDeque::from([Endpoint::new(&choice, env, allowed)?]), Vec::new());
         for fallback in settings.fallback.iter().flatten() {
+            let follows_local = endpoints.iter().any(|earlier| !earlier.is_outside);
+            let never_outwards = |name: &str| {
+                format!("{name} was not asked, as a fallback never leads off this machine from a model on it")
+            };
             match Endpoint::new(fallback, env, allowed) {
-                Ok(next) if next.is_outside && endpoints.iter().any(|earlier| !earlier.is_outside) => {
-                    barred.push(format!(
-                        "{} was not asked, as a fallback never leads off this machine from a model on it",
-                        next.name
-                    ))
+                Ok(next) if follows_local && next.is_outside => barred.push(never_outwards(&next.name)),
+                Ok(next) if follows_local => {
+                    endpoints.push_back(Endpoint { if_passed_on: Some(never_outwards("it")), ..next });
                 }
                 Ok(next) => endpoints.push_back(next),
                 Err(why) => barred.push(format!("a fallback was not asked: {why}")),
@@ -98,6 +102,16 @@ impl Client {
             left,
             barred,
         }))
+    }
+
+    /// Refuses the first model ahead of any prompt, if it needs a consent that only its server can tell of. A server
+    /// that does not answer now is asked again before the first prompt.
+    pub fn check_consent(&self, cancel: &Cancel) -> Result<(), String> {
+        let Some(first) = self.endpoints.front() else { return Ok(()) };
+        match self.refusal(first, Instant::now() + LIST_PATIENCE, cancel) {
+            Ok(Some(why)) => Err(why.to_owned()),
+            Ok(None) | Err(_) => Ok(()),
+        }
     }
 
     /// The model in use, or the last one that was.
@@ -234,19 +248,54 @@ impl Client {
         }
     }
 
+    /// Why `to` must not get a prompt, by its server's own list of models.
+    fn refusal<'e>(&self, to: &'e Endpoint, deadline: Instant, cancel: &Cancel) -> Result<Option<&'e str>, Trouble> {
+        let Some(why) = to.if_passed_on.as_deref().filter(|_| !to.stays_here.get()) else { return Ok(None) };
+        let list = Call { url: cloud::list_url(&to.base), headers: bearer(to), body: Value::Null };
+        let reply = self.request(Method::GET, &list, deadline, cancel)?;
+        if reply.status == 200 {
+            if cloud::is_listed_so(&serde_json::from_slice(&reply.body).unwrap_or_default(), &to.model) {
+                return Ok(Some(why));
+            }
+        } else if let Trouble::Passing(what, delay) = trouble(&reply, to.service.key, &self.mask) {
+            // Any other refusal is that of a server which is not Ollama.
+            let what = format!("it does not say whether its model runs on this machine ({what})");
+            return Err(Trouble::Passing(what, delay));
+        }
+        to.stays_here.set(true);
+        Ok(None)
+    }
+
     fn send(&self, to: &Endpoint, call: &Call, deadline: Instant, cancel: &Cancel) -> Result<Read, Trouble> {
+        if let Some(why) = self.refusal(to, deadline, cancel)? {
+            return Err(Trouble::Lasting(why.to_owned()));
+        }
+        let reply = self.request(Method::POST, call, deadline, cancel)?;
+        match serde_json::from_slice::<Value>(&reply.body) {
+            Ok(body) if to.if_passed_on.is_some() && cloud::is_remote(&body) => Err(Trouble::Lasting(
+                "its server has passed one prompt on to another host, and gets no more; choose a local model".into(),
+            )),
+            Ok(body) if reply.status == 200 && body["error"].is_null() => Ok(to.service.wire.read(&body)),
+            // Without a length, a cut shows only in the JSON.
+            Err(error) if reply.status == 200 && error.is_eof() => {
+                Err(Trouble::Passing(HttpError::Cut.to_string(), None))
+            }
+            Err(_) if reply.status == 200 => Err(Trouble::Lasting("its reply is not JSON; check the base URL".into())),
+            _ => Err(trouble(&reply, to.service.key, &self.mask)),
+        }
+    }
+
+    fn request(&self, method: Method, call: &Call, deadline: Instant, cancel: &Cancel) -> Result<Reply, Trouble> {
         let left = deadline.saturating_duration_since(Instant::now());
         let patience = self.caps.timeout.min(left);
-        let headers = call.headers.iter().cloned().chain([("content-type", "application/json".to_owned())]).collect();
-        let request = Request {
-            method: Method::POST,
-            url: call.url.clone(),
-            headers,
-            body: call.body.to_string().into(),
-            patience,
-        };
+        let mut request =
+            Request { method, url: call.url.clone(), headers: call.headers.clone(), body: Vec::new(), patience };
+        if !call.body.is_null() {
+            request.headers.push(("content-type", "application/json".to_owned()));
+            request.body = call.body.to_string().into();
+        }
         // A server that sends a byte now and then is never silent, so the whole reply has the same limit.
-        let reply = redgreen_http::send(request, &cancel.within(patience)).map_err(|error| match error {
+        redgreen_http::send(request, &cancel.within(patience)).map_err(|error| match error {
             // Asking again would cost as long again, and be billed again.
             HttpError::Cancelled | HttpError::Stalled => Trouble::Lasting(format!(
                 "it gave no whole reply in {:.0} s; `{}` raises that limit",
@@ -258,16 +307,7 @@ impl Client {
             HttpError::Unreachable(why) => {
                 Trouble::Passing(format!("cannot reach {}: {why}", call.url.origin().ascii_serialization()), None)
             }
-        })?;
-        match serde_json::from_slice::<Value>(&reply.body) {
-            Ok(body) if reply.status == 200 && body["error"].is_null() => Ok(to.service.wire.read(&body)),
-            // Without a length, a cut shows only in the JSON.
-            Err(error) if reply.status == 200 && error.is_eof() => {
-                Err(Trouble::Passing(HttpError::Cut.to_string(), None))
-            }
-            Err(_) if reply.status == 200 => Err(Trouble::Lasting("its reply is not JSON; check the base URL".into())),
-            _ => Err(trouble(&reply, to.service.key, &self.mask)),
-        }
+        })
     }
 }
 

@@ -12,7 +12,9 @@ macro_rules! pattern {
     }};
 }
 
+mod address;
 mod client;
+mod cloud;
 mod endpoint;
 mod place;
 mod reply;
@@ -21,6 +23,7 @@ mod services;
 mod settings;
 mod tokens;
 
+pub use address::Address;
 pub use client::{Answer, Client, Stop};
 pub use place::{Workspace, place};
 pub use reply::{Ask, Cause, Example, Fix, Reply};

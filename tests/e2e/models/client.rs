@@ -7,6 +7,7 @@ use redgreen_models::{Answer, Client, ModelSettings, Stop, clip, tokens};
 use serde_json::{Value, json};
 
 use super::wire::{KEY, ask, base, check, client_with, error, keys, success};
+use super::{playing, posts};
 use crate::support::web::{Act, Server};
 
 fn good(service: &str) -> Act {
@@ -121,12 +122,12 @@ fn the_fallback_goes_in_order_and_never_from_this_machine_outwards() {
         ("ollama", "local", "openai", false),
         ("openai", "local", "anthropic", false),
     ] {
-        let (broken, sound) = (Server::playing(vec![bad(404, "Gone")]), Server::playing(vec![good(last)]));
+        let (broken, sound) = (playing(vec![bad(404, "Gone")]), playing(vec![good(last)]));
         let fallback = [(broken_next, &broken), (last, &sound)]
             .map(|(service, server)| json!({"provider": service, "model": "next", "base_url": base(service, server)}));
         let mut client = client_with(first, &broken, json!({"fallback": fallback}));
         let answer = ask(&mut client);
-        assert_eq!((broken.seen().len(), sound.seen().len()), (2, usize::from(is_reached)), "{first} to {last}");
+        assert_eq!((posts(&broken).len(), posts(&sound).len()), (2, usize::from(is_reached)), "{first} to {last}");
         match answer {
             Err(Stop::Over(why)) => assert!(!is_reached && why.contains("never leads off this machine"), "{why}"),
             _ => assert_eq!((client.name(), client.record().1.len()), (&*format!("next ({last})"), 2)),

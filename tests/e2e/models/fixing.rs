@@ -4,9 +4,9 @@ use std::process::Stdio;
 
 use serde_json::json;
 
-use super::{NEW, OLD, block, holds, model, project, prompts, run, saying, wire};
+use super::{NEW, OLD, block, holds, model, playing, posts, project, prompts, run, saying, wire};
 use crate::support::client::Client;
-use crate::support::web::{Act, Server};
+use crate::support::web::Act;
 use crate::support::{Project, node};
 
 #[test]
@@ -106,7 +106,7 @@ fn requests_are_answered_and_secrets_stay_at_home() {
 fn after_an_unusable_reply_the_question_gets_simpler() {
     let function = format!("```python\ndef slug(title):\n    text = title.lower()\n{NEW}\n```");
     let cut = Act::json(200, &wire::success("local", &block("slugs.py", OLD, NEW), "truncated"));
-    let server = Server::playing(vec![cut, saying("It is the regular expression."), saying(&function)]);
+    let server = playing(vec![cut, saying("It is the regular expression."), saying(&function)]);
     let ran = run(&project(), &server, &["fix"]).is("verified");
     assert_eq!(ran.json["model"]["attempts"][0]["reply"], "truncated");
     let prompts = prompts(&server);
@@ -118,15 +118,15 @@ fn after_an_unusable_reply_the_question_gets_simpler() {
 #[test]
 fn a_failing_model_costs_only_a_warning() {
     let refused = Act::json(200, &wire::success("local", "", "refused"));
-    let (useless, broken) = (Server::playing(vec![refused]), Server::playing(vec![Act::json(404, &"Gone".into())]));
+    let (useless, broken) = (playing(vec![refused]), playing(vec![Act::json(404, &"Gone".into())]));
     let project =
         project().configured(&format!("[[fallback]]\nprovider = 'ollama'\nmodel = 'm'\nbase_url = '{}'", broken.url()));
     let ran = run(&project, &useless, &["fix"]).is("no_fix");
     holds(&ran.json["warnings"].to_string(), &["however simply it was asked; m (ollama) failed: HTTP 404"]);
-    assert_eq!([useless.seen().len(), broken.seen().len()], [3, 1]);
+    assert_eq!([posts(&useless).len(), posts(&broken).len()], [3, 1]);
 
     // The search wins while the model is silent, and the request is dropped.
-    let silent = Server::playing(vec![Act::Stall(String::new())]);
+    let silent = playing(vec![Act::Stall(String::new())]);
     let ran = run(&Project::fixture("pytest/one_slip"), &silent, &["fix", "--budget", "60"]).is("verified");
     assert_ne!(ran.json["model"]["wrote_patch"], true);
     silent.await_quiet();
@@ -134,10 +134,10 @@ fn a_failing_model_costs_only_a_warning() {
 
 #[test]
 fn a_signal_stops_the_request() {
-    let (project, server) = (project(), Server::playing(vec![Act::Stall(String::new())]));
+    let (project, server) = (project(), playing(vec![Act::Stall(String::new())]));
     let args = ["fix", "--json", "--budget", "0.01", "--provider", "local", "--base-url", &server.url()];
     let child = project.redgreen().args(args).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
-    server.await_request();
+    crate::sandbox::eventually("a prompt is sent", || posts(&server).pop());
     rustix::process::kill_process(rustix::process::Pid::from_child(&child), rustix::process::Signal::TERM).unwrap();
     let json: serde_json::Value = serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();
     assert_eq!([&json["outcome"], &json["model"]["attempts"][0]["reply"]], ["cancelled"; 2]);

@@ -1,6 +1,8 @@
 //! Models: the wire, the reading of replies, and the whole loop. Every service here is a server that the test starts.
 
+mod addresses;
 mod client;
+mod cloud;
 mod consent;
 mod fixing;
 mod full;
@@ -8,9 +10,11 @@ mod replies;
 mod reports;
 mod wire;
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use serde_json::Value;
 
-use crate::support::web::{Act, Server};
+use crate::support::web::{Act, Seen, Server};
 use crate::support::{Project, Ran};
 
 const SLUG: &str = r#"import re
@@ -53,9 +57,23 @@ fn saying(text: &str) -> Act {
     Act::json(200, &wire::success("local", text, "complete"))
 }
 
+/// A server that is not Ollama, and that does these in turn for its prompts, the last one from then on.
+fn playing(acts: Vec<Act>) -> Server {
+    let prompts = AtomicUsize::new(0);
+    Server::start(move |seen, _| match seen.method.as_str() {
+        "POST" => acts[prompts.fetch_add(1, Ordering::SeqCst).min(acts.len() - 1)].clone(),
+        _ => Act::json(404, &Value::Null),
+    })
+}
+
+/// The requests that hold a prompt.
+fn posts(server: &Server) -> Vec<Seen> {
+    server.seen().into_iter().filter(|seen| seen.method == "POST").collect()
+}
+
 /// A model that says these in turn.
 fn model(replies: &[&str]) -> Server {
-    Server::playing(replies.iter().map(|text| saying(text)).collect())
+    playing(replies.iter().map(|text| saying(text)).collect())
 }
 
 /// The search gets no time to speak of, unless `args` give it some.
@@ -68,7 +86,7 @@ fn run(project: &Project, server: &Server, args: &[&str]) -> Ran {
 /// The system text and the user text of each request.
 fn prompts(server: &Server) -> Vec<String> {
     let text = |body: Value| [0, 1].map(|at| body["messages"][at]["content"].as_str().unwrap().to_owned()).join("\n");
-    server.seen().iter().map(|seen| text(seen.json())).collect()
+    posts(server).iter().map(|seen| text(seen.json())).collect()
 }
 
 #[track_caller]

@@ -72,7 +72,7 @@ fn a_crash_without_an_expectation_gives_a_weak_test() {
 fn the_model_is_asked_only_when_the_rules_fall_short_and_may_ask_back() {
     let server = model(&["QUESTION: Which title did you use?"]);
     reported("repro", SLUG, "`slug('A!')` returns `'a!'`, but should return `'a'`.", &server).is("reproduced");
-    assert!(server.seen().is_empty());
+    assert!(prompts(&server).is_empty());
     let ran = reported("repro", SLUG, "Slugs are wrong.", &server).is("needs_info");
     holds(&ran.json["questions"].to_string(), &["Which title did you use?"]);
 }

@@ -73,6 +73,9 @@ impl Model {
                 return Ok(None);
             }
         };
+        if let Some(client) = client.as_ref().filter(|_| given.provider.is_some()) {
+            client.check_consent(&job.cancel).map_err(EngineError::BadInput)?;
+        }
         let preview = ModelUse { name: settings.model_name().unwrap_or_default(), ..ModelUse::default() };
         Ok(Some(Model {
             mask: mask.clone(),

@@ -12,6 +12,7 @@ use redgreen_http::Url;
 use serde_json::Value;
 
 use crate::Answer;
+use crate::address::{groq_base, ollama_base};
 use crate::endpoint::Endpoint;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -26,6 +27,9 @@ pub(crate) enum Reach {
 pub(crate) struct Service {
     pub name: &'static str,
     pub base: &'static str,
+    /// The variables that name another base: that of its own clients, then those of other tools.
+    pub address_variables: &'static [&'static str],
+    pub base_from_variable: fn(&str) -> String,
     /// The variable that holds its key.
     pub key: &'static str,
     pub reach: Reach,
@@ -36,6 +40,8 @@ pub(crate) static SERVICES: [Service; 6] = [
     Service {
         name: "openai",
         base: "https://api.openai.com/v1",
+        address_variables: &["OPENAI_BASE_URL", "OPENAI_API_BASE"],
+        base_from_variable: str::to_owned,
         key: "OPENAI_API_KEY",
         reach: Reach::Hosted,
         wire: &openai::Chat { limit: "max_completion_tokens", can_store: true },
@@ -43,6 +49,8 @@ pub(crate) static SERVICES: [Service; 6] = [
     Service {
         name: "anthropic",
         base: "https://api.anthropic.com",
+        address_variables: &["ANTHROPIC_BASE_URL", "ANTHROPIC_API_BASE"],
+        base_from_variable: str::to_owned,
         key: "ANTHROPIC_API_KEY",
         reach: Reach::Hosted,
         wire: &anthropic::Messages,
@@ -50,6 +58,8 @@ pub(crate) static SERVICES: [Service; 6] = [
     Service {
         name: "gemini",
         base: "https://generativelanguage.googleapis.com",
+        address_variables: &["GOOGLE_GEMINI_BASE_URL", "GEMINI_BASE_URL", "GEMINI_API_BASE"],
+        base_from_variable: str::to_owned,
         key: "GEMINI_API_KEY",
         reach: Reach::Hosted,
         wire: &gemini::GenerateContent,
@@ -57,6 +67,8 @@ pub(crate) static SERVICES: [Service; 6] = [
     Service {
         name: "groq",
         base: "https://api.groq.com/openai/v1",
+        address_variables: &["GROQ_BASE_URL", "GROQ_API_BASE"],
+        base_from_variable: groq_base,
         key: "GROQ_API_KEY",
         reach: Reach::Hosted,
         wire: &openai::Chat { limit: "max_completion_tokens", can_store: false },
@@ -64,6 +76,8 @@ pub(crate) static SERVICES: [Service; 6] = [
     Service {
         name: "ollama",
         base: "http://localhost:11434",
+        address_variables: &["OLLAMA_HOST", "OLLAMA_BASE_URL", "OLLAMA_API_BASE"],
+        base_from_variable: ollama_base,
         key: "OLLAMA_API_KEY",
         reach: Reach::Anywhere,
         wire: &ollama::Chat,
@@ -71,6 +85,8 @@ pub(crate) static SERVICES: [Service; 6] = [
     Service {
         name: "local",
         base: "http://localhost:8080/v1",
+        address_variables: &[],
+        base_from_variable: str::to_owned,
         key: "REDGREEN_LOCAL_API_KEY",
         reach: Reach::Loopback,
         wire: &openai::Chat { limit: "max_tokens", can_store: false },
@@ -103,7 +119,7 @@ pub(crate) struct Read {
     pub output_tokens: Option<u64>,
 }
 
-fn bearer(endpoint: &Endpoint) -> Vec<(&'static str, String)> {
+pub(crate) fn bearer(endpoint: &Endpoint) -> Vec<(&'static str, String)> {
     endpoint.key.iter().map(|key| ("authorization", format!("Bearer {key}"))).collect()
 }
 
