@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use redgreen_core::{Note, NoteKind, RelPath, TestId};
+use redgreen_core::{Cancel, Note, NoteKind, RelPath, TestId};
 use redgreen_syntax::Kind;
 
 use crate::claim::{Claim, Quote, Stance, What};
@@ -47,10 +47,11 @@ pub(crate) struct Traced {
 }
 
 impl Case {
-    pub fn read(report: &ReportText, tree: &dyn Tree) -> Result<Case, Verdict> {
+    /// Once `cancel` is set, it ends early with a part of the report read, so the caller checks that next.
+    pub fn read(report: &ReportText, tree: &dyn Tree, cancel: &Cancel) -> Result<Case, Verdict> {
         let report = report.as_str();
         let dialect = languages::of_report(report, tree).ok_or_else(Verdict::no_language)?;
-        let Reading { mut script, claims, traces, mut notes } = read(dialect, &document::blocks(report));
+        let Reading { mut script, claims, traces, mut notes } = read(dialect, &document::blocks(report), cancel);
         let project = Project::new(tree, dialect);
         let placement = place(dialect, &project, &script, &claims, &mut notes);
         let known = placement.host.as_deref().map(|text| top_level_names(dialect, text)).unwrap_or_default();
@@ -182,7 +183,10 @@ impl Case {
                 _ => Vec::new(),
             };
             let mut is_usable = |code: &String| {
-                let Some(source) = dialect.expression(code).filter(|_| code.len() <= MAX_VALUE) else { return false };
+                if code.len() > MAX_VALUE {
+                    return false;
+                }
+                let Some(source) = dialect.expression(code) else { return false };
                 let is_literal = lexer::is_literal(code) && !code.starts_with(['[', '{', '(']);
                 // Unquoted text such as `a-b` parses too.
                 let is_plain = sole(&source)

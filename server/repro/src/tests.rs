@@ -1,7 +1,7 @@
 //! Reports read against small projects, with nothing run.
 
 use proptest::prelude::*;
-use redgreen_core::{Outcome, RelPath};
+use redgreen_core::{Cancel, Outcome, RelPath};
 use redgreen_syntax::{Kind, Source};
 
 use super::*;
@@ -44,7 +44,11 @@ const JAVA: Project = &[
 fn draft(project: &[(&'static str, &'static str)], report: &str) -> Result<TestFile, Verdict> {
     let mut paths: Vec<RelPath> = project.iter().map(|(name, _)| RelPath::new(name).unwrap()).collect();
     paths.sort();
-    let case = Case::read(&ReportText::decode(report.as_bytes()).unwrap(), &Files(paths, project.to_vec()))?;
+    let case = Case::read(
+        &ReportText::decode(report.as_bytes()).unwrap(),
+        &Files(paths, project.to_vec()),
+        &Cancel::default(),
+    )?;
     case.scratch();
     Ok(case.judge(None)?.file(false))
 }

@@ -1,6 +1,7 @@
 //! From a bug report to a failing test, and on to the fix.
 
 mod command;
+mod cost;
 mod full;
 mod node;
 mod python;

@@ -10,7 +10,9 @@ mod narrow;
 use std::sync::Arc;
 
 use redgreen_core::words::one_line;
-use redgreen_core::{Note, NoteKind, Outcome, Patch, RelPath, Reproduction, SourceText, Stage, TestError};
+use redgreen_core::{
+    Cancel, Cancelled, Note, NoteKind, Outcome, Patch, RelPath, Reproduction, SourceText, Stage, TestError,
+};
 use redgreen_repro::{Case, Draft, Observation, ReportText, TestFile, Verdict};
 use redgreen_runners::{Run, RunRequest};
 use redgreen_sandbox::{Isolation, Mirror, Sandbox};
@@ -72,7 +74,7 @@ pub(crate) fn analyze(job: &Job, report: &BugReport, finished: &mut Finished) ->
     let sandbox = Sandbox::probe(Isolation::None, None, &job.host, &cache_dir(&job.host))?;
     let mirror = Arc::new(Mirror::open(&sandbox, &root, &job.cancel)?);
     let tree = Tree::new(mirror.clone());
-    let Some(case) = read(report, &Files::new(&mirror, &tree), finished) else { return Ok(()) };
+    let Some(case) = read(report, &Files::new(&mirror, &tree), &job.cancel, finished)? else { return Ok(()) };
     match case.judge(None) {
         Ok(draft) => {
             let file = draft.file(report.expected_failure);
@@ -94,7 +96,9 @@ pub(crate) fn reproduce(session: &Session, report: &BugReport, finished: &mut Fi
 
 fn by_rules(session: &Session, report: &BugReport, finished: &mut Finished) -> Result<(), EngineError> {
     session.job.events.stage(Stage::Reproduce);
-    let Some(case) = read(report, &Files::new(&session.mirror, &session.tree), finished) else { return Ok(()) };
+    let Some(case) = read(report, &Files::new(&session.mirror, &session.tree), &session.job.cancel, finished)? else {
+        return Ok(());
+    };
     let observation = match case.scratch() {
         None => None,
         Some(scratch) => {
@@ -114,16 +118,23 @@ fn by_rules(session: &Session, report: &BugReport, finished: &mut Finished) -> R
     Ok(())
 }
 
-fn read(report: &BugReport, files: &Files, finished: &mut Finished) -> Option<Case> {
+fn read(
+    report: &BugReport,
+    files: &Files,
+    cancel: &Cancel,
+    finished: &mut Finished,
+) -> Result<Option<Case>, Cancelled> {
     finished.report.reproduction = Some(Reproduction::default());
-    match Case::read(&report.text, files) {
+    let case = Case::read(&report.text, files, cancel);
+    cancel.check()?;
+    match case {
         Ok(case) => {
             add_notes(case.notes(), finished);
-            Some(case)
+            Ok(Some(case))
         }
         Err(verdict) => {
             conclude(verdict, finished);
-            None
+            Ok(None)
         }
     }
 }

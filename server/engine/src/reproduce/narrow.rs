@@ -45,7 +45,8 @@ fn report_of(session: &Session, fault: &Fault) -> Result<Result<ReportText, Stri
     if calls.is_empty() {
         return Ok(Err(format!("the arguments of `{name}` cannot be written as literals")));
     }
-    let case = Case::read(&callee.making(&calls), &Files::new(&session.mirror, &session.tree));
+    let case = Case::read(&callee.making(&calls), &Files::new(&session.mirror, &session.tree), cancel);
+    cancel.check()?;
     let Some(scratch) = case.ok().and_then(|case| case.scratch()) else {
         return Ok(Err(format!("a test cannot import `{name}`")));
     };

@@ -8,7 +8,7 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use redgreen_core::SourceText;
 
-use super::trace;
+use super::{trace, transcript};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Section {
@@ -119,7 +119,7 @@ impl Splitter {
             let by_indent = indented && !is_item && (in_code || !self.open);
             let continues = in_code && (depth > 0 || raw.starts_with(['}', ')', ']', ' ']) && !is_item);
             if verbatim || comment || by_indent || continues || looks_like_code(raw) {
-                depth += raw.matches(['(', '[', '{']).count() as i32 - raw.matches([')', ']', '}']).count() as i32;
+                depth += transcript::opened(raw);
                 if !self.extend(in_code, raw) {
                     self.push(Some(String::new()), raw, number);
                 }

@@ -6,9 +6,8 @@ use std::ops::RangeInclusive;
 
 use redgreen_syntax::{Kind, Node, Role, Source};
 
-use super::transcript::Entry;
 use crate::languages::Dialect;
-use crate::script::{dedent, outdented, sole};
+use crate::script::{outdented, sole};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Flat {
@@ -31,54 +30,9 @@ pub(crate) struct Flattened {
     pub fixtures: Vec<String>,
 }
 
-const MAX_LINES: usize = 400;
-const MAX_STATEMENT_LINES: usize = 60;
 const MAX_UNROLLED: usize = 8;
-
-/// Splits a block that mixes code with output or remarks into the runs that parse, each with what follows it.
-pub(crate) fn pieces(dialect: &dyn Dialect, block: &str) -> Vec<Entry> {
-    let block = dedent(block);
-    let is_elision = |line: &str| pattern!(r"^(\.\.\.|…)$").is_match(line.trim_end()) || line.starts_with(['%', '!']);
-    let lines: Vec<&str> = block.lines().take(MAX_LINES).map(|line| if is_elision(line) { "" } else { line }).collect();
-    let is_output = |line: &str| {
-        super::trace::error_line(line).is_some() && !line.starts_with([' ', '#', '/'])
-            || pattern!(r"^(?i:expected|actual|got|output|results?)\b[\w ]*:").is_match(line)
-    };
-    let whole = lines.join("\n");
-    if !lines.iter().any(|line| is_output(line)) && dialect.parse(&whole).is_some() {
-        return vec![Entry { code: whole, ..Entry::default() }];
-    }
-    let (mut entries, mut at) = (vec![Entry::default()], 0);
-    while at < lines.len() {
-        let goes_on = |end: usize| {
-            let next = lines[end..].iter().find(|line| !line.trim().is_empty());
-            next.is_some_and(|line| pattern!(r"^(\s|\.\w|(else|elif|except|finally|catch)\b)").is_match(line))
-        };
-        let ends = (at + 1..=lines.len().min(at + MAX_STATEMENT_LINES)).filter(|_| !is_output(lines[at]));
-        let attempt = |end: usize| Some((end, completed(dialect, &lines[at..end].join("\n"))?));
-        let found =
-            ends.clone().filter(|&end| !goes_on(end)).find_map(attempt).or_else(|| ends.take(1).find_map(attempt));
-        let Some(entry) = entries.last_mut() else { break };
-        match found {
-            Some((end, code)) if entry.output.is_empty() => {
-                entry.code.extend([&code, "\n"]);
-                at = end;
-            }
-            Some((_, code)) if code.contains(['(', '=']) => entries.push(Entry { line: at, ..Entry::default() }),
-            _ => {
-                entry.output.extend([lines[at], "\n"]);
-                at += 1;
-            }
-        }
-    }
-    entries
-}
-
-/// The code, with the terminator that its author left out if it needs one.
-fn completed(dialect: &dyn Dialect, code: &str) -> Option<String> {
-    let ended = || pattern!(r#"(\s*(?://[^"\n]*(?:"[^"\n]*"[^"\n]*)*)?)\z"#).replace(code, ";$1").into_owned();
-    [code.to_owned(), ended()].into_iter().find(|code| dialect.parse(code).is_some())
-}
+/// Loops within loops would multiply without end.
+const MAX_STATEMENTS: usize = 1000;
 
 pub(crate) fn flatten(dialect: &dyn Dialect, code: &str) -> Flattened {
     let Some(source) = dialect.parse(code) else { return Flattened::default() };
@@ -112,6 +66,9 @@ impl Flattener<'_> {
     }
 
     fn one(&mut self, statement: Node) {
+        if self.result.statements.len() >= MAX_STATEMENTS {
+            return;
+        }
         let node = match statement.kind() {
             Kind::ExpressionStatement | Kind::Wrapper => statement.parts().last().unwrap_or(statement),
             _ => statement,

@@ -107,6 +107,7 @@ fn ticked(span: &str) -> Vec<Token> {
 /// The length of the quoted string or the brackets that start `text`.
 pub(crate) fn group(text: &str) -> Option<usize> {
     const LONGEST: usize = 4000;
+    const DEEPEST: usize = 32;
     let (mut closers, mut escaped) = (Vec::new(), false);
     for (at, c) in text.char_indices().take(LONGEST) {
         let quoted = matches!(closers.last(), Some('"' | '\''));
@@ -125,6 +126,9 @@ pub(crate) fn group(text: &str) -> Option<usize> {
         }
         if closers.is_empty() {
             return Some(at + c.len_utf8());
+        }
+        if closers.len() > DEEPEST {
+            return None;
         }
     }
     None

@@ -1,6 +1,7 @@
 //! Reads a report into a script and claims about its results.
 //!
-//! Invariant: nothing here looks at the project or at a run, so a report reads the same before and after a fix.
+//! Invariants: nothing here looks at the project or at a run, so a report reads the same before and after a fix. The
+//! work grows no faster than the report: whatever is looked through again and again has a limit on its size.
 
 mod assertion;
 mod cues;
@@ -8,6 +9,7 @@ pub(crate) mod document;
 mod flatten;
 pub(crate) mod lexer;
 mod paragraph;
+mod pieces;
 mod prose;
 mod steps;
 pub(crate) mod trace;
@@ -16,8 +18,9 @@ mod transcript;
 use std::collections::BTreeMap;
 
 use document::{Block, Section};
+use pieces::pieces;
 use prose::Sentence;
-use redgreen_core::{Note, NoteKind};
+use redgreen_core::{Cancel, Note, NoteKind};
 use trace::Trace;
 use transcript::Entry;
 
@@ -39,7 +42,11 @@ pub(crate) struct Reading {
 
 struct Reader<'a> {
     dialect: &'a dyn Dialect,
+    cancel: &'a Cancel,
     script: Script,
+    /// Each step of the script, in the form in which code is compared.
+    squeezed: Vec<steps::Squeezed>,
+    allowance: steps::Allowance,
     claims: Vec<Claim>,
     traces: Vec<(Trace, Quote)>,
     notes: Vec<Note>,
@@ -57,12 +64,23 @@ struct Paragraph {
     resumes: bool,
 }
 
-pub(crate) fn read(dialect: &dyn Dialect, blocks: &[Block]) -> Reading {
-    let (script, claims, traces, notes, renames, latest) = Default::default();
-    let mut reader = Reader { dialect, script, claims, traces, notes, renames, latest };
+/// Once cancelled, it returns what it has read so far.
+pub(crate) fn read(dialect: &dyn Dialect, blocks: &[Block], cancel: &Cancel) -> Reading {
+    let mut reader = Reader {
+        dialect,
+        cancel,
+        script: Script::default(),
+        squeezed: Vec::new(),
+        allowance: steps::Allowance::default(),
+        claims: Vec::new(),
+        traces: Vec::new(),
+        notes: Vec::new(),
+        renames: BTreeMap::new(),
+        latest: Vec::new(),
+    };
     let mut paragraphs: Vec<Paragraph> = Vec::new();
     let mut after_prose = false;
-    for block in blocks.iter().take(MAX_BLOCKS) {
+    for block in blocks.iter().take(MAX_BLOCKS).take_while(|_| !cancel.is_cancelled()) {
         let base = stance_of(block.section);
         if block.fence.is_none() {
             // A sentence may run through a block: "I expect <block> to give 3".
@@ -74,8 +92,7 @@ pub(crate) fn read(dialect: &dyn Dialect, blocks: &[Block]) -> Reading {
                 .filter(|it| *it == Stance::Expected && pattern!(r"^(to|is|be)\b").is_match(&block.text))
                 .unwrap_or(base);
             let resumes = resumed.is_some();
-            let line = |sentence: &Sentence| block.line + block.text[..sentence.offset].matches('\n').count() as u32;
-            let sentences = prose::sentences(&block.text, base).into_iter().map(|it| (it.clone(), line(&it))).collect();
+            let sentences = sentences_of(block, base, cancel);
             paragraphs.push(Paragraph { sentences, section: block.section, latest: reader.latest.clone(), resumes });
         } else {
             let lead = paragraphs.last_mut().filter(|it| after_prose && it.section == block.section);
@@ -90,10 +107,36 @@ pub(crate) fn read(dialect: &dyn Dialect, blocks: &[Block]) -> Reading {
     paragraphs.iter().filter(|it| it.section != Section::Environment).for_each(|it| reader.paragraph(it));
     reader.calls_from_traces();
     reader.relations(blocks);
-    reader.echoed_expectations();
     reader.claims.truncate(MAX_CLAIMS);
+    reader.echoed_expectations();
     reader.claims.sort_by_key(|claim| claim.quote.line);
     Reading { script: reader.script, claims: reader.claims, traces: reader.traces, notes: reader.notes }
+}
+
+/// Each with its line.
+fn sentences_of(block: &Block, base: Stance, cancel: &Cancel) -> Vec<(Sentence, u32)> {
+    let mut sentences = Vec::new();
+    let mut line = block.line;
+    let mut counted = 0;
+    let mut start = 0;
+    while start < block.text.len() && !cancel.is_cancelled() {
+        let part = prose::first_part(&block.text[start..]);
+        for mut sentence in prose::sentences(part, base) {
+            sentence.offset += start;
+            line += block.text[counted..sentence.offset].matches('\n').count() as u32;
+            counted = sentence.offset;
+            sentences.push((sentence, line));
+        }
+        start += part.len();
+    }
+    sentences
+}
+
+/// The line of `trace` that names the error, else its first. `lines` start at line `first` of the report.
+fn quote_of(trace: &Trace, name: Option<&str>, lines: &[&str], first: u32) -> Quote {
+    let named = trace.lines.clone().find(|&at| name.is_some_and(|name| lines[at].contains(name)));
+    let at = named.unwrap_or(trace.lines.start);
+    Quote::new(first + at as u32, lines[at])
 }
 
 fn stance_of(section: Section) -> Stance {
@@ -119,11 +162,10 @@ impl Reader<'_> {
         let stance = said.unwrap_or(stance_of(block.section));
         let shown = if said.is_none() && stance == Stance::Unknown { Stance::Actual } else { stance };
         let found = trace::traces(&block.text);
-        let quote = |trace: &Trace| {
-            let at = block.text.lines().position(|line| trace.thrown.name().is_some_and(|name| line.contains(name)));
-            Quote::new(block.line + at.unwrap_or(0) as u32, block.text.lines().nth(at.unwrap_or(0)).unwrap_or_default())
-        };
-        self.traces.extend(found.iter().map(|trace| (trace.clone(), quote(trace))));
+        let lines: Vec<&str> = block.text.lines().collect();
+        for trace in &found {
+            self.traces.push((trace.clone(), quote_of(trace, trace.thrown.name(), &lines, block.line)));
+        }
         let has_code = self.script.steps.iter().any(|step| !step.calls.is_empty());
         if matches!(fence, "diff" | "patch")
             || block.section == Section::Environment
@@ -173,10 +215,13 @@ impl Reader<'_> {
     }
 
     fn entry(&mut self, entry: &Entry, first: u32, shown: Stance, reuse: bool) {
+        if self.allowance.is_spent() || self.cancel.is_cancelled() {
+            return;
+        }
         let line = first + entry.line as u32;
         let commented = if reuse { shown } else { Stance::Unknown };
         let mut steps = Vec::new();
-        for piece in flatten::pieces(self.dialect, &entry.code) {
+        for piece in pieces(self.dialect, &entry.code) {
             steps = self.snippet(&piece.code, line + piece.line as u32, commented, reuse);
             self.latest.extend(&steps);
             let labelled = pattern!(r"^(?i:expected|actual|got|output|results?)\b[\w ]*:").is_match(&piece.output);
@@ -200,7 +245,7 @@ impl Reader<'_> {
 
     /// Whether a block is code to run. Where a result is due, a lone `Point(1, 2)` is that result.
     fn is_snippet(&self, code: &str, result_is_due: bool) -> bool {
-        let pieces = flatten::pieces(self.dialect, code);
+        let pieces = pieces(self.dialect, code);
         let statements = pieces.iter().flat_map(|piece| flatten::flatten(self.dialect, &piece.code).statements);
         statements.into_iter().any(|flat| {
             let is_call = pattern!(r"^(await |new )?[\w$.]+\(").is_match(&flat.code);
@@ -258,15 +303,13 @@ impl Reader<'_> {
         if let Some(first) = traces.first() {
             let before: Vec<&str> = text.lines().take(first.lines.start).collect();
             self.spread(&printing[..before.len().min(printing.len())], &before.join("\n"), line, stance);
-            let thrown = traces.iter().flat_map(|trace| [Some(&trace.thrown), trace.cause.as_ref()]).flatten();
-            let quote = |kind: &Option<String>| {
-                let found = text
-                    .lines()
-                    .enumerate()
-                    .find(|(_, it)| kind.as_ref().is_some_and(|kind| it.contains(kind.as_str())));
-                found.map_or(Quote::new(line, &text), |(at, it)| Quote::new(line + at as u32, it))
-            };
-            self.claims.extend(thrown.map(|it| Claim::new(stance, What::Error(it.clone()), None, quote(&it.kind))));
+            let lines: Vec<&str> = text.lines().collect();
+            for trace in &traces {
+                for thrown in std::iter::once(&trace.thrown).chain(&trace.cause) {
+                    let quote = quote_of(trace, thrown.kind.as_deref(), &lines, line);
+                    self.claims.push(Claim::new(stance, What::Error(thrown.clone()), None, quote));
+                }
+            }
             return;
         }
         if text.trim().is_empty() || self.spread(&printing, &text, line, stance) {

@@ -2,18 +2,27 @@
 
 use super::document::{Block, Section};
 use super::prose::Sentence;
-use super::{Paragraph, Reader};
+use super::{MAX_CLAIMS, Paragraph, Reader};
 use crate::claim::{Claim, Quote, Stance, What};
 use crate::script::{Origin, Shown, Step, squeezed};
+
+/// A sentence that mentions more code is a piece of a log.
+const MAX_HINTING_MENTIONS: usize = 16;
 
 impl Reader<'_> {
     pub(super) fn paragraph(&mut self, paragraph: &Paragraph) {
         let origin = if paragraph.section == Section::Title { Origin::Title } else { Origin::Prose };
         let mut topic: Option<usize> = None;
         for (sentence, line) in &paragraph.sentences {
+            if self.claims.len() >= MAX_CLAIMS || self.cancel.is_cancelled() {
+                return;
+            }
             let base = Step { origin, line: *line, shown: Shown::Echoed, ..Step::default() };
             for code in sentence.mentions.iter().filter(|_| paragraph.section != Section::Aside) {
                 self.mentioned(code, sentence.text.trim_matches(['`', '.', ' ']) == code, &base);
+            }
+            if sentence.said.is_empty() {
+                continue;
             }
             let mut hints: Vec<usize> = topic.into_iter().collect();
             let shown: Vec<usize> =
@@ -25,11 +34,9 @@ impl Reader<'_> {
             let is_about_all =
                 pattern!(r"(?i)\b(all|both|each)\b( of)?( the| these)?( above)? (calls|cases|lines|should|to|return)")
                     .is_match(&sentence.text);
-            for code in &sentence.mentions {
+            for code in sentence.mentions.iter().take(MAX_HINTING_MENTIONS) {
                 let code = squeezed(code.trim_end_matches("()"));
-                hints.extend(
-                    (0..self.script.steps.len()).filter(|&it| squeezed(self.script.steps[it].text()).contains(&code)),
-                );
+                hints.extend((0..self.squeezed.len()).filter(|&step| self.squeezed[step].text.contains(&code)));
             }
             for said in sentence.said.iter().filter(|it| paragraph.section != Section::Aside || it.subject.is_some()) {
                 let step =
@@ -52,15 +59,18 @@ impl Reader<'_> {
 
     /// Prose may give the set-up, or a call whose result a later sentence gives.
     fn mentioned(&mut self, code: &str, is_alone: bool, base: &Step) {
+        if !code.contains(['(', ' ']) {
+            return;
+        }
         let callee = code.split('(').next().and_then(|path| path.rsplit('.').next()).unwrap_or_default();
-        let is_called = self.script.steps.iter().any(|step| step.calls.iter().any(|name| name == callee));
+        let is_called = || self.script.steps.iter().any(|step| step.calls.iter().any(|name| name == callee));
         let has_snippet = self.script.steps.iter().any(|step| step.origin == Origin::Snippet);
         let is_setup = pattern!(r"^(from \S+ )?import |^((const|let|var|[A-Z][\w<>]*) )?\w+ = \S").is_match(code);
         if is_setup && !has_snippet {
             let first = self.script.steps.len();
             self.snippet(&format!("{code}{}", self.dialect.table().terminator), base.line, Stance::Unknown, true);
             self.script.steps[first..].iter_mut().for_each(|step| step.origin = base.origin);
-        } else if (!has_snippet || is_alone && !is_called) && pattern!(r"\([^)]").is_match(code) {
+        } else if (!has_snippet || is_alone && !is_called()) && pattern!(r"\([^)]").is_match(code) {
             self.subject(code, base);
         }
     }
@@ -73,15 +83,15 @@ impl Reader<'_> {
         }
         let wanted = squeezed(code);
         let steps = &self.script.steps;
-        let is_same = |step: &Step| {
-            let text = squeezed(step.text());
-            let qualified = text
-                .strip_suffix(&wanted)
-                .is_some_and(|head| head.ends_with(['.', '=']) && pattern!(r"\([^)]").is_match(code));
-            step.value.as_deref().map(squeezed).as_ref() == Some(&wanted) || qualified
+        let has_arguments = pattern!(r"\([^)]").is_match(code);
+        let is_same = |&at: &usize| {
+            let step = &self.squeezed[at];
+            let is_qualified = step.text.strip_suffix(&wanted).is_some_and(|head| head.ends_with(['.', '=']));
+            step.value.as_ref() == Some(&wanted) || (is_qualified && has_arguments)
         };
-        let shown = steps.iter().rposition(|step| is_same(step) && step.shown != Shown::No);
-        if let Some(known) = shown.or(steps.iter().rposition(|step| is_same(step) && code.contains('('))) {
+        let same: Vec<usize> = (0..steps.len()).filter(is_same).collect();
+        let shown = same.iter().rfind(|&&at| steps[at].shown != Shown::No);
+        if let Some(&known) = shown.or(same.last().filter(|_| code.contains('('))) {
             return Some(known);
         }
         let names = crate::script::free_names(source.root());
@@ -125,6 +135,9 @@ impl Reader<'_> {
         );
         let lines = blocks.iter().flat_map(|block| (block.line..).zip(block.text.lines()));
         for (line, text) in lines {
+            if self.claims.len() >= MAX_CLAIMS {
+                return;
+            }
             let Some(found) =
                 relation.captures(text).filter(|it| self.script.defines(&it[1]) && self.script.defines(&it[2]))
             else {

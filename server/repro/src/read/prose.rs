@@ -34,6 +34,21 @@ pub(crate) struct Sentence {
     pub stance: Stance,
 }
 
+/// More text than this in one paragraph or one comment is a log.
+const MAX_PART_BYTES: usize = 8 << 10;
+/// A longer clause is a remark, and not the content of a string.
+const MAX_STRING_WORDS: usize = 4;
+
+/// As much of `text` as is read in one go, in whole lines if it can be.
+pub(crate) fn first_part(text: &str) -> &str {
+    if text.len() <= MAX_PART_BYTES {
+        return text;
+    }
+    let limit = (0..=MAX_PART_BYTES).rfind(|&at| text.is_char_boundary(at)).unwrap_or_default();
+    let end = text[..limit].rfind('\n').map_or(limit, |at| at + 1);
+    &text[..end]
+}
+
 /// `base` is the stance of the section, or `Unknown`.
 pub(crate) fn sentences(text: &str, base: Stance) -> Vec<Sentence> {
     let lexemes = lex(text);
@@ -45,6 +60,7 @@ pub(crate) fn sentences(text: &str, base: Stance) -> Vec<Sentence> {
 
 /// What a comment says of the code that it stands by. Its first value needs no announcement.
 pub(crate) fn comment(text: &str) -> Vec<Said> {
+    let text = first_part(text);
     let lexemes = lex(text);
     if lexemes.is_empty() {
         return Vec::new();
@@ -286,10 +302,11 @@ impl<'a> Reader<'a> {
         let is_cue =
             |word: &str| [EXPECTS, OBLIGES, CONTRASTS, OBSERVES].iter().any(|it| among(it, word)) || word == "<-";
         let ends = |it: &Lexeme| matches!(it.token, Token::Mark(',' | ';' | '(')) || is_cue(it.word());
-        let clause = &self.lexemes[at..][..self.lexemes[at..].iter().take_while(|it| !ends(it)).count().max(1)];
+        let length = self.lexemes[at..].iter().take(MAX_STRING_WORDS + 1).take_while(|it| !ends(it)).count();
+        let clause = &self.lexemes[at..at + length.max(1)];
         let announces = |it: &Lexeme| [RESULTS, COPULAS, RAISES, WRONG, FINE].iter().any(|set| among(set, it.word()));
         self.armed = false;
-        if clause.len() > 4 || clause.iter().any(announces) {
+        if clause.len() > MAX_STRING_WORDS || clause.iter().any(announces) {
             return 0;
         }
         self.say(self.stance, What::Words(self.text[clause[0].start..clause[clause.len() - 1].end].to_owned()));

@@ -11,6 +11,27 @@ use crate::script::{Origin, Shown, Step, free_names, outdented, sole, squeezed};
 
 /// A report that needs more is a program, not an example.
 const MAX_STEPS: usize = 120;
+/// Statements that become no step, such as imports and repeats, count towards these.
+const MAX_STATEMENTS: usize = 1000;
+const MAX_CODE_BYTES: usize = 128 << 10;
+
+/// How much code has been read.
+#[derive(Default)]
+pub(super) struct Allowance {
+    statements: usize,
+    bytes: usize,
+}
+
+impl Allowance {
+    pub fn is_spent(&self) -> bool {
+        self.statements >= MAX_STATEMENTS || self.bytes >= MAX_CODE_BYTES
+    }
+}
+
+pub(super) struct Squeezed {
+    pub text: String,
+    pub value: Option<String>,
+}
 
 impl Reader<'_> {
     /// Returns the steps that the code has become. With `reuse`, a statement that the script has is not added again.
@@ -19,6 +40,9 @@ impl Reader<'_> {
         self.script.fixtures.extend(flattened.fixtures);
         let mut added: Vec<usize> = Vec::new();
         for flat in flattened.statements {
+            if self.allowance.is_spent() {
+                break;
+            }
             let line = line + flat.line - 1;
             if is_only_value(self.dialect, &flat.code) {
                 let last = added.last().copied().filter(|&last| self.script.steps[last].shown == Shown::Printed);
@@ -28,6 +52,15 @@ impl Reader<'_> {
             let steps = self.statement(&flat, line, reuse);
             self.comments(&flat, &steps, stance, line);
             added.extend(steps);
+            self.allowance.statements += 1;
+            self.allowance.bytes += flat.code.len();
+            if self.allowance.is_spent() {
+                self.assume(
+                    "The report has more code than an example; what follows this was not read.",
+                    line,
+                    &flat.code,
+                );
+            }
         }
         added
     }
@@ -120,20 +153,22 @@ impl Reader<'_> {
     }
 
     fn add(&mut self, step: Step, reuse: bool) -> Option<usize> {
-        let steps = &mut self.script.steps;
-        let known = steps.iter().rposition(|known| reuse && squeezed(known.text()) == squeezed(step.text()));
-        if known.is_none() && steps.len() < MAX_STEPS {
-            steps.push(step);
-            return Some(steps.len() - 1);
+        let text = squeezed(step.text());
+        let known = self.squeezed.iter().rposition(|known| reuse && known.text == text);
+        if known.is_some() || self.script.steps.len() >= MAX_STEPS {
+            return known;
         }
-        known
+        self.squeezed.push(Squeezed { text, value: step.value.as_deref().map(squeezed) });
+        self.script.steps.push(step);
+        Some(self.script.steps.len() - 1)
     }
 
     /// Two snippets may declare the same name, which one test function cannot.
     fn renamed(&mut self, code: &str, reuse: bool) -> String {
         let source = self.dialect.statement(code).filter(|_| self.dialect.table().braces);
         let Some(source) = source else { return code.to_owned() };
-        let is_known = reuse && self.script.steps.iter().any(|step| squeezed(step.text()) == squeezed(code));
+        let text = squeezed(code);
+        let is_known = reuse && self.squeezed.iter().any(|step| step.text == text);
         let declared: Vec<Node> = source.root().declared().collect();
         let earlier = self.renames.clone();
         for name in declared.iter().map(|name| name.text()).filter(|name| !is_known && self.script.binds(name)) {
@@ -187,8 +222,10 @@ impl Reader<'_> {
                 _ => self.claims.push(Claim::new(stance, said.what, Some(last), beside.clone())),
             }
         }
-        let mut headings: Vec<_> =
-            prose::sentences(&flat.heading, Stance::Unknown).into_iter().flat_map(|it| it.said).collect();
+        let mut headings: Vec<_> = prose::sentences(prose::first_part(&flat.heading), Stance::Unknown)
+            .into_iter()
+            .flat_map(|it| it.said)
+            .collect();
         if super::lexer::is_literal(flat.heading.trim()) {
             headings = prose::comment(&flat.heading);
         }

@@ -73,10 +73,14 @@ fn frame(path: &str, function: &str) -> TraceFrame {
     TraceFrame { path: path.replace('\\', "/"), function, code: String::new() }
 }
 
+/// A log may repeat its error for hours. The first ones say as much.
+const MAX_TRACES: usize = 100;
+
 pub(crate) fn traces(text: &str) -> Vec<Trace> {
     let lines: Vec<&str> = text.lines().collect();
     let (mut found, mut at) = (Vec::<Trace>::new(), 0);
-    while at < lines.len() {
+    let mut seen = 0;
+    while at < lines.len() && seen < MAX_TRACES {
         let floor = found.last().map_or(0, |trace| trace.lines.end);
         let trace = if lines[at].contains("Traceback (most recent call last)") || python_frame(lines[at]).is_some() {
             python(&lines, at)
@@ -86,6 +90,7 @@ pub(crate) fn traces(text: &str) -> Vec<Trace> {
             at += 1;
             continue;
         };
+        seen += 1;
         at = trace.lines.end.max(at + 1);
         let chained = pattern!(r"During handling of the above|was the direct cause|Caused by:|\[cause\]:");
         let link = lines[floor..=trace.lines.start].iter().any(|line| chained.is_match(line));

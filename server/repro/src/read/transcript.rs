@@ -14,24 +14,29 @@ pub(crate) fn entries(block: &str) -> Option<Vec<Entry>> {
     let prompt = if block.lines().any(|line| distinct.is_match(line)) { distinct } else { pattern!(r"^\s*> ") };
     block.lines().find(|line| prompt.is_match(line) && !line.contains(">   "))?;
     let (mut entries, mut typing, mut margin) = (vec![Entry::default()], false, 0);
+    // The brackets that the latest entry has left open.
+    let mut open = 0;
     for (line, text) in block.lines().enumerate() {
         let more = pattern!(r"^\s*\.{3,}[:>]?(?: |$)").find(text).filter(|_| typing);
         let entry = entries.last_mut()?;
-        let unfinished = entry.code.matches(['(', '[', '{']).count() > entry.code.matches([')', ']', '}']).count()
-            && text.starts_with([' ', '\t', ')', ']', '}']);
+        let unfinished = open > 0 && text.starts_with([' ', '\t', ')', ']', '}']);
         if let Some(found) = prompt.find(text) {
             let code = &text[found.end()..];
             // Some people put the first prompt before every line.
             if typing && code.starts_with("  ") {
                 entry.code.extend(["\n", code]);
+                open += opened(code);
             } else {
+                open = opened(code);
                 entries.push(Entry { code: code.to_owned(), output: String::new(), line });
             }
             (typing, margin) = (true, text.len() - text.trim_start().len());
         } else if let Some(found) = more {
             entry.code.extend(["\n", &text[found.end()..]]);
+            open += opened(text);
         } else if typing && unfinished {
             entry.code.extend(["\n", text]);
+            open += opened(text);
         } else {
             let text = text.get(..margin).filter(|it| it.trim().is_empty()).map_or(text, |_| &text[margin..]);
             let shown = pattern!(r"^(?:Out ?\[\d*\]: ?|[\w$]+ ==> |< )").replace(text, "");
@@ -43,6 +48,11 @@ pub(crate) fn entries(block: &str) -> Option<Vec<Entry>> {
     entries[0].code = std::mem::take(&mut entries[0].output);
     entries.iter_mut().for_each(|entry| entry.output = entry.output.trim_matches('\n').trim_end().to_owned());
     Some(entries)
+}
+
+/// How many more brackets a line opens than it closes.
+pub(crate) fn opened(line: &str) -> isize {
+    line.matches(['(', '[', '{']).count() as isize - line.matches([')', ']', '}']).count() as isize
 }
 
 /// The code in a shell session: the argument of `python -c` or `node -e`, or a here-document. Nothing else is taken.
