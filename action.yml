@@ -6,7 +6,7 @@ branding:
 
 inputs:
   command:
-    description: fix, repro, explain or test
+    description: fix, repro, explain or test; or build, which only puts redgreen in the cache
     default: fix
   path:
     description: The project's folder, whose dependencies an earlier step has installed
@@ -27,8 +27,8 @@ inputs:
     description: Reads the issue and opens the pull request. The tests never get it
     default: ${{ github.token }}
   artifact:
-    description: The name of the artifact that holds the report and the patch; empty for none
-    default: redgreen
+    description: The name of the artifact that holds the report and the patch; empty for none. A * is filled in, so that no two jobs have one name
+    default: redgreen-*
   binary:
     description: A redgreen binary to use, in place of one built from this Action's source
     default: ""
@@ -43,6 +43,9 @@ outputs:
   pull-request:
     description: The URL of the draft pull request; empty without one
     value: ${{ steps.run.outputs.pull-request }}
+  artifact:
+    description: The name of the artifact; empty without one
+    value: ${{ steps.run.outputs.artifact }}
   folder:
     description: The folder that holds report.md, report.json and report.html
     value: ${{ steps.run.outputs.folder }}
@@ -52,6 +55,7 @@ runs:
   using: composite
   steps:
     - name: Set up the sandbox
+      if: inputs.command != 'build'
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/action/sandbox.sh"
     - name: Name the build
@@ -79,6 +83,7 @@ runs:
         key: ${{ steps.build.outputs.key }}
     - name: Run redgreen
       id: run
+      if: inputs.command != 'build'
       shell: bash
       env:
         INPUT_COMMAND: ${{ inputs.command }}
@@ -88,11 +93,12 @@ runs:
         INPUT_ALLOW_NETWORK: ${{ inputs.allow-network }}
         INPUT_BUDGET: ${{ inputs.budget }}
         INPUT_TOKEN: ${{ inputs.token }}
+        INPUT_ARTIFACT: ${{ inputs.artifact }}
         INPUT_BINARY: ${{ inputs.binary }}
       run: bash "$GITHUB_ACTION_PATH/action/run.sh"
     - name: Upload the report
       if: always() && inputs.artifact != '' && steps.run.outputs.outcome != ''
       uses: actions/upload-artifact@v6
       with:
-        name: ${{ inputs.artifact }}
+        name: ${{ steps.run.outputs.artifact }}
         path: ${{ steps.run.outputs.folder }}

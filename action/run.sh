@@ -9,23 +9,26 @@ refuse() {
 
 case $INPUT_COMMAND in
   fix | repro | explain | test) ;;
-  *) refuse "The input 'command' must be fix, repro, explain or test." ;;
+  *) refuse "The input 'command' must be fix, repro, explain, test or build." ;;
 esac
 case $INPUT_ISSUE in
   "" | https://* | http://*) ;;
   *) refuse "The input 'issue' must be a URL, such as github.event.issue.html_url." ;;
 esac
+[[ $INPUT_ARTIFACT != *$'\n'* ]] || refuse "The input 'artifact' must be one line."
 for switch in "$INPUT_DRAFT_PR" "$INPUT_ALLOW_NETWORK"; do
   [[ $switch = true || $switch = false ]] || refuse "The inputs 'draft-pr' and 'allow-network' must be true or false."
 done
 
-# The tests can read the checkout, its git settings included.
+# The tests can read the checkout, its git settings included. They cannot read a token that is kept in RUNNER_TEMP.
 if git -C "$INPUT_PATH" config --local --no-includes --get-regexp '^http\..*extraheader$' >/dev/null 2>&1; then
   refuse "The checkout holds a token, which the tests could read. Give actions/checkout 'persist-credentials: false'."
 fi
 
 folder=$(mktemp -d "$RUNNER_TEMP/redgreen.XXXXXX")
 echo "folder=$folder" >>"$GITHUB_OUTPUT"
+# A name may be used once in a run, and the jobs of a matrix have one id. The folder's ending is random.
+echo "artifact=${INPUT_ARTIFACT//\*/${GITHUB_JOB:-job}-${folder##*.}}" >>"$GITHUB_OUTPUT"
 args=("$INPUT_COMMAND" --github-actions --isolation=bubblewrap "--out=$folder")
 [ -z "$INPUT_BUDGET" ] || args+=("--budget=$INPUT_BUDGET")
 [ -z "$INPUT_ISSUE" ] || args+=("--report=$INPUT_ISSUE")

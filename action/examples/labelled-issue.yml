@@ -1,4 +1,5 @@
 # When a maintainer gives an issue the label "reproduce", redgreen opens a draft pull request with a failing test.
+# This event cannot write to the cache: without keep-build.yml, redgreen is compiled each time.
 name: Reproduce
 
 on:

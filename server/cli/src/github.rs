@@ -5,8 +5,8 @@
 
 use redgreen_core::words::{brief, count, list};
 use redgreen_core::{CheckName, Mask, Patch, Report, Stage, digest};
-use redgreen_engine::{BugReport, Checkout, EngineError, Job, Login};
-use redgreen_github::{Draft, GitHub, GitHubError, Repository, Site};
+use redgreen_engine::{BugReport, Checkout, EngineError, Host, Job, Login};
+use redgreen_github::{Asked, Draft, GitHub, GitHubError, Issue, Repository, Site};
 use redgreen_report::{Record, markdown};
 
 use crate::run::is_on_offer;
@@ -32,12 +32,38 @@ impl Hub {
         self.0.token.clone().map(|token| Login { site: self.0.site.web(), token })
     }
 
-    pub fn read(&self, address: &str, job: &mut Job, warnings: &mut Vec<String>) -> Result<BugReport, EngineError> {
+    /// `is_written` says that the test will be pushed or applied, and so be run outside the sandbox.
+    pub fn read(
+        &self,
+        address: &str,
+        is_written: bool,
+        job: &mut Job,
+        warnings: &mut Vec<String>,
+    ) -> Result<BugReport, EngineError> {
         let issue = self.0.site.issue(address).map_err(convert)?;
-        let read = self.0.read(&issue, BugReport::MAX_BYTES).map_err(convert)?;
+        let vouched = is_written.then(|| self.asked(&issue, &job.host)).transpose()?;
+        let read = self.0.read(&issue, vouched.as_ref(), BugReport::MAX_BYTES).map_err(convert)?;
         job.origin.issue = Some(issue.url);
-        warnings.extend(read.warning);
+        warnings.extend(read.warnings);
         BugReport::new(read.text.as_bytes())
+    }
+
+    /// A workflow gets here minutes after someone has asked for it, or days if it is run again.
+    fn asked(&self, issue: &Issue, host: &Host) -> Result<Asked, EngineError> {
+        if let Some(path) = host.var("GITHUB_EVENT_PATH") {
+            let event = std::fs::read(path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?)).map_err(|error| {
+                EngineError::BadInput(format!(
+                    "cannot read GITHUB_EVENT_PATH ({error}); unset it outside GitHub Actions"
+                ))
+            })?;
+            if let Some(asked) = self.0.asked_by_event(issue, &event) {
+                return Ok(asked);
+            }
+        }
+        match (host.var("GITHUB_REPOSITORY"), host.var("GITHUB_RUN_ID")) {
+            (Some(repository), Some(run)) => self.0.asked_by_run(repository, run).map_err(convert),
+            _ => Ok(Asked::Now),
+        }
     }
 }
 
@@ -45,17 +71,31 @@ pub struct Publisher<'a> {
     github: &'a GitHub,
     checkout: Checkout,
     repository: Repository,
+    /// The branch that the pull request is for.
+    base: String,
 }
 
 impl<'a> Publisher<'a> {
-    /// Checks what needs no request, before the job is run.
+    /// Checks all that does not depend on the patch, before the job is run.
     pub fn new(hub: &'a Hub, job: &Job) -> Result<Publisher<'a>, EngineError> {
         let remedy =
             "a pull request needs a token; set GITHUB_TOKEN to one with `contents: write` and `pull-requests: write`";
         let login = hub.login().ok_or_else(|| EngineError::BadInput(remedy.to_owned()))?;
-        let checkout = Checkout::open(job, Some(&login))?;
-        let repository = hub.0.site.repository(&checkout.remote()).map_err(convert)?;
-        Ok(Publisher { github: &hub.0, checkout, repository })
+        let site = &hub.0.site;
+        let checkout = Checkout::open(job, Some(&login), &|address| site.repository(address).is_ok())?;
+        let repository = site.repository(checkout.repository()).map_err(convert)?;
+        let Some(base) = checkout.base()? else {
+            let remedy = if job.host.var("GITHUB_REF").is_some_and(|name| name.starts_with("refs/pull/")) {
+                "a pull request's event checks out a merge commit, so give actions/checkout `ref: ${{ github.head_ref }}`"
+            } else {
+                "push it first"
+            };
+            let commit = &checkout.commit;
+            return Err(EngineError::BadInput(format!(
+                "the commit {commit:.10} is on no branch of {repository}; {remedy}"
+            )));
+        };
+        Ok(Publisher { github: &hub.0, checkout, repository, base })
     }
 
     pub fn publish(&self, job: &Job, report: &mut Report, mask: &Mask) -> Result<(), EngineError> {
@@ -70,7 +110,7 @@ impl<'a> Publisher<'a> {
         job.events.stage(Stage::Publish);
         self.mind_untracked(&patch, report)?;
         let record = Record::new(report, &[], mask);
-        let draft = self.draft(&record, &patch, self.checkout.base()?);
+        let draft = self.draft(&record, &patch);
         let found = self.github.find(&draft).map_err(convert)?;
         report.pull_request = Some(match found {
             Some(found) => found,
@@ -109,7 +149,8 @@ impl<'a> Publisher<'a> {
         Ok(())
     }
 
-    fn draft(&self, record: &Record, patch: &Patch, base: String) -> Draft {
+    fn draft(&self, record: &Record, patch: &Patch) -> Draft {
+        let base = self.base.clone();
         let report = record.report();
         let issue = report.origin.issue.as_ref();
         let number = issue.and_then(|url| url.rsplit('/').next());

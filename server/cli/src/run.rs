@@ -180,7 +180,7 @@ fn perform(
         (Work::OnReport(source, make), None) => make(read_report(source)?),
         (Work::OnReport(_, make), Some((hub, issue))) => {
             timeline.listening(progress.events()).stage(Stage::Fetch);
-            make(hub.read(issue, &mut job, &mut warnings)?)
+            make(hub.read(issue, sharing.draft_pr || job.apply, &mut job, &mut warnings)?)
         }
     };
     job.events = timeline.listening(progress.events());

@@ -1,20 +1,23 @@
 //! An issue and its comments as one bug report.
 
 use redgreen_core::words::count;
+use serde_json::Value;
 
 use crate::client::Purpose;
-use crate::{GitHub, GitHubError, Issue};
+use crate::trust::is_by_author_or_maintainer;
+use crate::{Asked, GitHub, GitHubError, Issue};
 
 pub struct IssueText {
     /// Markdown: the title, the body, and the comments that people wrote, oldest first.
     pub text: String,
-    /// Says what was left out.
-    pub warning: Option<String>,
+    /// They say what was left out.
+    pub warnings: Vec<String>,
 }
 
 impl GitHub {
-    /// Comments that would take the text past `max_bytes` are left out.
-    pub fn read(&self, issue: &Issue, max_bytes: usize) -> Result<IssueText, GitHubError> {
+    /// Comments that would take the text past `max_bytes` are left out. With `vouched`, the text is only that of the
+    /// author and the maintainers, as it stood then.
+    pub fn read(&self, issue: &Issue, vouched: Option<&Asked>, max_bytes: usize) -> Result<IssueText, GitHubError> {
         let Issue { repository, number, .. } = issue;
         let purpose = Purpose { subject: format!("the issue {repository}#{number}"), permission: "issues: read" };
         let found = self.get(self.site.endpoint(repository, &format!("issues/{number}")), &purpose)?;
@@ -23,25 +26,69 @@ impl GitHub {
                 "{repository}#{number} is a pull request, not an issue; check it out, and use `redgreen verify --since`"
             )));
         }
-        let (title, body) = (found["title"].as_str().unwrap_or_default(), found["body"].as_str().unwrap_or_default());
-        let mut text = format!("# {title}\n\n{}", closed(body));
-        let total = found["comments"].as_u64().unwrap_or(0) as usize;
-        if total == 0 {
-            return Ok(IssueText { text, warning: None });
+        let mut warnings = Vec::new();
+        let mut title = found["title"].as_str().unwrap_or_default();
+        let mut body = found["body"].as_str().unwrap_or_default();
+        match vouched {
+            Some(Asked::WithText { title: old_title, body: old_body, .. }) => {
+                if title != old_title || body != old_body {
+                    warnings
+                        .push("The issue was edited after the run was asked for; its earlier text is used.".to_owned());
+                }
+                title = old_title;
+                body = old_body;
+            }
+            // The API has no earlier text, and does not tell an edit from any other change.
+            Some(asked) if asked.is_before(&found["updated_at"]) => {
+                return Err(GitHubError::Refused(format!(
+                    "{repository}#{number} has changed since the run was asked for; read it again, and start a new run"
+                )));
+            }
+            _ => {}
         }
-        // An issue that was transferred has its comments at its new place.
-        let moved = found["comments_url"].as_str().and_then(|url| url.parse().ok()).filter(|url| self.site.holds(url));
-        let url = moved.unwrap_or_else(|| self.site.endpoint(repository, &format!("issues/{number}/comments")));
-        let (comments, are_all) = self.list(url, &purpose)?;
-        let mut left_out = if are_all { 0 } else { total.saturating_sub(comments.len()) };
+        let mut text = format!("# {title}\n\n{}", closed(body));
+
+        let (comments, mut too_long) = self.comments(issue, &found, &purpose)?;
+        let mut by_others = 0;
+        let mut too_late = 0;
         for comment in comments.iter().filter(|comment| comment["user"]["type"] != "Bot") {
             // The heading keeps a comment out of the body's last section, such as "Expected".
             let part = format!("\n# Comment\n\n{}", closed(comment["body"].as_str().unwrap_or_default()));
-            if text.len() + part.len() <= max_bytes { text += &part } else { left_out += 1 }
+            if vouched.is_some() && !is_by_author_or_maintainer(comment, &found) {
+                by_others += 1;
+            } else if vouched.is_some_and(|asked| asked.is_before(&comment["updated_at"])) {
+                too_late += 1;
+            } else if text.len() + part.len() > max_bytes {
+                too_long += 1;
+            } else {
+                text += &part;
+            }
         }
-        let warning = (left_out > 0)
-            .then(|| format!("The issue is too long to read whole: {} left out.", count(left_out, "comment")));
-        Ok(IssueText { text, warning })
+        for (left_out, why) in [
+            (by_others, "Only the issue's author and the maintainers are read, who can repeat what others wrote"),
+            (too_late, "What was written or edited after the run was asked for is not read"),
+            (too_long, "The issue is too long to read whole"),
+        ] {
+            if left_out > 0 {
+                warnings.push(format!("{why}: {} left out.", count(left_out, "comment")));
+            }
+        }
+        Ok(IssueText { text, warnings })
+    }
+
+    /// The comments of the issue that the API has described as `found`, and the number of those that were not fetched.
+    fn comments(&self, issue: &Issue, found: &Value, purpose: &Purpose) -> Result<(Vec<Value>, usize), GitHubError> {
+        let total = found["comments"].as_u64().unwrap_or(0) as usize;
+        if total == 0 {
+            return Ok((Vec::new(), 0));
+        }
+        // An issue that was transferred has its comments at its new place.
+        let moved = found["comments_url"].as_str().and_then(|url| url.parse().ok()).filter(|url| self.site.holds(url));
+        let url = moved
+            .unwrap_or_else(|| self.site.endpoint(&issue.repository, &format!("issues/{}/comments", issue.number)));
+        let (comments, are_all) = self.list(url, purpose)?;
+        let missing = if are_all { 0 } else { total.saturating_sub(comments.len()) };
+        Ok((comments, missing))
     }
 }
 

@@ -6,11 +6,13 @@ mod client;
 mod issue;
 mod pull;
 mod site;
+mod trust;
 
 pub use client::GitHub;
 pub use issue::IssueText;
 pub use pull::Draft;
 pub use site::{Issue, Repository, Site};
+pub use trust::Asked;
 
 /// Each text names the cause and the remedy.
 #[derive(Debug, thiserror::Error)]

@@ -69,7 +69,7 @@ impl Site {
     fn elsewhere(&self, what: &str, host: &str) -> GitHubError {
         let own = self.web_host();
         GitHubError::BadInput(match host {
-            "" => format!("{what} is not on {own}; set the remote to the repository's address there"),
+            "" => format!("{what} is not on {own}; set its push URL to the repository's address there"),
             _ => format!(
                 "{what} is on {host}, not on {own}; for GitHub Enterprise, pass --github-api-url https://{host}/api/v3"
             ),
@@ -115,7 +115,7 @@ impl Site {
 }
 
 impl Repository {
-    fn new(owner: &str, name: &str) -> Option<Repository> {
+    pub(crate) fn new(owner: &str, name: &str) -> Option<Repository> {
         let is_name = |name: &str| {
             !matches!(name, "" | "." | "..") && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
         };

@@ -14,9 +14,12 @@ const input = (expression) => {
   const [, name] = /^\$\{\{ inputs\.([\w-]+) \}\}$/.exec(expression);
   return given[name] ?? action.inputs[name].default;
 };
+const upload = action.runs.steps.find((step) => step.uses?.startsWith("actions/upload-artifact"));
+assert.equal(upload.with.name, action.outputs.artifact.value);
 for (const step of action.runs.steps.filter((step) => step.run)) {
   assert.ok(!step.run.includes("${{"), "an expression in a script would be read by the shell");
   if (step.if?.startsWith("inputs.binary == ''")) continue;
+  if (step.if === "inputs.command != 'build'" && given.command === "build") continue;
   const own = Object.entries(step.env ?? {}).map(([name, value]) => [name, input(value)]);
   const env = { ...process.env, GITHUB_ACTION_PATH: home, ...Object.fromEntries(own) };
   const args = ["--noprofile", "--norc", "-eo", "pipefail", "-c", step.run];

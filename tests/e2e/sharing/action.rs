@@ -80,6 +80,23 @@ fn a_projects_text_starts_no_command_and_an_input_reaches_no_shell() {
     assert!(!project.root.join("x").exists());
 }
 
+#[test]
+fn no_two_runs_of_the_step_share_an_artifact_unless_it_is_named() {
+    let project = shop().with("GITHUB_JOB", "test");
+    let artifact = |inputs: Value| step(&project, inputs).output("artifact").to_owned();
+    // The name is made before redgreen starts, so a folder that it refuses at once will do.
+    let [first, second] = [(); 2].map(|()| artifact(json!({"path": "absent"})));
+    assert!(first != second && first.starts_with("redgreen-test-"), "{first} and {second}");
+    assert!(first.chars().all(|c| c.is_ascii_alphanumeric() || c == '-'), "{first}");
+    assert_eq!(artifact(json!({"path": "absent", "artifact": "own"})), "own");
+}
+
+#[test]
+fn a_build_for_the_cache_runs_no_test() {
+    let ran = step(&shop(), json!({"command": "build"}));
+    assert_eq!((ran.code, ran.outputs.as_str()), (Some(0), ""));
+}
+
 /// Stand-ins play the runner's programs: `bwrap` works once the program `cure` has been called.
 #[test]
 fn the_sandbox_gets_the_mildest_cure_that_works() {

@@ -66,6 +66,7 @@ function perform(operation, url, body, scene) {
   if (operation === "issues/get")
     return [200, {}, { ...issue, comments: comments.length, comments_url: `${url}/comments` }];
   if (operation === "issues/list-comments") return paged(comments, url);
+  if (operation === "actions/get-workflow-run") return [200, {}, scene.run];
   if (operation === "pulls/create") return open(url, body, owner, name);
   if (operation !== "pulls/list") throw new Error(`${operation} is not for redgreen to call`);
   const all = pulls.map((pull) => ({ ...pull, state: scene.closed ? "closed" : pull.state }));

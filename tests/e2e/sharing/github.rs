@@ -1,5 +1,8 @@
 //! Issues and draft pull requests.
 
+mod pushing;
+mod vouching;
+
 use serde_json::{Value, json};
 
 use super::hub::{Hub, TOKEN};
@@ -15,7 +18,8 @@ pub fn issue() -> Value {
         ("Bot", "`total(5, 2)` should return `99`."),
         ("User", "`total(5, 2)` should return `7`."),
     ];
-    let comments = comments.map(|(kind, body)| json!({"body": body, "user": {"type": kind}}));
+    let comments =
+        comments.map(|(kind, body)| json!({"body": body, "user": {"type": kind}, "author_association": "MEMBER"}));
     json!({"title": "Tax is taken off $(touch x) `touch y`", "body": "`total(5, 2)` returns `3`.", "comments": comments})
 }
 

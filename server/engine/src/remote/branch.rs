@@ -11,19 +11,23 @@ use redgreen_core::words::list;
 use redgreen_core::{Patch, RelPath};
 use redgreen_sandbox::CloneDir;
 
-use super::{Git, GitUrl, Login};
+use super::destination::{Destination, public};
+use super::{Git, Login};
 use crate::settings::cache_dir;
 use crate::{EngineError, Job};
 
 /// The settings that decide whether a file differs from its commit.
 const COMPARING: [&str; 4] = ["core.autocrlf", "core.eol", "core.filemode", "core.symlinks"];
+/// Git is given this for the destination's address. It rewrites an address only once, so the user's rules for that are
+/// not applied a second time.
+const ALIAS: &str = "redgreen-destination:";
 
 /// The commit that a job's files are those of.
 pub struct Checkout {
     git: Git,
     /// The project's folder within the repository, with a closing slash unless it is empty.
     prefix: String,
-    remote: String,
+    destination: Destination,
     branch: Option<String>,
     untracked: Vec<String>,
     pub commit: String,
@@ -32,7 +36,8 @@ pub struct Checkout {
 
 impl Checkout {
     /// Uses no network. It refuses changed files, since a proof of them would not hold for the commit.
-    pub fn open(job: &Job, login: Option<&Login>) -> Result<Checkout, EngineError> {
+    /// `is_hosted` says whether a pull request can be opened for the repository at an address.
+    pub fn open(job: &Job, login: Option<&Login>, is_hosted: &dyn Fn(&str) -> bool) -> Result<Checkout, EngineError> {
         let theirs = Git::new(&job.host, &job.canonical_root()?, &job.cancel);
         let asked =
             ["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir", "--show-prefix", "HEAD"];
@@ -43,11 +48,7 @@ impl Checkout {
         };
         let setting = |key: &str| theirs.line(&["config", "--get", key]).ok();
         let branch = theirs.line(&["symbolic-ref", "--short", "HEAD"]).ok();
-        let tracked = branch.as_ref().and_then(|branch| setting(&format!("branch.{branch}.remote")));
-        let remote =
-            tracked.and_then(|name| setting(&format!("remote.{name}.url"))).or_else(|| setting("remote.origin.url"));
-        let lacking = "a pull request needs a remote; add the repository on GitHub with `git remote add origin URL`";
-        let remote = remote.ok_or_else(|| EngineError::BadInput(lacking.to_owned()))?;
+        let destination = Destination::find(&theirs, branch.as_deref(), is_hosted)?;
 
         let dir = CloneDir::new(&cache_dir(&job.host))?;
         let own = dir.path().join("git");
@@ -64,6 +65,7 @@ impl Checkout {
             EngineError::Tool(format!("cannot write in {} ({error}); free some space", own.display()))
         })?;
         let mut git = Git::new(&job.host, Path::new(top), &job.cancel).logged_in(login);
+        git = git.setting(&format!("url.{}.insteadOf", destination.address), ALIAS);
         git = git.with("GIT_DIR", &own.to_string_lossy()).with("GIT_WORK_TREE", top).with("GIT_LITERAL_PATHSPECS", "1");
         for (key, value) in COMPARING.iter().filter_map(|key| Some((key, setting(key)?))) {
             git.line(&["config", "--", key, &value])?;
@@ -86,12 +88,20 @@ impl Checkout {
             )));
         }
         let untracked = untracked.iter().filter_map(|(_, file)| file.strip_prefix(prefix)).map(str::to_owned).collect();
-        Ok(Checkout { git, prefix: prefix.to_owned(), remote, branch, untracked, commit: commit.to_owned(), _dir: dir })
+        Ok(Checkout {
+            git,
+            prefix: prefix.to_owned(),
+            destination,
+            branch,
+            untracked,
+            commit: commit.to_owned(),
+            _dir: dir,
+        })
     }
 
-    /// The remote's address, without any login.
-    pub fn remote(&self) -> String {
-        GitUrl::parse(&self.remote).map_or_else(|| self.remote.clone(), |url| url.public_address())
+    /// The address of the repository that is pushed to, without any login.
+    pub fn repository(&self) -> &str {
+        &self.destination.repository
     }
 
     /// The project's files that the tests saw and that the commit lacks.
@@ -100,20 +110,17 @@ impl Checkout {
     }
 
     /// The remote's branch that holds the commit: the current one, or else one that ends in it.
-    pub fn base(&self) -> Result<String, EngineError> {
+    pub fn base(&self) -> Result<Option<String>, EngineError> {
         let heads = self.heads()?;
         if let Some((name, tip)) = heads.iter().find(|(name, _)| Some(name) == self.branch.as_ref()) {
             if *tip != self.commit {
                 self.fetch(name)?;
             }
             if self.git.line(&["merge-base", "--is-ancestor", &self.commit, tip]).is_ok() {
-                return Ok(name.clone());
+                return Ok(Some(name.clone()));
             }
         }
-        heads.into_iter().find(|(_, tip)| *tip == self.commit).map(|(name, _)| name).ok_or_else(|| {
-            let commit = &self.commit[..10];
-            EngineError::BadInput(format!("the commit {commit} is on no branch of {}; push it first", self.remote()))
-        })
+        Ok(heads.into_iter().find(|(_, tip)| *tip == self.commit).map(|(name, _)| name))
     }
 
     /// Creates `branch`. It is no error if an earlier run has pushed the same files there.
@@ -132,8 +139,7 @@ impl Checkout {
         // A lease on the empty value holds only while the branch does not exist.
         let (lease, spec) =
             (format!("--force-with-lease=refs/heads/{branch}:"), format!("{}:refs/heads/{branch}", commit.trim()));
-        let args =
-            ["push", "--quiet", "--no-follow-tags", "--no-recurse-submodules", &lease, "--", &self.remote, &spec];
+        let args = ["push", "--quiet", "--no-follow-tags", "--no-recurse-submodules", &lease, "--", ALIAS, &spec];
         self.git.line(&args).map(drop).map_err(self.unreachable("push to"))
     }
 
@@ -157,21 +163,21 @@ impl Checkout {
     }
 
     fn heads(&self) -> Result<Vec<(String, String)>, EngineError> {
-        let listing = self.git.line(&["ls-remote", "--heads", "--", &self.remote]).map_err(self.unreachable("read"))?;
+        let listing = self.git.line(&["ls-remote", "--heads", "--", ALIAS]).map_err(self.unreachable("read"))?;
         let heads = listing.lines().filter_map(|line| line.split_once("\trefs/heads/"));
         Ok(heads.map(|(tip, name)| (name.to_owned(), tip.to_owned())).collect())
     }
 
     fn fetch(&self, branch: &str) -> Result<(), EngineError> {
         let name = format!("refs/heads/{branch}");
-        let args = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--", &self.remote, &name];
+        let args = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--", ALIAS, &name];
         self.git.line(&args).map(drop).map_err(self.unreachable("read"))
     }
 
     fn unreachable(&self, verb: &str) -> impl Fn(EngineError) -> EngineError {
         let remedy =
             "check that GITHUB_TOKEN has `contents: write` there, or that your SSH key needs no passphrase typed";
-        explained(format!("cannot {verb} {}", self.remote()), remedy)
+        explained(format!("cannot {verb} {}", public(&self.destination.address)), remedy)
     }
 }
 

@@ -64,7 +64,7 @@ impl Git {
         self
     }
 
-    fn setting(self, key: &str, value: &str) -> Git {
+    pub fn setting(self, key: &str, value: &str) -> Git {
         let count: usize = self.host.var("GIT_CONFIG_COUNT").and_then(|count| count.parse().ok()).unwrap_or(0);
         self.with(&format!("GIT_CONFIG_KEY_{count}"), key)
             .with(&format!("GIT_CONFIG_VALUE_{count}"), value)

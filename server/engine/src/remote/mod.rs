@@ -3,6 +3,7 @@
 //! Invariant: a clone, its dependencies, its mirror and its layers lie in one private folder, and go with it.
 
 mod branch;
+mod destination;
 mod git;
 mod python;
 mod url;
