@@ -1,6 +1,6 @@
 # Services on a real database, the other runners under Landlock, and containers.
-e2e sandbox::full sandbox::services::full
-REDGREEN_TEST_SANDBOXES=container e2e sandbox::denials sandbox::exceptions every_back_end nothing_outlives their_own_loopback
+e2e sandbox::full sandbox::services::full sandbox::links::full
+REDGREEN_TEST_SANDBOXES=container e2e sandbox::{denials,exceptions,links::a_,mounts,variables} every_back_end nothing_outlives their_own_loopback
 REDGREEN_TEST_SANDBOXES='bubblewrap:overlay bubblewrap:copy bubblewrap:elsewhere' e2e sandbox::denials
 
 # The distribution's bubblewrap, which on Debian 12 and Ubuntu 24.04 has no overlays.

@@ -225,7 +225,7 @@ fn a_syntax_error_is_a_failure_with_its_place() {
 }
 
 #[test]
-fn without_bubblewrap_the_next_sandbox_is_used_and_named() {
+fn a_sandbox_that_cannot_start_names_its_remedy() {
     let project = cart();
     let bin = project.outer.path().join("bin");
     fs::create_dir(&bin).unwrap();
@@ -236,9 +236,6 @@ fn without_bubblewrap_the_next_sandbox_is_used_and_named() {
         .unwrap();
     fs::set_permissions(bin.join("bwrap"), fs::Permissions::from_mode(0o755)).unwrap();
     with_bubblewrap().says("Permission denied").says("AppArmor");
-    let ran = project.run(&["test"]).is("failing");
-    let warnings = ran.json["warnings"].to_string();
-    assert!(ran.json["isolation"] == "landlock" && warnings.contains("weaker") && warnings.contains("AppArmor"));
     project.run(&["test", "--isolation", "container"]).is("setup_failure").says("neither `podman` nor `docker`");
     project.run(&["test", "--isolation", "seatbelt"]).is("setup_failure").says("does not exist on this system");
     project.write("redgreen.toml", "isolation = \"none\"\n");

@@ -3,20 +3,22 @@
 //! Invariant: nothing is run or contacted to find out. A failure counts only if it names something that this machine
 //! has and that the sandbox keeps from the tests.
 
+mod links;
+mod ports;
+
 use std::collections::BTreeSet;
-use std::fs;
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use redgreen_core::words::list;
-use redgreen_core::{TestError, TestResult};
+use redgreen_core::{Coverage, Failure, TestError, TestResult};
 use redgreen_runners::Run;
-use redgreen_sandbox::Isolation;
+use redgreen_sandbox::{Host, Isolation, Mirror};
 
+pub(crate) use self::links::check_links;
 use crate::session::Session;
 
 const NO_FILE: [&str; 6] = ["No such file", "NoSuchFile", "ENOENT", "Permission denied", "AccessDenied", "EACCES"];
-/// Landlock answers a connection with a lack of permission.
-const NO_PORT: [&str; 4] = ["Connection refused", "ECONNREFUSED", "connect EACCES", "Permission denied"];
 const NO_NETWORK: [&str; 6] = [
     "failure in name resolution",
     "EAI_AGAIN",
@@ -40,36 +42,75 @@ pub(crate) fn warnings(session: &Session, run: &Run) -> Vec<String> {
 
 /// What the sandbox keeps from this test, and the remedy.
 pub(crate) fn of(session: &Session, test: &TestResult) -> Option<String> {
-    let error = test.error.as_ref().filter(|error| !error.kind.contains("Assertion"))?;
+    cause(session, test.error.as_ref()?, &test.coverage)
+}
+
+/// Whether a failure in a report is the sandbox's doing.
+pub(crate) fn explains(session: &Session, failure: &Failure) -> bool {
+    let error = TestError { frames: failure.frames.clone(), ..TestError::new(&failure.kind, &failure.message) };
+    cause(session, &error, &Coverage::default()).is_some()
+}
+
+fn cause(session: &Session, error: &TestError, coverage: &Coverage) -> Option<String> {
     if session.sandbox.isolation() == Isolation::None {
         return None;
     }
-    let says = |signs: &[&str]| signs.iter().any(|sign| error.message.contains(sign) || error.kind.contains(sign));
-    let allow = |setting: &str, value: String| {
-        let table = toml::Value::from(session.mirror.root().to_string_lossy().as_ref());
-        format!("to allow it, put `{setting} = [{value}]` under `[allow.{table}]` in your own redgreen/config.toml")
-    };
-    let text = |value: &str| toml::Value::from(value).to_string();
-    if let Some(path) = says(&NO_FILE).then(|| hidden_path(session, error)).flatten() {
-        let folder = if path.is_dir() { &path } else { path.parent().unwrap_or(&path) };
-        let folder = if session.job.host.is_private(folder) { &path } else { folder };
-        let remedy = match session.job.host.is_private(folder) {
-            true => "no setting shows keys to tests".to_owned(),
-            false => allow("folders", text(&folder.to_string_lossy())),
-        };
-        return Some(format!("it hides {}; {remedy}", path.display()));
+    if let Some(cause) = links::cause(session, error, coverage) {
+        return Some(cause);
     }
-    if let Some(port) = says(&NO_PORT).then(|| host_port(session, error)).flatten() {
-        return Some(match session.settings.exceptions.ports.contains(&port) {
-            true => format!("unasked runs never use this machine's port {port}; start the tests with a command"),
-            false => format!("it hides this machine's port {port}; {}", allow("ports", port.to_string())),
-        });
+    if error.kind.contains("Assertion") {
+        return None;
     }
-    if says(&NO_NETWORK) {
+    if says(error, &NO_FILE)
+        && let Some(path) = hidden_path(session, error)
+    {
+        return Some(format!(
+            "it hides {}; {}",
+            path.display(),
+            folder_remedy(&session.job.host, &session.mirror, &[&path])
+        ));
+    }
+    if let Some(cause) = ports::cause(session, error) {
+        return Some(cause);
+    }
+    if says(error, &NO_NETWORK) {
         return Some("tests have no network; stand in for the server, or declare it under `services`".to_owned());
     }
     let name = dropped_variable(session, error)?;
-    Some(format!("it leaves out the variable {name}; {}", allow("variables", text(name))))
+    Some(format!("it leaves out the variable {name}; {}", allow(&session.mirror, "variables", toml::Value::from(name))))
+}
+
+fn says(error: &TestError, signs: &[&str]) -> bool {
+    signs.iter().any(|sign| error.message.contains(sign) || error.kind.contains(sign))
+}
+
+/// `values` are TOML, without the brackets of their list.
+fn allow(mirror: &Mirror, setting: &str, values: impl Display) -> String {
+    let table = quoted(mirror.root());
+    format!("to allow it, put `{setting} = [{values}]` under `[allow.{table}]` in your own redgreen/config.toml")
+}
+
+/// How to show these paths to the tests. A file comes with its folder, unless that is private.
+fn folder_remedy(host: &Host, mirror: &Mirror, paths: &[&Path]) -> String {
+    let mut folders: Vec<&Path> = Vec::new();
+    for &path in paths {
+        let parent = path.parent().filter(|parent| !path.is_dir() && !host.is_private(parent));
+        let folder = parent.unwrap_or(path);
+        if !host.is_private(folder) {
+            folders.push(folder);
+        }
+    }
+    if folders.is_empty() {
+        return "no setting shows keys or the home folder to tests".to_owned();
+    }
+    folders.sort();
+    folders.dedup_by(|inner, outer| inner.starts_with(outer));
+    let folders: Vec<String> = folders.into_iter().map(quoted).collect();
+    allow(mirror, "folders", folders.join(", "))
+}
+
+fn quoted(path: &Path) -> String {
+    toml::Value::from(path.to_string_lossy().as_ref()).to_string()
 }
 
 fn hidden_path(session: &Session, error: &TestError) -> Option<PathBuf> {
@@ -89,27 +130,6 @@ fn hidden_path(session: &Session, error: &TestError) -> Option<PathBuf> {
             || allowed.iter().any(|dir| path.starts_with(dir))
     };
     named.filter_map(on_host).find(|path| path.exists() && !is_shown(path))
-}
-
-/// Python does not say which port it was refused, so the code on the stack and the settings may name it too.
-fn host_port(session: &Session, error: &TestError) -> Option<u16> {
-    let tables = ["tcp", "tcp6"].map(|table| fs::read_to_string(format!("/proc/net/{table}")).unwrap_or_default());
-    let listener = |row: &str| {
-        let fields: Vec<&str> = row.split_whitespace().collect();
-        u16::from_str_radix(fields.get(1).filter(|_| fields.get(3) == Some(&"0A"))?.rsplit(':').next()?, 16).ok()
-    };
-    let listening: BTreeSet<u16> = tables.iter().flat_map(|table| table.lines()).filter_map(listener).collect();
-    let numbers = |text: &str| -> Vec<u16> {
-        text.split(|c: char| !c.is_alphanumeric()).flat_map(str::parse).filter(|&port| port >= 1024).collect()
-    };
-    let mut named = numbers(&error.message);
-    if named.is_empty() {
-        let sources = error.frames.iter().filter_map(|frame| session.tree.source(&frame.file));
-        named.extend(sources.flat_map(|source| numbers(source.text().as_str())));
-        named.extend(session.settings.runner.env.values().flat_map(|value| numbers(value)));
-    }
-    let is_hidden = |port: &u16| session.job.unasked || !session.settings.exceptions.ports.contains(port);
-    named.into_iter().find(|port| listening.contains(port) && is_hidden(port))
 }
 
 fn dropped_variable<'e>(session: &Session, error: &'e TestError) -> Option<&'e str> {

@@ -52,7 +52,9 @@ impl<'a> Session<'a> {
         }
         let mirror = Arc::new(Mirror::open(&sandbox, &root, &job.cancel)?);
         redgreen_sandbox::sweep(sandbox.cache());
-        let suite = settings.suite(sandbox.clone(), mirror.clone(), &job.host)?;
+        let suite = settings.suite(sandbox.clone(), mirror.clone(), &job.host);
+        report.warnings.extend(crate::denial::check_links(&job.host, &sandbox, &mirror, suite.as_ref().ok())?);
+        let suite = suite?;
         let on_disk = Tree::new(mirror.clone());
         let tree = on_disk.with(&unsaved(job, &mirror, &on_disk));
 
@@ -60,7 +62,6 @@ impl<'a> Session<'a> {
         report.snapshot = Some(redgreen_core::digest(mirror.snapshot() + &tree.patch.to_diff()));
         report.runners = suite.infos();
         report.warnings.extend(sandbox.unenforced().map(str::to_owned));
-        report.warnings.extend(sandbox.passed_over().map(|why| format!("For the full sandbox: {why}.")));
         Ok(Session {
             job,
             settings,

@@ -100,7 +100,7 @@ pub struct Settings {
     pub workers: usize,
     /// How long an editor's warm worker waits for the next save.
     pub(crate) worker_idle: Duration,
-    /// Whether unasked work yields to everything else. On a machine that is never idle it then hardly runs.
+    /// Whether unasked work yields to everything else.
     pub low_priority: bool,
     pub(crate) layout: Option<Layout>,
     pub(crate) limits: Limits,
@@ -138,6 +138,8 @@ impl Settings {
         let limits = Limits::default();
         let memory_bytes =
             first(sources, |from| from.memory_mb).map_or(limits.memory_bytes, |size| size.saturating_mul(1 << 20));
+        let env: BTreeMap<String, String> = sources.iter().rev().flat_map(|from| from.env.clone()).collect();
+        check_variables(&env)?;
         let layout = host.var("REDGREEN_LAYOUT").map(str::parse).transpose();
         let exceptions = exceptions(root, host, &user.allow)?;
         // Runs side by side would meet in a server of the host's.
@@ -162,12 +164,23 @@ impl Settings {
             models: given.models.over(&user.models),
             runner: RunnerSettings {
                 command: first(sources, |from| from.command.clone()),
-                env: sources.iter().rev().flat_map(|from| from.env.clone()).collect(),
+                env,
                 folders: first(sources, |from| from.folders.clone()).unwrap_or_default(),
                 services: first(sources, |from| from.services.clone()).unwrap_or_default(),
             },
         })
     }
+}
+
+fn check_variables(env: &BTreeMap<String, String>) -> Result<(), EngineError> {
+    for (name, value) in env {
+        if name.is_empty() || name.contains(['=', '\0']) || value.contains('\0') {
+            return Err(EngineError::BadInput(format!(
+                "`env` cannot set {name:?}; give a name without `=`, and a value without a NUL character"
+            )));
+        }
+    }
+    Ok(())
 }
 
 /// What `allow` says of `root` and of the folders that hold it.

@@ -101,6 +101,11 @@ impl Suite {
         self.runners.iter().any(|runner| runner.owns(file) && runner.role(file) == Role::Test)
     }
 
+    /// The places outside the workspace that the runners have the sandbox show.
+    pub fn toolchains(&self) -> Vec<PathBuf> {
+        self.runners.iter().flat_map(|runner| runner.access().read).collect()
+    }
+
     /// The keys of a manifest that decide how tests run, for comparing two versions of it.
     pub fn test_settings(&self, file: &RelPath, text: &str) -> Vec<String> {
         self.runners.iter().filter_map(|runner| runner.test_settings(file, text)).collect()

@@ -1,4 +1,6 @@
 //! Chooses a back end by trying it.
+//!
+//! Invariant: a back end that is weaker than the system's best is used only if the user has named it.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -95,8 +97,6 @@ enum Backend {
 pub struct Sandbox {
     backend: Backend,
     layout: Option<Layout>,
-    /// Why a stronger back end is not in use.
-    passed_over: Option<String>,
     helper: Option<PathBuf>,
     pub(crate) exceptions: Exceptions,
     pub(crate) host: Host,
@@ -113,10 +113,11 @@ pub(crate) struct Translated {
 impl Backend {
     /// The error names the cause and the remedy.
     fn probe(isolation: Isolation, host: &Host, scratch: &Path) -> Result<Backend, String> {
-        let no_helper = || "Landlock and Seatbelt start through the `redgreen` binary; put it on PATH".to_owned();
         match isolation {
             Isolation::Auto | Isolation::Bubblewrap => Bubblewrap::probe(host, scratch).map(Backend::Bubblewrap),
-            Isolation::Landlock | Isolation::Seatbelt if helper::find(host).is_none() => Err(no_helper()),
+            Isolation::Landlock | Isolation::Container | Isolation::Seatbelt if helper::find(host).is_none() => {
+                Err(format!("`{}` starts its runs through the `redgreen` binary; put it on PATH", isolation.name()))
+            }
             #[cfg(target_os = "linux")]
             Isolation::Landlock => {
                 crate::landlock::probe().map(Backend::Landlock).map_err(|why| format!("Landlock is not usable: {why}"))
@@ -147,14 +148,13 @@ impl Sandbox {
         let probe = |isolation| Backend::probe(isolation, host, &scratch);
         let isolation =
             if isolation == Isolation::Auto && cfg!(target_os = "macos") { Isolation::Seatbelt } else { isolation };
-        let (backend, passed_over) = match probe(isolation) {
-            Ok(backend) => (backend, None),
-            Err(first) if isolation == Isolation::Auto => match probe(Isolation::Landlock) {
-                Ok(backend) => (backend, Some(first)),
-                Err(second) => return Err(SandboxError::Unusable(format!("{second}, and {first}"))),
-            },
-            Err(why) => return Err(SandboxError::Unusable(why)),
-        };
+        let backend = probe(isolation).map_err(|why| {
+            if isolation == Isolation::Auto && probe(Isolation::Landlock).is_ok() {
+                SandboxError::OnlyLandlock(why)
+            } else {
+                SandboxError::Unusable(why)
+            }
+        })?;
         let layout = match (&backend, layout) {
             (Backend::Bubblewrap(bubblewrap), layout) if bubblewrap.overlays => layout,
             (Backend::Bubblewrap(_), Some(Layout::Overlay)) => return Err(SandboxError::NoOverlay),
@@ -164,7 +164,7 @@ impl Sandbox {
             _ => Some(Layout::Elsewhere),
         };
         let (helper, exceptions) = (helper::find(host), Exceptions::default());
-        Ok(Sandbox { backend, layout, passed_over, helper, exceptions, host: host.clone(), cache })
+        Ok(Sandbox { backend, layout, helper, exceptions, host: host.clone(), cache })
     }
 
     pub fn allowing(self, exceptions: Exceptions) -> Sandbox {
@@ -201,9 +201,17 @@ impl Sandbox {
         }
     }
 
-    /// Why bubblewrap is not in use although it was wanted, with the remedy.
-    pub fn passed_over(&self) -> Option<&str> {
-        self.passed_over.as_deref()
+    /// Whether a run is kept from connecting to this port even where the server is its own.
+    pub fn denies_own_port(&self, port: u16) -> bool {
+        #[cfg(target_os = "linux")]
+        let is_fixed = !crate::landlock::free_ports().contains(&port);
+        #[cfg(not(target_os = "linux"))]
+        let is_fixed = false;
+        self.isolation() == Isolation::Landlock && is_fixed && !self.exceptions.ports.contains(&port)
+    }
+
+    pub(crate) fn can_overlay(&self, folders: impl IntoIterator<Item = PathBuf>) -> bool {
+        matches!(&self.backend, Backend::Bubblewrap(bubblewrap) if bubblewrap.can_overlay(folders))
     }
 
     /// `None` where the choice is free, which implies that overlays work.
@@ -216,20 +224,29 @@ impl Sandbox {
         matches!(self.backend, Backend::Bubblewrap(_) | Backend::Container(_))
     }
 
-    /// The binary that has to be visible to a run for the host's ports to be relayed, if they are.
-    pub(crate) fn relay(&self) -> Option<&Path> {
-        self.helper.as_deref().filter(|_| self.has_namespaces() && !self.exceptions.ports.is_empty())
+    /// Whether the host's ports are carried into runs.
+    pub(crate) fn relays(&self) -> bool {
+        self.helper.is_some() && self.has_namespaces() && !self.exceptions.ports.is_empty()
+    }
+
+    /// The helper, if it runs inside the sandbox and so has to be visible there: to relay ports, or to give a command
+    /// in a container its variables.
+    pub(crate) fn inner_helper(&self) -> Option<&Path> {
+        self.helper.as_deref().filter(|_| self.relays() || self.isolation() == Isolation::Container)
     }
 
     /// `tasks` is a folder that the run cannot write. It holds the relay's sockets.
     pub(crate) fn translate(&self, command: &Command, policy: &Policy, tasks: &Path) -> io::Result<Translated> {
-        let command = match self.relay().filter(|_| !policy.network) {
-            Some(helper) => {
-                let relay = Task::Relay { command: command.clone(), dir: tasks.into(), ports: policy.ports.to_vec() };
-                Command { unprivileged: command.unprivileged, ..relay.command(helper, tasks)? }
-            }
-            None => command.clone(),
-        };
+        let mut command = command.clone();
+        if let Some(helper) = self.inner_helper() {
+            let unprivileged = command.unprivileged;
+            let task = if self.relays() && !policy.network {
+                Task::Relay { command, dir: tasks.into(), ports: policy.ports.to_vec() }
+            } else {
+                Task::Become { command }
+            };
+            command = Command { unprivileged, ..task.command(helper, tasks)? };
+        }
         let kept = |command: Command| match &self.helper {
             Some(helper) => Task::Keep { command, background: policy.limits.background }
                 .command(helper, tasks)
@@ -238,7 +255,7 @@ impl Sandbox {
         };
         match &self.backend {
             // Bubblewrap ends with its parent, but not if that dies while it is still starting.
-            Backend::Bubblewrap(bubblewrap) => kept(bubblewrap.command(&command, policy)),
+            Backend::Bubblewrap(bubblewrap) => kept(bubblewrap.command(&command, policy, tasks)?),
             #[cfg(target_os = "linux")]
             Backend::Landlock(_) => {
                 let helper = self.helper.as_deref().ok_or(io::ErrorKind::NotFound)?;

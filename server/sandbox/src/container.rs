@@ -4,7 +4,6 @@
 //! that they get in a terminal, and nothing is ever pulled.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -67,7 +66,7 @@ impl Container {
         crate::backend::succeeds(command.direct().stdin(leash))
     }
 
-    /// The command ends with its standard input.
+    /// The command ends with its standard input. It gets no variables, as they would stand on the engine's command line.
     pub fn command(&self, command: &Command, policy: &Policy) -> Command {
         let Limits { memory_bytes, processes, .. } = policy.limits;
         let mut run =
@@ -99,23 +98,47 @@ impl Container {
         let system = SYSTEM.iter().filter(|dir| **dir != "/sys").map(|dir| Mount::read(Path::new(dir)));
         // An engine refuses two mounts at one place, and orders the rest by depth.
         let mut mounts: BTreeMap<PathBuf, String> = BTreeMap::new();
+        let mount_points = mount_points(&std::fs::read("/proc/self/mountinfo").unwrap_or_default());
         for mount in system.chain(policy.mounts.iter().cloned()) {
             let bind = |from: &Path, mode: &str| format!("type=bind,{}{mode}", field("source", from));
-            let (at, kind) = match mount {
-                Mount::Read { from, at } if from.exists() => (at, bind(&from, ",readonly")),
-                Mount::Write { from, at } if at != Path::new("/tmp") => (at, bind(&from, "")),
-                Mount::Hide(at) => (at, format!("type=tmpfs{}", if self.is_podman { ",notmpcopyup" } else { "" })),
-                _ => continue,
-            };
-            mounts.insert(at, kind);
+            match mount {
+                Mount::Read { from, at } if from.exists() => {
+                    // An engine brings along what is mounted in the folder, and would leave that writable.
+                    let real = from.canonicalize().unwrap_or_else(|_| from.clone());
+                    for inner in &mount_points {
+                        if let Some(below) = inner.strip_prefix(&real).ok().filter(|_| *inner != real && inner.exists())
+                        {
+                            mounts.insert(at.join(below), bind(inner, ",readonly"));
+                        }
+                    }
+                    mounts.insert(at, bind(&from, ",readonly"));
+                }
+                Mount::Write { from, at } if at != Path::new("/tmp") => {
+                    mounts.retain(|covered, _| !covered.starts_with(&at));
+                    mounts.insert(at, bind(&from, ""));
+                }
+                Mount::Hide(at) => {
+                    mounts.retain(|covered, _| !covered.starts_with(&at));
+                    mounts.insert(at, format!("type=tmpfs{}", if self.is_podman { ",notmpcopyup" } else { "" }));
+                }
+                _ => {}
+            }
         }
         run = run.args(mounts.iter().map(|(at, kind)| format!("--mount={kind},{}", field("target", at))));
-        for (name, value) in &command.env {
-            run = run.arg([format!("--env={name}=").as_ref(), value.as_os_str()].into_iter().collect::<OsString>());
-        }
         run = run.arg("--workdir").arg(&command.dir).args(["--entrypoint=/bin/sh", IMAGE, "-c", LEASH, "sh"]);
         run.arg(&command.program).args(&command.args)
     }
+}
+
+/// The fifth field of each line, in which the kernel writes a blank and the like as `\` and three octal digits.
+fn mount_points(mountinfo: &[u8]) -> Vec<PathBuf> {
+    let mut points = Vec::new();
+    for line in String::from_utf8_lossy(mountinfo).lines() {
+        let Some(field) = line.split(' ').nth(4) else { continue };
+        let path = field.replace("\\040", " ").replace("\\011", "\t").replace("\\012", "\n").replace("\\134", "\\");
+        points.push(PathBuf::from(path));
+    }
+    points
 }
 
 /// Podman and Docker go on with these warnings.
@@ -133,6 +156,12 @@ fn field(name: &str, path: &Path) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_mount_point_is_read_with_its_blanks() {
+        let mountinfo = b"21 1 8:1 / / rw - ext4 /dev/sda rw\n22 21 0:5 / /my\\040shop/a\\134040 rw - tmpfs none rw\n";
+        assert_eq!(mount_points(mountinfo), [Path::new("/"), Path::new("/my shop/a\\040")]);
+    }
 
     #[test]
     fn an_engine_that_drops_the_limits_is_noticed() {

@@ -9,6 +9,13 @@ use redgreen_core::Cancelled;
 pub enum SandboxError {
     #[error("no sandbox is usable: {0}, or pass `--isolation none` to run this project's code unconfined")]
     Unusable(String),
+    /// Landlock would work, but only the user may choose it.
+    #[error(
+        "the full sandbox is not usable: {0}. Or accept a weaker one, in which tests can reach other hosts and change \
+         the modes of your files: pass `--isolation landlock`, or set `isolation = \"landlock\"` in your own \
+         redgreen/config.toml"
+    )]
+    OnlyLandlock(String),
     #[error(
         "the overlay layout needs bubblewrap 0.11 or later and a cache folder that supports overlays; unset REDGREEN_LAYOUT"
     )]

@@ -1,4 +1,5 @@
-//! What redgreen's own binary does between a job and a run: keep a process tree, confine it, or relay ports into it.
+//! What redgreen's own binary does between a job and a run: keep a process tree, confine it, or start it from
+//! inside a sandbox.
 //!
 //! Invariant: a helper starts with no variables and reads its task from a file that the run cannot write, so nothing of
 //! the project's reaches it. It ends with the exit code of its command.
@@ -29,6 +30,8 @@ pub(crate) enum Task {
     Keep { command: Command, background: bool },
     #[cfg(target_os = "linux")]
     Confine { command: Command, rules: crate::landlock::Rules },
+    /// Becomes the command, with exactly its variables.
+    Become { command: Command },
     /// Offers each of the host's `ports` on the run's own loopback, through its socket in `dir`.
     Relay { command: Command, dir: PathBuf, ports: Vec<u16> },
 }
@@ -72,6 +75,7 @@ fn perform(task: &Path) -> io::Result<Infallible> {
             rules.enforce().map_err(io::Error::other)?;
             Err(named(&command, command.direct().exec()))
         }
+        Task::Become { command } => Err(named(&command, command.direct().exec())),
         Task::Relay { command, dir, ports } => {
             relay::offer(&dir, &ports)?;
             std::process::exit(wait_for(start(&command)?)?)

@@ -52,16 +52,20 @@ pub(crate) fn probe() -> Result<String, String> {
         };
     let open = [
         (network.as_str(), false),
-        ("use this machine's Unix sockets", has(|rules| rules.handle_access(AccessFs::ResolveUnix))),
+        (
+            "use this machine's Unix sockets, which may start programs outside the sandbox",
+            has(|rules| rules.handle_access(AccessFs::ResolveUnix)),
+        ),
         ("signal your other processes", has(|rules| rules.scope(Scope::Signal))),
         ("empty your files", has(|rules| rules.handle_access(AccessFs::Truncate))),
     ];
     let open = open.iter().filter(|(_, is_denied)| !is_denied).map(|(what, _)| *what).collect::<Vec<_>>().join(", ");
-    let rest = list(["use /dev/shm", "change the modes and times of your files"]);
+    let rest = list(["listen on this machine's addresses", "use /dev/shm", "change the modes and times of your files"]);
     Ok(format!("The tests ran under Landlock, which is weaker than bubblewrap: they could {open}, {rest}."))
 }
 
-fn free_ports() -> RangeInclusive<u16> {
+/// The ports that the kernel hands to a server which asks for any.
+pub(crate) fn free_ports() -> RangeInclusive<u16> {
     let text = fs::read_to_string("/proc/sys/net/ipv4/ip_local_port_range").unwrap_or_default();
     let mut ends = text.split_whitespace().flat_map(str::parse::<u16>);
     ends.next().unwrap_or(32768)..=ends.next().unwrap_or(60999)

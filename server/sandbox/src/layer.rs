@@ -9,10 +9,11 @@ use redgreen_core::{FileChange, Patch, RelPath};
 
 use crate::error::At;
 use crate::links::Aim;
-use crate::policy::{Mount, Policy, is_system};
+use crate::policy::{Mount, Policy};
 use crate::relay::Relay;
 use crate::scan::Entry;
-use crate::{Access, Command, Layout, Limits, Mirror, Process, Sandbox, SandboxError, files, read_text, routes};
+use crate::view::View;
+use crate::{Access, Command, Layout, Limits, Mirror, Process, Sandbox, SandboxError, files, routes};
 
 /// Up to this many entries and bytes a copy is as quick as an overlay, whose unmounting waits for the disk.
 const SMALL: (usize, u64) = (500, 16 << 20);
@@ -96,7 +97,7 @@ impl Layer {
         for dir in [&tree, &layer.paths.scratch, &layer.dir.join("home"), &layer.dir.join("tmp"), &tasks] {
             fs::create_dir_all(dir).at(dir)?;
         }
-        let relay = layer.sandbox.relay().map(|_| Relay::open(&tasks, &layer.sandbox.exceptions.ports));
+        let relay = layer.sandbox.relays().then(|| Relay::open(&tasks, &layer.sandbox.exceptions.ports));
         layer.relay = relay.transpose().at(&tasks)?;
         layer.tree_mounts = layer.lay_out().at(&tree)?;
         let modified = std::cell::LazyCell::new(|| layer.mirror.tick());
@@ -142,7 +143,8 @@ impl Layer {
         command.env = env.into_iter().chain(command.env).collect();
 
         let mut mounts = vec![Mount::Write { from: tmp, at: "/tmp".into() }];
-        mounts.extend(self.outside_mounts(access.read.iter().cloned().chain(routes::files(&routes))));
+        let toolchains = access.read.iter().cloned().chain(routes::files(&routes));
+        mounts.extend(View::new(&self.sandbox, self.mirror.root(), toolchains).mounts(&self.mirror.outside_links));
         mounts.extend(self.tree_mounts.iter().cloned());
         for (at, text) in std::mem::take(&mut command.covered) {
             let from = self.dir.join(format!("cover-{}", redgreen_core::digest(&text)));
@@ -155,7 +157,9 @@ impl Layer {
         } else {
             Mount::read(&self.paths.cache)
         });
-        mounts.extend(self.sandbox.relay().into_iter().flat_map(|helper| [Mount::read(helper), Mount::read(&tasks)]));
+        if let Some(helper) = self.sandbox.inner_helper() {
+            mounts.extend([Mount::read(helper), Mount::read(&tasks)]);
+        }
         let copied = if self.is_overlay() { 0 } else { self.mirror.scan.bytes };
         let limits = Limits { disk_bytes: limits.disk_bytes + copied, ..limits };
         let policy = Policy { mounts: &mounts, network: access.network, ports: &exceptions.ports, limits };
@@ -190,22 +194,6 @@ impl Layer {
         written
     }
 
-    /// Toolchains, and the parts of the repository that lie outside the workspace.
-    fn outside_mounts(&self, asked: impl Iterator<Item = PathBuf>) -> Vec<Mount> {
-        let (host, workspace) = (&self.sandbox.host, self.mirror.root());
-        let asked = asked.chain(self.sandbox.exceptions.folders.iter().cloned());
-        let mut wanted: Vec<PathBuf> = repository_dirs(workspace).into_iter().chain(asked).collect();
-        wanted.extend(wanted.clone().iter().filter_map(|path| path.canonicalize().ok()));
-        wanted.retain(|path| path.is_absolute() && !path.starts_with(workspace) && !host.is_private(path));
-        wanted.sort();
-        wanted.dedup_by(|inner, outer| inner.starts_with(outer));
-        let home = host.home();
-        let home_shows = is_system(&home) && home.is_dir();
-        let hidden = |path: &PathBuf| !is_system(path) || (home_shows && path.starts_with(&home));
-        let shown = wanted.iter().filter(|path| hidden(path)).map(|path| Mount::read(path));
-        home_shows.then(|| Mount::Hide(home.clone())).into_iter().chain(shown).collect()
-    }
-
     fn lay_out(&self) -> std::io::Result<Vec<Mount>> {
         let (tree, base, workspace) = (self.tree(), self.mirror.base(), self.mirror.root());
         let aim = Aim { workspace, tree: &self.paths.root };
@@ -238,17 +226,24 @@ impl Layer {
     fn borrow(&self, path: &Path, aim: &Aim) -> std::io::Result<Option<Mount>> {
         let (original, to) = (aim.workspace.join(path), self.tree().join(path));
         let packages = path.ends_with("node_modules");
-        Ok(match self.sandbox.layout() {
-            Some(Layout::Elsewhere) if packages => aim.farm(&original, &original, &to).map(|()| None)?,
-            Some(Layout::Elsewhere) => symlink(original, to).map(|()| None)?,
-            Some(Layout::Copy) if packages => {
-                let at = self.dir.join("borrowed").join(path);
-                aim.farm(&original, &at, &to)?;
-                Some(Mount::Read { from: original, at })
+        let layout = self.sandbox.layout();
+        if layout == Some(Layout::Elsewhere) {
+            if packages {
+                aim.farm(&original, &original, &to)?;
+            } else {
+                symlink(original, to)?;
             }
-            _ if packages => Some(Mount::Throwaway(original)),
-            _ => Some(Mount::read(&original)),
-        })
+            return Ok(None);
+        }
+        if !packages {
+            return Ok(Some(Mount::read(&original)));
+        }
+        if layout != Some(Layout::Copy) && self.mirror.overlays_packages(&self.sandbox) {
+            return Ok(Some(Mount::Throwaway(original)));
+        }
+        let at = self.dir.join("borrowed").join(path);
+        aim.farm(&original, &at, &to)?;
+        Ok(Some(Mount::Read { from: original, at }))
     }
 
     fn write(&self, path: &RelPath, change: &FileChange, modified: std::time::SystemTime) -> std::io::Result<()> {
@@ -272,19 +267,4 @@ impl Drop for Layer {
         // What cannot be removed now is swept later.
         let _ = files::remove(&self.dir);
     }
-}
-
-/// The checkout that the workspace is a part of, and the git folder of a linked worktree.
-fn repository_dirs(workspace: &Path) -> Vec<PathBuf> {
-    let Some(checkout) = workspace.ancestors().find(|dir| dir.join(".git").exists()) else { return Vec::new() };
-    let mut dirs = vec![checkout.to_owned()];
-    let pointer = read_text(&checkout.join(".git"));
-    if let Some(git_dir) = pointer.strip_prefix("gitdir:").map(|dir| checkout.join(dir.trim())) {
-        let common = git_dir.join(read_text(&git_dir.join("commondir")).trim());
-        // The pointer is the project's to write, so it is followed only to what really is a repository.
-        dirs.extend(
-            common.canonicalize().ok().filter(|dir| dir.join("HEAD").is_file() && dir.join("objects").is_dir()),
-        );
-    }
-    dirs
 }

@@ -13,8 +13,10 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use redgreen_core::{Bytes, Cancel, RelPath, digest};
 
 use crate::error::At;
+use crate::outside::outside_links;
 use crate::scan::{Entry, Scan, scan};
-use crate::{Sandbox, SandboxError, Survey, files};
+use crate::view::View;
+use crate::{Isolation, OutsideLink, Sandbox, SandboxError, Survey, files};
 
 /// What the base was copied from. It is only a cache: if it cannot be read, the base is copied afresh.
 type Index = Vec<(Vec<u8>, Entry)>;
@@ -26,6 +28,9 @@ pub struct Mirror {
     pub(crate) scan: Scan,
     files: Vec<RelPath>,
     ignored: BTreeSet<RelPath>,
+    pub(crate) outside_links: Vec<OutsideLink>,
+    /// Whether an overlay can be laid over every `node_modules`.
+    overlays_packages: OnceLock<bool>,
     snapshot: OnceLock<String>,
     /// The latest modification time, in seconds, given to any version of any file.
     clock: Mutex<u64>,
@@ -44,8 +49,18 @@ impl Mirror {
         files.sort();
         let ignored = scan.ignored.iter().filter_map(relative).collect();
         let clock = fs::read_to_string(dir.join("clock")).ok().and_then(|text| text.parse().ok()).unwrap_or(0);
-        let (clock, snapshot) = (Mutex::new(clock), OnceLock::new());
-        let mirror = Mirror { root: root.to_owned(), dir, scan, files, ignored, snapshot, clock, _lock: lock };
+        let mirror = Mirror {
+            root: root.to_owned(),
+            outside_links: outside_links(root, &scan),
+            overlays_packages: OnceLock::new(),
+            snapshot: OnceLock::new(),
+            clock: Mutex::new(clock),
+            dir,
+            scan,
+            files,
+            ignored,
+            _lock: lock,
+        };
         mirror.sync(cancel)?;
         Ok(mirror)
     }
@@ -81,6 +96,23 @@ impl Mirror {
             && path.file_name().is_some()
             && path.iter().all(|part| !part.eq_ignore_ascii_case(".git"))
             && path.ancestors().skip(1).all(|dir| matches!(entry(dir), None | Some(Entry::Dir)))
+    }
+
+    /// The links whose targets a run does not see, given the `toolchains` that it is shown.
+    pub fn hidden_links(&self, sandbox: &Sandbox, toolchains: Vec<PathBuf>) -> Vec<&OutsideLink> {
+        if self.outside_links.is_empty() || sandbox.isolation() == Isolation::None {
+            return Vec::new();
+        }
+        let view = View::new(sandbox, &self.root, toolchains);
+        self.outside_links.iter().filter(|link| !view.shows(&link.target)).collect()
+    }
+
+    /// The kernel refuses an overlay on a folder that holds a mount, and on some file systems, so it is tried once.
+    /// The answer is for all folders together, as the packages in one find those in another by their real paths.
+    pub(crate) fn overlays_packages(&self, sandbox: &Sandbox) -> bool {
+        *self
+            .overlays_packages
+            .get_or_init(|| sandbox.can_overlay(self.scan.package_folders().map(|folder| self.root.join(folder))))
     }
 
     /// Names the state of the files that git does not ignore.

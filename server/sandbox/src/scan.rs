@@ -1,6 +1,6 @@
 //! Decides what of a workspace is copied, what is borrowed and what is left out.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, Metadata};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -50,7 +50,16 @@ pub(crate) struct Scan {
     pub entries: BTreeMap<PathBuf, Entry>,
     /// The files that git ignores.
     pub ignored: Vec<PathBuf>,
+    pub ignored_links: BTreeSet<PathBuf>,
     pub bytes: u64,
+}
+
+impl Scan {
+    /// Each `node_modules` that is borrowed.
+    pub fn package_folders(&self) -> impl Iterator<Item = &PathBuf> {
+        let borrowed = self.entries.iter().filter(|(_, entry)| **entry == Entry::Borrowed);
+        borrowed.map(|(path, _)| path).filter(|path| path.ends_with("node_modules"))
+    }
 }
 
 struct Scanner<'a> {
@@ -102,7 +111,8 @@ impl Scanner<'_> {
                     self.scan.bytes += size;
                     self.scan.ignored.extend(ignored.then_some(relative));
                 }
-                _ => {}
+                Entry::Link(_) => self.scan.ignored_links.extend(ignored.then_some(relative)),
+                Entry::Borrowed => {}
             }
             if self.entries.len() > MAX_FILES || self.scan.bytes > MAX_BYTES {
                 return Err(SandboxError::TooLarge(format!("{MAX_FILES} files or {} GB", MAX_BYTES >> 30)));
@@ -137,9 +147,15 @@ impl Scanner<'_> {
             return None;
         }
         let is_environment = || ["pyvenv.cfg", "conda-meta"].iter().any(|mark| path.join(mark).exists());
-        let borrowed = DEPENDENCIES.contains(&&*name) || is_environment() || (ignored && !in_ignored && is_large(path));
+        let is_bulky = || ignored && !in_ignored && !holds_counterexamples(path) && is_large(path);
+        let borrowed = DEPENDENCIES.contains(&&*name) || is_environment() || is_bulky();
         Some(if borrowed { Entry::Borrowed } else { Entry::Dir })
     }
+}
+
+/// Hypothesis replays its saved examples only from a folder that it can write.
+fn holds_counterexamples(dir: &Path) -> bool {
+    dir.ends_with(".hypothesis") || dir.ends_with(".hypothesis/examples")
 }
 
 fn is_large(dir: &Path) -> bool {

@@ -29,7 +29,9 @@ pub fn clean(cache: &Path) -> u64 {
     for (_, dir) in by_age(&cache.join("mirrors")) {
         remove_unused(&dir);
     }
-    let _ = files::remove(&cache.join("reports"));
+    for made_on_demand in ["reports", "libraries"] {
+        let _ = files::remove(&cache.join(made_on_demand));
+    }
     before.saturating_sub(files::size(cache))
 }
 

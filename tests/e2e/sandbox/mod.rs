@@ -2,7 +2,11 @@
 
 mod denials;
 mod exceptions;
+mod landlock;
+mod links;
+mod mounts;
 mod services;
+mod variables;
 
 use std::fs;
 use std::net::TcpListener;
@@ -27,6 +31,14 @@ fn sandboxes() -> Vec<String> {
 /// A server of the host's, on a fixed port as a database has one.
 fn host_server() -> (TcpListener, u16) {
     (21000..22000).find_map(|port| Some((TcpListener::bind(("127.0.0.1", port)).ok()?, port))).unwrap()
+}
+
+/// Gives the user the one exception that `advice` spells out, and keeps their back end.
+fn allowing_as_advised(project: Project, advice: &str) -> Project {
+    let [.., setting, _, table, _] = advice.split('`').collect::<Vec<_>>()[..] else { panic!("{advice}") };
+    let isolation = project.env.get("REDGREEN_TEST_ISOLATION").map_or("auto", String::as_str);
+    let settings = format!("isolation = {isolation:?}\n{table}\n{setting}");
+    project.configured(&settings)
 }
 
 fn shell_with(project: &Project, patch: &Patch, access: &Access, limits: Limits, script: &str) -> (Exit, String) {

@@ -65,7 +65,8 @@ pub(crate) fn follow_up(
     if finished.verified.is_some() || (ended.is_err() && !is_unset) {
         return ended;
     }
-    let messages = report.failures.iter().flat_map(|failure| symptom::read(&failure.message, session.mirror.files()));
+    let failures = report.failures.iter().filter(|failure| !crate::denial::explains(session, failure));
+    let messages = failures.flat_map(|failure| symptom::read(&failure.message, session.mirror.files()));
     let about = messages.chain(log.iter().cloned()).find(|symptom| is_about_a_package(session, symptom));
     let family = family(session, about.as_ref()).filter(|_| may_install(session) && (is_unset || about.is_some()));
     let Some(family) = family else {

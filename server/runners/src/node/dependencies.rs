@@ -84,12 +84,13 @@ impl Dependencies {
             .iter()
             .flat_map(|dir| entries(dir))
             .flat_map(|path| if is_scope(&path) { entries(&path) } else { vec![path] });
-        // Links are the project's to make, so they are followed only to what really holds packages.
+        // Links are the project's to make, so they are followed only to installed packages, never to the user's own.
         let linked = packages.filter(|path| path.is_symlink() && path.join("package.json").is_file());
         let home_of = |package: PathBuf| {
-            package.ancestors().filter(|dir| dir.ends_with("node_modules")).last().unwrap_or(&package).to_owned()
+            package.ancestors().filter(|dir| dir.ends_with("node_modules")).last().map(PathBuf::from)
         };
-        let linked: BTreeSet<PathBuf> = linked.filter_map(|path| path.canonicalize().ok()).map(home_of).collect();
+        let linked: BTreeSet<PathBuf> =
+            linked.filter_map(|path| path.canonicalize().ok()).filter_map(home_of).collect();
         let is_real = |dir: &PathBuf| dir.canonicalize().is_ok_and(|real| real.ends_with("node_modules"));
         folders.into_iter().filter(is_real).chain(linked).chain(caches).collect()
     }

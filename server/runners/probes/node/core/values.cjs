@@ -79,6 +79,19 @@ function framesOf(stack) {
 }
 
 /**
+ * `fetch` says only that it has failed, and a connection to a name with two addresses says nothing. The system's error
+ * below them says why.
+ * @param {any} error
+ * @returns {string}
+ */
+function messageOf(error) {
+  const message = String(error.message);
+  const below = [error.cause, error.errors?.[0], error.cause?.errors?.[0]].find((inner) => inner?.syscall);
+  if (!below || message.includes(below.message)) return message;
+  return message ? `${message}: ${below.message}` : String(below.message);
+}
+
+/**
  * @typedef {{kind: string, message: string, frames?: ReturnType<typeof framesOf>, expected?: string, actual?: string}} Failure
  * @param {any} error Whatever was thrown.
  * @param {{brief?: boolean, place?: any, printed?: boolean}} [options] `brief` leaves out all but the kind and the
@@ -88,11 +101,7 @@ function framesOf(stack) {
 function describeError(error, { brief, place, printed } = {}) {
   const described = attempt(() => {
     const isError = types.isNativeError(error) || typeof error?.message === "string";
-    const text = isError
-      ? String(error.message)
-      : typeof error === "string"
-        ? error
-        : `threw ${show(error, MAX_VALUE)}`;
+    const text = isError ? messageOf(error) : typeof error === "string" ? error : `threw ${show(error, MAX_VALUE)}`;
     const message = stripVTControlCharacters(bounded(text, 4 * MAX_MESSAGE)).trim();
     const named = isError && error.name !== "Error" ? error.name : isError && error.constructor?.name;
     let kind = typeof named === "string" && named && named !== "Object" ? named : "Error";
