@@ -187,6 +187,10 @@ impl<'a> Node<'a> {
 
     /// The last name of what a call calls.
     pub fn callee_name(self) -> Option<Node<'a>> {
+        // A table calls nothing, and has many children to look through.
+        if self.kind().is_collection() {
+            return None;
+        }
         self.child(Role::Callee)?.last_name()
     }
 

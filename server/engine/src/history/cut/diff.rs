@@ -8,9 +8,9 @@ use redgreen_core::{FileChange, Patch, RelPath, SourceText};
 use redgreen_syntax::Source;
 
 use super::align::{Step, align, first_block};
-use super::entries::{bracketed, entries};
+use super::entries::{assignment, bracketed, entries};
 use super::spans::{Span, write};
-use super::units::{self, MAX_DEPTH, Sort, Unit, spelled, words};
+use super::units::{self, MAX_DEPTH, Sort, Unit, similarity, spelled, words};
 use crate::tree::MAX_SOURCE_BYTES;
 
 /// What taking a piece back does. Those that lose least come first.
@@ -302,8 +302,21 @@ impl Splitter<'_> {
         self.list(&entries(self.file, &now.text), &entries(self.file, &then.text), &place)
     }
 
-    /// Two versions of a part of a line. They are taken apart only if their brackets are the same.
-    fn entry(&mut self, now: &str, then: &str, around: &Place) -> Vec<Span> {
+    /// Two versions of a part of a line. A variable keeps its new type when it gets its old value back.
+    fn entry(&mut self, now: &str, then: &str, place: &Place) -> Vec<Span> {
+        match (assignment(self.file, now), assignment(self.file, then)) {
+            (Some(new), Some(old)) if similarity(new[0], old[0]) > 0.0 => {
+                let mut spans = self.expression(new[0], old[0], place);
+                spans.push(self.either(new[1], old[1], place, Act::Layout));
+                spans.extend(self.expression(new[2], old[2], place));
+                spans
+            }
+            _ => self.expression(now, then, place),
+        }
+    }
+
+    /// Two versions of an expression are taken apart only if their brackets are the same.
+    fn expression(&mut self, now: &str, then: &str, around: &Place) -> Vec<Span> {
         let (new, old) = (bracketed(self.file, now), bracketed(self.file, then));
         // The arguments of one function mean nothing to another.
         let calls_another = |index: usize| {
@@ -353,7 +366,8 @@ impl Splitter<'_> {
 fn shift_leads<'a>(lone: &mut [Lone<'a>], now: &'a Unit, then: &'a Unit) -> Option<&'a str> {
     let first = |is_new: bool| lone.iter().find(|it| matches!(it.step, Step::New(_)) == is_new).map(|it| it.before);
     let start = first(true).unwrap_or(&now.lead);
-    let is_needless = now.lead == then.lead && !now.lead.contains([',', ';']);
+    let must_be_parted = now.lead.contains([',', ';']) || lone.iter().all(|it| it.unit.sort == Sort::Definition);
+    let is_needless = now.lead == then.lead && !must_be_parted;
     if is_needless || start != first(false).unwrap_or(&then.lead) || start.contains([',', ';']) {
         return None;
     }

@@ -90,6 +90,24 @@ fn close(open: &mut Unit, units: &mut Vec<Unit>) {
     }
 }
 
+/// Splits `a: int = 1` into the target, the sign with its blanks, and the value.
+pub(super) fn assignment<'a>(file: &RelPath, text: &'a str) -> Option<[&'a str; 3]> {
+    let mut depth = 0_usize;
+    let mut start = 0;
+    for token in tokens(file, text) {
+        let (before, after) = (&text[..start], &text[start + token.text.len()..]);
+        if depth == 0 && token.text == "=" {
+            let is_operator =
+                before.ends_with(|letter| "!<>+-*/%&|^:?@".contains(letter)) || after.starts_with(['=', '>']);
+            let (target, value) = (before.trim_end(), after.trim_start());
+            return (!is_operator).then(|| [target, &text[target.len()..text.len() - value.len()], value]);
+        }
+        depth = (depth + usize::from(token.opens())).saturating_sub(usize::from(token.closes()));
+        start += token.text.len();
+    }
+    None
+}
+
 /// An entry, split at its outermost brackets.
 #[derive(Default)]
 pub(super) struct Bracketed {

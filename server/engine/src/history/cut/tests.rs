@@ -91,6 +91,8 @@ const ROWS: &[Row] = &[
     ("m.js", "function f(a) { return a + 1; }\n", "function f(a) { log(a); return a - 1; }\n", &["a + 1"], &[], "function f(a) { log(a); return a + 1; }\n"),
     ("m.py", "def f(a=1):\n    pass\n", "def f(a=2, loud=False):\n    pass\n", &["a=1"], &[], "def f(a=1, loud=False):\n    pass\n"),
     ("m.py", "T = {'a': 1}\n", "T = {\n    'a': 2,\n    'b': 3,\n}\n", &["'a': 1"], &[], "T = {\n    'a': 1,\n    'b': 3,\n}\n"),
+    ("m.py", "def f(a, b=1):\n    pass\n", "def f(\n    a: str,\n    b: int = 2,\n) -> None:\n    pass\n", &["1"], &[], "def f(\n    a: str,\n    b: int = 1,\n) -> None:\n    pass\n"),
+    ("m.ts", "let a = 1;\n", "const a: number = 2;\n", &["1"], &[], "const a: number = 1;\n"),
     // A call is not left half unwrapped.
     ("m.py", "x = f(a)\n", "x = g(f(a))  # new\n", &[], &["g("], "x = f(a)  # new\n"),
     // A new block around the faulty statement stays, and so does what is harmless in a faulty block.

@@ -136,17 +136,25 @@ pub(super) fn of_code(source: &Source) -> Vec<Unit> {
 fn of_nodes(source: &Source, lines: RangeInclusive<u32>, nodes: &[Node]) -> Vec<Unit> {
     let starting: HashMap<u32, Node> = nodes.iter().map(|node| (node.line(), *node)).collect();
     fill(source.text(), lines, |line| match starting.get(&line) {
+        Some(&node) if is_header(node) => (Unit { sort: Sort::Frame, ..Unit::default() }, *node.lines().end()),
         Some(&node) => (of_node(node), *node.lines().end()),
         None => (Unit { sort: Sort::Frame, ..Unit::default() }, line),
     })
 }
 
-/// The outermost nodes in `node` that have lines of their own, and not all of `around`.
+/// A signature or a condition is one unit, over however many lines it is laid out.
+fn is_header(node: Node) -> bool {
+    node.is(Kind::Parameters) || node.role() == Role::Condition
+}
+
+/// The outermost nodes in `node` that have lines of their own, and not all of `around`, and its long headers.
 fn find_items<'a>(node: Node<'a>, around: Option<&RangeInclusive<u32>>, items: &mut Vec<Node<'a>>) {
     for child in node.children().filter(|child| !child.is(Kind::Token)) {
         let is_decorated = child.is_in(Kind::Wrapper) && matches!(child.kind(), Kind::Function | Kind::Class);
         let only_holds = is_decorated || matches!(child.kind(), Kind::Block | Kind::Modifiers);
-        if !only_holds && around != Some(&child.lines()) && owns_its_lines(child) {
+        if is_header(child) {
+            items.extend((child.lines().count() > 1).then_some(child));
+        } else if !only_holds && around != Some(&child.lines()) && owns_its_lines(child) {
             items.push(child);
         } else if !child.is(Kind::String) {
             find_items(child, around, items);
