@@ -42,6 +42,20 @@ fn a_remembered_repair_is_a_revert_once_it_takes_back_a_change() {
 }
 
 #[test]
+fn a_remembered_revert_is_cut_again_for_what_the_tests_need_now() {
+    let code = |first: &str, second: &str| format!("def pair():\n    a = {first}\n    b = {second}\n    return a, b\n");
+    let test = |check: &str| format!("from m import pair\n\n\ndef test_pair():\n    assert {check}\n");
+    let project =
+        Project::new(&[("m.py", &code("'north'", "'east'")), ("test_m.py", &test("pair() == ('north', 'east')"))]);
+    project.commit();
+    project.write("m.py", code("'up'", "'right'"));
+    assert_eq!(project.run(&["fix"]).is("verified").added(), ["a = 'north'", "b = 'east'"]);
+    project.write("test_m.py", test("pair()[0] == 'north'"));
+    let ran = project.run(&["fix"]).is("verified");
+    assert_eq!((ran.added(), &hypothesis(&ran, "memory")["status"]), (vec!["a = 'north'"], &"confirmed".into()));
+}
+
+#[test]
 fn a_patch_of_several_parts_is_a_revert_if_one_is() {
     let project = cart("cart");
     project.write("codes.py", module(GOOD, 0));
