@@ -27,8 +27,8 @@ inputs:
     description: Reads the issue and opens the pull request. The tests never get it
     default: ${{ github.token }}
   artifact:
-    description: The name of the artifact that holds the report and the patch; empty for none. A * is filled in, so that no two jobs have one name
-    default: redgreen-*
+    description: The name of the artifact that holds the report and the patch; empty for none. In a matrix, the default gains the job's id and index
+    default: redgreen
   binary:
     description: A redgreen binary to use, in place of one built from this Action's source
     default: ""
@@ -94,6 +94,8 @@ runs:
         INPUT_BUDGET: ${{ inputs.budget }}
         INPUT_TOKEN: ${{ inputs.token }}
         INPUT_ARTIFACT: ${{ inputs.artifact }}
+        JOB_INDEX: ${{ strategy.job-index }}
+        JOB_TOTAL: ${{ strategy.job-total }}
         INPUT_BINARY: ${{ inputs.binary }}
       run: bash "$GITHUB_ACTION_PATH/action/run.sh"
     - name: Upload the report

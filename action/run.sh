@@ -27,8 +27,12 @@ fi
 
 folder=$(mktemp -d "$RUNNER_TEMP/redgreen.XXXXXX")
 echo "folder=$folder" >>"$GITHUB_OUTPUT"
-# A name may be used once in a run, and the jobs of a matrix have one id. The folder's ending is random.
-echo "artifact=${INPUT_ARTIFACT//\*/${GITHUB_JOB:-job}-${folder##*.}}" >>"$GITHUB_OUTPUT"
+# A name may be used once in a run.
+artifact=$INPUT_ARTIFACT
+if [[ $artifact = redgreen && ${JOB_TOTAL:-1} != 1 ]]; then
+  artifact+="-$GITHUB_JOB-$JOB_INDEX"
+fi
+echo "artifact=$artifact" >>"$GITHUB_OUTPUT"
 args=("$INPUT_COMMAND" --github-actions --isolation=bubblewrap "--out=$folder")
 [ -z "$INPUT_BUDGET" ] || args+=("--budget=$INPUT_BUDGET")
 [ -z "$INPUT_ISSUE" ] || args+=("--report=$INPUT_ISSUE")

@@ -52,8 +52,8 @@ impl<'a> Session<'a> {
         }
         let mirror = Arc::new(Mirror::open(&sandbox, &root, &job.cancel)?);
         redgreen_sandbox::sweep(sandbox.cache());
-        let suite = settings.suite(sandbox.clone(), mirror.clone(), &job.host);
-        report.warnings.extend(crate::denial::check_links(&job.host, &sandbox, &mirror, suite.as_ref().ok())?);
+        let mut suite = settings.suite(sandbox.clone(), mirror.clone(), &job.host);
+        report.warnings.extend(crate::denial::check_links(&job.host, &sandbox, &mirror, suite.as_mut().ok())?);
         let suite = suite?;
         let on_disk = Tree::new(mirror.clone());
         let tree = on_disk.with(&unsaved(job, &mirror, &on_disk));

@@ -57,6 +57,9 @@ pub(crate) fn ollama_base(value: &str) -> String {
     }
     let (scheme, rest) = value.split_once("://").unwrap_or(("", value));
     let (authority, path) = rest.split_once('/').unwrap_or((rest, ""));
+    // Other tools want the route in the address.
+    let path = format!("/{path}");
+    let path = path.trim_end_matches('/').trim_end_matches("/v1").trim_end_matches("/api");
     let is_bare_ipv6 = authority.parse::<Ipv6Addr>().is_ok() || authority.ends_with(']');
     let (host, port) = authority.rsplit_once(':').filter(|_| !is_bare_ipv6).unwrap_or((authority, ""));
     let host = match host.trim_matches(['[', ']']).parse::<IpAddr>() {
@@ -67,8 +70,8 @@ pub(crate) fn ollama_base(value: &str) -> String {
         _ => host.to_owned(),
     };
     match (scheme, port) {
-        ("", "") => format!("http://{host}:{OLLAMA_PORT}/{path}"),
-        ("", _) => format!("http://{host}:{port}/{path}"),
-        _ => format!("{scheme}://{host}:{port}/{path}"),
+        ("", "") => format!("http://{host}:{OLLAMA_PORT}{path}"),
+        ("", _) => format!("http://{host}:{port}{path}"),
+        _ => format!("{scheme}://{host}:{port}{path}"),
     }
 }

@@ -101,6 +101,11 @@ impl Suite {
         self.runners.iter().any(|runner| runner.owns(file) && runner.role(file) == Role::Test)
     }
 
+    /// Notes, in a sentence, some tests that no run will reach.
+    pub fn leave_out(&mut self, why: String) {
+        self.left_out.push(why);
+    }
+
     /// The places outside the workspace that the runners have the sandbox show.
     pub fn toolchains(&self) -> Vec<PathBuf> {
         self.runners.iter().flat_map(|runner| runner.access().read).collect()

@@ -35,6 +35,8 @@ fn a_variable_names_the_address_unless_a_setting_does() {
         ("ollama", "OLLAMA_HOST", "box.invalid", "http://box.invalid:11434/"),
         ("ollama", "OLLAMA_HOST", "\"box.invalid:81/ollama\"", "http://box.invalid:81/ollama"),
         ("ollama", "OLLAMA_HOST", "https://box.invalid", "https://box.invalid/"),
+        ("ollama", "OLLAMA_BASE_URL", "http://box.invalid:81/v1/", "http://box.invalid:81/"),
+        ("ollama", "OLLAMA_API_BASE", "http://box.invalid:81/api", "http://box.invalid:81/"),
         ("ollama", "OLLAMA_HOST", "0.0.0.0", "http://127.0.0.1:11434/"),
         ("ollama", "OLLAMA_HOST", ":11435", "http://127.0.0.1:11435/"),
         ("ollama", "OLLAMA_HOST", "::", "http://[::1]:11434/"),

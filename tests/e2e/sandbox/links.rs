@@ -64,12 +64,29 @@ fn a_linked_module_folder_or_data_file_is_named_and_gets_no_fix() {
 
 #[test]
 fn a_bug_beside_a_hidden_link_is_still_fixed() {
-    let project = Project::fixture("pytest/one_slip");
-    project.write("../notes/plan.txt", "");
-    link(&project, "notes", "../notes");
+    let code = "def total(order):\n    return order.get('data') - order.get('tax')\n";
+    let test = "from cart import total\n\ndef test_total():\n    assert total({'data': 100, 'tax': 10}) == 110\n    \
+        assert total({'data': 3, 'tax': 4}) == 7\n";
+    let project = Project::new(&[("cart.py", code), ("test_cart.py", test), ("../tables/sizes.txt", "")]);
+    link(&project, "data", "../tables");
     link(&project, "quiet", "/dev/null");
     let warnings = project.run(&["fix"]).is("verified").json["warnings"].to_string();
-    assert!(warnings.contains("the link notes -> ") && !warnings.contains("quiet"), "{warnings}");
+    assert!(warnings.contains("the link data -> ") && !warnings.contains("quiet"), "{warnings}");
+}
+
+#[test]
+fn a_link_to_another_project_with_tests_only_narrows_the_scope() {
+    let passes = "def test_it():\n    pass\n";
+    let settings = "[pytest]\ntestpaths = tests\n";
+    let project = Project::new(&[
+        ("pytest.ini", settings),
+        ("tests/test_own.py", passes),
+        ("../upstream/tests/test_it.py", passes),
+    ]);
+    link(&project, "reference", "../upstream");
+    let ran = project.run(&["test"]).is("passing");
+    assert_eq!(ran.json["scope"]["kind"], "affected");
+    assert!(ran.json["warnings"].to_string().contains("behind the link reference did not run"), "{:#}", ran.json);
 }
 
 #[test]

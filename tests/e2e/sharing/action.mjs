@@ -7,11 +7,12 @@ import { from } from "./tools.mjs";
 
 const home = fileURLToPath(new URL("../../..", import.meta.url));
 const action = from("github")("yaml").parse(fs.readFileSync(`${home}/action.yml`, "utf8"));
-const given = JSON.parse(process.argv[2]);
+const { strategy = { "job-index": 0, "job-total": 1 }, ...given } = JSON.parse(process.argv[2]);
 for (const name of Object.keys(given)) assert.ok(action.inputs[name], `there is no input ${name}`);
 
 const input = (expression) => {
-  const [, name] = /^\$\{\{ inputs\.([\w-]+) \}\}$/.exec(expression);
+  const [, context, name] = /^\$\{\{ (inputs|strategy)\.([\w-]+) \}\}$/.exec(expression);
+  if (context === "strategy") return String(strategy[name]);
   return given[name] ?? action.inputs[name].default;
 };
 const upload = action.runs.steps.find((step) => step.uses?.startsWith("actions/upload-artifact"));

@@ -81,14 +81,18 @@ fn a_projects_text_starts_no_command_and_an_input_reaches_no_shell() {
 }
 
 #[test]
-fn no_two_runs_of_the_step_share_an_artifact_unless_it_is_named() {
+fn each_job_of_a_matrix_has_an_artifact_of_its_own() {
     let project = shop().with("GITHUB_JOB", "test");
-    let artifact = |inputs: Value| step(&project, inputs).output("artifact").to_owned();
-    // The name is made before redgreen starts, so a folder that it refuses at once will do.
-    let [first, second] = [(); 2].map(|()| artifact(json!({"path": "absent"})));
-    assert!(first != second && first.starts_with("redgreen-test-"), "{first} and {second}");
-    assert!(first.chars().all(|c| c.is_ascii_alphanumeric() || c == '-'), "{first}");
-    assert_eq!(artifact(json!({"path": "absent", "artifact": "own"})), "own");
+    for (name, index, total, want) in [
+        ("redgreen", 0, 1, "redgreen"),
+        ("redgreen", 0, 2, "redgreen-test-0"),
+        ("redgreen", 1, 2, "redgreen-test-1"),
+        ("own", 1, 2, "own"),
+    ] {
+        // The name is made before redgreen starts, so a folder that it refuses at once will do.
+        let inputs = json!({"path": "absent", "artifact": name, "strategy": {"job-index": index, "job-total": total}});
+        assert_eq!(step(&project, inputs).output("artifact"), want);
+    }
 }
 
 #[test]

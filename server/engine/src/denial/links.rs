@@ -11,7 +11,7 @@ use redgreen_runners::Suite;
 use redgreen_sandbox::{Host, Mirror, OutsideLink, Sandbox, entries};
 use redgreen_syntax::Language;
 
-use super::folder_remedy;
+use super::{NO_FILE, folder_remedy, says};
 use crate::EngineError;
 use crate::session::Session;
 
@@ -28,27 +28,38 @@ const QUOTES: [char; 3] = ['\'', '"', '`'];
 /// How much of a linked folder is looked through for tests.
 const MAX_ENTRIES: usize = 5_000;
 
-/// A warning on the hidden links, if there are any. Hidden tests are an error, as a runner passes over a broken link
-/// without a word. `suite` is `None` if no project was found, perhaps for want of a link.
+/// A warning on the hidden links, if there are any. `suite` is `None` if no project was found, perhaps for want of a link.
+///
+/// A runner passes over a broken link without a word. So hidden tests that stand beside the project's own are an error.
+/// Elsewhere they may be another project's, and only keep the suite from counting as whole.
 pub(crate) fn check_links(
     host: &Host,
     sandbox: &Sandbox,
     mirror: &Mirror,
-    suite: Option<&Suite>,
+    suite: Option<&mut Suite>,
 ) -> Result<Option<String>, EngineError> {
-    let mut links = mirror.hidden_links(sandbox, suite.map(Suite::toolchains).unwrap_or_default());
+    let mut links = mirror.hidden_links(sandbox, suite.as_deref().map(Suite::toolchains).unwrap_or_default());
     // Only a runner knows which of these it would have had shown.
     links.retain(|link| suite.is_some() || !link.is_generated);
     if links.is_empty() {
         return Ok(None);
     }
     let hidden = describe(host, mirror, &links);
-    match links.iter().find(|link| suite.is_some_and(|suite| holds_tests(suite, link))) {
-        Some(link) => {
-            Err(EngineError::Setup(format!("the tests in {} cannot run, as the sandbox hides {hidden}", link.path)))
+    if let Some(suite) = suite {
+        for link in links {
+            if !holds_tests(suite, link) {
+                continue;
+            }
+            let (path, folder) = (&link.path, link.path.parent());
+            if mirror.files().iter().any(|file| file.parent() == folder && is_test(suite, file)) {
+                return Err(EngineError::Setup(format!(
+                    "the tests in {path} cannot run, as the sandbox hides {hidden}"
+                )));
+            }
+            suite.leave_out(format!("Tests behind the link {path} did not run."));
         }
-        None => Ok(Some(format!("The sandbox hides {hidden}."))),
     }
+    Ok(Some(format!("The sandbox hides {hidden}.")))
 }
 
 /// The hidden link that a failure has asked for, and the remedy.
@@ -61,10 +72,9 @@ pub(super) fn cause(session: &Session, error: &TestError, coverage: &Coverage) -
     let code = code_that_ran(session, error, coverage);
     links.retain(|link| {
         let name = link.path.name();
-        // An assertion's message holds the program's values, which may read like any name.
-        let in_message = !error.kind.contains("Assertion")
+        let in_message = says(error, &NO_FILE)
             && (names_file(&error.message, name) || error.message.contains(&*link.target.to_string_lossy()));
-        in_message || names_file(&code, name) || offers_any(link, &modules)
+        in_message || opens_file(&code, name) || offers_any(link, &modules)
     });
     if links.is_empty() {
         return None;
@@ -79,18 +89,21 @@ fn describe(host: &Host, mirror: &Mirror, links: &[&OutsideLink]) -> String {
     format!("{what} {}; {}", list(named), folder_remedy(host, mirror, &targets))
 }
 
+fn is_test(suite: &Suite, file: &RelPath) -> bool {
+    Language::of(file).is_some() && suite.is_test_file(file)
+}
+
 fn holds_tests(suite: &Suite, link: &OutsideLink) -> bool {
     if link.is_generated {
         return false;
     }
-    let is_test = |file: &RelPath| Language::of(file).is_some() && suite.is_test_file(file);
     if !link.target.is_dir() {
-        return is_test(&link.path);
+        return is_test(suite, &link.path);
     }
     // Hidden folders and what the target's own .gitignore lists are passed over.
     for entry in ignore::Walk::new(&link.target).flatten().take(MAX_ENTRIES) {
         let below = RelPath::below(&link.target, entry.path());
-        if below.and_then(|below| link.path.join(below.as_str()).ok()).is_some_and(|file| is_test(&file)) {
+        if below.and_then(|below| link.path.join(below.as_str()).ok()).is_some_and(|file| is_test(suite, &file)) {
             return true;
         }
     }
@@ -139,6 +152,19 @@ fn code_that_ran(session: &Session, error: &TestError, coverage: &Coverage) -> S
     code
 }
 
+/// Whether code uses `name` as a path. A quoted word alone may be any key or value, so it takes a file's extension, or a
+/// slash that joins the word to more.
+fn opens_file(code: &str, name: &str) -> bool {
+    if name.contains('.') {
+        return names_file(code, name);
+    }
+    QUOTES.iter().any(|quote| {
+        [format!("{quote}{name}/"), format!("{quote}./{name}/"), format!("/ {quote}{name}{quote}")]
+            .iter()
+            .any(|path| code.contains(path))
+    })
+}
+
 /// Whether `name` stands in `text` as a quoted path, or as a part of a path. `row["name"]` is a key.
 fn names_file(text: &str, name: &str) -> bool {
     text.match_indices(name).any(|(at, _)| {
@@ -171,6 +197,19 @@ mod tests {
             ("open('metadata/x')", false),
         ] {
             assert_eq!(names_file(text, "data"), want, "{text}");
+        }
+    }
+
+    #[test]
+    fn code_opens_a_link_only_by_what_must_be_a_path() {
+        for (code, name, want) in [
+            ("glob('data/*.csv')", "data", true),
+            ("HERE / \"data\"", "data", true),
+            ("exists('rates.txt')", "rates.txt", true),
+            ("reply.get(\"data\")", "data", false),
+            ("fetch('/api/data/1')", "data", false),
+        ] {
+            assert_eq!(opens_file(code, name), want, "{code}");
         }
     }
 
