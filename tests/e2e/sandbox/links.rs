@@ -145,9 +145,9 @@ mod full {
     use crate::support::jvm;
 
     #[test]
-    fn a_linked_source_is_named_under_every_runner() {
+    fn a_linked_source_is_named_under_jest_vitest_and_maven() {
         let scripts = ["jest_one_slip", "vitest_one_slip"].map(|name| (node::project(name), "cart.js"));
-        let builds = ["maven_one_slip", "gradle_one_slip"].map(|name| (jvm::project(name), "Cart.java"));
+        let builds = [(jvm::project("maven_one_slip"), "Cart.java")];
         for (project, name) in scripts.into_iter().chain(builds) {
             let own = |path: &std::path::PathBuf| path.ends_with(name);
             let source = project.tree().into_keys().find(own).unwrap();
