@@ -3,7 +3,7 @@
 ---@type vim.lsp.Config
 return {
   cmd = { 'redgreen', 'lsp' },
-  -- Markdown is there for bug reports.
+  -- These start it, Markdown for its bug reports. It then gets every buffer of the project.
   filetypes = { 'python', 'javascript', 'javascriptreact', 'typescript', 'typescriptreact', 'java', 'markdown' },
   -- The repository comes before a package's own manifest, since one package's tests often run another's code.
   root_markers = {
@@ -18,8 +18,20 @@ return {
     'build.gradle.kts',
   },
   workspace_required = true,
-  capabilities = { experimental = { redgreenStatus = true } },
+  capabilities = {
+    -- Neovim does not say so itself, and only such edits carry the versions that are checked below.
+    workspace = { workspaceEdit = { documentChanges = true } },
+    experimental = { redgreenStatus = true },
+  },
+  on_init = function(client)
+    vim.schedule(function()
+      require('redgreen.buffers').follow_all(client)
+    end)
+  end,
   handlers = {
+    ['workspace/applyEdit'] = function(...)
+      return require('redgreen.buffers').apply_edit(...)
+    end,
     ['redgreen/status'] = function(_, status, context)
       require('redgreen').take_status(context.client_id, status)
     end,

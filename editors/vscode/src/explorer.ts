@@ -35,12 +35,16 @@ export class Explorer implements Listener, vscode.Disposable {
     if (!tests.length) return this.controller.items.delete(key);
     const root = this.item(this.controller.items, key, key.split("/").at(-1) ?? key, { folder }, uri);
     const [kept, changed] = [new Set([root]), new Array<vscode.TestItem>()];
+    const outdated: vscode.TestItem[] = [];
     for (const test of tests) {
       const location = vscode.Uri.parse(test.uri);
       const file = this.item(root.children, test.file, test.file || ".", { folder, id: test.file || "." }, location);
       const item = this.item(file.children, test.id, test.name ?? "(loading)", { folder, id: test.id }, location);
       const known = this.known.get(item) ?? { folder };
-      if (verdict(known.test) !== verdict(test)) changed.push(item);
+      const hasRunAgain = known.test?.stale && !test.stale;
+      const isNews = verdict(known.test) !== verdict(test) || hasRunAgain;
+      if (isNews) changed.push(item);
+      if (test.stale && test.status !== "errored" && (isNews || !known.test?.stale)) outdated.push(item);
       known.test = test;
       item.description = test.muted ? "muted" : undefined;
       item.sortText = String(test.line ?? 0).padStart(7, "0");
@@ -48,11 +52,8 @@ export class Explorer implements Listener, vscode.Disposable {
       kept.add(file).add(item);
     }
     prune(root, kept);
-    if (!changed.length) return;
-    const request = new vscode.TestRunRequest(changed, undefined, undefined, false, true);
-    const run = this.asked ?? this.controller.createTestRun(request, "redgreen", false);
-    for (const item of changed) this.report(run, item);
-    if (run !== this.asked) run.end();
+    if (changed.length) this.reportNews(changed);
+    if (outdated.length && !this.asked) this.controller.invalidateTestResults(outdated);
   }
 
   reset(): void {
@@ -85,10 +86,22 @@ export class Explorer implements Listener, vscode.Disposable {
     return item;
   }
 
+  private reportNews(items: vscode.TestItem[]): void {
+    const request = new vscode.TestRunRequest(items, undefined, undefined, false, true);
+    const run = this.asked ?? this.controller.createTestRun(request, "redgreen", false);
+    for (const item of items) {
+      // A run cannot take back a verdict, so one that was asked for gets none from before it.
+      if (run !== this.asked || !this.known.get(item)?.test?.stale) this.report(run, item);
+    }
+    if (run !== this.asked) run.end();
+  }
+
   private report(run: vscode.TestRun, item: vscode.TestItem): void {
     const test = this.known.get(item)?.test;
     const milliseconds = test?.seconds ? test.seconds * 1000 : undefined;
-    if (!test || test.muted || test.status === "skipped") return run.skipped(item);
+    if (test?.status === "errored") return run.errored(item, new vscode.TestMessage(test.error ?? ""));
+    const hasNotRun = run === this.asked && test?.stale;
+    if (!test || test.muted || test.status === "skipped" || hasNotRun) return run.skipped(item);
     if (!test.failure) return run.passed(item, milliseconds);
     const { message, expected, actual, uri, line } = test.failure;
     const isComparison = expected !== null && actual !== null;
@@ -114,6 +127,8 @@ export class Explorer implements Listener, vscode.Disposable {
         const ids = (request.exclude?.length ? leaves : picked).map((item) => this.known.get(item)?.id);
         for (const item of leaves) run.started(item);
         await this.runIn(folder, { uri, tests: ids.includes(undefined) ? [] : ids }, token);
+        const reason = this.folders.of(folder)?.reason;
+        if (reason) run.appendOutput(`${reason.replaceAll("\n", "\r\n")}\r\n`);
         // Whatever has changed has been reported already, and the rest stands as it was.
         if (!token.isCancellationRequested) for (const item of picked.flatMap(leavesOf)) this.report(run, item);
       }
@@ -148,7 +163,8 @@ export class Explorer implements Listener, vscode.Disposable {
 
 const lineRange = (line: number): vscode.Range => new vscode.Range(line - 1, 0, line - 1, 0);
 
-const verdict = (test?: Test): string => JSON.stringify([test?.status, test?.muted, test?.failure?.message]);
+const verdict = (test?: Test): string =>
+  JSON.stringify([test?.status, test?.muted, test?.error, test?.failure?.message]);
 
 function prune(parent: vscode.TestItem, kept: Set<vscode.TestItem>): void {
   for (const [id, child] of [...parent.children]) {

@@ -7,7 +7,8 @@ import { execFile } from "node:child_process";
 import { chmod, stat } from "node:fs/promises";
 import { delimiter, isAbsolute, join } from "node:path";
 import { promisify } from "node:util";
-import * as vscode from "vscode";
+import type * as vscode from "vscode";
+import { userSettings } from "./settings";
 
 const REMEDY = "Install redgreen on this machine, or set redgreen.serverPath to it.";
 
@@ -20,7 +21,7 @@ const isFile = (path: string): Promise<boolean> =>
 /** Throws an error whose message names the cause and the remedy. */
 export async function findProgram(context: vscode.ExtensionContext): Promise<string> {
   if (process.platform === "win32") throw new Error("redgreen does not run on Windows. Open the folder in WSL.");
-  const configured = vscode.workspace.getConfiguration("redgreen").get<string>("serverPath");
+  const configured = String(userSettings().serverPath ?? "");
   if (configured && !(isAbsolute(configured) && (await isFile(configured)))) {
     throw new Error(`There is no program at ${configured}. Set redgreen.serverPath to an absolute path, or clear it.`);
   }

@@ -4,13 +4,29 @@ import { NotificationType } from "vscode-languageclient";
 
 export interface Fix {
   title: string;
+  /** It takes back a change of the user's, and only `redgreen.revert` applies it. */
+  revert: boolean;
   files: { uri: string; before: string; after: string }[];
 }
 
+/** Of several folders, the one whose state comes first here is shown. */
+export const STATES = ["errored", "failing", "muted", "stale", "partial", "passing", "unknown"] as const;
+
+export type State = (typeof STATES)[number];
+
 export interface Status {
   folder: string;
+  state: State;
+  /** Why the state is what it is, where the counts do not say. */
+  reason: string | null;
   passed: number;
+  /** Without the failing tests that are muted. */
   failed: number;
+  muted: number;
+  /** How many fixes are dismissed. */
+  dismissed: number;
+  /** Nothing runs, and nothing will until something changes. */
+  idle: boolean;
   activity: string | null;
   asked: boolean;
   ticket: number | null;
@@ -35,7 +51,11 @@ export interface Test {
   uri: string;
   line: number | null;
   seconds: number | null;
-  status: "passed" | "failed" | "skipped";
+  status: "passed" | "failed" | "skipped" | "errored";
+  /** It has not run since the last change. */
+  stale: boolean;
+  /** What has kept an errored test from running. */
+  error: string | null;
   muted: boolean;
   failure: Failure | null;
 }

@@ -12,12 +12,13 @@ import {
   type LanguageClientOptions,
   RevealOutputChannelOn,
   type StaticFeature,
+  TextDocumentEdit,
+  type WorkspaceEdit,
 } from "vscode-languageclient/node";
 import { findProgram } from "./program";
 import { type Status, statusChanged, type Tests, testsChanged } from "./protocol";
+import { settingsFor } from "./settings";
 
-/** Markdown is there for bug reports. */
-const LANGUAGES = ["python", "javascript", "javascriptreact", "typescript", "typescriptreact", "java", "markdown"];
 /** This many crashes within so many milliseconds are no accident. */
 const [MAX_CRASHES, CRASH_WINDOW] = [3, 180_000];
 
@@ -99,7 +100,8 @@ export class Server implements vscode.Disposable {
 
   private options(): LanguageClientOptions {
     return {
-      documentSelector: LANGUAGES.map((language) => ({ language, scheme: "file" })),
+      // A test may read any file, and a fix may edit any.
+      documentSelector: [{ scheme: "file" }],
       outputChannel: this.log,
       revealOutputChannelOn: RevealOutputChannelOn.Never,
       synchronize: { configurationSection: "redgreen" },
@@ -108,6 +110,16 @@ export class Server implements vscode.Disposable {
       middleware: {
         provideCodeActions: async (document, range, context, token, next) =>
           withPreview((await next(document, range, context, token)) ?? []),
+        workspace: {
+          configuration: ({ items }) => items.map(({ scopeUri }) => settingsFor(this.context, scopeUri)),
+          // The server then asks, so no setting reaches it but through `settingsFor`.
+          didChangeConfiguration: (_sections, next) => next(undefined),
+          handleApplyEdit: (params, next) => {
+            const unseen = unseenChanges(params.edit);
+            if (unseen) return { applied: false, failureReason: `${unseen} has changed meanwhile` };
+            return next(params, new vscode.CancellationTokenSource().token);
+          },
+        },
       },
     };
   }
@@ -144,13 +156,33 @@ export class Server implements vscode.Disposable {
   }
 }
 
+/** An edit without a version is made for the text on disk. This names a file of one that has unsaved changes. */
+function unseenChanges(edit: WorkspaceEdit): string | undefined {
+  const unsaved = vscode.workspace.textDocuments.filter((document) => document.isDirty);
+  for (const change of edit.documentChanges ?? []) {
+    if (!TextDocumentEdit.is(change) || change.textDocument.version !== null) continue;
+    const uri = vscode.Uri.parse(change.textDocument.uri);
+    if (unsaved.some((document) => document.uri.toString() === uri.toString())) {
+      return vscode.workspace.asRelativePath(uri);
+    }
+  }
+  return undefined;
+}
+
+const PREVIEW_TITLES: Record<string, string> = {
+  "redgreen.apply": "Preview the fix",
+  "redgreen.revert": "Preview the revert",
+};
+
 type Action = vscode.Command | vscode.CodeAction;
 
 /** Puts the diff right below the fix. Only this editor can show one. */
 function withPreview(actions: Action[]): Action[] {
-  return actions.flatMap((action) => {
-    if (!(action instanceof vscode.CodeAction && action.edit)) return [action];
-    const preview = new vscode.CodeAction("Preview the fix", vscode.CodeActionKind.QuickFix);
+  return actions.flatMap((action): Action[] => {
+    if (!(action instanceof vscode.CodeAction)) return [action];
+    const title = PREVIEW_TITLES[action.command?.command ?? ""];
+    if (!title) return [action];
+    const preview = new vscode.CodeAction(title, vscode.CodeActionKind.QuickFix);
     preview.command = { title: preview.title, command: "redgreen.previewFix" };
     preview.diagnostics = action.diagnostics;
     return [action, preview];

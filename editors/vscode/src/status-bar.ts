@@ -2,6 +2,21 @@
 
 import * as vscode from "vscode";
 import type { Folders } from "./folders";
+import { type Fix, type State, STATES } from "./protocol";
+
+type Count = "passed" | "failed" | "muted";
+
+const LOOKS: Record<State, { icon: string; words: (total: (name: Count) => number) => string }> = {
+  errored: { icon: "warning", words: () => "tests cannot run" },
+  failing: { icon: "error", words: (total) => `${total("failed")} failing` },
+  muted: { icon: "bell-slash", words: (total) => `${total("muted")} failing, muted` },
+  stale: { icon: "history", words: (total) => `${total("passed")} passed, stale` },
+  partial: { icon: "warning", words: (total) => `${total("passed")} passed, others cannot run` },
+  passing: { icon: "pass", words: (total) => `${total("passed")} passing` },
+  unknown: { icon: "beaker", words: () => "redgreen" },
+};
+
+const noun = (fix: Fix): string => (fix.revert ? "revert" : "fix");
 
 export class StatusBar implements vscode.Disposable {
   private readonly item = vscode.window.createStatusBarItem("redgreen.status", vscode.StatusBarAlignment.Left, 10);
@@ -14,25 +29,33 @@ export class StatusBar implements vscode.Disposable {
   }
 
   update(): void {
-    const [all, problem] = [this.folders.all(), this.folders.problem];
-    const total = (name: "passed" | "failed"): number => all.reduce((sum, status) => sum + status[name], 0);
-    const [passed, failed, fix] = [total("passed"), total("failed"), this.folders.withFix()?.fix];
+    const all = this.folders.all();
+    const problem = this.folders.problem;
+    const fix = this.folders.withFix()?.fix;
+    const total = (name: Count): number => all.reduce((sum, status) => sum + status[name], 0);
+    const [worst] = STATES.flatMap((state) => all.filter((status) => status.state === state));
     const [activity] = all.flatMap((status) => status.activity ?? []);
     const isPaused = all.some((status) => status.paused);
-    const icon = activity ? "sync~spin" : isPaused ? "debug-pause" : failed ? "error" : passed ? "pass" : "beaker";
-    const counts = failed ? `${failed} failing` : passed ? `${passed} passing` : "redgreen";
-    this.item.text = problem
-      ? "$(warning) redgreen is off"
-      : `$(${icon}) ${counts}${fix ? " $(lightbulb) fix ready" : ""}`;
+
+    const look = LOOKS[worst?.state ?? "unknown"];
+    let icon = look.icon;
+    if (isPaused) icon = "debug-pause";
+    if (activity) icon = "sync~spin";
+    const offer = fix ? ` $(lightbulb) ${noun(fix)} ready` : "";
+    this.item.text = problem ? "$(warning) redgreen is off" : `$(${icon}) ${look.words(total)}${offer}`;
     const lines = [
-      `redgreen: ${passed} passing, ${failed} failing`,
-      fix && `Verified fix: ${fix.title}`,
-      activity ?? all.find((status) => status.note)?.note,
+      `redgreen: ${look.words(total)}`,
+      worst?.state === "failing" && `${total("passed")} passing`,
+      worst?.reason,
+      fix && `Verified ${noun(fix)}: ${fix.title}`,
+      activity,
       isPaused && "Paused: tests run only on command",
     ];
     this.item.tooltip = problem ?? lines.filter(Boolean).join("\n");
-    this.item.backgroundColor = problem ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
+    const isAlarming = problem !== undefined || worst?.state === "errored";
+    this.item.backgroundColor = isAlarming ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
     void vscode.commands.executeCommand("setContext", "redgreen.hasFix", Boolean(fix));
+    void vscode.commands.executeCommand("setContext", "redgreen.hasRevert", Boolean(fix?.revert));
   }
 
   /** Offers what makes sense now. */
@@ -40,9 +63,13 @@ export class StatusBar implements vscode.Disposable {
     const [all, isOn, fix] = [this.folders.all(), !this.folders.problem, this.folders.withFix()];
     const [isFailing, paused] = [all.find((status) => status.failed), all.find((status) => status.paused)];
     const running = all.find((status) => status.activity);
+    const dismissing = all.find((status) => status.dismissed);
+    const isRevert = fix?.fix?.revert;
     const entries: [unknown, string, string, string?][] = [
-      [fix, "$(diff) Preview the verified fix", "previewFix"],
-      [fix, "$(check) Apply the verified fix", "apply", fix?.folder],
+      [fix, `$(diff) Preview the verified ${fix?.fix && noun(fix.fix)}`, "previewFix"],
+      [fix && !isRevert, "$(check) Apply the verified fix", "apply", fix?.folder],
+      [isRevert, "$(discard) Apply the verified revert", "revert", fix?.folder],
+      [dismissing, "$(redo) Restore dismissed fixes", "restoreDismissed", dismissing?.folder],
       [isFailing && !fix, "$(search) Find a fix", "fix", isFailing?.folder],
       [isFailing, "$(markdown) Show the evidence, to hand on", "showEvidence", isFailing?.folder],
       [isOn, "$(run-all) Run all tests", "runTests"],

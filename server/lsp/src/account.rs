@@ -58,8 +58,11 @@ impl Workspace {
     }
 
     fn fix(&self, failures: &[&Failure]) -> Option<String> {
-        let patch = self.findings.fix.as_ref().filter(|_| self.view.fixes(failures))?.verified.patch();
-        Some(format!("**Verified fix:** {}\n\n{}", markdown::text(&self.view.fix_title), markdown::diff(patch)))
+        let fix = self.findings.fix.as_ref().filter(|_| self.view.fixes(failures))?;
+        let heading =
+            if fix.is_revert { "Verified revert, which takes back a change of yours" } else { "Verified fix" };
+        let title = markdown::text(&self.view.fix_title);
+        Some(format!("**{heading}:** {title}\n\n{}", markdown::diff(fix.verified.patch())))
     }
 
     /// The proof of the fix, or why there is none.

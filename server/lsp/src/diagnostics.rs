@@ -29,6 +29,11 @@ impl Published {
                 now.entry(mark.at.file.clone()).or_insert((uri, Vec::new())).1.extend(diagnostic(mark, view, files));
             }
         }
+        for (at, message) in &view.alarms {
+            if let Some(uri) = files.uri(&at.file) {
+                now.entry(at.file.clone()).or_insert((uri, Vec::new())).1.extend(alarm(at, message, files));
+            }
+        }
         // No version is sent: an editor drops diagnostics of an older one, and these are not sent again.
         let publish = |uri: &Uri, diagnostics: &[Diagnostic]| {
             editor.notify::<PublishDiagnostics>(PublishDiagnosticsParams::new(uri.clone(), diagnostics.to_vec(), None));
@@ -50,6 +55,17 @@ impl Published {
     }
 }
 
+fn alarm(at: &Location, message: &str, files: &Files) -> Option<Diagnostic> {
+    Some(Diagnostic {
+        range: range(at, files)?,
+        severity: Some(DiagnosticSeverity::ERROR),
+        code: Some(lsp::NumberOrString::String("tests-not-run".to_owned())),
+        source: Some("redgreen".to_owned()),
+        message: message.to_owned(),
+        ..Diagnostic::default()
+    })
+}
+
 pub fn diagnostic(mark: &Mark, view: &View, files: &Files) -> Option<Diagnostic> {
     let failures = view.failures_of(&[mark]);
     let (tests, said) = (tests(&failures)?, gist(failures[0]));
@@ -68,15 +84,16 @@ pub fn diagnostic(mark: &Mark, view: &View, files: &Files) -> Option<Diagnostic>
             ("root-cause", DiagnosticSeverity::WARNING, message, detail, failing().collect())
         }
         Kind::Fix => {
-            let message = format!("Verified fix for {tests}: {}", view.fix_title);
+            let message = format!("Verified {} for {tests}: {}", view.fix_noun, view.fix_title);
             // A cause on the same line has these links already.
             let is_cause = view.causes.iter().any(|cause| cause.location() == mark.at);
             ("verified-fix", DiagnosticSeverity::INFORMATION, message, None, failing().filter(|_| !is_cause).collect())
         }
     };
-    let ready = view.fixes(&failures).then_some("a verified fix is ready");
-    message
-        .extend(ready.or(view.state.as_deref()).filter(|_| mark.kind != Kind::Fix).map(|state| format!(" ({state})")));
+    let ready = view.fixes(&failures).then(|| format!("a verified {} is ready", view.fix_noun));
+    message.extend(
+        ready.or_else(|| view.state.clone()).filter(|_| mark.kind != Kind::Fix).map(|state| format!(" ({state})")),
+    );
     message.extend(detail.map(|detail| format!("\n{detail}")));
     let link = |(at, message): (Location, String)| {
         let location = lsp::Location::new(files.uri(&at.file)?, range(&at, files)?);

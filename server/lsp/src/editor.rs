@@ -40,6 +40,12 @@ pub struct Abilities {
     pub show_progress: bool,
     pub refresh_lenses: bool,
     pub refresh_hints: bool,
+    /// An edit may name each document's version.
+    pub take_document_changes: bool,
+    pub create_files: bool,
+    pub delete_files: bool,
+    /// It has buffers that it does not tell the server of, and edits them unchecked. No setting makes Helix send every file.
+    pub hide_buffers: bool,
     /// It understands `redgreen/status`.
     pub hear_status: bool,
     /// It understands `redgreen/tests`.

@@ -1,13 +1,17 @@
-//! The text of a workspace's files as the user sees it: the editor's buffer where one is open, else the disk.
+//! The text of a workspace's files as the user means it: a buffer that has unsaved changes, else the disk.
 //!
 //! Invariant: nothing here writes a file. A file stays known once it has been looked at, with the text it had then, so
 //! any snapshot can be compared with the present.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
 use std::rc::Rc;
+use std::time::{Duration, SystemTime};
 
 use redgreen_core::{RelPath, SourceText};
+use redgreen_syntax::Language;
 use ropey::Rope;
 use tower_lsp_server::ls_types::{TextDocumentContentChangeEvent, TextDocumentItem, Uri};
 
@@ -25,12 +29,18 @@ pub struct Files {
     known: BTreeMap<RelPath, File>,
     /// Counts changes on disk to files whose earlier text is not known.
     unknown_changes: u64,
+    /// When the latest job began.
+    pub tested_at: Option<SystemTime>,
 }
 
 /// A text is `None` while the file does not exist.
 struct File {
     first: Option<Text>,
     current: Option<Text>,
+    /// What was on disk when it was last read.
+    disk: Option<Text>,
+    /// A change on disk has changed `current`, and the watcher has yet to tell of it.
+    has_outside_change: bool,
     buffer: Option<Buffer>,
 }
 
@@ -38,6 +48,8 @@ struct Buffer {
     uri: Uri,
     version: i32,
     rope: Rope,
+    /// It has no unsaved changes, and yet it does not show what is on disk. Not every editor reloads a file by itself.
+    is_behind: bool,
 }
 
 /// The texts that a result holds for.
@@ -49,30 +61,60 @@ pub struct Snapshot {
 
 impl Files {
     pub fn new(root: Root, columns: Columns) -> Files {
-        Files { root, columns, known: BTreeMap::new(), unknown_changes: 0 }
+        Files { root, columns, known: BTreeMap::new(), unknown_changes: 0, tested_at: None }
     }
 
     /// Whether the buffer differs from what was on disk.
     pub fn open(&mut self, file: &RelPath, document: TextDocumentItem) -> bool {
         self.reload(file);
+        let is_behind = Language::of(file).is_none() && self.has_other_encoding(file);
         let known = self.know(file);
-        known.buffer = Some(Buffer { uri: document.uri, version: document.version, rope: document.text.into() });
-        known.read_buffer()
+        known.buffer =
+            Some(Buffer { uri: document.uri, version: document.version, rope: document.text.into(), is_behind });
+        known.update()
     }
 
     /// Whether the text changed. Without a version the buffer keeps its own.
     pub fn edit(&mut self, file: &RelPath, version: Option<i32>, changes: &[TextDocumentContentChangeEvent]) -> bool {
         let Some(known) = self.known.get_mut(file) else { return false };
+        let before = known.current.clone();
+        // This may be the editor's reload of a file that has changed on disk.
+        known.take_disk(read(&self.root, file));
         let Some(buffer) = &mut known.buffer else { return false };
-        changes.iter().for_each(|change| position::apply_change(&mut buffer.rope, change, self.columns));
+        for change in changes {
+            position::apply_change(&mut buffer.rope, change, self.columns);
+        }
         buffer.version = version.unwrap_or(buffer.version);
-        known.read_buffer()
+        buffer.is_behind = false;
+        known.update();
+        !same(&before, &known.current)
+    }
+
+    /// Takes note that the buffer has no unsaved changes, so that whatever else is on disk is newer.
+    pub fn save(&mut self, file: &RelPath) {
+        let is_source_in_other_encoding = Language::of(file).is_some() && self.has_other_encoding(file);
+        let Some(known) = self.known.get_mut(file) else { return };
+        known.disk = read(&self.root, file);
+        let differs = !known.shows_disk();
+        if let Some(buffer) = &mut known.buffer {
+            buffer.is_behind = differs && !is_source_in_other_encoding;
+            known.has_outside_change = buffer.is_behind;
+        }
+        known.update();
+    }
+
+    /// The editor may read such a file otherwise than redgreen does, so the two texts say nothing about unsaved changes.
+    fn has_other_encoding(&self, file: &RelPath) -> bool {
+        self.is_on_disk(file) && fs::read_to_string(file.under(&self.root.real)).is_err()
     }
 
     /// Whether unsaved text was dropped.
     pub fn close(&mut self, file: &RelPath) -> bool {
-        self.know(file).buffer = None;
-        self.reload(file)
+        let disk = read(&self.root, file);
+        let known = self.know(file);
+        let has_changed = known.take_disk(disk);
+        known.buffer = None;
+        known.update() || has_changed
     }
 
     /// Forgets these files, and returns those of them that were open, for another owner.
@@ -82,23 +124,32 @@ impl Files {
         buffers.map(|it| TextDocumentItem::new(it.uri, String::new(), it.version, it.rope.to_string())).collect()
     }
 
-    /// Reads a known file again, unless it is open. Returns whether its text changed.
+    /// Reads a known file again. Returns whether its text changed.
     pub fn reload(&mut self, file: &RelPath) -> bool {
-        let closed = self.known.get_mut(file).filter(|known| known.buffer.is_none());
-        closed.is_some_and(|known| known.set(read(&self.root, file)))
+        self.known.get_mut(file).is_some_and(|known| known.take_disk(read(&self.root, file)))
     }
 
     pub fn reload_all(&mut self) {
-        for (file, known) in self.known.iter_mut().filter(|(_, known)| known.buffer.is_none()) {
-            known.set(read(&self.root, file));
+        for (file, known) in &mut self.known {
+            known.take_disk(read(&self.root, file));
         }
     }
 
-    /// Takes note that a file was written. Returns whether the user now sees something else.
+    /// Takes note that a file was written. Returns whether that has changed its text, now or when it was last read.
     pub fn written(&mut self, file: &RelPath) -> bool {
-        let unknown = !self.is_known(file);
-        self.unknown_changes += u64::from(unknown);
-        unknown || self.reload(file)
+        self.reload(file);
+        match self.known.get_mut(file) {
+            Some(known) => std::mem::take(&mut known.has_outside_change),
+            None => {
+                self.outdate_snapshots();
+                true
+            }
+        }
+    }
+
+    /// For a change to something whose text is not known here.
+    pub fn outdate_snapshots(&mut self) {
+        self.unknown_changes += 1;
     }
 
     /// Makes the file known, with its latest text.
@@ -113,6 +164,16 @@ impl Files {
 
     pub fn is_open(&self, file: &RelPath) -> bool {
         self.buffer(file).is_some()
+    }
+
+    pub fn is_behind(&self, file: &RelPath) -> bool {
+        self.known
+            .get(file)
+            .is_some_and(|known| known.buffer.as_ref().is_some_and(|it| it.is_behind) && !known.shows_disk())
+    }
+
+    pub fn open_files(&self) -> impl Iterator<Item = &RelPath> {
+        self.known.keys().filter(|file| self.is_open(file))
     }
 
     pub fn is_on_disk(&self, file: &RelPath) -> bool {
@@ -182,18 +243,50 @@ impl Files {
     fn know(&mut self, file: &RelPath) -> &mut File {
         self.known.entry(file.clone()).or_insert_with(|| {
             let text = read(&self.root, file);
-            File { first: text.clone(), current: text, buffer: None }
+            // Once it is known, its text no longer shows a change that the watcher has yet to tell of.
+            let changed_at = changed_at(&file.under(&self.root.real));
+            let has_outside_change = self.tested_at.is_some_and(|tested_at| changed_at > Some(tested_at));
+            self.unknown_changes += u64::from(has_outside_change);
+            File { first: text.clone(), current: text.clone(), disk: text, has_outside_change, buffer: None }
         })
     }
 }
 
 impl File {
-    fn read_buffer(&mut self) -> bool {
-        let text = self.buffer.as_ref().map(|buffer| buffer.rope.to_string());
-        self.set(text.map(|text| Rc::new(text.strip_prefix(BOM).unwrap_or(&text).into())))
+    fn buffer_text(&self) -> Option<Text> {
+        let text = self.buffer.as_ref()?.rope.to_string();
+        Some(Rc::new(text.strip_prefix(BOM).unwrap_or(&text).into()))
     }
 
-    fn set(&mut self, text: Option<Text>) -> bool {
+    /// But for line ends, which editors change in a file that the user has only looked at.
+    fn shows_disk(&self) -> bool {
+        let texts = self.buffer_text().zip(self.disk.as_ref());
+        texts.is_some_and(|(buffer, disk)| buffer.as_str().lines().eq(disk.as_str().lines()))
+    }
+
+    fn is_unsaved(&self) -> bool {
+        self.buffer.as_ref().is_some_and(|buffer| !buffer.is_behind) && !self.shows_disk()
+    }
+
+    /// Returns whether the text changed.
+    fn take_disk(&mut self, disk: Option<Text>) -> bool {
+        if same(&self.disk, &disk) {
+            return false;
+        }
+        let was_unsaved = self.is_unsaved();
+        self.disk = disk;
+        let differs = !self.shows_disk();
+        if let Some(buffer) = &mut self.buffer {
+            buffer.is_behind = differs && !was_unsaved;
+        }
+        let has_changed = self.update();
+        self.has_outside_change |= has_changed;
+        has_changed
+    }
+
+    /// Returns whether the text changed.
+    fn update(&mut self) -> bool {
+        let text = if self.is_unsaved() { self.buffer_text() } else { self.disk.clone() };
         let changed = !same(&self.current, &text);
         if changed {
             self.current = text;
@@ -207,6 +300,13 @@ pub fn same(a: &Option<Text>, b: &Option<Text>) -> bool {
         (Some(a), Some(b)) => Rc::ptr_eq(a, b) || a.as_str() == b.as_str(),
         _ => a.is_none() && b.is_none(),
     }
+}
+
+/// For a file that is gone, when its folder last changed.
+fn changed_at(path: &Path) -> Option<SystemTime> {
+    let metadata = path.ancestors().find_map(|path| path.metadata().ok())?;
+    let since_epoch = Duration::new(metadata.ctime().try_into().ok()?, metadata.ctime_nsec().try_into().ok()?);
+    Some(SystemTime::UNIX_EPOCH + since_epoch)
 }
 
 fn read(root: &Root, file: &RelPath) -> Option<Text> {

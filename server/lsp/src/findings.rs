@@ -48,14 +48,19 @@ pub struct Fix {
     pub verified: VerifiedPatch,
     /// The search's own title, which outlasts a second proof.
     pub title: String,
+    /// It takes back a change of the user's, so only an action that says so may apply it.
+    pub is_revert: bool,
     /// The failing tests that the search found nothing for.
     pub left_red: BTreeSet<TestId>,
     pub snapshot: Snapshot,
-    /// A code action has carried its edit to the editor.
-    pub was_offered: bool,
 }
 
 impl Fix {
+    /// What it is called wherever it is shown.
+    pub fn noun(&self) -> &'static str {
+        if self.is_revert { "revert" } else { "fix" }
+    }
+
     /// Whether the proof holds for the files as they are now. Only then may the fix be offered.
     pub fn is_current(&self, files: &Files) -> bool {
         files.is_current(&self.snapshot) && edits::fits(self.verified.patch(), files)

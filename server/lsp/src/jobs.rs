@@ -5,6 +5,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread::{self, JoinHandle};
+use std::time::SystemTime;
 
 use redgreen_core::words::count;
 use redgreen_core::{self as core, Cancel, Events, Outcome, Stage, TestId};
@@ -82,6 +83,7 @@ pub struct Running {
     id: JobId,
     pub run: Run,
     pub snapshot: Snapshot,
+    pub started: SystemTime,
     stage: Stage,
     cancel: Cancel,
     pub progress: Progress,
@@ -102,6 +104,10 @@ impl Jobs {
         self.running.as_ref().map(|running| running.id).or(self.chore.as_ref().map(|chore| chore.id)) == Some(id)
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.running.is_none() && self.chore.is_none()
+    }
+
     pub fn is_asked(&self) -> bool {
         self.running.as_ref().is_some_and(|running| running.run.asked)
     }
@@ -118,7 +124,6 @@ impl Jobs {
 impl Workspace {
     pub fn start(&mut self, run: Run) {
         self.abandon();
-        self.pass.take_if(|_| run.asked);
         let unnamed = |id: &&TestId| !run.tests.contains(id);
         let new = self.new_tests.spared().iter().filter(|_| !run.asked);
         let (id, news) = (JobId::next(), self.editor.events.clone());
@@ -127,7 +132,6 @@ impl Workspace {
             spare: self.choices.muted.iter().filter(unnamed).chain(new).cloned().collect(),
             dismissed: self.choices.dismissed.iter().cloned().collect(),
             live: (run.adopt != Adopt::Never).then(|| self.live.clone()),
-            buffers: self.files.buffers(),
             unasked: !run.asked,
             consult: run.consult,
             events: Events::to(move |event| drop(news.send(Event::Job(id, News::Event(event))))),
@@ -138,8 +142,12 @@ impl Workspace {
 
     fn launch(&mut self, id: JobId, run: Run, job: Job) {
         let (snapshot, events) = (self.files.snapshot(), self.editor.events.clone());
+        // Taking the snapshot has read the files again.
+        let job = Job { buffers: self.files.buffers(), ..job };
         let (cancel, task, older) = (job.cancel.clone(), run.task.clone(), self.jobs.thread.take());
         let live = self.live.clone();
+        let started = SystemTime::now();
+        self.files.tested_at = Some(started);
         self.jobs.thread = Some(thread::spawn(move || {
             drop(older.map(JoinHandle::join));
             if !job.cancel.is_cancelled() {
@@ -149,7 +157,7 @@ impl Workspace {
         }));
         let stage = Stage::Observe;
         let progress = self.editor.progress(ProgressToken::String(format!("redgreen/{}", id.0)), stage.title());
-        self.jobs.running = Some(Running { id, run, snapshot, stage, cancel, progress });
+        self.jobs.running = Some(Running { id, run, snapshot, started, stage, cancel, progress });
     }
 
     /// Stops the running job without a word, and returns what it was.
@@ -172,6 +180,7 @@ impl Workspace {
         let waited = self.schedule.clear();
         let ran = self.abandon().is_some();
         self.pass = None;
+        self.schedule.put_off();
         self.inform(if ran || waited { "Cancelled" } else { "Nothing is running" });
     }
 

@@ -26,15 +26,18 @@ mod landing;
 mod memory;
 mod new_tests;
 mod outcomes;
+mod pacing;
 mod position;
 mod requests;
 mod schedule;
 mod session;
 mod showing;
+mod standing;
 mod tracking;
 mod uri;
 mod view;
 mod watcher;
+mod watches;
 mod workspace;
 
 use std::process::ExitCode;

@@ -73,9 +73,13 @@ impl Workspace {
         self.tests_changed();
         let editor = self.editor.clone();
         let complain = move |error| editor.say(MessageType::WARNING, format!("That is not remembered: {error}"));
+        let job = self.job();
         self.write(complain, move |store, root| {
             let mut choices = store.get(root, CHOICES).ok().flatten().unwrap_or_default();
             change(&mut choices);
+            // A test's parameters are part of its id, so one that holds a secret is muted for this session only.
+            let mask = job.mask();
+            choices.muted.retain(|id| mask.apply(id.as_str()) == id.as_str());
             store.set(root, CHOICES, &choices)
         });
     }

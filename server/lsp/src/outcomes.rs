@@ -2,12 +2,12 @@
 //!
 //! Invariant: a job clears only the failures of tests that it has run, or that are gone.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use redgreen_core::words::{brief, count};
-use redgreen_core::{Failure, HypothesisStatus, Outcome, Report, TestId};
+use redgreen_core::{Failure, HypothesisStatus, Outcome, PatchKind, Report, Status, TestId};
 use redgreen_engine::live::Overview;
-use redgreen_engine::{Finished, Proposal, Task};
+use redgreen_engine::{Consult, Finished, Proposal, Task};
 use tower_lsp_server::ls_types::MessageType;
 
 use crate::files::Snapshot;
@@ -44,7 +44,7 @@ impl Workspace {
     }
 
     pub fn finish(&mut self, finished: Finished, overview: Overview) {
-        let Some(Running { mut run, snapshot, progress, .. }) = self.jobs.running.take() else { return };
+        let Some(Running { mut run, snapshot, started, progress, .. }) = self.jobs.running.take() else { return };
         progress.report(brief(&finished.report.reason, 120));
         let (report, is_track) = (&finished.report, matches!(run.task, Task::Track(_)));
         let adopted = (!finished.results.is_empty() || (is_track && report.outcome == Outcome::Passing))
@@ -56,6 +56,15 @@ impl Workspace {
         if adopted {
             self.adopt(&run, &finished, &overview, &snapshot);
         }
+        if adopted {
+            self.problem = None;
+            self.schedule.complaint = None;
+        } else if run.shows_that_no_test_can_run(&finished) {
+            self.problem = Some(report.reason.clone());
+            self.doubts.raise();
+            self.findings.forget(|id| !overview.tests.contains_key(id));
+        }
+        self.watcher.watch_packages(overview.package_folders.clone(), started);
         self.take_overview(overview);
         self.read_model();
         if !self.files.is_current(&snapshot) {
@@ -85,7 +94,7 @@ impl Workspace {
                 self.last_report = Some(report.clone());
             }
         }
-        self.go_on(&finished);
+        self.go_on();
     }
 
     fn adopt(&mut self, run: &Run, finished: &Finished, overview: &Overview, snapshot: &Snapshot) {
@@ -97,13 +106,23 @@ impl Workspace {
         let (findings, files) = (&mut self.findings, &mut self.files);
         let ran: BTreeSet<&TestId> = results.iter().map(|(id, _)| id).collect();
         let loaded: BTreeSet<_> = ran.iter().filter(|id| id.name().is_some()).map(|id| id.file()).collect();
-        let covered = |id: &TestId| {
-            ran.contains(id) || !overview.tests.contains_key(id) || (id.name().is_none() && loaded.contains(&id.file()))
-        };
-        findings.take(&report.failures, covered, snapshot, files);
+        // The map also holds what runs have seen that were replaced or not adopted, and so were never heard.
+        let is_mended =
+            |id: &TestId| overview.tests.get(id).is_none_or(|it| it.is_current && it.status != Status::Failed);
+        let covered =
+            |id: &TestId| ran.contains(id) || is_mended(id) || (id.name().is_none() && loaded.contains(&id.file()));
+        let current = overview.tests.iter().filter(|(id, test)| test.is_current && !ran.contains(id));
+        let shown: BTreeMap<&TestId, &String> =
+            findings.failures.iter().map(|it| (&it.item.id, &it.item.message)).collect();
+        let unheard = current.filter_map(|(_, test)| test.failure.as_ref());
+        let unheard = unheard.filter(|failure| shown.get(&failure.id) != Some(&&failure.message));
+        let failures: Vec<Failure> = report.failures.iter().chain(unheard).cloned().collect();
+        findings.take(&failures, covered, snapshot, files);
         findings.hold_for(snapshot, files);
-        let (title, left_red) = match (&run.task, &findings.fix) {
-            (Task::Verify(Proposal::Patch(_)), Some(fix)) => (Some(fix.title.clone()), fix.left_red.clone()),
+        let (earlier, left_red) = match (&run.task, &findings.fix) {
+            (Task::Verify(Proposal::Patch(_)), Some(fix)) => {
+                (Some((fix.title.clone(), fix.is_revert)), fix.left_red.clone())
+            }
             (Task::Fix, _) => {
                 let groups = report.failures.iter().filter_map(|failure| Some((failure.id.clone(), failure.group?)));
                 findings.locate(&report.suspects, &groups.collect(), snapshot, files);
@@ -115,8 +134,9 @@ impl Workspace {
             _ => return,
         };
         if let Some(verified) = verified.clone() {
-            let title = title.unwrap_or_else(|| verified.title().to_owned());
-            findings.offer(Fix { verified, title, left_red, snapshot: snapshot.clone(), was_offered: false }, files);
+            let (title, was_revert) = earlier.unwrap_or_else(|| (verified.title().to_owned(), false));
+            let is_revert = was_revert || verified.kind() == PatchKind::Revert;
+            findings.offer(Fix { verified, title, is_revert, left_red, snapshot: snapshot.clone() }, files);
         }
     }
 
@@ -134,6 +154,20 @@ impl Workspace {
         let typ = if asked && report.outcome.exit_code() > 1 { MessageType::WARNING } else { MessageType::INFO };
         let question = report.questions.first().map(|question| format!(" {question}")).unwrap_or_default();
         self.editor.say(typ, format!("{}{question}", report.reason));
+    }
+}
+
+impl Run {
+    /// As against an error of this one command, such as a wrong name for a test or a model.
+    fn shows_that_no_test_can_run(&self, Finished { report, results, .. }: &Finished) -> bool {
+        let is_about_suite = match report.outcome {
+            Outcome::SetupFailure | Outcome::ToolFailure => true,
+            Outcome::BadInput => self.tests.is_empty(),
+            _ => false,
+        };
+        let only_runs_tests =
+            matches!(self.task, Task::Test | Task::Track(_) | Task::Fix) && self.consult == Consult::No;
+        is_about_suite && only_runs_tests && results.is_empty()
     }
 }
 

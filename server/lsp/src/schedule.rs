@@ -3,6 +3,7 @@
 //! Invariant: none does with `run = "manual"`, while paused, or on half-typed code. It never cancels a job that the
 //! user has asked for; it waits for its end.
 
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use redgreen_core::{Location, SourceText};
@@ -11,12 +12,16 @@ use redgreen_syntax::Source;
 
 use crate::files::Text;
 use crate::jobs::Adopt;
+use crate::pacing::Pacing;
 use crate::workspace::Workspace;
+
+/// How long after a pause in typing all tests run, if the warm ones have shown nothing new.
+pub const AFTER_TYPING: Duration = Duration::from_secs(2);
 
 /// One that is waiting gives way only to a later one in this order.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Trigger {
-    /// Typing, which gets a cold run only if a warm one shows that it has changed a verdict.
+    /// Typing, which gets a cold run at once only if a warm one shows that it has changed a verdict.
     Edit,
     Open,
     /// A save, or an applied patch.
@@ -40,10 +45,17 @@ impl Trigger {
 #[derive(Default)]
 pub struct Schedule {
     waiting: Option<(Trigger, Instant)>,
+    /// When a pass is to start that nobody is waiting for. It takes no other work's place.
+    later: Option<Instant>,
+    /// Something has changed since the last pass began that is no reason to hurry.
+    has_incidental_change: bool,
+    /// The results have yet to be marked as older than that change.
+    outdates_results: bool,
+    pacing: Pacing,
     /// Only the first source file opened starts the tests.
     pub has_opened: bool,
     /// The last complaint about a settings file, so that it is made once.
-    complaint: Option<String>,
+    pub complaint: Option<String>,
     /// The syntax error that has kept the last pass from starting.
     pub half_typed: Option<Location>,
     /// That pass, which starts once the code parses again.
@@ -56,6 +68,38 @@ impl Schedule {
         (self.half_typed, self.held_back) = (None, None);
         self.waiting.take().is_some_and(|(trigger, _)| trigger > Trigger::Edit)
     }
+
+    /// Leaves what was to run later to the next change.
+    pub fn put_off(&mut self) {
+        self.later = None;
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        self.waiting.is_some()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.waiting.is_none() && self.later.is_none()
+    }
+
+    pub fn run_later(&mut self, time: Instant) {
+        self.later = Some(self.later.map_or(time, |earlier| earlier.min(time)));
+    }
+
+    pub fn take_incidental(&mut self, paths: &[PathBuf]) {
+        if let Some(due) = self.pacing.due(paths, Instant::now()) {
+            self.has_incidental_change = true;
+            self.outdates_results = true;
+            self.run_later(due);
+        }
+    }
+
+    /// For a pass that begins, and so covers what was left for later. Returns whether that was an incidental change.
+    pub fn take_later(&mut self) -> bool {
+        self.later = None;
+        self.outdates_results = false;
+        std::mem::take(&mut self.has_incidental_change)
+    }
 }
 
 impl Workspace {
@@ -67,29 +111,52 @@ impl Workspace {
 
     /// When [`Workspace::start_due`] has something to do, unless an event comes first.
     pub fn start_time(&self) -> Option<Instant> {
-        let (trigger, time) = self.schedule.waiting?;
+        let Some((trigger, time)) = self.schedule.waiting else {
+            return self.schedule.later.filter(|_| self.jobs.is_empty());
+        };
         // Typing would otherwise keep a worker from ever getting ready, or take a save's cold run away.
         let must_wait = self.jobs.is_asked() || (trigger == Trigger::Edit && self.jobs.chore.is_some());
         (self.overrides.is_some() && !must_wait).then_some(time)
     }
 
     pub fn start_due(&mut self) {
-        let due = self.start_time().is_some_and(|time| time <= Instant::now());
-        let Some((trigger, _)) = self.schedule.waiting.take_if(|_| due) else { return };
+        if self.start_time().is_none_or(|time| time > Instant::now()) {
+            return;
+        }
+        self.refresh();
+        let Some((trigger, _)) = self.schedule.waiting.take() else { return self.start_later() };
         if !self.allows(trigger) {
             return;
         }
         let trigger = self.schedule.held_back.take().map_or(trigger, |earlier| earlier.max(trigger));
         self.schedule.half_typed = self.half_typed();
-        self.refresh();
         if let Some(at) = &self.schedule.half_typed {
             self.schedule.held_back = Some(trigger);
             return self.editor.log(format!("No tests run while there is a syntax error at {at}."));
         }
         match self.jobs.running.as_ref().filter(|running| running.run.adopt == Adopt::AsTheyCome) {
             Some(running) if self.files.is_current(&running.snapshot) => {}
-            replaced => self.begin_pass(trigger, trigger > Trigger::Edit || replaced.is_some() || self.pass.is_some()),
+            _ => self.begin_pass(trigger),
         }
+    }
+
+    fn start_later(&mut self) {
+        self.schedule.later = None;
+        if self.has_begun() && self.allows(Trigger::Outside) && self.half_typed().is_none() {
+            self.run_urgent(Trigger::Edit);
+        } else if std::mem::take(&mut self.schedule.outdates_results) {
+            self.files.outdate_snapshots();
+        }
+    }
+
+    /// Nothing runs unasked until the user has opened some of the project's code, or has run its tests.
+    pub fn has_begun(&self) -> bool {
+        self.schedule.has_opened || self.last_report.is_some()
+    }
+
+    /// Whether the syntax error that holds the runs back is in a file as it was saved.
+    pub fn is_error_saved(&self) -> bool {
+        self.schedule.held_back > Some(Trigger::Edit)
     }
 
     pub fn allows(&mut self, trigger: Trigger) -> bool {
@@ -111,10 +178,14 @@ impl Workspace {
 
     /// The first syntax error that the user has typed since the last run. One that was there already does not count, as
     /// it may be syntax that redgreen's grammar lacks.
-    fn half_typed(&mut self) -> Option<Location> {
+    pub fn half_typed(&mut self) -> Option<Location> {
         let tested = &self.findings.snapshot;
-        let edited: Vec<_> =
-            self.files.changed_since(tested).filter(|file| self.files.is_open(file)).cloned().collect();
+        let edited: Vec<_> = self
+            .files
+            .changed_since(tested)
+            .filter(|file| self.files.is_open(file) && !self.files.is_behind(file))
+            .cloned()
+            .collect();
         edited.into_iter().find_map(|file| {
             let error = |text: &Text| Source::parse(file.clone(), SourceText::clone(text))?.syntax_error();
             let line = error(self.files.text(&file)?)?;

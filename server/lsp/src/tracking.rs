@@ -1,41 +1,66 @@
-//! The steps that follow a save: a warm glance, the urgent tests, a search, the other tests, and a worker for next time.
+//! The steps that follow a save: a warm glance, the urgent tests, a search, the other affected tests, a worker for next
+//! time, and in the end all tests.
 //!
 //! Invariant: each step is a job of its own and the next is chosen when it has ended, so a newer edit or a command
 //! needs only to replace the running one.
 
 use std::collections::BTreeSet;
-use std::time::Duration;
+use std::time::Instant;
 
-use redgreen_core::{Location, Outcome, TestId};
-use redgreen_engine::live::{Focus, Sight};
-use redgreen_engine::{Finished, Proposal, Task};
+use redgreen_core::{Location, TestId};
+use redgreen_engine::live::{Focus, Sight, Step};
+use redgreen_engine::{Proposal, Task};
 
 use crate::files::Snapshot;
 use crate::jobs::{Adopt, Run};
-use crate::schedule::Trigger;
+use crate::schedule::{AFTER_TYPING, Trigger};
 use crate::workspace::Workspace;
 
-/// What the tests of one pass may take in all.
-const TEST_TIME: Duration = Duration::from_secs(30);
 /// How many failing tests have their values recorded.
 const WATCHED: usize = 5;
 
 /// The unasked work for one state of the files.
+#[derive(Default)]
 pub struct Pass {
     /// The user has only typed, so what comes of it is no reason to speak.
     pub is_quiet: bool,
-    spent: Duration,
-    /// Another run of the tests that are due may get further.
-    may_go_on: bool,
+    /// The latest that was started.
+    step: Step,
     searched: BTreeSet<TestId>,
 }
 
+/// Counts the times that anything may have changed unseen: at the start, after an install, and when no test could run.
+pub struct Doubts {
+    raised: u64,
+    /// How many of them a run has taken into account.
+    met: u64,
+}
+
+impl Default for Doubts {
+    fn default() -> Doubts {
+        Doubts { raised: 1, met: 0 }
+    }
+}
+
+impl Doubts {
+    pub fn raise(&mut self) {
+        self.raised += 1;
+    }
+
+    fn are_open(&self) -> bool {
+        self.met < self.raised
+    }
+}
+
 impl Workspace {
-    /// `must_run` goes on to a cold run whatever the glance shows.
-    pub fn begin_pass(&mut self, trigger: Trigger, must_run: bool) {
+    pub fn begin_pass(&mut self, trigger: Trigger) {
+        // Typing takes over the cold run that a save is still owed.
+        let is_owed = self.pass.as_ref().is_some_and(|pass| !matches!(pass.step, Step::All { .. }));
+        let must_run = trigger > Trigger::Edit || is_owed;
         let snapshot = self.files.snapshot();
+        let trusts_workers = !self.doubts.are_open();
         self.chore(move |job, older, tell| {
-            let Some(live) = &job.live else { return None };
+            let live = job.live.as_ref().filter(|_| trusts_workers)?;
             let glance = || live.glance(job, &|sight| tell(sight.clone()));
             // The worker may be in the hands of the job that this one replaces.
             glance().or_else(|| older().then(glance).flatten())
@@ -46,6 +71,8 @@ impl Workspace {
             if must_run || news != Some(false) {
                 workspace.run_urgent(trigger);
             } else {
+                workspace.pass = None;
+                workspace.schedule.run_later(Instant::now() + AFTER_TYPING);
                 workspace.prove_after_typing();
             }
         });
@@ -57,26 +84,30 @@ impl Workspace {
         self.tests_changed();
     }
 
-    fn run_urgent(&mut self, trigger: Trigger) {
-        let is_quiet = trigger == Trigger::Edit;
-        self.pass = Some(Pass { is_quiet, spent: Duration::ZERO, may_go_on: true, searched: BTreeSet::new() });
+    pub fn run_urgent(&mut self, trigger: Trigger) {
+        self.pass = Some(Pass { is_quiet: trigger == Trigger::Edit, ..Pass::default() });
+        let unconfirmed = self.schedule.take_later();
+        if unconfirmed {
+            self.files.outdate_snapshots();
+        }
         // A search starts with a run of its own, which in a quick suite is all that is needed.
-        if !(self.overview.is_quick && self.has_run && self.search()) {
-            let (afresh, failing_too) = (!self.has_run, trigger == Trigger::Save);
-            self.run_due(Focus { near: self.recent.clone(), urgent: true, afresh, failing_too, ..Focus::default() });
+        if !(self.overview.is_quick && !self.doubts.are_open() && !unconfirmed && self.search()) {
+            let near = self.recent.clone();
+            self.run_step(Focus { near, unconfirmed, failing_too: trigger == Trigger::Save, ..Focus::default() });
         }
     }
 
-    fn run_due(&mut self, focus: Focus) {
-        let urgent = focus.urgent;
+    fn run_step(&mut self, focus: Focus) {
+        self.pass.get_or_insert_default().step = focus.step;
+        let focus = Focus { afresh: self.doubts.are_open(), ..focus };
+        if focus.afresh {
+            // A worker keeps the dependencies that it has loaded.
+            self.end_workers();
+        }
+        let raised = self.doubts.raised;
         self.start(Run::new(Task::Track(focus), Vec::new(), false).then(move |workspace, finished| {
-            workspace.has_run |= !finished.results.is_empty();
-            if let Some(pass) = &mut workspace.pass {
-                pass.spent += Duration::from_secs_f64(finished.report.stats.seconds);
-                let got_further = !finished.results.is_empty() && (urgent || finished.report.failures.is_empty());
-                pass.may_go_on = got_further && pass.spent < TEST_TIME;
-            }
             if finished.report.outcome.exit_code() <= 1 {
+                workspace.doubts.met = raised;
                 workspace.search();
             }
         }));
@@ -98,24 +129,54 @@ impl Workspace {
         let is_settled = |id: &TestId| {
             self.view.fixed.contains(id) || self.is_spared(id) || (is_current && self.findings.no_fix.contains_key(id))
         };
-        self.findings.failing().filter(|id| !is_settled(id)).cloned().collect()
+        self.findings.failing().filter(|id| self.searches_unasked && !is_settled(id)).cloned().collect()
     }
 
-    /// Takes the next step, once a job has ended and has started no other.
-    pub fn go_on(&mut self, finished: &Finished) {
-        let is_sound = finished.report.outcome.exit_code() <= 1 || finished.report.outcome == Outcome::BadInput;
-        match self.pass.as_ref().filter(|pass| is_sound && pass.may_go_on && self.overview.has_work) {
-            Some(pass) => self.run_due(Focus { spent: pass.spent, ..Focus::default() }),
-            None => {
-                self.pass = None;
-                if is_sound && self.allows(Trigger::Save) {
-                    self.tend();
-                }
-            }
+    /// Takes the next step, once a job has ended and has started no other. That may be a command, which interrupts a pass
+    /// and does not end it.
+    pub fn go_on(&mut self) {
+        if self.problem.is_some() || !self.allows(Trigger::Save) || self.half_typed().is_some() {
+            self.pass = None;
+            return;
+        }
+        let is_owed = self.pass.is_some() || self.allows(Trigger::Edit);
+        if self.overview.is_confirmed || !is_owed {
+            return self.end_pass();
+        }
+        match self.pass.as_ref().map(|pass| pass.step) {
+            None => self.run_urgent(Trigger::Edit),
+            Some(Step::Urgent) if self.overview.has_due => self.run_step(Step::Due.into()),
+            // The next save must not go without a worker for as long as the whole suite takes.
+            Some(Step::Urgent | Step::Due) => self.tend(|workspace, _| workspace.run_all()),
+            Some(Step::All { slice }) => self.run_step(Step::All { slice: slice + 1 }.into()),
         }
     }
 
-    fn tend(&mut self) {
+    fn run_all(&mut self) {
+        if self.schedule.is_waiting() {
+            // An edit has waited for the worker, and gets its answer first.
+            self.pass = None;
+            self.schedule.run_later(Instant::now());
+        } else {
+            self.run_step(Step::All { slice: 0 }.into());
+        }
+    }
+
+    fn end_pass(&mut self) {
+        // A change that came in the middle of the pass has no trigger left if one of its steps began after it.
+        let has_more = self.overview.has_incidental_change || self.doubts.are_open();
+        if self.pass.take().is_some() && has_more && self.schedule.is_empty() {
+            self.schedule.take_incidental(std::slice::from_ref(&self.files.root.real));
+        }
+        self.tend(|workspace, is_warm| {
+            if is_warm {
+                workspace.editor.log("A worker is warm for the next save.");
+            }
+        });
+    }
+
+    /// `then` is told whether a worker is waiting.
+    fn tend(&mut self, then: impl FnOnce(&mut Workspace, bool) + 'static) {
         self.update_view();
         let mut groups = BTreeSet::new();
         let shown = self.view.failures.iter().filter(|failure| !self.choices.muted.contains(&failure.id));
@@ -130,10 +191,12 @@ impl Workspace {
             job.live.as_ref()?.tend(job, near.as_ref(), &failing)
         })
         .then(move |workspace, values| {
-            let Some(values) = values else { return };
-            workspace.findings.take_values(values, &snapshot, &mut workspace.files);
-            workspace.refresh();
-            workspace.editor.log("A worker is warm for the next save.");
+            let is_warm = values.is_some();
+            if let Some(values) = values {
+                workspace.findings.take_values(values, &snapshot, &mut workspace.files);
+                workspace.refresh();
+            }
+            then(workspace, is_warm);
         });
     }
 

@@ -50,7 +50,7 @@ pub fn strictly_encoded(uri: &str) -> String {
 }
 
 /// A file that was never saved has no real path yet, but a folder above it has.
-fn resolved(path: &Path) -> PathBuf {
+pub fn resolved(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| match (path.parent(), path.file_name()) {
         (Some(parent), Some(name)) => resolved(parent).join(name),
         _ => path.to_owned(),

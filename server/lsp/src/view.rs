@@ -25,6 +25,10 @@ pub struct View {
     pub fixed: BTreeSet<TestId>,
     /// The title of that fix, with the scope of its proof if that is short of full.
     pub fix_title: String,
+    /// "fix" or "revert".
+    pub fix_noun: &'static str,
+    /// The diagnostics that are about no one test.
+    pub alarms: Vec<(Location, String)>,
     /// What is under way, or why the findings may be out of date.
     pub state: Option<String>,
 }
@@ -66,6 +70,7 @@ impl View {
         view.mark_failures();
         if let Some(fix) = findings.fix.as_ref().filter(|fix| fix.is_current(files)) {
             view.fixed = fix.verified.targets().iter().cloned().collect();
+            view.fix_noun = fix.noun();
             view.fix_title = redgreen_report::markdown::scoped_title(&fix.title, fix.verified.scope());
             view.fix_title.extend((fix.verified.impact().risk == Risk::High).then_some(" (high risk)"));
             let failures = view.select(|failure| view.fixed.contains(&failure.id));

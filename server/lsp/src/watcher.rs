@@ -1,31 +1,53 @@
-//! Notices files that change on disk, which Neovim and Helix do not report.
+//! Notices what changes on disk, which Neovim and Helix do not report: the workspace's files, the folder itself, and the
+//! installed dependencies.
 //!
-//! Invariant: only folders that a run would copy are watched, and none recursively, so dependencies and build outputs
-//! cost nothing. Nothing is polled.
+//! Invariant: nothing is polled, and a change is told only once the folders that it has made are watched.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
+use notify::EventKind;
 use notify::event::ModifyKind;
-use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher as _};
 use redgreen_core::RelPath;
 use redgreen_engine::Job;
-use redgreen_engine::live::{self, Survey, is_incidental};
+use redgreen_engine::live::{self, Survey, is_editor_litter, is_incidental};
 
 use crate::editor::Editor;
+use crate::watches::{Trees, Watches, is_in_cache};
 
-/// The smallest limit that Linux has had for one user is 8192, and the editor needs some too.
-const MAX_FOLDERS: usize = 6000;
-/// How long a new file or folder may wait to be found, so that a checkout costs one survey and not thousands.
-const SURVEY_DELAY: Duration = Duration::from_millis(150);
+const MAX_OWN_FOLDERS: usize = 6000;
+const MAX_PACKAGE_FOLDERS: usize = 4000;
+const MAX_BORROWED_FOLDERS: usize = 1000;
+/// How long events are gathered, so that a checkout costs a few surveys and not thousands.
+const GATHER: Duration = Duration::from_millis(100);
+/// In a large workspace they are gathered for this many times as long as the last look took.
+const REST_FACTOR: u32 = 4;
+/// In place of the stamp of a file whose change has been told already.
+const TOLD: u64 = 0;
+
+/// What has changed on disk.
+#[derive(Default, PartialEq)]
+pub struct Changes {
+    /// Files that tests are likely to depend on.
+    pub sources: BTreeSet<RelPath>,
+    /// Prose, hidden files and those that git ignores. Tests may read them, and tools may write them all the time.
+    pub incidental: BTreeSet<RelPath>,
+    /// The same, for what is no copied file: links, modes, folders, and what runs borrow.
+    pub surroundings: BTreeSet<PathBuf>,
+    pub dependencies: bool,
+}
 
 enum Message {
     Written(PathBuf),
+    /// Its mode or its times have changed.
+    Touched(PathBuf),
     /// The system has dropped events.
     Lost,
     Watch(RelPath),
+    /// The folders of the dependencies, as a job found them that started at this time.
+    Packages(BTreeSet<PathBuf>, SystemTime),
     Stop,
 }
 
@@ -38,17 +60,23 @@ impl Watcher {
     pub fn start(job: Job, editor: Editor) -> Watcher {
         let (messages, received) = mpsc::channel();
         let sender = messages.clone();
-        let inner = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
+        let system = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
             let Ok(event) = event else { return };
             if event.need_rescan() {
                 let _ = sender.send(Message::Lost);
-            } else if !matches!(event.kind, EventKind::Access(_) | EventKind::Modify(ModifyKind::Metadata(_))) {
-                event.paths.into_iter().for_each(|path| drop(sender.send(Message::Written(path))));
+            }
+            let message = match event.kind {
+                EventKind::Access(_) => return,
+                EventKind::Modify(ModifyKind::Metadata(_)) => Message::Touched,
+                _ => Message::Written,
+            };
+            for path in event.paths {
+                let _ = sender.send(message(path));
             }
         });
-        match inner {
-            Ok(inner) => {
-                let watching = Watching { inner, job, editor, survey: None, watched: BTreeSet::new() };
+        match system {
+            Ok(system) => {
+                let watching = Watching::new(Watches::new(system), job, editor);
                 std::thread::spawn(move || watching.run(&received));
             }
             // Files are still read again before each run and each edit.
@@ -57,11 +85,16 @@ impl Watcher {
         Watcher { messages, asked: BTreeSet::new() }
     }
 
-    /// Adds the folder of a file that is in use, wherever it lies.
+    /// Adds the folder of a file that is in use, however deep it lies.
     pub fn watch(&mut self, folder: RelPath) {
         if self.asked.insert(folder.clone()) {
             let _ = self.messages.send(Message::Watch(folder));
         }
+    }
+
+    /// An install that has changed one of these folders `since` is told as well.
+    pub fn watch_packages(&self, folders: BTreeSet<PathBuf>, since: SystemTime) {
+        let _ = self.messages.send(Message::Packages(folders, since));
     }
 }
 
@@ -72,92 +105,188 @@ impl Drop for Watcher {
 }
 
 struct Watching {
-    inner: RecommendedWatcher,
+    watches: Watches,
     job: Job,
     editor: Editor,
-    survey: Option<Survey>,
-    watched: BTreeSet<RelPath>,
+    /// Empty while the workspace's folder is missing.
+    survey: Survey,
+    asked: BTreeSet<RelPath>,
+    packages: Trees,
+    /// What runs see without a copy, and where links lead that leave the workspace.
+    borrowed: Trees,
+    /// Since the last look.
+    written: BTreeSet<PathBuf>,
+    needs_survey: bool,
+    changes: Changes,
 }
 
 impl Watching {
+    fn new(watches: Watches, job: Job, editor: Editor) -> Watching {
+        Watching {
+            watches,
+            job,
+            editor,
+            survey: Survey::default(),
+            asked: BTreeSet::new(),
+            packages: Trees::new(MAX_PACKAGE_FOLDERS),
+            borrowed: Trees::new(MAX_BORROWED_FOLDERS),
+            written: BTreeSet::new(),
+            needs_survey: true,
+            changes: Changes::default(),
+        }
+    }
+
     fn run(mut self, messages: &Receiver<Message>) {
-        let (mut survey_at, mut asked) = (Some(Instant::now()), BTreeSet::from([RelPath::default()]));
+        self.survey = live::survey(&self.job).unwrap_or_default();
+        self.watch_own_folders();
+        let mut look_at = Some(Instant::now());
+        let mut gather = GATHER;
         loop {
-            if survey_at.take_if(|time| *time <= Instant::now()).is_some() && self.survey(&asked) {
-                // A file may have been written to a new folder before that was watched.
-                survey_at = Some(Instant::now());
+            if look_at.take_if(|time| *time <= Instant::now()).is_some() {
+                let started = Instant::now();
+                self.look();
+                gather = GATHER.max(started.elapsed() * REST_FACTOR);
             }
-            let message = match survey_at {
+            let message = match look_at {
                 Some(time) => messages.recv_timeout(time.saturating_duration_since(Instant::now())),
                 None => messages.recv().map_err(RecvTimeoutError::from),
             };
-            let is_unknown = match message {
-                Ok(Message::Written(path)) => RelPath::below(&self.job.root, &path).is_some_and(|it| self.written(it)),
-                Ok(Message::Lost) => true,
+            match message {
+                Ok(Message::Written(path)) => self.take_written(path),
+                Ok(Message::Touched(path)) => self.needs_survey |= self.own_file(&path).is_some(),
+                Ok(Message::Lost) => self.needs_survey = true,
                 Ok(Message::Watch(folder)) => {
-                    self.watch(&folder);
-                    asked.insert(folder);
-                    false
+                    self.watches.add(&folder.under(&self.job.root));
+                    self.asked.insert(folder);
                 }
-                Err(RecvTimeoutError::Timeout) => false,
+                Ok(Message::Packages(folders, since)) => self.take_packages(&folders, since),
+                Err(RecvTimeoutError::Timeout) => {}
                 Ok(Message::Stop) | Err(RecvTimeoutError::Disconnected) => return,
-            };
-            survey_at = survey_at.or(is_unknown.then(|| Instant::now() + SURVEY_DELAY));
+            }
+            if look_at.is_none() && (self.needs_survey || self.changes != Changes::default()) {
+                look_at = Some(Instant::now() + gather);
+            }
         }
     }
 
-    /// Returns whether only a survey can tell what this is.
-    fn written(&mut self, file: RelPath) -> bool {
-        // A folder that was removed or replaced has lost its watch, and so have those in it.
-        let is_folder = self.watched.contains(&file);
-        self.watched.retain(|folder| !is_folder || !folder.is_within(&file));
-        let survey = self.survey.as_mut();
-        let is_surveyed = survey.as_ref().is_some_and(|survey| survey.files.contains_key(&file));
-        let counts = is_surveyed && survey.as_ref().is_some_and(|survey| counts(survey, &file));
-        if let Some(stamp) = survey.and_then(|survey| survey.files.get_mut(&file)) {
-            *stamp = TOLD;
-        }
-        let is_unknown = is_folder || (!is_surveyed && !is_incidental(&file) && self.survey.is_some());
-        self.tell(vec![file], counts);
-        is_unknown
+    /// The file that `path` names, if a survey could list it.
+    fn own_file(&self, path: &Path) -> Option<RelPath> {
+        let file = RelPath::below(&self.job.root, path)?;
+        (self.borrowed.inner(path).is_none() && !is_editor_litter(&file)).then_some(file)
     }
 
-    /// Tells of what has changed unseen, and returns whether more folders are watched now.
-    fn survey(&mut self, asked: &BTreeSet<RelPath>) -> bool {
-        let now = live::survey(&self.job).ok();
-        if let (Some(old), Some(now)) = (&self.survey, &now) {
-            let differs =
-                |file: &RelPath| old.files.get(file).is_none_or(|it| *it != TOLD && Some(it) != now.files.get(file));
-            let files: BTreeSet<&RelPath> = old.files.keys().chain(now.files.keys()).collect();
-            let changed = files.into_iter().filter(|file| differs(file) && counts(old, file) && counts(now, file));
-            self.tell(changed.cloned().collect(), true);
+    fn take_written(&mut self, path: PathBuf) {
+        self.watches.remove(&path);
+        self.packages.remove(&path);
+        self.borrowed.remove(&path);
+        if self.packages.is_below(&path) {
+            self.changes.dependencies = true;
+            self.needs_survey = true;
+        } else if self.job.root.starts_with(&path) || self.borrowed.is_below(&path) {
+            self.changes.surroundings.insert(path.clone());
+            self.needs_survey = true;
+        } else if let Some(inner) = self.packages.inner(&path).or_else(|| self.borrowed.inner(&path)) {
+            let name = RelPath::below(Path::new(""), inner).unwrap_or_default();
+            if is_in_cache(inner) || is_editor_litter(&name) {
+                return;
+            }
+            if self.packages.inner(&path).is_some() && !is_incidental(&name) {
+                self.changes.dependencies = true;
+            } else {
+                self.changes.surroundings.extend(path.ancestors().nth(inner.iter().count()).map(Path::to_owned));
+            }
+        } else if let Some(file) = self.own_file(&path) {
+            self.take_own(file);
+        } else {
+            return;
         }
-        let folders = now.iter().flat_map(|now| &now.folders);
-        let mut folders: Vec<_> = folders.filter(|folder| !folder.parts().any(|part| part.starts_with('.'))).collect();
+        self.written.insert(path);
+    }
+
+    /// A log that is being written must not cost a survey each time.
+    fn take_own(&mut self, file: RelPath) {
+        let is_incidental = !is_source(&self.survey, &file) && file.under(&self.job.root).is_file();
+        match self.survey.files.get_mut(&file).filter(|_| is_incidental) {
+            Some(stamp) => {
+                *stamp = TOLD;
+                self.changes.incidental.insert(file);
+            }
+            None => self.needs_survey = true,
+        }
+    }
+
+    fn take_packages(&mut self, folders: &BTreeSet<PathBuf>, since: SystemTime) {
+        // A package of the workspace's own is watched as its other files are.
+        let is_own = |folder: &PathBuf| self.job.root.starts_with(folder) || self.own_file(folder).is_some();
+        let real = folders.iter().filter(|folder| folder.is_absolute()).map(|folder| crate::uri::resolved(folder));
+        // One that is gone for now is still watched for.
+        let new: Vec<PathBuf> = real.filter(|folder| !is_own(folder) && !self.packages.tops.contains(folder)).collect();
+        self.packages.tops.extend(new.iter().cloned());
+        self.packages.watch(&mut self.watches, &BTreeSet::new());
+        let modified = new.iter().filter_map(|folder| folder.metadata().ok()?.modified().ok());
+        self.changes.dependencies |= modified.max().is_some_and(|time| time > since);
+    }
+
+    fn look(&mut self) {
+        while std::mem::take(&mut self.needs_survey) {
+            let now = live::survey(&self.job).unwrap_or_default();
+            compare(&self.survey, &now, &self.job.root, &mut self.changes);
+            self.survey = now;
+            // A file may have been written to a new folder before that was watched.
+            self.needs_survey = self.watch_own_folders();
+        }
+        self.borrowed.tops = self.borrowed_tops();
+        let written = std::mem::take(&mut self.written);
+        self.packages.watch(&mut self.watches, &written);
+        self.borrowed.watch(&mut self.watches, &written);
+        let changes = std::mem::take(&mut self.changes);
+        if changes != Changes::default() {
+            self.editor.post(self.job.root.clone(), move |workspace| workspace.take_changes(&changes));
+        }
+    }
+
+    /// Returns whether more are watched now.
+    fn watch_own_folders(&mut self) -> bool {
+        let root = &self.job.root;
+        self.watches.add_above(root);
+        let mut has_added = self.watches.add(root);
+        let mut folders: Vec<&RelPath> = self.survey.folders.iter().collect();
         folders.sort_by_key(|folder| folder.parts().count());
-        let added =
-            asked.iter().chain(folders.into_iter().take(MAX_FOLDERS)).filter(|folder| self.watch(folder)).count();
-        self.survey = now;
-        added > 0
-    }
-
-    fn watch(&mut self, folder: &RelPath) -> bool {
-        !self.watched.contains(folder)
-            && self.inner.watch(&folder.under(&self.job.root), RecursiveMode::NonRecursive).is_ok()
-            && self.watched.insert(folder.clone())
-    }
-
-    fn tell(&self, files: Vec<RelPath>, count: bool) {
-        if !files.is_empty() {
-            self.editor.post(self.job.root.clone(), move |workspace| workspace.written(&files, count));
+        for folder in self.asked.iter().chain(folders.into_iter().take(MAX_OWN_FOLDERS)) {
+            has_added |= self.watches.add(&folder.under(root));
         }
+        has_added
+    }
+
+    fn borrowed_tops(&self) -> BTreeSet<PathBuf> {
+        let root = &self.job.root;
+        let targets = self.survey.links.keys().filter_map(|link| link.under(root).canonicalize().ok());
+        let outside = targets.filter(|target| !target.starts_with(root) && !root.starts_with(target));
+        let borrowed = self.survey.borrowed.iter().filter(|path| !is_in_cache(Path::new(path.as_str())));
+        borrowed.map(|path| path.under(root)).chain(outside).collect()
     }
 }
 
-/// In place of the stamp of a file whose change has been told already.
-const TOLD: u64 = 0;
-
-/// Whether tests may depend on the file. Editors and tools write swap files, logs and caches all the time.
-fn counts(survey: &Survey, file: &RelPath) -> bool {
+fn is_source(survey: &Survey, file: &RelPath) -> bool {
     !survey.ignored.contains(file) && !is_incidental(file)
+}
+
+fn compare(old: &Survey, new: &Survey, root: &Path, changes: &mut Changes) {
+    for file in old.files.keys().chain(new.files.keys()) {
+        let (before, after) = (old.files.get(file), new.files.get(file));
+        if before == after || (before == Some(&TOLD) && after.is_some()) || is_editor_litter(file) {
+            continue;
+        }
+        if is_source(old, file) && is_source(new, file) {
+            changes.sources.insert(file.clone());
+        } else {
+            changes.incidental.insert(file.clone());
+        }
+    }
+    let links = old.links.keys().chain(new.links.keys()).filter(|link| old.links.get(*link) != new.links.get(*link));
+    let others = links
+        .chain(old.programs.symmetric_difference(&new.programs))
+        .chain(old.folders.symmetric_difference(&new.folders))
+        .chain(old.borrowed.symmetric_difference(&new.borrowed));
+    changes.surroundings.extend(others.filter(|path| !is_editor_litter(path)).map(|path| path.under(root)));
 }

@@ -3,6 +3,7 @@
 //! Invariant: what the editor shows is a function of this state. Whatever changes the state calls
 //! [`Workspace::refresh`], and the difference is published once the events have settled.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -21,16 +22,18 @@ use crate::landing::{Landing, Torn};
 use crate::memory::{Choices, Memory};
 use crate::new_tests::NewTests;
 use crate::schedule::{Schedule, Trigger};
-use crate::tracking::Pass;
+use crate::tracking::{Doubts, Pass};
 use crate::uri::Root;
 use crate::view::View;
-use crate::watcher::Watcher;
+use crate::watcher::{Changes, Watcher};
 
 pub struct Workspace {
     pub editor: Editor,
     pub host: Host,
     /// The editor's settings; `None` while they are awaited or invalid, and then nothing runs unasked.
     pub overrides: Option<Overrides>,
+    /// Whether a failure gets a search that nobody has asked for.
+    pub searches_unasked: bool,
     /// The name of the model in the settings, as of the last job or change to them.
     pub model: Option<String>,
     pub files: Files,
@@ -43,8 +46,9 @@ pub struct Workspace {
     /// The map as it was after the last job.
     pub overview: Overview,
     pub pass: Option<Pass>,
-    /// Whether tests have run unasked since the editor started. Until then, anything may have changed.
-    pub has_run: bool,
+    pub doubts: Doubts,
+    /// Why the last job that was to run tests could run none.
+    pub problem: Option<String>,
     pub choices: Choices,
     pub memory: Memory,
     /// An edit that the editor has been asked to make.
@@ -55,7 +59,7 @@ pub struct Workspace {
     pub last_report: Option<Report>,
     pub published: Published,
     pub beacon: Beacon,
-    watcher: Watcher,
+    pub watcher: Watcher,
     /// Read it after [`Workspace::update_view`].
     pub view: View,
     view_is_stale: bool,
@@ -69,6 +73,7 @@ impl Workspace {
             editor,
             host: Host::current(),
             overrides: None,
+            searches_unasked: true,
             model: None,
             findings: Findings::default(),
             new_tests: NewTests::default(),
@@ -77,7 +82,8 @@ impl Workspace {
             live: Live::new(workers),
             overview: Overview::default(),
             pass: None,
-            has_run: false,
+            doubts: Doubts::default(),
+            problem: None,
             choices: Choices::default(),
             memory: Memory::default(),
             landing: None,
@@ -122,22 +128,31 @@ impl Workspace {
         self.new_tests.spared().contains(id) || self.choices.muted.contains(id)
     }
 
-    /// Files were written on disk. `count` says that tests may depend on them, even if nothing here has looked at them.
-    pub fn written(&mut self, files: &[RelPath], count: bool) {
-        for file in files {
-            // Something else may have read the file first, and so have taken the change without starting a run.
-            let is_untested = |files: &Files| !files.is_open(file) && !files.is_current(&self.findings.snapshot);
-            if (count || self.files.is_known(file)) && (self.files.written(file) || is_untested(&self.files)) {
+    pub fn take_changes(&mut self, changes: &Changes) {
+        let (known, unknown): (Vec<&RelPath>, _) =
+            changes.incidental.iter().partition(|file| self.files.is_known(file));
+        for file in changes.sources.iter().chain(known) {
+            if self.files.written(file) {
                 self.text_changed(Trigger::Outside);
+            } else if !self.files.is_open(file) {
+                // It has its old text again, and a run may have seen another.
+                self.schedule.run_later(Instant::now());
             }
+        }
+        let unknown = unknown.into_iter().map(|file: &RelPath| file.under(&self.files.root.real));
+        let incidental: Vec<PathBuf> = unknown.chain(changes.surroundings.iter().cloned()).collect();
+        self.schedule.take_incidental(&incidental);
+        if changes.dependencies {
+            self.doubts.raise();
+            self.files.outdate_snapshots();
+            self.text_changed(Trigger::Outside);
         }
     }
 
-    /// The text of a file has changed, in the editor or on disk. That starts nothing until the user has opened some of
-    /// the project's code, or has run its tests.
+    /// The text of a file has changed, in the editor or on disk.
     pub fn text_changed(&mut self, trigger: Trigger) {
         self.refresh();
-        if self.schedule.has_opened || self.last_report.is_some() {
+        if self.has_begun() {
             self.schedule(trigger);
         }
     }
@@ -159,13 +174,23 @@ impl Workspace {
         self.mend_torn();
         self.update_view();
         self.start_due();
+        let is_idle = self.is_idle();
+        if std::mem::replace(&mut self.beacon.has_settled, is_idle) != is_idle {
+            self.refresh();
+        }
         self.update_view();
+    }
+
+    /// Whether nothing runs, and nothing will until something happens.
+    pub fn is_idle(&self) -> bool {
+        self.jobs.is_empty() && self.schedule.is_empty()
     }
 
     pub fn update_view(&mut self) {
         if std::mem::take(&mut self.view_is_stale) {
             self.check_landing();
             self.view = View::new(&self.findings, &self.files, &self.choices.muted, self.state());
+            self.view.alarms = self.alarms();
             self.published.update(&self.view, &self.files, &self.editor);
             self.signal();
             self.files.folders().into_iter().for_each(|folder| self.watcher.watch(folder));
@@ -174,7 +199,7 @@ impl Workspace {
 
     /// What is under way, or why the findings may be out of date.
     fn state(&self) -> Option<String> {
-        let is_edited = !self.files.is_current(&self.findings.snapshot);
+        let is_edited = self.is_edited();
         let mut words = Vec::new();
         words.extend(self.findings.is_restored.then(|| "stale: from the last session".to_owned()));
         match (self.jobs.activity(), self.schedule.half_typed.as_ref().filter(|_| is_edited)) {

@@ -94,6 +94,9 @@ pub(crate) trait Runner: Send + Sync {
     /// The toolchains and package caches that its commands need.
     fn access(&self) -> Access;
 
+    /// The folders that hold its installed dependencies, as far as those can change while the project does not.
+    fn package_folders(&self) -> Vec<PathBuf>;
+
     /// The commands to run, in order, in one layer. The last one runs the tests or is the worker; the others build.
     fn launch(&self, launch: &Launch) -> Result<Vec<Command>, RunnerError>;
 

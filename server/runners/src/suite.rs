@@ -86,6 +86,11 @@ impl Suite {
         self.runners.iter().map(|runner| runner.info()).collect()
     }
 
+    /// The folders that hold the projects' installed dependencies.
+    pub fn package_folders(&self) -> BTreeSet<PathBuf> {
+        self.runners.iter().flat_map(|runner| runner.package_folders()).collect()
+    }
+
     pub fn test_timeout(&self) -> Duration {
         self.test_timeout
     }

@@ -20,7 +20,13 @@ pub struct Survey {
     /// Those of the files that git ignores.
     pub ignored: BTreeSet<RelPath>,
     /// Without dependencies, caches and build outputs.
-    pub folders: Vec<RelPath>,
+    pub folders: BTreeSet<RelPath>,
+    /// Those of the files that may be executed.
+    pub programs: BTreeSet<RelPath>,
+    /// Each with its target.
+    pub links: BTreeMap<RelPath, PathBuf>,
+    /// The dependencies, and the large files and folders, that runs see without a copy.
+    pub borrowed: BTreeSet<RelPath>,
 }
 
 impl Survey {
@@ -35,12 +41,16 @@ impl Survey {
         for (path, entry) in &scan.entries {
             match entry {
                 Entry::Dir => survey.folders.extend(relative(path)),
-                Entry::File { size, modified, changed, .. } => {
+                Entry::File { size, mode, modified, changed } => {
                     let mut hasher = DefaultHasher::new();
                     (size, modified, changed).hash(&mut hasher);
                     survey.files.extend(relative(path).map(|file| (file, hasher.finish())));
+                    if mode & 0o111 != 0 {
+                        survey.programs.extend(relative(path));
+                    }
                 }
-                Entry::Link(_) | Entry::Borrowed => {}
+                Entry::Link(target) => survey.links.extend(relative(path).map(|link| (link, target.clone()))),
+                Entry::Borrowed => survey.borrowed.extend(relative(path)),
             }
         }
         survey

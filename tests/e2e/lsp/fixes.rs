@@ -46,9 +46,10 @@ fn opening_a_file_leads_to_a_quick_fix_that_clears_the_diagnostics() {
     let fix = client.actions("calc.py", 1).remove(0);
     assert_eq!((&fix["kind"], &fix["isPreferred"]), (&json!("quickfix"), &json!(true)));
     let range = json!({ "start": { "line": 1, "character": 13 }, "end": { "line": 1, "character": 14 } });
-    assert_eq!(fix["edit"]["documentChanges"][0]["edits"], json!([{ "range": range, "newText": "+" }]));
-    client.apply(&fix["edit"]);
+    client.pick(&fix);
     client.sees(&[]);
+    let edit = &client.sent("workspace/applyEdit")[0]["edit"];
+    assert_eq!(edit["documentChanges"][0]["edits"], json!([{ "range": range, "newText": "+" }]));
     client.hears("2 tests pass");
     assert_eq!((client.text("calc.py"), project.tree()), (FIXED, tree));
 
@@ -65,7 +66,8 @@ fn odd_files_get_the_same_fix() {
         let project = Project::new(&[(file, &format!("\u{feff}{code}")), (tests, TESTS), ("pytest.ini", "[pytest]\n")]);
         let link = project.outer.path().join("link");
         std::os::unix::fs::symlink(&project.root, &link).unwrap();
-        let mut client = Client::connect(&project, &link, Value::Null, &[], json!({ "positionEncodings": [encoding] }));
+        let capabilities = json!({ "general": { "positionEncodings": [encoding] } });
+        let mut client = Client::connect(&project, &link, Value::Null, &[], capabilities);
         match bom_in_buffer {
             Some(bom) => client.open_as(file, &format!("{bom}{code}")),
             None => client.open(tests),
@@ -76,7 +78,7 @@ fn odd_files_get_the_same_fix() {
             &format!("{tests}:4 test-failure"),
         ]);
         let fix = client.quick_fix(tests, 4).unwrap();
-        client.apply(&fix["edit"]);
+        client.pick(&fix);
         client.hears("2 tests pass");
         assert_eq!(client.text(file), bom_in_buffer.unwrap_or_default().to_owned() + &code.replace("a - b", "a + b"));
     }
@@ -94,7 +96,7 @@ fn an_edit_withdraws_the_fix_until_it_is_proven_again() {
     assert_eq!(client.quick_fix("calc.py", 4), None);
     client.save("calc.py");
     client.hears("syntax error at calc.py");
-    assert_eq!(client.marks(), ["calc.py:4 root-cause", "test_calc.py:4 test-failure"]);
+    client.sees(&["calc.py:4 root-cause", "calc.py:0 tests-not-run", "test_calc.py:4 test-failure"]);
     assert!(client.hover("calc.py", 4).unwrap().contains("edited since this run"));
     assert_eq!(client.jobs(), jobs, "half-typed code starts nothing");
 
@@ -103,7 +105,8 @@ fn an_edit_withdraws_the_fix_until_it_is_proven_again() {
     assert!(client.has_reported("proving", since) && !client.has_reported("searching", since));
     let fix = client.quick_fix("calc.py", 4).unwrap();
     assert_eq!(fix["title"], title);
-    client.apply(&fix["edit"]);
+    client.pick(&fix);
+    client.hears("Applied the patch");
     assert_eq!(client.text("calc.py"), format!("def half_typed(): ...\n\n\n{FIXED}"));
 }
 

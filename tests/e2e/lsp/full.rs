@@ -1,4 +1,5 @@
 //! Real Helix and real VS Code, each through both loops: a failure to its applied fix, and a report to its new test.
+//! Then each through mishaps: unsaved data files, tests that cannot run, and a workspace's own settings.
 //!
 //! With REDGREEN_SCREENSHOTS set to a folder, what they show along the way is kept there.
 
@@ -6,9 +7,13 @@ use std::os::unix::process::CommandExt;
 use std::process::{Child, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process_group};
+use serde_json::json;
 
+use super::edits::{RATES, with_changed_rates};
+use super::standing::{BROKEN_CONFTEST, with_own_pytest};
 use super::{FIXED, REPORT, calculator, with_binary};
 use crate::support::terminal::{Terminal, succeed};
+use crate::support::web::{Act, Server};
 use crate::support::{Project, binary, repository, tool};
 
 /// No test shows the bug in `larger`.
@@ -25,21 +30,25 @@ fn has_both_results(project: &Project) {
     assert!(project.read("test_larger.py").contains("assert larger(4, 1) == 4"));
 }
 
-#[test]
-fn helix_goes_through_both_loops() {
-    let project = project();
+fn helix<'a>(project: &'a Project, place: &str) -> Terminal<'a> {
     succeed(
         project.command("cp").arg("-R").arg(repository().join("editors/helix")).arg(&project.env["XDG_CONFIG_HOME"]),
     );
-    let terminal = Terminal::start(&project, &[tool("helix/bin/hx").to_str().unwrap(), "calc.py:2:14"]);
+    Terminal::start(project, &[tool("helix/bin/hx").to_str().unwrap(), place])
+}
+
+#[test]
+fn helix_goes_through_both_loops() {
+    let project = project();
+    let terminal = helix(&project, "calc.py:2:14");
     terminal.sees("return a + b");
     terminal.press(&["r", "-", ":w", "Enter"]);
-    terminal.sees("a verified fix is ready");
+    terminal.sees("a verified revert is ready");
     terminal.press(&["Space", "k"]);
-    terminal.sees("Verified fix:");
+    terminal.sees("Verified revert");
     terminal.keep("helix-hover");
     terminal.press(&["Escape", "Space", "a"]);
-    terminal.sees("Apply verified fix");
+    terminal.sees("Apply verified revert");
     terminal.keep("helix-actions");
     terminal.press(&["Enter"]);
     terminal.until("the fix", |screen| screen.contains("return a + b") && !screen.contains("fails"));
@@ -50,12 +59,52 @@ fn helix_goes_through_both_loops() {
     terminal.sees("Write a reproduction test");
     terminal.press(&["Enter"]);
     terminal.sees("assert 1 == 4");
-    terminal.press(&[":wa", "Enter", "Space", "t", "p"]);
+    terminal.press(&[":wa", "Enter"]);
+    // The word of a write would take the place of the next message.
+    terminal.until("the save", |_| !project.read("test_larger.py").is_empty());
+    terminal.press(&["Escape", "Space", "t", "p"]);
     terminal.sees("Paused");
     terminal.press(&[":o test_larger.py", "Enter"]);
     terminal.sees("assert larger(4, 1) == 4");
     terminal.keep("helix-reproduction");
     has_both_results(&project);
+}
+
+#[test]
+fn helix_tests_an_unsaved_data_file_and_shows_when_no_test_can_run() {
+    let project = with_binary(with_changed_rates("rates.json"));
+    let terminal = helix(&project, "test_rates.py");
+    terminal.sees("a verified revert is ready");
+    terminal.press(&[":o rates.json", "Enter", "O", "unsaved = 1", "Enter", "other = 2", "Escape", "Space", "t", "R"]);
+    terminal.sees("1 test passes");
+    terminal.press(&[":w", "Enter", ":o rates.py", "Enter"]);
+    terminal.until("the save", |_| project.read("rates.json") == format!("unsaved = 1\nother = 2\n{RATES}"));
+
+    project.write("conftest.py", BROKEN_CONFTEST);
+    terminal.sees("no_such_module");
+    terminal.until("a diagnostic", |screen| screen.contains("W ● 1"));
+    std::fs::remove_file(project.root.join("conftest.py")).unwrap();
+    terminal.press(&["Escape", "O", "if:", "Escape", ":w", "Enter"]);
+    terminal.sees("No tests run while there is a syntax error here");
+}
+
+#[test]
+fn helix_gets_no_edit_for_a_changed_buffer_that_it_hides() {
+    let project = with_binary(with_changed_rates("rates.txt"));
+    let terminal = helix(&project, "test_rates.py");
+    terminal.sees("a verified revert is ready");
+    terminal.press(&[":o rates.txt", "Enter", "O", "unsaved = 1", "Escape", ":o test_rates.py", "Enter"]);
+    terminal.press(&["Space", "t", "R"]);
+    terminal.sees("save and close rates.txt");
+    terminal.press(&[":o rates.txt", "Enter", ":w", "Enter"]);
+    terminal.until("the save", |_| project.read("rates.txt").starts_with("unsaved"));
+    assert_eq!(project.read("rates.txt"), format!("unsaved = 1\n{}", RATES.replace("= 5", "= 57")));
+
+    terminal.press(&[":bc", "Enter", "Space", "t", "R"]);
+    terminal.until("the fix", |_| {
+        terminal.press(&[":wa", "Enter"]);
+        project.read("rates.txt") == format!("unsaved = 1\n{RATES}")
+    });
 }
 
 /// A process that leads a group, which ends with it.
@@ -71,6 +120,31 @@ impl Drop for Group {
 #[test]
 fn vscode_goes_through_both_loops() {
     let project = project();
+    play_in_vscode(&project, "loops");
+    has_both_results(&project);
+}
+
+#[test]
+fn vscode_stays_truthful_through_mishaps_and_a_workspace_cannot_redirect_the_model() {
+    let [users, workspaces] = [(); 2].map(|()| Server::start(|_, _| Act::json(400, &json!({}))));
+    let settings =
+        format!("low_priority = false\nbudget = 1\nprovider = 'local'\nmodel = 'tiny'\nbase_url = '{}'", users.url());
+    let project = with_binary(with_changed_rates("rates.json")).configured(&settings);
+    let _install = with_own_pytest(&project);
+    let wishes = json!({
+        "redgreen.base_url": workspaces.url(),
+        "redgreen.fallback": [{ "provider": "local", "model": "tiny", "base_url": workspaces.url() }],
+        "redgreen.model_log": project.outer.path().join("model.log"),
+        "redgreen": { "isolation": "none", "serverPath": "/no/such/redgreen" },
+    });
+    project.write(".vscode/settings.json", wishes.to_string());
+    play_in_vscode(&project, "mishaps");
+    assert_eq!(project.read("rates.json"), format!("unsaved = 1\nother = 2\n{RATES}"));
+    assert!(!users.seen().is_empty() && workspaces.seen().is_empty());
+    assert!(!project.outer.path().join("model.log").exists());
+}
+
+fn play_in_vscode(project: &Project, story: &str) {
     let (outer, folder) = (project.outer.path().to_owned(), &project.env["XDG_CONFIG_HOME"]);
     let programs = [tool("js-vscode/node_modules/.bin"), tool("node26/bin")].map(|it| it.display().to_string());
     // Without redgreen on PATH, only the server inside the extension can answer.
@@ -95,6 +169,5 @@ fn vscode_goes_through_both_loops() {
     let chromium = project.host().which("chromium").expect("chromium is not on PATH; run scripts/setup --full");
     let mut drive = project.command(tool("node26/bin/node"));
     drive.arg(repository().join("tests/e2e/lsp/vscode.mjs")).arg(format!("http://127.0.0.1:{port}"));
-    succeed(drive.args([&project.root, &chromium]).arg(format!("{folder}/code-server")).arg(binary()));
-    has_both_results(&project);
+    succeed(drive.args([&project.root, &chromium]).arg(format!("{folder}/code-server")).arg(binary()).arg(story));
 }

@@ -7,7 +7,8 @@ use super::{BROKEN, FIXED, calculator};
 use crate::support::Project;
 
 const WORDS: &str = "from rates import RATE\n\n\ndef shout(word):\n    return word.upper() * RATE\n";
-const WORDS_TEST: &str = "from words import shout\n\n\ndef test_shout():\n    assert shout('a') == 'A'\n";
+const WORDS_TEST: &str =
+    "import time\nfrom words import shout\n\n\ndef test_shout():\n    time.sleep(0.5)\n    assert shout('a') == 'A'\n";
 
 fn two_modules() -> Project {
     let project = calculator(FIXED);
@@ -26,17 +27,18 @@ pub fn warm(project: &Project, file: &str, settings: Value) -> Client {
 }
 
 #[test]
-fn a_change_runs_the_tests_that_it_may_affect() {
+fn a_change_runs_the_tests_that_it_may_affect_first_and_then_all() {
     let project = two_modules();
     let mut client = warm(&project, "calc.py", Value::Null);
     client.edit("calc.py", [1, 11, 1, 16], "b + a");
     client.save("calc.py");
-    client.hears("2 tests pass; 1 more");
+    client.hears("2 tests pass; the others are still to run");
+    client.hears("3 tests pass.");
     client.hears(WARM);
     client.save("calc.py");
     client.hears("No test is affected");
     for (file, text, said) in [
-        ("words.py", WORDS.replace("word.upper() * RATE", "RATE * word.upper()"), "1 test passes; 2 more"),
+        ("words.py", WORDS.replace("word.upper() * RATE", "RATE * word.upper()"), "3 tests pass."),
         // No test runs a line of this file.
         ("rates.py", "RATE = 2 - 1\n".to_owned(), "3 tests pass."),
         ("new/folder/test_new.py", "def test_new():\n    pass\n".to_owned(), "4 tests pass."),
@@ -64,7 +66,7 @@ fn a_warm_worker_marks_the_edited_line_before_any_cold_run() {
     assert_eq!(client.hints("test_calc.py"), ["4: got -1"]);
     client.open("test_calc.py");
     client.edit("test_calc.py", [0, 0, 0, 0], "\n");
-    assert_eq!(client.lenses("test_calc.py"), ["4: Run (✗ failed)", "4: Find a fix", "9: Run (✓ passed)"]);
+    assert_eq!(client.lenses("test_calc.py"), ["4: Run (✗ failed)", "4: Find a fix", "9: Run (passed earlier)"]);
     assert!(client.hints("test_calc.py").is_empty());
 }
 
@@ -189,21 +191,25 @@ mod full {
     }
 
     #[test]
-    fn a_long_suite_is_mapped_across_restarts_and_the_nearest_tests_go_first() {
+    fn a_long_suite_runs_to_its_end_in_slices_and_the_nearest_tests_go_first() {
         let project = calculator(FIXED);
+        project.write("golden.md", "old\n");
         for n in 10..24 {
-            project.write(&format!("test_a{n}.py"), "import time\n\n\ndef test_slow():\n    time.sleep(1)\n");
+            project.write(&format!("test_a{n}.py"), "import time\n\n\ndef test_slow():\n    time.sleep(0.5)\n");
         }
-        let mut known = Vec::new();
-        while known.last() != Some(&14) {
-            let mut client = Client::start(&project, json!({ "proof_budget": 6 }));
-            client.open("calc.py");
-            client.hears("2 tests pass");
-            client.hears(WARM);
-            known.push((10..24).filter(|n| !client.lenses(&format!("test_a{n}.py")).is_empty()).count());
-            assert!(known.is_sorted_by(|a, b| a < b), "{known:?}");
-        }
-        assert!(known.len() > 1);
+        let reads = "def test_golden():\n    assert open('golden.md').read() == 'old\\n'\n";
+        project.write("test_z.py", reads);
+        let mut client = Client::with_status(&project, json!({ "proof_budget": 2, "search": false }));
+        client.open("calc.py");
+        client.until("a verdict", |client| !client.tests.is_empty());
+        assert!(client.tests.iter().all(|test| test["file"] == "test_calc.py"), "{:?}", client.tests);
+        client.rests("passing");
+        assert_eq!(client.status["passed"], 17);
+
+        let jobs = client.jobs();
+        project.write("golden.md", "new\n");
+        client.rests_failing(&["test_z.py::test_golden"]);
+        assert!(client.jobs() > jobs + 1 && client.tests.iter().all(|test| test["stale"] == false));
     }
 
     #[test]

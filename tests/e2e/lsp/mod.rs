@@ -1,13 +1,18 @@
 //! The language server, through a scripted client and through real editors.
 
 mod commands;
+mod edits;
 mod fixes;
 mod full;
+mod idle;
 mod lifetime;
 mod live;
 mod neovim;
 mod reproduce;
 mod runs;
+mod secrets;
+mod sequences;
+mod standing;
 
 use redgreen_harness::client;
 

@@ -89,7 +89,7 @@ function scenes.from_the_test()
   vim.api.nvim_buf_call(code, vim.cmd.undo)
   vim.cmd('Redgreen fix')
   sees(ALL_THREE)
-  vim.cmd('Redgreen apply')
+  vim.cmd('Redgreen revert')
   hears('2 tests pass')
   vim.cmd('Redgreen runTests %::test_add')
   hears('1 test passes')
@@ -125,6 +125,53 @@ function scenes.from_a_report()
   await('a healthy report', function()
     return text_of(0):find('pytest, as', 1, true) ~= nil and not text_of(0):find('ERROR', 1, true)
   end)
+end
+
+local function shows(words)
+  await(words, function()
+    return require('redgreen').status() == words
+  end)
+end
+
+function scenes.with_a_data_file()
+  vim.lsp.enable('redgreen')
+  vim.cmd.edit('test_rates.py')
+  shows('1 failing, revert ready')
+  vim.cmd.edit('rates.json')
+  shows('1 failing, revert ready')
+  vim.cmd('Redgreen apply')
+  hears('Apply verified revert')
+
+  -- The buffer changes after the server has made its edit, and before Neovim has taken it.
+  vim.cmd('Redgreen revert')
+  vim.api.nvim_buf_set_lines(0, 0, 0, false, { 'unsaved = 1', 'other = 2' })
+  hears('rates.json has changed meanwhile')
+  vim.cmd('Redgreen revert')
+  shows('1 passing')
+  assert(text_of(0) == 'unsaved = 1\nother = 2\nsmall = 5\nmedium = 7\nlarge = 9\nlimit = 10', text_of(0))
+end
+
+function scenes.without_a_verdict()
+  vim.lsp.config('redgreen', { settings = { redgreen = { search = false } } })
+  vim.lsp.enable('redgreen')
+  vim.cmd.edit('calc.py')
+  shows('1 failing')
+  vim.cmd('Redgreen mute test_calc.py')
+  shows('1 failing, muted')
+  vim.fn.setline(2, '    return a + b')
+  vim.cmd.write()
+  shows('2 passing')
+  vim.fn.setline(2, '    return (a +')
+  vim.cmd.write()
+  await('the reason', function()
+    return require('redgreen').reason():find('syntax error at calc.py', 1, true) ~= nil
+  end)
+  shows('2 passed, stale')
+  vim.fn.writefile({ 'command = "/no/such/python -m pytest"' }, 'redgreen.toml')
+  vim.fn.setline(2, '    return a + b')
+  vim.cmd.write()
+  shows('tests cannot run')
+  assert(require('redgreen').reason():find('/no/such/python', 1, true))
 end
 
 scenes[arg[1]]()

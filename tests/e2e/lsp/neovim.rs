@@ -1,5 +1,6 @@
 //! The plugin and the server in real, headless Neovim.
 
+use super::edits::with_changed_rates;
 use super::{BROKEN, FIXED, REPORT, calculator, with_binary};
 use crate::support::{Project, repository, tool};
 
@@ -34,4 +35,14 @@ fn neovim_writes_a_test_for_a_report_and_checks_its_health() {
     project.write("bug.md", REPORT);
     play(&project, "from_a_report");
     assert!(project.read("test_larger.py").contains("assert larger(4, 1) == 4"));
+}
+
+#[test]
+fn neovim_tests_an_unsaved_data_file_and_edits_only_the_text_that_the_server_has_seen() {
+    play(&with_binary(with_changed_rates("rates.json")), "with_a_data_file");
+}
+
+#[test]
+fn neovim_does_not_show_muted_stale_or_errored_tests_as_passing() {
+    check("without_a_verdict", str::to_owned);
 }

@@ -1,11 +1,11 @@
-// What a user does in VS Code, from trusting the folder to a new test for a bug report. A step that never comes throws.
+// What a user does in VS Code, in the scenes of one story. A step that never comes throws.
 
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { setTimeout as sleep } from "node:timers/promises";
 
 const { chromium } = createRequire(new URL("../../../.tools/js-vscode/", import.meta.url))("playwright-core");
-const [address, folder, executablePath, data, program] = process.argv.slice(2);
+const [address, folder, executablePath, data, program, story] = process.argv.slice(2);
 
 function configure(scope, settings) {
   mkdirSync(`${data}/${scope}`, { recursive: true });
@@ -68,9 +68,9 @@ async function act(title, keys = "Control+.") {
   await press("Enter");
 }
 
-async function trustTheFolder() {
+async function trustTheFolder(file, firstStatus) {
   await page.goto(`${address}/?folder=${folder}`, { waitUntil: "commit" });
-  await page.getByRole("treeitem", { name: "calc.py", exact: true }).dblclick();
+  await page.getByRole("treeitem", { name: file, exact: true }).dblclick();
   await see(".view-lines", "return");
   await status("Restricted Mode");
   if (await find(".statusbar-item", /redgreen|passing/).count()) throw new Error("it runs in Restricted Mode");
@@ -79,9 +79,9 @@ async function trustTheFolder() {
     .getByRole("button", { name: /^Trust\b/ })
     .first()
     .click();
-  await status("2 passing");
+  await status(firstStatus);
   await press("Escape");
-  await open("calc.py", "return");
+  await open(file, "return");
 }
 
 async function fromFailureToFix() {
@@ -89,20 +89,20 @@ async function fromFailureToFix() {
   await press("Delete");
   await page.keyboard.type("-");
   await press("Control+s");
-  await status(/1 failing\s+fix ready/);
+  await status(/1 failing\s+revert ready/);
   await see(".view-lines", /a.=.2,.b.=.3/);
   await palette(">Notifications: Clear All Notifications");
   await press("Control+b");
   await palette(">Show or Focus Hover");
   await see(".monaco-hover", "Likely cause");
   await keep("hover");
-  await act("Preview the fix");
+  await act("Preview the revert");
   await see(".monaco-diff-editor .modified .view-lines", /return.a.\+.b/);
   await keep("preview");
 
   await palette(">Testing: Focus on Test Explorer View");
   await open("test_calc.py", "test_add");
-  await see(".codelens-decoration", "Apply verified fix");
+  await see(".codelens-decoration", "Apply verified revert");
   await palette(">Test: Run All Tests");
   await see(".test-explorer .monaco-list-row[aria-label*='Failed']", "project");
   await see(".test-error-content-widget", "-1 != 5");
@@ -110,7 +110,7 @@ async function fromFailureToFix() {
 
   await open("calc.py", "double");
   await palette(":2:14", "line 2");
-  await act("Apply verified fix");
+  await act("Apply verified revert");
   await see(".view-lines", /return.a.\+.b/);
   await status("2 passing");
   await press("Control+s");
@@ -139,8 +139,78 @@ async function withoutAServer() {
   await see(".notification-toast", "has stopped 3 times");
 }
 
+async function withAnUnsavedDataFile() {
+  await open("rates.json", "medium");
+  await press("Control+Home");
+  await page.keyboard.insertText("unsaved = 1\nother = 2\n");
+  await palette(">redgreen: Apply the Verified Fix");
+  await see(".notification-toast", "would take back a change of yours");
+  await palette(">redgreen: Apply the Verified Revert");
+  await status("1 passing");
+  await press("Control+s");
+}
+
+/** Run All Tests ends with the test marked as errored, and with none as passed. */
+async function runAllInVain() {
+  await palette(">Test: Run All Tests");
+  await see(".test-explorer .monaco-list-row[aria-label*='Errored']", "project");
+  await see(".test-explorer .result-summary", /^\s*0\/[12]/);
+}
+
+async function withoutAVerdict() {
+  await palette(">Testing: Focus on Test Explorer View");
+  await palette(">Test: Run All Tests");
+  await see(".test-explorer .result-summary", "1/1");
+  const library = `${folder}/.venv/lib`;
+  const pytest = `${library}/${readdirSync(library)[0]}/site-packages/pytest`;
+  renameSync(pytest, `${data}/pytest`);
+  await status("tests cannot run");
+  await runAllInVain();
+  await keep("errored");
+  renameSync(`${data}/pytest`, pytest);
+  await status("1 passing");
+  writeFileSync(`${folder}/conftest.py`, "import no_such_module\n");
+  await status(/1 failing|tests cannot run/);
+  await runAllInVain();
+  rmSync(`${folder}/conftest.py`);
+  await status("1 passing");
+
+  await open("rates.py", "return");
+  await press("Control+Home");
+  await page.keyboard.insertText("if:\n");
+  await press("Control+s");
+  await see(".statusbar-item [aria-label*='syntax error at rates.py']", "1 passed, stale");
+  await press("Control+z");
+  await press("Control+s");
+  await status("1 passing");
+}
+
+async function withAFailureThatOnlyAModelCouldFix() {
+  writeFileSync(
+    `${folder}/test_tax.py`,
+    "from rates import rate\n\n\ndef test_tax():\n    assert rate('tax') == 'due'\n",
+  );
+  await status("1 failing");
+  await see(".notification-toast", "No fix was found");
+  await palette(">Notifications: Clear All Notifications");
+  await palette(">redgreen: Ask the Model for a Fix");
+  await see(".notification-toast", "No fix was found");
+  await palette(">redgreen: Mute the Failing Tests");
+  await status("1 failing, muted");
+}
+
+const STORIES = {
+  loops: [() => trustTheFolder("calc.py", "2 passing"), fromFailureToFix, fromReportToTest, withoutAServer],
+  mishaps: [
+    () => trustTheFolder("rates.py", /1 failing\s+revert ready/),
+    withAnUnsavedDataFile,
+    withoutAVerdict,
+    withAFailureThatOnlyAModelCouldFix,
+  ],
+};
+
 try {
-  for (const scene of [trustTheFolder, fromFailureToFix, fromReportToTest, withoutAServer]) await scene();
+  for (const scene of STORIES[story]) await scene();
 } finally {
   await keep("last");
   await browser.close();

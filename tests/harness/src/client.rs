@@ -36,6 +36,9 @@ pub struct Client {
     /// The version and text of each open file.
     pub buffers: BTreeMap<String, (i64, String)>,
     pub diagnostics: BTreeMap<String, Vec<Value>>,
+    /// The latest `redgreen/status` and `redgreen/tests`, for a client that has asked for them.
+    pub status: Value,
+    pub tests: Vec<Value>,
     /// Shown or logged, and not yet waited for.
     messages: VecDeque<String>,
     /// Everything that the server has sent.
@@ -47,9 +50,15 @@ impl Client {
         Client::connect(project, &project.root, settings, &[], json!({}))
     }
 
-    /// `root` is how the editor names the project's folder, and `folders` lie below it and take its place. `general` is
-    /// that part of the client's capabilities.
-    pub fn connect(project: &Project, root: &Path, settings: Value, folders: &[&str], general: Value) -> Client {
+    /// As an editor with a status item and a tree of tests.
+    pub fn with_status(project: &Project, settings: Value) -> Client {
+        let capabilities = json!({ "experimental": { "redgreenStatus": true, "redgreenTests": true } });
+        Client::connect(project, &project.root, settings, &[], capabilities)
+    }
+
+    /// `root` is how the editor names the project's folder, and `folders` lie below it and take its place. Each part of
+    /// `own` takes the place of that part of the usual capabilities.
+    pub fn connect(project: &Project, root: &Path, settings: Value, folders: &[&str], own: Value) -> Client {
         let mut server = project.redgreen().arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut output = BufReader::new(server.stdout.take().unwrap());
         let (sender, incoming) = mpsc::channel();
@@ -69,10 +78,15 @@ impl Client {
             utf8: false,
             buffers,
             diagnostics,
+            status: Value::Null,
+            tests: Vec::new(),
             messages,
             received,
         };
-        let capabilities = json!({ "window": { "workDoneProgress": true }, "workspace": { "configuration": true }, "general": general });
+        let edits = json!({ "documentChanges": true, "resourceOperations": ["create", "delete"] });
+        let workspace = json!({ "configuration": true, "workspaceEdit": edits });
+        let mut capabilities = json!({ "window": { "workDoneProgress": true }, "workspace": workspace });
+        capabilities.as_object_mut().unwrap().extend(own.as_object().unwrap().clone());
         // At the lowest priority, tests beside this one could starve its runs.
         let options = json!({ "lowPriority": false });
         let params = json!({ "initializationOptions": options, "rootUri": client.uri(""), "workspaceFolders": client.folders(folders), "capabilities": capabilities });
@@ -184,13 +198,21 @@ impl Client {
         self.notify("textDocument/didSave", json!({ "textDocument": { "uri": self.uri(file) } }));
     }
 
+    pub fn close(&mut self, file: &str) {
+        self.buffers.remove(file);
+        self.notify("textDocument/didClose", json!({ "textDocument": { "uri": self.uri(file) } }));
+    }
+
     pub fn text(&self, file: &str) -> &str {
         self.buffers.get(file).map_or("", |(_, text)| text)
     }
 
     /// Makes a workspace edit. A file that is not open is loaded into a buffer, as editors do.
-    pub fn apply(&mut self, edit: &Value) {
-        for change in edit["documentChanges"].as_array().unwrap() {
+    fn apply(&mut self, edit: &Value) {
+        for (uri, edits) in edit["changes"].as_object().into_iter().flatten() {
+            self.apply_text_edits(&self.file(&json!(uri)), edits);
+        }
+        for change in edit["documentChanges"].as_array().into_iter().flatten() {
             match change["kind"].as_str() {
                 Some("create") => {
                     assert_eq!(change["options"]["ignoreIfExists"], true);
@@ -205,14 +227,19 @@ impl Client {
                     }
                     let version = self.buffers.get(&file).map(|(version, _)| *version);
                     assert_eq!(change["textDocument"]["version"].as_i64(), version, "the version of {file}");
-                    if version.is_none() {
-                        self.open(&file);
-                    }
-                    for edit in change["edits"].as_array().unwrap().iter().rev() {
-                        self.change(&file, &edit["range"], edit["newText"].as_str().unwrap());
-                    }
+                    self.apply_text_edits(&file, &change["edits"]);
                 }
             }
+        }
+    }
+
+    fn apply_text_edits(&mut self, file: &str, edits: &Value) {
+        if !self.buffers.contains_key(file) {
+            assert!(self.root.join(file).is_file(), "there is no {file} to edit");
+            self.open(file);
+        }
+        for edit in edits.as_array().unwrap().iter().rev() {
+            self.change(file, &edit["range"], edit["newText"].as_str().unwrap());
         }
     }
 
@@ -249,7 +276,15 @@ impl Client {
     }
 
     pub fn quick_fix(&mut self, file: &str, line: u32) -> Option<Value> {
-        self.actions(file, line).into_iter().find(|action| action.get("edit").is_some())
+        self.actions(file, line)
+            .into_iter()
+            .find(|action| action["title"].as_str().unwrap().starts_with("Apply verified"))
+    }
+
+    /// Picks an action that was listed earlier.
+    #[track_caller]
+    pub fn pick(&mut self, action: &Value) {
+        self.request("workspace/executeCommand", action["command"].clone());
     }
 
     /// Picks the action whose title starts so.
@@ -257,10 +292,7 @@ impl Client {
     pub fn act(&mut self, file: &str, line: u32, title: &str) {
         let actions = self.actions(file, line);
         let action = actions.iter().find(|action| action["title"].as_str().unwrap().starts_with(title));
-        self.request(
-            "workspace/executeCommand",
-            action.unwrap_or_else(|| panic!("no {title}: {actions:#?}"))["command"].clone(),
-        );
+        self.pick(action.unwrap_or_else(|| panic!("no {title}: {actions:#?}")));
     }
 
     /// Every diagnostic as `file:line code`.
@@ -296,6 +328,29 @@ impl Client {
         self.received[since..].iter().any(|message| message["params"].to_string().to_lowercase().contains(words))
     }
 
+    /// Returns once the server has taken in all that was sent to it.
+    pub fn catch_up(&mut self) {
+        self.hover("", 0);
+    }
+
+    /// The ids of the tests that have this status.
+    pub fn tests_with(&self, status: &str) -> Vec<&str> {
+        self.tests.iter().filter(|test| test["status"] == status).map(|test| test["id"].as_str().unwrap()).collect()
+    }
+
+    /// Waits until the server is idle in this state.
+    #[track_caller]
+    pub fn rests(&mut self, state: &str) {
+        self.until(state, |client| client.status["idle"] == true && client.status["state"] == state);
+    }
+
+    /// Waits until the server is idle, and just these tests fail.
+    #[track_caller]
+    pub fn rests_failing(&mut self, tests: &[&str]) {
+        let is_done = |client: &Client| client.status["idle"] == true && client.tests_with("failed") == tests;
+        self.until(&format!("{tests:?}"), is_done);
+    }
+
     /// Listens for longer than any of the server's pauses, to show that nothing starts.
     pub fn idle(&mut self) {
         while let Ok(message) = self.incoming.recv_timeout(Duration::from_millis(1500)) {
@@ -309,7 +364,12 @@ impl Client {
         while !done(self) {
             match self.incoming.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
                 Ok(message) => self.receive(message),
-                Err(error) => panic!("{error}: {what}\nmarks: {:?}\nmessages: {:#?}", self.marks(), self.messages),
+                Err(error) => panic!(
+                    "{error}: {what}\nmarks: {:?}\nstatus: {}\nmessages: {:#?}",
+                    self.marks(),
+                    self.status,
+                    self.messages
+                ),
             }
         }
     }
@@ -336,6 +396,8 @@ impl Client {
                 let is_refused = self.refuses.is_some_and(|file| params["edit"].to_string().contains(file));
                 result = json!({ "applied": !is_refused });
             }
+            "redgreen/status" => self.status = params.clone(),
+            "redgreen/tests" => self.tests = params["tests"].as_array().unwrap().clone(),
             "window/showDocument" => result = json!({ "success": true }),
             _ => {}
         }

@@ -8,11 +8,14 @@ local PREFIX = 'redgreen.'
 local TAKES_PATHS = { 'runTests', 'fix', 'askModel', 'showPrompt', 'mute', 'unmute', 'showEvidence', 'reproduce' }
 
 ---@class redgreen.Status
+---@field state 'errored'|'failing'|'muted'|'stale'|'partial'|'passing'|'unknown'
+---@field reason string|vim.NIL|nil
 ---@field passed integer
 ---@field failed integer
+---@field muted integer
 ---@field paused boolean
 ---@field activity string|vim.NIL|nil
----@field fix table|vim.NIL|nil
+---@field fix { revert: boolean }|vim.NIL|nil
 
 ---@type table<integer, redgreen.Status> by the client's id
 local statuses = {}
@@ -112,20 +115,37 @@ function M.take_status(client_id, status)
   vim.cmd.redrawstatus({ bang = true })
 end
 
+---@return redgreen.Status?
+local function current_status()
+  local client = vim.lsp.get_clients({ name = 'redgreen', bufnr = 0 })[1]
+  return client and statuses[client.id]
+end
+
+--- Why the tests cannot run, or why their verdicts may be out of date.
+---@return string
+function M.reason()
+  local status = current_status()
+  return status and type(status.reason) == 'string' and status.reason or ''
+end
+
 --- A few words for a status line.
 ---@return string
 function M.status()
-  local client = vim.lsp.get_clients({ name = 'redgreen', bufnr = 0 })[1]
-  local status = client and statuses[client.id]
+  local status = current_status()
   if not status then
     return ''
   end
-  local words = {}
-  if status.failed + status.passed > 0 then
-    table.insert(words, status.failed > 0 and status.failed .. ' failing' or status.passed .. ' passing')
-  end
+  local verdicts = {
+    errored = 'tests cannot run',
+    failing = status.failed .. ' failing',
+    muted = status.muted .. ' failing, muted',
+    stale = status.passed .. ' passed, stale',
+    partial = status.passed .. ' passed, others cannot run',
+    passing = status.passed .. ' passing',
+  }
+  local words = { verdicts[status.state] }
   if type(status.fix) == 'table' then
-    table.insert(words, 'fix ready')
+    table.insert(words, status.fix.revert and 'revert ready' or 'fix ready')
   end
   if type(status.activity) == 'string' then
     table.insert(words, status.activity:lower() .. '…')

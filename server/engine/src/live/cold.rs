@@ -2,42 +2,100 @@
 
 use std::time::{Duration, Instant};
 
-use redgreen_core::{Cancel, Outcome, RelPath, Scope, ScopeKind, SourceText, Stage, Status};
+use redgreen_core::{Cancel, Outcome, RelPath, Scope, ScopeKind, SourceText, Stage, Status, TestCounts};
 use redgreen_runners::{Run, RunRequest};
 
+use super::map::Map;
+use super::plan::Batch;
 use super::{Live, State};
 use crate::session::Session;
 use crate::{EngineError, Finished, observe};
 
-/// Which of the tests that are due a run is to take.
-#[derive(Clone, Debug, Default)]
-pub struct Focus {
-    /// The file that the user is in.
-    pub near: Option<RelPath>,
-    /// In a long suite, only those that the user is waiting for.
-    pub urgent: bool,
-    /// All are due, as anything may have changed unseen: a dependency, a tool or the date.
-    pub afresh: bool,
-    /// The failing tests are due even if no file has changed, as the user may have mended something else.
-    pub failing_too: bool,
-    /// What earlier runs for the same save have taken of the time allowed.
-    pub spent: Duration,
+/// The cold runs that follow a change, in their order. A step that has nothing to run gives way to the next.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Step {
+    /// In a long suite, the tests that the user is waiting for.
+    #[default]
+    Urgent,
+    /// All that the map has as due.
+    Due,
+    /// Every test. `slice` counts the runs of this step that the time limit has cut short.
+    All { slice: u32 },
 }
 
-/// Runs tests that are due. The report holds only those, and nothing if there are none.
+/// Which tests a run is to take.
+#[derive(Clone, Debug, Default)]
+pub struct Focus {
+    pub step: Step,
+    /// The file that the user is in.
+    pub near: Option<RelPath>,
+    /// All are due, as anything may have changed unseen: a dependency, a tool or the date.
+    pub afresh: bool,
+    /// Something has changed that the map may not see, such as a link or a file in a folder that is not copied.
+    pub unconfirmed: bool,
+    /// The failing tests are due even if no file has changed, as the user may have mended something else.
+    pub failing_too: bool,
+}
+
+impl From<Step> for Focus {
+    fn from(step: Step) -> Focus {
+        Focus { step, ..Focus::default() }
+    }
+}
+
+impl Focus {
+    fn slice(&self) -> u32 {
+        match self.step {
+            Step::All { slice } => slice,
+            Step::Urgent | Step::Due => 0,
+        }
+    }
+
+    /// Each slice gets twice the time of the last, so that a slow build or test cannot keep the suite from its end.
+    fn time_limit(&self, first: Duration) -> Duration {
+        first.saturating_mul(2_u32.saturating_pow(self.slice()))
+    }
+
+    fn take_doubts(&self, state: &mut State) {
+        if self.afresh {
+            state.map.doubt_all();
+        }
+        if self.unconfirmed || (self.step == Step::Urgent && state.map.has_incidental_change) {
+            state.map.unconfirm();
+        }
+        if self.afresh || self.unconfirmed {
+            state.package_folders = None;
+        }
+        if self.failing_too {
+            for test in state.map.tests.values_mut().filter(|test| test.status == Status::Failed) {
+                test.ran = 0;
+            }
+        }
+    }
+
+    fn pick(&self, map: &Map, session: &Session) -> Option<Batch> {
+        let all = || map.all(self.time_limit(session.settings.proof_budget), self.slice() > 0);
+        let due = || map.spares_little().then(all).flatten().or_else(|| map.rest()).or_else(all);
+        match self.step {
+            Step::Urgent => {
+                let test_files: Vec<RelPath> =
+                    map.files.keys().filter(|file| session.suite.is_test_file(file)).cloned().collect();
+                map.urgent(self.near.as_ref(), &test_files).or_else(due)
+            }
+            Step::Due => due(),
+            Step::All { .. } => all(),
+        }
+    }
+}
+
+/// Runs the tests of one step. The report holds only those, and nothing if there are none.
 pub(crate) fn track(session: &Session, focus: &Focus, finished: &mut Finished) -> Result<(), EngineError> {
     let job = session.job;
     let live = job.live.as_ref().ok_or_else(|| EngineError::Tool("tracking needs a coverage map".to_owned()))?;
     job.events.stage(Stage::Observe);
     let batch = live.synced(session, |state| {
-        if focus.afresh {
-            state.map.doubt_all();
-        }
-        let failing = state.map.tests.values_mut().filter(|test| focus.failing_too && test.status == Status::Failed);
-        failing.for_each(|test| test.ran = 0);
-        let is_test = |file: &&RelPath| focus.urgent && session.suite.is_test_file(file);
-        let test_files: Vec<RelPath> = state.map.files.keys().filter(is_test).cloned().collect();
-        focus.urgent.then(|| state.map.urgent(focus.near.as_ref(), &test_files)).flatten().or_else(|| state.map.rest())
+        focus.take_doubts(state);
+        focus.pick(&state.map, session)
     });
     let Some(batch) = batch else {
         finished.end(Outcome::Passing, "No test is affected.");
@@ -51,7 +109,7 @@ pub(crate) fn track(session: &Session, focus: &Focus, finished: &mut Finished) -
         skip: batch.skip,
         coverage: true,
         first: true,
-        deadline: Some(Instant::now() + session.settings.proof_budget.saturating_sub(focus.spent)),
+        deadline: Some(Instant::now() + focus.time_limit(session.settings.proof_budget)),
         // What a cancelled run has seen is kept, or a long suite would never be mapped between two saves.
         stop: job.cancel.clone(),
         events: job.events.clone(),
@@ -59,12 +117,13 @@ pub(crate) fn track(session: &Session, focus: &Focus, finished: &mut Finished) -
     };
     let run = session.suite.run(&request, &Cancel::default())?;
     let is_whole = request.tests.is_none() && request.skip.is_empty();
-    let (known, due, has_work) = live.recorded(session, &request, &run, |state| {
-        state.whole = (is_whole && !run.cut_short).then(|| (identity(session), run.clone()));
-        (state.map.tests.len(), state.map.due().count(), state.map.has_work())
+    let (known, is_confirmed) = live.recorded(session, &request, &run, |state| {
+        state.whole = (is_whole && !run.cut_short).then(|| run.clone());
+        state.map.is_confirmed |= batch.confirms && !run.cut_short;
+        (state.map.counts(), state.map.is_confirmed)
     });
     job.cancel.check()?;
-    if is_whole {
+    if is_whole && !run.cut_short {
         observe::require_tests(session, &run)?;
     }
     if !run.cut_short {
@@ -75,16 +134,16 @@ pub(crate) fn track(session: &Session, focus: &Focus, finished: &mut Finished) -
     let (report, tests) = (&mut finished.report, run.counts());
     (report.tests, report.failures) = (tests, run.failures().map(observe::failure).collect());
     report.warnings.extend(run.left_out.iter().cloned());
-    let others = known.saturating_sub(run.results.len());
-    if others > 0 || has_work {
+    let others = (known.passed + known.failed + known.skipped).saturating_sub(run.results.len());
+    if others > 0 || !is_confirmed {
         report.scope = Scope { kind: ScopeKind::Affected, not_run: others.max(run.unreached) };
     }
-    let passing = if tests.passed == 1 { "1 test passes".to_owned() } else { format!("{} tests pass", tests.passed) };
     let (outcome, reason) = match observe::failing(report) {
         Some(reason) => (Outcome::Failing, reason),
-        None if run.cut_short => (Outcome::Passing, format!("{passing}; the time ran out, and the next run goes on.")),
-        None if others > due && !has_work => (Outcome::Passing, format!("{passing}; {others} more need no new run.")),
-        None => (Outcome::Passing, format!("{passing}.")),
+        None if !is_confirmed && tests.passed == 0 => (Outcome::Passing, "More tests are still to run.".to_owned()),
+        None if !is_confirmed => (Outcome::Passing, format!("{}; the others are still to run.", passing(tests))),
+        None if known.failed > 0 => (Outcome::Passing, format!("{}; {} still failing.", passing(known), known.failed)),
+        None => (Outcome::Passing, format!("{}.", passing(known))),
     };
     finished.results = run.results.values().map(|result| (result.id.clone(), result.status)).collect();
     finished.end(outcome, reason);
@@ -101,10 +160,14 @@ impl Live {
     ) -> Result<Run, EngineError> {
         let may_spare = session.job.unasked && request.tests.is_none();
         let (whole, around) = self.synced(session, |state| {
-            let whole = state.whole.take().filter(|(tree, _)| may_spare && *tree == identity(session));
+            if state.map.has_incidental_change && !session.job.unasked {
+                state.map.unconfirm();
+            }
+            let is_unchanged = state.map.is_confirmed && !state.map.has_incidental_change;
+            let whole = state.whole.take().filter(|_| may_spare && is_unchanged);
             (whole, may_spare.then(|| state.map.around_failures()).flatten())
         });
-        if let Some((_, whole)) = whole {
+        if let Some(whole) = whole {
             return Ok(whole);
         }
         let is_narrowed = around.is_some();
@@ -119,10 +182,15 @@ impl Live {
 
     fn synced<T>(&self, session: &Session, then: impl FnOnce(&mut State) -> T) -> T {
         let mut state = self.state(session.job);
+        let basis = state.map.basis;
         state.map.sync(session);
         let text = |(file, text): (&RelPath, &String)| (file.clone(), SourceText::from(text.as_str()));
         state.texts = session.job.buffers.iter().map(text).collect();
-        then(&mut state)
+        let result = then(&mut state);
+        if state.package_folders.is_none() || state.map.basis != basis {
+            state.package_folders = Some(session.suite.package_folders());
+        }
+        result
     }
 
     fn recorded<T>(&self, session: &Session, request: &RunRequest, run: &Run, then: impl FnOnce(&mut State) -> T) -> T {
@@ -131,6 +199,9 @@ impl Live {
         covered.flat_map(|coverage| coverage.files()).for_each(|(file, _)| drop(session.tree.source(file)));
         let mut state = self.state(session.job);
         state.map.record(&session.tree, request, run);
+        if request.tests.is_none() && !run.cut_short {
+            state.left_out.clone_from(&run.left_out);
+        }
         for (id, test) in state.map.tests.iter_mut().filter(|(_, test)| test.status == Status::Failed) {
             test.rerun = session.suite.rerun_command(id);
         }
@@ -140,8 +211,6 @@ impl Live {
     }
 }
 
-/// Names all that a run depends on, as far as redgreen can see it.
-fn identity(session: &Session) -> String {
-    let (settings, patch) = (&session.settings.runner, session.tree.patch.to_diff());
-    redgreen_core::digest(format!("{} {settings:?} {patch}", session.mirror.snapshot()))
+fn passing(tests: TestCounts) -> String {
+    if tests.passed == 1 { "1 test passes".to_owned() } else { format!("{} tests pass", tests.passed) }
 }

@@ -13,11 +13,14 @@ use super::map::{Map, Print};
 use super::outline::{Key, Outline, Parts, differing, file_key, hash, top_key};
 use crate::session::Session;
 
-/// No test depends on these, unless one is seen to read them.
+/// Few tests depend on these, so a change to one makes none due that is not seen to read it.
 const INCIDENTAL: &[&str] = &[
     "md", "markdown", "rst", "adoc", "pdf", "png", "jpg", "jpeg", "gif", "svg", "log", "orig", "bak", "bck", "tmp",
     "pid", "db", "sqlite", "sqlite3",
 ];
+
+/// Vim writes this file to see whether it can.
+const VIM_PROBE: &str = "4913";
 
 /// Tells a content apart from others, and not from itself with another encoding or byte order mark.
 pub fn content(text: &SourceText) -> u64 {
@@ -26,19 +29,23 @@ pub fn content(text: &SourceText) -> u64 {
 
 /// Whether the name alone says that this is prose, or an editor's or a tool's own file.
 pub fn is_incidental(file: &RelPath) -> bool {
-    let name = file.name();
-    file.parts().any(|part| part.starts_with(['.', '#']))
-        || name.ends_with('~')
-        // Vim writes a file named by a number to see whether it can.
-        || name.bytes().all(|byte| byte.is_ascii_digit())
+    file.parts().any(|part| part.starts_with('.'))
+        || is_editor_litter(file)
         || file.extension().is_some_and(|extension| INCIDENTAL.contains(&extension))
+}
+
+/// Whether this is a swap, lock or backup file, which editors write beside the one that is being edited.
+pub fn is_editor_litter(file: &RelPath) -> bool {
+    let name = file.name();
+    let is_swap = name.starts_with('.') && file.extension().is_some_and(|it| it.len() == 3 && it.starts_with("sw"));
+    let is_from_emacs = name.starts_with(".#") || (name.starts_with('#') && name.ends_with('#'));
+    is_swap || is_from_emacs || name.ends_with('~') || name == VIM_PROBE
 }
 
 impl Map {
     pub fn is_inert(&self, file: &RelPath, survey: &Survey, suite: &Suite) -> bool {
         let is_used = || self.loaded.contains(file) || self.has_tests_in(file);
-        let is_litter = || file.name().ends_with('~') || file.extension().is_some_and(|it| it.starts_with("sw"));
-        let is_guarded = || suite.role(file) != Role::Source && !is_litter();
+        let is_guarded = || suite.role(file) != Role::Source && !is_editor_litter(file);
         (survey.ignored.contains(file) || is_incidental(file)) && !is_used() && !is_guarded()
     }
 
@@ -60,6 +67,7 @@ impl Map {
     pub fn doubt_all(&mut self) {
         self.generation += 1;
         (self.changed, self.doubted) = (self.generation, self.generation);
+        self.unconfirm();
     }
 
     pub fn sync(&mut self, session: &Session) {
@@ -78,10 +86,14 @@ impl Map {
                 continue;
             }
             let is_inert = self.is_inert(&file, &survey, &session.suite);
-            let content = match stamp {
-                Some(stamp) if is_inert => Some(stamp),
-                _ => tree.read(&file).map(|bytes| content(&SourceText::decode(&bytes))),
-            };
+            let (content, bytes) = match stamp {
+                Some(stamp) if is_inert && !session.job.buffers.contains_key(&file) => Some((stamp, stamp)),
+                _ => tree.read(&file).map(|bytes| (content(&SourceText::decode(&bytes)), hash(&bytes))),
+            }
+            .unzip();
+            if old.map(|old| old.bytes) != bytes && !is_editor_litter(&file) {
+                self.has_incidental_change = true;
+            }
             let mut parts = old.and_then(|old| old.parts.clone());
             if old.map(|old| old.content) != content && !is_inert {
                 let source = parts.as_ref().and_then(|_| tree.source(&file));
@@ -89,10 +101,13 @@ impl Map {
                 let hit = source.zip(parts.as_ref()).map(|(source, parts)| self.hit_parts(&source, parts));
                 self.take_change(&file, hit, session.suite.role(&file));
             }
-            match content {
-                Some(content) => self.files.insert(file, Print { stamp, content, parts }),
+            match content.zip(bytes) {
+                Some((content, bytes)) => self.files.insert(file, Print { stamp, content, bytes, parts }),
                 None => self.files.remove(&file),
             };
+        }
+        if self.changed == now {
+            self.unconfirm();
         }
         let files = &self.files;
         self.tests.retain(|id, _| id.name().is_none() || files.contains_key(&id.file()));

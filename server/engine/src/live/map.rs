@@ -1,11 +1,12 @@
 //! The coverage map: what each test ran, what has changed since, and so which tests are due.
 //!
 //! Invariant: a test stays due until a cold run has reported it. Time counts in generations, one for each state of the
-//! files, so a run that is stopped, or a restart, loses nothing and makes nothing seem current.
+//! files, so a run that is stopped, or a restart, loses nothing and makes nothing seem current. Being due is a
+//! guess that saves time. Only `is_confirmed` says that no test is left to run.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use redgreen_core::{RelPath, Status, TestId};
+use redgreen_core::{Failure, RelPath, Status, TestCounts, TestId};
 use redgreen_runners::{Run, RunRequest};
 use redgreen_sandbox::Stamp;
 use serde::{Deserialize, Serialize};
@@ -36,6 +37,13 @@ pub struct Map {
     /// The parts that ran while modules were being loaded.
     pub at_load: BTreeSet<Key>,
     pub loaded: BTreeSet<RelPath>,
+    /// The whole suite has run since anything last changed.
+    #[serde(skip)]
+    pub is_confirmed: bool,
+    /// Something has changed that no test is known to use. It waits for the next pass, or a log that is being written
+    /// would keep a long suite from ever reaching its end.
+    #[serde(skip)]
+    pub has_incidental_change: bool,
 }
 
 /// A file as it was last seen.
@@ -44,6 +52,9 @@ pub struct Print {
     /// `None` for an unsaved text.
     pub stamp: Option<Stamp>,
     pub content: u64,
+    /// Unlike `content`, this differs with the encoding.
+    #[serde(default)]
+    pub bytes: u64,
     /// Known once a test has run one of its lines.
     pub parts: Option<Parts>,
 }
@@ -64,9 +75,23 @@ pub struct Test {
     pub failed_warm: Option<u64>,
     /// For a failing test, the command that runs it in a terminal.
     pub rerun: Option<String>,
+    /// It has run since anything last changed.
+    #[serde(skip)]
+    pub is_current: bool,
+    #[serde(skip)]
+    pub failure: Option<Failure>,
 }
 
 impl Map {
+    /// Something has changed, so every test is to run again in the end.
+    pub fn unconfirm(&mut self) {
+        for test in self.tests.values_mut() {
+            test.is_current = false;
+        }
+        self.is_confirmed = false;
+        self.has_incidental_change = false;
+    }
+
     pub fn is_due(&self, test: &Test) -> bool {
         // A test that shows no line outside its own file does its work in another process, or on data.
         let is_blind = test.status == Status::Passed && test.files.len() <= 1;
@@ -91,6 +116,11 @@ impl Map {
     pub fn needs_sweep(&self) -> bool {
         self.swept < self.doubted
             || self.due().any(|(id, _)| id.name().is_none() && !self.files.contains_key(&id.file()))
+    }
+
+    pub fn counts(&self) -> TestCounts {
+        let count = |status| self.tests.values().filter(|test| test.status == status).count();
+        TestCounts { passed: count(Status::Passed), failed: count(Status::Failed), skipped: count(Status::Skipped) }
     }
 
     pub fn has_tests_in(&self, file: &RelPath) -> bool {
@@ -133,6 +163,8 @@ impl Map {
             }
             let is_belied = |old: &Test| old.failed_warm == Some(self.generation) && result.status == Status::Passed;
             let same_verdict = old.as_ref().filter(|old| old.status == result.status);
+            // A test can depend on those before it, so among other neighbours it may have another verdict.
+            self.is_confirmed &= same_verdict.is_some();
             let test = Test {
                 status: result.status,
                 line: result.line,
@@ -143,6 +175,8 @@ impl Map {
                 cold_only: old.as_ref().is_some_and(|old| old.cold_only || is_belied(old)),
                 failed_warm: None,
                 rerun: None,
+                is_current: true,
+                failure: (result.status == Status::Failed).then(|| crate::observe::failure(result)),
             };
             self.tests.insert(id.clone(), test);
         }
@@ -155,6 +189,10 @@ impl Map {
             self.drop_absent(request, run);
             if request.tests.is_none() && request.coverage {
                 self.swept = self.generation;
+            }
+            if request.tests.is_none() && request.skip.is_empty() {
+                self.is_confirmed = true;
+                self.has_incidental_change = false;
             }
         }
     }

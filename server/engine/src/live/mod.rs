@@ -1,11 +1,11 @@
-//! Live tracking: after each change, runs the tests that it may affect and no others.
+//! Live tracking: after each change, runs the tests that it most likely affects, and then all of them.
 //!
 //! ```text
-//! save ─► glance ─────► track ──────────► a search, if tests fail ─► track ───► tend
-//!         (warm, ms)    (cold, urgent)                               (the rest) (a worker for the next save)
+//! save ─► glance ─────► track ──────────► a search, if tests fail ─► track ────► tend ──────► track
+//!         (warm, ms)    (cold, urgent)                               (affected)  (a worker)   (all)
 //! ```
 //!
-//! Invariant: only cold runs enter the map, and the map only ever spares runs. A proof never relies on it, except to
+//! Invariant: only cold runs enter the map, and the map only orders the work. A proof never relies on it, except to
 //! narrow its scope, which it then states.
 
 mod cold;
@@ -18,17 +18,18 @@ mod pool;
 mod tend;
 mod warm;
 
-use std::collections::BTreeMap;
-use std::sync::atomic::AtomicUsize;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-pub use cold::Focus;
 pub(crate) use cold::track;
+pub use cold::{Focus, Step};
 pub use glance::Sight;
-pub use impact::is_incidental;
+pub use impact::{is_editor_litter, is_incidental};
 pub use pool::Workers;
-use redgreen_core::{Cancel, Patch, RelPath, SourceText, Status, TestId};
+use redgreen_core::{Cancel, Failure, Patch, RelPath, SourceText, Status, TestId};
 use redgreen_runners::Run;
 pub use redgreen_sandbox::Survey;
 
@@ -55,18 +56,30 @@ struct State {
     map: Map,
     /// The open files, as the map knows them.
     texts: BTreeMap<RelPath, SourceText>,
-    /// The last run, if it was of the whole suite, with the name of its tree. A search that follows starts from it.
-    whole: Option<(String, Run)>,
+    /// The last run, if it was of the whole suite. A search that follows starts from it.
+    whole: Option<Run>,
+    /// Where the dependencies are installed; `None` until that has been looked up.
+    package_folders: Option<BTreeSet<PathBuf>>,
+    /// A sentence on each project that the last run of all tests could not start.
+    left_out: Vec<String>,
 }
 
 /// What the map knows, for an editor to show.
 #[derive(Default)]
 pub struct Overview {
     pub tests: BTreeMap<TestId, KnownTest>,
-    /// Some tests are due.
-    pub has_work: bool,
+    /// Every test has run since anything last changed.
+    pub is_confirmed: bool,
+    /// But for a change that no test is known to use, which has come since the pass began.
+    pub has_incidental_change: bool,
+    /// The map shows that some tests may be affected.
+    pub has_due: bool,
     /// The whole suite takes little longer than its runner's start.
     pub is_quick: bool,
+    /// Where the dependencies are installed.
+    pub package_folders: BTreeSet<PathBuf>,
+    /// A sentence on each project whose tests cannot be run.
+    pub left_out: Vec<String>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -76,6 +89,10 @@ pub struct KnownTest {
     pub seconds: f64,
     /// For a failing test, the command that runs it in a terminal.
     pub rerun: Option<String>,
+    /// It has run since anything last changed.
+    pub is_current: bool,
+    /// How it failed, if that was in this session.
+    pub failure: Option<Failure>,
 }
 
 impl Live {
@@ -85,18 +102,31 @@ impl Live {
     }
 
     pub fn overview(&self, job: &Job) -> Overview {
-        let map = &self.state(job).map;
-        let known = |(id, test): (&TestId, &map::Test)| {
-            let rerun = test.rerun.clone();
-            (id.clone(), KnownTest { status: test.status, line: test.line, seconds: test.seconds, rerun })
+        let state = self.state(job);
+        let known = |test: &map::Test| KnownTest {
+            status: test.status,
+            line: test.line,
+            seconds: test.seconds,
+            rerun: test.rerun.clone(),
+            is_current: test.is_current,
+            failure: test.failure.clone(),
         };
-        Overview { tests: map.tests.iter().map(known).collect(), has_work: map.has_work(), is_quick: map.is_quick() }
+        Overview {
+            tests: state.map.tests.iter().map(|(id, test)| (id.clone(), known(test))).collect(),
+            is_confirmed: state.map.is_confirmed,
+            has_incidental_change: state.map.has_incidental_change,
+            has_due: state.map.has_due(),
+            is_quick: state.map.is_quick(),
+            package_folders: state.package_folders.clone().unwrap_or_default(),
+            left_out: state.left_out.clone(),
+        }
     }
 
     /// Ends the workspace's waiting workers, and lets go of what only the next job could have used.
     pub fn rest(&self, job: &Job) {
         drop(self.workers.take(&job.root));
         self.lock().whole = None;
+        self.failed_starts.store(0, Ordering::SeqCst);
     }
 
     /// Stops a trial that is under way. No worker is kept from now on.
@@ -126,8 +156,14 @@ impl Live {
 
     fn keep(&self, job: &Job, state: MutexGuard<'_, State>) {
         // A glance must not wait while another process holds the database.
-        let map = state.map.clone();
+        let mut map = state.map.clone();
         drop(state);
+        // A test's parameters are part of its id. One that is not stored is found again by the next session's first run.
+        let mask = job.mask();
+        map.tests.retain(|id, _| mask.apply(id.as_str()) == id.as_str());
+        for test in map.tests.values_mut() {
+            test.rerun = test.rerun.as_deref().map(|command| mask.apply(command));
+        }
         let _ = Store::open(&job.host).and_then(|store| store.set(&job.root, MAP, &map));
     }
 }

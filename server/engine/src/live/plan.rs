@@ -3,6 +3,7 @@
 //! Invariant: picking only orders the work. What a run leaves out stays due.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use redgreen_core::{RelPath, Status, TestId};
 
@@ -13,6 +14,8 @@ use super::outline::{Key, file_key};
 const ONE_RUN_SECONDS: f64 = 4.0;
 /// The same, for a suite that has never run.
 const ONE_RUN_FILES: usize = 12;
+/// Leaving out tests that take no longer than this gains less than running them afterwards costs.
+const NEGLIGIBLE_SECONDS: f64 = 0.5;
 /// Past this, an unasked search starts from the tests around the failures and not from the whole suite.
 const WHOLE_SECONDS: f64 = 20.0;
 const AROUND_SECONDS: f64 = 5.0;
@@ -21,6 +24,8 @@ pub struct Batch {
     /// `None` for all.
     pub tests: Option<Vec<TestId>>,
     pub skip: Vec<TestId>,
+    /// Once this has reached its end, every test has run since the last change.
+    pub confirms: bool,
 }
 
 impl Map {
@@ -28,7 +33,7 @@ impl Map {
         self.swept > 0 && seconds(self.tests.iter()) <= ONE_RUN_SECONDS
     }
 
-    pub fn has_work(&self) -> bool {
+    pub fn has_due(&self) -> bool {
         self.needs_sweep() || self.due().next().is_some()
     }
 
@@ -78,6 +83,22 @@ impl Map {
         Some(batch)
     }
 
+    /// Whether all tests may as well run with those that are due.
+    pub fn spares_little(&self) -> bool {
+        self.is_quick() && seconds(self.tests.iter().filter(|(_, test)| !self.is_due(test))) <= NEGLIGIBLE_SECONDS
+    }
+
+    /// What is left to run after a change, whatever the map says; `None` if nothing is.
+    ///
+    /// A suite that fits into `limit` runs in one piece, as it would in a terminal. A longer one goes on where it stopped.
+    pub fn all(&self, limit: Duration, is_resumed: bool) -> Option<Batch> {
+        let fits = !is_resumed && seconds(self.tests.iter()) < limit.as_secs_f64();
+        // By name, as a file may hold tests that no run has reached yet.
+        let done = self.tests.iter().filter(|(id, test)| test.is_current && id.name().is_some());
+        let skip = if fits { Vec::new() } else { done.map(|(id, _)| id.clone()).collect() };
+        (!self.is_confirmed).then_some(Batch { tests: None, skip, confirms: true })
+    }
+
     /// For a long suite, the files of the failing tests and of those that share most code with them.
     pub fn around_failures(&self) -> Option<Vec<TestId>> {
         let failing: Vec<_> = self.tests.iter().filter(|(_, test)| test.status == Status::Failed).collect();
@@ -109,7 +130,7 @@ impl Map {
     fn batch(&self, files: Option<BTreeSet<RelPath>>) -> Batch {
         let mut skip = self.current();
         skip.retain(|id| files.as_ref().is_none_or(|files| files.contains(&id.file())));
-        Batch { tests: files.as_ref().map(ids), skip }
+        Batch { tests: files.as_ref().map(ids), skip, confirms: false }
     }
 }
 
@@ -137,10 +158,21 @@ mod tests {
         let mut map = Map { generation: 9, swept, doubted, changed: doubted, ..Map::default() };
         for &(name, ran, seconds, status) in tests {
             let id = TestId::new(&format!("{name}::t"));
-            map.files.insert(id.file(), Print { stamp: None, content: 0, parts: None });
-            let (files, parts, line, rerun, failed_warm) = (vec![file_key(&id.file()), 1], vec![1], None, None, None);
-            map.tests
-                .insert(id, Test { status, line, seconds, ran, files, parts, cold_only: false, failed_warm, rerun });
+            map.files.insert(id.file(), Print { stamp: None, content: 0, bytes: 0, parts: None });
+            let test = Test {
+                status,
+                line: None,
+                seconds,
+                ran,
+                files: vec![file_key(&id.file()), 1],
+                parts: vec![1],
+                cold_only: false,
+                failed_warm: None,
+                rerun: None,
+                is_current: ran == map.generation,
+                failure: None,
+            };
+            map.tests.insert(id, test);
         }
         map
     }
@@ -162,6 +194,20 @@ mod tests {
             (map(2, 5, &[("a", 4, 30.0, Passed), ("b", 2, 30.0, Passed)]), "nothing", r#"Some(["b"]) but []"#),
         ] {
             assert_eq!((shown(map.urgent(None, &[])), shown(map.rest())), (urgent.to_owned(), rest.to_owned()));
+        }
+    }
+
+    #[test]
+    fn all_tests_run_in_one_piece_if_they_fit_and_else_go_on_where_they_stopped() {
+        for (seconds, is_resumed, is_confirmed, want) in [
+            (1.0, false, false, "None but []"),
+            (1.0, true, false, r#"None but ["ran::t"]"#),
+            (20.0, false, false, r#"None but ["ran::t"]"#),
+            (1.0, false, true, "nothing"),
+        ] {
+            let tests = [("ran", 9, seconds, Status::Passed), ("spared", 2, seconds, Status::Passed)];
+            let map = Map { is_confirmed, ..map(2, 1, &tests) };
+            assert_eq!(shown(map.all(Duration::from_secs(30), is_resumed)), want);
         }
     }
 

@@ -18,6 +18,7 @@ mod show_report;
 mod undo;
 mod verify;
 
+pub use apply::command_for;
 pub use arguments::Arguments;
 use redgreen_core::{Failure, RelPath, TestId};
 use serde_json::Value;
@@ -34,13 +35,15 @@ pub const ALL: &[Command] = &[
     model::ASK,
     show_report::COMMAND,
     show_evidence::COMMAND,
-    dismiss::COMMAND,
+    dismiss::DISMISS,
+    dismiss::RESTORE,
     mute::MUTE,
     mute::UNMUTE,
     pause::RESUME,
     cancel::COMMAND,
     pause::PAUSE,
-    apply::COMMAND,
+    apply::APPLY,
+    apply::REVERT,
     undo::COMMAND,
     verify::COMMAND,
     model::SHOW_PROMPT,

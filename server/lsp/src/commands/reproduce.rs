@@ -38,7 +38,6 @@ pub fn start(workspace: &mut Workspace, arguments: &Arguments, consult: Consult)
             Task::Narrow(fault(workspace, &tests.unwrap_or_default()).ok_or(none)?)
         }
     };
-    workspace.schedule.clear();
     let run = Run { adopt: Adopt::Never, consult, ..Run::new(task, Vec::new(), true) };
     workspace.start(run.then(|workspace, finished| {
         let (Some(patch), Some(reproduction)) = (&finished.report.patch, &finished.report.reproduction) else { return };

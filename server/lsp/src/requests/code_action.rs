@@ -1,15 +1,16 @@
-//! `textDocument/codeAction`: the verified fix with its edit, then what each command offers at that place.
+//! `textDocument/codeAction`: the verified fix, then what each command offers at that place.
 //!
 //! Invariant: the place is matched against the server's own state, as the editor's diagnostics may be another server's.
+//! No action carries an edit, since the text can change while the menu is open.
 
 use redgreen_core::Risk;
 use tower_lsp_server::ls_types::*;
 
 use crate::commands::{self, Place};
+use crate::diagnostics;
 use crate::session::Session;
 use crate::view::Mark;
 use crate::workspace::Workspace;
-use crate::{diagnostics, edits};
 
 pub fn answer(session: &mut Session, params: &CodeActionParams) -> CodeActionResponse {
     let Some((workspace, file)) = session.visit(&params.text_document.uri) else { return Vec::new() };
@@ -21,9 +22,6 @@ pub fn answer(session: &mut Session, params: &CodeActionParams) -> CodeActionRes
     let Range { start, end } = params.range;
     let last = end.line.saturating_add(u32::from(end.character > 0 || end.line == start.line));
     let marks = workspace.view.marks_in(&file, start.line.saturating_add(1), last);
-    if let Some(fix) = workspace.findings.fix.as_mut().filter(|_| !marks.is_empty()) {
-        fix.was_offered = true;
-    }
     let place = Place { workspace, file: &file, range: params.range, failures: workspace.view.failures_of(&marks) };
 
     let offers = commands::ALL.iter().filter_map(|command| {
@@ -43,14 +41,16 @@ pub fn answer(session: &mut Session, params: &CodeActionParams) -> CodeActionRes
     fix.into_iter().chain(offers).filter(wanted).map(CodeActionOrCommand::CodeAction).collect()
 }
 
-fn quick_fix(Workspace { view, files, findings, .. }: &Workspace, marks: &[&Mark]) -> Option<CodeAction> {
-    let fix = &findings.fix.as_ref()?.verified;
+fn quick_fix(workspace: &Workspace, marks: &[&Mark]) -> Option<CodeAction> {
+    let Workspace { view, files, findings, .. } = workspace;
+    let fix = findings.fix.as_ref()?;
+    let command = commands::command_for(workspace, fix);
     Some(CodeAction {
-        title: format!("Apply verified fix: {}", view.fix_title),
+        title: format!("{}: {}", command.title, view.fix_title),
         kind: Some(CodeActionKind::QUICKFIX),
         diagnostics: Some(marks.iter().filter_map(|mark| diagnostics::diagnostic(mark, view, files)).collect()),
-        edit: Some(edits::workspace_edit(fix.patch(), files)?),
-        is_preferred: Some(fix.impact().risk != Risk::High),
+        command: Some(command),
+        is_preferred: Some(!fix.is_revert && fix.verified.impact().risk != Risk::High),
         ..CodeAction::default()
     })
 }

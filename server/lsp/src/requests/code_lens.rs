@@ -6,6 +6,7 @@ use redgreen_core::{Location, Status, TestId};
 use serde_json::json;
 use tower_lsp_server::ls_types::{CodeLens, CodeLensParams, Command};
 
+use crate::commands::command_for;
 use crate::diagnostics;
 use crate::follow::LineMap;
 use crate::session::Session;
@@ -44,8 +45,13 @@ fn commands(workspace: &Workspace, tests: &[&TestId], failing: &BTreeSet<&TestId
     };
     let red: Vec<&TestId> = tests.iter().copied().filter(|id| failing.contains(id)).collect();
     let is_skipped = tests.iter().all(|id| workspace.overview.tests[*id].status == Status::Skipped);
+    let unloaded = workspace.unloaded();
+    let has_not_run = tests.iter().any(|id| workspace.why_not_run(id, &unloaded).is_some());
+    let is_stale = workspace.is_edited() || tests.iter().any(|id| !workspace.overview.tests[*id].is_current);
     let verdict = match (red.len(), tests.len()) {
+        _ if has_not_run => "could not run".to_owned(),
         (0, _) if is_skipped => "skipped".to_owned(),
+        (0, _) if is_stale => "passed earlier".to_owned(),
         (0, _) => "✓ passed".to_owned(),
         (_, 1) => "✗ failed".to_owned(),
         (failed, all) => format!("✗ {failed} of {all} failed"),
@@ -55,7 +61,7 @@ fn commands(workspace: &Workspace, tests: &[&TestId], failing: &BTreeSet<&TestId
     } else if red.iter().all(|id| workspace.choices.muted.contains(id)) {
         Some(command("Unmute", "unmute", &red))
     } else if red.iter().any(|id| workspace.view.fixed.contains(id)) {
-        Some(command("Apply verified fix", "apply", &red))
+        workspace.findings.fix.as_ref().map(|fix| command_for(workspace, fix))
     } else {
         Some(command("Find a fix", "fix", &red))
     };

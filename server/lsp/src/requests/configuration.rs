@@ -13,6 +13,14 @@ use crate::uri::Root;
 
 const SECTION: &str = "redgreen";
 
+#[derive(Deserialize)]
+struct Section {
+    /// Whether a failure gets a search that nobody has asked for.
+    search: Option<bool>,
+    #[serde(flatten)]
+    overrides: Overrides,
+}
+
 #[derive(Default)]
 pub struct Source {
     initial: Map<String, Value>,
@@ -57,8 +65,8 @@ pub fn changed(session: &mut Session, settings: Value) {
 fn take(session: &mut Session, root: &Root, settings: &Value) {
     let mut merged = session.settings.initial.clone();
     merged.extend(fields(settings));
-    let overrides = Overrides::deserialize(Value::Object(merged));
-    let complaint = overrides.as_ref().err().map(|error| {
+    let section = Section::deserialize(Value::Object(merged));
+    let complaint = section.as_ref().err().map(|error| {
         format!("The editor's redgreen settings are ignored, and tests run only on command, until this is corrected: {error}")
     });
     if let Some(new) = complaint.as_ref().filter(|_| complaint != session.settings.complaint) {
@@ -66,11 +74,14 @@ fn take(session: &mut Session, root: &Root, settings: &Value) {
     }
     session.settings.complaint = complaint;
     if let Some(workspace) = session.rooted(&root.real) {
-        let old = std::mem::replace(&mut workspace.overrides, overrides.ok());
+        workspace.searches_unasked = section.as_ref().is_ok_and(|section| section.search != Some(false));
+        let old = std::mem::replace(&mut workspace.overrides, section.ok().map(|section| section.overrides));
         workspace.read_model();
         // A worker has the settings that it was started with.
         if old.is_some() && old != workspace.overrides {
             workspace.end_workers();
+            // The command or the variables of the tests may be among what has changed.
+            workspace.schedule.run_later(std::time::Instant::now());
         }
     }
 }

@@ -1,5 +1,6 @@
 //! `didOpen`, `didChange`, `didSave` and `didClose`.
 
+use redgreen_core::RelPath;
 use redgreen_syntax::Language;
 use tower_lsp_server::ls_types::*;
 
@@ -10,6 +11,9 @@ pub fn opened(session: &mut Session, document: TextDocumentItem) {
     let Some((workspace, file)) = session.visit(&document.uri) else {
         return session.stray(&document.uri.clone(), |files, file| files.open(file, document));
     };
+    if is_written_by_tools(&file) {
+        return;
+    }
     let differs = workspace.files.open(&file, document);
     workspace.published.send_again(&file);
     workspace.refresh();
@@ -26,15 +30,20 @@ pub fn changed(session: &mut Session, params: &DidChangeTextDocumentParams) {
     };
     if workspace.files.edit(&file, version, &params.content_changes) {
         workspace.new_tests.typed_in(&file);
-        workspace.published.send_again(&file);
         workspace.text_changed(Trigger::Edit);
     }
+    workspace.published.send_again(&file);
+    workspace.refresh();
 }
 
 pub fn saved(session: &mut Session, params: DidSaveTextDocumentParams) {
     let Some((workspace, file)) = session.visit(&params.text_document.uri) else { return };
+    if is_written_by_tools(&file) {
+        return;
+    }
     let whole = params.text.map(|text| TextDocumentContentChangeEvent { range: None, range_length: None, text });
     workspace.files.edit(&file, None, whole.as_slice());
+    workspace.files.save(&file);
     workspace.text_changed(Trigger::Save);
 }
 
@@ -45,7 +54,12 @@ pub fn closed(session: &mut Session, params: &DidCloseTextDocumentParams) {
     };
     workspace.published.send_again(&file);
     workspace.refresh();
-    if workspace.files.close(&file) {
+    if workspace.files.is_open(&file) && workspace.files.close(&file) {
         workspace.text_changed(Trigger::Open);
     }
+}
+
+/// A log that the editor follows would count as typing that never ends, and no test sees a commit's message.
+fn is_written_by_tools(file: &RelPath) -> bool {
+    file.extension() == Some("log") || file.parts().any(|part| part == ".git")
 }

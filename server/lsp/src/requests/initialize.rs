@@ -9,7 +9,7 @@ use crate::position::Columns;
 use crate::session::Session;
 
 pub fn answer(session: &mut Session, params: InitializeParams) -> InitializeResult {
-    let can = abilities(&params.capabilities);
+    let can = abilities(&params);
     (session.editor.can, session.outside.columns) = (can, can.columns);
 
     #[expect(deprecated, reason = "a client without workspace folders sends nothing else")]
@@ -51,8 +51,10 @@ pub fn answer(session: &mut Session, params: InitializeParams) -> InitializeResu
     }
 }
 
-fn abilities(client: &ClientCapabilities) -> Abilities {
+fn abilities(InitializeParams { capabilities: client, client_info, .. }: &InitializeParams) -> Abilities {
     let workspace = client.workspace.as_ref();
+    let edits = workspace.and_then(|it| it.workspace_edit.as_ref()).filter(|it| it.document_changes == Some(true));
+    let operations = edits.and_then(|it| it.resource_operations.as_deref()).unwrap_or_default();
     let offered = client.general.iter().flat_map(|general| general.position_encodings.iter().flatten());
     let offers = |columns: &Columns| offered.clone().any(|kind| *kind == columns.kind());
     Abilities {
@@ -61,6 +63,10 @@ fn abilities(client: &ClientCapabilities) -> Abilities {
         show_progress: client.window.as_ref().and_then(|window| window.work_done_progress) == Some(true),
         refresh_lenses: workspace.and_then(|it| it.code_lens.as_ref()?.refresh_support) == Some(true),
         refresh_hints: workspace.and_then(|it| it.inlay_hint.as_ref()?.refresh_support) == Some(true),
+        take_document_changes: edits.is_some(),
+        create_files: operations.contains(&ResourceOperationKind::Create),
+        delete_files: operations.contains(&ResourceOperationKind::Delete),
+        hide_buffers: client_info.as_ref().is_some_and(|info| info.name == "helix"),
         hear_status: client.experimental.as_ref().is_some_and(|it| it["redgreenStatus"] == true),
         hear_tests: client.experimental.as_ref().is_some_and(|it| it["redgreenTests"] == true),
     }

@@ -143,6 +143,10 @@ impl Tool for Gradle {
         &self.program
     }
 
+    fn local_repository(&self) -> &Path {
+        &self.maven_local.folder
+    }
+
     fn libraries(&self) -> Vec<&Libraries> {
         vec![&self.downloads, &self.maven_local]
     }

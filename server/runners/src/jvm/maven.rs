@@ -161,6 +161,10 @@ impl Tool for Maven {
         &self.program
     }
 
+    fn local_repository(&self) -> &Path {
+        &self.repository.folder
+    }
+
     fn libraries(&self) -> Vec<&Libraries> {
         vec![&self.repository]
     }

@@ -48,6 +48,9 @@ trait Tool: Send + Sync {
     /// What else it reads: the JDKs that toolchains may ask for, and their list.
     fn toolchains(&self) -> Vec<PathBuf>;
 
+    /// Where `mvn install` puts what it has built.
+    fn local_repository(&self) -> &Path;
+
     /// Adds its arguments and variables to the command that starts it.
     fn configure(&self, command: Command, build: &Build) -> Result<Command, RunnerError>;
 
@@ -273,6 +276,25 @@ impl Runner for Jvm {
             read: tool.chain(self.jdk.reads()).chain(self.tool.toolchains()).chain(self.libraries()).collect(),
             network: false,
         }
+    }
+
+    /// A released version never changes, so only snapshots count.
+    fn package_folders(&self) -> Vec<PathBuf> {
+        let mut snapshots = Vec::new();
+        let mut pending = vec![self.tool.local_repository().to_owned()];
+        while let Some(folder) = pending.pop() {
+            for entry in std::fs::read_dir(folder).into_iter().flatten().flatten() {
+                if !entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    continue;
+                }
+                if entry.file_name().to_string_lossy().ends_with("-SNAPSHOT") {
+                    snapshots.push(entry.path());
+                } else {
+                    pending.push(entry.path());
+                }
+            }
+        }
+        snapshots
     }
 
     fn launch(&self, launch: &Launch) -> Result<Vec<Command>, RunnerError> {

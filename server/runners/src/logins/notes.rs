@@ -47,7 +47,7 @@ pub(crate) fn forget_routes(cache: &Path) -> io::Result<()> {
 
 /// A folder of the user's downloaded libraries: Maven's local repository, or Gradle's cache of modules.
 pub(crate) struct Libraries {
-    folder: PathBuf,
+    pub folder: PathBuf,
     /// Where a view of it goes. `None` in the workspace, all of which tests may read.
     view: Option<PathBuf>,
     /// Addresses and values from the user's own settings. A token in a path has no shape to be known by.

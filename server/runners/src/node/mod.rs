@@ -276,6 +276,10 @@ impl Runner for Node {
         self.access.clone()
     }
 
+    fn package_folders(&self) -> Vec<PathBuf> {
+        self.dependencies.places()
+    }
+
     fn launch(&self, launch: &Launch) -> Result<Vec<Command>, RunnerError> {
         let (Invocation { framework, step, .. }, dir) = (&self.invocation, &self.package.dir);
         if let Some(name) = &self.missing {

@@ -152,7 +152,7 @@ impl Environment {
         prefixes
     }
 
-    fn site_packages(&self, host: &Host) -> Vec<PathBuf> {
+    pub fn site_packages(&self, host: &Host) -> Vec<PathBuf> {
         let mut prefixes = vec![self.prefix()];
         if self.sees_system_packages() {
             prefixes.extend(self.installations().into_iter().flat_map(|prefix| [prefix.join("local"), prefix]));

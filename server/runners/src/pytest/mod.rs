@@ -52,6 +52,7 @@ struct Pytest {
     roles: Roles,
     env: BTreeMap<String, String>,
     access: Access,
+    package_folders: Vec<PathBuf>,
     /// The project's own folders, where an editable install names them by way of a link.
     relinked: Vec<PathBuf>,
     /// The top-level modules and packages of the workspace.
@@ -89,8 +90,11 @@ impl Pytest {
         let searched = ["PYTHONPATH", "LD_LIBRARY_PATH"].into_iter().filter_map(|name| host.var(name));
         let mut read: Vec<PathBuf> = searched.flat_map(std::env::split_paths).collect();
         read.extend(environment.folders(host));
+        let mut package_folders = environment.site_packages(host);
+        package_folders.extend(host.var("PYTHONPATH").into_iter().flat_map(std::env::split_paths));
         let mut relinked = Vec::new();
         for editable in environment.editables(host) {
+            package_folders.push(editable.clone());
             match editable.canonicalize() {
                 Ok(real) if real.starts_with(workspace) => relinked.extend((real != editable).then_some(real)),
                 _ => read.push(editable),
@@ -101,6 +105,7 @@ impl Pytest {
             install: environment.install_command(&folder),
             names: projects::top_level_names(context),
             access: Access { read, network: false },
+            package_folders,
             dir: project.dir,
             nested: project.nested,
             folder,
@@ -141,6 +146,10 @@ impl Runner for Pytest {
 
     fn access(&self) -> Access {
         self.access.clone()
+    }
+
+    fn package_folders(&self) -> Vec<PathBuf> {
+        self.package_folders.clone()
     }
 
     fn launch(&self, launch: &Launch) -> Result<Vec<Command>, RunnerError> {
