@@ -99,7 +99,8 @@ fn text_edits(file: &RelPath, change: &FileChange, files: &Files) -> Vec<TextEdi
         // Neovim's empty buffer has one line, which an insertion would leave at the end.
         return vec![first_lines(1, change)];
     }
-    let mut edits = position::text_edits(&change.text_before(), &change.text_after(), files.columns);
+    let before = files.buffer_text(file).unwrap_or_else(|| change.text_before().into());
+    let mut edits = position::text_edits(&before, &change.text_after(), files.columns);
     let ends = edits.iter_mut().flat_map(|edit| [&mut edit.range.start, &mut edit.range.end]);
     for end in ends.filter(|end| end.line == 0 && files.shows_bom(file)) {
         end.character += files.columns.width(BOM);

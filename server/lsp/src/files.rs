@@ -11,6 +11,7 @@ use std::rc::Rc;
 use std::time::{Duration, SystemTime};
 
 use redgreen_core::{RelPath, SourceText};
+use redgreen_engine::live::is_incidental;
 use redgreen_syntax::Language;
 use ropey::Rope;
 use tower_lsp_server::ls_types::{TextDocumentContentChangeEvent, TextDocumentItem, Uri};
@@ -29,6 +30,8 @@ pub struct Files {
     known: BTreeMap<RelPath, File>,
     /// Counts changes on disk to files whose earlier text is not known.
     unknown_changes: u64,
+    /// Counts the user's own changes to any file.
+    edits: u64,
     /// When the latest job began.
     pub tested_at: Option<SystemTime>,
 }
@@ -41,6 +44,10 @@ struct File {
     disk: Option<Text>,
     /// A change on disk has changed `current`, and the watcher has yet to tell of it.
     has_outside_change: bool,
+    /// Tools may write it all the time. Only the user's own changes to it put a snapshot out of date at once.
+    is_incidental: bool,
+    /// The number of the user's last change to it.
+    edited: u64,
     buffer: Option<Buffer>,
 }
 
@@ -50,31 +57,36 @@ struct Buffer {
     rope: Rope,
     /// It has no unsaved changes, and yet it does not show what is on disk. Not every editor reloads a file by itself.
     is_behind: bool,
+    /// It has been changed since it was opened or saved.
+    is_touched: bool,
 }
 
 /// The texts that a result holds for.
 #[derive(Clone, Default)]
 pub struct Snapshot {
     texts: BTreeMap<RelPath, Option<Text>>,
+    edits: u64,
     unknown_changes: u64,
 }
 
 impl Files {
     pub fn new(root: Root, columns: Columns) -> Files {
-        Files { root, columns, known: BTreeMap::new(), unknown_changes: 0, tested_at: None }
+        Files { root, columns, known: BTreeMap::new(), unknown_changes: 0, edits: 0, tested_at: None }
     }
 
-    /// Whether the buffer differs from what was on disk.
+    /// Whether the buffer has unsaved changes.
     pub fn open(&mut self, file: &RelPath, document: TextDocumentItem) -> bool {
         self.reload(file);
         let is_behind = Language::of(file).is_none() && self.has_other_encoding(file);
         let known = self.know(file);
+        let rope = document.text.into();
         known.buffer =
-            Some(Buffer { uri: document.uri, version: document.version, rope: document.text.into(), is_behind });
-        known.update()
+            Some(Buffer { uri: document.uri, version: document.version, rope, is_behind, is_touched: false });
+        let has_changed = known.update();
+        self.count_edit(file, has_changed)
     }
 
-    /// Whether the text changed. Without a version the buffer keeps its own.
+    /// Whether the user has changed the text. Without a version the buffer keeps its own.
     pub fn edit(&mut self, file: &RelPath, version: Option<i32>, changes: &[TextDocumentContentChangeEvent]) -> bool {
         let Some(known) = self.known.get_mut(file) else { return false };
         let before = known.current.clone();
@@ -85,9 +97,13 @@ impl Files {
             position::apply_change(&mut buffer.rope, change, self.columns);
         }
         buffer.version = version.unwrap_or(buffer.version);
-        buffer.is_behind = false;
-        known.update();
-        !same(&before, &known.current)
+        buffer.is_touched = true;
+        // A log has grown again by the time that its reload is told.
+        let follows_log = |disk: &Text| known.is_incidental && disk.as_str().starts_with(&buffer.rope.to_string());
+        buffer.is_behind = buffer.is_behind && known.disk.as_ref().is_some_and(follows_log);
+        let is_typed = known.update();
+        let has_changed = if known.is_incidental { is_typed } else { !same(&before, &known.current) };
+        self.count_edit(file, has_changed)
     }
 
     /// Takes note that the buffer has no unsaved changes, so that whatever else is on disk is newer.
@@ -95,12 +111,25 @@ impl Files {
         let is_source_in_other_encoding = Language::of(file).is_some() && self.has_other_encoding(file);
         let Some(known) = self.known.get_mut(file) else { return };
         known.disk = read(&self.root, file);
+        if let Some(buffer) = &mut known.buffer {
+            buffer.is_touched = false;
+        }
         let differs = !known.shows_disk();
         if let Some(buffer) = &mut known.buffer {
             buffer.is_behind = differs && !is_source_in_other_encoding;
             known.has_outside_change = buffer.is_behind;
         }
         known.update();
+        self.count_edit(file, true);
+    }
+
+    /// Returns `has_changed`.
+    fn count_edit(&mut self, file: &RelPath, has_changed: bool) -> bool {
+        if has_changed {
+            self.edits += 1;
+            self.know(file).edited = self.edits;
+        }
+        has_changed
     }
 
     /// The editor may read such a file otherwise than redgreen does, so the two texts say nothing about unsaved changes.
@@ -112,9 +141,10 @@ impl Files {
     pub fn close(&mut self, file: &RelPath) -> bool {
         let disk = read(&self.root, file);
         let known = self.know(file);
-        let has_changed = known.take_disk(disk);
+        known.take_disk(disk);
         known.buffer = None;
-        known.update() || has_changed
+        let has_changed = known.update();
+        self.count_edit(file, has_changed)
     }
 
     /// Forgets these files, and returns those of them that were open, for another owner.
@@ -147,6 +177,13 @@ impl Files {
         }
     }
 
+    /// As [`Files::written`], for a file that tools may write all the time. It puts no snapshot out of date.
+    pub fn incidental_written(&mut self, file: &RelPath) -> bool {
+        let Some(known) = self.known.get_mut(file) else { return true };
+        known.is_incidental = true;
+        self.written(file) || !self.is_open(file)
+    }
+
     /// For a change to something whose text is not known here.
     pub fn outdate_snapshots(&mut self) {
         self.unknown_changes += 1;
@@ -158,10 +195,6 @@ impl Files {
         self.know(file).current.clone()
     }
 
-    pub fn is_known(&self, file: &RelPath) -> bool {
-        self.known.contains_key(file)
-    }
-
     pub fn is_open(&self, file: &RelPath) -> bool {
         self.buffer(file).is_some()
     }
@@ -170,6 +203,11 @@ impl Files {
         self.known
             .get(file)
             .is_some_and(|known| known.buffer.as_ref().is_some_and(|it| it.is_behind) && !known.shows_disk())
+    }
+
+    /// What the editor holds. Its line ends can differ from those of [`Files::text`].
+    pub fn buffer_text(&self, file: &RelPath) -> Option<Text> {
+        self.known.get(file)?.buffer_text()
     }
 
     pub fn open_files(&self) -> impl Iterator<Item = &RelPath> {
@@ -216,7 +254,7 @@ impl Files {
     pub fn snapshot(&mut self) -> Snapshot {
         self.reload_all();
         let texts = self.known.iter().map(|(file, known)| (file.clone(), known.current.clone())).collect();
-        Snapshot { texts, unknown_changes: self.unknown_changes }
+        Snapshot { texts, edits: self.edits, unknown_changes: self.unknown_changes }
     }
 
     /// The text that a file had in the snapshot.
@@ -227,7 +265,8 @@ impl Files {
 
     pub fn changed_since<'a>(&'a self, snapshot: &'a Snapshot) -> impl Iterator<Item = &'a RelPath> {
         let changed = |(file, known): &(&RelPath, &File)| {
-            !same(snapshot.texts.get(*file).unwrap_or(&known.first), &known.current)
+            (!known.is_incidental || known.edited > snapshot.edits)
+                && !same(snapshot.texts.get(*file).unwrap_or(&known.first), &known.current)
         };
         self.known.iter().filter(changed).map(|(file, _)| file)
     }
@@ -246,8 +285,17 @@ impl Files {
             // Once it is known, its text no longer shows a change that the watcher has yet to tell of.
             let changed_at = changed_at(&file.under(&self.root.real));
             let has_outside_change = self.tested_at.is_some_and(|tested_at| changed_at > Some(tested_at));
-            self.unknown_changes += u64::from(has_outside_change);
-            File { first: text.clone(), current: text.clone(), disk: text, has_outside_change, buffer: None }
+            let is_incidental = is_incidental(file);
+            self.unknown_changes += u64::from(has_outside_change && !is_incidental);
+            File {
+                first: text.clone(),
+                current: text.clone(),
+                disk: text,
+                has_outside_change,
+                is_incidental,
+                edited: 0,
+                buffer: None,
+            }
         })
     }
 }
@@ -260,8 +308,12 @@ impl File {
 
     /// But for line ends, which editors change in a file that the user has only looked at.
     fn shows_disk(&self) -> bool {
-        let texts = self.buffer_text().zip(self.disk.as_ref());
-        texts.is_some_and(|(buffer, disk)| buffer.as_str().lines().eq(disk.as_str().lines()))
+        let Some((buffer, disk)) = self.buffer_text().zip(self.disk.as_ref()) else { return false };
+        if self.buffer.as_ref().is_some_and(|buffer| buffer.is_touched) {
+            buffer.as_str() == disk.as_str()
+        } else {
+            buffer.as_str().lines().eq(disk.as_str().lines())
+        }
     }
 
     fn is_unsaved(&self) -> bool {

@@ -9,7 +9,7 @@ use std::time::SystemTime;
 
 use redgreen_core::words::count;
 use redgreen_core::{self as core, Cancel, Events, Outcome, Stage, TestId};
-use redgreen_engine::live::Overview;
+use redgreen_engine::live::{Overview, lacks_full_sandbox};
 use redgreen_engine::{Consult, Finished, Job, Task};
 use tower_lsp_server::ls_types::ProgressToken;
 
@@ -32,6 +32,8 @@ impl JobId {
 pub enum News {
     Event(core::Event),
     Finished(Box<Finished>, Overview),
+    /// Tests do not run unasked in this sandbox. That says nothing about them.
+    Refused(Box<Finished>),
     /// From a chore.
     Told(Parcel),
     Done(Parcel),
@@ -124,6 +126,9 @@ impl Jobs {
 impl Workspace {
     pub fn start(&mut self, run: Run) {
         self.abandon();
+        if run.asked {
+            self.admit_incidental_change();
+        }
         let unnamed = |id: &&TestId| !run.tests.contains(id);
         let new = self.new_tests.spared().iter().filter(|_| !run.asked);
         let (id, news) = (JobId::next(), self.editor.events.clone());
@@ -152,7 +157,13 @@ impl Workspace {
             drop(older.map(JoinHandle::join));
             if !job.cancel.is_cancelled() {
                 let finished = Box::new(job.run(task));
-                let _ = events.send(Event::Job(id, News::Finished(finished, live.overview(&job))));
+                let has_failed = job.unasked && finished.report.outcome == Outcome::SetupFailure;
+                let news = if has_failed && lacks_full_sandbox(&job) {
+                    News::Refused(finished)
+                } else {
+                    News::Finished(finished, live.overview(&job))
+                };
+                let _ = events.send(Event::Job(id, news));
             }
         }));
         let stage = Stage::Observe;
@@ -180,7 +191,7 @@ impl Workspace {
         let waited = self.schedule.clear();
         let ran = self.abandon().is_some();
         self.pass = None;
-        self.schedule.put_off();
+        self.schedule.forget_later();
         self.inform(if ran || waited { "Cancelled" } else { "Nothing is running" });
     }
 
@@ -211,6 +222,7 @@ impl Workspace {
         match news {
             News::Event(event) => self.hear_event(event),
             News::Finished(finished, overview) => self.finish(*finished, overview),
+            News::Refused(finished) => self.refused(&finished.report),
             News::Told(parcel) => self.chore_told(parcel),
             News::Done(parcel) => self.chore_done(parcel),
         }

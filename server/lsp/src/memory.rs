@@ -73,7 +73,7 @@ impl Workspace {
         self.tests_changed();
         let editor = self.editor.clone();
         let complain = move |error| editor.say(MessageType::WARNING, format!("That is not remembered: {error}"));
-        let job = self.job();
+        let job = self.job_with_buffers();
         self.write(complain, move |store, root| {
             let mut choices = store.get(root, CHOICES).ok().flatten().unwrap_or_default();
             change(&mut choices);
@@ -90,7 +90,7 @@ impl Workspace {
         let results = Results { failures, causes: self.view.causes.clone(), no_fix: self.findings.no_fix.clone() };
         if results != self.memory.kept {
             self.memory.kept = results.clone();
-            let job = self.job();
+            let job = self.job_with_buffers();
             self.write(drop, move |store, root| {
                 store.set(root, RESULTS, &job.mask().data(&results).unwrap_or_default())
             });

@@ -97,6 +97,12 @@ impl Workspace {
         self.go_on();
     }
 
+    pub fn refused(&mut self, report: &Report) {
+        self.abandon_saying(&brief(&report.reason, 120));
+        self.announce(report, false);
+        self.pass = None;
+    }
+
     fn adopt(&mut self, run: &Run, finished: &Finished, overview: &Overview, snapshot: &Snapshot) {
         let Finished { report, verified, results, .. } = finished;
         self.note_new_tests(&report.failures);

@@ -48,9 +48,7 @@ pub struct Schedule {
     /// When a pass is to start that nobody is waiting for. It takes no other work's place.
     later: Option<Instant>,
     /// Something has changed since the last pass began that is no reason to hurry.
-    has_incidental_change: bool,
-    /// The results have yet to be marked as older than that change.
-    outdates_results: bool,
+    pub has_incidental_change: bool,
     pacing: Pacing,
     /// Only the first source file opened starts the tests.
     pub has_opened: bool,
@@ -69,8 +67,7 @@ impl Schedule {
         self.waiting.take().is_some_and(|(trigger, _)| trigger > Trigger::Edit)
     }
 
-    /// Leaves what was to run later to the next change.
-    pub fn put_off(&mut self) {
+    pub fn forget_later(&mut self) {
         self.later = None;
     }
 
@@ -89,16 +86,8 @@ impl Schedule {
     pub fn take_incidental(&mut self, paths: &[PathBuf]) {
         if let Some(due) = self.pacing.due(paths, Instant::now()) {
             self.has_incidental_change = true;
-            self.outdates_results = true;
             self.run_later(due);
         }
-    }
-
-    /// For a pass that begins, and so covers what was left for later. Returns whether that was an incidental change.
-    pub fn take_later(&mut self) -> bool {
-        self.later = None;
-        self.outdates_results = false;
-        std::mem::take(&mut self.has_incidental_change)
     }
 }
 
@@ -144,9 +133,19 @@ impl Workspace {
         self.schedule.later = None;
         if self.has_begun() && self.allows(Trigger::Outside) && self.half_typed().is_none() {
             self.run_urgent(Trigger::Edit);
-        } else if std::mem::take(&mut self.schedule.outdates_results) {
-            self.files.outdate_snapshots();
+        } else {
+            self.admit_incidental_change();
         }
+    }
+
+    /// Puts the results out of date if such a change is waiting, and returns whether one was.
+    pub fn admit_incidental_change(&mut self) -> bool {
+        let has_changed = std::mem::take(&mut self.schedule.has_incidental_change);
+        if has_changed {
+            self.files.outdate_snapshots();
+            self.live.note_change();
+        }
+        has_changed
     }
 
     /// Nothing runs unasked until the user has opened some of the project's code, or has run its tests.

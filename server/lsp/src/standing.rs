@@ -60,7 +60,7 @@ impl Workspace {
     fn why_stale(&self) -> Option<String> {
         if let Some(at) = self.schedule.half_typed.as_ref().filter(|_| self.is_edited()) {
             Some(format!("No tests run while there is a syntax error at {at}."))
-        } else if self.is_edited() {
+        } else if self.is_edited() || self.schedule.has_incidental_change {
             Some("Files have changed since the tests ran.".to_owned())
         } else if !self.overview.is_confirmed {
             Some("Some tests have not run on the present files.".to_owned())

@@ -86,14 +86,12 @@ impl Workspace {
 
     pub fn run_urgent(&mut self, trigger: Trigger) {
         self.pass = Some(Pass { is_quiet: trigger == Trigger::Edit, ..Pass::default() });
-        let unconfirmed = self.schedule.take_later();
-        if unconfirmed {
-            self.files.outdate_snapshots();
-        }
+        self.schedule.forget_later();
+        let has_incidental_change = self.admit_incidental_change();
         // A search starts with a run of its own, which in a quick suite is all that is needed.
-        if !(self.overview.is_quick && !self.doubts.are_open() && !unconfirmed && self.search()) {
+        if !(self.overview.is_quick && !self.doubts.are_open() && !has_incidental_change && self.search()) {
             let near = self.recent.clone();
-            self.run_step(Focus { near, unconfirmed, failing_too: trigger == Trigger::Save, ..Focus::default() });
+            self.run_step(Focus { near, failing_too: trigger == Trigger::Save, ..Focus::default() });
         }
     }
 

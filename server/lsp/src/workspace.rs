@@ -103,6 +103,11 @@ impl Workspace {
         Job { host: self.host.clone(), overrides, ..Job::new(&self.files.root.real) }
     }
 
+    /// For masking: a secret may stand in a buffer that is not saved.
+    pub fn job_with_buffers(&self) -> Job {
+        Job { buffers: self.files.buffers(), ..self.job() }
+    }
+
     pub fn read_model(&mut self) {
         self.model = self.job().settings().ok().and_then(|settings| settings.model_name());
     }
@@ -129,9 +134,8 @@ impl Workspace {
     }
 
     pub fn take_changes(&mut self, changes: &Changes) {
-        let (known, unknown): (Vec<&RelPath>, _) =
-            changes.incidental.iter().partition(|file| self.files.is_known(file));
-        for file in changes.sources.iter().chain(known) {
+        self.refresh();
+        for file in &changes.sources {
             if self.files.written(file) {
                 self.text_changed(Trigger::Outside);
             } else if !self.files.is_open(file) {
@@ -139,11 +143,16 @@ impl Workspace {
                 self.schedule.run_later(Instant::now());
             }
         }
-        let unknown = unknown.into_iter().map(|file: &RelPath| file.under(&self.files.root.real));
-        let incidental: Vec<PathBuf> = unknown.chain(changes.surroundings.iter().cloned()).collect();
+        let mut incidental: Vec<PathBuf> = changes.surroundings.iter().cloned().collect();
+        for file in &changes.incidental {
+            if self.files.incidental_written(file) {
+                incidental.push(file.under(&self.files.root.real));
+            }
+        }
         self.schedule.take_incidental(&incidental);
         if changes.dependencies {
             self.doubts.raise();
+            self.live.note_change();
             self.files.outdate_snapshots();
             self.text_changed(Trigger::Outside);
         }

@@ -97,6 +97,21 @@ fn no_edit_goes_to_a_buffer_that_is_older_than_its_file() {
 }
 
 #[test]
+fn an_edit_is_made_for_the_buffers_own_line_ends_and_version_also_in_a_log() {
+    let project = calculator(BROKEN);
+    project.write("sample.log", "a\nb\nc\n");
+    let patch = project.outer.path().join("change.patch");
+    let changes = [("calc.py", Some(FIXED)), ("sample.log", Some("a\nb\n"))];
+    std::fs::write(&patch, project.patch(&changes).to_diff()).unwrap();
+    project.run(&["verify", "--patch", patch.to_str().unwrap(), "--apply"]).is("verified");
+    let mut client = Client::start(&project, json!({ "run": "manual" }));
+    client.open_as("sample.log", "a\nb");
+    client.command("undo", json!([]));
+    client.hears("Took back");
+    assert_eq!(client.text("sample.log"), "a\nb\nc\n");
+}
+
+#[test]
 fn an_editor_gets_only_the_kinds_of_edit_that_it_has_declared() {
     for (abilities, field) in [(json!({}), "changes"), (json!({ "documentChanges": true }), "documentChanges")] {
         let project = calculator(BROKEN);

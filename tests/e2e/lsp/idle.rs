@@ -2,10 +2,11 @@
 
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
+use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use super::client::Client;
+use super::client::{Client, PATIENCE};
 use super::{BROKEN, FIXED, TESTS, calculator};
 use crate::support::Project;
 use crate::support::terminal::succeed;
@@ -182,6 +183,32 @@ fn a_folder_that_is_replaced_is_watched_again() {
     client.rests("passing");
     project.write("calc.py", BROKEN);
     client.rests_failing(&["test_calc.py::test_add"]);
+}
+
+#[test]
+fn an_open_file_that_a_tool_keeps_writing_holds_no_run_back_and_makes_the_status_stale() {
+    let project = calculator(FIXED);
+    project.write(".gitignore", "server.out\n");
+    let mut log = "started\n".to_owned();
+    project.write("server.out", &log);
+    let mut client = at_rest(&project, "calc.py");
+    client.open("server.out");
+    client.catch_up();
+    log.push_str("a request\n");
+    project.write("server.out", &log);
+    client.until("a stale status", |client| client.status["state"] == "stale");
+
+    client.retype("calc.py", BROKEN);
+    client.save("calc.py");
+    let deadline = Instant::now() + PATIENCE;
+    while client.status["failed"] != 1 {
+        assert!(Instant::now() < deadline, "{}", client.status);
+        log.push_str("a request\n");
+        project.write("server.out", &log);
+        client.retype("server.out", &log);
+        client.catch_up();
+        std::thread::sleep(Duration::from_millis(100));
+    }
 }
 
 mod full {

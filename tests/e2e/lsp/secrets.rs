@@ -31,10 +31,11 @@ fn the_hover_is_readable_and_files_and_the_database_are_masked() {
         ("address.py", "def address(user, word):\n    return f'postgres://{user}:{word}@db/shop'\n"),
         ("test_address.py", TESTS),
         (".gitignore", ".env\n"),
-        (".env", &format!("SHOP_TOKEN={TOKEN}\n")),
+        (".env", "SHOP_TOKEN=\n"),
     ]);
     project.commit();
     let mut client = Client::with_status(&project, json!({ "search": false }));
+    client.open_as(".env", &format!("SHOP_TOKEN={TOKEN}\n"));
     client.open("address.py");
     client.rests("failing");
     let hover = client.hover("test_address.py", 8).unwrap();

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde_json::json;
 
 use super::client::Client;
-use super::idle::at_rest;
+use super::idle::{at_rest, set_dependency, tangled};
 use super::{BROKEN, FIXED, calculator};
 use crate::support::Project;
 use crate::support::terminal::succeed;
@@ -76,4 +76,26 @@ fn a_saved_syntax_error_or_a_muted_failure_is_not_green() {
     client.command("mute", json!([]));
     client.rests("muted");
     assert_eq!((&client.status["failed"], &client.status["muted"]), (&json!(0), &json!(1)));
+}
+
+#[test]
+fn one_test_that_passes_after_an_install_does_not_make_the_others_current() {
+    let project = tangled();
+    let mut client = at_rest(&project, "app.py");
+    client.command("pause", json!([]));
+    set_dependency(&project, 2);
+    client.rests("stale");
+    client.command("runTests", json!(["test_a.py", { "ticket": 1 }]));
+    client.until("its end", |client| client.status["ticket"] == 1 && client.status["idle"] == true);
+    assert_eq!(client.status["state"], "stale");
+}
+
+#[test]
+fn a_sandbox_that_allows_no_unasked_run_makes_no_test_errored() {
+    let project = calculator(FIXED).in_sandbox("none");
+    let mut client = Client::with_status(&project, json!({}));
+    client.command("runTests", json!(["test_calc.py::test_add"]));
+    client.hears("only in a full sandbox");
+    client.rests("stale");
+    assert_eq!(client.tests_with("passed"), ["test_calc.py::test_add"]);
 }

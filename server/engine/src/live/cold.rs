@@ -1,5 +1,6 @@
 //! The cold runs of live tracking, and what the first run of any other job adds to the map.
 
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use redgreen_core::{Cancel, Outcome, RelPath, Scope, ScopeKind, SourceText, Stage, Status, TestCounts};
@@ -31,8 +32,6 @@ pub struct Focus {
     pub near: Option<RelPath>,
     /// All are due, as anything may have changed unseen: a dependency, a tool or the date.
     pub afresh: bool,
-    /// Something has changed that the map may not see, such as a link or a file in a folder that is not copied.
-    pub unconfirmed: bool,
     /// The failing tests are due even if no file has changed, as the user may have mended something else.
     pub failing_too: bool,
 }
@@ -59,12 +58,10 @@ impl Focus {
     fn take_doubts(&self, state: &mut State) {
         if self.afresh {
             state.map.doubt_all();
-        }
-        if self.unconfirmed || (self.step == Step::Urgent && state.map.has_incidental_change) {
-            state.map.unconfirm();
-        }
-        if self.afresh || self.unconfirmed {
             state.package_folders = None;
+        }
+        if self.step == Step::Urgent && state.map.has_incidental_change {
+            state.map.unconfirm();
         }
         if self.failing_too {
             for test in state.map.tests.values_mut().filter(|test| test.status == Status::Failed) {
@@ -184,6 +181,10 @@ impl Live {
         let mut state = self.state(session.job);
         let basis = state.map.basis;
         state.map.sync(session);
+        if self.has_unseen_change.swap(false, Ordering::SeqCst) {
+            state.map.unconfirm();
+            state.package_folders = None;
+        }
         let text = |(file, text): (&RelPath, &String)| (file.clone(), SourceText::from(text.as_str()));
         state.texts = session.job.buffers.iter().map(text).collect();
         let result = then(&mut state);

@@ -20,7 +20,7 @@ mod warm;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -46,6 +46,8 @@ pub struct Live {
     state: Mutex<State>,
     workers: Workers,
     failed_starts: AtomicUsize,
+    /// Until the next job has told the map.
+    has_unseen_change: AtomicBool,
     /// Trials do not stop with their job, as that would cost the worker, but they do with this.
     closing: Cancel,
 }
@@ -97,23 +99,29 @@ pub struct KnownTest {
 
 impl Live {
     pub fn new(workers: &Workers) -> Arc<Live> {
-        let (state, failed_starts, closing) = Default::default();
-        Arc::new(Live { state, workers: workers.clone(), failed_starts, closing })
+        let (state, failed_starts, has_unseen_change, closing) = Default::default();
+        Arc::new(Live { state, workers: workers.clone(), failed_starts, has_unseen_change, closing })
+    }
+
+    /// For a change that the map may not see, such as one to a link or a dependency. Every test is to run again.
+    pub fn note_change(&self) {
+        self.has_unseen_change.store(true, Ordering::SeqCst);
     }
 
     pub fn overview(&self, job: &Job) -> Overview {
         let state = self.state(job);
+        let is_unchanged = !self.has_unseen_change.load(Ordering::SeqCst);
         let known = |test: &map::Test| KnownTest {
             status: test.status,
             line: test.line,
             seconds: test.seconds,
             rerun: test.rerun.clone(),
-            is_current: test.is_current,
+            is_current: test.is_current && is_unchanged,
             failure: test.failure.clone(),
         };
         Overview {
             tests: state.map.tests.iter().map(|(id, test)| (id.clone(), known(test))).collect(),
-            is_confirmed: state.map.is_confirmed,
+            is_confirmed: state.map.is_confirmed && is_unchanged,
             has_incidental_change: state.map.has_incidental_change,
             has_due: state.map.has_due(),
             is_quick: state.map.is_quick(),
@@ -171,6 +179,12 @@ impl Live {
 /// The workspace's files and folders as they are on disk.
 pub fn survey(job: &Job) -> Result<Survey, EngineError> {
     Ok(Survey::take(&job.canonical_root()?, &cache_dir(&job.host), &job.cancel)?)
+}
+
+/// Whether the sandbox is too weak for tests to run unasked.
+pub fn lacks_full_sandbox(job: &Job) -> bool {
+    let sandbox = job.settings().and_then(|settings| job.sandbox(&settings, &cache_dir(&job.host)));
+    sandbox.is_ok_and(|sandbox| sandbox.unenforced().is_some())
 }
 
 /// Names a patch by what it removes and adds, so that it is recognised however the code around it has moved.

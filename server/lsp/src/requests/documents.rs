@@ -11,7 +11,7 @@ pub fn opened(session: &mut Session, document: TextDocumentItem) {
     let Some((workspace, file)) = session.visit(&document.uri) else {
         return session.stray(&document.uri.clone(), |files, file| files.open(file, document));
     };
-    if is_written_by_tools(&file) {
+    if is_gits_own(&file) {
         return;
     }
     let differs = workspace.files.open(&file, document);
@@ -38,7 +38,7 @@ pub fn changed(session: &mut Session, params: &DidChangeTextDocumentParams) {
 
 pub fn saved(session: &mut Session, params: DidSaveTextDocumentParams) {
     let Some((workspace, file)) = session.visit(&params.text_document.uri) else { return };
-    if is_written_by_tools(&file) {
+    if is_gits_own(&file) {
         return;
     }
     let whole = params.text.map(|text| TextDocumentContentChangeEvent { range: None, range_length: None, text });
@@ -59,7 +59,7 @@ pub fn closed(session: &mut Session, params: &DidCloseTextDocumentParams) {
     }
 }
 
-/// A log that the editor follows would count as typing that never ends, and no test sees a commit's message.
-fn is_written_by_tools(file: &RelPath) -> bool {
-    file.extension() == Some("log") || file.parts().any(|part| part == ".git")
+/// No run takes such a file from the editor, so typing a commit's message changes nothing.
+fn is_gits_own(file: &RelPath) -> bool {
+    file.parts().any(|part| part == ".git")
 }

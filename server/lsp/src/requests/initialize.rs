@@ -53,7 +53,7 @@ pub fn answer(session: &mut Session, params: InitializeParams) -> InitializeResu
 
 fn abilities(InitializeParams { capabilities: client, client_info, .. }: &InitializeParams) -> Abilities {
     let workspace = client.workspace.as_ref();
-    let edits = workspace.and_then(|it| it.workspace_edit.as_ref()).filter(|it| it.document_changes == Some(true));
+    let edits = workspace.and_then(|it| it.workspace_edit.as_ref());
     let operations = edits.and_then(|it| it.resource_operations.as_deref()).unwrap_or_default();
     let offered = client.general.iter().flat_map(|general| general.position_encodings.iter().flatten());
     let offers = |columns: &Columns| offered.clone().any(|kind| *kind == columns.kind());
@@ -63,7 +63,8 @@ fn abilities(InitializeParams { capabilities: client, client_info, .. }: &Initia
         show_progress: client.window.as_ref().and_then(|window| window.work_done_progress) == Some(true),
         refresh_lenses: workspace.and_then(|it| it.code_lens.as_ref()?.refresh_support) == Some(true),
         refresh_hints: workspace.and_then(|it| it.inlay_hint.as_ref()?.refresh_support) == Some(true),
-        take_document_changes: edits.is_some(),
+        // Neovim declares only the file operations, which come in no other form.
+        take_document_changes: edits.is_some_and(|it| it.document_changes == Some(true)) || !operations.is_empty(),
         create_files: operations.contains(&ResourceOperationKind::Create),
         delete_files: operations.contains(&ResourceOperationKind::Delete),
         hide_buffers: client_info.as_ref().is_some_and(|info| info.name == "helix"),
