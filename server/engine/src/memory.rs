@@ -79,7 +79,9 @@ pub(crate) fn propose(tournament: &Tournament) -> Result<(), EngineError> {
         let is_whole = is_same || patch.paths().any(crate::impact::declares_dependencies);
         let minimal = is_whole.then(|| fix.about.minimal.clone()).flatten();
         let entry = Entry { title, patch, hypothesis, minimal };
-        if !matches!(tournament.submit_as(kind, entry)?, Verdict::Refused(_)) && is_same {
+        let is_proven = matches!(tournament.submit_as(kind, entry)?, Verdict::Proven);
+        let is_given_up = is_dismissed(fix) && fix.about.tests.iter().any(|test| tournament.is_given_up(test));
+        if (is_proven || is_given_up) && is_same {
             let expectation = expectation.and_then(|expectation| {
                 let patch = Patch::from_diff(expectation.diff.as_bytes(), &|file| session.tree.read(file)).ok()?;
                 Some(redgreen_core::Expectation { patch, ..expectation })

@@ -140,7 +140,11 @@ fn check_slip_among_innocent_edits(seed: u64, extension: &str) {
         case.broken[&case.file],
         ran.json["patch"]
     );
-    assert_eq!(ran.json["kind"], "revert", "seed {seed} of {extension}");
+    assert_eq!(
+        ran.json["kind"], "revert",
+        "seed {seed} of {extension}:\n{}\n{:#}",
+        case.broken[&case.file], ran.json["patch"]
+    );
 }
 
 #[test]

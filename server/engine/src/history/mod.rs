@@ -33,6 +33,7 @@ use self::timeline::{Boundary, Found, Timeline};
 use crate::EngineError;
 use crate::locate::{Mark, Support};
 use crate::pieces::{hunks, lines_of};
+use crate::secrets::is_env_file;
 use crate::tournament::Tournament;
 
 /// How many separate breaking changes are looked for.
@@ -187,7 +188,7 @@ fn name(inquiry: &Inquiry, boundary: Boundary, claim: Hypothesis) -> Result<Opti
         summary: redgreen_core::words::sentence(&summary),
         commit: commit.clone(),
         locations,
-        diff: culprit.undo.reversed().to_readable_diff(),
+        diff: culprit.undo.only(|file, _| !is_env_file(file.name())).reversed().to_readable_diff(),
         runs,
     };
     tournament.broke(found);

@@ -7,9 +7,10 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use redgreen_core::words::{count, list};
 use redgreen_core::{Bytes, Commit, Edit, FileChange, Patch, RelPath, SourceText, apply_edits};
+use redgreen_syntax::{Function, Source};
 use similar::{Algorithm, DiffOp};
 
-use super::cut::{LOOK_ALIKE, similarity, statements_of_line};
+use super::cut::{LOOK_ALIKE, restyled_file, similarity, statements_of_line};
 use super::{rename, snapshot};
 use crate::git;
 use crate::pieces::lines_of;
@@ -74,7 +75,12 @@ impl Past {
         let mut reverts = Vec::new();
         let mut others = 0;
         for (file, change) in patch.files().filter(|(file, _)| !session.suite.is_test_file(file)) {
-            let versions = self.versions(session, file);
+            let mut versions = self.versions(session, file);
+            // An old line is still that line with today's names for its variables.
+            for then in versions.clone() {
+                let back = FileChange::new(change.before.clone(), Some(then));
+                versions.extend(restyled_file(file, &back).map(Bytes::from));
+            }
             for hunk in change.edits() {
                 if versions.iter().any(|then| takes_back(file, then, change, &hunk)) {
                     reverts.push((file, change, hunk));
@@ -124,15 +130,34 @@ fn places(hunks: Vec<(&RelPath, &FileChange, Edit)>) -> String {
 
 /// Whether one hunk of `change` brings back what the file had `then`, or deletes what it has gained since.
 fn takes_back(file: &RelPath, then: &Bytes, change: &FileChange, hunk: &Edit) -> bool {
-    let now = change.text_before();
-    let patched = apply_edits(now.as_str(), std::slice::from_ref(hunk)).unwrap_or_default();
-    let old = SourceText::decode(then);
+    let (old, now) = (SourceText::decode(then), change.text_before());
+    restores(file, old.as_str(), now.as_str(), hunk)
+        || restores_in_its_function(file, then, change, hunk)
+        || drops_a_new_statement(file, &old, change, hunk)
+        || drops_a_new_function(file, then, change, hunk)
+}
+
+fn restores(file: &RelPath, then: &str, now: &str, hunk: &Edit) -> bool {
+    let patched = apply_edits(now, std::slice::from_ref(hunk)).unwrap_or_default();
     // A statement can also come back to its old block, so the second look counts indentation.
-    let restores = [false, true].into_iter().any(|with_indent| {
-        let [old, now, patched] = [old.as_str(), now.as_str(), &patched].map(|it| statements(file, it, with_indent));
-        in_common(&old, &patched) > in_common(&old, &now)
-    });
-    restores || drops_a_new_statement(file, &old, change, hunk) || drops_a_new_function(file, then, change, hunk)
+    [false, true].into_iter().any(|with_indent| {
+        let [then, now, patched] = [then, now, &patched].map(|text| statements(file, text, with_indent));
+        in_common(&then, &patched) > in_common(&then, &now)
+    })
+}
+
+/// A function that has moved has nothing in common with the old lines in its place, so it is compared with itself.
+fn restores_in_its_function(file: &RelPath, then: &Bytes, change: &FileChange, hunk: &Edit) -> bool {
+    let (Some(then), Some(now)) = (parse(file, Some(then)), parse(file, change.before.as_ref())) else { return false };
+    let Some(function) = now.function_at(*lines_of(now.text(), hunk).start()) else { return false };
+    let bytes = |source: &Source, function: &Function| {
+        source.text().line_range(*function.lines.start()).start..source.text().line_range(*function.lines.end()).end
+    };
+    let own = bytes(&now, &function);
+    let text = &now.text().as_str()[own.start..own.end.max(hunk.range.end)];
+    let hunk = Edit::new(hunk.range.start - own.start..hunk.range.end - own.start, &hunk.text);
+    let mut namesakes = then.functions().iter().filter(|old| old.name == function.name);
+    namesakes.any(|old| restores(file, &then.text().as_str()[bytes(&then, old)], text, &hunk))
 }
 
 fn statements(file: &RelPath, text: &str, with_indent: bool) -> Vec<String> {
@@ -205,6 +230,16 @@ fn is_renamed(back: &Patch, old: &str, new: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_line_is_restored_in_a_function_that_has_moved() {
+        let (short, long) = ("def f(a):\n    return a + 1\n", "def g(b):\n    b += 1\n    log(b)\n    return b\n");
+        let bytes = |text: String| Bytes::from(text.into_bytes());
+        let moved = format!("{long}{short}");
+        let change = FileChange::new(Some(bytes(moved.replace("a + 1", "a - 1"))), Some(bytes(moved)));
+        let file = RelPath::new("m.py").unwrap();
+        assert!(takes_back(&file, &bytes(format!("{short}{long}")), &change, &change.edits()[0]));
+    }
 
     #[test]
     fn a_revert_restores_an_old_line_or_drops_a_new_one() {

@@ -1,5 +1,6 @@
 //! Mends a breaking change: in a way that keeps its intent if there is one, and else by taking just it back.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use redgreen_core::{CheckName, EvidenceKind, Hypothesis, Investigator, Patch, PatchKind, RelPath, Stats, TestId};
@@ -119,6 +120,23 @@ fn finish_it(tournament: &Tournament, broken: &Break) -> Result<bool, EngineErro
     Ok(false)
 }
 
+/// The lines that a revert deletes, if it brings no statement back. Those that it only indents anew are not among them.
+fn removals(undo: &Patch) -> Vec<(&RelPath, u32)> {
+    let mut removals = Vec::new();
+    for (file, change) in undo.files() {
+        let text = change.text_before();
+        for edit in change.edits() {
+            let lines = || lines_of(&text, &edit).filter(|_| !edit.range.is_empty());
+            let kept: HashSet<&str> = edit.text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+            if !kept.is_subset(&lines().map(|line| text.line(line).trim()).collect()) {
+                return Vec::new();
+            }
+            removals.extend(lines().filter(|&line| !kept.contains(text.line(line).trim())).map(|line| (file, line)));
+        }
+    }
+    removals
+}
+
 /// Searches the hunks that a revert would touch, and the new functions that the failing test runs, for a slip.
 fn search_inside(tournament: &Tournament, broken: &Break, undo: &Patch) -> Result<bool, EngineError> {
     let (session, tree) = (tournament.session, &tournament.session.tree);
@@ -150,7 +168,15 @@ fn search_inside(tournament: &Tournament, broken: &Break, undo: &Patch) -> Resul
                 .iter()
                 .any(|(file, at)| *file == site.file() && site.line() <= *at.end() && at.start() <= site.lines.end())
     };
-    let sites: Vec<Site> = group.sites.iter().filter(is_inside).cloned().collect();
+    // Tests that pass without a new statement accept any edit that switches it off, which is a revert in disguise.
+    // Only one that raises is worth mending.
+    let removed_lines = removals(undo);
+    let frames = tournament.baseline.results[&group.failures[0]].frames();
+    let is_dispensable = |site: &Site| {
+        let raises = frames.iter().any(|frame| frame.file == *site.file() && site.lines.contains(&frame.line));
+        !raises && removed_lines.contains(&(site.file(), site.line()))
+    };
+    let sites: Vec<Site> = group.sites.iter().filter(is_inside).filter(|site| !is_dispensable(site)).cloned().collect();
     if sites.is_empty() || (added < removed + WORTH_KEEPING && !sites.iter().any(is_new)) {
         return Ok(false);
     }

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use redgreen_core::{FileChange, Patch, RelPath, TestId, digest};
 use redgreen_runners::Run;
 
+use crate::secrets::is_env_file;
 use crate::session::Session;
 use crate::store::Green;
 use crate::{EngineError, Store, git};
@@ -21,17 +22,23 @@ pub(crate) fn note(session: &Session, run: &Run) -> Result<(), EngineError> {
     }
     let (root, store) = (session.mirror.root(), Store::open(&session.job.host)?);
     let known = store.green(root)?;
-    if known.as_ref().is_some_and(|known| run.failures().any(|test| !known.red.contains(&test.id))) {
+    // The id of a test can hold a secret among its parameters.
+    let is_storable = |id: &&TestId| session.mask.apply(id.as_str()) == id.as_str();
+    if known
+        .as_ref()
+        .is_some_and(|known| run.failures().map(|test| &test.id).filter(is_storable).any(|id| !known.red.contains(id)))
+    {
         return Ok(());
     }
     let known = known.unwrap_or_default();
     let still_red = known.red.iter().filter(|id| !run.is_green(id)).chain(run.failures().map(|test| &test.id));
-    let mut green = Green { head: git::head(session), red: still_red.cloned().collect(), ..Green::default() };
+    let mut green =
+        Green { head: git::head(session), red: still_red.filter(is_storable).cloned().collect(), ..Green::default() };
 
     let tests = run.results.keys().map(TestId::file);
     let files: BTreeSet<RelPath> = tests.chain(run.loaded.iter().chain(known.files.keys()).cloned()).collect();
     let (mut changed, mut bytes) = (Vec::new(), 0);
-    for file in files.into_iter().filter(|file| !session.mirror.is_ignored(file)) {
+    for file in files.into_iter().filter(|file| !session.mirror.is_ignored(file) && !is_env_file(file.name())) {
         let content = session.tree.read(&file).filter(|it| it.len() <= MAX_FILE_BYTES.min(MAX_BYTES - bytes));
         bytes += content.as_ref().map_or(0, |content| content.len());
         green.files.extend(content.as_ref().map(|content| (file.clone(), digest(content))));

@@ -18,6 +18,7 @@ use redgreen_core::{Bytes, Patch, RelPath};
 
 use self::diff::{Act, Diff, Piece};
 pub(super) use self::entries::statements_of_line;
+pub(super) use self::restyle::restyled_file;
 pub(super) use self::units::{LOOK_ALIKE, similarity};
 use crate::pieces::reduce;
 use crate::tree::parse;

@@ -16,7 +16,7 @@ pub(super) fn restyled(revert: &Patch) -> Patch {
     revert.files().map(of_file).collect()
 }
 
-fn restyled_file(file: &RelPath, change: &FileChange) -> Option<Vec<u8>> {
+pub(in crate::history) fn restyled_file(file: &RelPath, change: &FileChange) -> Option<Vec<u8>> {
     if change.before.as_ref()?.contains(&0) || change.after.as_ref()?.contains(&0) {
         return None;
     }
