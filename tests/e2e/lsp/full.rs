@@ -157,6 +157,8 @@ fn play_in_vscode(project: &Project, story: &str) {
     let code_server = || {
         let mut command = project.command(tool("code-server/bin/code-server"));
         command.env("PATH", format!("{}:{plain_path}", tool("code-server/bin").display()));
+        // Otherwise the extension gets a login shell's PATH, which may lack bubblewrap.
+        command.env("VSCODE_CLI", "1");
         command.env("EXTENSIONS_GALLERY", "{}").env("XDG_DATA_HOME", folder);
         command
     };
