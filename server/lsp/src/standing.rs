@@ -78,12 +78,13 @@ impl Workspace {
         if let Some(at) = self.schedule.half_typed.as_ref().filter(|_| self.is_edited() && self.is_error_saved()) {
             return vec![(at.clone(), "No tests run while there is a syntax error here".to_owned())];
         }
-        let has_no_line = |it: &&Failure| self.files.text(&it.file).is_none() && !self.choices.muted.contains(&it.id);
-        let of_project = self.view.failures.iter().find(has_no_line);
+        let is_of_project = |it: &&Failure| it.id.name().is_none() && !self.files.is_on_disk(&it.id.file());
+        let is_out_of_sight = |it: &&Failure| !self.files.is_open(&it.file) && !self.choices.muted.contains(&it.id);
+        let of_project = self.view.failures.iter().filter(is_of_project).find(is_out_of_sight);
         let message = if let Some(why) = self.why_no_test_can_run() {
             format!("The tests cannot run: {why}")
         } else if let Some(failure) = of_project {
-            format!("The tests of {} fail as a whole: {}", failure.id, failure.message)
+            format!("The test run fails as a whole: {}", failure.message)
         } else {
             return Vec::new();
         };

@@ -81,8 +81,7 @@ fn helix_tests_an_unsaved_data_file_and_shows_when_no_test_can_run() {
     terminal.until("the save", |_| project.read("rates.json") == format!("unsaved = 1\nother = 2\n{RATES}"));
 
     project.write("conftest.py", BROKEN_CONFTEST);
-    terminal.sees("no_such_module");
-    terminal.until("a diagnostic", |screen| screen.contains("W ● 1"));
+    terminal.sees("fails as a whole: ModuleNotFoundError");
     std::fs::remove_file(project.root.join("conftest.py")).unwrap();
     terminal.press(&["Escape", "O", "if:", "Escape", ":w", "Enter"]);
     terminal.sees("No tests run while there is a syntax error here");
