@@ -80,7 +80,7 @@ impl Job {
         let (Job { mut job, task }, (sender, events)) = (self, mpsc::channel());
         let cancel = job.cancel.clone();
         let thread = std::thread::spawn(move || {
-            let mask = job.mask().keeping_literals();
+            let mask = redgreen_engine::mask(&job).keeping_literals();
             job.events = Events::to(move |event| {
                 if let Some(event) = mask.data(&event) {
                     // The caller need not listen.
@@ -90,7 +90,7 @@ impl Job {
             match task {
                 Ok(task) => {
                     let judged = task.diff().map(<[u8]>::to_vec);
-                    Finished::new(&job.run(task), judged)
+                    Finished::new(&redgreen_engine::run(&job, task), judged)
                 }
                 Err(error) => Finished::without_a_run(error.outcome(), &error.to_string()),
             }

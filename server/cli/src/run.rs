@@ -138,9 +138,10 @@ fn open(sharing: &Sharing, job: &Job, timeline: &Timeline) -> Result<Option<Live
     if !sharing.ui {
         return Ok(None);
     }
-    let live = Live::start(&job.origin.project, timeline, job.mask().keeping_literals()).map_err(|error| {
-        EngineError::Setup(format!("cannot serve the page on 127.0.0.1 ({error}); use --out instead"))
-    })?;
+    let live =
+        Live::start(&job.origin.project, timeline, redgreen_engine::mask(job).keeping_literals()).map_err(|error| {
+            EngineError::Setup(format!("cannot serve the page on 127.0.0.1 ({error}); use --out instead"))
+        })?;
     note(&format!("Watch the run at {}", live.url()));
     browser::open(&job.host, live.url().as_ref());
     Ok(Some(live))
@@ -189,7 +190,7 @@ fn perform(
     let clone = url.map(|url| Cloned::open(&url, login(&url).as_ref(), &mut job)).transpose()?;
     let publisher = hub.as_ref().filter(|_| sharing.draft_pr).map(|hub| Publisher::new(hub, &job)).transpose()?;
 
-    let Finished { mut report, mask, .. } = job.run(task);
+    let Finished { mut report, mask, .. } = redgreen_engine::run(&job, task);
     if clone.is_some() {
         report.stats.seconds = timeline.seconds();
     }

@@ -56,7 +56,7 @@ impl Show {
 
     fn open(&self, host: &Host, past: &PastRun) -> Result<(), EngineError> {
         // The run was masked when it was kept, but for its patch, and for secrets that were not known then.
-        let mask = Job::new(&past.summary.root).mask();
+        let mask = redgreen_engine::mask(&Job::new(&past.summary.root));
         let record = Record::new(&past.report, &past.events, &mask.keeping_literals());
         let page = match &self.out {
             Some(out) => {

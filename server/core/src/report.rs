@@ -123,6 +123,11 @@ impl Default for Report {
 }
 
 impl Report {
+    pub fn end(&mut self, outcome: Outcome, reason: impl Into<String>) {
+        self.outcome = outcome;
+        self.reason = reason.into();
+    }
+
     pub fn new(outcome: Outcome, reason: impl Into<String>) -> Report {
         Report {
             schema: 1,

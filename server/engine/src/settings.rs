@@ -13,7 +13,7 @@ use redgreen_runners::{RunnerError, RunnerSettings, Service, Suite};
 use redgreen_sandbox::{Exceptions, Host, Isolation, Layout, Limits, Mirror, Sandbox, read_plain};
 use serde::{Deserialize, Deserializer};
 
-use crate::EngineError;
+use crate::error::EngineError;
 
 /// When the language server runs tests unasked.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]

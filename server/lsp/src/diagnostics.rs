@@ -68,7 +68,7 @@ fn alarm(at: &Location, message: &str, files: &Files) -> Option<Diagnostic> {
 
 pub fn diagnostic(mark: &Mark, view: &View, files: &Files) -> Option<Diagnostic> {
     let failures = view.failures_of(&[mark]);
-    let (tests, said) = (tests(&failures)?, gist(failures[0]));
+    let (tests, said) = (tests(&failures)?, patch_id(failures[0]));
     let verb = if failures.len() == 1 { "fails" } else { "fail" };
     let failing = || failures.iter().map(|failure| (failure.location(), format!("{} fails here", failure.id.short())));
     let (code, severity, mut message, detail, related): (_, _, _, _, Vec<_>) = match mark.kind {
@@ -125,7 +125,7 @@ pub fn tests(failures: &[&Failure]) -> Option<String> {
 }
 
 /// What went wrong, on one line. Many runners start with the kind of comparison and give the values only below it.
-fn gist(failure: &Failure) -> String {
+fn patch_id(failure: &Failure) -> String {
     let line = brief(&failure.message, MESSAGE_WIDTH);
     let goes_on = failure.message.trim().contains('\n');
     let short = |value: &str| brief(&one_line(value), MESSAGE_WIDTH / 2);
@@ -163,7 +163,7 @@ mod tests {
                 frames: Vec::new(),
                 group: None,
             };
-            assert_eq!(format!("{}: {}", tests(&[&failure]).unwrap(), gist(&failure)), want);
+            assert_eq!(format!("{}: {}", tests(&[&failure]).unwrap(), patch_id(&failure)), want);
         }
     }
 }

@@ -11,7 +11,7 @@ use std::rc::Rc;
 use std::time::{Duration, SystemTime};
 
 use redgreen_core::{RelPath, SourceText};
-use redgreen_engine::live::is_incidental;
+use redgreen_engine::track::is_incidental;
 use redgreen_syntax::Language;
 use ropey::Rope;
 use tower_lsp_server::ls_types::{TextDocumentContentChangeEvent, TextDocumentItem, Uri};

@@ -9,7 +9,7 @@ use std::time::SystemTime;
 
 use redgreen_core::words::count;
 use redgreen_core::{self as core, Cancel, Events, Outcome, Stage, TestId};
-use redgreen_engine::live::{Overview, lacks_full_sandbox};
+use redgreen_engine::track::{Overview, lacks_full_sandbox};
 use redgreen_engine::{Consult, Finished, Job, Task};
 use tower_lsp_server::ls_types::ProgressToken;
 
@@ -136,7 +136,6 @@ impl Workspace {
             tests: run.tests.clone(),
             spare: self.choices.muted.iter().filter(unnamed).chain(new).cloned().collect(),
             dismissed: self.choices.dismissed.iter().cloned().collect(),
-            live: (run.adopt != Adopt::Never).then(|| self.live.clone()),
             unasked: !run.asked,
             consult: run.consult,
             events: Events::to(move |event| drop(news.send(Event::Job(id, News::Event(event))))),
@@ -151,12 +150,13 @@ impl Workspace {
         let job = Job { buffers: self.files.buffers(), ..job };
         let (cancel, task, older) = (job.cancel.clone(), run.task.clone(), self.jobs.thread.take());
         let live = self.live.clone();
+        let tracker = if run.adopt == Adopt::Never { None } else { Some(live.clone()) };
         let started = SystemTime::now();
         self.files.tested_at = Some(started);
         self.jobs.thread = Some(thread::spawn(move || {
             drop(older.map(JoinHandle::join));
             if !job.cancel.is_cancelled() {
-                let finished = Box::new(job.run(task));
+                let finished = Box::new(redgreen_engine::run_tracked(&job, task, tracker.as_ref()));
                 let has_failed = job.unasked && finished.report.outcome == Outcome::SetupFailure;
                 let news = if has_failed && lacks_full_sandbox(&job) {
                     News::Refused(finished)

@@ -78,7 +78,7 @@ impl Workspace {
             let mut choices = store.get(root, CHOICES).ok().flatten().unwrap_or_default();
             change(&mut choices);
             // A test's parameters are part of its id, so one that holds a secret is muted for this session only.
-            let mask = job.mask();
+            let mask = redgreen_engine::mask(&job);
             choices.muted.retain(|id| mask.apply(id.as_str()) == id.as_str());
             store.set(root, CHOICES, &choices)
         });
@@ -92,7 +92,7 @@ impl Workspace {
             self.memory.kept = results.clone();
             let job = self.job_with_buffers();
             self.write(drop, move |store, root| {
-                store.set(root, RESULTS, &job.mask().data(&results).unwrap_or_default())
+                store.set(root, RESULTS, &redgreen_engine::mask(&job).data(&results).unwrap_or_default())
             });
         }
     }

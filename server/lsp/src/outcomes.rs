@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use redgreen_core::words::{brief, count};
 use redgreen_core::{Failure, HypothesisStatus, Outcome, PatchKind, Report, Status, TestId};
-use redgreen_engine::live::Overview;
+use redgreen_engine::track::Overview;
 use redgreen_engine::{Consult, Finished, Proposal, Task};
 use tower_lsp_server::ls_types::MessageType;
 

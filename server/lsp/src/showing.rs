@@ -15,7 +15,7 @@ use crate::workspace::Workspace;
 impl Workspace {
     /// Opens a Markdown text in the editor.
     pub fn show(&self, name: &str, text: &str) -> Result<(), String> {
-        let text = self.job_with_buffers().mask().keeping_literals().apply(text);
+        let text = redgreen_engine::mask(&self.job_with_buffers()).keeping_literals().apply(text);
         self.show_file(self.keep_file(name, "md", &text)?, false)
     }
 

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::time::Instant;
 
 use redgreen_core::{Location, TestId};
-use redgreen_engine::live::{Focus, Sight, Step};
+use redgreen_engine::track::{Focus, Sight, Step};
 use redgreen_engine::{Proposal, Task};
 
 use crate::files::Snapshot;
@@ -59,8 +59,11 @@ impl Workspace {
         let must_run = trigger > Trigger::Edit || is_owed;
         let snapshot = self.files.snapshot();
         let trusts_workers = !self.doubts.are_open();
+        let live = self.live.clone();
         self.chore(move |job, older, tell| {
-            let live = job.live.as_ref().filter(|_| trusts_workers)?;
+            if !trusts_workers {
+                return None;
+            }
             let glance = || live.glance(job, &|sight| tell(sight.clone()));
             // The worker may be in the hands of the job that this one replaces.
             glance().or_else(|| older().then(glance).flatten())
@@ -184,9 +187,10 @@ impl Workspace {
         });
         let failing: Vec<_> = failing.take(WATCHED).collect();
         let (near, snapshot) = (self.recent.clone(), self.files.snapshot());
+        let live = self.live.clone();
         self.chore::<(), _>(move |job, older, _| {
             older();
-            job.live.as_ref()?.tend(job, near.as_ref(), &failing)
+            live.tend(job, near.as_ref(), &failing)
         })
         .then(move |workspace, values| {
             let is_warm = values.is_some();

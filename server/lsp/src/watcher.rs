@@ -12,7 +12,7 @@ use notify::EventKind;
 use notify::event::ModifyKind;
 use redgreen_core::RelPath;
 use redgreen_engine::Job;
-use redgreen_engine::live::{self, Survey, is_editor_litter, is_incidental};
+use redgreen_engine::track::{self, Survey, is_editor_litter, is_incidental};
 
 use crate::editor::Editor;
 use crate::watches::{Trees, Watches, is_in_cache};
@@ -137,7 +137,7 @@ impl Watching {
     }
 
     fn run(mut self, messages: &Receiver<Message>) {
-        self.survey = live::survey(&self.job).unwrap_or_default();
+        self.survey = track::survey(&self.job).unwrap_or_default();
         self.watch_own_folders();
         let mut look_at = Some(Instant::now());
         let mut gather = GATHER;
@@ -229,7 +229,7 @@ impl Watching {
 
     fn look(&mut self) {
         while std::mem::take(&mut self.needs_survey) {
-            let now = live::survey(&self.job).unwrap_or_default();
+            let now = track::survey(&self.job).unwrap_or_default();
             compare(&self.survey, &now, &self.job.root, &mut self.changes);
             self.survey = now;
             // A file may have been written to a new folder before that was watched.

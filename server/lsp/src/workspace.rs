@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use redgreen_core::{RelPath, Report, TestId};
-use redgreen_engine::live::{Live, Overview, Workers};
+use redgreen_engine::track::{Overview, Tracker, Workers};
 use redgreen_engine::{Host, Job, Overrides};
 use tower_lsp_server::ls_types::MessageType;
 
@@ -42,7 +42,7 @@ pub struct Workspace {
     pub jobs: Jobs,
     pub schedule: Schedule,
     /// The coverage map and the warm workers, which only the job thread uses.
-    pub live: Arc<Live>,
+    pub live: Arc<Tracker>,
     /// The map as it was after the last job.
     pub overview: Overview,
     pub pass: Option<Pass>,
@@ -79,7 +79,7 @@ impl Workspace {
             new_tests: NewTests::default(),
             jobs: Jobs::default(),
             schedule: Schedule::default(),
-            live: Live::new(workers),
+            live: Tracker::new(workers),
             overview: Overview::default(),
             pass: None,
             doubts: Doubts::default(),

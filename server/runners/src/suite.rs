@@ -123,13 +123,13 @@ impl Suite {
 
     /// The command that runs one test in a terminal, from the workspace's root.
     pub fn rerun_command(&self, test: &TestId) -> Option<String> {
-        let runner = &self.runners[self.project_of(test)?];
+        let runner = &self.runners[self.runner_of(test)?];
         let (dir, command) = (runner.info().dir, runner.rerun_command(test));
         Some(if dir.is_root() { command } else { format!("cd {} && {command}", shell_line([dir.as_str()])) })
     }
 
     /// A number for the project that a test belongs to. One worker serves one project.
-    pub fn project_of(&self, test: &TestId) -> Option<usize> {
+    pub fn runner_of(&self, test: &TestId) -> Option<usize> {
         let file = test.file();
         let projects =
             self.runners.iter().enumerate().map(|(index, runner)| (index, runner.owns(&file), runner.info().dir));
@@ -140,7 +140,7 @@ impl Suite {
     }
 
     pub fn run(&self, request: &RunRequest, cancel: &Cancel) -> Result<Run, RunnerError> {
-        let mut projects = request.tests.iter().flatten().map(|test| self.project_of(test));
+        let mut projects = request.tests.iter().flatten().map(|test| self.runner_of(test));
         let only = projects.next().filter(|first| projects.all(|project| project == *first)).flatten();
         self.builds.run(request, only, cancel, |build| self.start(request, build, cancel))
     }
@@ -201,7 +201,7 @@ impl Suite {
     /// Starts a worker, on the tree with `patch`, that can be asked for those of `tests` that share the first one's project.
     pub fn worker(&self, patch: &Patch, tests: &[TestId], cancel: &Cancel) -> Result<Worker, RunnerError> {
         let no_project = || RunnerError::Setup("no project holds the tests to try".to_owned());
-        let index = tests.first().and_then(|test| self.project_of(test)).ok_or_else(no_project)?;
+        let index = tests.first().and_then(|test| self.runner_of(test)).ok_or_else(no_project)?;
         let (runner, layer) = (&*self.runners[index], self.layer(patch, false)?);
         let (tests, request) =
             (self.share_of(index, tests), RunRequest { patch: patch.clone(), ..RunRequest::default() });
@@ -231,7 +231,7 @@ impl Suite {
         let is_folder = |test: &TestId| test.name().is_none() && !self.mirror.has(&test.file());
         let holds_all = tests.iter().any(|test| is_folder(test) && dir.is_within(&test.file()));
         let own =
-            |test: &&TestId| self.project_of(test) == Some(index) || (is_folder(test) && test.file().is_within(&dir));
+            |test: &&TestId| self.runner_of(test) == Some(index) || (is_folder(test) && test.file().is_within(&dir));
         (!holds_all).then(|| tests.iter().filter(own).cloned().collect())
     }
 

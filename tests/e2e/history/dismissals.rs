@@ -1,7 +1,7 @@
 //! A fix that the user has dismissed has nothing offered in its place.
 
 use redgreen_core::Outcome;
-use redgreen_engine::live::gist;
+use redgreen_engine::patch_id;
 use redgreen_engine::{Finished, Job, Task};
 
 use super::job;
@@ -9,13 +9,13 @@ use super::memory::cart;
 use crate::support::Project;
 
 fn fix(project: &Project, dismissed: &[String]) -> Finished {
-    Job { dismissed: dismissed.to_vec(), ..job(project) }.run(Task::Fix)
+    redgreen_engine::run(&Job { dismissed: dismissed.to_vec(), ..job(project) }, Task::Fix)
 }
 
 #[test]
 fn a_dismissed_fix_admits_no_twin_and_other_failures_are_still_fixed() {
     let project = cart("cart");
-    let dismissed = [gist(fix(&project, &[]).verified.unwrap().patch())];
+    let dismissed = [patch_id(fix(&project, &[]).verified.unwrap().patch())];
     for is_remembered in [true, false] {
         if !is_remembered {
             project.run(&["memory", "--clear"]).is("cleaned");

@@ -61,7 +61,7 @@ fn seconds_of_locating(project: &Project) -> f64 {
         }
         _ => {}
     });
-    let report = job.run(Task::Explain).report;
+    let report = redgreen_engine::run(&job, Task::Explain).report;
     assert_eq!(report.outcome, Outcome::Cancelled, "{}", report.reason);
     let times = times.lock().unwrap();
     times[1] - times[0]
@@ -85,6 +85,6 @@ fn a_job_that_is_cancelled_while_locating_goes_no_further() {
             cancel.cancel();
         }
     });
-    let report = job.run(Task::Fix).report;
+    let report = redgreen_engine::run(&job, Task::Fix).report;
     assert_eq!((report.outcome, report.suspects.len()), (Outcome::Cancelled, 0));
 }

@@ -88,7 +88,7 @@ fn a_revert_that_there_is_no_time_to_cut_is_not_offered() {
 }
 
 /// A project with the case's committed files, and a test of its target.
-fn project_of(case: &Case, extension: &str) -> Project {
+fn runner_of(case: &Case, extension: &str) -> Project {
     let checks = INPUTS.iter().zip(case.expected());
     let project = match extension {
         "py" => {
@@ -129,7 +129,7 @@ fn project_of(case: &Case, extension: &str) -> Project {
 
 fn check_slip_among_innocent_edits(seed: u64, extension: &str) {
     let case = Case::new(seed, extension);
-    let project = project_of(&case, extension);
+    let project = runner_of(&case, extension);
     project.commit();
     case.broken.iter().for_each(|(name, text)| project.write(name, text));
     let ran = project.run(&["fix", "--apply", "--yes", "--budget", "600"]).is("verified");

@@ -4,6 +4,7 @@
 
 mod rank;
 mod sites;
+mod values;
 pub(crate) mod view;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,8 +16,9 @@ use redgreen_core::{Evidence, EvidenceKind, RelPath, TestId, TestResult};
 use redgreen_runners::{Role, Run};
 use redgreen_syntax::{Function, Source, StatementKind};
 
-use crate::session::Session;
-use crate::tree::Tree;
+pub(crate) use self::values::values_sentence;
+use crate::project::Project;
+use crate::project::tree::Tree;
 
 pub(crate) use rank::words;
 pub(crate) use sites::tests_only_itself;
@@ -144,12 +146,12 @@ impl Group {
 
 /// Takes the failure that says most about its cause, gives it the failures that share its best suspect, and repeats with
 /// the rest, until the budget ends or the job is cancelled.
-pub(crate) fn locate(session: &Session, tree: &Tree, run: &Run, failures: &[&TestResult]) -> Vec<Group> {
-    let deadline = Instant::now() + session.settings.budget.max(LEAST_TIME);
+pub(crate) fn locate(project: &Project, tree: &Tree, run: &Run, failures: &[&TestResult]) -> Vec<Group> {
+    let deadline = Instant::now() + project.settings.budget.max(LEAST_TIME);
     let spectrum = rank::Spectrum::of(run);
     let breadth = |test: &TestResult| test.coverage.files().map(|(_, lines)| lines.len()).sum::<usize>();
     let blind: BTreeSet<&TestId> =
-        failures.iter().filter(|test| tests_only_itself(session, test)).map(|test| &test.id).collect();
+        failures.iter().filter(|test| tests_only_itself(project, test)).map(|test| &test.id).collect();
     // A slow test, such as one that hangs, makes every trial slow.
     let class = |test: &TestResult| (blind.contains(&test.id), (test.seconds * 4.0) as u64);
     let mut rest = failures.to_vec();
@@ -159,16 +161,16 @@ pub(crate) fn locate(session: &Session, tree: &Tree, run: &Run, failures: &[&Tes
     let bulk = |test: &TestResult| sizes.get(&test.id.file()).map_or(0, |size| size / BULKY);
     rest.sort_by_cached_key(|test| (class(test), bulk(test), breadth(test)));
     let mut groups = Vec::new();
-    while !rest.is_empty() && groups.len() < MAX_GROUPS && !session.job.cancel.is_cancelled() {
+    while !rest.is_empty() && groups.len() < MAX_GROUPS && !project.job.cancel.is_cancelled() {
         if !groups.is_empty() && Instant::now() > deadline {
             break;
         }
         // The narrowest failure of all may only pass on a wrong value that was made elsewhere.
         let peers = &rest[..rest.partition_point(|test| class(test) == class(rest[0]))];
-        let clearest = spectrum.clearest(peers, &|file| session.suite.role(file) == Role::Source);
+        let clearest = spectrum.clearest(peers, &|file| project.suite.role(file) == Role::Source);
         rest[..=clearest].rotate_right(1);
         let first = rest[0];
-        let mut sites = sites::of(session, tree, run, first);
+        let mut sites = sites::of(project, tree, run, first);
         rank::rank(&mut sites, tree, &spectrum, &rest);
         // To share a line that most passing tests run too is no sign of a common cause.
         let telling = sites.first().filter(|site| !spectrum.is_common(site));
@@ -189,7 +191,7 @@ pub(crate) fn locate(session: &Session, tree: &Tree, run: &Run, failures: &[&Tes
 }
 
 /// Adds what a group's first test runs when it runs alone. In the suite, an earlier test may have filled a cache for it.
-pub(crate) fn widen(session: &Session, tree: &Tree, run: &mut Run, group: &mut Group, mut alone: Run) {
+pub(crate) fn widen(project: &Project, tree: &Tree, run: &mut Run, group: &mut Group, mut alone: Run) {
     let first = &group.failures[0];
     group.fails_alone = Some(!alone.is_green(first));
     let (Some(known), Some(more)) = (run.results.get_mut(first), alone.results.remove(first)) else { return };
@@ -197,7 +199,7 @@ pub(crate) fn widen(session: &Session, tree: &Tree, run: &mut Run, group: &mut G
     known.coverage.merge(more.coverage);
     if known.coverage != before {
         let members: Vec<&TestResult> = group.failures.iter().map(|id| &run.results[id]).collect();
-        group.sites = sites::of(session, tree, run, members[0]);
+        group.sites = sites::of(project, tree, run, members[0]);
         rank::rank(&mut group.sites, tree, &rank::Spectrum::of(run), &members);
         let is_new = |site: &&mut Site| site.ran && !before.touches(site.file(), site.line(), *site.lines.end());
         group.sites.iter_mut().filter(is_new).for_each(|site| site.score *= rank::BYSTANDER);

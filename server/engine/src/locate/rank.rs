@@ -11,7 +11,7 @@ use redgreen_syntax::{Function, StatementKind};
 
 use super::Site;
 use super::sites::names_read;
-use crate::tree::Tree;
+use crate::project::tree::Tree;
 
 /// The weights of the signals. They add up to 1.
 const CONTRAST: f64 = 0.5;

@@ -8,25 +8,25 @@ use redgreen_runners::{Role, Run};
 use redgreen_syntax::{Function, Source, Statement, StatementKind};
 
 use super::{Site, Support};
-use crate::session::Session;
-use crate::tree::Tree;
+use crate::project::Project;
+use crate::project::tree::Tree;
 
 /// How many assignments deep the constants that a statement reads are followed.
 const CONSTANT_DEPTH: usize = 3;
 
 /// Whether a test runs no code but that of test files, so that what it tests must be defined in one.
-pub(crate) fn tests_only_itself(session: &Session, test: &TestResult) -> bool {
+pub(crate) fn tests_only_itself(project: &Project, test: &TestResult) -> bool {
     let mut files = test.coverage.files().map(|(file, _)| file).chain(test.frames().iter().map(|frame| &frame.file));
-    files.all(|file| session.suite.role(file) != Role::Source)
+    files.all(|file| project.suite.role(file) != Role::Source)
 }
 
-pub(super) fn of(session: &Session, tree: &Tree, run: &Run, test: &TestResult) -> Vec<Site> {
+pub(super) fn of(project: &Project, tree: &Tree, run: &Run, test: &TestResult) -> Vec<Site> {
     let mut found = Found { run, sites: BTreeMap::new() };
-    let is_source = |file: &RelPath| session.suite.role(file) == Role::Source && !session.mirror.is_ignored(file);
-    let self_contained = tests_only_itself(session, test);
+    let is_source = |file: &RelPath| project.suite.role(file) == Role::Source && !project.mirror.is_ignored(file);
+    let self_contained = tests_only_itself(project, test);
     let frames = test.frames().iter().map(|frame| (&frame.file, std::slice::from_ref(&frame.line)));
     for (file, lines) in test.coverage.files().chain(frames) {
-        if session.job.cancel.is_cancelled() {
+        if project.job.cancel.is_cancelled() {
             return Vec::new();
         }
         let Some(source) = tree.source(file) else { continue };
@@ -73,7 +73,7 @@ pub(super) fn of(session: &Session, tree: &Tree, run: &Run, test: &TestResult) -
     }
     let mut constants = Vec::new();
     for (file, lines) in run.load_coverage.files().filter(|(file, _)| is_source(file)) {
-        if session.job.cancel.is_cancelled() {
+        if project.job.cancel.is_cancelled() {
             return Vec::new();
         }
         let Some(source) = tree.source(file) else { continue };

@@ -4,26 +4,26 @@
 //! describes, through the project's own code. The report's code runs only as a test, in the sandbox.
 
 mod confirm;
-mod fix;
 mod narrow;
 
 use std::sync::Arc;
 
 use redgreen_core::words::one_line;
 use redgreen_core::{
-    Cancel, Cancelled, Note, NoteKind, Outcome, Patch, RelPath, Reproduction, SourceText, Stage, TestError,
+    Cancel, Cancelled, Note, NoteKind, Outcome, Patch, RelPath, Report, Reproduction, SourceText, Stage, TestError,
 };
 use redgreen_repro::{Case, Draft, Observation, ReportText, TestFile, Verdict};
 use redgreen_runners::{Run, RunRequest};
 use redgreen_sandbox::{Isolation, Mirror, Sandbox};
 
-pub(crate) use self::fix::fix_report;
 pub use self::narrow::Fault;
 pub(crate) use self::narrow::narrow;
-use crate::session::Session;
+use crate::error::EngineError;
+use crate::project::Project;
+use crate::project::tree::Tree;
+use crate::propose::model::{Model, restate};
+use crate::request::Job;
 use crate::settings::cache_dir;
-use crate::tree::Tree;
-use crate::{EngineError, Finished, Job};
 
 /// A bug report, and the test that is wanted of it.
 #[derive(Clone, Debug)]
@@ -69,71 +69,71 @@ impl redgreen_repro::Tree for Files<'_> {
 }
 
 /// Reads the report and drafts its test. It needs no sandbox and no runner, since it runs nothing.
-pub(crate) fn analyze(job: &Job, report: &BugReport, finished: &mut Finished) -> Result<(), EngineError> {
+pub(crate) fn analyze(job: &Job, report: &BugReport, result: &mut Report) -> Result<(), EngineError> {
     let root = job.canonical_root()?;
     let sandbox = Sandbox::probe(Isolation::None, None, &job.host, &cache_dir(&job.host))?;
     let mirror = Arc::new(Mirror::open(&sandbox, &root, &job.cancel)?);
     let tree = Tree::new(mirror.clone());
-    let Some(case) = read(report, &Files::new(&mirror, &tree), &job.cancel, finished)? else { return Ok(()) };
+    let Some(case) = read(report, &Files::new(&mirror, &tree), &job.cancel, result)? else { return Ok(()) };
     match case.judge(None) {
         Ok(draft) => {
             let file = draft.file(report.expected_failure);
-            finished.end(Outcome::Analyzed, format!("By the report, {}. Nothing was run.", draft.summary()));
-            deliver(&draft, &file, patch_of(&mirror, &tree, &file)?, finished);
+            result.end(Outcome::Analyzed, format!("By the report, {}. Nothing was run.", draft.summary()));
+            deliver(&draft, &file, patch_of(&mirror, &tree, &file)?, result);
         }
-        Err(verdict) => conclude(verdict, finished),
+        Err(verdict) => conclude(verdict, result),
     }
     Ok(())
 }
 
-pub(crate) fn reproduce(session: &Session, report: &BugReport, finished: &mut Finished) -> Result<(), EngineError> {
-    by_rules(session, report, finished)?;
-    let again = |text: &str, finished: &mut Finished| {
-        by_rules(session, &BugReport { text: BugReport::new(text.as_bytes())?.text, ..report.clone() }, finished)
+pub(crate) fn reproduce(
+    project: &Project,
+    model: Option<&Model>,
+    report: &BugReport,
+    result: &mut Report,
+) -> Result<(), EngineError> {
+    by_rules(project, report, result)?;
+    let again = |text: &str, result: &mut Report| {
+        by_rules(project, &BugReport { text: BugReport::new(text.as_bytes())?.text, ..report.clone() }, result)
     };
-    crate::consult::restate(session, report.text.as_str(), &again, finished)
+    restate(project, model, report.text.as_str(), &again, result)
 }
 
-fn by_rules(session: &Session, report: &BugReport, finished: &mut Finished) -> Result<(), EngineError> {
-    session.job.events.stage(Stage::Reproduce);
-    let Some(case) = read(report, &Files::new(&session.mirror, &session.tree), &session.job.cancel, finished)? else {
+fn by_rules(project: &Project, report: &BugReport, result: &mut Report) -> Result<(), EngineError> {
+    project.job.events.stage(Stage::Reproduce);
+    let Some(case) = read(report, &Files::new(&project.mirror, &project.tree), &project.job.cancel, result)? else {
         return Ok(());
     };
     let observation = match case.scratch() {
         None => None,
         Some(scratch) => {
-            let run = session.run(&RunRequest { first: true, ..request(session, &scratch)? })?;
-            count_runs(finished, 1);
+            let run = project.run(&RunRequest { first: true, ..request(project, &scratch)? })?;
+            count_runs(result, 1);
             let Some(observation) = Observation::from_results(run.results.values()) else {
-                conclude(case.broken(&unanswered(&run, &scratch)?), finished);
+                conclude(case.broken(&unanswered(&run, &scratch)?), result);
                 return Ok(());
             };
             Some(observation)
         }
     };
     match case.judge(observation) {
-        Ok(draft) => confirm::confirm(session, draft, report.expected_failure, finished)?,
-        Err(verdict) => conclude(verdict, finished),
+        Ok(draft) => confirm::confirm(project, draft, report.expected_failure, result)?,
+        Err(verdict) => conclude(verdict, result),
     }
     Ok(())
 }
 
-fn read(
-    report: &BugReport,
-    files: &Files,
-    cancel: &Cancel,
-    finished: &mut Finished,
-) -> Result<Option<Case>, Cancelled> {
-    finished.report.reproduction = Some(Reproduction::default());
+fn read(report: &BugReport, files: &Files, cancel: &Cancel, result: &mut Report) -> Result<Option<Case>, Cancelled> {
+    result.reproduction = Some(Reproduction::default());
     let case = Case::read(&report.text, files, cancel);
     cancel.check()?;
     match case {
         Ok(case) => {
-            add_notes(case.notes(), finished);
+            add_notes(case.notes(), result);
             Ok(Some(case))
         }
         Err(verdict) => {
-            conclude(verdict, finished);
+            conclude(verdict, result);
             Ok(None)
         }
     }
@@ -161,17 +161,17 @@ fn patch_of(mirror: &Mirror, tree: &Tree, file: &TestFile) -> Result<Patch, Engi
 }
 
 /// A cold run of the new tests of a file.
-fn request(session: &Session, file: &TestFile) -> Result<RunRequest, EngineError> {
-    let patch = patch_of(&session.mirror, &session.tree, file)?;
-    Ok(session.request(&session.tree.with(&patch), &file.select))
+fn request(project: &Project, file: &TestFile) -> Result<RunRequest, EngineError> {
+    let patch = patch_of(&project.mirror, &project.tree, file)?;
+    Ok(project.request(&project.tree.with(&patch), &file.select))
 }
 
-fn count_runs(finished: &mut Finished, runs: usize) {
-    finished.report.reproduction.get_or_insert_default().runs += runs;
+fn count_runs(result: &mut Report, runs: usize) {
+    result.reproduction.get_or_insert_default().runs += runs;
 }
 
-fn add_notes(notes: &[Note], finished: &mut Finished) {
-    let report = &mut finished.report;
+fn add_notes(notes: &[Note], result: &mut Report) {
+    let report = &mut *result;
     for note in notes {
         match note.kind {
             NoteKind::Question => report.questions.push(note.text.clone()),
@@ -182,14 +182,14 @@ fn add_notes(notes: &[Note], finished: &mut Finished) {
     }
 }
 
-fn conclude(verdict: Verdict, finished: &mut Finished) {
-    add_notes(&verdict.questions, finished);
-    finished.end(verdict.outcome, verdict.reason);
+fn conclude(verdict: Verdict, result: &mut Report) {
+    add_notes(&verdict.questions, result);
+    result.end(verdict.outcome, verdict.reason);
 }
 
-fn deliver(draft: &Draft, file: &TestFile, patch: Patch, finished: &mut Finished) {
-    add_notes(draft.notes(), finished);
-    let reproduction = finished.report.reproduction.get_or_insert_default();
+fn deliver(draft: &Draft, file: &TestFile, patch: Patch, result: &mut Report) {
+    add_notes(draft.notes(), result);
+    let reproduction = result.reproduction.get_or_insert_default();
     (reproduction.file, reproduction.weak) = (Some(file.path.clone()), draft.is_weak());
-    finished.report.patch = Some(patch);
+    result.patch = Some(patch);
 }

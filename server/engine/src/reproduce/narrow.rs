@@ -1,13 +1,14 @@
 //! From a failing test to a minimal test of the faulty function, built from the calls that the test really made.
 
-use redgreen_core::{Location, Outcome, Patch, Stage, TestId};
+use redgreen_core::{Location, Outcome, Patch, Report, Stage, TestId};
 use redgreen_repro::{Callee, Case, Observation, ReportText};
 use redgreen_runners::{Level, RunRequest, Trial, Watch};
 
 use super::{BugReport, Files, patch_of, reproduce};
-use crate::session::Session;
-use crate::tree::Tree;
-use crate::{EngineError, Finished, VerifiedPatch};
+use crate::error::EngineError;
+use crate::project::Project;
+use crate::project::tree::Tree;
+use crate::verify::VerifiedPatch;
 
 #[derive(Clone, Debug)]
 pub struct Fault {
@@ -18,42 +19,42 @@ pub struct Fault {
     pub fix: Option<VerifiedPatch>,
 }
 
-pub(crate) fn narrow(session: &Session, fault: &Fault, finished: &mut Finished) -> Result<(), EngineError> {
-    session.job.events.stage(Stage::Reproduce);
-    match report_of(session, fault)? {
-        Ok(text) => reproduce(session, &BugReport { text, expected_failure: false }, finished),
+pub(crate) fn narrow(project: &Project, fault: &Fault, result: &mut Report) -> Result<(), EngineError> {
+    project.job.events.stage(Stage::Reproduce);
+    match report_of(project, fault)? {
+        Ok(text) => reproduce(project, None, &BugReport { text, expected_failure: false }, result),
         Err(why) => {
-            finished.end(Outcome::NeedsInfo, format!("No smaller test was written, as {why}."));
+            result.end(Outcome::NeedsInfo, format!("No smaller test was written, as {why}."));
             Ok(())
         }
     }
 }
 
-fn report_of(session: &Session, fault: &Fault) -> Result<Result<ReportText, String>, EngineError> {
+fn report_of(project: &Project, fault: &Fault) -> Result<Result<ReportText, String>, EngineError> {
     let Location { file, line } = &fault.cause;
-    let source = session.tree.source(file).ok_or_else(|| format!("{file} cannot be read as code"));
+    let source = project.tree.source(file).ok_or_else(|| format!("{file} cannot be read as code"));
     let callee = match source.and_then(|source| Callee::at(&source, *line)) {
         Ok(callee) => callee,
         Err(why) => return Ok(Err(why)),
     };
-    let (tests, cancel) = (std::slice::from_ref(&fault.test), &session.job.cancel);
+    let (tests, cancel) = (std::slice::from_ref(&fault.test), &project.job.cancel);
     let watch = [Watch { file: file.clone(), line: callee.line, names: callee.parameters() }];
-    let timeout_ms = session.settings.test_timeout.as_millis() as u64;
+    let timeout_ms = project.settings.test_timeout.as_millis() as u64;
     let trial = Trial { changes: &[], tests, level: Level::Fresh, timeout_ms, watch: &watch };
-    let reply = session.suite.worker(&session.tree.patch, tests, cancel)?.trial(&trial, cancel)?;
+    let reply = project.suite.worker(&project.tree.patch, tests, cancel)?.trial(&trial, cancel)?;
     let (calls, name) = (callee.calls(&reply.visits), callee.name());
     if calls.is_empty() {
         return Ok(Err(format!("the arguments of `{name}` cannot be written as literals")));
     }
-    let case = Case::read(&callee.making(&calls), &Files::new(&session.mirror, &session.tree), cancel);
+    let case = Case::read(&callee.making(&calls), &Files::new(&project.mirror, &project.tree), cancel);
     cancel.check()?;
     let Some(scratch) = case.ok().and_then(|case| case.scratch()) else {
         return Ok(Err(format!("a test cannot import `{name}`")));
     };
-    let added: Patch = patch_of(&session.mirror, &session.tree, &scratch)?;
-    let request = |tree: &Tree| -> RunRequest { session.request(&tree.with(&added), &scratch.select) };
-    let fixed = fault.fix.as_ref().map(|fix| request(&session.tree.with(fix.patch())));
-    let runs = session.run_all(&std::iter::once(request(&session.tree)).chain(fixed).collect::<Vec<_>>())?;
+    let added: Patch = patch_of(&project.mirror, &project.tree, &scratch)?;
+    let request = |tree: &Tree| -> RunRequest { project.request(&tree.with(&added), &scratch.select) };
+    let fixed = fault.fix.as_ref().map(|fix| request(&project.tree.with(fix.patch())));
+    let runs = project.run_all(&std::iter::once(request(&project.tree)).chain(fixed).collect::<Vec<_>>())?;
     let seen: Vec<Observation> =
         runs.iter().filter_map(|run| Observation::from_results(run.results.values())).collect();
     let raised = reply.kind.unwrap_or_default();

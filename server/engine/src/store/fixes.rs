@@ -10,7 +10,7 @@ use rusqlite::{Connection, Row, params};
 use serde::{Deserialize, Serialize};
 
 use super::{Store, json, key, patch_of, put_patch, size_of, text, trim};
-use crate::EngineError;
+use crate::error::EngineError;
 
 /// For each workspace.
 const KEPT: i64 = 200;
@@ -50,8 +50,8 @@ pub(crate) struct Fix {
 }
 
 impl Fix {
-    /// The same as the [gist](crate::live::gist) of its patch.
-    pub fn gist(&self) -> String {
+    /// The same as the [id](crate::store::patch_id) of its patch.
+    pub fn patch_id(&self) -> String {
         digest(text(&self.hunks))
     }
 
@@ -59,6 +59,11 @@ impl Fix {
         let About { title, tests, fingerprints, .. } = self.about;
         Remembered { title, state: self.state, at: self.at, tests, fingerprints }
     }
+}
+
+/// Names a patch by what it removes and adds, so that it is recognised however the code around it has moved.
+pub fn patch_id(patch: &Patch) -> String {
+    digest(serde_json::to_string(&hunks_of(patch)).unwrap_or_default())
 }
 
 pub(crate) fn hunks_of(patch: &Patch) -> BTreeSet<String> {

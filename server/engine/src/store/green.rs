@@ -8,7 +8,7 @@ use rusqlite::{OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
 use super::{Store, json, key, text, trim};
-use crate::EngineError;
+use crate::error::EngineError;
 
 const ALL_GREEN_BYTES: i64 = 128 << 20;
 

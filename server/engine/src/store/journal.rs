@@ -8,7 +8,7 @@ use rusqlite::{OptionalExtension, params};
 
 use super::fixes::settle;
 use super::{Store, key, patch_of, put_patch, size_of, trim};
-use crate::EngineError;
+use crate::error::EngineError;
 
 /// How many patches can be taken back in one workspace.
 const KEPT: i64 = 50;

@@ -6,7 +6,6 @@
 mod fixes;
 mod green;
 mod journal;
-mod recorder;
 mod runs;
 
 use std::cell::RefCell;
@@ -22,12 +21,13 @@ use rusqlite::{Connection, ErrorCode, OptionalExtension, Row, Transaction, Trans
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub(crate) use self::fixes::{About, Fix, hunks_of};
+pub use self::fixes::patch_id;
+pub(crate) use self::fixes::{About, Fix};
 pub(crate) use self::green::Green;
 pub use self::journal::Journal;
-pub(crate) use self::recorder::Recorder;
+pub(crate) use self::runs::NewRun;
 pub use self::runs::{PastRun, RunSummary};
-use crate::EngineError;
+use crate::error::EngineError;
 use crate::settings::state_dir;
 
 /// Each entry takes the schema to the next version. Released entries never change.
@@ -83,7 +83,7 @@ impl Store {
     }
 
     /// What the user should be told once, such as that a damaged file was set aside.
-    fn take_notices(&self) -> Result<Vec<String>, EngineError> {
+    pub(crate) fn take_notices(&self) -> Result<Vec<String>, EngineError> {
         let texts = |db: &Connection, query: &str| db.prepare(query)?.query_map([], |row| row.get(0))?.collect();
         let notices: Vec<String> = self.read(|db| texts(db, "SELECT text FROM notice"))?;
         // Of two processes that have seen them, one gets them.
@@ -225,7 +225,7 @@ fn unusable(path: &Path, error: &dyn std::fmt::Display) -> EngineError {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Journal;
+    use crate::store::Journal;
 
     #[test]
     fn the_oldest_entries_make_room() {

@@ -3,12 +3,12 @@
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
-use redgreen_core::{Outcome, Report, TimedEvent};
+use redgreen_core::{Mask, Outcome, Report, TimedEvent};
 use rusqlite::{OptionalExtension, Row, params};
 use serde::Serialize;
 
 use super::{Store, json, key, patch_of, put_patch, size_of, text, trim};
-use crate::{EngineError, Finished, Job};
+use crate::error::EngineError;
 
 /// For each workspace. Runs that nobody asked for are counted apart, so that saving a file pushes no other run out.
 const KEPT: i64 = 50;
@@ -37,6 +37,16 @@ pub struct PastRun {
     pub events: Vec<TimedEvent>,
 }
 
+/// A run that has ended. It is masked as it is stored.
+pub(crate) struct NewRun<'a> {
+    pub root: &'a Path,
+    pub command: &'a str,
+    pub unasked: bool,
+    pub report: &'a Report,
+    pub events: &'a [TimedEvent],
+    pub mask: &'a Mask,
+}
+
 impl Store {
     /// The runs of a workspace, or of all, the latest first.
     pub fn runs(&self, root: Option<&Path>) -> Result<Vec<RunSummary>, EngineError> {
@@ -58,22 +68,22 @@ impl Store {
         })
     }
 
-    pub(super) fn keep_run(&self, job: &Job, command: &str, finished: &Finished) -> Result<i64, EngineError> {
-        let root = key(&job.root);
-        let mut masked = finished.mask.report(&finished.report);
+    pub(crate) fn keep_run(&self, run: &NewRun) -> Result<i64, EngineError> {
+        let root = key(run.root);
+        let mut masked = run.mask.report(run.report);
         let patch = masked.patch.take().unwrap_or_default();
         let (outcome, reason) = (text(&masked.outcome), &masked.reason);
         let report = text(&masked);
-        let events = text(&finished.mask.events(&finished.events));
+        let events = text(&run.mask.events(run.events));
         let bytes = (report.len() + events.len()) as i64 + size_of(&patch);
         self.write(|db| {
-            let row = params![root, bytes, command, job.unasked, outcome, reason, report, events];
+            let row = params![root, bytes, run.command, run.unasked, outcome, reason, report, events];
             db.execute("INSERT INTO run VALUES (NULL, ?1, unixepoch(), ?2, ?3, ?4, ?5, ?6, ?7, ?8)", row)?;
             let id = db.last_insert_rowid();
             put_patch(db, "run", id, &patch)?;
             let oldest = "SELECT id FROM run WHERE root = ?1 AND unasked = ?2 ORDER BY id DESC LIMIT -1 OFFSET ?3";
-            let kept = if job.unasked { KEPT_UNASKED } else { KEPT };
-            db.execute(&format!("DELETE FROM run WHERE id IN ({oldest})"), params![root, job.unasked, kept])?;
+            let kept = if run.unasked { KEPT_UNASKED } else { KEPT };
+            db.execute(&format!("DELETE FROM run WHERE id IN ({oldest})"), params![root, run.unasked, kept])?;
             trim(db, "run", ALL_RUNS_BYTES).map(|()| id)
         })
     }

@@ -12,10 +12,10 @@ use redgreen_core::{Patch, TestId, TestResult};
 use redgreen_runners::{Level, Run, RunRequest, Trial, TrialOutcome};
 use regex::Regex;
 
-use crate::EngineError;
-use crate::pieces::lines_of;
-use crate::session::Session;
-use crate::tree::{Tree, parse};
+use crate::error::EngineError;
+use crate::project::Project;
+use crate::project::delta_debug::lines_of;
+use crate::project::tree::{Tree, parse};
 
 const WARM_REPEATS: usize = 16;
 /// Warm repeats stop after this long, so a slow test gets fewer.
@@ -46,10 +46,10 @@ pub(super) struct Passed<'a> {
     pub may_depend_on_seed: bool,
 }
 
-pub(super) fn repeat(session: &Session, passed: &Passed) -> Result<Repeats, EngineError> {
+pub(super) fn repeat(project: &Project, passed: &Passed) -> Result<Repeats, EngineError> {
     let mut repeats = Repeats::default();
     let mut wants_cold = passed.may_depend_on_seed;
-    match repeat_warm(session, passed)? {
+    match repeat_warm(project, passed)? {
         Warm::Passed(times) => repeats.warm = times,
         // A worker is not a fresh process, so its word is only a reason to look.
         Warm::Failed => wants_cold = true,
@@ -58,18 +58,18 @@ pub(super) fn repeat(session: &Session, passed: &Passed) -> Result<Repeats, Engi
     if !wants_cold {
         return Ok(repeats);
     }
-    let deadline = Instant::now() + session.settings.proof_budget;
+    let deadline = Instant::now() + project.settings.proof_budget;
     let tests = [passed.targets, passed.guards].concat();
     let seeds: Vec<u32> = MORE_SEEDS.collect();
-    for seeds in seeds.chunks(session.settings.workers) {
-        let request = |&seed: &u32| RunRequest { seed, ..session.request(passed.tree, &tests) };
-        let runs = session.run_all(&seeds.iter().map(request).collect::<Vec<_>>())?;
+    for seeds in seeds.chunks(project.settings.workers) {
+        let request = |&seed: &u32| RunRequest { seed, ..project.request(passed.tree, &tests) };
+        let runs = project.run_all(&seeds.iter().map(request).collect::<Vec<_>>())?;
         for (&seed, run) in seeds.iter().zip(runs) {
             repeats.cold += 1;
             repeats.failed.extend(passed.targets.iter().filter(|id| did_not_pass(&run, id)).cloned());
             let broken: Vec<TestId> = passed.guards.iter().filter(|id| run.cause(id).is_some()).cloned().collect();
             if !broken.is_empty() {
-                let before = session.run(&RunRequest { seed, ..session.request(passed.before, &tests) })?;
+                let before = project.run(&RunRequest { seed, ..project.request(passed.before, &tests) })?;
                 repeats.failed.extend(broken.into_iter().filter(|id| before.passed(id)));
             }
         }
@@ -92,25 +92,25 @@ enum Warm {
     Unavailable,
 }
 
-fn repeat_warm(session: &Session, passed: &Passed) -> Result<Warm, EngineError> {
+fn repeat_warm(project: &Project, passed: &Passed) -> Result<Warm, EngineError> {
     // A worker would lack the dependencies that the patch declares.
-    if session.installs.is_some() {
+    if !project.runs.allows_workers() {
         return Ok(Warm::Passed(0));
     }
-    let mut projects: BTreeMap<Option<usize>, Vec<TestId>> = BTreeMap::new();
+    let mut runners: BTreeMap<Option<usize>, Vec<TestId>> = BTreeMap::new();
     let mut seconds = 0.0;
     for test in passed.run.passes().filter(|test| passed.targets.contains(&test.id)) {
-        projects.entry(session.suite.project_of(&test.id)).or_default().push(test.id.clone());
+        runners.entry(project.suite.runner_of(&test.id)).or_default().push(test.id.clone());
         seconds += test.seconds;
     }
-    if projects.is_empty() || seconds > WARM_TIME.as_secs_f64() {
+    if runners.is_empty() || seconds > WARM_TIME.as_secs_f64() {
         return Ok(Warm::Passed(0));
     }
-    let cancel = &session.job.cancel;
-    let timeout_ms = session.suite.test_timeout().as_millis() as u64;
+    let cancel = &project.job.cancel;
+    let timeout_ms = project.suite.test_timeout().as_millis() as u64;
     let mut fewest = WARM_REPEATS;
-    for tests in projects.values() {
-        let Ok(mut worker) = session.suite.worker(&passed.tree.patch, tests, cancel) else {
+    for tests in runners.values() {
+        let Ok(mut worker) = project.suite.worker(&passed.tree.patch, tests, cancel) else {
             cancel.check()?;
             return Ok(Warm::Unavailable);
         };

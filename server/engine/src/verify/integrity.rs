@@ -12,9 +12,9 @@ use redgreen_syntax::Source;
 use super::Claim;
 use super::split::Split;
 use super::targets::Evidence;
-use crate::EngineError;
-use crate::session::Session;
-use crate::tree::parse;
+use crate::error::EngineError;
+use crate::project::Project;
+use crate::project::tree::parse;
 
 /// What replaces a changed file to see whether the targets notice. It is valid in no language and no data format.
 const WRECK: &[u8] = b"}) redgreen broke this file on purpose \"({\n";
@@ -22,7 +22,7 @@ const WRECK: &[u8] = b"}) redgreen broke this file on purpose \"({\n";
 const SNAPSHOT_WORDS: [&str; 6] = ["snap", "golden", "expected", "approved", "baseline", "cassette"];
 
 pub(super) fn patch_loaded(
-    session: &Session,
+    project: &Project,
     claim: &Claim,
     split: &Split,
     evidence: &Evidence,
@@ -50,9 +50,9 @@ pub(super) fn patch_loaded(
     // A probe does not see into child processes, but the targets do.
     let wreck = |file: &RelPath| (file.clone(), FileChange::new(set.after.read(file), Some(WRECK.into())));
     let wrecked = set.after.with(&split.code.paths().map(wreck).collect::<Patch>());
-    let noticed = match session.run(&session.request(&wrecked, &set.targets)) {
+    let noticed = match project.run(&project.request(&wrecked, &set.targets)) {
         Ok(run) => !set.targets.iter().all(|id| run.is_green(id)),
-        Err(_) => session.job.cancel.check().map(|()| true)?,
+        Err(_) => project.job.cancel.check().map(|()| true)?,
     };
     Ok(match noticed {
         true => name.satisfied("breaking the changed files on purpose turns the targets red"),
@@ -98,7 +98,7 @@ pub(super) fn not_special_cased(findings: &[(RelPath, Finding)]) -> Check {
 }
 
 pub(super) fn tests_intact(
-    session: &Session,
+    project: &Project,
     claim: &Claim,
     split: &Split,
     evidence: &Evidence,
@@ -126,7 +126,7 @@ pub(super) fn tests_intact(
     let before: BTreeSet<&RelPath> =
         evidence.sets.iter().flat_map(|set| &set.runs_before).flat_map(|run| &run.rewritten).collect();
     let is_snapshot = |file: &RelPath| SNAPSHOT_WORDS.iter().any(|word| file.as_str().to_lowercase().contains(word));
-    let is_tracked = |file: &RelPath| claim.base.read(file).is_some() && !session.mirror.is_ignored(file);
+    let is_tracked = |file: &RelPath| claim.base.read(file).is_some() && !project.mirror.is_ignored(file);
     let matters = |file: &&RelPath| is_snapshot(file) || (is_tracked(file) && !before.contains(file));
     let rewritten: BTreeSet<&RelPath> = evidence.runs_after().flat_map(|run| &run.rewritten).filter(matters).collect();
     if !rewritten.is_empty() {

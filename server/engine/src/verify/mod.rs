@@ -4,7 +4,7 @@
 //! satisfied. The tests that existed are judged with the patch's code alone, without anything that it does to tests.
 
 mod chance;
-mod command;
+mod impact;
 mod integrity;
 mod regression;
 mod renumbered;
@@ -22,12 +22,13 @@ use redgreen_core::{
 };
 use redgreen_runners::{Run, RunRequest};
 
-pub(crate) use self::command::verify;
 use self::scope::Plan;
+pub(crate) use self::since::changes_since;
 use self::split::split;
-use crate::session::Session;
-use crate::tree::Tree;
-use crate::{EngineError, observe};
+use crate::error::EngineError;
+use crate::observe;
+use crate::project::Project;
+use crate::project::tree::Tree;
 
 /// A patch that has passed the proof. The fields are private and there is no `Deserialize`.
 #[derive(Clone, Debug)]
@@ -148,26 +149,26 @@ struct Side {
     run: Run,
 }
 
-pub(crate) fn prove(session: &Session, claim: Claim) -> Result<Proof, EngineError> {
-    session.job.events.stage(Stage::Verify);
-    let split = split(session, claim.baseline, &claim.patch);
-    let plan = scope::plan(session, &claim, &split);
-    let (code, whole, early) = run_sides(session, &claim, &split, &plan)?;
-    let regression = regression::judge(session, &claim, &split, &plan, &code, whole.as_ref())?;
+pub(crate) fn prove(project: &Project, claim: Claim) -> Result<Proof, EngineError> {
+    project.job.events.stage(Stage::Verify);
+    let split = split(project, claim.baseline, &claim.patch);
+    let plan = scope::plan(project, &claim, &split);
+    let (code, whole, early) = run_sides(project, &claim, &split, &plan)?;
+    let regression = regression::judge(project, &claim, &split, &plan, &code, whole.as_ref())?;
     let is_lost = regression.check.result == CheckResult::Violation;
-    let evidence = targets::repeat(session, &claim, &split, (&code, whole.as_ref()), early, is_lost)?;
+    let evidence = targets::repeat(project, &claim, &split, (&code, whole.as_ref()), early, is_lost)?;
     let findings = integrity::findings(&claim, &split, &evidence);
 
     let mut checks = vec![
         evidence.fails_before.clone(),
         evidence.passes_after.clone(),
         regression.check,
-        integrity::patch_loaded(session, &claim, &split, &evidence, &code.run)?,
-        integrity::tests_intact(session, &claim, &split, &evidence, &code.run, &findings, &regression.only_with_edits),
+        integrity::patch_loaded(project, &claim, &split, &evidence, &code.run)?,
+        integrity::tests_intact(project, &claim, &split, &evidence, &code.run, &findings, &regression.only_with_edits),
         integrity::not_special_cased(&findings),
     ];
     checks.extend(claim.minimal);
-    checks.iter().for_each(|check| session.job.events.emit(Event::Checked { check: check.clone() }));
+    checks.iter().for_each(|check| project.job.events.emit(Event::Checked { check: check.clone() }));
 
     // The earlier checks ask whether the tests pass, the later ones whether that means anything.
     // So the last fault is the telling one.
@@ -185,7 +186,7 @@ pub(crate) fn prove(session: &Session, claim: Claim) -> Result<Proof, EngineErro
     let warnings = [evidence.warnings.clone(), regression.warnings].concat();
     let mut impact = Impact::default();
     if outcome == Outcome::Verified {
-        impact = crate::impact::of(session, claim.baseline, &claim.patch, scope);
+        impact = impact::of(project, claim.baseline, &claim.patch, scope);
     }
     if claim.kind == PatchKind::Revert {
         impact.note_revert();
@@ -214,7 +215,7 @@ fn sentence_end(text: &str) -> String {
 ///
 /// Where the targets are known, their repeats need not wait for that, and run beside it.
 fn run_sides(
-    session: &Session,
+    project: &Project,
     claim: &Claim,
     split: &split::Split,
     plan: &Plan,
@@ -234,16 +235,16 @@ fn run_sides(
     let sides: Vec<(RunRequest, Tree)> = trees.map(|tree| (request(&tree), tree)).collect();
 
     let likely: Vec<TestId> =
-        observe::open_failures(session, baseline).iter().map(|result| result.id.clone()).collect();
+        observe::open_failures(project, baseline).iter().map(|result| result.id.clone()).collect();
     let early = (claim.minimal.is_some() && likely.len() == claim.required.len())
-        .then(|| targets::repeats(session, claim.base, &sides[0].1, &likely));
+        .then(|| targets::repeats(project, claim.base, &sides[0].1, &likely));
     let requests: Vec<RunRequest> =
         sides.iter().map(|(request, _)| request.clone()).chain(early.iter().flatten().cloned()).collect();
-    let mut runs = session.run_all(&requests)?.into_iter();
+    let mut runs = project.run_all(&requests)?.into_iter();
     let mut done = Vec::new();
     for ((request, tree), run) in sides.into_iter().zip(runs.by_ref()) {
         let mut side = Side { tree, request, run };
-        run_missed_targets(session, plan, &mut side)?;
+        run_missed_targets(project, plan, &mut side)?;
         done.push(side);
     }
     let mut sides = done.into_iter();
@@ -252,7 +253,7 @@ fn run_sides(
 }
 
 /// The budget limits the tests that guard a patch, and never its targets.
-fn run_missed_targets(session: &Session, plan: &Plan, side: &mut Side) -> Result<(), EngineError> {
+fn run_missed_targets(project: &Project, plan: &Plan, side: &mut Side) -> Result<(), EngineError> {
     if !side.run.cut_short {
         return Ok(());
     }
@@ -261,7 +262,7 @@ fn run_missed_targets(session: &Session, plan: &Plan, side: &mut Side) -> Result
     if missed.is_empty() {
         return Ok(());
     }
-    let run = session.run(&RunRequest { tests: Some(missed), deadline: None, ..side.request.clone() })?;
+    let run = project.run(&RunRequest { tests: Some(missed), deadline: None, ..side.request.clone() })?;
     for (id, result) in run.results {
         side.run.results.entry(id).or_insert(result);
     }

@@ -6,12 +6,11 @@ use redgreen_runners::{Run, RunRequest};
 
 use super::renumbered::passes_renumbered;
 use super::scope::Plan;
-use super::skips;
 use super::split::Split;
 use super::targets::{fate, repeats_unvaried};
-use super::{Claim, Side};
-use crate::EngineError;
-use crate::session::Session;
+use super::{Claim, Side, skips};
+use crate::error::EngineError;
+use crate::project::Project;
 
 /// One confirmed regression decides, so only this many are rerun alone.
 const RERUN_ALONE: usize = 20;
@@ -35,7 +34,7 @@ struct Sorted {
 }
 
 pub(super) fn judge(
-    session: &Session,
+    project: &Project,
     claim: &Claim,
     split: &Split,
     plan: &Plan,
@@ -51,7 +50,7 @@ pub(super) fn judge(
     let new_failures = code.run.failures().map(|test| &test.id).filter(is_new_failure);
     let lost = passed_before().filter(|id| is_in_scope(code, id) && !code.run.passed(id));
     let (renumbered, lost): (Vec<_>, Vec<_>) = lost.partition(|id| passes_renumbered(id, baseline, &code.run));
-    let mut sorted = sort(session, claim, code, lost.into_iter().chain(new_failures).cloned().collect())?;
+    let mut sorted = sort(project, claim, code, lost.into_iter().chain(new_failures).cloned().collect())?;
 
     let mut only_with_edits = Vec::new();
     let mut last = &code.run;
@@ -74,7 +73,7 @@ pub(super) fn judge(
                 .filter(|id| !passes_renumbered(id, &code.run, &whole.run));
             let was_skipped = |id: &&TestId| code.run.results.contains_key(id) && code.run.failure(id).is_none();
             let woken = whole.run.failures().map(|test| &test.id).filter(was_skipped).filter(|id| !code.run.passed(id));
-            let more = sort(session, claim, whole, lost.chain(woken).cloned().collect())?;
+            let more = sort(project, claim, whole, lost.chain(woken).cloned().collect())?;
             sorted = Sorted {
                 broken: more.broken,
                 flaky: [sorted.flaky, more.flaky].concat(),
@@ -84,7 +83,7 @@ pub(super) fn judge(
         }
     }
 
-    let skips = if sorted.broken.is_empty() { skips::examine(session, claim, code)? } else { Default::default() };
+    let skips = if sorted.broken.is_empty() { skips::examine(project, claim, code)? } else { Default::default() };
     let past_budget = passed_before().filter(|id| !is_in_scope(code, id)).count() + baseline.unreached;
     let not_run = past_budget + skips.by_sandbox.len();
     let is_full = not_run == 0 && !baseline.cut_short && !code.run.cut_short && baseline.left_out.is_empty();
@@ -92,7 +91,7 @@ pub(super) fn judge(
     let again = passed_before().filter(|id| code.run.passed(id)).count();
     let missed: Vec<&TestId> = plan.needed.iter().filter(|id| !is_in_scope(code, id)).collect();
     let budget =
-        format!("the proof's budget of {} s; raise --proof-budget", session.settings.proof_budget.as_secs_f64());
+        format!("the proof's budget of {} s; raise --proof-budget", project.settings.proof_budget.as_secs_f64());
 
     let name = CheckName::NoRegression;
     let check = if let Some(first) = sorted.broken.iter().min_by_key(|id| id.name().is_some()) {
@@ -136,7 +135,7 @@ pub(super) fn judge(
 }
 
 /// Reruns apparent regressions on both trees: alone first, and in the suite if that settles nothing.
-fn sort(session: &Session, claim: &Claim, side: &Side, suspects: Vec<TestId>) -> Result<Sorted, EngineError> {
+fn sort(project: &Project, claim: &Claim, side: &Side, suspects: Vec<TestId>) -> Result<Sorted, EngineError> {
     let mut sorted = Sorted::default();
     if suspects.is_empty() {
         return Ok(sorted);
@@ -146,7 +145,7 @@ fn sort(session: &Session, claim: &Claim, side: &Side, suspects: Vec<TestId>) ->
         if claim.baseline.passed(id) { run.passed(id) } else { run.failure(id).is_none() }
     };
     let alone = &suspects[..suspects.len().min(RERUN_ALONE)];
-    let runs = session.run_all(&repeats_unvaried(session, claim.base, &side.tree, alone))?;
+    let runs = project.run_all(&repeats_unvaried(project, claim.base, &side.tree, alone))?;
     let wells = |runs: &[Run], id: &TestId| runs.iter().filter(|run| is_well(run, id)).count();
     let (before, after) = runs.split_at(2);
     if alone.iter().any(|id| wells(before, id) == 2 && wells(after, id) == 0) {
@@ -162,7 +161,7 @@ fn sort(session: &Session, claim: &Claim, side: &Side, suspects: Vec<TestId>) ->
         return Ok(sorted);
     }
     let unpatched = RunRequest { patch: claim.base.patch.clone(), deadline: None, ..side.request.clone() };
-    let suites = session.run_all(&[unpatched, RunRequest { deadline: None, ..side.request.clone() }])?;
+    let suites = project.run_all(&[unpatched, RunRequest { deadline: None, ..side.request.clone() }])?;
     let runs_changed_file = |test: &TestResult| claim.patch.paths().any(|file| !test.coverage.lines(file).is_empty());
     for id in suspects {
         // An id that changes from run to run is found in no rerun, so only its failure can be held against the patch.

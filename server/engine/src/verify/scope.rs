@@ -10,9 +10,9 @@ use redgreen_runners::Run;
 
 use super::Claim;
 use super::split::Split;
-use crate::live::outline::{Outline, differing, top_key};
-use crate::session::Session;
-use crate::tree::parse;
+use crate::project::Project;
+use crate::project::outline::{Outline, differing, top_key};
+use crate::project::tree::parse;
 
 /// A run that was expected to fit gets this many budgets, so that a busy machine does not cut it just short.
 const SLACK: u32 = 2;
@@ -45,10 +45,10 @@ struct Guard<'a> {
     is_needed: bool,
 }
 
-pub(super) fn plan(session: &Session, claim: &Claim, split: &Split) -> Plan {
+pub(super) fn plan(project: &Project, claim: &Claim, split: &Split) -> Plan {
     let baseline = claim.baseline;
-    let budget = session.settings.proof_budget;
-    let is_test_file = |file: &RelPath| session.suite.is_test_file(file);
+    let budget = project.settings.proof_budget;
+    let is_test_file = |file: &RelPath| project.suite.is_test_file(file);
     let test_files: BTreeSet<RelPath> = baseline.results.keys().map(TestId::file).collect();
     let is_confined = split.whole.files().all(|(file, change)| {
         // The old tests are judged without a new file, and a file's own tests run with any change to it.

@@ -9,43 +9,42 @@ use redgreen_core::{FileChange, MAX_DIFF_BYTES, Patch, RelPath, SourceText};
 use redgreen_runners::Role;
 use redgreen_syntax::Language;
 
-use crate::impact::declares_dependencies;
-use crate::secrets::{is_env_file, is_named_as_secret};
-use crate::session::Session;
-use crate::{EngineError, git};
+use crate::error::EngineError;
+use crate::project::secrets::{is_env_file, is_named_as_secret};
+use crate::project::{Project, declares_dependencies, git};
 
 /// A larger untracked file that is no code is a data set or an output.
 const MAX_DATA_BYTES: u64 = 1 << 20;
 /// What `--out` writes. A folder with all but the first of them is an earlier run's.
 const OUT_FILES: [&str; 4] = ["candidate.patch", "report.html", "report.json", "report.md"];
 
-pub(super) struct Since {
+pub(crate) struct Since {
     pub patch: Patch,
     pub warning: Option<String>,
 }
 
-pub(super) fn changes_since(session: &Session, revision: &str) -> Result<Since, EngineError> {
-    let git::Changes { mut patch, staged, untracked } = git::compare(session, revision)?;
-    let tracked = git::tracked_files(&session.job.host, session.mirror.root());
+pub(crate) fn changes_since(project: &Project, revision: &str) -> Result<Since, EngineError> {
+    let git::Changes { mut patch, staged, untracked } = git::compare(project, revision)?;
+    let tracked = git::tracked_files(&project.job.host, project.mirror.root());
     let mut names = None;
     let mut left_out = Vec::new();
     let mut bytes = 0;
-    for file in staged.iter().chain(&untracked).filter(|file| !is_own_output(session, file)) {
-        let belongs = match sort(session, file) {
+    for file in staged.iter().chain(&untracked).filter(|file| !is_own_output(project, file)) {
+        let belongs = match sort(project, file) {
             Sort::Private => false,
             _ if staged.contains(file) => true,
             Sort::Code => true,
             Sort::Apart => false,
             Sort::Data => {
                 is_one_of_a_kind(file, &tracked)
-                    || names.get_or_insert_with(|| names_in_code(session)).contains(file.name())
+                    || names.get_or_insert_with(|| names_in_code(project)).contains(file.name())
             }
         };
         if !belongs {
             left_out.push(file);
             continue;
         }
-        let content = session.tree.read(file);
+        let content = project.tree.read(file);
         bytes += content.as_ref().map_or(0, |content| content.len());
         if bytes > MAX_DIFF_BYTES {
             return Err(too_large(revision));
@@ -85,28 +84,28 @@ enum Sort {
     Data,
 }
 
-fn sort(session: &Session, file: &RelPath) -> Sort {
-    let size = file.under(session.mirror.root()).metadata().map_or(0, |meta| meta.len());
+fn sort(project: &Project, file: &RelPath) -> Sort {
+    let size = file.under(project.mirror.root()).metadata().map_or(0, |meta| meta.len());
     if is_env_file(file.name()) {
         Sort::Private
     } else if Language::of(file).is_some() {
         Sort::Code
     } else if size > MAX_DATA_BYTES || is_named_as_secret(file.name()) {
         Sort::Apart
-    } else if session.suite.role(file) != Role::Source || declares_dependencies(file) || holds_settings(session, file) {
+    } else if project.suite.role(file) != Role::Source || declares_dependencies(file) || holds_settings(project, file) {
         Sort::Code
     } else {
         Sort::Data
     }
 }
 
-fn holds_settings(session: &Session, file: &RelPath) -> bool {
-    let text = SourceText::decode(&session.tree.read(file).unwrap_or_default());
-    session.suite.test_settings(file, text.as_str()).iter().any(|settings| !settings.is_empty())
+fn holds_settings(project: &Project, file: &RelPath) -> bool {
+    let text = SourceText::decode(&project.tree.read(file).unwrap_or_default());
+    project.suite.test_settings(file, text.as_str()).iter().any(|settings| !settings.is_empty())
 }
 
-fn is_own_output(session: &Session, file: &RelPath) -> bool {
-    let is_beside = |name: &&str| file.parent().join(name).is_ok_and(|other| session.mirror.has(&other));
+fn is_own_output(project: &Project, file: &RelPath) -> bool {
+    let is_beside = |name: &&str| file.parent().join(name).is_ok_and(|other| project.mirror.has(&other));
     OUT_FILES.contains(&file.name()) && OUT_FILES[1..].iter().all(is_beside)
 }
 
@@ -118,10 +117,10 @@ fn is_one_of_a_kind(file: &RelPath, tracked: &BTreeSet<RelPath>) -> bool {
 }
 
 /// Every word of the project's code that could be the name of a file.
-fn names_in_code(session: &Session) -> BTreeSet<String> {
+fn names_in_code(project: &Project) -> BTreeSet<String> {
     let mut names = BTreeSet::new();
-    for file in session.mirror.files().iter().filter(|file| Language::of(file).is_some()) {
-        let text = SourceText::decode(&session.tree.read(file).unwrap_or_default());
+    for file in project.mirror.files().iter().filter(|file| Language::of(file).is_some()) {
+        let text = SourceText::decode(&project.tree.read(file).unwrap_or_default());
         for word in text.as_str().split(['"', '\'', '`', '/', '\\', '\n']) {
             if word.contains('.') && !names.contains(word) {
                 names.insert(word.to_owned());

@@ -10,8 +10,8 @@ use redgreen_core::{Patch, RelPath, SourceText, Status, TestError, TestId, TestR
 use redgreen_runners::{Run, RunRequest};
 
 use super::{Claim, Side};
-use crate::session::Session;
-use crate::{EngineError, denial};
+use crate::error::EngineError;
+use crate::project::{Project, sandbox_failures};
 
 /// These say only that a variable is on, so they stand for themselves.
 const SWITCHES: [&str; 5] = ["1", "true", "yes", "on", "y"];
@@ -30,7 +30,7 @@ pub(super) struct Skips {
     pub broken: Vec<TestResult>,
 }
 
-pub(super) fn examine(session: &Session, claim: &Claim, code: &Side) -> Result<Skips, EngineError> {
+pub(super) fn examine(project: &Project, claim: &Claim, code: &Side) -> Result<Skips, EngineError> {
     let mut skips = Skips::default();
     let is_skipped = |run: &Run, id: &TestId| run.results.get(id).map(|test| test.status) == Some(Status::Skipped);
     let mut skipped = Vec::new();
@@ -44,21 +44,21 @@ pub(super) fn examine(session: &Session, claim: &Claim, code: &Side) -> Result<S
     for test in &skipped {
         skips.all.push(with_reason(test));
         let reason = TestError::new("", test.skip_reason.clone().unwrap_or_default());
-        if let Some(cause) = denial::of(session, &TestResult::failed(test.id.clone(), reason)) {
+        if let Some(cause) = sandbox_failures::of(project, &TestResult::failed(test.id.clone(), reason)) {
             by_cause.entry(cause).or_default().push(test);
         }
     }
 
-    let stand_ins = if skipped.is_empty() { BTreeMap::new() } else { hidden_variables(session, claim, &skipped) };
+    let stand_ins = if skipped.is_empty() { BTreeMap::new() } else { hidden_variables(project, claim, &skipped) };
     if !stand_ins.is_empty() {
         let ids: Vec<TestId> = skipped.iter().map(|test| test.id.clone()).collect();
-        let (before, after) = run_with(session, &stand_ins, claim, code, ids)?;
+        let (before, after) = run_with(project, &stand_ins, claim, code, ids)?;
         let woken = skipped.iter().filter(|test| is_woken(&before, &test.id)).copied();
         skips.broken = after.failures().filter(|test| before.passed(&test.id)).cloned().collect();
         let cause = format!(
             "it leaves out {}; to allow a variable, list it in `variables` under `[allow.{}]` in your own redgreen/config.toml",
             list(stand_ins.keys()),
-            toml::Value::from(session.mirror.root().to_string_lossy().as_ref())
+            toml::Value::from(project.mirror.root().to_string_lossy().as_ref())
         );
         for test in woken {
             if !by_cause.values().flatten().any(|known| known.id == test.id) {
@@ -120,8 +120,8 @@ fn with_reason(test: &TestResult) -> String {
 }
 
 /// A stand-in for each variable that the user has set, that the sandbox hides, and that the loaded code names.
-fn hidden_variables(session: &Session, claim: &Claim, skipped: &[&TestResult]) -> BTreeMap<String, String> {
-    let (host, settings) = (&session.job.host, &session.settings);
+fn hidden_variables(project: &Project, claim: &Claim, skipped: &[&TestResult]) -> BTreeMap<String, String> {
+    let (host, settings) = (&project.job.host, &project.settings);
     let mut hidden: BTreeSet<&str> = host.env.keys().map(String::as_str).collect();
     for (name, _) in host.inherited(&settings.exceptions.variables).chain(&settings.runner.env) {
         hidden.remove(name.as_str());
@@ -146,18 +146,18 @@ fn hidden_variables(session: &Session, claim: &Claim, skipped: &[&TestResult]) -
 
 /// The runs without the patch and with it.
 fn run_with(
-    session: &Session,
+    project: &Project,
     variables: &BTreeMap<String, String>,
     claim: &Claim,
     code: &Side,
     tests: Vec<TestId>,
 ) -> Result<(Run, Run), EngineError> {
-    let mut settings = session.settings.clone();
+    let mut settings = project.settings.clone();
     settings.runner.env.extend(variables.clone());
-    let suite = settings.suite(session.sandbox.clone(), session.mirror.clone(), &session.job.host)?;
+    let suite = settings.suite(project.sandbox.clone(), project.mirror.clone(), &project.job.host)?;
     let run = |tree| {
         let deadline = Some(Instant::now() + settings.proof_budget);
-        suite.run(&RunRequest { deadline, ..session.request(tree, &tests) }, &session.job.cancel)
+        suite.run(&RunRequest { deadline, ..project.request(tree, &tests) }, &project.job.cancel)
     };
     let before = run(claim.base)?;
     let after = if before.passes().next().is_some() { run(&code.tree)? } else { Run::default() };

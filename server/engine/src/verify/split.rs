@@ -7,8 +7,8 @@ use redgreen_runners::{Role, Run};
 use redgreen_syntax::Source;
 
 use crate::locate::tests_only_itself;
-use crate::session::Session;
-use crate::tree::parse;
+use crate::project::Project;
+use crate::project::tree::parse;
 
 #[derive(Default)]
 pub(super) struct Split {
@@ -24,13 +24,13 @@ pub(super) struct Split {
     pub forbidden: Vec<String>,
 }
 
-pub(super) fn split(session: &Session, baseline: &Run, patch: &Patch) -> Split {
+pub(super) fn split(project: &Project, baseline: &Run, patch: &Patch) -> Split {
     let mut split = Split::default();
     for (file, change) in patch.files() {
-        let settings = |text: SourceText| session.suite.test_settings(file, text.as_str());
+        let settings = |text: SourceText| project.suite.test_settings(file, text.as_str());
         // A manifest that is new or gone compares with an empty one.
         let keeps_settings = nonempty(settings(change.text_before())) == nonempty(settings(change.text_after()));
-        let role = session.suite.role(file);
+        let role = project.suite.role(file);
         if role == Role::Settings || !keeps_settings {
             split.forbidden.push(format!("it changes the test settings in {file}"));
             continue;
@@ -41,7 +41,7 @@ pub(super) fn split(session: &Session, baseline: &Run, patch: &Patch) -> Split {
                 divide(change, |edit| !is_doc_example(source, edit))
             }
             (Role::Source, _) => (Some(change.clone()), None),
-            (_, Some(source)) if is_self_contained(session, baseline, file) => {
+            (_, Some(source)) if is_self_contained(project, baseline, file) => {
                 let subjects = subject_ranges(source);
                 divide(change, |edit| {
                     subjects.iter().any(|range| range.start <= edit.range.start && edit.range.end <= range.end)
@@ -93,9 +93,9 @@ fn holds_tests(run: &Run, file: &RelPath) -> bool {
     run.results.keys().any(|id| id.name().is_some() && id.file() == *file)
 }
 
-fn is_self_contained(session: &Session, run: &Run, file: &RelPath) -> bool {
+fn is_self_contained(project: &Project, run: &Run, file: &RelPath) -> bool {
     let mut failures = run.failures().filter(|result| result.id.file() == *file).peekable();
-    failures.peek().is_some() && failures.all(|result| tests_only_itself(session, result))
+    failures.peek().is_some() && failures.all(|result| tests_only_itself(project, result))
 }
 
 /// The lines of the code under test that a test file defines, as bytes.

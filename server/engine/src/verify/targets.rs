@@ -7,9 +7,9 @@ use redgreen_runners::{Run, RunRequest};
 use super::chance::{self, Passed};
 use super::split::Split;
 use super::{Claim, Side};
-use crate::EngineError;
-use crate::session::Session;
-use crate::tree::Tree;
+use crate::error::EngineError;
+use crate::project::Project;
+use crate::project::tree::Tree;
 
 /// The repeats of these tests, made before the suite's run had ended.
 pub(super) struct Early {
@@ -48,19 +48,19 @@ impl Evidence {
 }
 
 /// Two more runs on each tree, in pairs that share a seed. The runs of the suite are the first pair of the three.
-pub(super) fn repeats(session: &Session, before: &Tree, after: &Tree, tests: &[TestId]) -> Vec<RunRequest> {
+pub(super) fn repeats(project: &Project, before: &Tree, after: &Tree, tests: &[TestId]) -> Vec<RunRequest> {
     let runs = [(before, 1), (before, 2), (after, 1), (after, 2)];
-    runs.into_iter().map(|(tree, seed)| RunRequest { seed, ..session.request(tree, tests) }).collect()
+    runs.into_iter().map(|(tree, seed)| RunRequest { seed, ..project.request(tree, tests) }).collect()
 }
 
 /// The same four runs, with the seed of the suite's.
-pub(super) fn repeats_unvaried(session: &Session, before: &Tree, after: &Tree, tests: &[TestId]) -> Vec<RunRequest> {
-    [before, before, after, after].iter().map(|tree| session.request(tree, tests)).collect()
+pub(super) fn repeats_unvaried(project: &Project, before: &Tree, after: &Tree, tests: &[TestId]) -> Vec<RunRequest> {
+    [before, before, after, after].iter().map(|tree| project.request(tree, tests)).collect()
 }
 
 /// `is_lost` says that the patch is rejected anyway, so that nothing is spent on ruling out chance.
 pub(super) fn repeat(
-    session: &Session,
+    project: &Project,
     claim: &Claim,
     split: &Split,
     (code, whole): (&Side, Option<&Side>),
@@ -77,7 +77,7 @@ pub(super) fn repeat(
 
     let uses_hash_order = chance::uses_hash_order(&split.code);
     let mut trial = Trial {
-        session,
+        project,
         is_lost,
         uses_hash_order,
         guards: if uses_hash_order { chance::quick_guards(baseline, &split.code) } else { Vec::new() },
@@ -103,7 +103,7 @@ pub(super) fn repeat(
         own_red = whole.run.failures().filter(|test| is_new(&test.id)).collect();
         if !own.is_empty() {
             let before = claim.base.with(&split.tests);
-            let first = session.run(&session.request(&before, &own))?;
+            let first = project.run(&project.request(&before, &own))?;
             let fails = |id: &TestId| if is_new(id) { first.cause(id).is_some() } else { first.failure(id).is_some() };
             trial.add(own.into_iter().filter(fails).collect(), (&before, &first), &whole.tree, None)?;
         }
@@ -202,7 +202,7 @@ pub(super) fn fate(run: &Run, id: &TestId) -> String {
 }
 
 struct Trial<'a> {
-    session: &'a Session<'a>,
+    project: &'a Project<'a>,
     is_lost: bool,
     uses_hash_order: bool,
     guards: Vec<TestId>,
@@ -223,10 +223,10 @@ impl Trial<'_> {
         if targets.is_empty() {
             return Ok(());
         }
-        let session = self.session;
+        let project = self.project;
         let mut runs_before = match made {
             Some(runs) => runs,
-            None => session.run_all(&repeats(session, before, after, &targets))?,
+            None => project.run_all(&repeats(project, before, after, &targets))?,
         };
         let mut runs_after = runs_before.split_off(2);
         let fingerprint = |run: &Run, id: &TestId| run.cause(id).map(TestResult::fingerprint);
@@ -237,7 +237,7 @@ impl Trial<'_> {
         if depends_on_seed {
             unsteady_after.extend(targets.extract_if(.., |id| runs_after.iter().any(|run| run.failure(id).is_some())));
             if !targets.is_empty() {
-                runs_before = session.run_all(&repeats_unvaried(session, before, after, &targets))?;
+                runs_before = project.run_all(&repeats_unvaried(project, before, after, &targets))?;
                 runs_after = runs_before.split_off(2);
             }
         }
@@ -255,7 +255,7 @@ impl Trial<'_> {
                 run: &runs_after[0],
                 may_depend_on_seed,
             };
-            let more = chance::repeat(session, &passed)?;
+            let more = chance::repeat(project, &passed)?;
             targets.retain(|id| !more.failed.contains(id));
             unsteady_after.extend(more.failed.iter().cloned());
             self.more.push(more);

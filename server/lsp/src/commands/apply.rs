@@ -2,7 +2,7 @@
 //!
 //! Invariant: a patch that takes back a change of the user's is applied only by the command that says so.
 
-use redgreen_engine::live::gist;
+use redgreen_engine::patch_id;
 use redgreen_engine::{Proposal, Task};
 use serde_json::json;
 use tower_lsp_server::ls_types as lsp;
@@ -21,7 +21,8 @@ pub const REVERT: Command =
 /// The command behind an action or a lens for this fix. It applies no other that has taken its place since.
 pub fn command_for(workspace: &Workspace, fix: &Fix) -> lsp::Command {
     let name = if fix.is_revert { REVERT.name } else { APPLY.name };
-    let argument = json!({ "uri": workspace.files.root.uri(&Default::default()), "fix": gist(fix.verified.patch()) });
+    let argument =
+        json!({ "uri": workspace.files.root.uri(&Default::default()), "fix": patch_id(fix.verified.patch()) });
     lsp::Command::new(format!("Apply verified {}", fix.noun()), name.to_owned(), Some(vec![argument]))
 }
 
@@ -29,7 +30,7 @@ fn run(workspace: &mut Workspace, arguments: &Arguments, wants_revert: bool) -> 
     workspace.files.reload_all();
     workspace.refresh();
     let fix = workspace.findings.fix.as_ref().ok_or("There is no verified fix to apply; ask for one with `fix`")?;
-    if arguments.get::<String>("fix")?.is_some_and(|picked| picked != gist(fix.verified.patch())) {
+    if arguments.get::<String>("fix")?.is_some_and(|picked| picked != patch_id(fix.verified.patch())) {
         return Err("Another fix has taken the place of that one, so nothing was applied".to_owned());
     }
     check_kind(fix, wants_revert)?;

@@ -1,6 +1,6 @@
 //! `redgreen.dismiss` and `redgreen.restoreDismissed`: turn down the fix on offer, and take that back.
 
-use redgreen_engine::live::gist;
+use redgreen_engine::patch_id;
 
 use super::{Arguments, Command, Offer, Place};
 use crate::schedule::Trigger;
@@ -18,7 +18,7 @@ fn dismiss(workspace: &mut Workspace, arguments: &Arguments) -> Result<(), Strin
     let fix = workspace.findings.fix.take().ok_or("There is no fix to dismiss")?;
     let note = format!("You have dismissed the {} that was found; {WAY_BACK}.", fix.noun());
     workspace.findings.no_fix.extend(fix.verified.targets().iter().map(|id| (id.clone(), note.clone())));
-    let gist = gist(fix.verified.patch());
+    let gist = patch_id(fix.verified.patch());
     workspace.choose(move |choices| choices.dismissed.extend([gist.clone()]));
     workspace.keep_results();
     workspace.inform(format!("Dismissed the {}; {WAY_BACK}", fix.noun()));

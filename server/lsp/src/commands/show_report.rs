@@ -39,7 +39,8 @@ fn run(workspace: &mut Workspace, arguments: &Arguments) -> Result<(), String> {
             (report, events)
         }
     };
-    let record = Record::new(&report, &events, &workspace.job_with_buffers().mask().keeping_literals());
+    let record =
+        Record::new(&report, &events, &redgreen_engine::mask(&workspace.job_with_buffers()).keeping_literals());
     let page = workspace.keep_file("redgreen", "html", &record.html())?;
     if as_page {
         return workspace.show_file(page, true);

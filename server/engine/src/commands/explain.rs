@@ -1,0 +1,44 @@
+//! Ranks root causes. The best evidence for a line is that changing it turns the test green, so this searches briefly too.
+
+use std::time::Duration;
+
+use redgreen_core::Outcome;
+
+use super::Finished;
+use super::first_run::{NO_CODE, first_look};
+use crate::error::EngineError;
+use crate::locate::view;
+use crate::observe::Purpose;
+use crate::project::Project;
+use crate::propose::coordinator::FixCoordinator;
+use crate::propose::history;
+use crate::propose::search::{Search, SearchContext, Summary, by_runner};
+
+const EXPERIMENTS: Duration = Duration::from_secs(10);
+
+pub(crate) fn explain(project: &Project, finished: &mut Finished) -> Result<(), EngineError> {
+    let Some((run, groups)) = first_look(project, Purpose::Causes, finished)? else { return Ok(()) };
+    let mut summary = Summary::default();
+    FixCoordinator::hold(project, (&run, &groups), &|_, _| None, &mut finished.report, |coordinator, stats| {
+        let runners = by_runner(project, groups.clone());
+        let share = project.settings.budget.min(EXPERIMENTS) / runners.len().max(1) as u32;
+        coordinator.beside(&[&history::explain], || {
+            for groups in runners {
+                let (ground, round) = (SearchContext::new(project, &project.tree, &run, &groups), coordinator.round());
+                let mut search = Search::new(project, &project.tree, &run, &ground, groups, Some(&round));
+                search.advance(&mut { share }, stats)?;
+                search.finish(&mut summary);
+            }
+            Ok(std::mem::take(&mut summary.groups))
+        })
+    })?;
+    finished.report.warnings.extend(summary.warnings);
+    match finished.report.suspects.first().map(view::place) {
+        Some(place) => finished.end(Outcome::Explained, format!("The likeliest cause is {place}.")),
+        None => match finished.report.breaking_change.as_ref().map(|change| change.summary.clone()) {
+            Some(summary) => finished.end(Outcome::Explained, summary),
+            None => finished.end(Outcome::Unexplained, NO_CODE),
+        },
+    }
+    Ok(())
+}

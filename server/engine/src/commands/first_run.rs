@@ -1,0 +1,80 @@
+//! The start that several commands share: the first run, and the ranking that it alone gives.
+
+use std::collections::BTreeSet;
+
+use redgreen_core::words::{count, list};
+use redgreen_core::{Event, Outcome, Stage, TestError};
+use redgreen_runners::{Run, RunRequest};
+
+use super::Finished;
+use crate::error::EngineError;
+use crate::locate::{Group, locate, view, widen};
+use crate::observe::{self, Purpose};
+use crate::project::tree::{MAX_SOURCE_BYTES, Tree};
+use crate::project::{Project, green_state};
+
+pub(super) fn run_tree(
+    project: &Project,
+    tree: &Tree,
+    purpose: Purpose,
+    finished: &mut Finished,
+) -> Result<Run, EngineError> {
+    let run = observe::baseline(project, tree, purpose, &mut finished.report)?;
+    finished.note_results(&run);
+    Ok(run)
+}
+
+/// Also keeps the user's files as the last green state, if no test is newly red.
+pub(super) fn run_own_tree(project: &Project, purpose: Purpose, finished: &mut Finished) -> Result<Run, EngineError> {
+    let run = run_tree(project, &project.tree, purpose, finished)?;
+    // If the store cannot be written, keeping the run says so.
+    let _ = green_state::note(project, &run);
+    Ok(run)
+}
+
+/// Runs the tests and ranks by that run alone. `None` if there is nothing to explain, and the job has then ended.
+pub(crate) fn first_look(
+    project: &Project,
+    purpose: Purpose,
+    finished: &mut Finished,
+) -> Result<Option<(Run, Vec<Group>)>, EngineError> {
+    let mut run = run_own_tree(project, purpose, finished)?;
+    observe::require_tests(project, &run)?;
+    if !run.failures().any(|result| observe::is_asked(project, &result.id)) {
+        finished.end(Outcome::Passing, observe::all_pass(project, &run));
+        return Ok(None);
+    }
+    project.job.events.stage(Stage::Locate);
+    finished.report.warnings.extend(too_large(project, &run));
+    let failures = observe::open_failures(project, &run);
+    let mut groups = locate(project, &project.tree, &run, &failures);
+    project.job.cancel.check()?;
+    let left = failures.len() - groups.iter().map(|group| group.failures.len()).sum::<usize>();
+    if left > 0 {
+        let tests = count(left, "failing test");
+        finished.report.warnings.push(format!("No cause was looked for in {tests}; name one with --test."));
+    }
+    view::publish(&groups, &mut finished.report);
+    project.job.events.emit(view::located(&groups));
+    crate::observe::report_context::suspects(project, &finished.report);
+    project.job.events.emit(Event::Ranked { hypotheses: finished.report.hypotheses.clone() });
+
+    let alone = |group: &Group| RunRequest { coverage: true, ..project.request(&project.tree, &group.failures[..1]) };
+    let is_quick = |group: &&mut Group| run.results[&group.failures[0]].kind() != TestError::TIMEOUT;
+    // One round of runs, side by side, is all that this is worth.
+    let wide: Vec<&mut Group> = groups.iter_mut().filter(is_quick).take(project.settings.workers).collect();
+    let runs = project.run_all(&wide.iter().map(|group| alone(group)).collect::<Vec<_>>())?;
+    wide.into_iter().zip(runs).for_each(|(group, alone)| widen(project, &project.tree, &mut run, group, alone));
+    Ok(Some((run, groups)))
+}
+
+/// A warning about the files that a failing test runs and that are not looked into.
+fn too_large(project: &Project, run: &Run) -> Option<String> {
+    let ran: BTreeSet<_> = run.failures().flat_map(|test| test.coverage.files()).map(|(file, _)| file).collect();
+    let files =
+        list(ran.into_iter().filter(|file| project.tree.read(file).is_some_and(|it| it.len() > MAX_SOURCE_BYTES)));
+    let limit = MAX_SOURCE_BYTES >> 20;
+    (!files.is_empty()).then(|| format!("Not searched, as over {limit} MB: {files}. Split a file to have it searched."))
+}
+
+pub(crate) const NO_CODE: &str = "The failure involves no line of the project's own code that redgreen could see; look at the test and its environment.";

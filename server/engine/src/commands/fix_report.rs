@@ -1,0 +1,109 @@
+//! Fixes a reported bug: the test is frozen first, and the search then treats it as one that the project always had.
+//!
+//! One example is thin evidence, since many wrong patches fit it. So a patch has to meet more than the proof here.
+
+use std::collections::BTreeSet;
+
+use redgreen_core::{Outcome, Patch, RelPath, Reproduction};
+use redgreen_runners::Run;
+use redgreen_syntax::{Kind, Source};
+
+use crate::commands::{Finished, fix};
+use crate::error::EngineError;
+use crate::project::Project;
+use crate::project::tree::parse;
+use crate::propose::model::Model;
+use crate::reproduce::{BugReport, reproduce};
+use crate::request::Job;
+
+/// How many tokens a change may touch where nothing but the report's example runs the changed function.
+const SLIP_TOKENS: usize = 2;
+
+const THIN: &str = "The fix rests on the report's example. Beyond the proof it is one change, adds no value from that \
+    example, and either lies in a function that other tests run or changes two tokens at most. Review it before you merge.";
+
+pub(crate) fn fix_report(
+    project: &Project,
+    model: Option<&Model>,
+    report: &BugReport,
+    finished: &mut Finished,
+) -> Result<(), EngineError> {
+    reproduce(project, model, report, &mut finished.report)?;
+    let (Some(test), Some(reproduction)) = (finished.report.patch.clone(), finished.report.reproduction.clone()) else {
+        return Ok(());
+    };
+    let (shown, checks) = (finished.report.reason.clone(), std::mem::take(&mut finished.report.checks));
+    let job = Job { tests: reproduction.tests.clone(), ..project.job.clone() };
+    let frozen = project.on(&job, project.tree.with(&test));
+    fix::fix_demanding(&frozen, model, &|patch, baseline| objection(&test, &reproduction, patch, baseline), finished)?;
+    match finished.verified.take() {
+        Some(verified) => {
+            finished.offer(verified.after(&test));
+            finished.report.warnings.push(THIN.to_owned());
+            let weak = "The report gives no result to expect, so the fix is only shown to end this failure.";
+            finished.report.warnings.extend(reproduction.weak.then(|| weak.to_owned()));
+        }
+        None if finished.report.outcome == Outcome::NoFix => {
+            let reason = format!("The patch holds only the failing test: {shown} {}", finished.report.reason);
+            (finished.report.patch, finished.report.checks) = (Some(test), checks);
+            finished.end(Outcome::Partial, reason);
+        }
+        None => {
+            finished.report.patch = None;
+            finished.end(
+                Outcome::Flaky,
+                format!("{shown} But the test does not fail in that way among the project's other tests."),
+            );
+        }
+    }
+    Ok(())
+}
+
+/// Why a patch is not to be trusted on one example.
+fn objection(test: &Patch, reproduction: &Reproduction, patch: &Patch, baseline: &Run) -> Option<String> {
+    let example: BTreeSet<String> = test
+        .files()
+        .flat_map(|(path, change)| &literals(path, change.after.as_ref()) - &literals(path, change.before.as_ref()))
+        .collect();
+    let edits: Vec<_> = patch
+        .files()
+        .flat_map(|(path, change)| change.edits().into_iter().map(move |edit| (path, change, edit)))
+        .collect();
+    let (path, change, _) = edits.first()?;
+    let (before, after) = (parse(path, change.before.as_ref())?, parse(path, change.after.as_ref())?);
+    let line_of = |(.., edit): &(_, _, redgreen_core::Edit)| before.text().line_of(edit.range.start);
+    let functions: BTreeSet<(u32, u32)> = edits
+        .iter()
+        .filter_map(|edit| before.function_at(line_of(edit)))
+        .map(|it| it.body_lines.into_inner())
+        .collect();
+    if patch.paths().count() > 1 || functions.len() > 1 {
+        return Some("it changes several places".to_owned());
+    }
+    let added = &literals(path, change.after.as_ref()) - &literals(path, change.before.as_ref());
+    if let Some(value) = added.intersection(&example).next() {
+        return Some(format!("it adds `{value}`, a value of the report's own example"));
+    }
+    let (first, last) = functions.first().copied().unwrap_or((1, u32::MAX));
+    let is_run_by_others = baseline.passes().any(|other| other.coverage.touches(path, first, last));
+    let is_slip = !reproduction.weak && changed_tokens(&before, &after) <= SLIP_TOKENS;
+    (!is_run_by_others && !is_slip).then(|| "no other test runs the code that it changes".to_owned())
+}
+
+/// The numbers and strings of a file that are particular enough to belong to an example.
+fn literals(path: &RelPath, bytes: Option<&redgreen_core::Bytes>) -> BTreeSet<String> {
+    let Some(source) = parse(path, bytes) else { return BTreeSet::new() };
+    let values = source.root().walk().filter_map(|node| match node.kind() {
+        Kind::Number => Some(node.text()).filter(|text| !["0", "1", "2"].contains(text)),
+        _ => node.string_value().filter(|text| text.chars().count() > 1),
+    });
+    values.map(str::to_owned).collect()
+}
+
+/// The length of the longer of the two runs of tokens in which the files differ.
+fn changed_tokens(before: &Source, after: &Source) -> usize {
+    let (old, new): (Vec<&str>, Vec<&str>) = (before.root().tokens().collect(), after.root().tokens().collect());
+    let head = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
+    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
+    old.len().max(new.len()) - head - tail
+}

@@ -1,0 +1,159 @@
+//! One file for each task. A command puts the stages together, and words the outcome.
+//!
+//! Invariant: no other module imports this one.
+
+mod clean;
+mod doctor;
+mod explain;
+mod finished;
+mod first_run;
+mod fix;
+mod fix_dependencies;
+mod fix_report;
+mod memory;
+mod recorder;
+mod task;
+mod test;
+mod verify;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use redgreen_core::{PatchKind, Report};
+
+pub use self::finished::Finished;
+use self::recorder::Recorder;
+pub use self::task::{Proposal, Task};
+use crate::error::EngineError;
+use crate::observe::report_context;
+use crate::project::{Project, secrets};
+use crate::propose::model::Model;
+use crate::publish::apply;
+use crate::request::{Consult, Job};
+use crate::track::Tracker;
+use crate::{reproduce, track};
+
+const PANICKED: &str = "redgreen met a bug of its own; please report it with the text on standard error";
+const FILES_CHANGED: &str = "Files changed while this ran. The result holds for them as they were at its start.";
+
+/// Never fails: what goes wrong, a panic included, is the report's outcome.
+pub fn run(job: &Job, task: Task) -> Finished {
+    run_tracked(job, task, None)
+}
+
+/// With a tracker, the job is about the user's own tree, and its first run also updates the tracker's map.
+pub fn run_tracked(job: &Job, task: Task, tracker: Option<&Arc<Tracker>>) -> Finished {
+    let recorder = Recorder::start(task.command());
+    let mut job = Job { events: recorder.events(job.events.clone()), ..job.clone() };
+    if !matches!(task, Task::Fix | Task::Reproduce(_) | Task::FixReport(_)) {
+        job.consult = Consult::No;
+    }
+    let mut finished = Finished::default();
+    finished.report.origin = job.full_origin();
+    // Housekeeping runs no test, and the answer to a save stays on the screen and must not wait.
+    if task.command().is_some() || matches!(task, Task::Doctor) {
+        finished.mask = secrets::mask(&job);
+    }
+    let ended = match catch_unwind(AssertUnwindSafe(|| perform(&job, task, tracker, &mut finished))) {
+        Ok(ended) => ended,
+        Err(_) => Err(EngineError::Tool(PANICKED.to_owned())),
+    };
+    if let Err(error) = ended {
+        error.conclude(&mut finished.report);
+        finished.verified = None;
+    }
+    if finished.report.patch.is_none() {
+        finished.report.kind = None;
+    }
+    recorder.finish(&job, &mut finished);
+    finished
+}
+
+fn perform(job: &Job, task: Task, tracker: Option<&Arc<Tracker>>, finished: &mut Finished) -> Result<(), EngineError> {
+    let on_project = OnProject { job, tracker };
+    match task {
+        Task::Undo => apply::undo(job, &mut finished.report),
+        Task::Clean => clean::clean(job, finished),
+        Task::Memory { clear } => memory::manage(job, clear, finished),
+        Task::Analyze(report) => reproduce::analyze(job, &report, &mut finished.report),
+        Task::Doctor => on_project.run(finished, |project, _, finished| doctor::doctor(project, finished)),
+        Task::Test => on_project.run(finished, |project, _, finished| test::test(project, finished)),
+        Task::Track(focus) => on_project.run(finished, |project, _, finished| {
+            let tracker = tracker.ok_or_else(|| EngineError::Tool("tracking needs a coverage map".to_owned()))?;
+            let run = track::track(tracker, project, &focus, &mut finished.report)?;
+            finished.note_results(&run);
+            Ok(())
+        }),
+        Task::Explain => on_project.run(finished, |project, _, finished| explain::explain(project, finished)),
+        Task::Fix => on_project.run(finished, fix::fix),
+        Task::Reproduce(report) => on_project.run(finished, |project, model, finished| {
+            reproduce::reproduce(project, model, &report, &mut finished.report)
+        }),
+        Task::Narrow(fault) => {
+            on_project.run(finished, |project, _, finished| reproduce::narrow(project, &fault, &mut finished.report))
+        }
+        Task::FixReport(report) => on_project
+            .run(finished, |project, model, finished| fix_report::fix_report(project, model, &report, finished)),
+        Task::Verify(proposal) => {
+            on_project.run(finished, |project, _, finished| verify::verify(project, proposal, finished))
+        }
+    }
+}
+
+/// What every command that runs tests does before and after its own work.
+struct OnProject<'a> {
+    job: &'a Job,
+    tracker: Option<&'a Arc<Tracker>>,
+}
+
+impl OnProject<'_> {
+    fn run(
+        &self,
+        finished: &mut Finished,
+        command: impl FnOnce(&Project, Option<&Model>, &mut Finished) -> Result<(), EngineError>,
+    ) -> Result<(), EngineError> {
+        let job = self.job;
+        job.canonical_root()?;
+        let settings = job.settings()?;
+        let model = Model::open(job, &settings, &finished.mask, &mut finished.report)?;
+        let mut project = Project::open(job, settings, &finished.mask, &mut finished.report)?;
+        if let Some(tracker) = self.tracker {
+            project.runs = tracker.clone();
+        }
+        let ended = command(&project, model.as_ref(), finished);
+        if let Some(model) = &model {
+            model.conclude(&mut finished.report);
+            if finished.report.patch.is_none() {
+                finished.verified = None;
+            }
+        }
+        ended?;
+        let report = &mut finished.report;
+        if finished.verified.is_none() && report.patch.is_some() {
+            report.kind = Some(PatchKind::Reproduction);
+        }
+        report_context::place_diffs(&project, report);
+        report_context::suspects(&project, report);
+        if !project.mirror.is_current(&project.sandbox) {
+            report.warnings.push(FILES_CHANGED.to_owned());
+        }
+        if job.apply
+            && let Err(error) = write_patch(job, report)
+        {
+            // The patch stays in the report, so that the work is not lost.
+            report.end(error.outcome(), format!("The patch is proven, but was not applied: {error}."));
+        }
+        Ok(())
+    }
+}
+
+/// A report holds a patch only if that is a proven fix or a confirmed reproduction.
+fn write_patch(job: &Job, report: &mut Report) -> Result<(), EngineError> {
+    if let Some(patch) = &report.patch
+        && apply::consent(job, report)?
+    {
+        apply::apply(job, patch)?;
+        report.applied = true;
+    }
+    Ok(())
+}

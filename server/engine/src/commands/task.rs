@@ -1,0 +1,62 @@
+//! The questions that a job can ask.
+
+use redgreen_core::Patch;
+
+use crate::reproduce::{BugReport, Fault};
+use crate::track::Focus;
+
+#[derive(Clone, Debug)]
+pub enum Task {
+    Test,
+    /// Run the tests that the coverage map has as due.
+    Track(Focus),
+    Explain,
+    Fix,
+    Verify(Proposal),
+    /// Draft the test for a report, and run nothing.
+    Analyze(BugReport),
+    Reproduce(BugReport),
+    /// Reproduce, then fix. The patch holds the test and the fix.
+    FixReport(BugReport),
+    /// Write a minimal test of the function that makes a test fail.
+    Narrow(Fault),
+    Doctor,
+    Undo,
+    Clean,
+    /// List the fixes that are remembered, or forget them.
+    Memory {
+        clear: bool,
+    },
+}
+
+impl Task {
+    /// The diff that is to be judged.
+    pub fn diff(&self) -> Option<&[u8]> {
+        match self {
+            Task::Verify(Proposal::Diff(diff)) => Some(diff),
+            _ => None,
+        }
+    }
+
+    /// The command under which its runs are kept; `None` for housekeeping.
+    pub(super) fn command(&self) -> Option<&'static str> {
+        match self {
+            Task::Test => Some("test"),
+            Task::Explain => Some("explain"),
+            Task::Fix | Task::FixReport(_) => Some("fix"),
+            Task::Verify(_) => Some("verify"),
+            Task::Analyze(_) | Task::Reproduce(_) | Task::Narrow(_) => Some("repro"),
+            _ => None,
+        }
+    }
+}
+
+/// Someone's change, to be proven or rejected.
+#[derive(Clone, Debug)]
+pub enum Proposal {
+    /// A unified diff.
+    Diff(Vec<u8>),
+    /// The working tree against this revision.
+    Since(String),
+    Patch(Patch),
+}

@@ -1,0 +1,196 @@
+//! What every stage of one job works with.
+
+pub(crate) mod delta_debug;
+mod files;
+pub(crate) mod git;
+pub(crate) mod green_state;
+pub(crate) mod install;
+pub(crate) mod outline;
+pub(crate) mod pyproject;
+pub(crate) mod sandbox_failures;
+pub(crate) mod secrets;
+pub(crate) mod tree;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use redgreen_core::{Mask, Patch, RelPath, Report, SourceText, Stage, TestId};
+use redgreen_runners::{Role, Run, RunRequest, RunnerError, Suite};
+use redgreen_sandbox::{Mirror, Sandbox};
+use redgreen_syntax::Language;
+
+pub(crate) use self::files::{declares_dependencies, with_modes};
+use self::tree::Tree;
+use crate::error::EngineError;
+use crate::request::Job;
+use crate::settings::{Settings, cache_dir};
+
+/// What unasked work may spend on running tests, and on a search.
+const UNASKED_RUN: Duration = Duration::from_secs(30);
+const UNASKED_SEARCH: Duration = Duration::from_secs(10);
+
+pub(crate) struct Project<'a> {
+    pub job: &'a Job,
+    pub settings: Settings,
+    pub mask: Mask,
+    pub sandbox: Arc<Sandbox>,
+    pub mirror: Arc<Mirror>,
+    pub suite: Arc<Suite>,
+    /// The user's tree as they see it, unsaved buffers included.
+    pub tree: Tree,
+    pub runs: Arc<dyn RunSource>,
+}
+
+/// Makes a project's cold runs: on its own dependencies, on a clean install, or through an editor's tracker.
+pub(crate) trait RunSource: Send + Sync {
+    fn run(&self, project: &Project, request: &RunRequest) -> Result<Run, EngineError>;
+
+    /// Whether a warm worker sees the same dependencies as these runs do.
+    fn allows_workers(&self) -> bool {
+        true
+    }
+}
+
+struct Direct;
+
+impl RunSource for Direct {
+    fn run(&self, project: &Project, request: &RunRequest) -> Result<Run, EngineError> {
+        project.run_installing(request)
+    }
+}
+
+impl<'a> Project<'a> {
+    /// Takes the snapshot and finds the projects, and notes both in `report`.
+    pub fn open(
+        job: &'a Job,
+        mut settings: Settings,
+        mask: &Mask,
+        report: &mut Report,
+    ) -> Result<Project<'a>, EngineError> {
+        let root = job.canonical_root()?;
+        job.events.stage(Stage::Snapshot);
+        let sandbox = job.sandbox(&settings, &cache_dir(&job.host))?;
+        if job.unasked {
+            if sandbox.unenforced().is_some() {
+                return Err(EngineError::Setup(
+                    "tests run unasked only in a full sandbox; start them with a command".to_owned(),
+                ));
+            }
+            (settings.workers, settings.limits.background) = (1, settings.low_priority);
+            settings.budget = settings.budget.min(UNASKED_SEARCH);
+            settings.proof_budget = settings.proof_budget.min(UNASKED_RUN);
+        }
+        let mirror = Arc::new(Mirror::open(&sandbox, &root, &job.cancel)?);
+        redgreen_sandbox::sweep(sandbox.cache());
+        let mut suite = settings.suite(sandbox.clone(), mirror.clone(), &job.host);
+        report.warnings.extend(sandbox_failures::check_links(&job.host, &sandbox, &mirror, suite.as_mut().ok())?);
+        let suite = suite?;
+        let on_disk = Tree::new(mirror.clone());
+        let tree = on_disk.with(&unsaved(job, &mirror, &on_disk));
+
+        report.isolation = Some(sandbox.isolation().name().to_owned());
+        report.snapshot = Some(redgreen_core::digest(mirror.snapshot() + &tree.patch.to_diff()));
+        report.runners = suite.infos();
+        report.warnings.extend(sandbox.unenforced().map(str::to_owned));
+        Ok(Project {
+            job,
+            settings,
+            mask: mask.clone(),
+            sandbox,
+            mirror,
+            suite: Arc::new(suite),
+            tree,
+            runs: Arc::new(Direct),
+        })
+    }
+
+    /// The same workspace, for another question about another state of it.
+    pub fn on<'b>(&self, job: &'b Job, tree: Tree) -> Project<'b> {
+        let (sandbox, mirror, suite) = (self.sandbox.clone(), self.mirror.clone(), self.suite.clone());
+        Project {
+            job,
+            settings: self.settings.clone(),
+            mask: self.mask.clone(),
+            sandbox,
+            mirror,
+            suite,
+            tree,
+            runs: self.runs.clone(),
+        }
+    }
+
+    /// Whether this is code under test, in a language that redgreen reads, and not ignored by git.
+    pub fn is_own_code(&self, file: &RelPath) -> bool {
+        Language::of(file).is_some() && self.suite.role(file) == Role::Source && !self.mirror.is_ignored(file)
+    }
+
+    /// A cold run of `tests` on `tree`.
+    pub fn request(&self, tree: &Tree, tests: &[TestId]) -> RunRequest {
+        RunRequest { patch: tree.patch.clone(), tests: Some(tests.to_vec()), ..RunRequest::default() }
+    }
+
+    pub fn run(&self, request: &RunRequest) -> Result<Run, EngineError> {
+        self.runs.run(self, request)
+    }
+
+    /// Installs missing dependencies first, if the user has allowed it.
+    pub fn run_installing(&self, request: &RunRequest) -> Result<Run, EngineError> {
+        let run = self.suite.run(request, &self.job.cancel);
+        let lacks =
+            matches!(run, Err(RunnerError::MissingDependencies { .. }) | Ok(Run { lacks_dependencies: true, .. }));
+        if !(lacks && request.first && self.settings.allow_network && !self.job.unasked) {
+            return Ok(run?);
+        }
+        self.job.events.stage(Stage::Install);
+        self.suite.install(&self.job.cancel)?;
+        self.mirror.note_installs();
+        self.job.events.stage(Stage::Observe);
+        Ok(self.suite.run(request, &self.job.cancel)?)
+    }
+
+    /// Independent runs, side by side. The results are in the order of the requests.
+    pub fn run_all(&self, requests: &[RunRequest]) -> Result<Vec<Run>, EngineError> {
+        let next = AtomicUsize::new(0);
+        let work = || {
+            let taken = std::iter::repeat_with(|| next.fetch_add(1, Ordering::SeqCst))
+                .take_while(|&index| index < requests.len());
+            taken.map(|index| (index, self.run(&requests[index]))).collect::<Vec<_>>()
+        };
+        let mut runs: Vec<_> =
+            side_by_side(0..self.settings.workers.min(requests.len()), |_| work()).into_iter().flatten().collect();
+        runs.sort_by_key(|(index, _)| *index);
+        runs.into_iter().map(|(_, run)| run).collect()
+    }
+}
+
+/// Calls `work` for each item on a thread of its own.
+pub(crate) fn side_by_side<T: Send, R: Send>(
+    items: impl IntoIterator<Item = T>,
+    work: impl Fn(T) -> R + Sync,
+) -> Vec<R> {
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = items.into_iter().map(|item| scope.spawn(|| work(item))).collect();
+        threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
+}
+
+fn unsaved(job: &Job, mirror: &Mirror, on_disk: &Tree) -> Patch {
+    let mut patch = Patch::default();
+    for (path, text) in job.buffers.iter().filter(|(path, _)| mirror.can_write(path)) {
+        // A character that the file's encoding lacks would make the editor save it as UTF-8.
+        let as_utf8 = || {
+            Patch::from_iter([(
+                path.clone(),
+                redgreen_core::FileChange::new(on_disk.read(path), Some(text.as_bytes().into())),
+            )])
+        };
+        if on_disk.read(path).is_none_or(|bytes| SourceText::decode(&bytes).as_str() != text) {
+            patch = patch.then(&on_disk.rewrite(path, text).unwrap_or_else(as_utf8));
+        }
+    }
+    patch
+}

@@ -1,0 +1,144 @@
+//! Tells the failures that are the sandbox's doing, so that no code is changed for them.
+//!
+//! Invariant: nothing is run or contacted to find out. A failure counts only if it names something that this machine
+//! has and that the sandbox keeps from the tests.
+
+mod links;
+mod ports;
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use redgreen_core::words::list;
+use redgreen_core::{Coverage, Failure, TestError, TestResult};
+use redgreen_runners::Run;
+use redgreen_sandbox::{Host, Isolation, Mirror};
+
+pub(crate) use self::links::check_links;
+use crate::project::Project;
+
+const NO_FILE: [&str; 6] = ["No such file", "NoSuchFile", "ENOENT", "Permission denied", "AccessDenied", "EACCES"];
+const NO_NETWORK: [&str; 6] = [
+    "failure in name resolution",
+    "EAI_AGAIN",
+    "ENOTFOUND",
+    "UnknownHostException",
+    "Network is unreachable",
+    "ENETUNREACH",
+];
+
+/// A warning for each thing that the sandbox keeps from failing tests.
+pub(crate) fn warnings(project: &Project, run: &Run) -> Vec<String> {
+    let denied: Vec<(String, &TestResult)> =
+        run.failures().filter_map(|test| Some((of(project, test)?, test))).collect();
+    let causes: BTreeSet<&String> = denied.iter().map(|(cause, _)| cause).collect();
+    let warning = |cause: &String| {
+        let tests = list(denied.iter().filter(|(own, _)| own == cause).map(|(_, test)| &test.id));
+        format!("The sandbox is the likely reason for the failure of {tests}, so no fix is looked for: {cause}.")
+    };
+    causes.into_iter().map(warning).collect()
+}
+
+/// What the sandbox keeps from this test, and the remedy.
+pub(crate) fn of(project: &Project, test: &TestResult) -> Option<String> {
+    cause(project, test.error.as_ref()?, &test.coverage)
+}
+
+/// Whether a failure in a report is the sandbox's doing.
+pub(crate) fn explains(project: &Project, failure: &Failure) -> bool {
+    let error = TestError { frames: failure.frames.clone(), ..TestError::new(&failure.kind, &failure.message) };
+    cause(project, &error, &Coverage::default()).is_some()
+}
+
+fn cause(project: &Project, error: &TestError, coverage: &Coverage) -> Option<String> {
+    if project.sandbox.isolation() == Isolation::None {
+        return None;
+    }
+    if let Some(cause) = links::cause(project, error, coverage) {
+        return Some(cause);
+    }
+    if error.kind.contains("Assertion") {
+        return None;
+    }
+    if says(error, &NO_FILE)
+        && let Some(path) = hidden_path(project, error)
+    {
+        return Some(format!(
+            "it hides {}; {}",
+            path.display(),
+            folder_remedy(&project.job.host, &project.mirror, &[&path])
+        ));
+    }
+    if let Some(cause) = ports::cause(project, error) {
+        return Some(cause);
+    }
+    if says(error, &NO_NETWORK) {
+        return Some("tests have no network; stand in for the server, or declare it under `services`".to_owned());
+    }
+    let name = dropped_variable(project, error)?;
+    Some(format!("it leaves out the variable {name}; {}", allow(&project.mirror, "variables", toml::Value::from(name))))
+}
+
+fn says(error: &TestError, signs: &[&str]) -> bool {
+    signs.iter().any(|sign| error.message.contains(sign) || error.kind.contains(sign))
+}
+
+/// `values` are TOML, without the brackets of their list.
+fn allow(mirror: &Mirror, setting: &str, values: impl Display) -> String {
+    let table = quoted(mirror.root());
+    format!("to allow it, put `{setting} = [{values}]` under `[allow.{table}]` in your own redgreen/config.toml")
+}
+
+/// How to show these paths to the tests. A file comes with its folder, unless that is private.
+fn folder_remedy(host: &Host, mirror: &Mirror, paths: &[&Path]) -> String {
+    let mut folders: Vec<&Path> = Vec::new();
+    for &path in paths {
+        let parent = path.parent().filter(|parent| !path.is_dir() && !host.is_private(parent));
+        let folder = parent.unwrap_or(path);
+        if !host.is_private(folder) {
+            folders.push(folder);
+        }
+    }
+    if folders.is_empty() {
+        return "no setting shows keys or the home folder to tests".to_owned();
+    }
+    folders.sort();
+    folders.dedup_by(|inner, outer| inner.starts_with(outer));
+    let folders: Vec<String> = folders.into_iter().map(quoted).collect();
+    allow(mirror, "folders", folders.join(", "))
+}
+
+fn quoted(path: &Path) -> String {
+    toml::Value::from(path.to_string_lossy().as_ref()).to_string()
+}
+
+fn hidden_path(project: &Project, error: &TestError) -> Option<PathBuf> {
+    let on_host = |named: &str| match Path::new(named).strip_prefix(project.sandbox.cache().join("layers")) {
+        // Below the layer's own name, its empty home folder stands for the user's.
+        Ok(rest) => {
+            let rest: PathBuf = rest.iter().skip(1).collect();
+            Some(project.job.host.home().join(rest.strip_prefix("home").ok()?))
+        }
+        Err(_) => Some(PathBuf::from(named)),
+    };
+    let named = error.message.split(['\'', '"', '(', '\n']).map(str::trim).filter(|part| part.starts_with('/'));
+    let allowed = &project.settings.exceptions.folders;
+    let is_shown = |path: &Path| {
+        redgreen_sandbox::is_system(path)
+            || [project.mirror.root(), project.sandbox.cache()].iter().any(|dir| path.starts_with(dir))
+            || allowed.iter().any(|dir| path.starts_with(dir))
+    };
+    named.filter_map(on_host).find(|path| path.exists() && !is_shown(path))
+}
+
+fn dropped_variable<'e>(project: &Project, error: &'e TestError) -> Option<&'e str> {
+    let (host, settings) = (&project.job.host, &project.settings);
+    let is_dropped = |name: &&str| {
+        host.var(name).is_some()
+            && !settings.runner.env.contains_key(*name)
+            && host.inherited(&settings.exceptions.variables).all(|(passed, _)| passed != name)
+    };
+    let words = error.message.split(|c: char| !c.is_alphanumeric() && c != '_');
+    words.filter(|word| word.contains('_') && word.starts_with(char::is_uppercase)).find(is_dropped)
+}

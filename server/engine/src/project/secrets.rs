@@ -1,0 +1,282 @@
+//! Finds the user's secrets, so that they can be masked by value: in the environment, in `.env` files, and in the
+//! small files that git ignores.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+
+use ignore::WalkBuilder;
+use redgreen_core::{Mask, RelPath, Secrets, SourceText, is_secret_name};
+use redgreen_sandbox::Host;
+use redgreen_syntax::Language;
+use regex::Regex;
+
+use crate::project::git;
+use crate::request::Job;
+
+/// A larger file is data, and holds no settings.
+const MAX_SETTINGS_BYTES: u64 = 256 << 10;
+/// An ignored folder with more entries is a build's output or a cache.
+const MAX_IGNORED_FOLDER: usize = 32;
+/// A larger project is refused.
+const MAX_ENTRIES: usize = 300_000;
+const MAX_LITERAL_FILE_BYTES: u64 = 2 << 20;
+const MAX_LITERAL_BYTES: usize = 64 << 20;
+const DEPENDENCY_FOLDERS: [&str; 3] = [".git", "node_modules", "site-packages"];
+/// A `.env` file with such an ending shows the names to fill in, and is meant to be shared.
+const TEMPLATE_ENDINGS: [&str; 4] = [".example", ".sample", ".template", ".dist"];
+
+/// Whether this is a file of variables, such as `.env`, `.env.local`, `.envrc` or `prod.env`.
+pub(crate) fn is_env_file(name: &str) -> bool {
+    let is_env = [".envrc", ".flaskenv"].contains(&name) || name.starts_with(".env.") || name.ends_with(".env");
+    is_env && !TEMPLATE_ENDINGS.iter().any(|ending| name.ends_with(ending)) && !is_source(name)
+}
+
+/// Whether the name of this file says that it holds a secret, as `credentials.json` and `server.key` do.
+pub(crate) fn is_named_as_secret(name: &str) -> bool {
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    !is_source(name) && (is_secret_name(name) || is_secret_name(stem) || name.ends_with(".pem"))
+}
+
+fn is_source(name: &str) -> bool {
+    RelPath::new(name).is_ok_and(|file| Language::of(&file).is_some())
+}
+
+/// Knows the secrets of the user and of the project, as they are now. It lists the project's files to find them.
+pub fn mask(job: &Job) -> Mask {
+    let mut secrets = Secrets::default();
+    for (name, value) in &job.host.env {
+        if !is_path(value) {
+            secrets.add_host_variable(name, value);
+        }
+    }
+    let root = job.canonical_root().ok();
+    let mut visible_folders: Vec<PathBuf> = root.iter().cloned().collect();
+    if let Ok(settings) = job.settings() {
+        for (name, value) in &settings.runner.env {
+            secrets.add_host_variable(name, value);
+        }
+        for name in &settings.exceptions.variables {
+            if let Some(value) = job.host.var(name).filter(|value| !is_path(value)) {
+                secrets.add_private_variable(name, value);
+            }
+        }
+        visible_folders.extend(settings.exceptions.folders);
+    }
+    let files = root.as_deref().map(list_files).unwrap_or_default();
+    for file in &files.private {
+        // What a link hides from the tests cannot reach a result, and is not read.
+        let target = file.canonicalize().unwrap_or_default();
+        if visible_folders.iter().any(|folder| target.starts_with(folder))
+            && let Some(text) = read_text(file, MAX_SETTINGS_BYTES)
+        {
+            add_file(&mut secrets, file, text.as_str());
+        }
+    }
+    // What an editor has not saved yet is tested too.
+    for (file, text) in &job.buffers {
+        let path = file.under(root.as_deref().unwrap_or(&job.root));
+        if is_env_file(file.name()) || files.private.contains(&path) {
+            add_file(&mut secrets, &path, text);
+        }
+    }
+    let literals = Literals {
+        host: job.host.clone(),
+        root: root.unwrap_or_default(),
+        files: files.shared,
+        text: OnceLock::new(),
+        answers: Mutex::default(),
+    };
+    Mask::new(secrets, Arc::new(move |text| literals.hold(text)))
+}
+
+/// A variable that names a file says where a secret is, and not what it is.
+fn is_path(value: &str) -> bool {
+    value.starts_with('/') && Path::new(value).exists()
+}
+
+#[derive(Default)]
+struct Files {
+    /// The files of variables, and what git ignores.
+    private: Vec<PathBuf>,
+    shared: BTreeSet<PathBuf>,
+}
+
+fn list_files(root: &Path) -> Files {
+    let mut files = Files::default();
+    let mut folders = BTreeSet::new();
+    let mut walk = WalkBuilder::new(root);
+    walk.hidden(false).ignore(false).require_git(false).filter_entry(|entry| !is_dependency_folder(entry.path()));
+    for entry in walk.build().flatten().take(MAX_ENTRIES) {
+        if entry.file_type().is_some_and(|kind| kind.is_dir()) {
+            folders.insert(entry.into_path());
+            continue;
+        }
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if is_env_file(&name) {
+            continue;
+        }
+        // Nobody may have thought of ignoring it yet. If git tracks it, its values are literals anyway.
+        if is_named_as_secret(&name) {
+            files.private.push(entry.path().to_owned());
+        }
+        files.shared.insert(entry.into_path());
+    }
+    for folder in &folders {
+        for path in entries_of(folder, MAX_ENTRIES) {
+            if files.shared.contains(&path) || folders.contains(&path) || is_dependency_folder(&path) {
+                continue;
+            }
+            let inside = entries_of(&path, MAX_IGNORED_FOLDER + 1);
+            if inside.len() <= MAX_IGNORED_FOLDER {
+                files.private.extend(inside);
+            }
+            files.private.push(path);
+        }
+    }
+    files
+}
+
+fn is_dependency_folder(path: &Path) -> bool {
+    DEPENDENCY_FOLDERS.iter().any(|name| path.ends_with(name))
+}
+
+fn entries_of(folder: &Path, most: usize) -> Vec<PathBuf> {
+    fs::read_dir(folder).into_iter().flatten().flatten().take(most).map(|entry| entry.path()).collect()
+}
+
+fn read_text(file: &Path, most: u64) -> Option<SourceText> {
+    let meta = fs::metadata(file).ok()?;
+    if !meta.is_file() || meta.len() > most {
+        return None;
+    }
+    let text = SourceText::decode(&fs::read(file).ok()?);
+    if text.as_str().contains('\0') { None } else { Some(text) }
+}
+
+fn add_file(secrets: &mut Secrets, file: &Path, text: &str) {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let holds_variables = is_env_file(&name);
+    // In code, what stands without quotes is an expression. A source map holds code as well.
+    let is_code = is_source(&name) || name.ends_with(".map");
+    for (key, value) in assignments(text, !is_code) {
+        if is_path(value) {
+            continue;
+        }
+        if holds_variables {
+            secrets.add_private_variable(key, value);
+        } else {
+            secrets.add_setting(key, value);
+        }
+    }
+    // Such as `token.txt` or `server.key`, which hold the secret and nothing else.
+    if is_named_as_secret(&name) {
+        for line in text.lines().map(str::trim) {
+            if !line.contains([' ', '"', '\'', ':']) {
+                secrets.add_setting("secret", line);
+            }
+        }
+    }
+}
+
+/// Each key with its value, as `.env`, INI, TOML, YAML, JSON and properties files and plain code write them.
+fn assignments(text: &str, with_bare_values: bool) -> Vec<(&str, &str)> {
+    static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
+        let key = r#"(?P<key>[A-Za-z_][A-Za-z0-9_.-]*)["']?[ \t]*[=:][ \t]*"#;
+        let quoted = r#""(?P<double>(?:[^"\\]|\\.)*)"|'(?P<single>[^']*)'"#;
+        let bare = r"(?P<bare>[^\s{\[][^\r\n]*)";
+        Regex::new(&format!("{key}(?:{quoted}|{bare})")).expect("the pattern is valid")
+    });
+    let mut found = Vec::new();
+    for groups in ASSIGNMENT.captures_iter(text) {
+        let group = |name| groups.name(name).map(|part| part.as_str());
+        let mut bare = None;
+        if with_bare_values {
+            bare = group("bare").and_then(|value| value.split(" #").next()).map(str::trim_end);
+        }
+        found.extend(group("key").zip(group("double").or(group("single")).or(bare)));
+    }
+    found
+}
+
+/// The text of the files that the project shares. It is read only once something looks like a secret.
+struct Literals {
+    host: Host,
+    root: PathBuf,
+    files: BTreeSet<PathBuf>,
+    text: OnceLock<String>,
+    answers: Mutex<HashMap<String, bool>>,
+}
+
+impl Literals {
+    fn hold(&self, wanted: &str) -> bool {
+        let text = self.text.get_or_init(|| self.read());
+        let mut answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner);
+        *answers.entry(wanted.to_owned()).or_insert_with(|| text.contains(wanted))
+    }
+
+    /// Code counts before it is committed. Another untracked file may be a log, into which a secret has leaked.
+    fn read(&self) -> String {
+        let tracked = git::tracked_files(&self.host, &self.root);
+        let mut all = String::new();
+        for path in &self.files {
+            let Some(file) = RelPath::below(&self.root, path) else { continue };
+            let counts = tracked.contains(&file) || Language::of(&file).is_some();
+            if counts
+                && all.len() < MAX_LITERAL_BYTES
+                && !path.is_symlink()
+                && let Some(text) = read_text(path, MAX_LITERAL_FILE_BYTES)
+            {
+                all += &format!("{file}\n{}\n", text.as_str());
+            }
+        }
+        all
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn assignments_are_read_as_people_write_them() {
+        for (text, want) in [
+            ("A=one\r\nexport B = two words # note\r\nC=\r\n", vec![("A", "one"), ("B", "two words")]),
+            ("A=\"one # two\"\nB='th\"ree'\n", vec![("A", "one # two"), ("B", "th\"ree")]),
+            ("KEY=\"first\nsecond\"\n", vec![("KEY", "first\nsecond")]),
+            ("URL=redis://:a#b@host/0\n", vec![("URL", "redis://:a#b@host/0")]),
+            ("{\"db\": {\"password\": \"x\", \"user\": \"y\"}}", vec![("password", "x"), ("user", "y")]),
+            ("db:\n  password: x\n", vec![("password", "x")]),
+        ] {
+            assert_eq!(assignments(text, true), want, "{text}");
+        }
+    }
+
+    #[test]
+    fn an_expression_in_built_code_is_no_secret() {
+        let mut secrets = Secrets::default();
+        add_file(
+            &mut secrets,
+            Path::new("dist/lexer.js"),
+            "const token = all[all.length - 1];\nconst apiKey = 'Zq81LmNo77';",
+        );
+        let mask = Mask::new(secrets, Arc::new(|_| false));
+        assert_eq!(mask.apply("all[all.length - 1]; Zq81LmNo77"), "all[all.length - 1]; [redacted]");
+    }
+
+    #[test]
+    fn templates_and_code_are_no_files_of_variables() {
+        for (name, want) in [
+            (".env", true),
+            (".env.local", true),
+            (".envrc", true),
+            ("prod.env", true),
+            (".env.example", false),
+            (".env.js", false),
+            ("environment.py", false),
+        ] {
+            assert_eq!(is_env_file(name), want, "{name}");
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Memory: a failure that was seen before tries its fix first, and what the user did with a fix is learnt from.
+//!
+//! Invariant: memory only proposes and orders. A remembered fix meets the same proof, and no job fails for want of it.
+
+use redgreen_core::{CheckName, EvidenceKind, FixState, Hypothesis, Investigator, Patch, PatchKind, Report};
+
+use crate::error::EngineError;
+use crate::project::Project;
+use crate::propose::coordinator::{Entry, FixCoordinator, Verdict};
+use crate::propose::revert::revert_title;
+use crate::store::{About, Fix, Store};
+use crate::verify::VerifiedPatch;
+
+/// A fingerprint is coarse, so one test collects many fixes that no longer fit. Each that does costs a run.
+const MAX_TRIED: usize = 3;
+pub(crate) fn propose(coordinator: &FixCoordinator) -> Result<(), EngineError> {
+    let project = coordinator.project;
+    let is_dismissed = |fix: &Fix| project.job.dismissed.contains(&fix.patch_id());
+    let mut fixes: Vec<&Fix> = coordinator.memory.0.iter().collect();
+    // A dismissed fix goes first, so that no other takes its place.
+    fixes.sort_by_cached_key(|fix| (!is_dismissed(fix), fix.state != FixState::Accepted));
+    let mut tried = 0;
+    for fix in fixes {
+        let red = coordinator.still_red();
+        let is_known = |id| fix.about.fingerprints.contains(&coordinator.baseline.results[id].fingerprint());
+        if tried == MAX_TRIED || !red.iter().any(is_known) {
+            continue;
+        }
+        let stored = Store::open(&project.job.host)?.patch_of_fix(fix)?;
+        let Some(patch) = stored.rebased(|file| project.tree.read(file)).filter(|patch| !patch.is_empty()) else {
+            continue;
+        };
+        tried += usize::from(!is_dismissed(fix));
+        let About { title, snapshot, breaking_change, expectation, .. } = fix.about.clone();
+        let (confidence, fate) =
+            if fix.state == FixState::Accepted { (0.8, "you applied") } else { (0.7, "was proven") };
+        let hypothesis =
+            Hypothesis::new(Investigator::Memory, format!("An earlier fix fits again: {title}"), confidence)
+                .because(EvidenceKind::Memory, format!("this test has failed in this way before, and this fix {fate}"));
+        let is_all_red = fix.about.tests.iter().all(|test| red.contains(test));
+        let is_same = patch == stored && is_all_red;
+        let kind = fix.about.kind();
+        // It may be cut down to less than its title says, and a revert's title may name a commit.
+        let title = match kind {
+            PatchKind::Revert if !is_same => {
+                coordinator.past.title_of_revert(project, &patch).unwrap_or_else(|| revert_title(&patch, None))
+            }
+            _ if is_all_red || fix.hunks.len() == 1 => title,
+            _ => "Apply an earlier fix".to_owned(),
+        };
+        // A lock file that follows its manifest is no hunk to cut out.
+        let is_whole = is_same || patch.paths().any(crate::project::declares_dependencies);
+        let minimal = is_whole.then(|| fix.about.minimal.clone()).flatten();
+        let entry = Entry { title, patch, hypothesis, minimal };
+        let is_proven = matches!(coordinator.submit_as(kind, entry)?, Verdict::Proven);
+        let is_given_up = is_dismissed(fix) && fix.about.tests.iter().any(|test| coordinator.is_given_up(test));
+        if (is_proven || is_given_up) && is_same {
+            let expectation = expectation.and_then(|expectation| {
+                let patch = Patch::from_diff(expectation.diff.as_bytes(), &|file| project.tree.read(file)).ok()?;
+                Some(redgreen_core::Expectation { patch, ..expectation })
+            });
+            coordinator.amend(move |report| {
+                if report.snapshot == snapshot {
+                    (report.breaking_change, report.expectation) = (breaking_change, expectation);
+                }
+            });
+        }
+    }
+    Ok(())
+}
+
+/// Notes the fix that a job has proven. `operators` are those of the search that went into it.
+pub(crate) fn learn(project: &Project, verified: &VerifiedPatch, report: &Report, operators: Vec<String>) {
+    let met = || report.failures.iter().filter(|failure| verified.targets().contains(&failure.id)).take(100);
+    let about = About {
+        title: verified.title().to_owned(),
+        kind: Some(verified.kind()),
+        tests: met().map(|failure| failure.id.clone()).collect(),
+        fingerprints: met().map(|failure| failure.fingerprint.clone()).collect(),
+        operators,
+        minimal: verified.checks().iter().find(|check| check.name == CheckName::Minimal).cloned(),
+        snapshot: report.snapshot.clone(),
+        breaking_change: report.breaking_change.clone(),
+        expectation: report.expectation.clone(),
+    };
+    let Some(mut masked) = project.mask.data(&about) else { return };
+    // A masked diff would write its mask into a test.
+    if masked.expectation.as_ref().map(|it| &it.diff) != about.expectation.as_ref().map(|it| &it.diff) {
+        masked.expectation = None;
+    }
+    // If the store cannot be written, keeping the run says so.
+    let store = Store::open(&project.job.host);
+    let _ = store.and_then(|store| store.remember(project.mirror.root(), verified.patch(), &masked));
+}

@@ -1,0 +1,94 @@
+//! The project as a model may see it.
+//!
+//! Invariant: what git ignores, what is hidden and what is named like a store of keys is never read for a model, and
+//! all else is masked as a whole file, before any part is cut out of it.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+use std::rc::Rc;
+
+use redgreen_core::{Location, Mask, RelPath, SourceText};
+use redgreen_models::Workspace;
+use redgreen_runners::Role;
+use redgreen_syntax::{Kind, Language, Node};
+
+use crate::project::Project;
+use crate::project::tree::MAX_SOURCE_BYTES;
+
+const KEY_WORDS: [&str; 5] = ["secret", "credential", "password", "id_rsa", "id_ed25519"];
+const KEY_EXTENSIONS: [&str; 7] = ["env", "pem", "key", "p12", "jks", "tfvars", "tfstate"];
+
+pub(super) struct Sight<'a> {
+    pub project: &'a Project<'a>,
+    pub mask: &'a Mask,
+    /// Sources first, then tests, then the rest.
+    pub files: Vec<RelPath>,
+    masked: RefCell<HashMap<RelPath, Option<Rc<SourceText>>>>,
+}
+
+/// Lines of a file.
+pub(super) type Span = (RelPath, RangeInclusive<u32>);
+
+impl<'a> Sight<'a> {
+    pub fn new(project: &'a Project<'a>, mask: &'a Mask) -> Sight<'a> {
+        let is_private = |file: &RelPath| {
+            let name = file.as_str().to_lowercase();
+            file.parts().any(|part| part.starts_with('.'))
+                || KEY_WORDS.iter().any(|word| name.contains(word))
+                || file.extension().is_some_and(|extension| KEY_EXTENSIONS.contains(&extension))
+        };
+        let is_open = |file: &&RelPath| {
+            !project.mirror.is_ignored(file)
+                && project.mirror.can_write(file)
+                && (Language::of(file).is_some() || !is_private(file))
+        };
+        let all = project.mirror.files().iter().chain(project.tree.patch.paths());
+        let mut files: Vec<RelPath> = all.filter(is_open).cloned().collect();
+        files.sort_by_cached_key(|file| (Language::of(file).is_none(), project.suite.role(file), file.clone()));
+        files.dedup();
+        Sight { project, mask, files, masked: RefCell::default() }
+    }
+
+    /// Not masked, and not checked against [`Sight::files`].
+    fn raw(&self, file: &RelPath) -> Option<SourceText> {
+        let bytes = self.project.tree.read(file).filter(|bytes| bytes.len() <= MAX_SOURCE_BYTES)?;
+        Some(SourceText::decode(&bytes)).filter(|text| !text.as_str().contains('\0'))
+    }
+
+    pub fn text(&self, file: &RelPath) -> Option<Rc<SourceText>> {
+        let load = || {
+            let text = self.files.contains(file).then(|| self.raw(file))??;
+            Some(Rc::new(self.mask.apply(text.as_str()).as_str().into()))
+        };
+        self.masked.borrow_mut().entry(file.clone()).or_insert_with(load).clone()
+    }
+
+    pub fn holding<'s>(&'s self, text: &'s str) -> impl Iterator<Item = &'s RelPath> {
+        self.files.iter().filter(move |file| self.raw(file).is_some_and(|all| all.as_str().contains(text)))
+    }
+
+    pub fn is_source(&self, file: &RelPath) -> bool {
+        Language::of(file).is_some() && self.project.suite.role(file) == Role::Source
+    }
+
+    /// Where `file` defines a function, a class or a constant of this name, which may have its class in front.
+    pub fn definitions(&self, file: &RelPath, name: &str) -> Vec<Span> {
+        let Some(source) = self.project.tree.source(file) else { return Vec::new() };
+        let is_it = |own: &str| own == name || own.ends_with(&format!(".{name}")) || name.ends_with(&format!(".{own}"));
+        let defines = |node: &Node| match node.kind() {
+            Kind::Function | Kind::Class => node.qualified_name().is_some_and(|own| is_it(&own)),
+            Kind::Name => node.text() == name && node.is_written() && node.is_variable() && !node.is_local(),
+            _ => false,
+        };
+        let whole = |node: Node| {
+            if node.is(Kind::Name) { node.statement().map(Node::lines) } else { Some(node.whole().lines()) }
+        };
+        source.root().walk().filter(defines).filter_map(whole).map(|lines| (file.clone(), lines)).collect()
+    }
+
+    pub fn workspace<T>(&self, shown: &[RelPath], focus: Option<Location>, work: impl FnOnce(&Workspace) -> T) -> T {
+        let (root, read) = (self.project.mirror.root(), &|file: &RelPath| self.raw(file));
+        work(&Workspace { root, files: &self.files, shown, focus, read, mask: self.mask })
+    }
+}

@@ -1,0 +1,122 @@
+//! What a front end asks of the engine: which project, with which settings, and who listens.
+
+mod build_log;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use redgreen_core::{Cancel, Events, Origin, RelPath, Report, TestId};
+use redgreen_sandbox::{Host, Sandbox};
+
+pub use self::build_log::BuildLog;
+use crate::error::EngineError;
+use crate::settings::{Overrides, Settings};
+
+/// Whether a job may use the model of its settings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Consult {
+    #[default]
+    No,
+    Ask,
+    /// Put the first prompt in the report, and send nothing.
+    Preview,
+}
+
+/// Says whether the patch of this report may be written, though its risk is high.
+pub type Confirm = Arc<dyn Fn(&Report) -> bool + Send + Sync>;
+
+#[derive(Clone)]
+pub struct Job {
+    pub root: PathBuf,
+    pub host: Host,
+    /// Flags, or the editor's settings.
+    pub overrides: Overrides,
+    /// The tests to run, or the targets of a fix or a proof. Empty for all. An id may name a file or a folder.
+    pub tests: Vec<TestId>,
+    /// Failing tests that are red on purpose: they are reported, and no cause or fix is looked for.
+    pub spare: Vec<TestId>,
+    /// The [ids](crate::patch_id) of patches that are not to be offered.
+    pub dismissed: Vec<String>,
+    /// The editor's open documents. They are what is tested.
+    pub buffers: BTreeMap<RelPath, String>,
+    /// Nobody asked for this job, so it takes one core at the lowest priority, briefly, and only in a full sandbox.
+    pub unasked: bool,
+    /// What a build of this project said elsewhere.
+    pub log: Option<BuildLog>,
+    /// Write a proven patch to the user's files.
+    pub apply: bool,
+    /// Without this, a patch of high risk is not written.
+    pub confirm: Option<Confirm>,
+    /// What the front end knows of where the job came from.
+    pub origin: Origin,
+    /// Whether a fix or a reproduction may use the model of the settings.
+    pub consult: Consult,
+    pub events: Events,
+    pub cancel: Cancel,
+}
+
+impl Job {
+    pub fn new(root: &Path) -> Job {
+        Job {
+            root: root.to_owned(),
+            host: Host::current(),
+            overrides: Overrides::default(),
+            tests: Vec::new(),
+            spare: Vec::new(),
+            dismissed: Vec::new(),
+            buffers: BTreeMap::new(),
+            unasked: false,
+            log: None,
+            apply: false,
+            confirm: None,
+            origin: Origin::default(),
+            consult: Consult::No,
+            events: Events::default(),
+            cancel: Cancel::default(),
+        }
+    }
+
+    pub fn settings(&self) -> Result<Settings, EngineError> {
+        Settings::load(&self.root, &self.host, &self.overrides)
+    }
+
+    /// The sandbox of the settings, with the user's exceptions. Unasked work gets none of the host's ports.
+    pub(crate) fn sandbox(&self, settings: &Settings, cache: &Path) -> Result<Arc<Sandbox>, EngineError> {
+        let mut exceptions = settings.exceptions.clone();
+        exceptions.ports.retain(|_| !self.unasked);
+        Ok(Arc::new(Sandbox::probe(settings.isolation, settings.layout, &self.host, cache)?.allowing(exceptions)))
+    }
+
+    /// What the front end has said of where the job came from, and the rest, as of now.
+    pub fn full_origin(&self) -> Origin {
+        let mut origin = self.origin.clone();
+        if origin.project.is_empty() {
+            let root = self.root.canonicalize().unwrap_or_default();
+            origin.project = root.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        }
+        origin.started = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+        origin.platform = format!("{} {}", std::env::consts::OS, std::env::consts::ARCH);
+        origin.versions.insert("redgreen".to_owned(), env!("CARGO_PKG_VERSION").to_owned());
+        origin
+    }
+
+    pub(crate) fn canonical_root(&self) -> Result<PathBuf, EngineError> {
+        let shown = self.root.display();
+        let root = self.root.canonicalize();
+        let root = root.map_err(|error| {
+            EngineError::BadInput(format!("cannot open {shown}: {error}; give the project's folder"))
+        })?;
+        if !root.is_dir() {
+            return Err(EngineError::BadInput(format!(
+                "{shown} is a file; give the project's folder, and name tests with --test"
+            )));
+        }
+        if self.host.home().canonicalize().is_ok_and(|home| home.starts_with(&root)) {
+            let why = "holds your home folder, which tests must not see; run redgreen in a project's own folder";
+            return Err(EngineError::Setup(format!("{} {why}", root.display())));
+        }
+        Ok(root)
+    }
+}

@@ -1,0 +1,194 @@
+//! Live tracking: after each change, runs the tests that it most likely affects, and then all of them.
+//!
+//! ```text
+//! save ─► glance ─────► track ──────────► a search, if tests fail ─► track ────► tend ──────► track
+//!         (warm, ms)    (cold, urgent)                               (affected)  (a worker)   (all)
+//! ```
+//!
+//! Invariant: only cold runs enter the map, and the map only orders the work. A proof never relies on it, except to
+//! narrow its scope, which it then states.
+
+mod cold;
+mod glance;
+mod impact;
+mod map;
+mod plan;
+mod pool;
+mod tend;
+mod warm;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+pub(crate) use cold::track;
+pub use cold::{Focus, Step};
+pub use glance::Sight;
+pub use impact::{is_editor_litter, is_incidental};
+pub use pool::Workers;
+use redgreen_core::{Cancel, Failure, RelPath, SourceText, Status, TestId};
+use redgreen_runners::Run;
+pub use redgreen_sandbox::Survey;
+
+use self::map::Map;
+use self::warm::Warm;
+use crate::error::EngineError;
+use crate::request::Job;
+use crate::settings::{Settings, cache_dir};
+use crate::store::Store;
+
+/// The stored map's name. Another form of it takes another name.
+const MAP: &str = "live.map.1";
+
+/// What one workspace's jobs share. They run one after another; only a glance may overlap the job that it replaces.
+pub struct Tracker {
+    state: Mutex<State>,
+    workers: Workers,
+    failed_starts: AtomicUsize,
+    /// Until the next job has told the map.
+    has_unseen_change: AtomicBool,
+    /// Trials do not stop with their job, as that would cost the worker, but they do with this.
+    closing: Cancel,
+}
+
+#[derive(Default)]
+struct State {
+    is_loaded: bool,
+    map: Map,
+    /// The open files, as the map knows them.
+    texts: BTreeMap<RelPath, SourceText>,
+    /// The last run, if it was of the whole suite. A search that follows starts from it.
+    whole: Option<Run>,
+    /// Where the dependencies are installed; `None` until that has been looked up.
+    package_folders: Option<BTreeSet<PathBuf>>,
+    /// A sentence on each project that the last run of all tests could not start.
+    left_out: Vec<String>,
+}
+
+/// What the map knows, for an editor to show.
+#[derive(Default)]
+pub struct Overview {
+    pub tests: BTreeMap<TestId, KnownTest>,
+    /// Every test has run since anything last changed.
+    pub is_confirmed: bool,
+    /// But for a change that no test is known to use, which has come since the pass began.
+    pub has_incidental_change: bool,
+    /// The map shows that some tests may be affected.
+    pub has_due: bool,
+    /// The whole suite takes little longer than its runner's start.
+    pub is_quick: bool,
+    /// Where the dependencies are installed.
+    pub package_folders: BTreeSet<PathBuf>,
+    /// A sentence on each project whose tests cannot be run.
+    pub left_out: Vec<String>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct KnownTest {
+    pub status: Status,
+    pub line: Option<u32>,
+    pub seconds: f64,
+    /// For a failing test, the command that runs it in a terminal.
+    pub rerun: Option<String>,
+    /// It has run since anything last changed.
+    pub is_current: bool,
+    /// How it failed, if that was since the editor started.
+    pub failure: Option<Failure>,
+}
+
+impl Tracker {
+    pub fn new(workers: &Workers) -> Arc<Tracker> {
+        let (state, failed_starts, has_unseen_change, closing) = Default::default();
+        Arc::new(Tracker { state, workers: workers.clone(), failed_starts, has_unseen_change, closing })
+    }
+
+    /// For a change that the map may not see, such as one to a link or a dependency. Every test is to run again.
+    pub fn note_change(&self) {
+        self.has_unseen_change.store(true, Ordering::SeqCst);
+    }
+
+    pub fn overview(&self, job: &Job) -> Overview {
+        let state = self.state(job);
+        let is_unchanged = !self.has_unseen_change.load(Ordering::SeqCst);
+        let known = |test: &map::Test| KnownTest {
+            status: test.status,
+            line: test.line,
+            seconds: test.seconds,
+            rerun: test.rerun.clone(),
+            is_current: test.is_current && is_unchanged,
+            failure: test.failure.clone(),
+        };
+        Overview {
+            tests: state.map.tests.iter().map(|(id, test)| (id.clone(), known(test))).collect(),
+            is_confirmed: state.map.is_confirmed && is_unchanged,
+            has_incidental_change: state.map.has_incidental_change,
+            has_due: state.map.has_due(),
+            is_quick: state.map.is_quick(),
+            package_folders: state.package_folders.clone().unwrap_or_default(),
+            left_out: state.left_out.clone(),
+        }
+    }
+
+    /// Ends the workspace's waiting workers, and lets go of what only the next job could have used.
+    pub fn rest(&self, job: &Job) {
+        drop(self.workers.take(&job.root));
+        self.lock().whole = None;
+        self.failed_starts.store(0, Ordering::SeqCst);
+    }
+
+    /// Stops a trial that is under way. No worker is kept from now on.
+    pub fn close(&self) {
+        self.closing.cancel();
+    }
+
+    fn park(&self, job: &Job, warm: Warm, settings: &Settings) {
+        if !self.closing.is_cancelled() {
+            self.workers.park(&job.root, warm, settings);
+        }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A map that cannot be read or kept costs only runs.
+    fn state(&self, job: &Job) -> MutexGuard<'_, State> {
+        let mut state = self.lock();
+        if !std::mem::replace(&mut state.is_loaded, true) {
+            let kept = Store::open(&job.host).and_then(|store| store.get(&job.root, MAP));
+            state.map = kept.ok().flatten().unwrap_or_default();
+        }
+        state
+    }
+
+    fn keep(&self, job: &Job, state: MutexGuard<'_, State>) {
+        // A glance must not wait while another process holds the database.
+        let mut map = state.map.clone();
+        drop(state);
+        // A test's parameters are part of its id. One that is not stored is found again by the first run after a restart.
+        let mask = crate::project::secrets::mask(job);
+        map.tests.retain(|id, _| mask.apply(id.as_str()) == id.as_str());
+        for test in map.tests.values_mut() {
+            test.rerun = test.rerun.as_deref().map(|command| mask.apply(command));
+        }
+        let _ = Store::open(&job.host).and_then(|store| store.set(&job.root, MAP, &map));
+    }
+}
+
+/// The workspace's files and folders as they are on disk.
+pub fn survey(job: &Job) -> Result<Survey, EngineError> {
+    Ok(Survey::take(&job.canonical_root()?, &cache_dir(&job.host), &job.cancel)?)
+}
+
+/// Whether the sandbox is too weak for tests to run unasked.
+pub fn lacks_full_sandbox(job: &Job) -> bool {
+    let sandbox = job.settings().and_then(|settings| job.sandbox(&settings, &cache_dir(&job.host)));
+    sandbox.is_ok_and(|sandbox| sandbox.unenforced().is_some())
+}
+
+/// The limit on a warm worker for a test that took this long cold.
+fn patience(seconds: f64) -> Duration {
+    Duration::from_secs_f64(1.0 + 10.0 * seconds)
+}
