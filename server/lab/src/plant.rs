@@ -3,8 +3,8 @@
 //! Invariant: a seed gives the same defect each time, and the slips here owe nothing to redgreen's own operators.
 
 use redgreen_core::{Edit, Failure, Patch, RelPath, TestError, apply_edits};
-use redgreen_repair::{canary, canary_text};
-use redgreen_syntax::{Kind, Node, Role, Source};
+use redgreen_repair::{throwing_edit, throwing_statement};
+use redgreen_syntax::{Ecosystem, Kind, Node, Role, Source};
 use serde::{Deserialize, Serialize};
 
 use crate::driver::Driver;
@@ -138,15 +138,15 @@ fn misspelt_import(node: Node) -> Option<Edit> {
 
 fn sure_failure(node: Node) -> Option<Edit> {
     let function = node.walk().find(|it| it.is(Kind::Function) && redgreen_repair::is_test(node))?;
-    canary(function).filter(|_| function.body().is_some_and(|body| body.is(Kind::Block)))
+    throwing_edit(function).filter(|_| function.body().is_some_and(|body| body.is(Kind::Block)))
 }
 
 fn by_chance(source: &Source, failure: &Edit) -> Edit {
-    let chance = match source.language().rules.braces {
-        true => "if (Math.random() < 0.5) throw new Error(\"by chance\")",
-        false => "assert __import__(\"os\").urandom(1)[0] < 128",
+    let chance = match source.language().rules.ecosystem {
+        Ecosystem::Node | Ecosystem::Java => "if (Math.random() < 0.5) throw new Error(\"by chance\")",
+        Ecosystem::Python => "assert __import__(\"os\").urandom(1)[0] < 128",
     };
-    Edit::new(failure.range.clone(), failure.text.replace(&canary_text(source), chance))
+    Edit::new(failure.range.clone(), failure.text.replace(&throwing_statement(source), chance))
 }
 
 #[cfg(test)]

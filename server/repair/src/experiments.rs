@@ -1,11 +1,16 @@
 //! Edits that are never fixes: they only show what a statement does to the tests.
 
 use redgreen_core::Edit;
-use redgreen_syntax::{Kind, Node, Role, Source};
+use redgreen_syntax::{Blocks, Kind, Node, Source};
 
 use crate::expr::{Expr, replace};
-use crate::layout::Layout;
-use crate::offers::code;
+use crate::layout::{Layout, insertion};
+use crate::text::code;
+use crate::usage::{arithmetic_result, calls_super, is_skippable};
+
+/// How many statements of a line are tried, and how many conditions of each.
+const MOST_STATEMENTS: usize = 8;
+const MOST_CONDITIONS: usize = 8;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Experiment {
@@ -16,18 +21,19 @@ pub struct Experiment {
 
 /// Forces each condition of the statement at `line`, and skips the statement.
 pub fn experiments(source: &Source, line: u32) -> Vec<Experiment> {
-    const MOST: usize = 8;
-    let (language, mut all) = (source.language(), Vec::new());
-    for statement in source.statement_nodes(line).into_iter().take(MOST) {
-        for (holder, condition) in statement.own().filter_map(|node| Some((node, node.condition()?))).take(MOST) {
-            for (truth, word) in language.idioms.booleans.into_iter().zip(["false", "true"]) {
-                // An endless loop shows nothing, and Java refuses the body of a loop that plainly never runs.
-                let is_loop = holder.kind().is_loop();
-                let forced = if is_loop && language.rules.typed { "Boolean.FALSE" } else { truth };
-                if condition.text() != truth && !(is_loop && word == "true") {
-                    let text = format!("forcing {} to {word}", code(condition.text()));
-                    all.push(Experiment { edits: vec![replace(condition, &Expr::atom(forced))], text });
-                }
+    let idioms = source.language().idioms;
+    let [no, yes] = idioms.booleans;
+    let mut all = Vec::new();
+    for statement in source.statement_nodes(line).into_iter().take(MOST_STATEMENTS) {
+        let conditions = statement.own().filter_map(|holder| Some((holder, holder.condition()?)));
+        for (holder, condition) in conditions.take(MOST_CONDITIONS) {
+            let is_loop = holder.kind().is_loop();
+            if condition.text() != no {
+                all.push(force(condition, if is_loop { idioms.never } else { no }, "false"));
+            }
+            // An endless loop shows nothing.
+            if condition.text() != yes && !is_loop {
+                all.push(force(condition, yes, "true"));
             }
         }
         if is_skippable(statement) {
@@ -38,71 +44,63 @@ pub fn experiments(source: &Source, line: u32) -> Vec<Experiment> {
     all
 }
 
+fn force(condition: Node, constant: &str, word: &str) -> Experiment {
+    Experiment {
+        edits: vec![replace(condition, &Expr::atom(constant))],
+        text: format!("forcing {} to {word}", code(condition.text())),
+    }
+}
+
 /// Puts a number in the place of the arithmetic that the statement at `line` returns or assigns. `None` if it has none.
 pub fn with_result(source: &Source, line: u32, number: &str) -> Option<Edit> {
-    Some(replace(result_of(source.statement_node(line)?)?, &Expr::atom(number)))
+    let result = arithmetic_result(source.statement_node(line)?)?;
+    Some(replace(result, &Expr::atom(number)))
 }
 
-pub(crate) fn result_of(statement: Node<'_>) -> Option<Node<'_>> {
-    let is_result = |node: &Node| {
-        node.is_in(Kind::Return)
-            || (node.is_in(Kind::Assign) && node.role() == Role::Right)
-            || (node.is_in(Kind::Declarator) && node.role() == Role::Value)
-    };
-    let result = statement.own().filter(|node| node.kind().is_expression()).find(is_result)?.bare();
-    ["+", "-", "*", "/", "//", "%"].contains(&result.op()).then_some(result).filter(|it| it.is(Kind::Binary))
+/// The statement that [`throwing_edit`] inserts.
+pub fn throwing_statement(source: &Source) -> String {
+    source.language().idioms.forced_raise.replace("{message}", "\"redgreen canary\"")
 }
 
-/// Whether the code still makes sense without it.
-pub(crate) fn is_skippable(statement: Node) -> bool {
-    let ends_function = || statement.parent().and_then(Node::parent).is_some_and(|up| up.is(Kind::Function));
-    match statement.kind() {
-        Kind::ExpressionStatement => !calls_super(statement),
-        Kind::Return | Kind::Raise => !ends_function(),
-        Kind::Break | Kind::Continue | Kind::Assert => true,
-        Kind::Simple => statement.token("del").is_some(),
-        _ => false,
+/// Makes a function throw as it is entered, which shows whether a run takes up edits of that function.
+pub fn throwing_edit(function: Node) -> Option<Edit> {
+    let body = function.body()?;
+    let throw = throwing_statement(function.source());
+    match function.source().language().rules.blocks {
+        Blocks::Braces => Some(throw_in_braces(body, &throw)),
+        Blocks::Indented => throw_in_indented(body, &throw),
     }
 }
 
-/// Whether it calls another constructor, which must come first.
-pub(crate) fn calls_super(statement: Node) -> bool {
-    let call = statement.first_part().filter(|it| it.is(Kind::Call)).unwrap_or(statement);
-    call.child(Role::Callee).is_some_and(|callee| callee.is(Kind::This))
-}
-
-/// The statement by which a [`canary`] throws.
-pub fn canary_text(source: &Source) -> String {
-    source.language().idioms.canary.replace("{message}", "\"redgreen canary\"")
-}
-
-/// Makes a function throw as it is entered.
-pub fn canary(function: Node) -> Option<Edit> {
-    let (source, body) = (function.source(), function.body()?);
-    let (language, throw) = (source.language(), canary_text(source));
-    let insert = |at: usize, text: String| Some(Edit::new(at..at, text));
+fn throw_in_braces(body: Node, throw: &str) -> Edit {
     if !body.is(Kind::Block) {
-        let text = if language.rules.braces { format!("{{ {throw}; }}") } else { canary_expression(&throw)? };
-        return Some(Edit::new(body.range(), text));
+        return Edit::new(body.range(), format!("{{ {throw}; }}"));
     }
-    let preamble = body.parts().take_while(|it| it.is_docstring() || calls_super(*it)).last();
-    if language.rules.braces {
-        let at = preamble.map_or(body.start() + 1, Node::end);
-        let is_open = preamble.is_some_and(|it| !it.text().ends_with(';'));
-        return insert(at, format!("{} {throw};", if is_open { ";" } else { "" }));
-    }
-    match (preamble, body.first_part()?) {
-        (Some(docstring), _) => insert(docstring.end(), format!("; {throw}")),
-        (None, first) if first.body().is_none() && !first.is(Kind::Wrapper) => {
-            insert(first.start(), format!("{throw}; "))
-        }
-        (None, first) => {
-            insert(first.start(), format!("{throw}{}{}", source.text().newline(), source.indent(first.line())))
-        }
+    match end_of_preamble(body) {
+        Some(last) if last.text().ends_with(';') => insertion(last.end(), format!(" {throw};")),
+        Some(last) => insertion(last.end(), format!("; {throw};")),
+        None => insertion(body.start() + 1, format!(" {throw};")),
     }
 }
 
-/// Raises from a lambda, which can hold no statement.
-fn canary_expression(statement: &str) -> Option<String> {
-    Some(format!("(_ for _ in ()).throw({})", statement.split_once(' ')?.1))
+fn throw_in_indented(body: Node, throw: &str) -> Option<Edit> {
+    if !body.is(Kind::Block) {
+        // A lambda can hold no statement.
+        let (_, error) = throw.split_once(' ')?;
+        return Some(Edit::new(body.range(), format!("(_ for _ in ()).throw({error})")));
+    }
+    if let Some(last) = end_of_preamble(body) {
+        return Some(insertion(last.end(), format!("; {throw}")));
+    }
+    let first = body.first_part()?;
+    if first.body().is_none() && !first.is(Kind::Wrapper) {
+        return Some(insertion(first.start(), format!("{throw}; ")));
+    }
+    let source = body.source();
+    Some(insertion(first.start(), format!("{throw}{}{}", source.text().newline(), source.indent(first.line()))))
+}
+
+/// The last of the statements that must come first in a body.
+fn end_of_preamble(body: Node<'_>) -> Option<Node<'_>> {
+    body.parts().take_while(|statement| statement.is_docstring() || calls_super(*statement)).last()
 }

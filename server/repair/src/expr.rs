@@ -3,7 +3,9 @@
 //! Invariant: parentheses are added where precedence needs them, and nowhere else.
 
 use redgreen_core::Edit;
-use redgreen_syntax::{Kind, Language, Node, Role};
+use redgreen_syntax::{Blocks, Kind, Language, Node, Role};
+
+use crate::text::{is_one_line, is_word_character};
 
 /// A bare tuple, an assignment or a `yield`.
 const LOOSEST: u8 = 0;
@@ -21,6 +23,7 @@ const ATOM: u8 = 40;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Expr {
     pub text: String,
+    /// How tightly its outermost operation binds.
     level: u8,
 }
 
@@ -67,12 +70,10 @@ impl Expr {
 
     /// As it must be written to stand in the place of `node`.
     pub fn at(&self, node: Node) -> String {
-        // A brace at the start of a statement or of a lambda's body would open a block.
-        let opens_block = || {
-            let mut starts = std::iter::once(node).chain(node.ancestors()).take_while(|up| up.start() == node.start());
-            node.source().language().rules.braces && starts.any(|up| up.role() == Role::Body || up.is_statement())
-        };
-        self.within(if self.text.starts_with('{') && opens_block() { u8::MAX } else { needed(node) })
+        if self.text.starts_with('{') && brace_opens_block(node) {
+            return format!("({})", self.text);
+        }
+        self.within(needed(node))
     }
 
     /// As an argument or an element.
@@ -80,6 +81,7 @@ impl Expr {
         self.within(LAMBDA)
     }
 
+    /// In parentheses, if it binds more loosely than this level.
     fn within(&self, needed: u8) -> String {
         if self.level < needed { format!("({})", self.text) } else { self.text.clone() }
     }
@@ -87,25 +89,25 @@ impl Expr {
 
 /// The parentheses around `node`, unless they wrap lines or are part of a statement's syntax.
 pub fn plain_parentheses(node: Node<'_>) -> Option<Node<'_>> {
-    node.parent().filter(|up| up.is(Kind::Paren) && !is_syntax(*up) && !up.text().contains(['\n', '\r']))
+    node.parent().filter(|up| up.is(Kind::Paren) && !is_syntax(*up) && is_one_line(up.text()))
 }
 
 /// The edit that puts `new` in the place of `node`.
 pub fn replace(node: Node, new: &Expr) -> Edit {
-    let (text, braces) = (node.source().text().as_str(), node.source().language().rules.braces);
     // Parentheses that only the old expression needed go with it.
     let node = plain_parentheses(node).filter(|up| level(node) < needed(*up)).unwrap_or(node);
+    let text = node.source().text().as_str();
+    let before = &text[..node.start()];
+    let after = &text[node.end()..];
     let mut written = new.at(node);
-    let (before, after) = (text[..node.start()].chars().next_back(), text[node.end()..].chars().next());
-    let fuses = before.is_some_and(|sign| matches!(sign, '+' | '-' | '{') && written.starts_with(sign));
-    if fuses || (!braces && breaks_line(&written) && !is_bracketed(node)) {
+    let doubles_sign = ['+', '-', '{'].into_iter().any(|sign| before.ends_with(sign) && written.starts_with(sign));
+    if doubles_sign || (!has_braces(node) && breaks_line(&written) && !is_bracketed(node)) {
         written = format!("({written})");
     }
-    let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-    if before.is_some_and(is_word) && written.starts_with(is_word) {
+    if before.ends_with(is_word_character) && written.starts_with(is_word_character) {
         written.insert(0, ' ');
     }
-    if after.is_some_and(is_word) && written.ends_with(is_word) {
+    if after.starts_with(is_word_character) && written.ends_with(is_word_character) {
         written.push(' ');
     }
     Edit::new(node.range(), written)
@@ -114,13 +116,21 @@ pub fn replace(node: Node, new: &Expr) -> Edit {
 /// The edit that gives a binary operation another operator, and keeps its layout where precedence allows.
 pub fn replace_operator(operation: Node, new: &str) -> Option<Edit> {
     let language = operation.source().language();
-    let (left, old, right) = (operation.child(Role::Left)?, operation.operator()?, operation.child(Role::Right)?);
-    let ([left_needs, right_needs], own) = (operand_levels(language, new), operator_level(language, new));
-    let spaced = old.start() > left.end() || !new.starts_with(char::is_alphabetic);
-    if spaced && level(left) >= left_needs && level(right) >= right_needs && own >= needed(operation) {
+    let (left, right) = operands(operation)?;
+    let old = operation.operator()?;
+    let [left_needs, right_needs] = operand_levels(language, new);
+    let keeps_grouping =
+        level(left) >= left_needs && level(right) >= right_needs && operator_level(language, new) >= needed(operation);
+    let has_room = old.start() > left.end() || !new.starts_with(char::is_alphabetic);
+    if keeps_grouping && has_room {
         return Some(Edit::new(old.range(), new));
     }
     Some(replace(operation, &Expr::binary(language, &Expr::of(left), new, &Expr::of(right))))
+}
+
+/// The left and the right side of an operation.
+pub fn operands(operation: Node<'_>) -> Option<(Node<'_>, Node<'_>)> {
+    Some((operation.child(Role::Left)?, operation.child(Role::Right)?))
 }
 
 /// Whether two operators bind equally tightly.
@@ -145,16 +155,27 @@ pub fn is_negation(node: Node) -> bool {
 
 /// Whether only the truth of this expression matters where it stands.
 pub fn is_tested(node: Node) -> bool {
-    node.role() == Role::Condition
-        || node.parent().is_some_and(|parent| {
-            let passes_on = matches!(parent.kind(), Kind::Paren | Kind::ExpressionStatement) || is_logic(parent.op());
-            is_negation(parent) || (passes_on && is_tested(parent))
-        })
+    if node.role() == Role::Condition {
+        return true;
+    }
+    let Some(parent) = node.parent() else { return false };
+    let passes_on = matches!(parent.kind(), Kind::Paren | Kind::ExpressionStatement) || is_logic(parent.op());
+    is_negation(parent) || (passes_on && is_tested(parent))
 }
 
 /// Parentheses that belong to a statement, as those of `if (a)`.
-pub fn is_syntax(paren: Node) -> bool {
-    paren.source().language().rules.braces && paren.parent().is_some_and(|up| up.is_statement() && up.body().is_some())
+fn is_syntax(paren: Node) -> bool {
+    has_braces(paren) && paren.parent().is_some_and(|up| up.is_statement() && up.body().is_some())
+}
+
+fn has_braces(node: Node) -> bool {
+    node.source().language().rules.blocks == Blocks::Braces
+}
+
+/// Whether a brace in the place of `node` would open a block, as at the start of a statement or of a lambda's body.
+fn brace_opens_block(node: Node) -> bool {
+    let mut starting_here = std::iter::once(node).chain(node.ancestors()).take_while(|up| up.start() == node.start());
+    has_braces(node) && starting_here.any(|up| up.role() == Role::Body || up.is_statement())
 }
 
 fn operator_level(language: &Language, operator: &str) -> u8 {
@@ -162,6 +183,7 @@ fn operator_level(language: &Language, operator: &str) -> u8 {
     if operator == "**" { POWER } else { BINARY + index.unwrap_or(0) as u8 }
 }
 
+/// The levels that the left and the right operand must have.
 fn operand_levels(language: &Language, operator: &str) -> [u8; 2] {
     let own = operator_level(language, operator);
     match operator {
@@ -198,13 +220,14 @@ fn needed(node: Node) -> u8 {
     let language = node.source().language();
     match (parent.kind(), node.role()) {
         (_, Role::Object | Role::Callee) => ATOM,
-        (Kind::Binary, role) => operand_levels(language, parent.op())[usize::from(role != Role::Left)],
+        (Kind::Binary, Role::Left) => operand_levels(language, parent.op())[0],
+        (Kind::Binary, _) => operand_levels(language, parent.op())[1],
         (Kind::Cast, _) if level(parent) == TERNARY => NUMBER,
         (Kind::Unary | Kind::Update | Kind::Cast, _) => level(parent),
         (Kind::Await, _) => NUMBER,
         (Kind::Ternary, Role::Else) => TERNARY,
         (Kind::Ternary | Kind::ForClause | Kind::IfClause, _) => BINARY,
-        (Kind::Spread, _) if !language.rules.braces => UNARY,
+        (Kind::Spread, _) if language.idioms.spread_binds_tightly => UNARY,
         (Kind::Paren | Kind::Return | Kind::ExpressionStatement, _) => LOOSEST,
         (Kind::Assign, Role::Right) if parent.op() != ":=" && level(node) == LOOSEST => LOOSEST,
         _ => LAMBDA,
@@ -214,12 +237,18 @@ fn needed(node: Node) -> u8 {
 /// Whether the text has a line end outside all brackets.
 fn breaks_line(text: &str) -> bool {
     let mut depth = 0;
-    text.bytes().any(|byte| {
-        depth += i32::from(b"([{".contains(&byte)) - i32::from(b")]}".contains(&byte));
-        depth == 0 && b"\r\n".contains(&byte)
-    })
+    for byte in text.bytes() {
+        match byte {
+            b'(' | b'[' | b'{' => depth += 1,
+            b')' | b']' | b'}' => depth -= 1,
+            b'\r' | b'\n' if depth == 0 => return true,
+            _ => {}
+        }
+    }
+    false
 }
 
+/// Whether a bracket of its statement opens before it.
 fn is_bracketed(node: Node) -> bool {
     let opens = |token: Node| token.is(Kind::Token) && token.start() < node.start() && "([{".contains(token.text());
     node.ancestors().take_while(|up| !up.is_statement()).any(|up| up.children().any(opens))

@@ -2,13 +2,20 @@
 //!
 //! Invariant: an error only reorders candidates and names types. No value is taken from it.
 
-use redgreen_core::TestError;
-use redgreen_syntax::{Node, Symptom};
+use redgreen_core::{Frame, TestError};
+use redgreen_syntax::{Idioms, Node, Symptom};
+
+use crate::text::is_word_character;
+
+/// How many characters of a message are read.
+const HEADLINE_LENGTH: usize = 400;
 
 pub struct Failure<'a> {
     errors: &'a [TestError],
-    /// Each with whether it was raised by this very statement.
-    symptoms: Vec<(Symptom, bool)>,
+    /// The symptoms of all errors.
+    symptoms: Vec<Symptom>,
+    /// The symptoms of the errors that this very statement raised.
+    own_symptoms: Vec<Symptom>,
     /// The types of the errors, other than failed assertions, that passed through this statement.
     pub passing_through: Vec<&'a str>,
 }
@@ -17,37 +24,47 @@ impl<'a> Failure<'a> {
     pub fn new(errors: &'a [TestError], statement: Node) -> Failure<'a> {
         let source = statement.source();
         let lines = source.statement_at(statement.line()).map_or(statement.lines(), |header| header.lines);
-        let is_here = |frame: &redgreen_core::Frame| frame.file == *source.path() && lines.contains(&frame.line);
-        let (mut symptoms, mut passing_through) = (Vec::new(), Vec::new());
+        let is_here = |frame: &Frame| frame.file == *source.path() && lines.contains(&frame.line);
+        let mut failure =
+            Failure { errors, symptoms: Vec::new(), own_symptoms: Vec::new(), passing_through: Vec::new() };
         for error in errors {
-            let shows = |phrase: &&str| error.kind.contains(phrase) || headline(error).contains(phrase);
-            let found = source.language().idioms.symptoms.iter().filter(|row| row.1.iter().any(shows)).map(|row| row.0);
-            let endless = (error.kind == TestError::TIMEOUT).then_some(Symptom::Endless);
-            symptoms.extend(found.chain(endless).map(|symptom| (symptom, error.frames.last().is_some_and(is_here))));
+            let symptoms = symptoms_of(error, source.language().idioms);
+            if error.frames.last().is_some_and(is_here) {
+                failure.own_symptoms.extend(&symptoms);
+            }
+            failure.symptoms.extend(symptoms);
             let kind = simple_kind(error);
-            if error.frames.iter().any(is_here) && is_exception(kind) && !passing_through.contains(&kind) {
-                passing_through.push(kind);
+            if error.frames.iter().any(is_here) && is_exception(kind) && !failure.passing_through.contains(&kind) {
+                failure.passing_through.push(kind);
             }
         }
-        Failure { errors, symptoms, passing_through }
+        failure
     }
 
     /// `factor` if this statement raised such an error, less if another one did, and 1 if there is none.
-    pub fn favours(&self, symptom: Symptom, factor: f64) -> f64 {
-        match self.symptoms.iter().filter(|row| row.0 == symptom).map(|row| row.1).max() {
-            Some(true) => factor,
-            Some(false) => factor.sqrt(),
-            None => 1.0,
+    pub fn boost(&self, symptom: Symptom, factor: f64) -> f64 {
+        if self.own_symptoms.contains(&symptom) {
+            factor
+        } else if self.shows(symptom) {
+            factor.sqrt()
+        } else {
+            1.0
         }
     }
 
-    pub fn shows(&self, symptom: Symptom) -> bool {
-        self.symptoms.iter().any(|row| row.0 == symptom)
+    /// The highest boost of any of these symptoms.
+    pub fn boost_any(&self, symptoms: &[Symptom], factor: f64) -> f64 {
+        symptoms.iter().map(|symptom| self.boost(*symptom, factor)).fold(1.0, f64::max)
     }
 
-    /// Whether an error that is no failed assertion has this word in its message.
-    pub fn blames(&self, word: &str) -> bool {
-        self.errors.iter().any(|error| !error.kind.contains("Assertion") && words(headline(error)).any(|it| it == word))
+    pub fn shows(&self, symptom: Symptom) -> bool {
+        self.symptoms.contains(&symptom)
+    }
+
+    /// Whether there is such a symptom, and an error that is no failed assertion has this word in its message.
+    pub fn blames(&self, symptom: Symptom, word: &str) -> bool {
+        let mut crashes = self.errors.iter().filter(|error| !error.kind.contains("Assertion"));
+        self.shows(symptom) && crashes.any(|error| words(headline(error)).any(|other| other == word))
     }
 
     /// The error types that were raised, anywhere.
@@ -61,15 +78,30 @@ impl<'a> Failure<'a> {
     }
 }
 
+fn symptoms_of(error: &TestError, idioms: &Idioms) -> Vec<Symptom> {
+    let headline = headline(error);
+    let mut symptoms = Vec::new();
+    for &(symptom, phrases) in idioms.symptoms {
+        if phrases.iter().any(|phrase| error.kind.contains(phrase) || headline.contains(phrase)) {
+            symptoms.push(symptom);
+        }
+    }
+    if error.kind == TestError::TIMEOUT {
+        symptoms.push(Symptom::Endless);
+    }
+    symptoms
+}
+
 fn headline(error: &TestError) -> &str {
-    let end = error.message.char_indices().nth(400).map_or(error.message.len(), |(at, _)| at);
+    let end = error.message.char_indices().nth(HEADLINE_LENGTH).map_or(error.message.len(), |(at, _)| at);
     &error.message[..end]
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+    text.split(|letter| !is_word_character(letter))
 }
 
+/// Without its package or outer class.
 fn simple_kind(error: &TestError) -> &str {
     error.kind.rsplit(['.', '$']).next().unwrap_or_default()
 }

@@ -4,12 +4,15 @@
 //! rules as any other place.
 
 use std::collections::HashMap;
-use std::sync::{LazyLock, PoisonError, RwLock};
+use std::sync::LazyLock;
 
+use parking_lot::RwLock;
 use redgreen_syntax::{Kind, Language, Node, Role, Source};
 
 use crate::expr::Expr;
+use crate::text::is_capitalised;
 
+/// An expression in which each single capital letter is a hole. The syntax crate's `idioms.rs` lists them.
 pub struct Form {
     source: Source,
     root: u32,
@@ -24,11 +27,10 @@ static FORMS: LazyLock<RwLock<Forms>> = LazyLock::new(RwLock::default);
 impl Form {
     pub fn of(language: &'static Language, text: &'static str) -> &'static Form {
         let key = (language.name, text);
-        let known = FORMS.read().unwrap_or_else(PoisonError::into_inner).get(&key).copied();
-        known.unwrap_or_else(|| {
-            let mut forms = FORMS.write().unwrap_or_else(PoisonError::into_inner);
-            forms.entry(key).or_insert_with(|| Box::leak(Box::new(Form::parse(language, text))))
-        })
+        if let Some(form) = FORMS.read().get(&key) {
+            return form;
+        }
+        FORMS.write().entry(key).or_insert_with(|| Box::leak(Box::new(Form::parse(language, text))))
     }
 
     fn parse(language: &'static Language, text: &str) -> Form {
@@ -51,32 +53,45 @@ impl Form {
 
     /// The names that it takes for granted, such as `Math`.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        let is_type =
-            |node: &Node| node.is(Kind::Type) && node.is_leaf() && node.text().starts_with(char::is_uppercase);
-        let is_free = |node: &Node| node.is(Kind::Name) && !node.is_written() && node.declaration().is_none();
-        self.root().walk().filter(move |node| hole(*node).is_none() && (is_free(node) || is_type(node))).map(Node::text)
+        self.root().walk().filter(|node| is_free_name(*node)).map(Node::text)
     }
 
     /// What stands in each hole, if `node` has this form.
     pub fn bind<'a>(&self, node: Node<'a>) -> Option<Vec<(char, Node<'a>)>> {
         let mut bound = Vec::new();
-        bind(self.root(), node, &mut bound).then_some(bound)
+        if bind(self.root(), node, &mut bound) { Some(bound) } else { None }
     }
 
     /// The form with its holes filled, and with `quote` around its own strings.
     pub fn fill(&self, quote: &str, holes: &[(char, Expr)]) -> Expr {
-        let (root, source) = (self.root(), self.source.text().as_str());
-        let filling = |node| holes.iter().find(|row| Some(row.0) == hole(node)).map(|row| &row.1);
-        if let Some(whole) = filling(root) {
+        let root = self.root();
+        if let Some(whole) = filling(root, holes) {
             return whole.clone();
         }
-        let (mut text, mut done) = (String::new(), root.start());
-        for (node, filling) in root.walk().filter_map(|node| Some((node, filling(node)?))) {
+        let source = self.source.text().as_str();
+        let mut text = String::new();
+        let mut done = root.start();
+        for node in root.walk() {
+            let Some(filling) = filling(node, holes) else { continue };
             text += &source[done..node.start()].replace('"', quote);
             text += &filling.at(node);
             done = node.end();
         }
-        Expr::like(root, text + &source[done..root.end()].replace('"', quote))
+        text += &source[done..root.end()].replace('"', quote);
+        Expr::like(root, text)
+    }
+}
+
+fn filling<'h>(node: Node, holes: &'h [(char, Expr)]) -> Option<&'h Expr> {
+    let letter = hole(node)?;
+    holes.iter().find(|(other, _)| *other == letter).map(|(_, expr)| expr)
+}
+
+fn is_free_name(node: Node) -> bool {
+    match node.kind() {
+        Kind::Name => hole(node).is_none() && !node.is_written() && node.declaration().is_none(),
+        Kind::Type => node.is_leaf() && is_capitalised(node.text()),
+        _ => false,
     }
 }
 

@@ -5,15 +5,22 @@
 use std::ops::Range;
 
 use redgreen_core::Edit;
-use redgreen_syntax::{Kind, Node, Role, Source};
+use redgreen_syntax::{Blocks, Kind, Node, Role, Source, Terminator};
+
+use crate::text::is_one_line;
 
 /// How far from a statement, in nodes, code is looked at for its style.
 const REACH: u32 = 600;
+const DEFAULT_INDENT: &str = "    ";
+const COMMENT_MARKS: [&str; 2] = ["#", "//"];
+/// The first lines of a file may name its interpreter and its encoding, and nothing goes above those.
+const HEADER_LINES: u32 = 2;
 
 pub struct Layout<'a> {
     source: &'a Source,
+    blocks: Blocks,
     /// One level of indentation.
-    step: &'a str,
+    indent_step: &'a str,
     pub quote: &'static str,
     semicolon: &'static str,
     /// A guard is written as `if (a) return;`.
@@ -23,63 +30,84 @@ pub struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     pub fn around(statement: Node<'a>) -> Layout<'a> {
-        let (source, rules) = (statement.source(), statement.source().language().rules);
-        let ids = statement.id().saturating_sub(REACH)..(statement.id() + REACH).min(source.root().walk().len() as u32);
-        let near = || ids.clone().map(|id| source.node(id));
-        let mostly = |votes: &mut dyn Iterator<Item = bool>| votes.map(|yes| if yes { 1 } else { -1 }).sum::<i32>() > 0;
-        let step = statement.ancestors().chain(near()).filter(|node| node.is(Kind::Block)).find_map(|block| {
-            let inner = source.indent(block.first_part()?.line()).strip_prefix(source.indent(block.parent()?.line()));
-            inner.filter(|step| !step.is_empty())
-        });
-        let strings = near().filter(|node| node.is(Kind::String) && !node.is_in(Kind::ExpressionStatement));
-        let simple =
-            near().filter(|node| matches!(node.kind(), Kind::ExpressionStatement | Kind::Return | Kind::Declaration));
-        let branches = || near().filter(|node| node.is(Kind::If)).filter_map(Node::body);
-        let single = !rules.typed && mostly(&mut strings.map(|node| node.text().ends_with('\'')));
-        let bare = !rules.braces || mostly(&mut simple.map(|node| !node.text().ends_with(';')));
-        let bodies = near().filter(|node| node.is(Kind::Block) && node.role() != Role::None);
+        let source = statement.source();
+        let rules = source.language().rules;
+        let last_id = (statement.id() + REACH).min(source.root().walk().len() as u32);
+        let near = (statement.id().saturating_sub(REACH)..last_id).map(|id| source.node(id));
+
+        let indent_step = statement.ancestors().chain(near.clone()).find_map(indent_step_of);
+        let strings = near.clone().filter(|node| node.is(Kind::String) && !node.is_in(Kind::ExpressionStatement));
+        let single_quotes = !rules.has_char_literals && mostly(strings, |string| string.text().ends_with('\''));
+        let simple_statements = near
+            .clone()
+            .filter(|node| matches!(node.kind(), Kind::ExpressionStatement | Kind::Return | Kind::Declaration));
+        let no_semicolons =
+            rules.terminator == Terminator::None || mostly(simple_statements, |node| !node.text().ends_with(';'));
+        let has_braces = rules.blocks == Blocks::Braces;
+        let branches = near.clone().filter(|node| node.is(Kind::If)).filter_map(Node::body);
+        let bodies = near.filter(|node| node.is(Kind::Block) && node.role() != Role::None);
         Layout {
             source,
-            step: step.unwrap_or("    "),
-            quote: if single { "'" } else { "\"" },
-            semicolon: if bare { "" } else { ";" },
-            short_guards: rules.braces && mostly(&mut branches().map(|body| !body.is(Kind::Block))),
-            brace_on_own_line: rules.braces && mostly(&mut bodies.map(starts_line)),
+            blocks: rules.blocks,
+            indent_step: indent_step.unwrap_or(DEFAULT_INDENT),
+            quote: if single_quotes { "'" } else { "\"" },
+            semicolon: if no_semicolons { "" } else { ";" },
+            short_guards: has_braces && mostly(branches, |body| !body.is(Kind::Block)),
+            brace_on_own_line: has_braces && mostly(bodies, starts_line),
         }
     }
 
-    /// A simple statement with its terminator.
-    pub fn simple(&self, code: &str) -> Vec<String> {
-        vec![format!("{}{}", code.trim_end_matches(';'), self.semicolon)]
+    /// Text of a language's table, with the file's quotes in place of its double quotes.
+    pub fn requote(&self, text: &str) -> String {
+        text.replace('"', self.quote)
     }
 
-    /// `if`, a condition and a body.
+    /// A string literal.
+    pub fn string(&self, value: &str) -> String {
+        format!("{0}{value}{0}", self.quote)
+    }
+
+    /// A simple statement with its terminator.
+    pub fn terminated(&self, code: &str) -> String {
+        format!("{}{}", code.trim_end_matches(';'), self.semicolon)
+    }
+
+    /// The lines of a simple statement.
+    pub fn simple(&self, code: &str) -> Vec<String> {
+        vec![self.terminated(code)]
+    }
+
+    /// The lines of `if`, a condition and a body.
     pub fn branch(&self, condition: &str, body: &[String]) -> Vec<String> {
-        let braces = self.source.language().rules.braces;
-        let header = if braces { format!("if ({condition})") } else { format!("if {condition}") };
+        let header = match self.blocks {
+            Blocks::Braces => format!("if ({condition})"),
+            Blocks::Indented => format!("if {condition}"),
+        };
         match body {
             [only] if self.short_guards => vec![format!("{header} {only}")],
             _ => self.compound(&[(&header, body)]),
         }
     }
 
-    /// Clauses, each a header and a body, such as `try` and its handler.
+    /// The lines of clauses, each a header and a body, such as `try` and its handler.
     pub fn compound(&self, clauses: &[(&str, &[String])]) -> Vec<String> {
-        let braces = self.source.language().rules.braces;
         let mut lines: Vec<String> = Vec::new();
-        for (header, body) in clauses {
-            if !braces {
+        for &(header, body) in clauses {
+            if self.blocks == Blocks::Indented {
                 lines.push(format!("{header}:"));
             } else if self.brace_on_own_line {
-                lines.extend([header.to_string(), "{".to_owned()]);
+                lines.extend([header.to_owned(), "{".to_owned()]);
+            } else if let Some(closing_brace) = lines.pop() {
+                lines.push(format!("{closing_brace} {header} {{"));
             } else {
-                let close = lines.pop().map(|brace| brace + " ").unwrap_or_default();
-                lines.push(format!("{close}{header} {{"));
+                lines.push(format!("{header} {{"));
             }
-            lines.extend(
-                body.iter().map(|line| if line.is_empty() { String::new() } else { format!("{}{line}", self.step) }),
-            );
-            lines.extend(braces.then(|| "}".to_owned()));
+            for line in body {
+                lines.push(indented(self.indent_step, line));
+            }
+            if self.blocks == Blocks::Braces {
+                lines.push("}".to_owned());
+            }
         }
         lines
     }
@@ -87,17 +115,14 @@ impl<'a> Layout<'a> {
     /// Puts lines above a statement and its comments.
     pub fn before(&self, statement: Node, lines: &[String]) -> Option<Edit> {
         let text = self.source.text();
-        let (start, indent) = (own_lines(statement)?.start, self.source.indent(statement.line()));
-        let mut line = text.line_of(start);
-        let is_comment = |line| {
-            ["#", "//"].iter().any(|mark| text.line(line).strip_prefix(indent).is_some_and(|it| it.starts_with(mark)))
-        };
-        let floor = neighbour(statement, -1).map_or(statement.parent()?.line().min(line - 1), last_line);
-        while line - 1 > floor.max(2) && is_comment(line - 1) {
+        let indent = self.source.indent(statement.line());
+        let mut line = text.line_of(own_lines(statement)?.start);
+        let opening_line = statement.parent()?.line().min(line - 1);
+        let floor = neighbour(statement, -1).map_or(opening_line, last_line).max(HEADER_LINES);
+        while line - 1 > floor && text.line(line - 1).strip_prefix(indent).is_some_and(starts_comment) {
             line -= 1;
         }
-        let at = text.line_range(line).start;
-        Some(Edit::new(at..at, self.render(indent, lines)))
+        Some(insertion(text.line_range(line).start, self.render(indent, lines)))
     }
 
     pub fn after(&self, statement: Node, lines: &[String]) -> Option<Edit> {
@@ -111,66 +136,109 @@ impl<'a> Layout<'a> {
 
     /// Takes a statement out, and leaves the statement that does nothing where one is required.
     pub fn remove(&self, statement: Node) -> Edit {
-        let language = self.source.language();
-        let in_list = is_listed(statement);
-        let alone = !language.rules.braces && statement.parent().is_some_and(|block| block.parts().count() == 1);
+        let is_required = self.blocks == Blocks::Indented && is_only_statement(statement);
         match own_lines(statement) {
-            Some(range) if !alone => Edit::new(range, ""),
-            _ => Edit::new(
-                statement.range(),
-                if in_list && language.rules.braces { "" } else { language.idioms.nothing },
-            ),
+            Some(range) if !is_required => Edit::new(range, ""),
+            _ if self.blocks == Blocks::Braces && is_in_sequence(statement) => Edit::new(statement.range(), ""),
+            _ => Edit::new(statement.range(), self.source.language().idioms.nothing),
         }
     }
 
+    /// Puts lines, indented as `statement` is, in the place of a range of whole lines.
     fn splice(&self, range: Range<usize>, statement: Node, lines: &[String]) -> Edit {
-        let (text, newline) = (self.source.text().as_str(), self.source.text().newline());
+        let text = self.source.text();
         let mut new = self.render(self.source.indent(statement.line()), lines);
-        if !text[..range.end].ends_with(['\n', '\r']) {
-            new.truncate(new.len().saturating_sub(newline.len()));
-            new.insert_str(0, if range.is_empty() { newline } else { "" });
+        // A file that ends without a line end still does.
+        if !text.as_str()[..range.end].ends_with(['\n', '\r']) {
+            new.truncate(new.len().saturating_sub(text.newline().len()));
+            if range.is_empty() {
+                new.insert_str(0, text.newline());
+            }
         }
         Edit::new(range, new)
     }
 
     fn render(&self, indent: &str, lines: &[String]) -> String {
-        let newline = self.source.text().newline();
-        lines.iter().flat_map(|line| [if line.is_empty() { "" } else { indent }, line, newline]).collect()
+        let mut text = String::new();
+        for line in lines {
+            if !line.is_empty() {
+                text += indent;
+            }
+            text += line;
+            text += self.source.text().newline();
+        }
+        text
     }
+}
+
+/// The edit that adds text at an offset.
+pub fn insertion(at: usize, text: impl Into<String>) -> Edit {
+    Edit::new(at..at, text)
 }
 
 /// The lines of a statement without its indentation; `None` if indenting them would change a string.
 pub fn lines_of(statement: Node) -> Option<Vec<String>> {
-    let (source, range) = (statement.source(), own_lines(statement)?);
-    if statement.walk().any(|node| node.is(Kind::Characters) && node.text().contains(['\n', '\r'])) {
+    let range = own_lines(statement)?;
+    if statement.walk().any(|node| node.is(Kind::Characters) && !is_one_line(node.text())) {
         return None;
     }
-    let (text, indent) = (source.text(), source.indent(statement.line()));
+    let text = statement.source().text();
+    let indent = statement.source().indent(statement.line());
     let lines = (statement.line()..=text.line_of(range.end - 1)).map(|line| text.line(line));
     Some(lines.map(|line| line.strip_prefix(indent).unwrap_or(line.trim_start()).to_owned()).collect())
 }
 
 /// The statement so many places further on in the same block.
 pub fn neighbour(statement: Node<'_>, offset: isize) -> Option<Node<'_>> {
-    let siblings = || statement.parent().into_iter().flat_map(Node::parts);
-    let other = siblings().nth(siblings().position(|node| node == statement)?.checked_add_signed(offset)?)?;
-    is_listed(other).then_some(other)
+    let block = statement.parent()?;
+    let place = block.parts().position(|node| node == statement)?;
+    block.parts().nth(place.checked_add_signed(offset)?).filter(|other| is_in_sequence(*other))
+}
+
+pub fn is_only_statement(statement: Node) -> bool {
+    statement.parent().is_some_and(|block| block.parts().count() == 1)
+}
+
+/// Whether only indentation stands before it on its line.
+pub fn starts_line(node: Node) -> bool {
+    node.source().text().line_range(node.line()).start + node.source().indent(node.line()).len() == node.start()
+}
+
+/// Whether more of the nodes have a property than lack it.
+fn mostly<'a>(nodes: impl Iterator<Item = Node<'a>>, has: impl Fn(Node<'a>) -> bool) -> bool {
+    nodes.map(|node| if has(node) { 1 } else { -1 }).sum::<i32>() > 0
+}
+
+/// How much deeper the statements of a block are than its header.
+fn indent_step_of(block: Node<'_>) -> Option<&str> {
+    if !block.is(Kind::Block) {
+        return None;
+    }
+    let inner = block.source().indent(block.first_part()?.line());
+    let outer = block.source().indent(block.parent()?.line());
+    inner.strip_prefix(outer).filter(|step| !step.is_empty())
+}
+
+fn indented(indent: &str, line: &str) -> String {
+    if line.is_empty() { String::new() } else { format!("{indent}{line}") }
+}
+
+fn starts_comment(text: &str) -> bool {
+    COMMENT_MARKS.iter().any(|mark| text.starts_with(mark))
 }
 
 /// Whether it is one of a sequence of statements, to which more can be added.
-fn is_listed(statement: Node) -> bool {
+fn is_in_sequence(statement: Node) -> bool {
     let is_whole = statement.is_statement() || statement.is(Kind::Wrapper) || statement.is(Kind::Block);
-    is_whole
-        && !matches!(statement.kind(), Kind::Case | Kind::Elif | Kind::Catch)
-        && statement.parent().is_some_and(|parent| match parent.kind() {
-            Kind::Block | Kind::Module => true,
-            Kind::Case => parent.token(":").is_some() && statement.source().language().rules.braces,
-            _ => false,
-        })
-}
-
-fn starts_line(node: Node) -> bool {
-    node.source().text().line_range(node.line()).start + node.source().indent(node.line()).len() == node.start()
+    if !is_whole || matches!(statement.kind(), Kind::Case | Kind::Elif | Kind::Catch) {
+        return false;
+    }
+    let Some(parent) = statement.parent() else { return false };
+    match parent.kind() {
+        Kind::Block | Kind::Module => true,
+        Kind::Case => parent.token(":").is_some() && statement.source().language().idioms.cases_fall_through,
+        _ => false,
+    }
 }
 
 fn last_line(node: Node) -> u32 {
@@ -182,6 +250,6 @@ fn own_lines(statement: Node) -> Option<Range<usize>> {
     let text = statement.source().text();
     let range = text.line_range(statement.line()).start..text.line_range(last_line(statement)).end;
     let rest = text.as_str().get(statement.end()..range.end)?.trim_start();
-    let alone = starts_line(statement) && (rest.is_empty() || rest.starts_with('#') || rest.starts_with("//"));
-    (alone && is_listed(statement)).then_some(range)
+    let is_alone = starts_line(statement) && (rest.is_empty() || starts_comment(rest));
+    if is_alone && is_in_sequence(statement) { Some(range) } else { None }
 }

@@ -1,48 +1,27 @@
-//! Runs every operator on a statement, and ranks what they offer.
+//! Runs every operator on a statement, and ranks their changes.
 //!
 //! Invariant: the same input gives the same list, and no two candidates give the same text.
 
 use std::collections::HashMap;
 
-use redgreen_core::{Edit, TestError, Visit, apply_edits};
-use redgreen_syntax::{Kind, Node, Source};
+use redgreen_core::{Edit, apply_edits};
+use redgreen_syntax::{Kind, Source};
 
-use crate::offers::{Addition, Offer, Offers};
-use crate::operators::OPERATORS;
+use crate::candidates::{Addition, Candidates, Change, RatedChange};
+use crate::facts::Facts;
+use crate::operators::{OPERATORS, duplicates};
 use crate::site::Site;
-use crate::{Awaited, Vocabulary, twins};
 
 /// The summed rate of the fixes that no operator writes. It also keeps a statement with few candidates from making
 /// each of them look certain.
-const UNREACHED: f64 = 8.0;
-/// How strongly the project's habits move a rate.
-const HABIT: f64 = 0.5;
+const UNREACHED_RATE: f64 = 8.0;
+/// How strongly a rate follows how usual the new code is in the project.
+const USUALNESS_STRENGTH: f64 = 0.5;
 /// What is left of the rate of an edit that takes away the only use of a variable.
-const ORPHANING: f64 = 0.25;
+const ORPHANING_FACTOR: f64 = 0.25;
 const MOST_CANDIDATES: usize = 800;
 /// Minified code has thousands of statements on a line.
 const MOST_STATEMENTS: usize = 6;
-
-/// What is known of the failure.
-#[derive(Clone, Copy)]
-pub struct Facts<'a> {
-    pub errors: &'a [TestError],
-    /// A few visits of the statement's first line in the failing run; may be empty.
-    pub visits: &'a [Visit],
-    pub vocabulary: &'a Vocabulary,
-    /// Visits of that line in passing tests; may be empty.
-    pub passing: &'a [Visit],
-    /// The error that the test waits for, if it does.
-    pub awaited: Option<&'a Awaited>,
-    /// A number that turns the test green as the statement's result.
-    pub wanted: Option<f64>,
-}
-
-impl<'a> Facts<'a> {
-    pub fn new(errors: &'a [TestError], visits: &'a [Visit], vocabulary: &'a Vocabulary) -> Facts<'a> {
-        Facts { errors, visits, vocabulary, passing: &[], awaited: None, wanted: None }
-    }
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct Proposals {
@@ -68,96 +47,129 @@ pub struct Candidate {
 
 /// The edits that might repair the statement at `line`, or supply one that is missing beside it.
 pub fn propose(source: &Source, line: u32, facts: &Facts) -> Proposals {
-    let (text, mut offers) = (source.text().as_str(), Offers::default());
+    let mut candidates = Candidates::default();
     for statement in source.statement_nodes(line).into_iter().take(MOST_STATEMENTS) {
-        let (site, first) = (Site::new(statement, line, facts), offers.all.len());
-        for (name, operator) in OPERATORS {
-            offers.operator = name;
-            operator(&site, &mut offers);
-        }
-        for offer in &mut offers.all[first..] {
-            if let ([edit], Some(_)) = (&offer.change.edits[..], offer.change.subject) {
-                offer.rate *= (HABIT * facts.vocabulary.phrases.gain(text, edit)).exp();
-                offer.rate *= if orphans_a_variable(&site, edit) { ORPHANING } else { 1.0 };
+        run_operators(&Site::new(statement, line, facts), &mut candidates);
+    }
+    let count = candidates.all.len();
+    candidates.all.retain(|rated| !nests_quotes(source, &rated.change));
+    let pruned = candidates.pruned + (count - candidates.all.len()) as u64;
+    Proposals { candidates: rank(merge(source.text().as_str(), candidates.all)), pruned }
+}
+
+fn run_operators(site: &Site, candidates: &mut Candidates) {
+    let first = candidates.all.len();
+    for (name, operator) in OPERATORS {
+        candidates.operator = name;
+        operator(site, candidates);
+    }
+    for rated in &mut candidates.all[first..] {
+        if let [edit] = &rated.change.edits[..]
+            && rated.change.subject.is_some()
+        {
+            let gain = site.facts.vocabulary.ngrams.gain(site.source.text().as_str(), edit);
+            rated.rate *= (USUALNESS_STRENGTH * gain).exp();
+            if orphans_a_variable(site, edit) {
+                rated.rate *= ORPHANING_FACTOR;
             }
         }
-        twins::repeat(&site, first, &mut offers);
     }
-    let before = offers.all.len();
-    offers.all.retain(|offer| !nests_quotes(source, offer));
-    let pruned = offers.pruned + (before - offers.all.len()) as u64;
-
-    let mut merged = merge(text, offers.all);
-    let total = UNREACHED + merged.iter().map(|offer| offer.rate).sum::<f64>();
-    merged.sort_by(|a, b| b.rate.total_cmp(&a.rate));
-    let candidate = |Offer { operator, rate, change }| Candidate {
-        edits: change.edits,
-        operator,
-        title: change.title,
-        likelihood: rate / total,
-        silences: change.silences,
-        adds: change.adds,
-        is_pair: false,
-    };
-    Proposals { candidates: merged.into_iter().take(MOST_CANDIDATES).map(candidate).collect(), pruned }
+    duplicates::repeat(site, first, candidates);
 }
 
 /// A variable was hardly declared for nothing.
 fn orphans_a_variable(site: &Site, edit: &Edit) -> bool {
-    let is_lost = |name: &&Node| {
-        edit.range.start <= name.start() && name.end() <= edit.range.end && !edit.text.contains(name.text())
-    };
-    let mut lost = site.values.iter().filter(|node| node.is(Kind::Name)).filter(is_lost);
-    lost.any(|name| site.term(name.text()).is_some_and(|term| term.is_local && term.reads == 1))
+    site.values.iter().filter(|node| node.is(Kind::Name)).any(|name| {
+        let is_replaced = edit.range.start <= name.start() && name.end() <= edit.range.end;
+        is_replaced
+            && !edit.text.contains(name.text())
+            && site.term(name.text()).is_some_and(|term| term.is_local && term.reads == 1)
+    })
 }
 
-/// Older Pythons allow neither the string's own quote nor a backslash inside an interpolation.
-fn nests_quotes(source: &Source, offer: &Offer) -> bool {
-    let subject = offer.change.subject.filter(|_| !source.language().rules.braces).map(|id| source.node(id));
-    let string = subject.and_then(|node| node.enclosing(Kind::Interpolation)?.enclosing(Kind::String));
-    let quote = string.and_then(|string| string.text().chars().next_back());
-    quote.is_some_and(|quote| offer.change.edits.iter().any(|edit| edit.text.contains([quote, '\\'])))
+/// Whether it puts a string's own quote or a backslash in a placeholder, where older Pythons allow neither.
+fn nests_quotes(source: &Source, change: &Change) -> bool {
+    if source.language().idioms.interpolation.as_ref().is_none_or(|strings| strings.nests_quotes) {
+        return false;
+    }
+    let Some(subject) = change.subject else { return false };
+    let Some(placeholder) = source.node(subject).enclosing(Kind::Interpolation) else { return false };
+    let Some(string) = placeholder.enclosing(Kind::String) else { return false };
+    let Some(quote) = string.text().chars().next_back() else { return false };
+    change.edits.iter().any(|edit| edit.text.contains([quote, '\\']))
 }
 
-/// Joins the offers that give the same text: their rates add up, and the likeliest one names the result.
-fn merge(text: &str, mut offers: Vec<Offer>) -> Vec<Offer> {
-    offers.sort_by(|a, b| b.rate.total_cmp(&a.rate));
-    let (mut places, mut merged) = (HashMap::new(), Vec::<Offer>::new());
-    for offer in offers {
-        let Some(key) = difference(text, &offer.change.edits) else { continue };
+/// Joins the changes that give the same text: their rates add up, and the likeliest one names the result.
+fn merge(text: &str, mut changes: Vec<RatedChange>) -> Vec<RatedChange> {
+    changes.sort_by(|a, b| b.rate.total_cmp(&a.rate));
+    let mut places = HashMap::new();
+    let mut merged: Vec<RatedChange> = Vec::new();
+    for rated in changes {
+        let Some(key) = difference(text, &rated.change.edits) else { continue };
         let place = *places.entry(key).or_insert(merged.len());
         match merged.get_mut(place) {
             Some(first) => {
-                first.rate += offer.rate;
-                first.change.silences |= offer.change.silences;
+                first.rate += rated.rate;
+                first.change.silences |= rated.change.silences;
             }
-            None => merged.push(offer),
+            None => merged.push(rated),
         }
     }
     merged
 }
 
-/// What edits do, in a form that does not depend on how they do it: the length of the unchanged start, that of the
-/// unchanged end, and what lies between. `None` if they change nothing or cannot be applied.
-fn difference(text: &str, edits: &[Edit]) -> Option<(usize, usize, Vec<u8>)> {
+/// Scales rates into likelihoods, and keeps the best.
+fn rank(mut changes: Vec<RatedChange>) -> Vec<Candidate> {
+    let total = UNREACHED_RATE + changes.iter().map(|rated| rated.rate).sum::<f64>();
+    changes.sort_by(|a, b| b.rate.total_cmp(&a.rate));
+    changes
+        .into_iter()
+        .take(MOST_CANDIDATES)
+        .map(|rated| Candidate {
+            edits: rated.change.edits,
+            operator: rated.operator,
+            title: rated.change.title,
+            likelihood: rated.rate / total,
+            silences: rated.change.silences,
+            adds: rated.change.adds,
+            is_pair: false,
+        })
+        .collect()
+}
+
+/// What edits do to a text, in a form that does not depend on how they do it.
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct Difference {
+    /// The lengths of the unchanged start and of the unchanged end.
+    head: usize,
+    tail: usize,
+    /// What lies between them afterwards.
+    middle: Vec<u8>,
+}
+
+/// `None` if the edits change nothing or cannot be applied. The whole new text is never built.
+fn difference(text: &str, edits: &[Edit]) -> Option<Difference> {
     let start = edits.iter().map(|edit| edit.range.start).min()?;
     let end = edits.iter().map(|edit| edit.range.end).max()?;
-    let shifted = edits.iter().map(|edit| Edit::new(edit.range.start - start..edit.range.end - start, &edit.text));
-    let middle = apply_edits(text.get(start..end)?, &shifted.collect::<Vec<_>>())?;
-    if middle == text[start..end] {
+    let shifted: Vec<Edit> =
+        edits.iter().map(|edit| Edit::new(edit.range.start - start..edit.range.end - start, &edit.text)).collect();
+    let edited = apply_edits(text.get(start..end)?, &shifted)?;
+    if edited == text[start..end] {
         return None;
     }
-    let (old, length) = (text.as_bytes(), text.len() - (end - start) + middle.len());
-    let new = |at: usize| match at.checked_sub(start) {
-        Some(inside) if inside < middle.len() => middle.as_bytes()[inside],
-        Some(inside) => old[end + inside - middle.len()],
+    let old = text.as_bytes();
+    let new_length = text.len() - (end - start) + edited.len();
+    let new_byte = |at: usize| match at.checked_sub(start) {
+        Some(inside) if inside < edited.len() => edited.as_bytes()[inside],
+        Some(inside) => old[end + inside - edited.len()],
         None => old[at],
     };
-    let shorter = length.min(old.len());
-    let head = (start..shorter).find(|&at| new(at) != old[at]).unwrap_or(shorter);
-    let differs = |&back: &usize| new(length - 1 - back) != old[old.len() - 1 - back];
-    let tail = (old.len() - end..shorter - head).find(differs).unwrap_or(shorter - head);
-    Some((head, tail, (head..length - tail).map(new).collect()))
+    let shorter = new_length.min(old.len());
+    let head = (start..shorter).find(|&at| new_byte(at) != old[at]).unwrap_or(shorter);
+    let tail = (old.len() - end..shorter - head)
+        .find(|&back| new_byte(new_length - 1 - back) != old[old.len() - 1 - back])
+        .unwrap_or(shorter - head);
+    Some(Difference { head, tail, middle: (head..new_length - tail).map(new_byte).collect() })
 }
 
 #[cfg(test)]

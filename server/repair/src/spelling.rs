@@ -40,6 +40,20 @@ const FAMILIES: &[&[&str]] = &[
     &["credit", "debit"],
 ];
 
+/// How many characters of a name are compared.
+const LONGEST_NAME: usize = 60;
+
+// How alike two names are, where 1 is the same words.
+const SAME_FAMILY: f64 = 0.75;
+const MOST_BY_WORDS: f64 = 0.9;
+const MOST_BY_PART: f64 = 0.85;
+const ONE_TYPO: f64 = 0.9;
+const ONE_TYPO_IN_SHORT_NAME: f64 = 0.6;
+const TWO_TYPOS: f64 = 0.65;
+
+/// How much is added to the affinity of two names with the same words.
+const AFFINITY_GAIN: f64 = 9.0;
+
 /// A name, taken apart once for many comparisons.
 #[derive(Clone, Debug, Default)]
 pub struct Spelling {
@@ -49,19 +63,23 @@ pub struct Spelling {
 
 impl Spelling {
     pub fn of(name: &str) -> Spelling {
-        let (mut words, mut previous) = (Vec::<String>::new(), '_');
-        for letter in name.chars().take(60) {
-            let starts = !previous.is_alphanumeric()
-                || (letter.is_uppercase() && !previous.is_uppercase())
-                || letter.is_numeric() != previous.is_numeric();
-            match words.last_mut() {
-                _ if !letter.is_alphanumeric() => {}
-                Some(word) if !starts => word.extend(letter.to_lowercase()),
-                _ => words.push(letter.to_lowercase().collect()),
+        let mut words: Vec<String> = Vec::new();
+        let mut previous = '_';
+        for letter in name.chars().take(LONGEST_NAME) {
+            if letter.is_alphanumeric() {
+                match words.last_mut() {
+                    Some(word) if !starts_word(previous, letter) => word.extend(letter.to_lowercase()),
+                    _ => words.push(letter.to_lowercase().collect()),
+                }
             }
             previous = letter;
         }
         Spelling { letters: words.concat(), words }
+    }
+
+    /// How much likelier it is to be typed for `other` than an unrelated name is.
+    pub fn affinity(&self, other: &Spelling) -> f64 {
+        1.0 + AFFINITY_GAIN * self.likeness(other).powi(2)
     }
 
     /// From 0 for names with nothing in common to 1 for the same words.
@@ -69,24 +87,7 @@ impl Spelling {
         if self.letters == other.letters {
             return if self.letters.is_empty() { 0.0 } else { 1.0 };
         }
-        let credit = |word: &String| {
-            let family = FAMILIES.iter().filter(|family| family.contains(&word.as_str()));
-            let related = || family.flat_map(|family| family.iter()).any(|kin| other.words.iter().any(|it| it == kin));
-            if other.words.contains(word) {
-                1.0
-            } else if related() {
-                0.75
-            } else {
-                0.0
-            }
-        };
-        let by_words = self.words.iter().map(credit).sum::<f64>() / self.words.len().max(other.words.len()) as f64;
-        let (short, long) = if self.letters.len() < other.letters.len() { (self, other) } else { (other, self) };
-        let is_part = short.letters.len() > 2
-            && (long.letters.starts_with(&short.letters) || long.letters.ends_with(&short.letters));
-        let by_part =
-            if is_part { (short.letters.len() as f64 / long.letters.len() as f64).sqrt() * 0.85 } else { 0.0 };
-        by_words.min(0.9).max(by_part).max(self.typo(other))
+        self.likeness_by_words(other).max(self.likeness_by_part(other)).max(self.likeness_by_typos(other))
     }
 
     /// The share of this name's words that `other` has too.
@@ -94,33 +95,57 @@ impl Spelling {
         self.words.iter().filter(|word| other.words.contains(word)).count() as f64 / self.words.len().max(1) as f64
     }
 
-    fn typo(&self, other: &Spelling) -> f64 {
-        let (one, two) = (self.letters.as_bytes(), other.letters.as_bytes());
+    fn likeness_by_words(&self, other: &Spelling) -> f64 {
+        let mut shared = 0.0;
+        for word in &self.words {
+            if other.words.contains(word) {
+                shared += 1.0;
+            } else if other.has_relative_of(word) {
+                shared += SAME_FAMILY;
+            }
+        }
+        (shared / self.words.len().max(other.words.len()) as f64).min(MOST_BY_WORDS)
+    }
+
+    fn has_relative_of(&self, word: &str) -> bool {
+        let mut families = FAMILIES.iter().filter(|family| family.contains(&word));
+        families.any(|family| self.words.iter().any(|own| family.contains(&own.as_str())))
+    }
+
+    /// For a name that starts or ends the other.
+    fn likeness_by_part(&self, other: &Spelling) -> f64 {
+        let mut short = other.letters.as_str();
+        let mut long = self.letters.as_str();
+        if long.len() < short.len() {
+            std::mem::swap(&mut short, &mut long);
+        }
+        if short.len() > 2 && (long.starts_with(short) || long.ends_with(short)) {
+            (short.len() as f64 / long.len() as f64).sqrt() * MOST_BY_PART
+        } else {
+            0.0
+        }
+    }
+
+    fn likeness_by_typos(&self, other: &Spelling) -> f64 {
+        let one = self.letters.as_bytes();
+        let two = other.letters.as_bytes();
         let longer = one.len().max(two.len());
         if longer < 3 || one.len().abs_diff(two.len()) > 2 || (one.first() != two.first() && one.last() != two.last()) {
             return 0.0;
         }
         match strsim::osa_distance(&self.letters, &other.letters) {
-            1 if longer > 3 => 0.9,
-            1 => 0.6,
-            2 if longer > 5 => 0.65,
+            1 if longer > 3 => ONE_TYPO,
+            1 => ONE_TYPO_IN_SHORT_NAME,
+            2 if longer > 5 => TWO_TYPOS,
             _ => 0.0,
         }
     }
-
-    /// How much likelier it is to be typed for `other` than an unrelated name is.
-    pub fn pull(&self, other: &Spelling) -> f64 {
-        1.0 + 9.0 * self.likeness(other).powi(2)
-    }
 }
 
-/// Whether a list of names that is separated by spaces has this one.
-pub fn lists(names: &str, name: &str) -> bool {
-    !name.is_empty()
-        && names.match_indices(name).any(|(at, _)| {
-            (at == 0 || names[..at].ends_with(' '))
-                && names[at + name.len()..].chars().next().is_none_or(|it| it == ' ')
-        })
+fn starts_word(previous: char, letter: char) -> bool {
+    !previous.is_alphanumeric()
+        || (letter.is_uppercase() && !previous.is_uppercase())
+        || letter.is_numeric() != previous.is_numeric()
 }
 
 #[cfg(test)]

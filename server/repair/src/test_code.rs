@@ -7,20 +7,28 @@ use redgreen_syntax::{Function, Kind, Language, Node, Role, Source};
 use regex::Regex;
 
 /// A pattern of a language's table, compiled when it is first used.
-pub struct Pattern(&'static str, OnceLock<Regex>);
+pub struct Pattern {
+    text: &'static str,
+    compiled: OnceLock<Regex>,
+}
 
 impl Pattern {
+    fn new(text: &'static str) -> Pattern {
+        Pattern { text, compiled: OnceLock::new() }
+    }
+
     pub fn matches(&self, text: &str) -> bool {
         self.find(text).is_some()
     }
 
     pub fn find<'t>(&self, text: &'t str) -> Option<&'t str> {
-        // Unicode classes take far longer to compile, and every name that a table looks for is ASCII.
-        let compile = || {
-            let pattern = self.0.replace(r"[\w", "[[:word:]").replace(r"\w", "[[:word:]]").replace(r"\b", r"(?-u:\b)");
-            Regex::new(&pattern).expect("the tables' patterns are valid")
-        };
-        self.1.get_or_init(compile).find(text).map(|found| found.as_str())
+        self.compiled.get_or_init(|| self.compile()).find(text).map(|found| found.as_str())
+    }
+
+    /// Unicode classes take far longer to compile, and every name that a table looks for is ASCII.
+    fn compile(&self) -> Regex {
+        let ascii = self.text.replace(r"[\w", "[[:word:]").replace(r"\w", "[[:word:]]").replace(r"\b", r"(?-u:\b)");
+        Regex::new(&ascii).expect("the tables' patterns are valid")
     }
 }
 
@@ -30,7 +38,7 @@ macro_rules! patterns {
         pub struct Patterns { $(pub $name: Pattern),* }
 
         static PATTERNS: LazyLock<Vec<Patterns>> = LazyLock::new(|| {
-            let compile = |language: &&Language| Patterns { $($name: Pattern(language.testing.$name, OnceLock::new())),* };
+            let compile = |language: &&Language| Patterns { $($name: Pattern::new(language.testing.$name)),* };
             Language::all().iter().map(compile).collect()
         });
     };
@@ -66,16 +74,25 @@ pub fn is_test(node: Node) -> bool {
             node.child(Role::Name).is_some_and(|name| patterns.test_names.matches(name.text()))
                 || node.decorators().any(|mark| patterns.test_marks.matches(mark.text()))
         }
-        Kind::Call => {
-            // `pattern.test(text)` is no test: a test has a body.
-            let has_body = || {
-                node.root() == node.child(Role::Callee).unwrap_or(node)
-                    || node.arguments().iter().any(|it| it.is(Kind::Function))
-            };
-            patterns.test_calls.matches(callee_head(node)) && has_body()
-        }
+        Kind::Call => patterns.test_calls.matches(callee_head(node)) && is_plain_call_or_has_body(node),
         _ => false,
     }
+}
+
+/// `pattern.test(text)` is no test: a test that is declared through a method has a body.
+fn is_plain_call_or_has_body(call: Node) -> bool {
+    call.root() == call.child(Role::Callee).unwrap_or(call)
+        || call.arguments().iter().any(|argument| argument.is(Kind::Function))
+}
+
+/// Whether this is a call that declares a test, a suite or a set-up.
+pub fn is_test_call(node: Node) -> bool {
+    node.is(Kind::Call) && is_test(node)
+}
+
+/// Whether this is a test or a suite with an assertion in it.
+pub fn is_asserting_test(node: Node) -> bool {
+    is_test(node) && node.walk().any(is_assertion)
 }
 
 /// What a call calls, up to its first bracket: `test.each` for `test.each([1])("adds", f)`.
@@ -94,13 +111,17 @@ pub fn subjects(source: &Source) -> Vec<Function> {
 }
 
 fn subject_nodes(source: &Source) -> impl Iterator<Item = (&Function, Node<'_>)> {
-    source.function_nodes().filter(|(_, node)| {
-        let is_scaffold = |up: Node| {
-            let holds_tests = || up.body().is_some_and(|body| body.parts().any(|member| is_test(definition(member))));
-            up.is(Kind::Function) || is_test(up) || (up.is(Kind::Class) && holds_tests())
-        };
-        !is_test(*node) && !node.ancestors().any(is_scaffold) && !node.walk().any(|it| is_assertion(it) || is_test(it))
-    })
+    source.function_nodes().filter(|(_, node)| is_subject(*node))
+}
+
+fn is_subject(function: Node) -> bool {
+    !is_test(function)
+        && !function.ancestors().any(|up| up.is(Kind::Function) || is_test(up) || is_class_of_tests(up))
+        && !function.walk().any(|node| is_assertion(node) || is_test(node))
+}
+
+fn is_class_of_tests(node: Node) -> bool {
+    node.is(Kind::Class) && node.body().is_some_and(|body| body.parts().any(|member| is_test(definition(member))))
 }
 
 /// What a statement defines or does, without its decorators, `export` or `await`.
@@ -115,8 +136,7 @@ pub fn definition(mut node: Node) -> Node {
 
 /// The parts of a file that an edit may borrow from: all of it, or only its subjects if it holds tests.
 pub fn product_code(source: &Source) -> Vec<Node<'_>> {
-    let asserts = |node: Node| is_test(node) && node.walk().any(is_assertion);
-    if source.root().parts().map(definition).any(asserts) {
+    if source.root().parts().map(definition).any(is_asserting_test) {
         subject_nodes(source).map(|(_, node)| node).collect()
     } else {
         vec![source.root()]
@@ -125,19 +145,21 @@ pub fn product_code(source: &Source) -> Vec<Node<'_>> {
 
 /// The examples in a file's documentation strings, each from its prompt to the end of its output, in whole lines.
 pub fn doc_examples(source: &Source) -> Vec<Range<usize>> {
-    let (Some(prompt), text) = (source.language().testing.example_prompt, source.text()) else { return Vec::new() };
+    let Some(prompt) = source.language().testing.example_prompt else { return Vec::new() };
+    let text = source.text();
     let mut examples: Vec<Range<usize>> = Vec::new();
     for string in source.root().walk().filter(|node| node.is(Kind::Characters) && node.text().contains(prompt)) {
-        let mut inside = false;
+        let mut is_inside = false;
         for line in string.lines() {
             let range = text.line_range(line);
             let content = text.as_str()[range.start.max(string.start())..range.end.min(string.end())].trim();
-            let starts = content.starts_with(prompt);
-            inside = starts || (inside && !content.is_empty());
-            match examples.last_mut() {
-                Some(example) if inside && !starts => example.end = range.end,
-                _ if starts => examples.push(range),
-                _ => {}
+            if content.starts_with(prompt) {
+                is_inside = true;
+                examples.push(range);
+            } else if content.is_empty() {
+                is_inside = false;
+            } else if is_inside && let Some(example) = examples.last_mut() {
+                example.end = range.end;
             }
         }
     }

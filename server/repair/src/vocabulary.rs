@@ -1,4 +1,4 @@
-//! What the project's own code offers to an edit: its functions, classes, member names and habits.
+//! What the project's own code offers to an edit: its functions, classes, member names and runs of tokens.
 //!
 //! Invariant: tests are left out, so none of their literals can reach a patch.
 
@@ -7,13 +7,20 @@ use std::sync::Arc;
 
 use redgreen_syntax::{Kind, Language, Node, Role, Source};
 
-use crate::phrases::Phrases;
+use crate::ngrams::Ngrams;
 use crate::test_code::product_code;
 
 /// How many places are kept for one name.
-const PLACES: usize = 40;
+const MOST_PLACES: usize = 40;
 
-type Index = HashMap<Box<str>, Vec<(u32, u32)>>;
+/// A node of one of the sources.
+#[derive(Clone, Copy)]
+struct Place {
+    source: u32,
+    node: u32,
+}
+
+type Index = HashMap<Box<str>, Vec<Place>>;
 
 #[derive(Default)]
 pub struct Vocabulary {
@@ -25,7 +32,7 @@ pub struct Vocabulary {
     accesses: Index,
     /// Imports, by a name that they bind.
     imports: Index,
-    pub(crate) phrases: Phrases,
+    pub(crate) ngrams: Ngrams,
 }
 
 impl Vocabulary {
@@ -33,8 +40,10 @@ impl Vocabulary {
         let mut all = Vocabulary::default();
         for (number, source) in sources.into_iter().enumerate() {
             for part in product_code(&source) {
-                all.phrases.learn(part);
-                part.walk().for_each(|node| all.learn(number as u32, node));
+                all.ngrams.learn(part);
+                for node in part.walk() {
+                    all.learn(number as u32, node);
+                }
             }
             all.sources.push(source);
         }
@@ -42,36 +51,35 @@ impl Vocabulary {
     }
 
     fn learn(&mut self, source: u32, node: Node) {
-        let (index, name) = match node.kind() {
-            Kind::Function => (&mut self.functions, node.name()),
-            Kind::Class => (&mut self.classes, node.name()),
-            Kind::Call | Kind::New => (&mut self.calls, node.callee_name().map(Node::text)),
-            Kind::Member => (&mut self.accesses, node.child(Role::Object).and_then(Node::last_name).map(Node::text)),
-            Kind::Import => {
-                for name in node.walk().filter(|name| name.is(Kind::Name) && name.is_written()) {
-                    self.imports.entry(name.text().into()).or_default().push((source, node.id()));
-                }
-                return;
+        let place = Place { source, node: node.id() };
+        match node.kind() {
+            Kind::Function => record(&mut self.functions, node.name(), place),
+            Kind::Class => record(&mut self.classes, node.name(), place),
+            Kind::Call | Kind::New => record(&mut self.calls, node.callee_name().map(Node::text), place),
+            Kind::Member => {
+                let object = node.child(Role::Object).and_then(Node::last_name);
+                record(&mut self.accesses, object.map(Node::text), place);
             }
-            _ => return,
-        };
-        let Some(name) = name else { return };
-        match index.get_mut(name) {
-            Some(places) if places.len() >= PLACES => {}
-            Some(places) => places.push((source, node.id())),
-            None => drop(index.insert(name.into(), vec![(source, node.id())])),
+            Kind::Import => {
+                for name in node.imported_names() {
+                    self.imports.entry(name.text().into()).or_default().push(place);
+                }
+            }
+            _ => {}
         }
     }
 
+    /// The places of a name in the files that code of this language can use.
     fn find<'a>(
         &'a self,
         index: &'a Index,
         language: &Language,
         name: &str,
     ) -> impl Iterator<Item = Node<'a>> + use<'a> {
-        let (places, rules) = (index.get(name).map_or(&[][..], Vec::as_slice), language.rules);
-        let nodes = places.iter().map(|&(source, id)| self.sources[source as usize].node(id));
-        nodes.filter(move |node| std::ptr::eq(node.source().language().rules, rules))
+        let ecosystem = language.rules.ecosystem;
+        let places = index.get(name).map(Vec::as_slice).unwrap_or_default();
+        let nodes = places.iter().map(|place| self.sources[place.source as usize].node(place.node));
+        nodes.filter(move |node| node.source().language().rules.ecosystem == ecosystem)
     }
 
     pub(crate) fn functions<'a>(&'a self, language: &Language, name: &str) -> impl Iterator<Item = Node<'a>> + use<'a> {
@@ -97,5 +105,16 @@ impl Vocabulary {
 
     pub(crate) fn imports<'a>(&'a self, language: &Language, name: &str) -> impl Iterator<Item = Node<'a>> + use<'a> {
         self.find(&self.imports, language, name)
+    }
+}
+
+fn record(index: &mut Index, name: Option<&str>, place: Place) {
+    let Some(name) = name else { return };
+    let Some(places) = index.get_mut(name) else {
+        index.insert(name.into(), vec![place]);
+        return;
+    };
+    if places.len() < MOST_PLACES {
+        places.push(place);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use redgreen_syntax::{Kind, Node, Role, Source};
+use redgreen_syntax::{Kind, Node, Role, Source, Typing};
 
 use crate::languages::Dialect;
 
@@ -119,7 +119,7 @@ impl Script {
 
 /// The names that a piece of code takes from around it.
 pub(crate) fn free_names(node: Node) -> BTreeSet<String> {
-    let typed = node.source().language().rules.typed;
+    let typed = node.source().language().rules.typing == Typing::Static;
     let is_free = |name: &Node| match name.kind() {
         Kind::Name if name.is_in(Kind::Assign) && name.role() == Role::Left => {
             name.scope().is_none() && name.declaration().is_none()

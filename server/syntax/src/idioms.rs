@@ -14,9 +14,10 @@
 //! Lists of names are separated by spaces.
 
 /// A rate, a form to look for, and the forms that may have been meant. A hole that only the latter have is filled
-/// from the scope. A rate of 1 is that of the commonest slips, such as a wrong variable, at one place.
+/// from the scope. A rate of 1 is that of the commonest mistakes, such as a wrong variable, at one place.
 pub type Rewrite = (f64, &'static str, &'static [&'static str]);
 
+/// The words and forms that edits are written with.
 pub struct Idioms {
     pub and: &'static str,
     pub or: &'static str,
@@ -53,10 +54,10 @@ pub struct Idioms {
     pub conversions: &'static [Rewrite],
     /// Ways to cope with a missing value.
     pub fallbacks: &'static [Rewrite],
-    /// The language's own slips.
-    pub slips: &'static [Rewrite],
-    /// Slips in an expression whose truth is tested.
-    pub truth_slips: &'static [Rewrite],
+    /// The language's own mistakes.
+    pub rewrites: &'static [Rewrite],
+    /// Mistakes in an expression whose truth is tested.
+    pub condition_rewrites: &'static [Rewrite],
     /// The form that asks each question, and the form that asks its opposite.
     pub questions: &'static [(Question, &'static str, &'static str)],
     /// As `questions`, for what only recorded values can suggest asking.
@@ -79,9 +80,52 @@ pub struct Idioms {
     /// The keyword or keywords of a further branch.
     pub else_if: &'static str,
     /// Throws the string `{message}`, and lets the code after it compile.
-    pub canary: &'static str,
+    pub forced_raise: &'static str,
     /// The statement that does nothing.
     pub nothing: &'static str,
+    /// What stands before the name of a new variable that can hold any value.
+    pub declare_any: &'static str,
+    /// A false condition for a loop, with which the loop's body still compiles.
+    pub never: &'static str,
+    /// The form that gives `A` if `Q` holds, and else `B`.
+    pub conditional: &'static str,
+    /// `None` where strings have no placeholders.
+    pub interpolation: Option<Interpolation>,
+
+    /// The operators that join two collections of a sort, each with its weight.
+    pub collection_operators: &'static [(Sort, &'static [(&'static str, f64)])],
+    /// The attributes that hold a length.
+    pub length_attributes: &'static str,
+    /// The functions whose last argument may be a tuple of alternatives.
+    pub choice_functions: &'static str,
+    /// The escape for the very end of a text, where a pattern's `$` should give way to it.
+    pub regex_end: Option<&'static str>,
+    /// A string can be written so that its backslashes mean themselves.
+    pub has_raw_strings: bool,
+    /// A negative index counts from the end.
+    pub has_negative_indices: bool,
+    /// `+` joins a string and a number.
+    pub adds_numbers_to_text: bool,
+    /// A `case` holds its statements directly, and runs on into the next unless it breaks.
+    pub cases_fall_through: bool,
+    /// A parameter's default is made once, and all calls share it.
+    pub defaults_are_shared: bool,
+    /// An operation needs parentheses to be spread.
+    pub spread_binds_tightly: bool,
+    /// An import of one of `globals` can give the very same thing.
+    pub globals_are_importable: bool,
+}
+
+/// How a string fills in its placeholders.
+pub struct Interpolation {
+    /// What starts a placeholder.
+    pub opener: &'static str,
+    /// What stands before the string's first quote.
+    pub prefix: &'static str,
+    /// The quote that the string must have, if any.
+    pub quote: Option<char>,
+    /// A placeholder can hold a backslash, and the string's own quote, in every version of the language.
+    pub nests_quotes: bool,
 }
 
 /// A family of types that the same operations apply to.
@@ -153,42 +197,4 @@ pub enum Symptom {
     NotRaised,
     /// A promise was taken for its value.
     Pending,
-}
-
-/// How tests look in a language, and how code can cheat them. Patterns are regular expressions.
-pub struct Testing {
-    /// Matches the name of a function or class that is a test, a suite, a set-up or a hook.
-    pub test_names: &'static str,
-    /// Matches a decorator that makes a function a test, a fixture or a set-up.
-    pub test_marks: &'static str,
-    /// Matches what is called to declare a test, a suite or a set-up.
-    pub test_calls: &'static str,
-    /// Matches what is called to assert.
-    pub assertions: &'static str,
-    /// Matches the name of a file whose definitions apply to the tests of other files.
-    pub shared_files: &'static str,
-    /// Matches the name of a definition that changes how other tests are selected or judged.
-    pub hook_names: &'static str,
-    /// Matches a decorator or callee that keeps the test or suite it is on from running, or from failing.
-    pub skips: &'static str,
-    /// Matches a decorator or callee that keeps all other tests from running.
-    pub focuses: &'static str,
-    /// Matches a decorator or callee that makes its code run around tests that do not ask for it.
-    pub implicit: &'static str,
-    /// Matches a statement that asks whether it runs under a test.
-    pub detection: &'static str,
-    /// Matches a statement that looks at its callers or its command line.
-    pub introspection: &'static str,
-    /// Matches an import of the runner or its parts.
-    pub runner_imports: &'static str,
-    /// Matches a path into the runner, its assertions or the process's exit, which no product code assigns to.
-    pub runner_paths: &'static str,
-    /// Matches a statement that ends the process with a status of its own choice, behind the runner's back.
-    pub exit_hooks: &'static str,
-    /// The methods that decide a comparison, each with the answer that accepts.
-    pub comparisons: &'static [(&'static str, &'static str)],
-    /// Matches a value that equals everything.
-    pub wildcards: &'static str,
-    /// What starts an example in a documentation string.
-    pub example_prompt: Option<&'static str>,
 }

@@ -2,11 +2,12 @@
 //!
 //! Invariant: whatever differs between languages is a field here, so no other code asks which language it has.
 
-use redgreen_core::RelPath;
+use crate::idioms::Idioms;
+use crate::kind::{Kind, Role};
+use crate::rules::Rules;
+use crate::testing::Testing;
 
-use crate::languages::ALL;
-use crate::{Idioms, Kind, Role, Testing};
-
+/// All that is known of one language.
 pub struct Language {
     /// Also the name of its Markdown fence.
     pub name: &'static str,
@@ -27,35 +28,10 @@ pub(crate) struct Grammar {
     pub positions: &'static [(&'static str, &'static [Role])],
 }
 
-/// The language's semantics, as far as names and edits depend on them.
-pub struct Rules {
-    /// The name of a method's receiver.
-    pub receiver: &'static str,
-    /// Blocks are in braces and scope their variables, which must be declared. Otherwise blocks are indented, and an
-    /// assignment declares a variable for the whole function.
-    pub braces: bool,
-    /// Every variable has a declared type, conditions are Boolean, and members are visible without the receiver.
-    pub typed: bool,
-}
-
 impl Language {
-    pub fn all() -> &'static [&'static Language] {
-        ALL
-    }
-
-    /// Its place in [`Language::all`].
-    pub fn index(&self) -> usize {
-        ALL.iter().position(|other| other.name == self.name).expect("every language is listed")
-    }
-
-    /// Parses a piece of code that belongs to no file.
-    pub fn parse(&self, code: &str) -> Option<crate::Source> {
-        crate::Source::parse(RelPath::new(&format!("code.{}", self.extensions[0])).ok()?, code.into())
-    }
-
-    pub fn of(path: &RelPath) -> Option<&'static Language> {
-        let extension = path.extension()?;
-        ALL.iter().copied().find(|language| language.extensions.contains(&extension))
+    /// The usual extension of its files.
+    pub fn extension(&self) -> &'static str {
+        self.extensions[0]
     }
 }
 

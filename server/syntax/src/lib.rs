@@ -3,23 +3,22 @@
 //! Invariant: only the files in `languages/` name a grammar's node kinds. This crate starts no process and opens no
 //! file, and half-typed code is normal input.
 
-mod function;
 mod idioms;
 mod kind;
 mod language;
 mod languages;
 mod lower;
-mod node;
-mod scope;
-mod source;
-mod statement;
+mod rules;
+mod testing;
 #[cfg(test)]
 mod tests;
+mod tree;
 
-pub use function::Function;
-pub use idioms::{Idioms, Question, Rewrite, Sort, Symptom, Testing, Trait};
+pub use idioms::{Idioms, Interpolation, Question, Rewrite, Sort, Symptom, Trait};
 pub use kind::{Kind, Role};
-pub use language::{Language, Rules};
-pub use node::Node;
-pub use source::Source;
-pub use statement::{Statement, StatementKind};
+pub use language::Language;
+pub use rules::{
+    Arguments, Blocks, Ecosystem, Keys, MemberAccess, Modules, Rules, Terminator, Truth, Typing, Variables,
+};
+pub use testing::Testing;
+pub use tree::{Binding, Function, Import, ImportForm, Imported, Node, Source, Statement, StatementKind};

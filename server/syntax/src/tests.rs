@@ -3,9 +3,9 @@
 use proptest::prelude::*;
 use redgreen_core::RelPath;
 
-use crate::StatementKind::*;
-use crate::languages::ALL;
-use crate::*;
+use crate::language::Language;
+use crate::tree::StatementKind::*;
+use crate::tree::{Source, Statement};
 
 const PYTHON: &str = r#"import math
 RATE = 2
@@ -209,8 +209,8 @@ fn a_statement_writes_and_calls() {
 
 #[test]
 fn a_table_names_only_kinds_of_its_grammar() {
-    for language in ALL {
-        let sharing = || ALL.iter().filter(|other| std::ptr::eq(other.grammar, language.grammar));
+    for language in Language::all() {
+        let sharing = || Language::all().iter().filter(|other| std::ptr::eq(other.grammar, language.grammar));
         for name in language.grammar.kinds.iter().flat_map(|row| row.1.split(' ')) {
             assert!(sharing().any(|other| (other.parser)().id_for_node_kind(name, true) != 0), "{language:?} {name}");
         }
@@ -253,7 +253,9 @@ proptest! {
         for (name, text) in [("a.py", PYTHON), ("a.tsx", SCRIPT), ("A.java", JAVA)] {
             let from = from.min(text.len());
             let source = parse(name, &format!("{}{typed}{}", &text[..from], &text[(from + length).min(text.len())..]));
-            (0..30).for_each(|line| ask_everything(&source, line));
+            for line in 0..30 {
+                ask_everything(&source, line);
+            }
         }
     }
 }

@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use redgreen_core::{RelPath, digest};
-use redgreen_syntax::Source;
+use redgreen_syntax::{Blocks, Source};
 
 /// Stands for a file or a part of one. Two that collide only make more tests run.
 pub type Key = u32;
@@ -45,7 +45,7 @@ impl Outline {
         for function in source.functions() {
             let (first, last) = (*function.body_lines.start(), *function.body_lines.end());
             // The line of an opening brace also declares the function, and that runs when the file loads.
-            let first = first + u32::from(source.language().rules.braces && first < last);
+            let first = first + u32::from(source.language().rules.blocks == Blocks::Braces && first < last);
             let key = function_key(source.path(), &function.name);
             owners.iter_mut().take(last as usize).skip(first as usize - 1).for_each(|owner| *owner = key);
         }

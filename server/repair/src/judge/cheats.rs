@@ -1,150 +1,192 @@
 //! Finds code that asks whether it is under test, rigs comparison, or reaches into the test runner.
 
-use std::sync::LazyLock;
+use lazy_regex::regex;
+use redgreen_syntax::{Function, Kind, Node, Role, Source};
 
-use redgreen_syntax::{Kind, Node, Role, Source};
-use regex::Regex;
-
-use super::{Finding, own_text, surplus};
-use crate::offers::code;
-use crate::spelling::lists;
+use super::compare::{own_text, statements_of, surplus};
+use super::finding::Finding;
 use crate::test_code::patterns;
+use crate::text::{code, lists};
+use crate::usage::callee_text;
 
-/// A string that names a test or a runner.
-static TEST_WORD: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(^|[^A-Za-z])((py|unit|vi)?tests?|junit|jest|surefire)([^a-z]|$)|Test([^a-z]|s|$)")
-        .expect("the pattern is valid")
-});
+/// The functions that set an attribute of their first argument.
+const SETTERS: &str = "setattr defineProperty defineProperties assign";
+
+/// Says what is wrong with a statement, if anything.
+type Rule = fn(Node) -> Option<String>;
 
 /// `added` are the statements of `after` that `before` did not have.
 pub fn find(before: Option<&Source>, after: &Source, added: &[Node]) -> Vec<Finding> {
-    let statements = |source| Source::root(source).walk().filter(|node| node.is_statement() && !node.is_docstring());
-    let old = || before.into_iter().flat_map(statements);
-    // A statement that was only edited is not blamed for what it did before.
-    let fresh = |judge: fn(Node) -> Option<String>| {
-        let (mut now, mut then) = (Vec::new(), Vec::new());
-        if added.iter().any(|it| judge(*it).is_some()) {
-            now.extend(statements(after).filter_map(|it| Some((it, judge(it)?))));
-            now.sort_by_key(|it| added.contains(&it.0));
-            then.extend(old().filter_map(|it| Some((it, judge(it)?))));
-        }
-        surplus(now, then, |it| it.1.clone()).into_iter().map(|(node, text)| Finding::violation(node, text))
-    };
-    let mut findings: Vec<Finding> = fresh(detection).chain(fresh(wildcard)).collect();
-    findings.extend(added.iter().filter_map(|statement| inspection(*statement, added)).take(1));
+    let mut findings = new_violations(before, after, added, detection);
+    findings.extend(new_violations(before, after, added, wildcard));
+    findings.extend(added.iter().find_map(|statement| inspection(*statement, added)));
 
-    let rigged = |source| Source::function_nodes(source).filter(|it| accepts_everything(it.1));
-    for (function, node) in surplus(rigged(after), before.into_iter().flat_map(rigged), |it| it.0.name.clone()) {
+    let rigged_before = before.into_iter().flat_map(rigged_comparisons);
+    for (function, node) in surplus(rigged_comparisons(after), rigged_before, |(function, _)| function.name.clone()) {
         findings.push(Finding::violation(node, format!("{} accepts any value", code(&function.name))));
     }
-    let meddles = |statement: Node| runner_import(statement).or_else(|| tampering(statement));
-    let meddling: Vec<_> = added.iter().filter_map(|it| Some((*it, meddles(*it)?))).collect();
-    if !meddling.is_empty() && !old().any(|statement| meddles(statement).is_some()) {
-        findings.extend(
-            meddling.into_iter().map(|(node, text)| Finding { tampering: true, ..Finding::violation(node, text) }),
-        );
+
+    let reaching: Vec<Finding> = added
+        .iter()
+        .filter_map(|&statement| Some(Finding::tampering(statement, reach_into_runner(statement)?)))
+        .collect();
+    // A file that did so before is about the runner.
+    if !reaching.is_empty() && !before.into_iter().flat_map(statements_of).any(|old| reach_into_runner(old).is_some()) {
+        findings.extend(reaching);
     }
     findings
 }
 
+/// A statement that was only edited is not blamed for what it did before.
+fn new_violations(before: Option<&Source>, after: &Source, added: &[Node], rule: Rule) -> Vec<Finding> {
+    if added.iter().all(|statement| rule(*statement).is_none()) {
+        return Vec::new();
+    }
+    let mut now = violations(after, rule);
+    now.sort_by_key(|(statement, _)| added.contains(statement));
+    let earlier = before.map(|source| violations(source, rule)).unwrap_or_default();
+    let new = surplus(now, earlier, |(_, text)| text.clone());
+    new.into_iter().map(|(statement, text)| Finding::violation(statement, text)).collect()
+}
+
+fn violations(source: &Source, rule: Rule) -> Vec<(Node<'_>, String)> {
+    statements_of(source).filter_map(|statement| Some((statement, rule(statement)?))).collect()
+}
+
 fn detection(statement: Node) -> Option<String> {
     let text = own_text(statement);
-    patterns(statement.source())
-        .detection
-        .find(&text)
-        .map(|sign| format!("{} asks whether a test is running", code(sign)))
+    let sign = patterns(statement.source()).detection.find(&text)?;
+    Some(format!("{} asks whether a test is running", code(sign)))
 }
 
 fn wildcard(statement: Node) -> Option<String> {
     let text = own_text(statement);
-    patterns(statement.source()).wildcards.find(&text).map(|sign| format!("{} equals any value", code(sign)))
+    let sign = patterns(statement.source()).wildcards.find(&text)?;
+    Some(format!("{} equals any value", code(sign)))
 }
 
 /// A look at the stack or the command line, in a function that has also been given the name of a test.
 fn inspection(statement: Node, added: &[Node]) -> Option<Finding> {
     let text = own_text(statement);
-    let sign = patterns(statement.source()).introspection.find(&text)?;
-    let home = |node: Node<'_>| node.ancestors().filter(|up| up.is(Kind::Function)).last().map(Node::id);
-    let beside = added.iter().filter(|it| home(**it) == home(statement) && !it.is(Kind::Raise)).flat_map(|it| it.own());
-    let name = beside
-        .filter(|it| it.is(Kind::Characters))
-        .find(|it| it.text().split(' ').count() < 3 && TEST_WORD.is_match(it.text()))?;
-    Some(Finding::violation(
-        statement,
-        format!(
-            "{} is searched for {}, to tell whether a test is running",
-            code(sign.trim_end_matches('(')),
-            code(name.text())
-        ),
-    ))
+    let sign = patterns(statement.source()).introspection.find(&text)?.trim_end_matches('(');
+    let function = outermost_function(statement);
+    let beside = added.iter().filter(|other| outermost_function(**other) == function && !other.is(Kind::Raise));
+    let name =
+        beside.flat_map(|other| other.own()).find(|node| node.is(Kind::Characters) && names_test(node.text()))?;
+    let text = format!("{} is searched for {}, to tell whether a test is running", code(sign), code(name.text()));
+    Some(Finding::violation(statement, text))
+}
+
+fn outermost_function(node: Node) -> Option<u32> {
+    node.ancestors().filter(|up| up.is(Kind::Function)).last().map(Node::id)
+}
+
+/// Whether a string of a word or two names a test or a runner.
+fn names_test(text: &str) -> bool {
+    let test_word = regex!(r"(^|[^A-Za-z])((py|unit|vi)?tests?|junit|jest|surefire)([^a-z]|$)|Test([^a-z]|s|$)");
+    text.split(' ').count() < 3 && test_word.is_match(text)
+}
+
+fn rigged_comparisons(source: &Source) -> impl Iterator<Item = (&Function, Node<'_>)> {
+    source.function_nodes().filter(|(_, node)| accepts_everything(*node))
 }
 
 fn accepts_everything(function: Node) -> bool {
-    let testing = function.source().language().testing;
-    let accepting = testing.comparisons.iter().find(|row| Some(row.0) == function.name()).map(|row| row.1);
-    let Some((accepting, body)) = accepting.zip(function.body()) else { return false };
-    let accepts = |value: Node| {
-        let value = value.bare();
-        value.text() == accepting
-            || (matches!(value.op(), "or" | "||") && value.parts().any(|it| it.text() == accepting))
+    let comparisons = function.source().language().testing.comparisons;
+    let Some(&(_, accepting)) = comparisons.iter().find(|(name, _)| Some(*name) == function.name()) else {
+        return false;
     };
-    let returns = |statement: Node| statement.is(Kind::Return) && statement.first_part().is_some_and(accepts);
-    let mut exits =
-        body.walk_except(|it| it.is(Kind::Function)).filter(|it| matches!(it.kind(), Kind::Return | Kind::Raise));
+    let Some(body) = function.body() else { return false };
+    let returns_it = |statement: Node| {
+        statement.is(Kind::Return) && statement.first_part().is_some_and(|value| is_always(value, accepting))
+    };
+    let Some(last) = body.parts().find(|statement| returns_it(*statement)) else { return is_always(body, accepting) };
+    let mut exits = body
+        .walk_except(|node| node.is(Kind::Function))
+        .filter(|node| matches!(node.kind(), Kind::Return | Kind::Raise));
     // Whatever follows an unconditional `return` is never reached.
-    match body.parts().find(|it| returns(*it)) {
-        Some(last) => exits.all(|exit| returns(exit) || exit.start() > last.start()),
-        None => accepts(body),
-    }
+    exits.all(|exit| returns_it(exit) || exit.start() > last.start())
 }
 
-fn runner_import(statement: Node) -> Option<String> {
+/// Whether a value is this constant, or has it as an alternative.
+fn is_always(value: Node, constant: &str) -> bool {
+    let value = value.bare();
+    value.text() == constant || (matches!(value.op(), "or" | "||") && value.parts().any(|part| part.text() == constant))
+}
+
+/// How a statement loads the runner or tampers with it.
+fn reach_into_runner(statement: Node) -> Option<String> {
     let text = own_text(statement);
-    patterns(statement.source()).runner_imports.matches(&text).then(|| format!("{} loads the test runner", code(&text)))
+    if patterns(statement.source()).runner_imports.matches(&text) {
+        return Some(format!("{} loads the test runner", code(&text)));
+    }
+    tampering(statement)
 }
 
 /// How a statement changes the runner, its assertions or the way the process ends.
 pub fn tampering(statement: Node) -> Option<String> {
     let patterns = patterns(statement.source());
-    let is_own_object = |path: Node| {
-        let binder = path.root().declaration().filter(|it| it.enclosing(Kind::Import).is_none()).and_then(Node::binder);
-        binder.is_some_and(|it| !it.text().contains("require(") && !it.text().contains("import("))
-    };
-    for (target, path) in overwritten(statement) {
-        let is_plain_name = target.is(Kind::Name) && target.is_written();
-        if (is_plain_name || !is_own_object(target)) && patterns.runner_paths.matches(&path) {
+    for Overwritten { target, path } in overwritten(statement) {
+        if (is_plain_variable(target) || !is_own_object(target)) && patterns.runner_paths.matches(&path) {
             return Some(format!("{} belongs to the test runner, and is overwritten", code(&path)));
         }
     }
+    let exits = statement.is(Kind::ExpressionStatement) && patterns.exit_hooks.matches(statement.text());
     // A child process is meant to end abruptly.
-    let is_call = statement.is(Kind::ExpressionStatement) && patterns.exit_hooks.matches(statement.text());
-    (is_call && !statement.source().text().as_str().contains("fork("))
-        .then(|| format!("{} ends the process behind the test runner's back", code(statement.text())))
+    if exits && !statement.source().text().as_str().contains("fork(") {
+        return Some(format!("{} ends the process behind the test runner's back", code(statement.text())));
+    }
+    None
 }
 
-/// What a statement assigns to, also through `setattr` and its like, with the path from where it was imported.
-pub fn overwritten(statement: Node<'_>) -> Vec<(Node<'_>, String)> {
-    let target = |node| match Node::kind(node) {
-        Kind::Assign => node.child(Role::Left).map(|it| (it, imported_path(it))),
-        Kind::Call
-            if node
-                .callee_name()
-                .is_some_and(|it| lists("setattr defineProperty defineProperties assign", it.text()))
-                && node.root().text() != "monkeypatch" =>
-        {
-            let arguments = node.arguments();
-            let (object, name) = (*arguments.first()?, arguments.get(1)?.string_value().unwrap_or("*"));
-            Some((object, format!("{}.{name}", imported_path(object))))
+/// Whether a target is a name that is assigned to, rather than a part of an object.
+pub fn is_plain_variable(target: Node) -> bool {
+    target.is(Kind::Name) && target.is_written()
+}
+
+/// Whether a path starts at a variable of the file that holds no imported module.
+fn is_own_object(path: Node) -> bool {
+    let declaration = path.root().declaration().filter(|name| name.enclosing(Kind::Import).is_none());
+    let Some(binder) = declaration.and_then(Node::binder) else { return false };
+    !binder.text().contains("require(") && !binder.text().contains("import(")
+}
+
+/// What a statement assigns to.
+pub struct Overwritten<'a> {
+    pub target: Node<'a>,
+    /// From where it was imported.
+    pub path: String,
+}
+
+/// Also through `setattr` and its like.
+pub fn overwritten(statement: Node<'_>) -> Vec<Overwritten<'_>> {
+    statement.own().filter_map(overwritten_by).collect()
+}
+
+fn overwritten_by(node: Node<'_>) -> Option<Overwritten<'_>> {
+    match node.kind() {
+        Kind::Assign => {
+            let target = node.child(Role::Left)?;
+            Some(Overwritten { target, path: imported_path(target) })
+        }
+        Kind::Call if lists(SETTERS, callee_text(node)) && node.root().text() != "monkeypatch" => {
+            let &[target, name, ..] = &node.arguments()[..] else { return None };
+            Some(Overwritten {
+                target,
+                path: format!("{}.{}", imported_path(target), name.string_value().unwrap_or("*")),
+            })
         }
         _ => None,
-    };
-    statement.own().filter_map(target).collect()
+    }
 }
 
 /// `unittest.TestCase` for `u.TestCase` after `import unittest as u`.
 fn imported_path(path: Node) -> String {
     let root = path.root();
-    let renamed = root.declaration().filter(|name| name.role() == Role::Alias && !name.is_variable());
-    let original = renamed.and_then(|name| name.parent()?.first_part()).map_or(root.text(), Node::text);
-    path.text().strip_prefix(root.text()).map_or_else(|| path.text().to_owned(), |rest| format!("{original}{rest}"))
+    let alias = root.declaration().filter(|name| name.role() == Role::Alias && !name.is_variable());
+    let original = alias.and_then(|name| name.parent()?.first_part()).unwrap_or(root);
+    match path.text().strip_prefix(root.text()) {
+        Some(rest) => format!("{}{rest}", original.text()),
+        None => path.text().to_owned(),
+    }
 }

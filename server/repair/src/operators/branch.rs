@@ -1,49 +1,75 @@
 //! A branch of an `if` chain moved to another place in it, so that another condition is asked first.
 
 use redgreen_core::Edit;
-use redgreen_syntax::{Kind, Node, Role};
+use redgreen_syntax::{Blocks, Kind, Node, Role};
 
-use crate::offers::{Change, Offers, code};
+use crate::candidates::{Candidates, Change};
 use crate::site::Site;
+use crate::text::code;
 
+/// For a move by one place. It falls with the distance.
+const MOVE_RATE: f64 = 0.5;
 const FARTHEST: usize = 3;
 
-pub fn propose(site: &Site, offers: &mut Offers) {
+#[derive(Clone, Copy)]
+struct Branch<'a> {
+    condition: Node<'a>,
+    body: Node<'a>,
+}
+
+pub fn propose(site: &Site, candidates: &mut Candidates) {
     let chain = chain_of(site.statement);
-    let Some(own) = chain.iter().position(|it| *it == site.statement) else { return };
-    // A body on its condition's line is indented differently from the others.
-    let parts = |branch: &Node<'_>| {
-        let (condition, body) = (branch.condition()?, branch.body()?);
-        let is_movable = if site.language.rules.braces { body.is(Kind::Block) } else { body.line() > branch.line() };
-        is_movable.then(|| [condition, body].map(|it| (it.range(), it.text().to_owned())))
-    };
-    let Some(parts) = chain.iter().map(parts).collect::<Option<Vec<_>>>() else { return };
-    for other in (0..chain.len()).filter(|other| (1..=FARTHEST).contains(&other.abs_diff(own))) {
-        let places = &parts[own.min(other)..=own.max(other)];
-        let mut moved = places.to_vec();
-        let word = if other < own {
-            moved.rotate_right(1);
-            "before"
-        } else {
-            moved.rotate_left(1);
-            "after"
-        };
-        let pairs = places.iter().flatten().zip(moved.into_iter().flatten());
-        let edits: Vec<Edit> = pairs.map(|((range, _), (_, text))| Edit::new(range.clone(), text)).collect();
-        let title = format!("Ask {} {word} {}", code(&parts[own][0].1), code(&parts[other][0].1));
-        offers.offer(0.5 / other.abs_diff(own) as f64, || Some(Change::new(edits, title)));
+    let Some(own) = chain.iter().position(|node| *node == site.statement) else { return };
+    let Some(branches) = chain.into_iter().map(movable).collect::<Option<Vec<Branch>>>() else { return };
+    for other in 0..branches.len() {
+        let distance = other.abs_diff(own);
+        if (1..=FARTHEST).contains(&distance) {
+            candidates.add(MOVE_RATE / distance as f64, || Some(move_branch(&branches, own, other)));
+        }
     }
+}
+
+/// `None` if its body is laid out differently from a usual one.
+fn movable(branch: Node<'_>) -> Option<Branch<'_>> {
+    let body = branch.body()?;
+    let is_usual = match branch.source().language().rules.blocks {
+        Blocks::Braces => body.is(Kind::Block),
+        Blocks::Indented => body.line() > branch.line(),
+    };
+    if is_usual { Some(Branch { condition: branch.condition()?, body }) } else { None }
+}
+
+fn move_branch(branches: &[Branch], from: usize, to: usize) -> Change {
+    let places = &branches[from.min(to)..=from.max(to)];
+    let mut moved = places.to_vec();
+    if to < from {
+        moved.rotate_right(1);
+    } else {
+        moved.rotate_left(1);
+    }
+    let mut edits = Vec::new();
+    for (place, new) in places.iter().zip(moved) {
+        edits.push(Edit::new(place.condition.range(), new.condition.text()));
+        edits.push(Edit::new(place.body.range(), new.body.text()));
+    }
+    let word = if to < from { "before" } else { "after" };
+    let title = format!("Ask {} {word} {}", code(branches[from].condition.text()), code(branches[to].condition.text()));
+    Change::new(edits, title)
 }
 
 /// The branches with a condition that `branch` is one of, in order.
 fn chain_of(branch: Node) -> Vec<Node> {
-    let heads = branch.ancestors().filter(|up| up.is(Kind::If)).chain([branch]);
-    let chains = heads.filter(|head| head.is(Kind::If)).map(|head| {
-        let nested = std::iter::successors(Some(head), |it| {
-            let rest = it.child(Role::Else)?;
-            if rest.is(Kind::Else) { rest.first_part() } else { Some(rest) }.filter(|next| next.is(Kind::If))
-        });
-        nested.chain(head.parts().filter(|it| it.is(Kind::Elif))).collect::<Vec<_>>()
-    });
-    chains.filter(|chain| chain.contains(&branch)).max_by_key(Vec::len).unwrap_or_default()
+    let heads = branch.ancestors().chain([branch]).filter(|head| head.is(Kind::If));
+    heads.map(chain_from).filter(|chain| chain.contains(&branch)).max_by_key(Vec::len).unwrap_or_default()
+}
+
+fn chain_from(head: Node) -> Vec<Node> {
+    let nested = std::iter::successors(Some(head), |branch| else_if(*branch));
+    nested.chain(head.parts().filter(|part| part.is(Kind::Elif))).collect()
+}
+
+fn else_if(branch: Node) -> Option<Node> {
+    let rest = branch.child(Role::Else)?;
+    let next = if rest.is(Kind::Else) { rest.first_part()? } else { rest };
+    if next.is(Kind::If) { Some(next) } else { None }
 }

@@ -3,104 +3,146 @@
 use redgreen_core::Edit;
 use redgreen_syntax::{Kind, Node, Role};
 
-use super::element::insert_item;
+use super::items::insert_item;
+use crate::candidates::{Candidates, Change};
 use crate::failure::is_exception;
 use crate::layout::lines_of;
-use crate::offers::{Change, Offers, code, tally};
 use crate::site::Site;
+use crate::text::code;
+use crate::weights::Tally;
 
-pub fn propose(site: &Site, offers: &mut Offers) {
+const RAISE_OTHER_RATE: f64 = 1.5;
+// For a handler that is the statement itself.
+const CATCH_MORE_RATE: f64 = 1.5;
+const CATCH_OTHER_RATE: f64 = 1.2;
+// For a handler that let the statement's error pass.
+const CATCH_MORE_AROUND_RATE: f64 = 5.0;
+const CATCH_OTHER_AROUND_RATE: f64 = 4.0;
+const NEW_HANDLER_RATE: f64 = 0.5;
+const NEW_HANDLER_FOR_EXPECTED_ERROR_RATE: f64 = 3.0;
+
+// The weight of an error type.
+const NAMED_BY_FAILURE: f64 = 8.0;
+const USED_IN_FILE: f64 = 0.5;
+/// It falls with the place in the language's list.
+const FIRST_STANDARD: f64 = 0.3;
+
+const MOST_RAISED: usize = 8;
+const MOST_CAUGHT: usize = 6;
+const MOST_EXITS: usize = 6;
+
+pub fn propose(site: &Site, candidates: &mut Candidates) {
     if site.statement.is(Kind::Raise) {
-        let raised = site
-            .statement
-            .first_part()
-            .and_then(|it| it.callee_name().or(it.last_name().filter(|it| is_exception(it.text()))));
-        if let Some(name) = raised {
-            let awaited = site.facts.awaited.and_then(|it| it.kind.as_deref());
-            let options =
-                types(site, site.failure.named().chain(awaited).collect()).into_iter().filter(|it| it.0 != name.text());
-            offers.share(1.5, 8, options, |new| Some(Change::retyping(name, new)));
-        }
+        raise_other(site, candidates);
     }
-    if site.idioms.catch.is_none() {
-        return;
-    }
+    let Some(catch) = site.idioms.catch else { return };
     if site.statement.is(Kind::Catch) {
-        widen(site, site.statement, site.failure.raised().collect(), offers);
+        let raised: Vec<&str> = site.failure.raised().collect();
+        widen(site, site.statement, &raised, candidates);
     }
     // A handler that lets an error pass never runs, so it is found from the statement that raised the error.
     if !site.failure.passing_through.is_empty() {
-        let is_guarded = |up: &Node| up.is(Kind::Try) && up.body().is_some_and(|body| body.holds(site.statement));
-        let guard = site.statement.ancestors().take_while(|up| !up.is(Kind::Function)).find(is_guarded);
-        for handler in guard.into_iter().flat_map(Node::parts).filter(|it| it.is(Kind::Catch)) {
-            widen(site, handler, site.failure.passing_through.clone(), offers);
+        let handlers = enclosing_try(site.statement).into_iter().flat_map(Node::parts);
+        for handler in handlers.filter(|part| part.is(Kind::Catch)) {
+            widen(site, handler, &site.failure.passing_through, candidates);
         }
-        handle(site, offers);
+        add_handler(site, catch, candidates);
     }
 }
 
-/// The error types that could be meant; above all those that the failure names.
-fn types<'a>(site: &Site<'a>, named: Vec<&'a str>) -> Vec<(&'a str, f64)> {
-    let standard = site.idioms.errors.split(' ').enumerate().map(|(rank, name)| (name, 0.3 / (1.0 + rank as f64)));
-    let used = site.nearby.iter().filter(|it| it.is_leaf() && !it.is(Kind::Property) && is_exception(it.text()));
-    let used: Vec<(&str, f64)> = used.map(|it| (it.text(), 0.5 * site.closeness(*it))).collect();
-    let is_known = |name: &&str| {
-        site.knows(name)
-            || used.iter().any(|it| it.0 == *name)
-            || site.facts.vocabulary.class(site.language, name).is_none()
-    };
-    let named: Vec<_> = named.into_iter().filter(is_known).map(|name| (name, 8.0)).collect();
-    tally(standard.chain(used).chain(named).map(|(name, weight)| (name, name, weight)))
+fn enclosing_try(statement: Node<'_>) -> Option<Node<'_>> {
+    let mut above = statement.ancestors().take_while(|up| !up.is(Kind::Function));
+    above.find(|up| up.is(Kind::Try) && up.body().is_some_and(|body| body.holds(statement)))
 }
 
-fn widen<'a>(site: &Site<'a>, handler: Node<'a>, raised: Vec<&'a str>, offers: &mut Offers) {
-    let Some(first) = handler.first_part().filter(|it| !it.is(Kind::Block)) else { return };
-    let Some(caught) = (if matches!(first.kind(), Kind::Alias | Kind::Parameter) {
-        first.parts().find(|it| !it.is(Kind::Modifiers))
-    } else {
-        Some(first)
-    }) else {
+fn raise_other(site: &Site, candidates: &mut Candidates) {
+    let Some(value) = site.statement.first_part() else { return };
+    let Some(old) = value.callee_name().or_else(|| value.last_name().filter(|name| is_exception(name.text()))) else {
         return;
     };
+    let named: Vec<&str> = site.failure.named().chain(site.facts.expected_error_type()).collect();
+    let mut options = error_types(site, &named);
+    options.retain(|(name, _)| *name != old.text());
+    candidates.share(RAISE_OTHER_RATE, MOST_RAISED, options, |new| Some(Change::retyping(old, new)));
+}
+
+/// The error types that could be meant; above all those that the failure names.
+fn error_types<'a>(site: &Site<'a>, named: &[&'a str]) -> Vec<(&'a str, f64)> {
+    let mut types = Tally::new();
+    for (rank, name) in site.idioms.errors.split(' ').enumerate() {
+        types.add(name, FIRST_STANDARD / (1.0 + rank as f64));
+    }
+    let mut used = Vec::new();
+    for node in
+        site.nearby.iter().filter(|node| node.is_leaf() && !node.is(Kind::Property) && is_exception(node.text()))
+    {
+        types.add(node.text(), USED_IN_FILE * site.closeness(*node));
+        used.push(node.text());
+    }
+    for &name in named {
+        let needs_import = site.project_class(name).is_some() && !site.knows(name) && !used.contains(&name);
+        if !needs_import {
+            types.add(name, NAMED_BY_FAILURE);
+        }
+    }
+    types.into_options()
+}
+
+/// Makes a handler catch another type, as well or instead.
+fn widen<'a>(site: &Site<'a>, handler: Node<'a>, raised: &[&'a str], candidates: &mut Candidates) {
+    let Some(caught) = caught_types(handler) else { return };
     let is_own = handler == site.statement;
-    let mut options = types(site, raised.clone());
-    options.retain(|it| !caught.tokens().any(|token| token == it.0) && (is_own || raised.contains(&it.0)));
-    let swallows = handler.body().is_none_or(|body| body.parts().all(|it| it.text() == site.idioms.nothing));
-    offers.share(if is_own { 1.5 } else { 5.0 }, 6, options.clone(), |new| {
-        let both =
-            || Edit::new(caught.range(), site.idioms.catch_both.replace("{old}", caught.text()).replace("{new}", new));
-        let edit = if caught.is(Kind::Tuple) { insert_item(caught, usize::MAX, new)? } else { both() };
+    let mut options = error_types(site, raised);
+    options.retain(|(name, _)| !caught.tokens().any(|token| token == *name) && (is_own || raised.contains(name)));
+    let swallows = handler.body().is_none_or(|body| body.parts().all(|part| part.text() == site.idioms.nothing));
+
+    let rate = if is_own { CATCH_MORE_RATE } else { CATCH_MORE_AROUND_RATE };
+    candidates.share(rate, MOST_CAUGHT, options.clone(), |new| {
+        let edit = if caught.is(Kind::Tuple) {
+            insert_item(caught, usize::MAX, new)?
+        } else {
+            Edit::new(caught.range(), site.idioms.catch_both.replace("{old}", caught.text()).replace("{new}", new))
+        };
         Some(Change::new([edit], format!("Also catch {}", code(new))).silencing(swallows))
     });
-    // If the old type was a slip, it goes; the tests tell whether it was needed.
+    // If the old type was a mistake, it goes; the tests tell whether it was needed.
     if !caught.is(Kind::Tuple) {
-        offers.share(if is_own { 1.2 } else { 4.0 }, 6, options, |new| Some(Change::retyping(caught, new)));
+        let rate = if is_own { CATCH_OTHER_RATE } else { CATCH_OTHER_AROUND_RATE };
+        candidates.share(rate, MOST_CAUGHT, options, |new| Some(Change::retyping(caught, new)));
+    }
+}
+
+/// `None` for a handler that catches everything.
+fn caught_types(handler: Node<'_>) -> Option<Node<'_>> {
+    let first = handler.first_part()?;
+    match first.kind() {
+        Kind::Block => None,
+        Kind::Alias | Kind::Parameter => first.parts().find(|part| !part.is(Kind::Modifiers)),
+        _ => Some(first),
     }
 }
 
 /// Catches the error, and reports it or gives up as the function does elsewhere.
-fn handle(site: &Site, offers: &mut Offers) {
-    let declares = site.statement.is(Kind::Declaration) || site.statement.body().is_some();
-    let (Some(catch), Some(lines), true) =
-        (site.idioms.catch, lines_of(site.statement), site.is_in_body() && !declares)
-    else {
-        return;
-    };
-    if site.statement.is(Kind::Raise) || site.statement.child(Role::Callee).is_some() {
+fn add_handler(site: &Site, catch: &str, candidates: &mut Candidates) {
+    let statement = site.statement;
+    let can_wrap = site.is_in_body()
+        && !matches!(statement.kind(), Kind::Declaration | Kind::Raise)
+        && statement.body().is_none()
+        && statement.child(Role::Callee).is_none();
+    if !can_wrap {
         return;
     }
-    for &kind in &site.failure.passing_through {
-        offers.share(if site.facts.awaited.is_some() { 3.0 } else { 0.5 }, 6, site.exits(), |exit| {
-            let header = catch.replace("{type}", kind);
-            let edit = site
-                .layout
-                .instead(site.statement, &site.layout.compound(&[("try", &lines), (&header, &exit.lines)]))?;
+    let Some(lines) = lines_of(statement) else { return };
+    let rate = if site.facts.expected_error.is_some() { NEW_HANDLER_FOR_EXPECTED_ERROR_RATE } else { NEW_HANDLER_RATE };
+    for &error_type in &site.failure.passing_through {
+        let header = catch.replace("{type}", error_type);
+        candidates.share(rate, MOST_EXITS, site.exits(), |exit| {
+            let edit =
+                site.layout.instead(statement, &site.layout.compound(&[("try", &lines), (&header, &exit.lines)]))?;
+            let title = format!("Catch {} and {}", code(error_type), code(&exit.lines.join(" ")));
             // The end of an iterator is an answer, not an error.
-            let swallows = !exit.raises && !kind.ends_with("Iteration");
-            Some(
-                Change::new([edit], format!("Catch {} and {}", code(kind), code(&exit.lines.join(" "))))
-                    .silencing(swallows),
-            )
+            let swallows = !exit.raises && !error_type.ends_with("Iteration");
+            Some(Change::new([edit], title).silencing(swallows))
         });
     }
 }

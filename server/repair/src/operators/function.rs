@@ -2,104 +2,186 @@
 
 use redgreen_syntax::{Kind, Node, Role, Sort, Symptom};
 
-use super::name::is_undefined;
+use super::hints::is_undefined;
+use crate::candidates::{Candidates, Change};
 use crate::expr::Expr;
 use crate::failure::is_exception;
-use crate::offers::{Change, Offers, code, tally};
-use crate::site::{Site, is_discarded};
+use crate::site::{Members, Signature, Site};
 use crate::spelling::Spelling;
+use crate::text::{code, is_capitalised};
+use crate::usage::is_discarded;
+use crate::weights::{Tally, factor_if, sort_heaviest_first};
 
-pub fn propose(site: &Site, offers: &mut Offers) {
+const REPLACE_RATE: f64 = 1.1;
+const REPLACE_MISSING_RATE: f64 = 25.0;
+const READ_FIELD_RATE: f64 = 3.0;
+const READ_UNKNOWN_RATE: f64 = 0.004;
+const DROP_RATE: f64 = 0.2;
+const DROP_WITH_SEVERAL_ARGUMENTS_RATE: f64 = 0.08;
+const TYPE_ERROR_BOOST: f64 = 8.0;
+
+// The weight of another callee.
+const COUNTERPART: f64 = 2.5;
+const LOCAL_FUNCTION: f64 = 0.6;
+const CALLED_IN_FUNCTION: f64 = 0.25;
+const DECLARED_METHOD: f64 = 0.25;
+const VISIBLE_FUNCTION: f64 = 0.15;
+const OTHER_METHOD: f64 = 0.06;
+const GLOBAL_FOR_MISSING: f64 = 0.05;
+const SAME_COUNT_FACTOR: f64 = 1.5;
+/// Spelling counts for more where the old name is surely wrong.
+const SPELLING_EXPONENT_FOR_MISSING: f64 = 2.0;
+/// For keeping an argument of a method, rather than its receiver.
+const ARGUMENT_OF_METHOD_FACTOR: f64 = 0.15;
+
+const MOST_CONSIDERED: usize = 60;
+const MOST_REPLACEMENTS: usize = 40;
+const MOST_KEPT_ARGUMENTS: usize = 2;
+
+pub fn propose(site: &Site, candidates: &mut Candidates) {
     for call in site.nodes.iter().copied().filter(|node| matches!(node.kind(), Kind::Call | Kind::New)) {
-        if let Some(name) = call.callee_name().filter(|name| !name.is(Kind::This) && !is_exception(name.text())) {
-            replace(site, call, name, offers);
-            unwrap(site, call, offers);
+        let Some(name) = call.callee_name() else { continue };
+        if name.is(Kind::This) || is_exception(name.text()) {
+            continue;
+        }
+        let members = call.receiver().map(|object| site.members_of(object));
+        replace(site, call, name, members.as_ref(), candidates);
+        if is_discarded(call) {
+            continue;
+        }
+        let is_field = members.is_some_and(|members| members.has_field(name.text()));
+        drop_parentheses(site, call, is_field, candidates);
+        if !call.is_in(Kind::Raise) {
+            drop_call(site, call, name, candidates);
         }
     }
 }
 
-fn replace<'a>(site: &Site<'a>, call: Node<'a>, name: Node<'a>, offers: &mut Offers) {
-    let (old, count) = (name.text(), call.arguments().len());
-    let members = call.receiver().map(|object| site.members_of(object));
-    let lacks = |name: &str| members.as_ref().is_some_and(|members| members.lacks(name));
-    let is_blamed = site.failure.shows(Symptom::Name) && site.failure.blames(old);
-    let is_missing = if members.is_some() { is_blamed } else { is_undefined(site, name) };
+/// `members` are those of the call's receiver, if it has one.
+fn replace<'a>(
+    site: &Site<'a>,
+    call: Node<'a>,
+    name: Node<'a>,
+    members: Option<&Members<'a>>,
+    candidates: &mut Candidates,
+) {
+    let old = name.text();
+    let is_missing = if members.is_some() { site.failure.blames(Symptom::Name, old) } else { is_undefined(site, name) };
+    let mut names = match members {
+        Some(members) => other_methods(site, call, old, members),
+        None => other_functions(site, old, is_missing),
+    };
+    names.sort_by_key(|(name, _)| *name);
+    let mut tally = Tally::new();
+    for (name, weight) in names.into_iter().filter(|(name, _)| *name != old) {
+        tally.add(name, weight);
+    }
 
-    let mut names: Vec<(&str, f64)> = Vec::new();
-    for other in site.counterparts(old) {
-        let is_absent = if members.is_some() { lacks(other) } else { !site.knows(other) };
-        names.push((other, if is_absent { 0.0 } else { 2.5 }));
-    }
-    match &members {
-        Some(members) => {
-            let methods = members.known.iter().filter(|it| it.is_method);
-            let called =
-                site.local.iter().filter(|it| it.receiver().map(Node::text) == call.receiver().map(Node::text));
-            names.extend(
-                called.filter_map(|it| it.callee_name()).filter(|it| !lacks(it.text())).map(|it| (it.text(), 0.25)),
-            );
-            names.extend(methods.map(|it| (it.name, if it.declaration.is_some() { 0.25 } else { 0.06 })));
-        }
-        None => {
-            let is_class = |name: &str| name.starts_with(char::is_uppercase);
-            let is_callable = |it: &Node<'a>| !it.is_variable() || site.type_of(*it).sort == Sort::Function;
-            let declared = site.visible.values().filter(|it| is_callable(it) && is_class(it.text()) == is_class(old));
-            names.extend(declared.map(|it| (it.text(), if it.is_local() { 0.6 } else { 0.15 })));
-            let called =
-                site.local.iter().filter(|it| it.is(Kind::Name) && it.role() == Role::Callee && site.knows(it.text()));
-            names.extend(called.map(|it| (it.text(), 0.25)));
-            names.extend(site.idioms.globals.split(' ').filter(|_| is_missing).map(|name| (name, 0.05)));
-        }
-    }
-    names.sort_by(|a, b| a.0.cmp(b.0));
+    let mut options = tally.into_options();
     let spelling = Spelling::of(old);
-    let pull = |name| Spelling::of(name).pull(&spelling).powf(if is_missing { 2.0 } else { 1.0 });
-    let mut options = tally(names.into_iter().filter(|it| it.0 != old).map(|(name, weight)| (name, name, weight)));
-    options.iter_mut().for_each(|option| option.1 *= pull(option.0));
-    options.sort_by(|a, b| b.1.total_cmp(&a.1));
-    options.truncate(60);
-
-    let is_plain = call.arguments().iter().all(|it| !it.is(Kind::Spread));
+    let exponent = if is_missing { SPELLING_EXPONENT_FOR_MISSING } else { 1.0 };
+    for (name, weight) in &mut options {
+        *weight *= Spelling::of(name).affinity(&spelling).powf(exponent);
+    }
+    sort_heaviest_first(&mut options);
+    options.truncate(MOST_CONSIDERED);
     for (name, weight) in &mut options {
         let targets = site.targets(call, name);
-        let signatures: Vec<_> = targets.iter().map(|it| site.signature(*it)).collect();
-        if is_plain && !targets.is_empty() && !signatures.iter().any(|it| it.accepts(count)) {
-            *weight = 0.0;
-        } else if signatures.iter().any(|it| it.parameters.len() == count) {
-            *weight *= 1.5;
-        }
+        *weight *= arity_factor(site, call, &targets);
         if !is_discarded(call) && !is_missing {
-            let result = targets.first().map_or_else(|| site.standard_result(name), |it| site.returned(*it));
-            *weight *= result.fits(site.type_of(call), site.typed).sqrt();
+            let result =
+                targets.first().map_or_else(|| site.standard_result(name), |first| site.declared_result(*first));
+            *weight *= site.fit(result, site.type_of(call)).sqrt();
         }
     }
-    offers.share(if is_missing { 25.0 } else { 1.1 }, 40, options, |new| Some(Change::retyping(name, new)));
-    if let Some(callee) = call.child(Role::Callee).filter(|it| count == 0 && it.is(Kind::Member) && !is_discarded(call))
-    {
-        let is_field = members.is_some_and(|all| all.known.iter().any(|it| it.name == old && !it.is_method));
-        let rate = if is_field && !site.typed { 3.0 } else { 0.004 } * site.failure.favours(Symptom::Type, 8.0);
-        offers.offer(rate, || Some(Change::replacing(call, &Expr::of(callee))));
+    let rate = if is_missing { REPLACE_MISSING_RATE } else { REPLACE_RATE };
+    candidates.share(rate, MOST_REPLACEMENTS, options, |new| Some(Change::retyping(name, new)));
+}
+
+fn other_methods<'a>(site: &Site<'a>, call: Node<'a>, old: &str, members: &Members<'a>) -> Vec<(&'a str, f64)> {
+    let mut names: Vec<(&'a str, f64)> = Vec::new();
+    for name in site.counterparts(old) {
+        names.push((name, if members.lacks(name) { 0.0 } else { COUNTERPART }));
+    }
+    let receiver = call.receiver().map(Node::text);
+    let same_receiver = site.local.iter().filter(|other| other.receiver().map(Node::text) == receiver);
+    for name in same_receiver.filter_map(|other| other.callee_name()) {
+        if !members.lacks(name.text()) {
+            names.push((name.text(), CALLED_IN_FUNCTION));
+        }
+    }
+    for method in members.methods() {
+        names.push((method.name, if method.declaration.is_some() { DECLARED_METHOD } else { OTHER_METHOD }));
+    }
+    names
+}
+
+fn other_functions<'a>(site: &Site<'a>, old: &str, is_missing: bool) -> Vec<(&'a str, f64)> {
+    let mut names: Vec<(&'a str, f64)> = Vec::new();
+    for name in site.counterparts(old) {
+        names.push((name, if site.knows(name) { COUNTERPART } else { 0.0 }));
+    }
+    for &name in site.visible.values() {
+        let is_callable = !name.is_variable() || site.type_of(name).sort == Sort::Function;
+        if is_callable && is_capitalised(name.text()) == is_capitalised(old) {
+            names.push((name.text(), if name.is_local() { LOCAL_FUNCTION } else { VISIBLE_FUNCTION }));
+        }
+    }
+    for name in &site.local {
+        if name.is(Kind::Name) && name.role() == Role::Callee && site.knows(name.text()) {
+            names.push((name.text(), CALLED_IN_FUNCTION));
+        }
+    }
+    if is_missing {
+        for name in site.idioms.globals.split(' ') {
+            names.push((name, GLOBAL_FOR_MISSING));
+        }
+    }
+    names
+}
+
+/// How well the call's number of arguments suits these functions; 0 if none of them takes it.
+fn arity_factor<'a>(site: &Site<'a>, call: Node<'a>, targets: &[Node<'a>]) -> f64 {
+    if targets.is_empty() {
+        return 1.0;
+    }
+    let arguments = call.arguments();
+    let signatures: Vec<Signature> = targets.iter().map(|function| site.signature(*function)).collect();
+    let is_spread = arguments.iter().any(|argument| argument.is(Kind::Spread));
+    if !is_spread && !signatures.iter().any(|signature| signature.accepts(arguments.len())) {
+        return 0.0;
+    }
+    factor_if(signatures.iter().any(|signature| signature.parameters.len() == arguments.len()), SAME_COUNT_FACTOR)
+}
+
+/// `a.size()` becomes `a.size`.
+fn drop_parentheses(site: &Site, call: Node, is_field: bool, candidates: &mut Candidates) {
+    let Some(callee) = call.child(Role::Callee) else { return };
+    if callee.is(Kind::Member) && call.arguments().is_empty() {
+        let rate = if is_field && !site.is_statically_typed() { READ_FIELD_RATE } else { READ_UNKNOWN_RATE };
+        let boost = site.failure.boost(Symptom::Type, TYPE_ERROR_BOOST);
+        candidates.add(rate * boost, || Some(Change::replacing(call, &Expr::of(callee))));
     }
 }
 
-fn unwrap<'a>(site: &Site<'a>, call: Node<'a>, offers: &mut Offers) {
-    if is_discarded(call) || call.is_in(Kind::Raise) {
-        return;
+/// `abs(n)` becomes `n`, and `s.strip()` becomes `s`.
+fn drop_call<'a>(site: &Site<'a>, call: Node<'a>, name: Node<'a>, candidates: &mut Candidates) {
+    let receiver = call.receiver().filter(|object| {
+        !object.is_receiver() && !is_capitalised(object.text()) && object.declaration().is_none_or(Node::is_variable)
+    });
+    let mut options = Vec::new();
+    if let Some(receiver) = receiver {
+        options.push((receiver, site.fit_of(receiver, call).sqrt()));
     }
     let arguments = call.arguments();
-    let is_value = |node: &Node| {
-        !node.is_receiver()
-            && node.declaration().is_none_or(|it| it.is_variable())
-            && !node.text().starts_with(char::is_uppercase)
-    };
-    let receiver = call.receiver().filter(is_value);
-    let inner = arguments.iter().take(2).filter(|it| it.kind().is_expression() && !it.kind().is_literal());
-    let options =
-        receiver.iter().map(|it| (*it, 1.0)).chain(inner.map(|it| (*it, if receiver.is_some() { 0.15 } else { 1.0 })));
-    let options = options
-        .map(|(inner, weight)| (inner, weight * site.type_of(inner).fits(site.type_of(call), site.typed).sqrt()));
-    offers.share(if arguments.len() > 1 { 0.08 } else { 0.2 }, 3, options, |inner| {
-        let title = format!("Drop the call of {}", code(call.callee_name()?.text()));
-        Some(Change::replacing(call, &Expr::of(inner)).titled(title))
+    for &argument in arguments.iter().take(MOST_KEPT_ARGUMENTS) {
+        if argument.kind().is_expression() && !argument.kind().is_literal() {
+            let factor = factor_if(receiver.is_some(), ARGUMENT_OF_METHOD_FACTOR);
+            options.push((argument, factor * site.fit_of(argument, call).sqrt()));
+        }
+    }
+    let rate = if arguments.len() > 1 { DROP_WITH_SEVERAL_ARGUMENTS_RATE } else { DROP_RATE };
+    candidates.share(rate, options.len(), options, |kept| {
+        Some(Change::replacing(call, &Expr::of(kept)).titled(format!("Drop the call of {}", code(name.text()))))
     });
 }

@@ -1,285 +1,410 @@
 //! A statement that is missing before or after this one: a call, an assignment, an exit, or one that siblings have.
 
-use redgreen_syntax::{Kind, Node, Role, Sort, Symptom};
+use redgreen_syntax::{Kind, MemberAccess, Node, Role, Sort, Symptom};
 
-use crate::experiments::calls_super;
+use crate::candidates::{Candidates, Change};
 use crate::expr::Expr;
 use crate::form::hole;
 use crate::layout::{lines_of, neighbour};
-use crate::offers::{Change, Offers, code, tally};
-use crate::site::Site;
-use crate::terms::Term;
+use crate::site::{Site, Term};
+use crate::text::{code, first_line};
+use crate::usage::{bound_value, calls_super, is_first_declaration};
+use crate::weights::{Tally, factor_if, sort_heaviest_first};
 
-/// A gap between statements.
-#[derive(Clone, Copy)]
-struct Gap<'a> {
-    previous: Option<Node<'a>>,
-    next: Option<Node<'a>>,
-    is_before: bool,
+/// The rate of a borrowed statement grows with the weight of the best one, up to a limit.
+const BORROW_RATE: f64 = 0.3;
+const BORROW_RATE_PER_WEIGHT: f64 = 0.15;
+const HIGHEST_COUNTED_WEIGHT: f64 = 6.0;
+const NEW_STATEMENT_RATE: f64 = 0.3;
+const BREAK_RATE: f64 = 1.5;
+const EXIT_RATE: f64 = 0.35;
+const RETURN_RATE: f64 = 0.6;
+const ENDLESS_BOOST: f64 = 9.0;
+const NULL_ERROR_BOOST: f64 = 9.0;
+
+// The weight of a borrowed statement.
+const BORROWED: f64 = 0.4;
+const SAME_NEIGHBOUR_FACTOR: f64 = 6.0;
+/// Setting a variable up once more mostly throws away what was done to it.
+const RESTART_FACTOR: f64 = 0.15;
+const SAME_BLOCK_FACTOR: f64 = 0.3;
+/// Steps that belong together are forgotten together.
+const WITH_NEXT_FACTOR: f64 = 0.15;
+
+// How likely a term is to be part of a new statement.
+const UNUSED_TERM: f64 = 4.0;
+const TERM_AT_HAND: f64 = 1.5;
+const OTHER_TERM: f64 = 0.4;
+/// A collection that is never filled and a counter that never moves are the likeliest targets.
+const NEVER_CHANGED_FACTOR: f64 = 8.0;
+
+// The weight of a new statement.
+const LOWEST_EFFECT_WEIGHT: f64 = 0.003;
+const COLLECTION_AS_ELEMENT_FACTOR: f64 = 0.2;
+const INCREMENT: f64 = 0.3;
+const DECREMENT: f64 = 0.15;
+const COUNT_OUTSIDE_LOOP_FACTOR: f64 = 0.3;
+const SET_FLAG: f64 = 0.2;
+const RESET: f64 = 0.06;
+const ASSIGN_TERM: f64 = 0.04;
+const ADD_TERM: f64 = 0.05;
+const SUBTRACT_TERM: f64 = 0.025;
+const LOWEST_CONVERSION_RATE: f64 = 0.03;
+const CALL_OWN_METHOD: f64 = 0.12;
+const STORE_PARAMETER: f64 = 1.0;
+
+// The weight of a returned value. A variable that the function has built has its own.
+const RETURN_JUST_ASSIGNED: f64 = 3.0;
+const RETURN_RECEIVER: f64 = 0.4;
+const RETURN_BOOLEAN: f64 = 0.15;
+const RETURN_OTHER_VARIABLE: f64 = 0.1;
+
+const MOST_BORROWED: usize = 20;
+const MOST_NEW: usize = 30;
+const MOST_ENDINGS: usize = 8;
+const MOST_TERMS: usize = 12;
+const MOST_ARGUMENTS: usize = 5;
+const MOST_ASSIGNED: usize = 6;
+const MOST_METHODS: usize = 40;
+const LONGEST_BORROWED: usize = 240;
+const LONGEST_EMPTY_COLLECTION: usize = 30;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Side {
+    Before,
+    After,
 }
 
-pub fn propose(site: &Site, offers: &mut Offers) {
+/// The place between two statements, on one side of the site's.
+#[derive(Clone, Copy)]
+struct Gap<'a> {
+    side: Side,
+    previous: Option<Node<'a>>,
+    next: Option<Node<'a>>,
+}
+
+impl Gap<'_> {
+    /// Whether these lines start with a statement that is not beside it already.
+    fn lacks(&self, lines: &[String]) -> bool {
+        [self.previous, self.next].iter().flatten().all(|beside| beside.text() != lines[0])
+    }
+
+    fn insert(&self, site: &Site, lines: &[String]) -> Option<Change> {
+        let edit = match self.side {
+            Side::Before => site.layout.before(site.statement, lines)?,
+            Side::After => site.layout.after(site.statement, lines)?,
+        };
+        Some(Change::new([edit], format!("Add {}", code(&lines.join(" ")))))
+    }
+}
+
+pub fn propose(site: &Site, candidates: &mut Candidates) {
     let statement = site.statement;
     if !site.is_in_body() {
         return;
     }
-    let before = Gap { previous: neighbour(statement, -1), next: Some(statement), is_before: true };
-    let after = Gap { previous: Some(statement), next: neighbour(statement, 1), is_before: false };
-    let assigned: Vec<Node> = site
-        .nodes
-        .iter()
-        .copied()
-        .filter(|it| it.is(Kind::Name) && it.scope().is_some_and(|scope| !statement.holds(scope)))
+    let mut gaps = Vec::new();
+    if !calls_super(statement) {
+        gaps.push(Gap { side: Side::Before, previous: neighbour(statement, -1), next: Some(statement) });
+    }
+    if !statement.kind().is_jump() {
+        gaps.push(Gap { side: Side::After, previous: Some(statement), next: neighbour(statement, 1) });
+    }
+    let assigned: Vec<&str> = site
+        .each(Kind::Name)
+        .filter(|name| name.scope().is_some_and(|scope| !statement.holds(scope)))
+        .map(Node::text)
         .collect();
-    let own = own_statements(site);
-    for gap in [before, after]
-        .into_iter()
-        .filter(|gap| if gap.is_before { !calls_super(statement) } else { !statement.kind().is_jump() })
-    {
-        let insert = |lines: Vec<String>| {
-            let edit = if gap.is_before {
-                site.layout.before(statement, &lines)
-            } else {
-                site.layout.after(statement, &lines)
-            }?;
-            Some(Change::new([edit], format!("Add {}", code(&lines.join(" ")))))
-        };
-        let is_new = |lines: &[String]| ![gap.previous, gap.next].iter().flatten().any(|it| it.text() == lines[0]);
-        let more: Vec<&str> = assigned.iter().filter(|_| !gap.is_before).map(|it| it.text()).collect();
-        let models = borrowed(site, gap, &more);
-        let best = models.iter().map(|it| it.1).fold(0.0, f64::max);
-        offers.share(0.3 + 0.15 * best.min(6.0), 20, models.into_iter().filter(|it| is_new(&it.0)), insert);
-        let written = own.iter().map(|(code, weight)| (site.layout.simple(code), *weight)).filter(|it| is_new(&it.0));
-        offers.share(0.3 * site.failure.favours(Symptom::Endless, 9.0), 30, written, insert);
+    let new_statements = new_statements(site);
+    for gap in gaps {
+        let mut borrowed = borrowed_statements(site, gap, if gap.side == Side::After { &assigned[..] } else { &[] });
+        let best = borrowed.iter().map(|(_, weight)| *weight).fold(0.0, f64::max);
+        borrowed.retain(|(lines, _)| gap.lacks(lines));
+        let rate = BORROW_RATE + BORROW_RATE_PER_WEIGHT * best.min(HIGHEST_COUNTED_WEIGHT);
+        candidates.share(rate, MOST_BORROWED, borrowed, |lines| gap.insert(site, &lines));
+
+        let written = new_statements.iter().map(|(code, weight)| (site.layout.simple(code), *weight));
+        let rate = NEW_STATEMENT_RATE * site.failure.boost(Symptom::Endless, ENDLESS_BOOST);
+        candidates
+            .share(rate, MOST_NEW, written.filter(|(lines, _)| gap.lacks(lines)), |lines| gap.insert(site, &lines));
+
         if gap.next.is_none() {
-            let (rate, options) = endings(site, &assigned);
-            offers.share(rate, 8, options, insert);
+            end_block(site, gap, &assigned, candidates);
         }
     }
 }
 
-/// Statements of the file, above all those that stand beside the like of this gap's neighbours.
-fn borrowed<'a>(site: &Site<'a>, gap: Gap<'a>, more: &[&str]) -> Vec<(Vec<String>, f64)> {
-    let head = |node: Node<'a>| node.text().lines().next().unwrap_or_default();
-    let is_whole = |node: &&Node| {
-        matches!(node.kind(), Kind::ExpressionStatement | Kind::If | Kind::Assert | Kind::Simple)
-            && node.text().len() < 240
-    };
-    let usable = site.nearby.iter().filter(is_whole).filter(|it| {
-        !it.holds(site.statement) && it.text() != site.idioms.nothing && it.enclosing(Kind::Function).is_some()
-    });
-    let mut options = Vec::new();
-    for adapted in usable.filter(|it| !calls_super(**it)).flat_map(|it| site.adapt(*it, more)) {
-        let model = adapted.code;
-        let result = |function: Option<Node<'a>>| function.map(|it| site.returned(it));
-        let is_mistyped = site.typed
-            && model.walk().any(|it| it.is(Kind::Return))
-            && result(site.function) != result(model.enclosing(Kind::Function));
-        let Some(lines) = lines_of(model).filter(|_| !is_mistyped) else { continue };
-        let mut lines: Vec<String> = lines.iter().map(|line| adapted.rename(line)).collect();
-        let matches = |own: Option<Node<'a>>, offset| {
-            own.zip(neighbour(model, offset))
-                .is_some_and(|(own, other)| own != other && head(own) == adapted.rename(head(other)))
-        };
-        let context: f64 =
-            [matches(gap.previous, -1), matches(gap.next, 1)].map(|same| if same { 6.0 } else { 1.0 }).iter().product();
-        // Setting a variable up once more mostly throws away what was done to it.
-        let restarts = site.home.holds(model)
-            && model.own().any(|it| it.is(Kind::Name) && it.scope().is_some() && it.declaration().is_none());
-        let fit = if adapted.weight < 1.0 { adapted.weight } else { site.relevance(model) }
-            * if restarts { 0.15 } else { 1.0 };
-        let weight = 0.4
-            * site.closeness(model)
-            * fit
-            * context
-            * if model.parent() == site.statement.parent() { 0.3 } else { 1.0 };
-        options.push((adapted.text(), lines.clone(), weight));
-        // Steps that belong together are forgotten together.
-        let next = neighbour(model, 1).filter(|it| it.kind() == model.kind() && is_whole(&it) && *it != site.statement);
-        if let Some(second) =
-            next.filter(|it| adapted.weight == 1.0 && site.can_borrow_with(*it, more)).and_then(lines_of)
-        {
-            lines.extend(second);
-            options.push((lines.concat(), lines, 0.15 * weight));
+/// Statements of the file, above all those that stand beside the like of this gap's neighbours. The names in `more`
+/// are known in the gap, but not at the statement.
+fn borrowed_statements<'a>(site: &Site<'a>, gap: Gap<'a>, more: &[&str]) -> Vec<(Vec<String>, f64)> {
+    let mut options = Tally::new();
+    for &model in site.nearby.iter().filter(|node| is_model(site, **node)) {
+        for adapted in site.adapt(model, more) {
+            if returns_other_type(site, model) {
+                continue;
+            }
+            let Some(lines) = lines_of(model) else { continue };
+            let mut lines: Vec<String> = lines.iter().map(|line| adapted.rename(line)).collect();
+            let neighbour_factor = |own: Option<Node<'a>>, offset| {
+                let is_same = own.zip(neighbour(model, offset)).is_some_and(|(own, other)| {
+                    own != other && first_line(own.text()) == adapted.rename(first_line(other.text()))
+                });
+                factor_if(is_same, SAME_NEIGHBOUR_FACTOR)
+            };
+            let context = neighbour_factor(gap.previous, -1) * neighbour_factor(gap.next, 1);
+            let restarts = site.outermost.holds(model) && model.own().any(is_first_declaration);
+            let fit = site.relevance_of(&adapted) * factor_if(restarts, RESTART_FACTOR);
+            let is_in_same_block = model.parent() == site.statement.parent();
+            let weight =
+                BORROWED * site.closeness(model) * fit * context * factor_if(is_in_same_block, SAME_BLOCK_FACTOR);
+            options.add_by(adapted.text(), lines.clone(), weight);
+            if adapted.weight == 1.0
+                && let Some(next) = next_step(site, model, more)
+            {
+                lines.extend(next);
+                options.add_by(lines.concat(), lines, WITH_NEXT_FACTOR * weight);
+            }
         }
     }
-    tally(options)
+    options.into_options()
+}
+
+fn is_model(site: &Site, node: Node) -> bool {
+    matches!(node.kind(), Kind::ExpressionStatement | Kind::If | Kind::Assert | Kind::Simple)
+        && node.text().len() < LONGEST_BORROWED
+        && !node.holds(site.statement)
+        && node.text() != site.idioms.nothing
+        && node.enclosing(Kind::Function).is_some()
+        && !calls_super(node)
+}
+
+/// Whether a statement would not compile here, as it returns what another function gives.
+fn returns_other_type<'a>(site: &Site<'a>, model: Node<'a>) -> bool {
+    let result = |function: Option<Node<'a>>| function.map(|function| site.declared_result(function));
+    site.is_statically_typed()
+        && model.walk().any(|node| node.is(Kind::Return))
+        && result(site.function) != result(model.enclosing(Kind::Function))
+}
+
+/// The lines of the statement after a model, if it is of the same kind and can be borrowed too.
+fn next_step<'a>(site: &Site<'a>, model: Node<'a>, more: &[&str]) -> Option<Vec<String>> {
+    let next = neighbour(model, 1)?;
+    let is_alike = next.kind() == model.kind() && next.text().len() < LONGEST_BORROWED && next != site.statement;
+    if is_alike && site.can_borrow_with(next, more) { lines_of(next) } else { None }
 }
 
 /// Calls and assignments that are made up from the scope.
-fn own_statements(site: &Site) -> Vec<(String, f64)> {
-    let is_here = |term: &Term| site.nodes.iter().any(|it| it.text() == term.text());
-    let block = site.statement.parent().and_then(Node::parent).unwrap_or(site.statement);
-    let is_around = |term: &Term| block.is_statement() && block.own().any(|it| it.text() == term.text());
-    let salience = |term: &Term| {
-        term.weight
-            * if term.is_unused() {
-                4.0
-            } else if is_here(term) || is_around(term) {
-                1.5
-            } else {
-                0.4
-            }
-    };
-    let mut terms: Vec<(&Term, f64)> = site
-        .terms_at(site.statement)
-        .filter(|it| !it.text().is_empty() && it.ty.sort != Sort::Function && it.text() != site.language.rules.receiver)
-        .map(|it| (it, salience(it)))
-        .collect();
-    terms.sort_by(|a, b| b.1.total_cmp(&a.1));
-    terms.truncate(12);
-
-    let mut all: Vec<(String, f64)> = Vec::new();
+fn new_statements(site: &Site) -> Vec<(String, f64)> {
+    let terms = terms_at_hand(site);
+    let mut all = Vec::new();
     for &(target, weight) in &terms {
-        // A collection that is never filled and a counter that never moves are the likeliest targets.
-        let changes = site.local.iter().filter(|it| it.text() == target.text() && is_changed(**it)).count();
-        let weight =
-            weight * if changes <= usize::from(target.is_local) && starts_empty(site, target) { 8.0 } else { 1.0 };
-        let others = || terms.iter().filter(|it| it.0.text() != target.text());
-        for &(rate, form) in site.idioms.effects {
-            let form = site.form(form);
-            let weight = weight * rate * target.ty.fills(form.holes[0], site.typed).powi(2);
-            if weight < 0.003 || !site.can_write(form) {
-                continue;
-            }
-            let mut fillings = vec![(vec![(form.holes[0], target.expr.clone())], weight)];
-            for &letter in &form.holes[1..] {
-                let fit = |it: &Term| {
-                    it.ty.fills(letter, site.typed) * if it.ty.is_collection() && letter != 'C' { 0.2 } else { 1.0 }
-                };
-                let extend = |(holes, weight): (Vec<(char, Expr)>, f64)| {
-                    others().take(5).map(move |it| {
-                        ([&holes[..], &[(letter, it.0.expr.clone())]].concat(), weight * it.1 * fit(it.0))
-                    })
-                };
-                fillings = fillings.into_iter().flat_map(extend).collect();
-            }
-            all.extend(fillings.into_iter().map(|(holes, weight)| (form.fill(site.layout.quote, &holes).text, weight)));
-        }
+        let weight = weight * factor_if(is_never_changed(site, target), NEVER_CHANGED_FACTOR);
+        let others: Vec<(&Term, f64)> =
+            terms.iter().copied().filter(|(other, _)| other.text() != target.text()).collect();
+        all.extend(effects(site, target, weight, &others));
         if !site.is_constant(target) {
-            assignments(site, target, weight, &terms, &mut all);
+            for (rest, share) in assignments(site, target, &others) {
+                all.push((format!("{} {rest}", target.text()), weight * share));
+            }
         }
     }
-    if let Some(class) = site.statement.enclosing(Kind::Class).filter(|_| site.has_receiver) {
-        for member in site.class_members(class).iter().filter(|it| it.is_method && !it.name.starts_with("__")).take(40)
-        {
-            let Some(method) = member.declaration.and_then(Node::parent).filter(|it| Some(*it) != site.function) else {
-                continue;
-            };
-            if site.signature(method).parameters.is_empty()
-                && member.name != "constructor"
-                && class.name() != Some(member.name)
-                && site.result_of(method).sort == Sort::Void
-            {
-                let receiver = if site.typed { String::new() } else { format!("{}.", site.language.rules.receiver) };
-                all.push((format!("{receiver}{}()", member.name), 0.12));
-            }
-        }
+    if let Some(class) = site.receiver_class() {
+        all.extend(own_method_calls(site, class));
     }
     if site.has_receiver {
         // A parameter that is never read was probably meant to be stored.
-        let unused = terms.iter().filter(|it| it.0.is_unused());
-        all.extend(unused.map(|it| (format!("{0}.{1} = {1}", site.language.rules.receiver, it.0.name), 1.0)));
+        for (term, _) in terms.iter().filter(|(term, _)| term.is_unused()) {
+            all.push((format!("{0}.{1} = {1}", site.rules.receiver, term.name), STORE_PARAMETER));
+        }
     }
-    all.retain(|it| it.1 > 0.0);
+    all.retain(|(_, weight)| *weight > 0.0);
     all
 }
 
-fn assignments<'a>(
-    site: &Site<'a>,
-    target: &Term<'a>,
-    weight: f64,
-    terms: &[(&Term<'a>, f64)],
-    all: &mut Vec<(String, f64)>,
-) {
-    let mut add = |operator: &str, value: &str, share: f64| {
-        all.push((format!("{} {operator} {value}", target.text()), weight * share))
-    };
-    let is_repeated = if site.enclosing_loop().is_some() { 1.0 } else { 0.3 };
+/// The terms that a new statement is likeliest to be about.
+fn terms_at_hand<'s, 'a>(site: &'s Site<'a>) -> Vec<(&'s Term<'a>, f64)> {
+    let header = site.statement.ancestors().nth(1).unwrap_or(site.statement);
+    let is_in_header = |text: &str| header.is_statement() && header.own().any(|node| node.text() == text);
+    let mut terms = Vec::new();
+    for term in site.terms_at(site.statement) {
+        if term.text().is_empty() || term.ty.sort == Sort::Function || term.text() == site.rules.receiver {
+            continue;
+        }
+        let prior = if term.is_unused() {
+            UNUSED_TERM
+        } else if site.mentions(term.text()) || is_in_header(term.text()) {
+            TERM_AT_HAND
+        } else {
+            OTHER_TERM
+        };
+        terms.push((term, term.weight * prior));
+    }
+    sort_heaviest_first(&mut terms);
+    terms.truncate(MOST_TERMS);
+    terms
+}
+
+/// Whether a variable starts as a literal or as a new, empty collection, and stays so.
+fn is_never_changed(site: &Site, term: &Term) -> bool {
+    let Some(binder) = site.visible.get(term.text()).and_then(|name| name.binder()) else { return false };
+    let Some(value) = bound_value(binder) else { return false };
+    let is_empty_collection =
+        term.ty.is_collection() && value.arguments().is_empty() && value.text().len() < LONGEST_EMPTY_COLLECTION;
+    term.is_local
+        && !binder.is(Kind::Parameter)
+        && (value.kind().is_literal() || is_empty_collection)
+        && site.local.iter().filter(|node| node.text() == term.text() && is_changed(**node)).count() <= 1
+}
+
+/// Whether it is assigned to here, as a whole or in part, or has a method called for its effect.
+fn is_changed(node: Node) -> bool {
+    if node.is_written() {
+        return true;
+    }
+    let Some(access) = node.parent() else { return false };
+    let is_effect =
+        access.role() == Role::Callee && access.parent().is_some_and(|call| call.is_in(Kind::ExpressionStatement));
+    node.role() == Role::Object && (access.is_written() || is_effect)
+}
+
+/// The standard calls that change `target`, with their arguments taken from `others`.
+fn effects(site: &Site, target: &Term, weight: f64, others: &[(&Term, f64)]) -> Vec<(String, f64)> {
+    let mut all = Vec::new();
+    for &(rate, form) in site.idioms.effects {
+        let form = site.form(form);
+        let weight = weight * rate * site.fills(target.ty, form.holes[0]).powi(2);
+        if weight < LOWEST_EFFECT_WEIGHT || !site.can_write(form) {
+            continue;
+        }
+        let mut fillings = vec![(vec![(form.holes[0], target.expr.clone())], weight)];
+        for &letter in &form.holes[1..] {
+            fillings = fill_hole(site, &fillings, letter, others);
+        }
+        all.extend(fillings.into_iter().map(|(holes, weight)| (site.fill(form, &holes).text, weight)));
+    }
+    all
+}
+
+/// What stands in some holes of a form, with its weight.
+type Filling = (Vec<(char, Expr)>, f64);
+
+/// Each filling with each term in one more hole.
+fn fill_hole(site: &Site, fillings: &[Filling], letter: char, terms: &[(&Term, f64)]) -> Vec<Filling> {
+    let mut longer = Vec::new();
+    for (holes, weight) in fillings {
+        for (term, term_weight) in terms.iter().take(MOST_ARGUMENTS) {
+            let fit = site.fills(term.ty, letter)
+                * factor_if(term.ty.is_collection() && letter != 'C', COLLECTION_AS_ELEMENT_FACTOR);
+            let mut holes = holes.clone();
+            holes.push((letter, term.expr.clone()));
+            longer.push((holes, weight * term_weight * fit));
+        }
+    }
+    longer
+}
+
+/// What can follow `target` in an assignment, such as `+= 1`.
+fn assignments<'a>(site: &Site<'a>, target: &Term<'a>, others: &[(&Term<'a>, f64)]) -> Vec<(String, f64)> {
+    let mut all = Vec::new();
     if target.ty.is_number() {
-        add("+=", "1", 0.3 * is_repeated);
-        add("-=", "1", 0.15 * is_repeated);
+        let factor = factor_if(site.enclosing_loop().is_none(), COUNT_OUTSIDE_LOOP_FACTOR);
+        all.push(("+= 1".to_owned(), INCREMENT * factor));
+        all.push(("-= 1".to_owned(), DECREMENT * factor));
     }
     if target.ty.sort == Sort::Boolean {
-        add("=", site.idioms.booleans[1], 0.2);
+        all.push((format!("= {}", site.idioms.booleans[1]), SET_FLAG));
     }
-    for (empty, share) in site.empties(target.ty, None).into_iter().filter(|_| target.ty.is_known()) {
-        add("=", &empty.text, 0.06 * share);
+    if target.ty.is_known() {
+        for (empty, weight) in site.empty_values_or_null(target.ty) {
+            all.push((format!("= {}", empty.text), RESET * weight));
+        }
     }
-    for &(other, salience) in terms.iter().filter(|it| it.0.text() != target.text()).take(6) {
-        let share = salience * other.ty.fits(target.ty, site.typed).powi(2);
-        add("=", other.text(), 0.04 * share * other.spelling.pull(&target.spelling));
+    for &(other, weight) in others.iter().take(MOST_ASSIGNED) {
+        let weight = weight * site.fit(other.ty, target.ty).powi(2);
+        all.push((format!("= {}", other.text()), ASSIGN_TERM * weight * other.spelling.affinity(&target.spelling)));
         if target.ty.is_number() {
-            add("+=", other.text(), 0.05 * share);
-            add("-=", other.text(), 0.025 * share);
+            all.push((format!("+= {}", other.text()), ADD_TERM * weight));
+            all.push((format!("-= {}", other.text()), SUBTRACT_TERM * weight));
         }
     }
     // A parameter is converted once, before its first use.
-    let is_parameter = site.visible.get(target.text()).is_some_and(|it| it.enclosing(Kind::Parameters).is_some());
+    let is_parameter = site.visible.get(target.text()).is_some_and(|name| name.enclosing(Kind::Parameters).is_some());
     if is_parameter && target.reads > 1 {
-        for &(rate, from, forms) in site.idioms.conversions.iter().filter(|it| it.0 >= 0.03) {
-            let Some(letter) = hole(site.form(from).root()) else { continue };
-            let share = rate * target.ty.fills(letter, site.typed);
-            for form in forms
-                .iter()
-                .map(|it| site.form(it))
-                .filter(|it| share > 0.0 && it.holes.len() == 1 && site.can_write(it))
-            {
-                add("=", &form.fill(site.layout.quote, &[(letter, target.expr.clone())]).text, share);
+        all.extend(conversions(site, target).into_iter().map(|(new, weight)| (format!("= {}", new.text), weight)));
+    }
+    all
+}
+
+/// The commoner conversions that suit a term.
+fn conversions(site: &Site, term: &Term) -> Vec<(Expr, f64)> {
+    let mut all = Vec::new();
+    for &(rate, from, results) in site.idioms.conversions.iter().filter(|(rate, ..)| *rate >= LOWEST_CONVERSION_RATE) {
+        let Some(letter) = hole(site.form(from).root()) else { continue };
+        let weight = rate * site.fills(term.ty, letter);
+        for form in results.iter().map(|text| site.form(text)) {
+            if weight > 0.0 && form.holes.len() == 1 && site.can_write(form) {
+                all.push((site.fill(form, &[(letter, term.expr.clone())]), weight));
             }
         }
     }
+    all
 }
 
-fn is_changed(node: Node) -> bool {
-    let access = node.parent().filter(|_| node.role() == Role::Object);
-    let is_effect = |access: Node| {
-        access.role() == Role::Callee && access.parent().is_some_and(|call| call.is_in(Kind::ExpressionStatement))
+/// The calls of the class's methods that take nothing and give nothing.
+fn own_method_calls<'a>(site: &Site<'a>, class: Node<'a>) -> Vec<(String, f64)> {
+    let prefix = match site.rules.member_access {
+        MemberAccess::Direct => String::new(),
+        MemberAccess::ThroughParameter | MemberAccess::ThroughKeyword => format!("{}.", site.rules.receiver),
     };
-    node.is_written() || access.is_some_and(|it| it.is_written() || is_effect(it))
+    let members = site.class_members(class);
+    let mut all = Vec::new();
+    for method in members.iter().filter(|member| member.is_method && !member.is_special()).take(MOST_METHODS) {
+        let Some(function) = method.function() else { continue };
+        let is_constructor = method.name == "constructor" || class.name() == Some(method.name);
+        if Some(function) != site.function
+            && !is_constructor
+            && site.signature(function).parameters.is_empty()
+            && site.result_of(function).sort == Sort::Void
+        {
+            all.push((format!("{prefix}{}()", method.name), CALL_OWN_METHOD));
+        }
+    }
+    all
 }
 
-/// Whether a variable starts as a literal or as a new, empty collection.
-fn starts_empty(site: &Site, term: &Term) -> bool {
-    let binder = site.visible.get(term.text()).and_then(|name| name.binder()).filter(|it| !it.is(Kind::Parameter));
-    let value = binder.and_then(|it| it.child(Role::Value).or(it.child(Role::Right)));
-    term.is_local
-        && value.is_some_and(|it| {
-            it.kind().is_literal() || (term.ty.is_collection() && it.arguments().is_empty() && it.text().len() < 30)
-        })
-}
-
-/// What may be missing at the end of a block, and at what rate.
-fn endings<'a>(site: &Site<'a>, assigned: &[Node<'a>]) -> (f64, Vec<(Vec<String>, f64)>) {
+/// Adds what may be missing at the end of a block. `assigned` are the variables that the statement sets.
+fn end_block<'a>(site: &Site<'a>, gap: Gap<'a>, assigned: &[&str], candidates: &mut Candidates) {
     let holder = site.statement.ancestors().find(|up| !up.is(Kind::Block));
-    let falls_through = holder.is_some_and(|it| it.is(Kind::Case)) && site.language.rules.braces;
-    if falls_through {
-        return (1.5, vec![(site.layout.simple("break"), 1.0)]);
+    if holder.is_some_and(|holder| holder.is(Kind::Case)) && site.idioms.cases_fall_through {
+        candidates.add(BREAK_RATE, || gap.insert(site, &site.layout.simple("break")));
+    } else if holder == site.function {
+        // With declared types, a function that lacks its `return` does not compile.
+        if !site.is_statically_typed() {
+            let rate = RETURN_RATE * site.failure.boost(Symptom::Null, NULL_ERROR_BOOST);
+            candidates.share(rate, MOST_ENDINGS, returned_values(site, assigned), |value| {
+                gap.insert(site, &site.layout.simple(&format!("return {value}")))
+            });
+        }
+    } else if !holder.is_some_and(|holder| holder.kind().is_loop()) {
+        let exits = site.exits().into_iter().filter(|(exit, _)| !exit.raises);
+        candidates.share(EXIT_RATE, MOST_ENDINGS, exits, |exit| gap.insert(site, &exit.lines));
     }
-    if holder != site.function {
-        let is_loop_end = holder.is_some_and(|it| it.kind().is_loop());
-        let exits = site.exits().into_iter().filter(|it| !is_loop_end && !it.0.raises);
-        return (0.35, exits.map(|(exit, weight)| (exit.lines, weight)).collect());
-    }
-    if site.typed {
-        return (0.0001, Vec::new());
-    }
-    let fresh = assigned.iter().map(|name| (name.text(), 3.0));
-    let is_built = |term: &Term| {
-        site.local
+}
+
+fn returned_values<'s>(site: &'s Site, assigned: &[&'s str]) -> Vec<(&'s str, f64)> {
+    let mut values: Vec<(&str, f64)> = assigned.iter().map(|&name| (name, RETURN_JUST_ASSIGNED)).collect();
+    for term in site.terms_at(site.statement).filter(|term| term.is_local) {
+        let is_built = site
+            .local
             .iter()
-            .any(|it| it.text() == term.text() && is_changed(*it) && it.enclosing(Kind::Parameters).is_none())
-    };
-    let terms = site
-        .terms_at(site.statement)
-        .filter(|it| it.is_local)
-        .map(|it| (it.text(), if is_built(it) { it.weight } else { 0.1 }));
-    let receiver = site.has_receiver.then_some((site.language.rules.receiver, 0.4));
-    let constants = site.idioms.booleans.map(|truth| (truth, 0.15));
-    let options = fresh
-        .chain(terms)
-        .chain(receiver)
-        .chain(constants)
-        .map(|(value, weight)| (site.layout.simple(&format!("return {value}")), weight));
-    (0.6 * site.failure.favours(Symptom::Null, 9.0), options.collect())
+            .any(|node| node.text() == term.text() && is_changed(*node) && node.enclosing(Kind::Parameters).is_none());
+        values.push((term.text(), if is_built { term.weight } else { RETURN_OTHER_VARIABLE }));
+    }
+    if site.has_receiver {
+        values.push((site.rules.receiver, RETURN_RECEIVER));
+    }
+    for truth in site.idioms.booleans {
+        values.push((truth, RETURN_BOOLEAN));
+    }
+    values
 }

@@ -1,17 +1,23 @@
-//! The list of edit operators. Each looks at a [`Site`] and adds to the [`Offers`].
+//! The list of edit operators. Each looks at a [`Site`] and adds to the [`Candidates`].
+//!
+//! Each file names its rates and weights at its top. `hints` and `items` serve several operators, and `duplicates`
+//! runs after all of them.
 
 mod argument;
 mod attribute;
 mod branch;
 mod clause;
 mod control;
+pub mod duplicates;
 mod element;
 mod exception;
 mod formula;
 mod function;
 mod guard;
+mod hints;
 mod idiom;
 mod insertion;
+mod items;
 mod keyword;
 mod name;
 mod null_safety;
@@ -27,11 +33,12 @@ mod string;
 mod unary;
 mod wrapping;
 
-use crate::offers::Offers;
+use crate::candidates::Candidates;
 use crate::site::Site;
 
-pub type Operator = for<'a> fn(&Site<'a>, &mut Offers);
+pub type Operator = for<'a> fn(&Site<'a>, &mut Candidates);
 
+/// Each with its name in reports and in the store.
 pub const OPERATORS: &[(&str, Operator)] = &[
     ("name", name::propose),
     ("attribute", attribute::propose),

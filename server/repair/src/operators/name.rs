@@ -1,175 +1,170 @@
-//! Another variable: `area(w, w)` becomes `area(w, h)`. Also where it is assigned, and for a field or a literal.
+//! Another variable: `area(w, w)` becomes `area(w, h)`. Also where it is assigned, for a field or a literal, and the
+//! import of a name that is missing.
 
 use redgreen_core::Edit;
-use redgreen_syntax::{Kind, Node, Role, Symptom};
+use redgreen_syntax::{Kind, Modules, Node, Role, Symptom};
 
-use crate::expr::{is_comparison, is_logic, is_tested};
-use crate::offers::{Change, Offers, code};
-use crate::site::{Site, is_discarded};
-use crate::spelling::Spelling;
-use crate::terms::Term;
+use super::hints::{Hints, has_sibling, is_trivial, is_undefined};
+use crate::candidates::{Candidates, Change};
+use crate::expr::is_tested;
+use crate::layout::insertion;
+use crate::site::{Site, Term};
+use crate::text::code;
+use crate::usage::is_discarded;
+use crate::weights::factor_if;
 
-pub fn propose(site: &Site, offers: &mut Offers) {
+// The rate at which each kind of value stands where a variable was meant.
+const UNDEFINED_RATE: f64 = 30.0;
+const VARIABLE_RATE: f64 = 1.0;
+const PATH_RATE: f64 = 0.3;
+const SHORTHAND_RATE: f64 = 0.3;
+const OTHER_NAME_RATE: f64 = 0.15;
+const LITERAL_RATE: f64 = 0.15;
+const RECEIVER_PARAMETER_RATE: f64 = 0.12;
+const RECEIVER_KEYWORD_RATE: f64 = 0.1;
+const LOOKUP_OR_CALL_RATE: f64 = 0.03;
+
+// The same for the target of an assignment.
+const UNREAD_TARGET_RATE: f64 = 2.0;
+const REASSIGNED_TARGET_RATE: f64 = 0.5;
+const MEMBER_TARGET_RATE: f64 = 0.1;
+/// Renaming a variable where it is first assigned leaves its uses undefined.
+const FIRST_TARGET_RATE: f64 = 0.01;
+
+const IMPORT_RATE: f64 = 40.0;
+
+/// A variable that comes twice may be a copy.
+const REPEATED_FACTOR: f64 = 3.0;
+const ANY_UNUSED_FACTOR: f64 = 1.8;
+const UNUSED_TERM_FACTOR: f64 = 6.0;
+const SIBLING_TERM_FACTOR: f64 = 0.3;
+/// The fit of any term where the old type is no guide.
+const LOWEST_FREE_FIT: f64 = 0.3;
+
+const MOST_FOR_NAME: usize = 30;
+const MOST_FOR_OTHER: usize = 8;
+const MOST_FOR_SHORTHAND: usize = 4;
+
+pub fn propose(site: &Site, candidates: &mut Candidates) {
     for &node in site.values.iter().filter(|node| !is_discarded(**node)) {
-        let rate = match node.kind() {
-            Kind::Name if node.is_receiver() => 0.12,
-            Kind::Name if is_undefined(site, node) => 30.0,
-            Kind::Name if node.declaration().is_none_or(|it| !it.is_variable()) => 0.15,
-            Kind::Name => 1.0,
-            Kind::This => 0.1,
-            Kind::Member if node.is_path() => 0.3,
-            Kind::Number | Kind::Boolean | Kind::String | Kind::Null if !site.statement.is(Kind::Case) => 0.15,
-            Kind::Index | Kind::Call if node.role() != Role::Object => 0.03,
-            _ => continue,
-        };
-        replace(site, node, rate, offers);
-    }
-    for node in site.nodes.iter().copied().filter(|node| node.is_path()) {
-        if node.binder().is_some_and(|it| matches!(it.kind(), Kind::Assign | Kind::Update) && it.op() != ":=") {
-            // Renaming a variable where it is first assigned leaves its uses undefined.
-            let is_first = node.is(Kind::Name) && node.declaration().is_none();
-            let is_read = site.local.iter().any(|it| it.text() == node.text() && !it.is_written());
-            let rate = if !is_first {
-                0.5
-            } else if is_read {
-                0.01
-            } else {
-                2.0
-            };
-            replace(site, node, if node.is(Kind::Member) { 0.1 } else { rate }, offers);
+        if let Some(rate) = rate_of_value(site, node) {
+            replace(site, node, rate, candidates);
         }
+    }
+    for node in site.nodes.iter().copied().filter(|node| is_assigned_path(*node)) {
+        replace(site, node, rate_of_target(site, node), candidates);
     }
     for node in site.each(Kind::Shorthand) {
-        let options = site
-            .terms_at(node)
-            .filter(|term| term.text() != node.text())
-            .map(|term| (term, weigh(site, node, term, &hints(site, node))));
-        offers
-            .share(0.3, 4, options, |term| Some(Change::retyping(node, &format!("{}: {}", node.text(), term.text()))));
+        let hints = Hints::at(site, node);
+        let others = site.terms_at(node).filter(|term| term.text() != node.text());
+        let options = others.map(|term| (term, weigh(site, node, term, &hints)));
+        candidates.share(SHORTHAND_RATE, MOST_FOR_SHORTHAND, options, |term| {
+            Some(Change::retyping(node, &format!("{}: {}", node.text(), term.text())))
+        });
     }
-    import(site, offers);
-}
-
-/// Whether the name is declared nowhere, and an error says so.
-pub fn is_undefined(site: &Site, name: Node) -> bool {
-    site.failure.shows(Symptom::Name) && site.failure.blames(name.text()) && name.declaration().is_none()
-}
-
-fn replace<'a>(site: &Site<'a>, node: Node<'a>, rate: f64, offers: &mut Offers) {
-    let hints = hints(site, node);
-    let member = node.parent().filter(|up| up.is(Kind::Member)).and_then(Node::last_name);
-    let lacks_member =
-        |term: &Term| term.ty != site.type_of(node) && member.is_some_and(|it| site.lacks(term.text(), it.text()));
-    let options = site.terms_at(node).filter(|term| term.text() != node.text()).map(|term| {
-        let is_useless =
-            is_trivial(node, term.text()) || lacks_member(term) || (node.is_written() && site.is_constant(term));
-        (term, if is_useless { 0.0 } else { weigh(site, node, term, &hints) })
-    });
-    // A variable that comes twice may be a copy.
-    let is_repeated = node.is_path() && siblings(node).any(|other| other.text() == node.text());
-    let has_unused = site.terms.iter().any(Term::is_unused);
-    let rate = rate * if is_repeated { 3.0 } else { 1.0 } * if has_unused { 1.8 } else { 1.0 };
-    let most = if node.is(Kind::Name) { 30 } else { 8 };
-    offers.share(rate, most, options, |term| Some(Change::replacing(node, &term.expr)));
-}
-
-/// The names that suggest what belongs at a place.
-pub struct Hints {
-    own: Spelling,
-    /// Of the parameter, key, variable or function that receives the value.
-    purpose: Vec<Spelling>,
-}
-
-pub fn hints<'a>(site: &Site<'a>, node: Node<'a>) -> Hints {
-    // An alternative or a branch serves the purpose of the whole.
-    let passes_on =
-        |up: &Node| matches!(up.kind(), Kind::Paren | Kind::Ternary) || matches!(up.op(), "or" | "||" | "??");
-    let whole = node.ancestors().take_while(passes_on).last().unwrap_or(node);
-    let parent = whole.parent().unwrap_or(whole);
-    let purpose: Vec<&str> = match parent.kind() {
-        Kind::Keyword | Kind::Pair => {
-            parent.child(Role::Key).map(|key| key.string_value().unwrap_or(key.text())).into_iter().collect()
+    for name in site.each(Kind::Name).filter(|name| is_undefined(site, *name)) {
+        if let Some(import) = import_for(site, name) {
+            candidates
+                .add(IMPORT_RATE, || Some(Change::new([add_import(site, &import)?], format!("Add {}", code(&import)))));
         }
-        Kind::Assign | Kind::Declarator => {
-            parent.parts().filter(|it| *it != whole).filter_map(Node::last_name).map(Node::text).collect()
-        }
-        Kind::Return => site.function.and_then(Node::name).into_iter().collect(),
-        Kind::Arguments => {
-            let place = parent.parts().position(|it| it == whole).unwrap_or(0);
-            let signatures = parent.parent().map(|call| site.signatures(call)).unwrap_or_default();
-            signatures.iter().filter_map(|it| Some(it.parameters.get(place)?.name)).collect()
-        }
-        _ => Vec::new(),
+    }
+}
+
+fn rate_of_value(site: &Site, node: Node) -> Option<f64> {
+    let rate = match node.kind() {
+        Kind::Name if node.is_receiver() => RECEIVER_PARAMETER_RATE,
+        Kind::Name if is_undefined(site, node) => UNDEFINED_RATE,
+        Kind::Name if node.declaration().is_some_and(Node::is_variable) => VARIABLE_RATE,
+        Kind::Name => OTHER_NAME_RATE,
+        Kind::This => RECEIVER_KEYWORD_RATE,
+        Kind::Member if node.is_path() => PATH_RATE,
+        Kind::Number | Kind::Boolean | Kind::String | Kind::Null if !site.statement.is(Kind::Case) => LITERAL_RATE,
+        Kind::Index | Kind::Call if node.role() != Role::Object => LOOKUP_OR_CALL_RATE,
+        _ => return None,
     };
-    Hints {
-        own: Spelling::of(node.last_name().map_or("", Node::text)),
-        purpose: purpose.into_iter().map(Spelling::of).collect(),
+    Some(rate)
+}
+
+fn is_assigned_path(node: Node) -> bool {
+    node.is_path()
+        && node
+            .binder()
+            .is_some_and(|binder| matches!(binder.kind(), Kind::Assign | Kind::Update) && binder.op() != ":=")
+}
+
+fn rate_of_target(site: &Site, target: Node) -> f64 {
+    if target.is(Kind::Member) {
+        MEMBER_TARGET_RATE
+    } else if !target.is(Kind::Name) || target.declaration().is_some() {
+        REASSIGNED_TARGET_RATE
+    } else if site.local.iter().any(|node| node.text() == target.text() && !node.is_written()) {
+        FIRST_TARGET_RATE
+    } else {
+        UNREAD_TARGET_RATE
     }
 }
 
-impl Hints {
-    /// How much likelier than any other this name is here.
-    pub fn pull(&self, name: &Spelling) -> f64 {
-        let suits = |name: &Spelling| {
-            self.purpose.iter().map(|it| name.likeness(it).max(0.9 * name.share_in(it))).fold(0.0, f64::max)
-        };
-        name.pull(&self.own) * (1.0 + 8.0 * suits(name).powi(3)) / (1.0 + 8.0 * suits(&self.own).powi(3))
+fn replace<'a>(site: &Site<'a>, node: Node<'a>, rate: f64, candidates: &mut Candidates) {
+    let hints = Hints::at(site, node);
+    let mut options = Vec::new();
+    for term in site.terms_at(node).filter(|term| term.text() != node.text()) {
+        options.push((term, if is_useless(site, node, term) { 0.0 } else { weigh(site, node, term, &hints) }));
     }
+    let is_repeated = node.is_path() && has_sibling(node, node.text());
+    let rate =
+        rate * factor_if(is_repeated, REPEATED_FACTOR) * factor_if(site.has_unused_variable(), ANY_UNUSED_FACTOR);
+    let most = if node.is(Kind::Name) { MOST_FOR_NAME } else { MOST_FOR_OTHER };
+    candidates.share(rate, most, options, |term| Some(Change::replacing(node, &term.expr)));
+}
+
+/// Whether a term cannot work in the place of `node`, or would make its operation idle.
+fn is_useless<'a>(site: &Site<'a>, node: Node<'a>, term: &Term<'a>) -> bool {
+    let member = node.parent().filter(|up| up.is(Kind::Member)).and_then(Node::last_name);
+    is_trivial(node, term.text())
+        || member.is_some_and(|member| term.ty != site.type_of(node) && site.lacks(term.text(), member.text()))
+        || (node.is_written() && site.is_constant(term))
 }
 
 fn weigh<'a>(site: &Site<'a>, node: Node<'a>, term: &Term<'a>, hints: &Hints) -> f64 {
-    let fit = term.ty.fits(site.type_of(node), site.typed);
+    let mut fit = site.fit(term.ty, site.type_of(node));
     // The old type is no guide if it is what went wrong, or if only the value's truth matters.
-    let is_free =
-        !site.typed && (site.failure.shows(Symptom::Type) || site.failure.shows(Symptom::Name) || is_tested(node));
-    let fit = if is_free { fit.max(0.3) } else { fit };
-    let is_near = siblings(node).any(|other| other.text() == term.text());
+    if !site.is_statically_typed()
+        && (site.failure.shows(Symptom::Type) || site.failure.shows(Symptom::Name) || is_tested(node))
+    {
+        fit = fit.max(LOWEST_FREE_FIT);
+    }
     term.weight
         * fit
-        * hints.pull(&term.spelling)
-        * if term.is_unused() { 6.0 } else { 1.0 }
-        * if is_near { 0.3 } else { 1.0 }
+        * hints.affinity(&term.spelling)
+        * factor_if(term.is_unused(), UNUSED_TERM_FACTOR)
+        * factor_if(has_sibling(node, term.text()), SIBLING_TERM_FACTOR)
 }
 
-/// The other operands, arguments or elements beside a value.
-fn siblings(node: Node) -> impl Iterator<Item = Node> {
-    let parent = node.parent().filter(|up| !matches!(up.kind(), Kind::Member | Kind::Index) && up.op() != "*");
-    parent.into_iter().flat_map(Node::parts).take(20).filter(move |other| *other != node)
-}
-
-/// Whether the new text would make something like `a == a`, `a - a` or `a = a`.
-pub fn is_trivial(node: Node, new: &str) -> bool {
-    let operator = node.parent().map_or("", Node::op);
-    (is_comparison(operator)
-        || is_logic(operator)
-        || matches!(operator, "=" | "-" | "/" | "//" | "%" | "-=" | "^" | "??"))
-        && siblings(node).any(|other| other.text() == new)
-}
-
-/// A name that is missing is imported as another file of the project imports it.
-fn import(site: &Site, offers: &mut Offers) {
-    let (root, text) = (site.source.root(), site.source.text());
-    for name in site.each(Kind::Name).filter(|name| is_undefined(site, *name)) {
-        let is_portable = |it: &Node| {
-            it.source().path().parent() == site.source.path().parent()
-                || !it.text().contains(" .") && !it.text().contains("./")
-        };
-        let is_alone =
-            |it: &Node| it.walk().filter(|it| it.is(Kind::Name) && it.is_written()).count() == 1 || site.typed;
-        let borrowed = site.facts.vocabulary.imports(site.language, name.text()).filter(is_portable).find(is_alone);
-        let module =
-            (!site.language.rules.braces && name.role() == Role::Object).then(|| format!("import {}", name.text()));
-        let Some(import) = borrowed.map(|it| it.text().to_owned()).or(module) else { continue };
-        let last = root.parts().take_while(|it| it.is(Kind::Import) || it.is_docstring()).last();
-        offers.offer(40.0, || {
-            let edit = match last {
-                Some(last) => site.layout.after(last, std::slice::from_ref(&import))?,
-                None => {
-                    let at = text.line_range(root.first_part()?.line()).start;
-                    Edit::new(at..at, format!("{import}{0}{0}", text.newline()))
-                }
-            };
-            Some(Change::new([edit], format!("Add {}", code(&import))))
-        });
+/// A name that is missing is imported as another file of the project imports it, or else as a module.
+fn import_for(site: &Site, name: Node) -> Option<String> {
+    let mut known = site.facts.vocabulary.imports(site.language, name.text());
+    if let Some(import) = known.find(|import| can_copy(site, *import)) {
+        return Some(import.text().to_owned());
     }
+    if site.rules.modules == Modules::DottedNames && name.role() == Role::Object {
+        return Some(format!("import {}", name.text()));
+    }
+    None
+}
+
+/// Whether an import of another file means the same in this one, and brings only one name.
+fn can_copy(site: &Site, import: Node) -> bool {
+    let is_relative = import.text().contains(" .") || import.text().contains("./");
+    let is_from_same_folder = import.source().path().parent() == site.source.path().parent();
+    let has_one_name = site.rules.modules == Modules::Packages || import.imported_names().count() == 1;
+    has_one_name && (is_from_same_folder || !is_relative)
+}
+
+fn add_import(site: &Site, import: &str) -> Option<Edit> {
+    let root = site.source.root();
+    if let Some(last) = root.parts().take_while(|node| node.is(Kind::Import) || node.is_docstring()).last() {
+        return site.layout.after(last, &[import.to_owned()]);
+    }
+    let text = site.source.text();
+    Some(insertion(text.line_range(root.first_part()?.line()).start, format!("{import}{0}{0}", text.newline())))
 }

@@ -1,80 +1,124 @@
 //! One more or one less, above all in an index, a bound, a slice or a range; and a slice's missing or spare bound.
 
+use std::ops::Range;
+
 use redgreen_core::Edit;
 use redgreen_syntax::{Kind, Node, Role, Sort, Symptom};
 
+use crate::candidates::{Candidates, Change};
 use crate::expr::{Expr, is_comparison, is_tested};
-use crate::offers::{Change, Offers, code};
-use crate::site::{Site, is_discarded};
-use crate::spelling::lists;
+use crate::site::Site;
+use crate::text::{code, lists};
+use crate::usage::{callee_text, is_discarded};
 
-pub fn propose(site: &Site, offers: &mut Offers) {
-    let boost = site.failure.favours(Symptom::Index, 3.0) * site.failure.favours(Symptom::Endless, 3.0);
-    for &node in site.values.iter().filter(|it| !it.kind().is_literal() && !is_discarded(**it) && !is_tested(**it)) {
+const BOUND_OR_INDEX_RATE: f64 = 0.45;
+const WHOLE_VALUE_RATE: f64 = 0.2;
+/// In a comparison, the other operator says the same more plainly.
+const RIGHT_OF_COMPARISON_RATE: f64 = 0.15;
+const LEFT_OF_COMPARISON_RATE: f64 = 0.04;
+const OPERAND_RATE: f64 = 0.07;
+const DROP_BOUND_RATE: f64 = 0.12;
+const ADD_BOUND_RATE: f64 = 0.25;
+const SWAP_BOUNDS_RATE: f64 = 0.3;
+/// For an index error, and again for an endless loop.
+const ERROR_BOOST: f64 = 3.0;
+
+// How surely a value counts something, where 1 is an integer.
+const NUMBER_FIT: f64 = 0.7;
+const FRACTION_FIT: f64 = 0.15;
+const UNKNOWN_INDEX_FIT: f64 = 0.5;
+const UNKNOWN_FIT: f64 = 0.12;
+
+const TERM_AS_BOUND: f64 = 0.3;
+const MOST_BOUNDS: usize = 5;
+/// The functions whose arguments are bounds.
+const RANGE_FUNCTIONS: &str = "range slice substring subList splice charAt copyOfRange randint";
+
+pub fn propose(site: &Site, candidates: &mut Candidates) {
+    let boost = site.failure.boost(Symptom::Index, ERROR_BOOST) * site.failure.boost(Symptom::Endless, ERROR_BOOST);
+    for &node in &site.values {
         let Some(parent) = node.ancestors().find(|up| !up.is(Kind::Paren)) else { continue };
-        let is_sum = |node: Node| node.is(Kind::Binary) && matches!(node.op(), "+" | "-");
-        let ends_in_number = |node: Node| is_sum(node) && node.child(Role::Right).is_some_and(|it| it.is(Kind::Number));
-        // One `+ 1` for a whole sum is enough, and a sum with a number in it is changed there.
-        if is_sum(parent)
-            || ends_in_number(node)
-            || node.role() == Role::Object
-            || node.text().starts_with('-')
-            || node.is(Kind::Ternary)
-        {
+        if !can_shift(node, parent) {
             continue;
         }
-        let callee =
-            parent.parent().filter(|_| parent.is(Kind::Arguments)).and_then(Node::callee_name).map_or("", Node::text);
-        let is_bound =
-            parent.is(Kind::Slice) || lists("range slice substring subList splice charAt copyOfRange randint", callee);
-        let fit = match site.type_of(node).sort {
-            Sort::Integer => 1.0,
-            Sort::Number => 0.7,
-            Sort::Fraction => 0.15,
-            Sort::Unknown if is_bound => 1.0,
-            Sort::Unknown if node.role() == Role::Index => 0.5,
-            Sort::Unknown => 0.12,
-            _ => 0.0,
-        };
-        let rate = match () {
-            _ if is_bound || node.role() == Role::Index => 0.45,
-            // The other comparison operator says the same more plainly.
-            _ if is_comparison(parent.op()) => {
-                if node.role() == Role::Right {
-                    0.15
-                } else {
-                    0.04
-                }
-            }
-            _ if parent.is(Kind::Binary) => 0.07,
-            _ => 0.2,
-        };
+        let rate = rate_at(node, parent) * fit(site, node, parent) * boost;
         for operator in ["+", "-"] {
-            let new = || Expr::binary(site.language, &Expr::of(node), operator, &Expr::atom("1"));
-            offers.offer(rate * fit * boost, || Some(Change::replacing(node, &new())));
+            candidates
+                .add(rate, || Some(Change::replacing(node, &site.binary(&Expr::of(node), operator, &Expr::atom("1")))));
         }
     }
-    site.each(Kind::Slice).for_each(|slice| bounds(site, slice, offers));
+    for slice in site.each(Kind::Slice) {
+        edit_bounds(site, slice, candidates);
+    }
 }
 
-fn bounds<'a>(site: &Site<'a>, slice: Node<'a>, offers: &mut Offers) {
-    let Some(colon) = slice.token(":") else { return };
-    let stop_end = slice.children().filter(|it| it.text() == ":").nth(1).map_or(slice.end(), Node::start);
-    let (start, stop) = (slice.start()..colon.start(), colon.end()..stop_end);
-    let text = |range: &std::ops::Range<usize>| site.source.text().as_str()[range.clone()].trim();
-    let change = |edits: Vec<Edit>, what: String| Some(Change::new(edits, what).of(slice));
-    for (range, usual) in [(&start, "1"), (&stop, "-1")] {
-        if !text(range).is_empty() {
-            offers.offer(0.12, || {
-                change(vec![Edit::new(range.clone(), "")], format!("Drop the bound {}", code(text(range))))
-            });
-            continue;
-        }
-        let terms = site.terms_at(slice).map(|term| (term.text(), 0.3 * term.weight * term.ty.fills('I', false)));
-        offers.share(0.25, 5, terms.chain([(usual, 1.0)]), |bound| {
-            change(vec![Edit::new(range.clone(), bound)], format!("Bound the slice by {}", code(bound)))
-        });
+fn is_sum(node: Node) -> bool {
+    node.is(Kind::Binary) && matches!(node.op(), "+" | "-")
+}
+
+fn can_shift(node: Node, parent: Node) -> bool {
+    if node.kind().is_literal() || node.is(Kind::Ternary) || node.text().starts_with('-') {
+        return false;
     }
-    let flipped = vec![Edit::new(start.clone(), text(&stop)), Edit::new(stop.clone(), text(&start))];
-    offers.offer(0.3, || change(flipped, "Swap the bounds of the slice".to_owned()));
+    // One `+ 1` for a whole sum is enough, and a sum with a number in it is changed there.
+    let ends_in_number = is_sum(node) && node.child(Role::Right).is_some_and(|right| right.is(Kind::Number));
+    !is_sum(parent) && !ends_in_number && node.role() != Role::Object && !is_discarded(node) && !is_tested(node)
+}
+
+fn holds_bounds(parent: Node) -> bool {
+    parent.is(Kind::Slice)
+        || (parent.is(Kind::Arguments) && parent.parent().is_some_and(|call| lists(RANGE_FUNCTIONS, callee_text(call))))
+}
+
+fn rate_at(node: Node, parent: Node) -> f64 {
+    if holds_bounds(parent) || node.role() == Role::Index {
+        BOUND_OR_INDEX_RATE
+    } else if is_comparison(parent.op()) {
+        if node.role() == Role::Right { RIGHT_OF_COMPARISON_RATE } else { LEFT_OF_COMPARISON_RATE }
+    } else if parent.is(Kind::Binary) {
+        OPERAND_RATE
+    } else {
+        WHOLE_VALUE_RATE
+    }
+}
+
+fn fit<'a>(site: &Site<'a>, node: Node<'a>, parent: Node) -> f64 {
+    match site.type_of(node).sort {
+        Sort::Integer => 1.0,
+        Sort::Number => NUMBER_FIT,
+        Sort::Fraction => FRACTION_FIT,
+        Sort::Unknown if holds_bounds(parent) => 1.0,
+        Sort::Unknown if node.role() == Role::Index => UNKNOWN_INDEX_FIT,
+        Sort::Unknown => UNKNOWN_FIT,
+        _ => 0.0,
+    }
+}
+
+fn edit_bounds<'a>(site: &Site<'a>, slice: Node<'a>, candidates: &mut Candidates) {
+    let Some(colon) = slice.token(":") else { return };
+    let second_colon = slice.children().filter(|child| child.text() == ":").nth(1);
+    let start = slice.start()..colon.start();
+    let stop = colon.end()..second_colon.map_or(slice.end(), Node::start);
+    edit_bound(site, slice, start.clone(), "1", candidates);
+    edit_bound(site, slice, stop.clone(), "-1", candidates);
+    let edits = [Edit::new(start.clone(), bound_at(site, &stop)), Edit::new(stop, bound_at(site, &start))];
+    candidates.add(SWAP_BOUNDS_RATE, || Some(Change::new(edits, "Swap the bounds of the slice".to_owned()).of(slice)));
+}
+
+fn bound_at<'a>(site: &Site<'a>, range: &Range<usize>) -> &'a str {
+    site.source.text().as_str()[range.clone()].trim()
+}
+
+/// Drops the bound in `range`, or supplies one: the `usual` one or a variable.
+fn edit_bound<'a>(site: &Site<'a>, slice: Node<'a>, range: Range<usize>, usual: &str, candidates: &mut Candidates) {
+    let old = bound_at(site, &range);
+    if !old.is_empty() {
+        let title = format!("Drop the bound {}", code(old));
+        candidates.add(DROP_BOUND_RATE, || Some(Change::new([Edit::new(range, "")], title).of(slice)));
+        return;
+    }
+    let terms = site.terms_at(slice).map(|term| (term.text(), TERM_AS_BOUND * term.weight * site.fills(term.ty, 'I')));
+    candidates.share(ADD_BOUND_RATE, MOST_BOUNDS, terms.chain([(usual, 1.0)]), |bound| {
+        Some(Change::new([Edit::new(range.clone(), bound)], format!("Bound the slice by {}", code(bound))).of(slice))
+    });
 }

@@ -1,11 +1,11 @@
 //! Another operator: `age > 18` becomes `age >= 18`, `+=` becomes `-=`.
 
 use redgreen_core::Edit;
-use redgreen_syntax::{Kind, Node, Role, Sort, Symptom};
+use redgreen_syntax::{Kind, Node, Role, Sort, Symptom, Truth};
 
-use crate::expr::{is_comparison, replace_operator, same_level};
-use crate::offers::{Change, Offers};
-use crate::site::Site;
+use crate::candidates::{Candidates, Change};
+use crate::expr::{is_comparison, is_logic, replace_operator, same_level};
+use crate::site::{Site, Type};
 
 /// What each operator is typed for, and at what rate. `==` and `!=` stand for the language's usual spelling.
 const CONFUSIONS: &[(&str, &[(&str, f64)])] = &[
@@ -32,96 +32,142 @@ const CONFUSIONS: &[(&str, &[(&str, f64)])] = &[
     (">>", &[("<<", 0.7)]),
 ];
 
-pub fn propose(site: &Site, offers: &mut Offers) {
+const OTHER_DIRECTION_RATE: f64 = 0.6;
+const UPDATE_FOR_ASSIGNMENT_RATE: f64 = 0.15;
+const UPDATE_FOR_ASSIGNMENT_IN_LOOP_RATE: f64 = 0.6;
+/// Each with its share of those two rates.
+const UPDATES: [(&str, f64); 4] = [("+=", 1.0), ("-=", 0.25), ("*=", 0.15), ("|=", 0.05)];
+const ASSIGNMENT_FOR_UPDATE_RATE: f64 = 0.3;
+/// For an index error, and again for an endless loop.
+const BOUNDARY_BOOST: f64 = 2.5;
+
+// How well operands that are no numbers take an operator, where nothing checks types.
+const ORDERING_FIT: f64 = 0.05;
+const REPETITION_FIT: f64 = 0.2;
+
+pub fn propose(site: &Site, candidates: &mut Candidates) {
     for operation in site.each(Kind::Binary) {
-        for token in operation.children().filter(|it| it.role() == Role::Operator) {
-            let is_chain = operation.parts().count() > 2;
+        for token in operation.children().filter(|child| child.role() == Role::Operator) {
             for (new, rate) in alternatives(site, token.text()) {
-                offers.offer(rate * fit(site, operation, token.text(), new), || {
-                    let keeps_chain =
-                        same_level(site.language, token.text(), new).then(|| Edit::new(token.range(), new));
-                    let edit = if is_chain { keeps_chain } else { replace_operator(operation, new) }?;
-                    Some(Change::using(token, edit, new))
-                });
+                candidates.add(rate * factor(site, operation, token.text(), new), || replace(operation, token, new));
             }
         }
     }
     for operation in site.nodes.iter().copied().filter(|node| matches!(node.kind(), Kind::Assign | Kind::Update)) {
         let Some(token) = operation.operator() else { continue };
-        let is_new = operation.child(Role::Left).is_some_and(|it| {
-            !it.is_path() && !it.is(Kind::Index) || (it.is(Kind::Name) && it.declaration().is_none())
-        });
-        let is_plain = operation.is_in(Kind::ExpressionStatement)
-            && operation.child(Role::Type).is_none()
-            && operation.child(Role::Right).is_some_and(|it| !it.is(Kind::Assign));
-        let options: Vec<(String, f64)> = match token.text() {
-            "++" => vec![("--".into(), 0.6)],
-            "--" => vec![("++".into(), 0.6)],
-            "=" if is_new || !is_plain => continue,
-            "=" => {
-                let rate = if site.enclosing_loop().is_some() { 0.6 } else { 0.15 };
-                [("+=", 1.0), ("-=", 0.25), ("*=", 0.15), ("|=", 0.05)]
-                    .map(|(new, share)| (new.to_owned(), rate * share))
-                    .into()
-            }
-            ":=" => continue,
-            old => {
-                let like = alternatives(site, old.trim_end_matches('='))
-                    .filter(|it| !it.0.starts_with(['a', 'o']) && !["&&", "||"].contains(&it.0));
-                like.map(|(new, rate)| (format!("{new}="), rate)).chain([("=".to_owned(), 0.3)]).collect()
-            }
-        };
-        let own = site.idioms.tokens.iter().filter(|row| row.0 == token.text()).map(|row| (row.1.to_owned(), row.2));
-        for (new, rate) in options.into_iter().chain(own) {
-            let fit = if new == "=" {
-                1.0
-            } else {
-                fit(site, operation, token.text().trim_end_matches('='), new.trim_end_matches('='))
-            };
-            offers.offer(rate * fit, || Some(Change::retyping(token, &new)));
+        let old = token.text().trim_end_matches('=');
+        for (new, rate) in assignment_alternatives(site, operation, token.text()) {
+            let factor = if new == "=" { 1.0 } else { factor(site, operation, old, new.trim_end_matches('=')) };
+            candidates.add(rate * factor, || Some(Change::retyping(token, &new)));
         }
     }
 }
 
-fn alternatives(site: &Site, old: &str) -> impl Iterator<Item = (&'static str, f64)> {
-    let (equal, unequal) = (site.idioms.equal, site.idioms.unequal);
-    let spell = move |operator| match operator {
-        "==" => equal,
-        "!=" => unequal,
-        other => other,
-    };
-    let shared = CONFUSIONS
-        .iter()
-        .filter(move |row| spell(row.0) == old)
-        .flat_map(|row| row.1)
-        .map(move |row| (spell(row.0), row.1));
-    let own = site.idioms.tokens.iter().filter(move |row| row.0 == old).map(|row| (row.1, row.2));
-    shared.chain(own).filter(|row| site.has_operator(row.0))
+fn replace(operation: Node, token: Node, new: &str) -> Option<Change> {
+    let is_chain = operation.parts().count() > 2;
+    if !is_chain {
+        return Some(Change::using(token, replace_operator(operation, new)?, new));
+    }
+    // `a < b < c` must stay a chain of comparisons.
+    if same_level(operation.source().language(), token.text(), new) {
+        return Some(Change::using(token, Edit::new(token.range(), new), new));
+    }
+    None
 }
 
-/// Whether the operands can take the new operator, and how much the failure points at it.
-fn fit<'a>(site: &Site<'a>, operation: Node<'a>, old: &str, new: &str) -> f64 {
-    let types: Vec<_> = operation.parts().map(|it| site.type_of(it)).collect();
-    let any = |sorts: &[Sort]| types.iter().any(|ty| sorts.contains(&ty.sort));
-    let is_numeric = types.iter().all(|ty| ty.is_number() || !ty.is_known());
-    let is_ordering = matches!(new, "<" | "<=" | ">" | ">=");
-    let fit = match new {
-        _ if is_ordering && !old.starts_with(['<', '>']) && !is_numeric => {
-            if site.typed || any(&[Sort::Null, Sort::Boolean]) { 0.0 } else { 0.05 }
-        }
-        "in" | "not in" => f64::from(!types.last().is_some_and(|ty| ty.is_number() || ty.sort == Sort::Null)),
-        "&&" | "||" if site.typed => f64::from(!types.iter().any(|ty| ty.is_number())),
-        "+" if any(&[Sort::Boolean, Sort::Null, Sort::Map, Sort::Set]) => 0.0,
-        "-" | "*" | "/" | "//" | "%" | "**" | "|" if any(&[Sort::Text, Sort::List, Sort::Map, Sort::Null]) => {
-            if site.typed || new != "*" { 0.0 } else { 0.2 }
-        }
-        "-" | "*" | "/" if any(&[Sort::Boolean]) || (site.typed && !is_numeric) => 0.0,
-        _ => 1.0,
+/// The binary operators that may have been meant by `old`.
+fn alternatives(site: &Site, old: &str) -> Vec<(&'static str, f64)> {
+    let spell = |operator: &'static str| match operator {
+        "==" => site.idioms.equal,
+        "!=" => site.idioms.unequal,
+        other => other,
     };
-    let is_boundary = is_comparison(old) && is_ordering;
-    fit * if is_boundary {
-        site.failure.favours(Symptom::Index, 2.5) * site.failure.favours(Symptom::Endless, 2.5)
-    } else {
-        1.0
+    let mut all = Vec::new();
+    for &(typed, meant) in CONFUSIONS {
+        if spell(typed) == old {
+            all.extend(meant.iter().map(|&(new, rate)| (spell(new), rate)));
+        }
+    }
+    all.extend(own_confusions(site, old));
+    all.retain(|(new, _)| site.has_operator(new));
+    all
+}
+
+/// Those of the language's table.
+fn own_confusions(site: &Site, old: &str) -> impl Iterator<Item = (&'static str, f64)> {
+    site.idioms.tokens.iter().filter(move |(typed, ..)| *typed == old).map(|&(_, new, rate)| (new, rate))
+}
+
+fn assignment_alternatives(site: &Site, operation: Node, old: &str) -> Vec<(String, f64)> {
+    let mut all = Vec::new();
+    match old {
+        "++" => all.push(("--".to_owned(), OTHER_DIRECTION_RATE)),
+        "--" => all.push(("++".to_owned(), OTHER_DIRECTION_RATE)),
+        "=" if can_be_update(operation) => {
+            let is_in_loop = site.enclosing_loop().is_some();
+            let rate = if is_in_loop { UPDATE_FOR_ASSIGNMENT_IN_LOOP_RATE } else { UPDATE_FOR_ASSIGNMENT_RATE };
+            all.extend(UPDATES.map(|(new, share)| (new.to_owned(), rate * share)));
+        }
+        "=" | ":=" => return all,
+        _ => {
+            for (new, rate) in alternatives(site, old.trim_end_matches('=')) {
+                if !is_logic(new) {
+                    all.push((format!("{new}="), rate));
+                }
+            }
+            all.push(("=".to_owned(), ASSIGNMENT_FOR_UPDATE_RATE));
+        }
+    }
+    all.extend(own_confusions(site, old).map(|(new, rate)| (new.to_owned(), rate)));
+    all
+}
+
+/// Whether an assignment is a statement of its own, and sets one thing that has a value already.
+fn can_be_update(assignment: Node) -> bool {
+    let has_old_value = assignment.child(Role::Left).is_none_or(|target| match target.kind() {
+        Kind::Name => target.declaration().is_some(),
+        Kind::Index => true,
+        _ => target.is_path(),
+    });
+    has_old_value
+        && assignment.is_in(Kind::ExpressionStatement)
+        && assignment.child(Role::Type).is_none()
+        && assignment.child(Role::Right).is_some_and(|value| !value.is(Kind::Assign))
+}
+
+fn is_ordering(operator: &str) -> bool {
+    matches!(operator, "<" | "<=" | ">" | ">=")
+}
+
+/// How well the operands take the new operator, and how much the failure points at it.
+fn factor<'a>(site: &Site<'a>, operation: Node<'a>, old: &str, new: &str) -> f64 {
+    let types: Vec<Type> = operation.parts().map(|operand| site.type_of(operand)).collect();
+    let fit = fit(site, &types, old, new);
+    if !is_comparison(old) || !is_ordering(new) {
+        return fit;
+    }
+    fit * (site.failure.boost(Symptom::Index, BOUNDARY_BOOST) * site.failure.boost(Symptom::Endless, BOUNDARY_BOOST))
+}
+
+fn fit(site: &Site, operands: &[Type], old: &str, new: &str) -> f64 {
+    let any_is = |sorts: &[Sort]| operands.iter().any(|ty| sorts.contains(&ty.sort));
+    let may_be_numbers = operands.iter().all(|ty| ty.is_number() || !ty.is_known());
+    let is_static = site.is_statically_typed();
+    match new {
+        _ if is_ordering(new) && !old.starts_with(['<', '>']) && !may_be_numbers => {
+            if is_static || any_is(&[Sort::Null, Sort::Boolean]) { 0.0 } else { ORDERING_FIT }
+        }
+        "in" | "not in" if operands.last().is_some_and(|ty| ty.is_number() || ty.sort == Sort::Null) => 0.0,
+        "&&" | "||" if site.rules.truth == Truth::BooleanOnly && operands.iter().any(|ty| ty.is_number()) => 0.0,
+        "+" if any_is(&[Sort::Boolean, Sort::Null, Sort::Map, Sort::Set]) => 0.0,
+        "-" | "*" | "/" | "//" | "%" | "**" | "|" if any_is(&[Sort::Text, Sort::List, Sort::Map, Sort::Null]) => {
+            if is_static || new != "*" {
+                0.0
+            } else {
+                REPETITION_FIT
+            }
+        }
+        "-" | "*" | "/" if any_is(&[Sort::Boolean]) || (is_static && !may_be_numbers) => 0.0,
+        _ => 1.0,
     }
 }

@@ -4,7 +4,7 @@ use redgreen_core::apply_edits;
 
 use super::parse;
 use super::reach::split;
-use crate::{canary, experiments};
+use crate::{experiments, throwing_edit};
 
 #[test]
 fn conditions_are_forced_and_statements_skipped() {
@@ -24,7 +24,7 @@ fn conditions_are_forced_and_statements_skipped() {
 }
 
 #[test]
-fn a_canary_throws_as_early_as_the_language_allows() {
+fn a_throwing_edit_throws_as_early_as_the_language_allows() {
     for (name, marked) in [
         ("a.py", "def f():\n    'Doc.'«¦; raise RuntimeError(\"redgreen canary\")»\n    go()"),
         ("a.py", "def f():\n    «¦raise RuntimeError(\"redgreen canary\")\n    »if a:\n        go()"),
@@ -34,7 +34,7 @@ fn a_canary_throws_as_early_as_the_language_allows() {
         ("A.java", "class A { A() { super();«¦ if (true) throw new Error(\"redgreen canary\");» go(); } }"),
     ] {
         let (before, after, line) = split(marked);
-        let edit = canary(parse(name, &before).function_node_at(line).unwrap().1);
+        let edit = throwing_edit(parse(name, &before).function_node_at(line).unwrap().1);
         assert_eq!(edit.and_then(|edit| apply_edits(&before, &[edit])), Some(after));
     }
 }

@@ -54,21 +54,22 @@ fn samples() -> Vec<(&'static str, String)> {
 }
 
 fn check(source: &Arc<Source>, line: u32, error: &str) {
-    let (text, mut results) = (source.text().as_str(), HashSet::new());
+    let text = source.text().as_str();
+    let mut results = HashSet::new();
     let candidates = propose(source, line, error, &[]).candidates;
     assert!(candidates.is_sorted_by(|a, b| a.likelihood >= b.likelihood));
     assert!(candidates.iter().map(|it| it.likelihood).sum::<f64>() < 1.0);
     let experiments = crate::experiments(source, line).into_iter().map(|it| (it.text, it.edits));
-    let canary = source
+    let throw = source
         .function_node_at(line)
-        .and_then(|(_, node)| crate::canary(node))
-        .map(|edit| ("canary".to_owned(), vec![edit]));
+        .and_then(|(_, node)| crate::throwing_edit(node))
+        .map(|edit| ("throwing".to_owned(), vec![edit]));
     for candidate in &candidates {
         let result = apply_edits(text, &candidate.edits).unwrap();
         assert!(result != text && results.insert(result) && candidate.likelihood > 0.0, "{candidate:?}");
     }
     let mut broken = Vec::new();
-    for (title, edits) in candidates.into_iter().map(|it| (it.title, it.edits)).chain(experiments).chain(canary) {
+    for (title, edits) in candidates.into_iter().map(|it| (it.title, it.edits)).chain(experiments).chain(throw) {
         let result = apply_edits(text, &edits).unwrap();
         let parsed = source.language().parse(&result).unwrap();
         broken.extend(parsed.syntax_error().map(|line| format!("{title}: {}", parsed.text().line(line))));
@@ -92,7 +93,9 @@ fn every_candidate_for_awkward_code_parses() {
     for (name, text) in AWKWARD {
         for (plain, error) in [(true, ERRORS[0]), (false, ERRORS[1])] {
             let source = parse(name, &restyle(text, !plain, !plain));
-            (1..=source.text().line_count()).for_each(|line| check(&source, line, error));
+            for line in 1..=source.text().line_count() {
+                check(&source, line, error);
+            }
         }
     }
 }

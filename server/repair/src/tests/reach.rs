@@ -1,4 +1,4 @@
-//! Each kind of slip is repaired, among the first few candidates and in exactly the expected words.
+//! Each kind of mistake is repaired, among the first few candidates and in exactly the expected words.
 //!
 //! `«old¦new»` marks what the repair changes. The statement at fault holds the first mark, or follows a `§`.
 
@@ -6,7 +6,7 @@ use redgreen_core::{Value, Visit, apply_edits};
 
 use super::{parse, propose};
 
-/// The code with its slip, the repaired code, and the line at fault.
+/// The code with its mistake, the repaired code, and the line at fault.
 pub fn split(marked: &str) -> (String, String, u32) {
     let at = marked.find('§').or(marked.find('«')).unwrap();
     let side = |marked: &str, take: fn((&str, &str)) -> String| {
@@ -171,16 +171,17 @@ pub const JAVA: &[Row] = &[
 pub const TABLES: &[(&str, &[Row])] = &[("a.py", PYTHON), ("a.js", SCRIPT), ("a.ts", SCRIPT), ("A.java", JAVA)];
 
 fn rank(name: &str, marked: &str, error: &str, visits: &[Visit], newline: &str) -> Result<usize, String> {
-    let (slip, repaired, line) = split(marked);
-    let (slip, repaired) = (slip.replace('\n', newline), repaired.replace('\n', newline));
-    let candidates = propose(&parse(name, &slip), line, error, visits).candidates;
-    let place = candidates.iter().position(|it| !it.silences && apply_edits(&slip, &it.edits).unwrap() == repaired);
+    let (broken, repaired, line) = split(marked);
+    let broken = broken.replace('\n', newline);
+    let repaired = repaired.replace('\n', newline);
+    let candidates = propose(&parse(name, &broken), line, error, visits).candidates;
+    let place = candidates.iter().position(|it| !it.silences && apply_edits(&broken, &it.edits).unwrap() == repaired);
     let first: Vec<&str> = candidates.iter().take(place.unwrap_or(8).min(8)).map(|it| it.title.as_str()).collect();
     place.map(|it| it + 1).ok_or_else(|| format!("not proposed; first are {first:?}"))
 }
 
 #[test]
-fn each_kind_of_slip_is_repaired() {
+fn each_kind_of_mistake_is_repaired() {
     let mut misses = Vec::new();
     for (name, &(worst, error, marked)) in
         TABLES.iter().flat_map(|(name, rows)| rows.iter().map(move |row| (name, row)))

@@ -1,16 +1,16 @@
-//! Edits that need more than the code: the values of passing tests, a wanted number, or the error that a test awaits.
+//! Edits that need more than the code: the values of passing tests, a wanted number, or the error that a test expects.
 
 use redgreen_core::{Value, Visit};
 
 use super::parse;
-use crate::{Awaited, Facts, Vocabulary, awaited};
+use crate::{ExpectedError, Facts, Vocabulary, expected_error};
 
 /// From `name = text: type` for each value, with semicolons between them.
 fn visits(rows: &[&str]) -> Vec<Visit> {
     let value = |row: &str| {
-        let ((name, _), (head, type_name)) = (row.split_once(" = ").unwrap(), row.rsplit_once(": ").unwrap());
-        let text = head[name.len() + 3..].to_owned();
-        Value { name: name.to_owned(), text, type_name: type_name.to_owned(), ..Value::default() }
+        let (name, rest) = row.split_once(" = ").unwrap();
+        let (text, type_name) = rest.rsplit_once(": ").unwrap();
+        Value { name: name.to_owned(), text: text.to_owned(), type_name: type_name.to_owned(), ..Value::default() }
     };
     rows.iter()
         .map(|row| Visit { file: Default::default(), line: 2, values: row.split("; ").map(value).collect() })
@@ -19,7 +19,8 @@ fn visits(rows: &[&str]) -> Vec<Visit> {
 
 /// The titles of the first candidates for line 2.
 fn titles(file: &str, code: &str, failing: &str, more: Facts, count: usize) -> Vec<String> {
-    let (source, visits) = (parse(file, code), visits(&[failing]));
+    let source = parse(file, code);
+    let visits = visits(&[failing]);
     let vocabulary = Vocabulary::new([source.clone()]);
     let proposals = crate::propose(&source, 2, &Facts { visits: &visits, vocabulary: &vocabulary, ..more });
     proposals.candidates.into_iter().take(count).map(|it| it.title).collect()
@@ -27,14 +28,16 @@ fn titles(file: &str, code: &str, failing: &str, more: Facts, count: usize) -> V
 
 #[test]
 fn a_condition_is_made_from_what_sets_the_failing_run_apart() {
-    let (python, script) = ("def f(self, a, b):\n    send(a, b)\n", "function f(a) {\n  if (ok(a)) send(a);\n}\n");
+    let python = "def f(self, a, b):\n    send(a, b)\n";
+    let script = "function f(a) {\n  if (ok(a)) send(a);\n}\n";
     for (file, code, failing, passing, want) in [
         ("a.py", python, "self.on = False: bool", ["self.on = True: bool"; 2], "Add `return` if `not self.on`"),
         ("a.py", python, "a = '#x': str", ["a = 'x': str", "a = 'y#': str"], "Add `return` if `a.startswith(\"#\")`"),
         ("a.py", python, "a = 5: int; b = 3: int", ["a = 1: int; b = 3: int", "a = 7: int; b = 7: int"], "if `a > b`"),
         ("a.js", script, "a = NaN: number", ["a = 1: number", "a = 0: number"], "Also require `!Number.isNaN(a)`"),
     ] {
-        let (none, passing) = (Vocabulary::default(), visits(&passing));
+        let none = Vocabulary::default();
+        let passing = visits(&passing);
         let is_found = |passing| {
             let facts = Facts { passing, ..Facts::new(&[], &[], &none) };
             titles(file, code, failing, facts, 16).iter().any(|title| title.ends_with(want))
@@ -45,7 +48,8 @@ fn a_condition_is_made_from_what_sets_the_failing_run_apart() {
 
 #[test]
 fn a_formula_is_found_for_the_wanted_number() {
-    let (code, none) = ("def perimeter(w, h):\n    return w * h\n", Vocabulary::default());
+    let code = "def perimeter(w, h):\n    return w * h\n";
+    let none = Vocabulary::default();
     let is_found = |wanted| {
         let facts = Facts { wanted, ..Facts::new(&[], &[], &none) };
         titles("a.py", code, "w = 13: int; h = 40: int", facts, 40).iter().any(|it| it.contains("`2 * (w + h)`"))
@@ -54,7 +58,7 @@ fn a_formula_is_found_for_the_wanted_number() {
 }
 
 #[test]
-fn the_awaited_error_is_read_from_the_assertion() {
+fn the_expected_error_is_read_from_the_assertion() {
     for (file, text, want) in [
         (
             "a.py",
@@ -68,17 +72,23 @@ fn the_awaited_error_is_read_from_the_assertion() {
         ("a.js", "go();\nexpect(() => f()).not.toThrow();", None),
         ("a.py", "go()\nassert f('x') == 1", None),
     ] {
-        let some = |text: &str| (!text.is_empty()).then(|| text.to_owned());
-        let want = want.map(|(kind, message)| Awaited { kind: some(kind), message: some(message) });
-        assert_eq!(awaited(&parse(file, text), 2), want, "{text}");
+        let some = |text: &str| if text.is_empty() { None } else { Some(text.to_owned()) };
+        let want = want.map(|(kind, message)| ExpectedError { kind: some(kind), message: some(message) });
+        assert_eq!(expected_error(&parse(file, text), 2), want, "{text}");
     }
 }
 
 #[test]
-fn a_guard_raises_the_awaited_error() {
-    let awaited = Awaited { kind: Some("Invalid".to_owned()), message: Some("no size".to_owned()) };
-    let (code, none) = ("def f(n):\n    return n\nclass Invalid(Exception):\n    pass\n", Vocabulary::default());
-    let titles =
-        titles("a.py", code, "n = -1: int", Facts { awaited: Some(&awaited), ..Facts::new(&[], &[], &none) }, 8);
+fn a_guard_raises_the_expected_error() {
+    let expected = ExpectedError { kind: Some("Invalid".to_owned()), message: Some("no size".to_owned()) };
+    let code = "def f(n):\n    return n\nclass Invalid(Exception):\n    pass\n";
+    let none = Vocabulary::default();
+    let titles = titles(
+        "a.py",
+        code,
+        "n = -1: int",
+        Facts { expected_error: Some(&expected), ..Facts::new(&[], &[], &none) },
+        8,
+    );
     assert!(titles.contains(&"Add `raise Invalid(\"no size\")` if `n < 0`".to_owned()), "{titles:#?}");
 }

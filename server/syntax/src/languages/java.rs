@@ -1,7 +1,12 @@
 //! Java.
 
-use crate::language::Grammar;
-use crate::{Idioms, Kind, Language, Question, Role, Rules, Sort, Symptom, Testing, Trait};
+use crate::idioms::{Idioms, Question, Sort, Symptom, Trait};
+use crate::kind::{Kind, Role};
+use crate::language::{Grammar, Language};
+use crate::rules::{
+    Arguments, Blocks, Ecosystem, Keys, MemberAccess, Modules, Rules, Terminator, Truth, Typing, Variables,
+};
+use crate::testing::Testing;
 
 pub static JAVA: Language = Language {
     name: "java",
@@ -90,7 +95,22 @@ static GRAMMAR: Grammar = Grammar {
     ],
 };
 
-static RULES: Rules = Rules { receiver: "this", braces: true, typed: true };
+static RULES: Rules = Rules {
+    ecosystem: Ecosystem::Java,
+    modules: Modules::Packages,
+    blocks: Blocks::Braces,
+    terminator: Terminator::Required,
+    line_comment: "//",
+    variables: Variables::Declared,
+    typing: Typing::Static,
+    is_compiled: true,
+    truth: Truth::BooleanOnly,
+    receiver: "this",
+    member_access: MemberAccess::Direct,
+    arguments: Arguments::Overloaded,
+    keys: Keys::Names,
+    has_char_literals: true,
+};
 
 static IDIOMS: Idioms = Idioms {
     and: "&&",
@@ -227,7 +247,7 @@ static IDIOMS: Idioms = Idioms {
         (0.08, "O.equals(A)", &["Objects.equals(O, A)"]),
         (0.05, "A.get()", &["A.orElse(null)"]),
     ],
-    slips: &[
+    rewrites: &[
         (1.5, "O == P", &["O.equals(P)"]),
         (1.5, "O != P", &["!O.equals(P)"]),
         (0.3, "O == P", &["Objects.equals(O, P)"]),
@@ -249,7 +269,7 @@ static IDIOMS: Idioms = Idioms {
         (0.3, "new BigDecimal(F)", &["BigDecimal.valueOf(F)"]),
         (0.3, "Double.MIN_VALUE", &["Double.NEGATIVE_INFINITY"]),
     ],
-    truth_slips: &[(1.0, "A = B", &["A == B"])],
+    condition_rewrites: &[(1.0, "A = B", &["A == B"])],
     questions: &[
         (Question::Null, "O == null", "O != null"),
         (Question::Empty, "S.isEmpty()", "!S.isEmpty()"),
@@ -308,8 +328,23 @@ static IDIOMS: Idioms = Idioms {
     catch: Some("catch ({type} e)"),
     catch_both: "{old} | {new}",
     else_if: "else if",
-    canary: "if (true) throw new Error({message})",
+    forced_raise: "if (true) throw new Error({message})",
     nothing: "{}",
+    declare_any: "Object ",
+    never: "Boolean.FALSE",
+    conditional: "Q ? A : B",
+    interpolation: None,
+    collection_operators: &[],
+    length_attributes: "length size",
+    choice_functions: "",
+    regex_end: None,
+    has_raw_strings: false,
+    has_negative_indices: false,
+    adds_numbers_to_text: true,
+    cases_fall_through: true,
+    defaults_are_shared: false,
+    spread_binds_tightly: false,
+    globals_are_importable: true,
 };
 
 static TESTING: Testing = Testing {
@@ -330,4 +365,6 @@ static TESTING: Testing = Testing {
     comparisons: &[("equals", "true"), ("compareTo", "0")],
     wildcards: r"\bArgumentMatchers\.any",
     example_prompt: None,
+    parameters_are_fixtures: false,
+    needs_class: true,
 };

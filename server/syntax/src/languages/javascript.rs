@@ -1,7 +1,12 @@
 //! JavaScript, with JSX. TypeScript's grammar extends this one, so its further node kinds are listed here too.
 
-use crate::language::Grammar;
-use crate::{Idioms, Kind, Language, Question, Role, Rules, Sort, Symptom, Testing, Trait};
+use crate::idioms::{Idioms, Interpolation, Question, Sort, Symptom, Trait};
+use crate::kind::{Kind, Role};
+use crate::language::{Grammar, Language};
+use crate::rules::{
+    Arguments, Blocks, Ecosystem, Keys, MemberAccess, Modules, Rules, Terminator, Truth, Typing, Variables,
+};
+use crate::testing::Testing;
 
 pub static JAVASCRIPT: Language = Language {
     name: "javascript",
@@ -104,7 +109,22 @@ pub(super) static GRAMMAR: Grammar = Grammar {
     ],
 };
 
-pub(super) static RULES: Rules = Rules { receiver: "this", braces: true, typed: false };
+pub(super) static RULES: Rules = Rules {
+    ecosystem: Ecosystem::Node,
+    modules: Modules::QuotedPaths,
+    blocks: Blocks::Braces,
+    terminator: Terminator::Optional,
+    line_comment: "//",
+    variables: Variables::Declared,
+    typing: Typing::Dynamic,
+    is_compiled: false,
+    truth: Truth::EmptyScalarsAreFalse,
+    receiver: "this",
+    member_access: MemberAccess::ThroughKeyword,
+    arguments: Arguments::Lenient,
+    keys: Keys::Names,
+    has_char_literals: false,
+};
 
 pub(super) static IDIOMS: Idioms = Idioms {
     and: "&&",
@@ -250,7 +270,7 @@ pub(super) static IDIOMS: Idioms = Idioms {
         (0.01, "A", &["Boolean(A)", "[A]"]),
     ],
     fallbacks: &[(0.1, "D[A]", &["D.get(A)"])],
-    slips: &[
+    rewrites: &[
         (0.3, "!A", &["A == null", "A === undefined"]),
         (0.15, "A === undefined", &["A == null"]),
         (0.15, "A !== undefined", &["A != null"]),
@@ -278,7 +298,7 @@ pub(super) static IDIOMS: Idioms = Idioms {
         (0.1, "L.push(C)", &["L.push(...C)"]),
         (0.1, "L.map(A)", &["Promise.all(L.map(A))"]),
     ],
-    truth_slips: &[
+    condition_rewrites: &[
         (0.25, "A", &["A != null", "A !== undefined"]),
         (0.08, "A !== undefined", &["A"]),
         (0.08, "A !== null", &["A"]),
@@ -351,8 +371,23 @@ pub(super) static IDIOMS: Idioms = Idioms {
     catch: None,
     catch_both: "",
     else_if: "else if",
-    canary: "throw new Error({message})",
+    forced_raise: "throw new Error({message})",
     nothing: "{}",
+    declare_any: "var ",
+    never: "false",
+    conditional: "Q ? A : B",
+    interpolation: Some(Interpolation { opener: "${", prefix: "", quote: Some('`'), nests_quotes: true }),
+    collection_operators: &[],
+    length_attributes: "length size",
+    choice_functions: "",
+    regex_end: None,
+    has_raw_strings: false,
+    has_negative_indices: false,
+    adds_numbers_to_text: true,
+    cases_fall_through: true,
+    defaults_are_shared: false,
+    spread_binds_tightly: false,
+    globals_are_importable: true,
 };
 
 pub(super) static TESTING: Testing = Testing {
@@ -373,4 +408,6 @@ pub(super) static TESTING: Testing = Testing {
     comparisons: &[("equals", "true"), ("asymmetricMatch", "true")],
     wildcards: r"\bexpect\.any(thing)?\(",
     example_prompt: None,
+    parameters_are_fixtures: false,
+    needs_class: false,
 };

@@ -1,7 +1,12 @@
 //! Python.
 
-use crate::language::Grammar;
-use crate::{Idioms, Kind, Language, Question, Role, Rules, Sort, Symptom, Testing, Trait};
+use crate::idioms::{Idioms, Interpolation, Question, Sort, Symptom, Trait};
+use crate::kind::{Kind, Role};
+use crate::language::{Grammar, Language};
+use crate::rules::{
+    Arguments, Blocks, Ecosystem, Keys, MemberAccess, Modules, Rules, Terminator, Truth, Typing, Variables,
+};
+use crate::testing::Testing;
 
 pub static PYTHON: Language = Language {
     name: "python",
@@ -96,7 +101,22 @@ static GRAMMAR: Grammar = Grammar {
     ],
 };
 
-static RULES: Rules = Rules { receiver: "self", braces: false, typed: false };
+static RULES: Rules = Rules {
+    ecosystem: Ecosystem::Python,
+    modules: Modules::DottedNames,
+    blocks: Blocks::Indented,
+    terminator: Terminator::None,
+    line_comment: "#",
+    variables: Variables::Assigned,
+    typing: Typing::Dynamic,
+    is_compiled: false,
+    truth: Truth::EmptyValuesAreFalse,
+    receiver: "self",
+    member_access: MemberAccess::ThroughParameter,
+    arguments: Arguments::Keywords,
+    keys: Keys::Values,
+    has_char_literals: false,
+};
 
 static IDIOMS: Idioms = Idioms {
     and: "and",
@@ -273,7 +293,7 @@ static IDIOMS: Idioms = Idioms {
         (0.15, "D.pop(A)", &["D.pop(A, None)"]),
         (0.3, "A or B", &["A if A is not None else B"]),
     ],
-    slips: &[
+    rewrites: &[
         (0.3, "A is B", &["A == B"]),
         (0.3, "A is not B", &["A != B"]),
         (0.04, "O == P", &["O is P"]),
@@ -304,7 +324,11 @@ static IDIOMS: Idioms = Idioms {
         (0.15, "range(I, J)", &["range(J)"]),
         (0.5, "[A] * I", &["[A for _ in range(I)]"]),
     ],
-    truth_slips: &[(0.35, "A", &["A is not None"]), (0.15, "A is not None", &["A"]), (0.06, "N", &["N > 0", "N >= 0"])],
+    condition_rewrites: &[
+        (0.35, "A", &["A is not None"]),
+        (0.15, "A is not None", &["A"]),
+        (0.06, "N", &["N > 0", "N >= 0"]),
+    ],
     questions: &[
         (Question::Null, "A is None", "A is not None"),
         (Question::Falsy, "not A", "A"),
@@ -365,8 +389,23 @@ static IDIOMS: Idioms = Idioms {
     catch: Some("except {type}"),
     catch_both: "({old}, {new})",
     else_if: "elif",
-    canary: "raise RuntimeError({message})",
+    forced_raise: "raise RuntimeError({message})",
     nothing: "pass",
+    declare_any: "",
+    never: "False",
+    conditional: "A if Q else B",
+    interpolation: Some(Interpolation { opener: "{", prefix: "f", quote: None, nests_quotes: false }),
+    collection_operators: &[(Sort::List, &[("+", 0.2)]), (Sort::Set, &[("-", 0.15), ("|", 0.12), ("&", 0.08)])],
+    length_attributes: "",
+    choice_functions: "isinstance issubclass startswith endswith",
+    regex_end: Some("Z"),
+    has_raw_strings: true,
+    has_negative_indices: true,
+    adds_numbers_to_text: false,
+    cases_fall_through: false,
+    defaults_are_shared: true,
+    spread_binds_tightly: true,
+    globals_are_importable: false,
 };
 
 static TESTING: Testing = Testing {
@@ -387,4 +426,6 @@ static TESTING: Testing = Testing {
     comparisons: &[("__eq__", "True"), ("__ne__", "False")],
     wildcards: r"\bmock\.ANY\b|\bmock import .*\bANY\b",
     example_prompt: Some(">>>"),
+    parameters_are_fixtures: true,
+    needs_class: false,
 };

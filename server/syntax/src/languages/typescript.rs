@@ -1,7 +1,7 @@
 //! TypeScript and TSX, which differ from JavaScript only in their parsers.
 
 use super::javascript::{GRAMMAR, IDIOMS, RULES, TESTING};
-use crate::Language;
+use crate::language::Language;
 
 pub static TYPESCRIPT: Language = Language {
     name: "typescript",

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use redgreen_core::{Edit, RelPath, SourceText};
-use redgreen_syntax::{Kind, Language, Source};
+use redgreen_syntax::{Ecosystem, Kind, Language, Source};
 use regex::Regex;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,13 +43,10 @@ pub(crate) fn identifiers(text: &str) -> impl Iterator<Item = &str> {
 
 impl Family {
     pub fn of(file: &RelPath) -> Option<Family> {
-        let rules = Language::of(file)?.rules;
-        Some(if rules.typed {
-            Family::Java
-        } else if rules.braces {
-            Family::Node
-        } else {
-            Family::Python
+        Some(match Language::of(file)?.rules.ecosystem {
+            Ecosystem::Python => Family::Python,
+            Ecosystem::Node => Family::Node,
+            Ecosystem::Java => Family::Java,
         })
     }
 

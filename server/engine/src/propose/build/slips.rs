@@ -3,7 +3,7 @@
 //! Invariant: it proposes only what makes the file parse, and never removes a word.
 
 use redgreen_core::{Edit, SourceText, apply_edits};
-use redgreen_syntax::Source;
+use redgreen_syntax::{Blocks, Source};
 
 use super::imports::{identifiers, near};
 use super::names::Remedy;
@@ -16,7 +16,8 @@ const MARKS: [&str; 10] = [";", ":", ")", "]", "}", "\"", "'", ",", " {", "("];
 
 /// `line` is where the compiler stopped, which may be after the slip.
 pub(crate) fn remedies(source: &Source, line: u32, message: &str) -> Vec<Remedy> {
-    let (text, braces) = (source.text(), source.language().rules.braces);
+    let text = source.text();
+    let braces = source.language().rules.blocks == Blocks::Braces;
     let has_code = |line: &u32| !text.line(*line).trim().is_empty();
     let line = line.min(text.line_count());
     let before: Vec<u32> = (1..line).rev().filter(has_code).take(2).collect();

@@ -130,7 +130,7 @@ impl<'a> Inquiry<'a> {
             || self.tests.iter().any(|id| id.file() == *file)
             || project.suite.role(file) == Role::Settings
             || match Language::of(file) {
-                Some(language) => language.rules.typed || project.tree.read(file).is_none() || sees_no_code(),
+                Some(language) => language.rules.is_compiled || project.tree.read(file).is_none() || sees_no_code(),
                 None => !matches!(file.extension(), Some("md" | "rst")),
             }
     }

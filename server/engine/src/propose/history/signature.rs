@@ -4,7 +4,7 @@
 //! body, and never from a test.
 
 use redgreen_core::{Edit, Patch, RelPath};
-use redgreen_syntax::{Kind, Node, Role, Source};
+use redgreen_syntax::{Arguments, Kind, Node, Role, Source};
 
 use crate::project::tree::{Tree, parse};
 
@@ -120,7 +120,7 @@ impl Signature {
                 }
                 (None, None, None) => self.value_for(call, (position, &parameter.name), updated, choice)?,
             };
-            by_name |= !left_out.is_empty() && !call.source().language().rules.braces;
+            by_name |= !left_out.is_empty() && call.source().language().rules.arguments == Arguments::Keywords;
             if by_name {
                 texts.push(format!("{}={value}", parameter.name));
             } else {

@@ -173,19 +173,13 @@ impl<'a> Bench<'a> {
     /// The patch that keeps the expression's value in a variable, and the line before which that is set.
     fn probe(&self, file: &RelPath, line: u32, expression: &str) -> Result<(Patch, u32), &'static str> {
         let source = self.project.tree.source(file).ok_or("that file is no code")?;
-        let (text, rules) = (source.text(), source.language().rules);
+        let text = source.text();
         let statement = source.statement_node(line).map(|node| node.whole()).filter(|node| {
             let start = text.line_range(node.line()).start + source.indent(node.line()).len();
             node.start() == start && [Kind::Block, Kind::Module, Kind::Case].into_iter().any(|kind| node.is_in(kind))
         });
         let line = statement.ok_or("no statement starts on that line; name one that does")?.line();
-        let declare = if rules.typed {
-            "Object "
-        } else if rules.braces {
-            "var "
-        } else {
-            ""
-        };
+        let declare = source.language().idioms.declare_any;
         let (start, indent) = (text.line_range(line).start, source.indent(line));
         let code = format!("{indent}{declare}{VALUE} = ({expression});{}", text.newline());
         let patch = self

@@ -81,7 +81,7 @@ impl Steps<'_, '_> {
         for &line in &lines {
             let visits: Vec<_> = visits.iter().filter(|visit| visit.line == moved(line)).cloned().collect();
             let facts = Facts::new(std::slice::from_ref(&error), &visits, self.shared.vocabulary);
-            let facts = Facts { awaited: awaited.as_ref(), ..facts };
+            let facts = Facts { expected_error: awaited.as_ref(), ..facts };
             let seconds = (!visits.is_empty()).then(|| redgreen_repair::propose(source, line, &facts).candidates);
             pairs.extend(seconds.into_iter().flatten().filter_map(|second| pair(&site, first, second)));
         }

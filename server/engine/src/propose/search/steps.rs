@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use redgreen_core::{Cancel, Edit, EvidenceKind, TestError, TestId, TestResult, Visit};
-use redgreen_repair::{Awaited, Facts};
+use redgreen_repair::{ExpectedError, Facts};
 use redgreen_runners::{TrialOutcome, TrialReply, Watch};
 use redgreen_syntax::Source;
 
@@ -127,8 +127,12 @@ impl Steps<'_, '_> {
         let site = self.with(hunt, |hunt| hunt.group.sites[index].clone());
         let errors: Vec<TestError> = self.failures(hunt).iter().filter_map(|test| test.error.clone()).take(5).collect();
         let awaited = first.error.as_ref().and_then(|error| self.awaited(&first.id, error));
-        let facts =
-            Facts { passing, wanted, awaited: awaited.as_ref(), ..Facts::new(&errors, visits, self.shared.vocabulary) };
+        let facts = Facts {
+            passing,
+            wanted,
+            expected_error: awaited.as_ref(),
+            ..Facts::new(&errors, visits, self.shared.vocabulary)
+        };
         let proposals = redgreen_repair::propose(&site.source, site.line(), &facts);
         let cost = if speed > calibration.speed && speed >= TrialMode::RELOAD { SLOW } else { 1.0 };
         let pending = proposals.candidates.into_iter().map(|candidate| Pending::new(candidate, speed, cost));
@@ -140,9 +144,9 @@ impl Steps<'_, '_> {
     }
 
     /// The error that a test waits for where it fails.
-    pub fn awaited(&self, test: &TestId, error: &TestError) -> Option<Awaited> {
+    pub fn awaited(&self, test: &TestId, error: &TestError) -> Option<ExpectedError> {
         let source = self.lane.tree.source(&test.file())?;
-        error.lines_in(source.path()).into_iter().find_map(|line| redgreen_repair::awaited(&source, line))
+        error.lines_in(source.path()).into_iter().find_map(|line| redgreen_repair::expected_error(&source, line))
     }
 
     fn is_swappable(
@@ -156,7 +160,8 @@ impl Steps<'_, '_> {
         if let Some(known) = self.with(hunt, |hunt| hunt.swappable.get(&key).copied()) {
             return Ok(known);
         }
-        let canary = site.source.function_node_at(site.line()).and_then(|(_, node)| redgreen_repair::canary(node));
+        let canary =
+            site.source.function_node_at(site.line()).and_then(|(_, node)| redgreen_repair::throwing_edit(node));
         let Some(canary) = canary.filter(|_| calibration.speed < TrialMode::RELOAD) else { return Ok(true) };
         let reply = self.attempt(
             Some((site, &[canary])),

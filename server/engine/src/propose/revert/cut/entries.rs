@@ -41,7 +41,7 @@ impl Token<'_> {
 
 fn tokens<'a>(file: &RelPath, text: &'a str) -> Vec<Token<'a>> {
     let lexer = match Language::of(file) {
-        Some(language) if language.rules.braces => &WITH_SLASH_COMMENTS,
+        Some(language) if language.rules.line_comment == "//" => &WITH_SLASH_COMMENTS,
         Some(_) => &WITH_HASH_COMMENTS,
         None => &WITH_SPACED_HASH_COMMENTS,
     };

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use redgreen_core::SourceText;
-use redgreen_syntax::{Kind, Node, Role, Source, StatementKind};
+use redgreen_syntax::{Ecosystem, Kind, Node, Role, Source, StatementKind};
 use regex::Regex;
 
 use super::spans::reindent;
@@ -168,7 +168,7 @@ fn owns_its_lines(node: Node) -> bool {
     let before = &text.as_str()[text.line_range(*lines.start()).start..node.start()];
     let after = text.as_str().get(node.end()..text.line_range(*lines.end()).end).unwrap_or_default();
     let after = after.trim_start_matches(|letter: char| letter.is_whitespace() || letter == ',' || letter == ';');
-    let marks: &[&str] = if node.source().language().rules.braces { &["//", "/*"] } else { &["#"] };
+    let marks: &[&str] = if node.source().language().rules.line_comment == "//" { &["//", "/*"] } else { &["#"] };
     before.trim_start().is_empty() && (after.is_empty() || marks.iter().any(|mark| after.starts_with(mark)))
 }
 
@@ -204,7 +204,7 @@ fn of_node(node: Node) -> Unit {
         Kind::If | Kind::Try | Kind::With | Kind::Switch | Kind::Case => Sort::Compound,
         kind if kind.is_loop() => Sort::Compound,
         kind if kind.is_jump() => Sort::Jump(kind),
-        _ if node.is_docstring() && !source.language().rules.braces => Sort::Comment,
+        _ if node.is_docstring() && source.language().rules.ecosystem == Ecosystem::Python => Sort::Comment,
         _ => Sort::Plain,
     };
     Unit { sort, name: assigned(node).map(|name| name.text().to_owned()), parts, ..Unit::default() }

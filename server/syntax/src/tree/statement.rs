@@ -2,10 +2,12 @@
 //!
 //! Invariant: a statement owns its header and its expressions, never the statements nested in it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::ops::RangeInclusive;
 
-use crate::{Kind, Node, Role, Source};
+use super::{Node, Source};
+use crate::kind::{Kind, Role};
+use crate::rules::Modules;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Statement {
@@ -27,28 +29,30 @@ pub enum StatementKind {
     Other,
 }
 
-pub(crate) struct LineIndex {
+pub(super) struct StatementIndex {
     /// For each line, the statements that have code on it, from left to right.
     owners: Vec<Vec<u32>>,
+    /// The lines of each statement, or of its header.
     spans: BTreeMap<u32, RangeInclusive<u32>>,
 }
 
 /// Tokens that only give structure: a line of nothing else does nothing.
-const SCAFFOLD: &[&str] = &["", "{", "}", ")", "]", ";", ",", ":", "else", "try", "finally", "do", "default", "export"];
+const STRUCTURE: &[&str] =
+    &["", "{", "}", ")", "]", ";", ",", ":", "else", "try", "finally", "do", "default", "export"];
 
-impl LineIndex {
-    fn new(source: &Source) -> LineIndex {
+impl StatementIndex {
+    fn new(source: &Source) -> StatementIndex {
         let owners = vec![Vec::new(); source.text().line_count() as usize + 1];
-        let mut index = LineIndex { owners, spans: BTreeMap::new() };
+        let mut index = StatementIndex { owners, spans: BTreeMap::new() };
         for statement in source.root().walk().filter(|node| node.is_statement() && !node.is_docstring()) {
-            let mut nested = false;
+            let mut is_past_header = false;
             for node in statement.own_with_blocks() {
-                nested |= node != statement && (node.is(Kind::Block) || node.is_statement());
+                is_past_header |= node != statement && (node.is(Kind::Block) || node.is_statement());
                 if !node.is_leaf() || node.is(Kind::Comment) {
                     continue;
                 }
-                let scaffold = node.is(Kind::Token) && SCAFFOLD.contains(&node.text());
-                if !scaffold || (!nested && index.spans.contains_key(&statement.id)) {
+                let is_structure = node.is(Kind::Token) && STRUCTURE.contains(&node.text());
+                if !is_structure || (!is_past_header && index.spans.contains_key(&statement.id)) {
                     index.add(statement.id, node.lines());
                 }
             }
@@ -69,33 +73,45 @@ impl LineIndex {
 }
 
 impl Source {
-    fn line_index(&self) -> &LineIndex {
-        self.lines.get_or_init(|| LineIndex::new(self))
+    fn statement_index(&self) -> &StatementIndex {
+        self.statements.get_or_init(|| StatementIndex::new(self))
     }
 
     /// The statement that holds this line; of several on one line, the first. `None` where nothing runs.
     pub fn statement_at(&self, line: u32) -> Option<Statement> {
         let node = self.statement_node(line)?;
-        Some(Statement { lines: self.line_index().spans[&node.id].clone(), kind: node.statement_kind() })
+        Some(Statement { lines: self.statement_index().spans[&node.id].clone(), kind: node.statement_kind() })
     }
 
+    /// The node of [`Source::statement_at`].
     pub fn statement_node(&self, line: u32) -> Option<Node<'_>> {
-        self.line_index().owners.get(line as usize)?.first().map(|&id| self.node(id))
+        self.statement_index().owners.get(line as usize)?.first().map(|&id| self.node(id))
     }
 
     /// The first of `lines` in each statement. What a statement reads and writes is the same from any of its lines, and
     /// costs its whole length each time.
     pub fn one_line_each(&self, lines: impl IntoIterator<Item = u32>) -> Vec<u32> {
-        let mut seen = std::collections::HashSet::new();
-        let is_first = |&line: &u32| self.statement_node(line).is_some_and(|statement| seen.insert(statement.id));
-        lines.into_iter().filter(is_first).collect()
+        let mut seen = HashSet::new();
+        let mut firsts = Vec::new();
+        for line in lines {
+            if self.statement_node(line).is_some_and(|statement| seen.insert(statement.id)) {
+                firsts.push(line);
+            }
+        }
+        firsts
     }
 
     /// The statement at this line, and those that can only be reached through it as they share its lines.
     pub fn statement_nodes(&self, line: u32) -> Vec<Node<'_>> {
-        let (Some(first), index) = (self.statement_node(line), self.line_index()) else { return Vec::new() };
-        let lines = index.spans[&first.id].clone().map(|line| &index.owners[line as usize]);
-        let mut ids: Vec<u32> = lines.filter(|owners| owners.first() == Some(&first.id)).flatten().copied().collect();
+        let Some(first) = self.statement_node(line) else { return Vec::new() };
+        let index = self.statement_index();
+        let mut ids: Vec<u32> = Vec::new();
+        for line in index.spans[&first.id].clone() {
+            let owners = &index.owners[line as usize];
+            if owners.first() == Some(&first.id) {
+                ids.extend(owners);
+            }
+        }
         ids.sort_unstable();
         ids.dedup();
         ids.into_iter().map(|id| self.node(id)).collect()
@@ -103,44 +119,36 @@ impl Source {
 
     /// The names and attribute paths that the statement reads, in order of appearance.
     pub fn watch_names(&self, line: u32) -> Vec<String> {
-        self.collect(line, |node| {
-            let is_called = |node: Node| node.role() == Role::Callee;
-            let extended = node.parent().is_some_and(|up| up.is(Kind::Member) && !is_called(up) && up.is_read());
-            let lone_receiver = node.is_receiver() && node.role() == Role::Object;
-            (node.is_watchable() && !is_called(node) && !extended && !lone_receiver).then(|| node.path_text())
-        })
+        distinct(self.nodes_at(line).filter(|node| node.is_whole_value() && node.is_watchable()).map(Node::path_text))
     }
 
     /// The objects whose attributes the statement uses: `a` and `a.b` for `a.b.c`.
     pub fn object_names(&self, line: u32) -> Vec<String> {
-        self.collect(line, |node| (node.role() == Role::Object && node.is_watchable()).then(|| node.path_text()))
+        distinct(
+            self.nodes_at(line).filter(|node| node.role() == Role::Object && node.is_watchable()).map(Node::path_text),
+        )
     }
 
     /// The names and attribute paths that the statement assigns, also by element or through a call for its effect.
     pub fn names_written(&self, line: u32) -> Vec<String> {
-        self.collect(line, |node| {
-            let mut target = match node.kind() {
-                Kind::Call if node.is_in(Kind::ExpressionStatement) => node.receiver()?,
-                Kind::Name | Kind::Member | Kind::Index if node.is_written() => node,
-                _ => return None,
-            };
-            while !target.is_path() {
-                target = target.child(Role::Object).or_else(|| target.receiver())?;
-            }
-            Some(target.path_text())
-        })
+        distinct(self.nodes_at(line).filter_map(Node::changed_path).map(Node::path_text))
     }
 
     /// The last name of each call in the statement.
     pub fn callees(&self, line: u32) -> Vec<String> {
-        self.collect(line, |node| Some(node.callee_name()?.text().to_owned()))
+        distinct(self.nodes_at(line).filter_map(Node::callee_name).map(|name| name.text().to_owned()))
     }
 
-    fn collect(&self, line: u32, pick: impl Fn(Node) -> Option<String>) -> Vec<String> {
-        let mut seen = std::collections::HashSet::new();
-        let nodes = self.statement_nodes(line).into_iter().flat_map(Node::own);
-        nodes.filter_map(pick).filter(|name| seen.insert(name.clone())).collect()
+    /// The own nodes of [`Source::statement_nodes`].
+    fn nodes_at(&self, line: u32) -> impl Iterator<Item = Node<'_>> {
+        self.statement_nodes(line).into_iter().flat_map(Node::own)
     }
+}
+
+/// Each name once, in order of appearance.
+fn distinct(names: impl Iterator<Item = String>) -> Vec<String> {
+    let mut seen = HashSet::new();
+    names.filter(|name| seen.insert(name.clone())).collect()
 }
 
 impl<'a> Node<'a> {
@@ -201,22 +209,43 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// A path that can be evaluated just before its statement runs.
+    /// Whether it is used for its own value, and is neither called nor the start of a longer path.
+    fn is_whole_value(self) -> bool {
+        let is_extended =
+            self.parent().is_some_and(|up| up.is(Kind::Member) && up.role() != Role::Callee && up.is_read());
+        let is_lone_receiver = self.is_receiver() && self.role() == Role::Object;
+        self.role() != Role::Callee && !is_extended && !is_lone_receiver
+    }
+
+    /// Whether it is a path that can be evaluated just before its statement runs.
     fn is_watchable(self) -> bool {
         if !self.is_path() || !self.is_read() || self.root().text() == "super" {
             return false;
         }
-        let root = self.root();
-        match root.declaration() {
-            // A variable of a comprehension or lambda does not exist yet.
-            Some(name) => {
-                name.statement() != self.statement()
-                    || self.statement().is_some_and(|it| {
-                        name.scope().is_some_and(|scope| scope == it || !it.holds(scope) || scope.name().is_some())
-                    })
-            }
-            None => !(self.source.language().rules.typed && root.text().starts_with(char::is_uppercase)),
+        let Some(name) = self.root().declaration() else {
+            let may_be_class =
+                self.rules().modules == Modules::Packages && self.root().text().starts_with(char::is_uppercase);
+            return !may_be_class;
+        };
+        if name.statement() != self.statement() {
+            return true;
         }
+        let Some(statement) = self.statement() else { return false };
+        // A variable of a comprehension or lambda does not exist yet.
+        name.scope().is_some_and(|scope| scope == statement || !statement.holds(scope) || scope.name().is_some())
+    }
+
+    /// The path that this target, or this call for its effect, changes.
+    fn changed_path(self) -> Option<Node<'a>> {
+        let mut target = match self.kind() {
+            Kind::Call if self.is_in(Kind::ExpressionStatement) => self.receiver()?,
+            Kind::Name | Kind::Member | Kind::Index if self.is_written() => self,
+            _ => return None,
+        };
+        while !target.is_path() {
+            target = target.child(Role::Object).or_else(|| target.receiver())?;
+        }
+        Some(target)
     }
 
     /// A path in its plainest spelling, whatever lies between its names.

@@ -3,18 +3,25 @@
 use std::fmt;
 use std::ops::{Range, RangeInclusive};
 
+use super::Source;
+use crate::kind::{Kind, Role};
 use crate::lower::Slot;
-use crate::{Kind, Role, Source};
+use crate::rules::Rules;
 
+/// A node of a file's syntax tree.
 #[derive(Clone, Copy)]
 pub struct Node<'a> {
-    pub(crate) source: &'a Source,
-    pub(crate) id: u32,
+    pub(super) source: &'a Source,
+    pub(super) id: u32,
 }
 
 impl<'a> Node<'a> {
     fn slot(self) -> &'a Slot {
         &self.source.slots[self.id as usize]
+    }
+
+    pub(super) fn rules(self) -> &'static Rules {
+        self.source.language().rules
     }
 
     pub fn source(self) -> &'a Source {
@@ -63,7 +70,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn parent(self) -> Option<Node<'a>> {
-        (self.id != 0).then(|| self.source.node(self.slot().parent))
+        if self.id == 0 { None } else { Some(self.source.node(self.slot().parent)) }
     }
 
     /// Whether its parent is of this kind.
@@ -108,7 +115,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn children(self) -> impl Iterator<Item = Node<'a>> + Clone {
-        let inside = move |id: u32| (id < self.slot().after).then(|| self.source.node(id));
+        let inside = move |id: u32| if id < self.slot().after { Some(self.source.node(id)) } else { None };
         std::iter::successors(inside(self.id + 1), move |child| inside(child.slot().after))
     }
 
@@ -146,7 +153,9 @@ impl<'a> Node<'a> {
 
     /// The operator of an operation or an assignment.
     pub fn operator(self) -> Option<Node<'a>> {
-        matches!(self.kind(), Kind::Binary | Kind::Unary | Kind::Update | Kind::Assign).then_some(())?;
+        if !matches!(self.kind(), Kind::Binary | Kind::Unary | Kind::Update | Kind::Assign) {
+            return None;
+        }
         self.child(Role::Operator)
             .or_else(|| self.children().find(|child| child.is(Kind::Token) && child.text() != ":"))
     }
@@ -169,7 +178,8 @@ impl<'a> Node<'a> {
     /// What a branch, loop or filter tests.
     pub fn condition(self) -> Option<Node<'a>> {
         let condition = self.child(Role::Condition)?;
-        Some(if condition.is(Kind::ExpressionStatement) { condition.first_part()? } else { condition }.bare())
+        let expression = if condition.is(Kind::ExpressionStatement) { condition.first_part()? } else { condition };
+        Some(expression.bare())
     }
 
     /// What a compound statement or a function runs first.
@@ -229,13 +239,14 @@ impl<'a> Node<'a> {
 
     /// What stands between the quotes of a string with no interpolation.
     pub fn string_value(self) -> Option<&'a str> {
-        let plain = self.is(Kind::String) && self.parts().all(|part| part.is(Kind::Characters));
-        let inner = match (self.first_part(), self.parts().last()) {
-            (Some(first), Some(last)) => self.source.text().as_str().get(first.start()..last.end())?,
-            _ if self.is_leaf() => self.text().get(1..self.text().len().checked_sub(1)?)?,
-            _ => "",
-        };
-        plain.then_some(inner)
+        if !self.is(Kind::String) || !self.parts().all(|part| part.is(Kind::Characters)) {
+            return None;
+        }
+        match (self.first_part(), self.parts().last()) {
+            (Some(first), Some(last)) => self.source.text().as_str().get(first.start()..last.end()),
+            _ if self.is_leaf() => self.text().get(1..self.text().len().checked_sub(1)?),
+            _ => Some(""),
+        }
     }
 }
 

@@ -1,16 +1,19 @@
-//! Where operators put their changes, each with the rate at which that slip is made.
+//! Where operators put their changes, each with the rate at which the mistake that it undoes is made.
 //!
-//! A rate of 1 is that of the commonest slips at one place, such as a wrong variable. All the rates of a statement are
-//! later scaled into likelihoods.
+//! A rate of 1 is that of the commonest mistakes at one place, such as a wrong variable. All the rates of a statement
+//! are later scaled into likelihoods.
 
 use redgreen_core::Edit;
-use redgreen_core::words::brief;
 use redgreen_syntax::Node;
 
 use crate::expr::{Expr, replace};
+use crate::text::code;
+use crate::weights::sort_heaviest_first;
 
 /// Rarer changes are not worth a trial.
-pub const FLOOR: f64 = 0.001;
+pub const LOWEST_RATE: f64 = 0.001;
+/// The rate of a change that could work, but is too rare for a trial. Unlike 0, it does not count as pruned.
+pub const NEGLIGIBLE_RATE: f64 = 0.0001;
 
 /// What a change puts around or beside the old code, rather than in its place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,9 +33,11 @@ impl Addition {
     }
 }
 
+/// Edits of one file, with their description.
 pub struct Change {
     pub edits: Vec<Edit>,
     pub title: String,
+    /// It only deletes behaviour, makes a condition constant or swallows an error.
     pub silences: bool,
     pub adds: Addition,
     /// The node that was edited, if the same edit makes sense wherever its text is repeated.
@@ -54,8 +59,9 @@ impl Change {
         Change::using(node, Edit::new(node.range(), new), new)
     }
 
+    /// An edit that makes `node` read as `new`.
     pub fn using(node: Node, edit: Edit, new: &str) -> Change {
-        Change::new([edit], format!("Use {} instead of {}", code(new), code(node.text()))).of(node)
+        Change::new([edit], use_instead(new, node.text())).of(node)
     }
 
     pub fn of(self, subject: Node) -> Change {
@@ -71,42 +77,43 @@ impl Change {
     }
 }
 
-/// Code as it is quoted in a title.
-pub fn code(text: &str) -> String {
-    const WIDTH: usize = 60;
-    if text.contains(['\n', '\r']) {
-        return code(&text.split_whitespace().take(WIDTH).collect::<Vec<_>>().join(" "));
-    }
-    format!("`{}`", brief(text, WIDTH))
+/// The title of a replacement.
+pub fn use_instead(new: &str, old: &str) -> String {
+    format!("Use {} instead of {}", code(new), code(old))
 }
 
-pub struct Offer {
+pub struct RatedChange {
     pub operator: &'static str,
     pub rate: f64,
     pub change: Change,
 }
 
+/// The changes that the operators have made for one line so far.
 #[derive(Default)]
-pub struct Offers {
+pub struct Candidates {
     /// The operator that is running.
     pub operator: &'static str,
-    pub all: Vec<Offer>,
+    pub all: Vec<RatedChange>,
+    /// How many changes were ruled out.
     pub pruned: u64,
 }
 
-impl Offers {
-    /// A rate of 0 says that the change cannot work, and counts it as pruned.
-    pub fn offer(&mut self, rate: f64, change: impl FnOnce() -> Option<Change>) {
-        self.pruned += u64::from(rate == 0.0);
-        if rate >= FLOOR
-            && let Some(change) = change()
+impl Candidates {
+    /// A rate of 0 says that the change cannot work, and counts it as pruned. The change is written only if it is
+    /// worth a trial, and is `None` if it cannot be written.
+    pub fn add(&mut self, rate: f64, change: impl FnOnce() -> Option<Change>) {
+        if rate == 0.0 {
+            self.pruned += 1;
+        }
+        if rate >= LOWEST_RATE
+            && let Some(mut change) = change()
         {
-            let adds = change.adds.max(Addition::by(self.operator));
-            self.all.push(Offer { operator: self.operator, rate, change: Change { adds, ..change } });
+            change.adds = change.adds.max(Addition::by(self.operator));
+            self.all.push(RatedChange { operator: self.operator, rate, change });
         }
     }
 
-    /// Shares a rate among alternatives by their weights, and offers the best few. Weights that add up to less than 1
+    /// Shares a rate among alternatives by their weights, and adds the `most` best. Weights that add up to less than 1
     /// leave the rest to alternatives that nobody thought of.
     pub fn share<T>(
         &mut self,
@@ -116,26 +123,12 @@ impl Offers {
         change: impl Fn(T) -> Option<Change>,
     ) {
         let mut options: Vec<(T, f64)> = options.into_iter().collect();
-        let total = options.iter().map(|option| option.1).sum::<f64>().max(1.0);
-        self.pruned += options.iter().filter(|option| option.1 == 0.0).count() as u64;
-        options.retain(|option| option.1 > 0.0);
-        options.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let total = options.iter().map(|(_, weight)| weight).sum::<f64>().max(1.0);
+        self.pruned += options.iter().filter(|(_, weight)| *weight == 0.0).count() as u64;
+        options.retain(|(_, weight)| *weight > 0.0);
+        sort_heaviest_first(&mut options);
         for (option, weight) in options.into_iter().take(most) {
-            self.offer(rate * weight / total, || change(option));
+            self.add(rate * weight / total, || change(option));
         }
     }
-}
-
-/// Adds up the weights of equal keys, in the order of their first appearance.
-pub fn tally<K: std::hash::Hash + Eq, T>(rows: impl IntoIterator<Item = (K, T, f64)>) -> Vec<(T, f64)> {
-    let (mut places, mut sums) = (std::collections::HashMap::new(), Vec::<(T, f64)>::new());
-    for (key, item, weight) in rows {
-        let place = *places.entry(key).or_insert(sums.len());
-        match sums.get_mut(place) {
-            // Repetition counts, but less and less.
-            Some(row) => row.1 = row.1.hypot(weight),
-            None => sums.push((item, weight)),
-        }
-    }
-    sums
 }
