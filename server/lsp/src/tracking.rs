@@ -92,7 +92,8 @@ impl Workspace {
         self.schedule.forget_later();
         let has_incidental_change = self.admit_incidental_change();
         // A search starts with a run of its own, which in a quick suite is all that is needed.
-        if !(self.overview.is_quick && !self.doubts.are_open() && !has_incidental_change && self.search()) {
+        let search_suffices = self.overview.is_quick && !self.doubts.are_open() && !has_incidental_change;
+        if !search_suffices || !self.search() {
             let near = self.recent.clone();
             self.run_step(Focus { near, failing_too: trigger == Trigger::Save, ..Focus::default() });
         }

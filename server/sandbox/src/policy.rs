@@ -86,7 +86,7 @@ pub struct Limits {
     pub processes: usize,
     /// What a run may add to its layer.
     pub disk_bytes: u64,
-    /// Run at the lowest priority.
+    /// Run at a low priority.
     pub background: bool,
 }
 

@@ -31,6 +31,16 @@ fn a_revert_is_named_and_written_only_with_consent() {
 }
 
 #[test]
+fn untracked_settings_of_the_runner_stay_in_the_old_state() {
+    let project = Project::new(&[("src/codes.py", &module(GOOD, 0)), ("test_codes.py", TESTS)]);
+    project.commit();
+    project.write("pytest.ini", "[pytest]\npythonpath = src\n");
+    project.write("src/codes.py", module(BAD, 0));
+    let ran = project.run(&["fix"]).is("verified");
+    assert_eq!(ran.json["breaking_change"]["locations"][0]["file"], "src/codes.py");
+}
+
+#[test]
 fn a_remembered_repair_is_a_revert_once_it_takes_back_a_change() {
     let project = cart("cart");
     assert_eq!(project.run(&["fix", "--apply"]).is("verified").json["kind"], "repair");

@@ -10,6 +10,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use redgreen_core::{Bytes, Commit, FileChange, Patch, RelPath, git_object_name};
+use redgreen_runners::Role;
 use redgreen_sandbox::Host;
 
 use crate::error::EngineError;
@@ -135,9 +136,11 @@ pub(crate) struct Changes {
     pub untracked: BTreeSet<RelPath>,
 }
 
-/// The change from `revision` to the user's tree, with every new file but those of variables.
+/// The change from `revision` to the user's tree, with the new files. Those of variables, and the runner's untracked
+/// settings, are part of this checkout and not of the change: the old tests need them too.
 pub(crate) fn changes_since(project: &Project, revision: &str) -> Result<Patch, EngineError> {
-    let Changes { mut patch, staged, untracked } = compare(project, revision)?;
+    let Changes { mut patch, staged, mut untracked } = compare(project, revision)?;
+    untracked.retain(|file| project.suite.role(file) != Role::Settings);
     for file in staged.iter().chain(&untracked).filter(|file| !is_env_file(file.name())) {
         patch.push(file.clone(), FileChange::new(None, project.tree.read(file)));
     }

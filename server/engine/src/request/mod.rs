@@ -41,7 +41,7 @@ pub struct Job {
     pub dismissed: Vec<String>,
     /// The editor's open documents. They are what is tested.
     pub buffers: BTreeMap<RelPath, String>,
-    /// Nobody asked for this job, so it takes one core at the lowest priority, briefly, and only in a full sandbox.
+    /// Nobody asked for this job, so it takes one core at a low priority, briefly, and only in a full sandbox.
     pub unasked: bool,
     /// What a build of this project said elsewhere.
     pub log: Option<BuildLog>,

@@ -231,18 +231,19 @@ impl Trial<'_> {
         let mut runs_after = runs_before.split_off(2);
         let fingerprint = |run: &Run, id: &TestId| run.cause(id).map(TestResult::fingerprint);
         let wavers = |runs: &[Run], id: &TestId| runs.iter().any(|run| fingerprint(run, id) != fingerprint(first, id));
-        let mut unsteady_after = Vec::new();
         // A bug in the order of a set shows under some seeds only. It is still a bug if it is steady under one.
         let depends_on_seed = targets.iter().any(|id| has_seed(id) && wavers(&runs_before, id));
+        let mut under_other_seeds = Vec::new();
         if depends_on_seed {
-            unsteady_after.extend(targets.extract_if(.., |id| runs_after.iter().any(|run| run.failure(id).is_some())));
-            if !targets.is_empty() {
-                runs_before = project.run_all(&repeats_unvaried(project, before, after, &targets))?;
-                runs_after = runs_before.split_off(2);
-            }
+            runs_before = project.run_all(&repeats_unvaried(project, before, after, &targets))?;
+            under_other_seeds = std::mem::replace(&mut runs_after, runs_before.split_off(2));
         }
         self.unsteady_before.extend(targets.extract_if(.., |id| wavers(&runs_before, id)));
-        unsteady_after.extend(targets.extract_if(.., |id| !runs_after.iter().all(|run| run.is_green(id))));
+        let is_steady = |id: &TestId| {
+            runs_after.iter().all(|run| run.is_green(id))
+                && under_other_seeds.iter().all(|run| run.failure(id).is_none())
+        };
+        let mut unsteady_after: Vec<TestId> = targets.extract_if(.., |id| !is_steady(id)).collect();
         if !targets.is_empty() && unsteady_after.is_empty() && !self.is_lost {
             let may_depend_on_seed = depends_on_seed || self.uses_hash_order;
             // The guards are the original tests, so they go with the first set alone.
