@@ -1,29 +1,28 @@
 //! Finds the user's secrets, so that they can be masked by value: in the environment, in `.env` files, and in the
 //! small files that git ignores.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
-use ignore::WalkBuilder;
-use redgreen_core::{Mask, RelPath, Secrets, SourceText, is_secret_name};
-use redgreen_sandbox::Host;
+use redgreen_core::{Cancel, Mask, RelPath, Secrets, SourceText, is_secret_name};
+use redgreen_sandbox::Survey;
 use redgreen_syntax::Language;
 use regex::Regex;
 
 use crate::project::git;
 use crate::request::Job;
+use crate::settings::cache_dir;
 
 /// A larger file is data, and holds no settings.
 const MAX_SETTINGS_BYTES: u64 = 256 << 10;
-/// An ignored folder with more entries is a build's output or a cache.
-const MAX_IGNORED_FOLDER: usize = 32;
-/// A larger project is refused.
-const MAX_ENTRIES: usize = 300_000;
+/// A folder with more files that git leaves out is a build's output, a cache or a data set.
+const MAX_IN_FOLDER: usize = 32;
+/// Of the files that git leaves out, this many are read, the nearest to the root first.
+const MAX_LEFT_OUT_FILES: usize = 500;
 const MAX_LITERAL_FILE_BYTES: u64 = 2 << 20;
 const MAX_LITERAL_BYTES: usize = 64 << 20;
-const DEPENDENCY_FOLDERS: [&str; 3] = [".git", "node_modules", "site-packages"];
 /// A `.env` file with such an ending shows the names to fill in, and is meant to be shared.
 const TEMPLATE_ENDINGS: [&str; 4] = [".example", ".sample", ".template", ".dist"];
 
@@ -64,30 +63,33 @@ pub fn mask(job: &Job) -> Mask {
         }
         visible_folders.extend(settings.exceptions.folders);
     }
-    let files = root.as_deref().map(list_files).unwrap_or_default();
-    for file in &files.private {
+    let Some(root) = root else { return Mask::new(secrets, Arc::new(|_| false)) };
+    // A job that has been cancelled still stores what it has seen.
+    let survey = Survey::take(&root, &cache_dir(&job.host), &Cancel::default()).unwrap_or_default();
+    let tracked = git::tracked_files(&job.host, &root);
+    let private = private_files(&survey, &tracked);
+    for file in &private {
         // What a link hides from the tests cannot reach a result, and is not read.
-        let target = file.canonicalize().unwrap_or_default();
+        let target = file.under(&root).canonicalize().unwrap_or_default();
         if visible_folders.iter().any(|folder| target.starts_with(folder))
-            && let Some(text) = read_text(file, MAX_SETTINGS_BYTES)
+            && let Some(text) = read_text(&target, MAX_SETTINGS_BYTES)
         {
-            add_file(&mut secrets, file, text.as_str());
+            add_file(&mut secrets, file.name(), text.as_str());
         }
     }
     // What an editor has not saved yet is tested too.
     for (file, text) in &job.buffers {
-        let path = file.under(root.as_deref().unwrap_or(&job.root));
-        if is_env_file(file.name()) || files.private.contains(&path) {
-            add_file(&mut secrets, &path, text);
+        if is_env_file(file.name()) || private.contains(file) {
+            add_file(&mut secrets, file.name(), text);
         }
     }
-    let literals = Literals {
-        host: job.host.clone(),
-        root: root.unwrap_or_default(),
-        files: files.shared,
-        text: OnceLock::new(),
-        answers: Mutex::default(),
+    // Code counts before it is committed. Another untracked file may be a log, into which a secret has leaked.
+    let is_shared = |file: &RelPath| {
+        let is_new_code = Language::of(file).is_some() && !survey.ignored.contains(file);
+        (is_new_code || tracked.contains(file)) && !is_env_file(file.name())
     };
+    let files = survey.files.keys().filter(|file| is_shared(file)).cloned().collect();
+    let literals = Literals { root, files, text: OnceLock::new(), answers: Mutex::default() };
     Mask::new(secrets, Arc::new(move |text| literals.hold(text)))
 }
 
@@ -96,54 +98,23 @@ fn is_path(value: &str) -> bool {
     value.starts_with('/') && Path::new(value).exists()
 }
 
-#[derive(Default)]
-struct Files {
-    /// The files of variables, and what git ignores.
-    private: Vec<PathBuf>,
-    shared: BTreeSet<PathBuf>,
-}
-
-fn list_files(root: &Path) -> Files {
-    let mut files = Files::default();
-    let mut folders = BTreeSet::new();
-    let mut walk = WalkBuilder::new(root);
-    walk.hidden(false).ignore(false).require_git(false).filter_entry(|entry| !is_dependency_folder(entry.path()));
-    for entry in walk.build().flatten().take(MAX_ENTRIES) {
-        if entry.file_type().is_some_and(|kind| kind.is_dir()) {
-            folders.insert(entry.into_path());
-            continue;
-        }
-        let name = entry.file_name().to_string_lossy().into_owned();
-        if is_env_file(&name) {
-            continue;
-        }
-        // Nobody may have thought of ignoring it yet. If git tracks it, its values are literals anyway.
-        if is_named_as_secret(&name) {
-            files.private.push(entry.path().to_owned());
-        }
-        files.shared.insert(entry.into_path());
-    }
-    for folder in &folders {
-        for path in entries_of(folder, MAX_ENTRIES) {
-            if files.shared.contains(&path) || folders.contains(&path) || is_dependency_folder(&path) {
-                continue;
-            }
-            let inside = entries_of(&path, MAX_IGNORED_FOLDER + 1);
-            if inside.len() <= MAX_IGNORED_FOLDER {
-                files.private.extend(inside);
-            }
-            files.private.push(path);
+/// The files that may hold secrets: those of variables, those that are named so, and those that git leaves out.
+fn private_files(survey: &Survey, tracked: &BTreeSet<RelPath>) -> BTreeSet<RelPath> {
+    let mut private = BTreeSet::new();
+    let mut left_out: BTreeMap<RelPath, Vec<RelPath>> = BTreeMap::new();
+    for file in survey.files.keys().chain(survey.links.keys()) {
+        let is_untracked_data = !tracked.is_empty() && !tracked.contains(file) && Language::of(file).is_none();
+        if is_env_file(file.name()) || is_named_as_secret(file.name()) {
+            private.insert(file.clone());
+        } else if survey.ignored.contains(file) || is_untracked_data {
+            left_out.entry(file.parent()).or_default().push(file.clone());
         }
     }
-    files
-}
-
-fn is_dependency_folder(path: &Path) -> bool {
-    DEPENDENCY_FOLDERS.iter().any(|name| path.ends_with(name))
-}
-
-fn entries_of(folder: &Path, most: usize) -> Vec<PathBuf> {
-    fs::read_dir(folder).into_iter().flatten().flatten().take(most).map(|entry| entry.path()).collect()
+    left_out.retain(|folder, files| folder.is_root() || files.len() <= MAX_IN_FOLDER);
+    let mut left_out: Vec<RelPath> = left_out.into_values().flatten().collect();
+    left_out.sort_by_key(|file| file.parts().count());
+    private.extend(left_out.into_iter().take(MAX_LEFT_OUT_FILES));
+    private
 }
 
 fn read_text(file: &Path, most: u64) -> Option<SourceText> {
@@ -155,11 +126,10 @@ fn read_text(file: &Path, most: u64) -> Option<SourceText> {
     if text.as_str().contains('\0') { None } else { Some(text) }
 }
 
-fn add_file(secrets: &mut Secrets, file: &Path, text: &str) {
-    let name = file.file_name().unwrap_or_default().to_string_lossy();
-    let holds_variables = is_env_file(&name);
+fn add_file(secrets: &mut Secrets, name: &str, text: &str) {
+    let holds_variables = is_env_file(name);
     // In code, what stands without quotes is an expression. A source map holds code as well.
-    let is_code = is_source(&name) || name.ends_with(".map");
+    let is_code = is_source(name) || name.ends_with(".map");
     for (key, value) in assignments(text, !is_code) {
         if is_path(value) {
             continue;
@@ -171,7 +141,7 @@ fn add_file(secrets: &mut Secrets, file: &Path, text: &str) {
         }
     }
     // Such as `token.txt` or `server.key`, which hold the secret and nothing else.
-    if is_named_as_secret(&name) {
+    if is_named_as_secret(name) {
         for line in text.lines().map(str::trim) {
             if !line.contains([' ', '"', '\'', ':']) {
                 secrets.add_setting("secret", line);
@@ -202,9 +172,8 @@ fn assignments(text: &str, with_bare_values: bool) -> Vec<(&str, &str)> {
 
 /// The text of the files that the project shares. It is read only once something looks like a secret.
 struct Literals {
-    host: Host,
     root: PathBuf,
-    files: BTreeSet<PathBuf>,
+    files: Vec<RelPath>,
     text: OnceLock<String>,
     answers: Mutex<HashMap<String, bool>>,
 }
@@ -216,17 +185,11 @@ impl Literals {
         *answers.entry(wanted.to_owned()).or_insert_with(|| text.contains(wanted))
     }
 
-    /// Code counts before it is committed. Another untracked file may be a log, into which a secret has leaked.
     fn read(&self) -> String {
-        let tracked = git::tracked_files(&self.host, &self.root);
         let mut all = String::new();
-        for path in &self.files {
-            let Some(file) = RelPath::below(&self.root, path) else { continue };
-            let counts = tracked.contains(&file) || Language::of(&file).is_some();
-            if counts
-                && all.len() < MAX_LITERAL_BYTES
-                && !path.is_symlink()
-                && let Some(text) = read_text(path, MAX_LITERAL_FILE_BYTES)
+        for file in &self.files {
+            if all.len() < MAX_LITERAL_BYTES
+                && let Some(text) = read_text(&file.under(&self.root), MAX_LITERAL_FILE_BYTES)
             {
                 all += &format!("{file}\n{}\n", text.as_str());
             }
@@ -256,11 +219,7 @@ mod tests {
     #[test]
     fn an_expression_in_built_code_is_no_secret() {
         let mut secrets = Secrets::default();
-        add_file(
-            &mut secrets,
-            Path::new("dist/lexer.js"),
-            "const token = all[all.length - 1];\nconst apiKey = 'Zq81LmNo77';",
-        );
+        add_file(&mut secrets, "lexer.js", "const token = all[all.length - 1];\nconst apiKey = 'Zq81LmNo77';");
         let mask = Mask::new(secrets, Arc::new(|_| false));
         assert_eq!(mask.apply("all[all.length - 1]; Zq81LmNo77"), "all[all.length - 1]; [redacted]");
     }
