@@ -177,10 +177,10 @@ async function withoutAVerdict() {
 
   await open("rates.py", "return");
   await press("Control+Home");
-  await page.keyboard.insertText("if:\n");
+  await page.keyboard.insertText("?");
   await press("Control+s");
   await see(".statusbar-item [aria-label*='syntax error at rates.py']", "1 passed, stale");
-  await press("Control+z");
+  await press("Backspace");
   await press("Control+s");
   await status("1 passing");
 }
