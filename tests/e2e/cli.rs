@@ -94,36 +94,6 @@ fn two_edits_that_only_work_together_are_found() {
 }
 
 #[test]
-fn constants_defaults_closures_and_endless_loops_are_reached() {
-    for (code, check, want) in [
-        (
-            "LIMIT = 9\n\ndef fits(n):\n    return n <= LIMIT\n",
-            "(m.fits(10), m.fits(11), m.LIMIT) == (True, False, 10)",
-            "LIMIT = 10",
-        ),
-        (
-            "def order(xs, down=True):\n    return sorted(xs, reverse=down)\n",
-            "(m.order([2, 1]), m.order([1, 2], True)) == ([1, 2], [2, 1])",
-            "def order(xs, down=False):",
-        ),
-        (
-            "def adder(n):\n    step = -2 * n\n    return lambda x: (step, x + step)\n\nadd3 = adder(3)\n",
-            "(m.add3(4), m.adder(2)(1)) == ((6, 10), (4, 5))",
-            "step = 2 * n",
-        ),
-        (
-            "def steps(n):\n    count = 0\n    while n > 0:\n        n += 1\n        count += 1\n    return count\n",
-            "(m.steps(3), m.steps(8)) == (3, 8)",
-            "n -= 1",
-        ),
-    ] {
-        let project =
-            Project::new(&[("m.py", code), ("test_m.py", &format!("import m\n\ndef test_m():\n    assert {check}\n"))]);
-        assert_eq!(project.run(&["fix", "--test-timeout", "1"]).is("verified").added(), [want]);
-    }
-}
-
-#[test]
 fn the_cause_is_neither_in_what_prints_the_failure_nor_hidden_by_a_cache() {
     let code = "import functools\n\nclass Box:\n    def __init__(self, side):\n        self.area = area(side)\n\n    \
         def __repr__(self):\n        return 'a box'\n\n@functools.cache\ndef area(side):\n    return side + side\n";
@@ -306,5 +276,41 @@ fn bash_completes_commands_and_flags() {
     for (typed, want) in [(&["ver"][..], "verify\n"), (&["fix", "--app"], "--apply\n")] {
         let output = project.command("bash").args(["-c", script]).arg(binary()).args(typed).output().unwrap();
         assert_eq!(String::from_utf8_lossy(&output.stdout), want);
+    }
+}
+
+mod full {
+    use super::*;
+
+    #[test]
+    fn constants_defaults_closures_and_endless_loops_are_reached() {
+        for (code, check, want) in [
+            (
+                "LIMIT = 9\n\ndef fits(n):\n    return n <= LIMIT\n",
+                "(m.fits(10), m.fits(11), m.LIMIT) == (True, False, 10)",
+                "LIMIT = 10",
+            ),
+            (
+                "def order(xs, down=True):\n    return sorted(xs, reverse=down)\n",
+                "(m.order([2, 1]), m.order([1, 2], True)) == ([1, 2], [2, 1])",
+                "def order(xs, down=False):",
+            ),
+            (
+                "def adder(n):\n    step = -2 * n\n    return lambda x: (step, x + step)\n\nadd3 = adder(3)\n",
+                "(m.add3(4), m.adder(2)(1)) == ((6, 10), (4, 5))",
+                "step = 2 * n",
+            ),
+            (
+                "def steps(n):\n    count = 0\n    while n > 0:\n        n += 1\n        count += 1\n    return count\n",
+                "(m.steps(3), m.steps(8)) == (3, 8)",
+                "n -= 1",
+            ),
+        ] {
+            let project = Project::new(&[
+                ("m.py", code),
+                ("test_m.py", &format!("import m\n\ndef test_m():\n    assert {check}\n")),
+            ]);
+            assert_eq!(project.run(&["fix", "--test-timeout", "1"]).is("verified").added(), [want]);
+        }
     }
 }

@@ -52,25 +52,29 @@ fn a_call_follows_a_new_signature() {
 }
 
 #[test]
-fn a_rewrite_is_taken_back_and_the_lines_beside_it_stay() {
-    let head = "def runs(text):\n    found = []\n";
-    let old = "    start = 0\n    while start < len(text):\n        end = start\n        \
-        while text[end : end + 1] == text[start]:\n            end += 1\n        if end - start > 1:\n            \
-        found.append(text[start:end])\n        start = end\n    return found\n";
-    let new = "    size = len(text)\n    for letter in sorted(set(text)):\n        if letter:\n            found += [letter]\n    print(size)\n    return found\n";
-    let test = "from m import runs\n\n\ndef test_runs():\n    assert runs('bbacccb') == ['bb', 'ccc']\n";
-    let project = Project::new(&[("m.py", &format!("{head}{old}")), ("test_m.py", test)]);
-    project.commit();
-    project.write("m.py", format!("{head}{new}"));
-    project.run(&["fix", "--apply", "--yes"]).is("verified");
-    assert_eq!(project.read("m.py"), format!("{head}    size = len(text)\n    print(size)\n{old}"));
-}
-
-#[test]
 fn an_import_follows_a_renamed_module() {
     let project = shop();
     project.commit();
     project.git(&["mv", "cart.py", "carts.py"]);
     let ran = project.run(&["fix"]).is("verified");
     assert_eq!((ran.added(), &ran.json["kind"]), (vec!["from carts import total"], &"completion".into()));
+}
+
+mod full {
+    use super::*;
+
+    #[test]
+    fn a_rewrite_is_taken_back_and_the_lines_beside_it_stay() {
+        let head = "def runs(text):\n    found = []\n";
+        let old = "    start = 0\n    while start < len(text):\n        end = start\n        \
+        while text[end : end + 1] == text[start]:\n            end += 1\n        if end - start > 1:\n            \
+        found.append(text[start:end])\n        start = end\n    return found\n";
+        let new = "    size = len(text)\n    for letter in sorted(set(text)):\n        if letter:\n            found += [letter]\n    print(size)\n    return found\n";
+        let test = "from m import runs\n\n\ndef test_runs():\n    assert runs('bbacccb') == ['bb', 'ccc']\n";
+        let project = Project::new(&[("m.py", &format!("{head}{old}")), ("test_m.py", test)]);
+        project.commit();
+        project.write("m.py", format!("{head}{new}"));
+        project.run(&["fix", "--apply", "--yes"]).is("verified");
+        assert_eq!(project.read("m.py"), format!("{head}    size = len(text)\n    print(size)\n{old}"));
+    }
 }

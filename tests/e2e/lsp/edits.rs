@@ -59,24 +59,6 @@ fn a_repair_that_is_typed_by_hand_is_the_users_own() {
 }
 
 #[test]
-fn a_fix_is_offered_again_after_an_undo_and_after_its_dismissal_is_lifted() {
-    let project = calculator(BROKEN);
-    let mut client = with_fix(&project);
-    client.act("calc.py", 1, "Dismiss this fix");
-    client.sees(&["calc.py:1 root-cause", "test_calc.py:4 test-failure"]);
-    client.act("calc.py", 1, "Restore dismissed fixes");
-    client.sees(&ALL_THREE);
-    client.command("revert", json!([]));
-    client.hears("is no revert");
-    client.act("calc.py", 1, "Apply verified fix");
-    client.hears("2 tests pass");
-    client.command("undo", json!([]));
-    client.hears("Took back");
-    client.sees(&ALL_THREE);
-    assert!(client.hover("calc.py", 1).unwrap().contains("+    return a + b"));
-}
-
-#[test]
 fn no_edit_goes_to_a_buffer_that_is_older_than_its_file() {
     let project = calculator(BROKEN);
     let mut client = Client::start(&project, json!({ "run": "manual" }));
@@ -139,5 +121,27 @@ fn an_editor_gets_only_the_kinds_of_edit_that_it_has_declared() {
             client.hears("cannot delete added.py");
             assert_eq!(client.sent("workspace/applyEdit").len(), 1);
         }
+    }
+}
+
+mod full {
+    use super::*;
+
+    #[test]
+    fn a_fix_is_offered_again_after_an_undo_and_after_its_dismissal_is_lifted() {
+        let project = calculator(BROKEN);
+        let mut client = with_fix(&project);
+        client.act("calc.py", 1, "Dismiss this fix");
+        client.sees(&["calc.py:1 root-cause", "test_calc.py:4 test-failure"]);
+        client.act("calc.py", 1, "Restore dismissed fixes");
+        client.sees(&ALL_THREE);
+        client.command("revert", json!([]));
+        client.hears("is no revert");
+        client.act("calc.py", 1, "Apply verified fix");
+        client.hears("2 tests pass");
+        client.command("undo", json!([]));
+        client.hears("Took back");
+        client.sees(&ALL_THREE);
+        assert!(client.hover("calc.py", 1).unwrap().contains("+    return a + b"));
     }
 }

@@ -98,10 +98,9 @@ fn results_and_choices_outlast_the_editor() {
     third.hears(WARM);
     assert!(third.marks().is_empty() && !third.has_reported("searching", 0));
     third.act("test_calc.py", 4, "Unmute test_add");
-    third.hears(WARM);
-    assert!(
-        third.has_reported("searching", 0) && !third.hover("test_calc.py", 4).unwrap().contains("+    return a + b")
-    );
+    third.hears("You have dismissed the fix");
+    let hover = third.hover("test_calc.py", 4).unwrap();
+    assert!(!hover.contains("+    return a + b"), "{hover}");
 }
 
 #[test]

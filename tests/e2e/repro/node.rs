@@ -72,22 +72,27 @@ fn node_test_gets_promises_and_callbacks_awaited() {
     marks_an_expected_failure(&library);
 }
 
-#[test]
-fn jest_gets_its_globals() {
-    let test =
-        "const lib = require(\"../src/index.js\");\n\nit(\"loads\", () => {\n    expect(lib).toBeTruthy();\n});\n";
-    let library = library("jest", Some("js-jest30"), ("__tests__/lib.spec.js", test), ("src/index.js", COMMON_JS));
-    let ran = library.reproduces(WORDS, &["expect(words('a  b')).toEqual(['a', 'b']);", "!@jest/globals"]);
-    assert_eq!(ran.failures(), ["__tests__/words.spec.js::words('a  b') gives ['a', 'b']"]);
-    library.run("repro", ZONED, &[]).is("reproduced");
-    marks_an_expected_failure(&library);
-}
+mod full {
+    use super::*;
 
-#[test]
-fn vitest_gets_typescript_and_imports() {
-    let test = "import { expect, test } from \"vitest\";\nimport { words } from \"./index.js\";\n\ntest(\"splits\", () => {\n  expect(words(\"a\")).toEqual([\"a\"]);\n});\n";
-    let library = library("vitest run", Some("js-vitest4"), ("src/index.test.ts", test), ("src/index.ts", TYPED));
-    library.reproduces(WORDS, &["import { expect, test } from \"vitest\";", "import { words } from \"./index.js\";"]);
-    library.reproduces("> words('')\n[ '' ]\n\nThis should throw a RangeError.", &["}).toThrow(RangeError);"]);
-    marks_an_expected_failure(&library);
+    #[test]
+    fn vitest_gets_typescript_and_imports() {
+        let test = "import { expect, test } from \"vitest\";\nimport { words } from \"./index.js\";\n\ntest(\"splits\", () => {\n  expect(words(\"a\")).toEqual([\"a\"]);\n});\n";
+        let library = library("vitest run", Some("js-vitest4"), ("src/index.test.ts", test), ("src/index.ts", TYPED));
+        library
+            .reproduces(WORDS, &["import { expect, test } from \"vitest\";", "import { words } from \"./index.js\";"]);
+        library.reproduces("> words('')\n[ '' ]\n\nThis should throw a RangeError.", &["}).toThrow(RangeError);"]);
+        marks_an_expected_failure(&library);
+    }
+
+    #[test]
+    fn jest_gets_its_globals() {
+        let test =
+            "const lib = require(\"../src/index.js\");\n\nit(\"loads\", () => {\n    expect(lib).toBeTruthy();\n});\n";
+        let library = library("jest", Some("js-jest30"), ("__tests__/lib.spec.js", test), ("src/index.js", COMMON_JS));
+        let ran = library.reproduces(WORDS, &["expect(words('a  b')).toEqual(['a', 'b']);", "!@jest/globals"]);
+        assert_eq!(ran.failures(), ["__tests__/words.spec.js::words('a  b') gives ['a', 'b']"]);
+        library.run("repro", ZONED, &[]).is("reproduced");
+        marks_an_expected_failure(&library);
+    }
 }

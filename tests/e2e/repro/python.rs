@@ -94,11 +94,6 @@ fn a_stated_time_zone_is_pinned() {
 }
 
 #[test]
-fn a_hang_is_bounded_by_the_test_itself() {
-    shop().reproduces("`digits(-5)` hangs.", &["signal.alarm(4)", "digits(-5)"]);
-}
-
-#[test]
 fn what_is_no_reproduction_is_told_apart() {
     let shop = shop();
     for (report, outcome, words) in [
@@ -116,5 +111,14 @@ fn what_is_no_reproduction_is_told_apart() {
     ] {
         let ran = shop.run("repro", report, &[]).is(outcome).says(words);
         assert!(ran.json["patch"].is_null() && ran.json["questions"][0].is_string(), "{report}");
+    }
+}
+
+mod full {
+    use super::*;
+
+    #[test]
+    fn a_hang_is_bounded_by_the_test_itself() {
+        shop().reproduces("`digits(-5)` hangs.", &["signal.alarm(4)", "digits(-5)"]);
     }
 }
