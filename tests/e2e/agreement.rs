@@ -152,12 +152,6 @@ fn cases(project: &Project, suite: &Suite, baseline: &Run) -> Vec<Case> {
     cases.into_iter().map(|(_, case)| case).collect()
 }
 
-#[test]
-fn a_few_candidates_agree() {
-    check(&Project::fixture("pytest/stateful"), 20);
-    check(&node::project("node_test_stateful"), 20);
-}
-
 mod full {
     use super::{Project, check, check_in_copies, jvm, node};
 
@@ -189,5 +183,15 @@ mod full {
     #[test]
     fn gradle() {
         check_in_copies(&jvm::project("gradle_stateful"), 200, "bank");
+    }
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn a_few_candidates_agree() {
+        check(&Project::fixture("pytest/stateful"), 20);
+        check(&node::project("node_test_stateful"), 20);
     }
 }

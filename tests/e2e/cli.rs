@@ -56,25 +56,6 @@ fn the_terminal_shows_the_cause_the_diff_and_the_proof() {
 }
 
 #[test]
-fn unrelated_bugs_are_fixed_together_and_the_rest_makes_it_partial() {
-    let project = cart();
-    project.write("cart.py", format!("{CODE}\n\ndef is_adult(age):\n    return age > 18\n\n\ndef longest(words):\n    return min(words, key=len)\n"));
-    let more = "import cart\n\ndef test_adult():\n    assert [cart.is_adult(n) for n in (17, 18, 19)] == [False, True, True]\n\n\
-        def test_longest():\n    assert cart.longest(['bb', 'ccc', 'a']) == 'ccc'\n";
-    project.write("test_more.py", more);
-    let want = ["return price + tax", "return age >= 18", "return max(words, key=len)"];
-    let ran = project.run(&["fix"]).is("verified").checked("minimal", "satisfied");
-    assert_eq!(ran.added(), want);
-    let groups: std::collections::BTreeSet<_> =
-        ran.json["failures"].as_array().unwrap().iter().map(|failure| failure["group"].as_u64()).collect();
-    assert_eq!(groups.len(), 3);
-
-    project.write("test_old.py", "def test_old():\n    assert 1 == 2\n");
-    assert_eq!(project.run(&["fix"]).is("partial").says("test_old").added(), want);
-    assert_eq!(project.run(&["fix", "--test", "./test_cart.py"]).is("verified").added(), want[..1]);
-}
-
-#[test]
 fn a_test_that_meets_two_bugs_is_fixed_after_the_first() {
     let project = cart();
     project.write("cart.py", format!("{CODE}\n\ndef biggest(prices, tax):\n    return total(min(prices), tax)\n"));
@@ -279,7 +260,7 @@ fn bash_completes_commands_and_flags() {
     }
 }
 
-mod full {
+mod slow {
     use super::*;
 
     #[test]
@@ -312,5 +293,24 @@ mod full {
             ]);
             assert_eq!(project.run(&["fix", "--test-timeout", "1"]).is("verified").added(), [want]);
         }
+    }
+
+    #[test]
+    fn unrelated_bugs_are_fixed_together_and_the_rest_makes_it_partial() {
+        let project = cart();
+        project.write("cart.py", format!("{CODE}\n\ndef is_adult(age):\n    return age > 18\n\n\ndef longest(words):\n    return min(words, key=len)\n"));
+        let more = "import cart\n\ndef test_adult():\n    assert [cart.is_adult(n) for n in (17, 18, 19)] == [False, True, True]\n\n\
+        def test_longest():\n    assert cart.longest(['bb', 'ccc', 'a']) == 'ccc'\n";
+        project.write("test_more.py", more);
+        let want = ["return price + tax", "return age >= 18", "return max(words, key=len)"];
+        let ran = project.run(&["fix"]).is("verified").checked("minimal", "satisfied");
+        assert_eq!(ran.added(), want);
+        let groups: std::collections::BTreeSet<_> =
+            ran.json["failures"].as_array().unwrap().iter().map(|failure| failure["group"].as_u64()).collect();
+        assert_eq!(groups.len(), 3);
+
+        project.write("test_old.py", "def test_old():\n    assert 1 == 2\n");
+        assert_eq!(project.run(&["fix"]).is("partial").says("test_old").added(), want);
+        assert_eq!(project.run(&["fix", "--test", "./test_cart.py"]).is("verified").added(), want[..1]);
     }
 }

@@ -60,7 +60,7 @@ fn an_import_follows_a_renamed_module() {
     assert_eq!((ran.added(), &ran.json["kind"]), (vec!["from carts import total"], &"completion".into()));
 }
 
-mod full {
+mod slow {
     use super::*;
 
     #[test]

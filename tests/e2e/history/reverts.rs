@@ -41,43 +41,6 @@ fn untracked_settings_of_the_runner_stay_in_the_old_state() {
 }
 
 #[test]
-fn a_remembered_repair_is_a_revert_once_it_takes_back_a_change() {
-    let project = cart("cart");
-    assert_eq!(project.run(&["fix", "--apply"]).is("verified").json["kind"], "repair");
-    project.commit();
-    commit(&project, "cart.py", CODE);
-    let ran = project.run(&["fix"]).is("verified");
-    assert_eq!(hypothesis(&ran, "memory")["status"], "confirmed");
-    assert_eq!((&ran.json["kind"], &ran.json["title"]), (&"revert".into(), &"Revert the change to `total`".into()));
-}
-
-#[test]
-fn a_remembered_revert_is_cut_again_for_what_the_tests_need_now() {
-    let code = |first: &str, second: &str| format!("def pair():\n    a = {first}\n    b = {second}\n    return a, b\n");
-    let test = |check: &str| format!("from m import pair\n\n\ndef test_pair():\n    assert {check}\n");
-    let project =
-        Project::new(&[("m.py", &code("'north'", "'east'")), ("test_m.py", &test("pair() == ('north', 'east')"))]);
-    project.commit();
-    project.write("m.py", code("'up'", "'right'"));
-    assert_eq!(project.run(&["fix"]).is("verified").added(), ["a = 'north'", "b = 'east'"]);
-    project.write("test_m.py", test("pair()[0] == 'north'"));
-    let ran = project.run(&["fix"]).is("verified");
-    assert_eq!((ran.added(), &hypothesis(&ran, "memory")["status"]), (vec!["a = 'north'"], &"confirmed".into()));
-}
-
-#[test]
-fn a_patch_of_several_parts_is_a_revert_if_one_is() {
-    let project = cart("cart");
-    project.write("codes.py", module(GOOD, 0));
-    project.write("test_codes.py", TESTS);
-    project.commit();
-    project.write("codes.py", module(BAD, 0));
-    let ran = project.run(&["fix"]).is("verified");
-    assert_eq!(ran.json["kind"], "revert");
-    assert_eq!(ran.json["title"], "Revert the change to `code`, and make 1 other change");
-}
-
-#[test]
 fn the_revert_of_a_commit_leaves_the_rest_of_it() {
     let project = green();
     let culprit = commit(&project, "codes.py", &(module(BAD, 0) + NEW_WORK));
@@ -157,12 +120,6 @@ fn check_slip_among_innocent_edits(seed: u64, extension: &str) {
     );
 }
 
-#[test]
-fn a_revert_keeps_every_innocent_edit() {
-    check_slip_among_innocent_edits(1, "py");
-    check_slip_among_innocent_edits(2, "js");
-}
-
 mod full {
     use super::check_slip_among_innocent_edits;
 
@@ -180,5 +137,53 @@ mod full {
     #[test]
     fn a_revert_keeps_every_innocent_edit_in_java() {
         check_slip_among_innocent_edits(20, "java");
+    }
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn a_revert_keeps_every_innocent_edit() {
+        check_slip_among_innocent_edits(1, "py");
+        check_slip_among_innocent_edits(2, "js");
+    }
+
+    #[test]
+    fn a_remembered_revert_is_cut_again_for_what_the_tests_need_now() {
+        let code =
+            |first: &str, second: &str| format!("def pair():\n    a = {first}\n    b = {second}\n    return a, b\n");
+        let test = |check: &str| format!("from m import pair\n\n\ndef test_pair():\n    assert {check}\n");
+        let project =
+            Project::new(&[("m.py", &code("'north'", "'east'")), ("test_m.py", &test("pair() == ('north', 'east')"))]);
+        project.commit();
+        project.write("m.py", code("'up'", "'right'"));
+        assert_eq!(project.run(&["fix"]).is("verified").added(), ["a = 'north'", "b = 'east'"]);
+        project.write("test_m.py", test("pair()[0] == 'north'"));
+        let ran = project.run(&["fix"]).is("verified");
+        assert_eq!((ran.added(), &hypothesis(&ran, "memory")["status"]), (vec!["a = 'north'"], &"confirmed".into()));
+    }
+
+    #[test]
+    fn a_remembered_repair_is_a_revert_once_it_takes_back_a_change() {
+        let project = cart("cart");
+        assert_eq!(project.run(&["fix", "--apply"]).is("verified").json["kind"], "repair");
+        project.commit();
+        commit(&project, "cart.py", CODE);
+        let ran = project.run(&["fix"]).is("verified");
+        assert_eq!(hypothesis(&ran, "memory")["status"], "confirmed");
+        assert_eq!((&ran.json["kind"], &ran.json["title"]), (&"revert".into(), &"Revert the change to `total`".into()));
+    }
+
+    #[test]
+    fn a_patch_of_several_parts_is_a_revert_if_one_is() {
+        let project = cart("cart");
+        project.write("codes.py", module(GOOD, 0));
+        project.write("test_codes.py", TESTS);
+        project.commit();
+        project.write("codes.py", module(BAD, 0));
+        let ran = project.run(&["fix"]).is("verified");
+        assert_eq!(ran.json["kind"], "revert");
+        assert_eq!(ran.json["title"], "Revert the change to `code`, and make 1 other change");
     }
 }

@@ -105,11 +105,6 @@ fn maven_reports_every_shape_of_test() {
 }
 
 #[test]
-fn gradle_reports_every_shape_of_test() {
-    check_shapes("gradle", "elsewhere");
-}
-
-#[test]
 fn either_tool_fails_a_compile_error_at_its_line() {
     let project = either("one_slip").in_layout("elsewhere");
     project.write(CART, edit(&project, CART, "return sum;", "return summ;"));
@@ -120,22 +115,56 @@ fn either_tool_fails_a_compile_error_at_its_line() {
     assert!(failure.error.as_ref().unwrap().message.contains("summ"), "{failure:?}");
 }
 
-#[test]
-fn a_hang_an_exit_and_a_retry_are_each_told_and_the_run_goes_on() {
-    let project = project("maven_stateful");
-    project.write(
-        "pom.xml",
-        edit(
-            &project,
+mod slow {
+    use super::*;
+
+    #[test]
+    fn gradle_reports_every_shape_of_test() {
+        check_shapes("gradle", "elsewhere");
+    }
+
+    /// Under Gradle this is a build of Kotlin scripts with JUnit 6, which takes long to start.
+    #[test]
+    fn either_tool_runs_every_module_after_a_failure_and_can_choose_one_test() {
+        let project = either("modules");
+        let suite = project.suite();
+        assert_eq!(suite.infos().len(), 1);
+        let all = first_run(&suite);
+        let december = TestId::new("app/src/test/java/app/CalendarTest.java::decemberIsAMonth");
+        let failed: Vec<&str> = all.failures().map(|result| result.id.short()).collect();
+        assert_eq!((failed, all.passes().count()), (vec!["decemberIsAMonth", "holdsItsOnlyValue"], 3));
+        let range = "core/src/main/java/core/Range.java";
+        assert!(all.results[&december].coverage.touches(&path(range), 5, 5));
+        warm::check_every_test_ends_as_it_did_cold(&suite, &all);
+
+        let patch = project.patch(&[(range, Some(&edit(&project, range, "< high", "<= high")))]);
+        let one = run(&suite, RunRequest { patch, tests: Some(vec![december.clone()]), ..RunRequest::default() });
+        assert_eq!(summary(&one), ["CalendarTest::decemberIsAMonth Passed"]);
+        assert!(one.loaded.contains(&path(range)) && one.foreign.is_empty());
+
+        let rerun = suite.rerun_command(&december).unwrap() + " --offline";
+        let output =
+            project.command("sh").args(["-c", &rerun]).env("GRADLE_OPTS", "-Dorg.gradle.daemon=false").output();
+        let text = String::from_utf8_lossy(&output.unwrap().stdout).into_owned();
+        assert!(text.contains("decemberIsAMonth") && !text.contains("holdsItsOnlyValue"), "{rerun}: {text}");
+    }
+
+    #[test]
+    fn a_hang_an_exit_and_a_retry_are_each_told_and_the_run_goes_on() {
+        let project = project("maven_stateful");
+        project.write(
             "pom.xml",
-            "<properties>",
-            "<properties><surefire.rerunFailingTestsCount>1</surefire.rerunFailingTestsCount>",
-        ),
-    );
-    std::fs::remove_file(project.root.join("src/test/java/bank/LedgerTest.java")).unwrap();
-    project.write(
-        "src/test/java/bank/RoughTest.java",
-        "package bank;
+            edit(
+                &project,
+                "pom.xml",
+                "<properties>",
+                "<properties><surefire.rerunFailingTestsCount>1</surefire.rerunFailingTestsCount>",
+            ),
+        );
+        std::fs::remove_file(project.root.join("src/test/java/bank/LedgerTest.java")).unwrap();
+        project.write(
+            "src/test/java/bank/RoughTest.java",
+            "package bank;
         @org.junit.FixMethodOrder(org.junit.runners.MethodSorters.NAME_ASCENDING)
         public class RoughTest {
             static int tries;
@@ -146,37 +175,13 @@ fn a_hang_an_exit_and_a_retry_are_each_told_and_the_run_goes_on() {
             @org.junit.Test public void eRunsJUnit() { org.junit.runner.JUnitCore.runClasses(Sample.class); }
             public static class Sample { @org.junit.Test public void fails() { org.junit.Assert.fail(); } }
         }",
-    );
-    let limit = Some(Duration::from_secs(3));
-    let run = run(&project.suite(), RunRequest { first: true, test_timeout: limit, ..RunRequest::default() });
-    let want =
-        ["aHangs Timeout", "bExits Crash", "cFlakes Passed", "dFails IllegalStateException", "eRunsJUnit Passed"];
-    assert_eq!(summary(&run), want.map(|line| format!("RoughTest::{line}")));
-    assert_eq!(run.results[&id("bank", "RoughTest::aHangs")].frames()[0].line, 5);
-    assert!(!run.passed(&id("bank", "RoughTest::cFlakes")) && run.passed(&id("bank", "RoughTest::eRunsJUnit")));
-}
-
-/// Under Gradle this is a build of Kotlin scripts with JUnit 6, which takes long to start.
-#[test]
-fn either_tool_runs_every_module_after_a_failure_and_can_choose_one_test() {
-    let project = either("modules");
-    let suite = project.suite();
-    assert_eq!(suite.infos().len(), 1);
-    let all = first_run(&suite);
-    let december = TestId::new("app/src/test/java/app/CalendarTest.java::decemberIsAMonth");
-    let failed: Vec<&str> = all.failures().map(|result| result.id.short()).collect();
-    assert_eq!((failed, all.passes().count()), (vec!["decemberIsAMonth", "holdsItsOnlyValue"], 3));
-    let range = "core/src/main/java/core/Range.java";
-    assert!(all.results[&december].coverage.touches(&path(range), 5, 5));
-    warm::check_every_test_ends_as_it_did_cold(&suite, &all);
-
-    let patch = project.patch(&[(range, Some(&edit(&project, range, "< high", "<= high")))]);
-    let one = run(&suite, RunRequest { patch, tests: Some(vec![december.clone()]), ..RunRequest::default() });
-    assert_eq!(summary(&one), ["CalendarTest::decemberIsAMonth Passed"]);
-    assert!(one.loaded.contains(&path(range)) && one.foreign.is_empty());
-
-    let rerun = suite.rerun_command(&december).unwrap() + " --offline";
-    let output = project.command("sh").args(["-c", &rerun]).env("GRADLE_OPTS", "-Dorg.gradle.daemon=false").output();
-    let text = String::from_utf8_lossy(&output.unwrap().stdout).into_owned();
-    assert!(text.contains("decemberIsAMonth") && !text.contains("holdsItsOnlyValue"), "{rerun}: {text}");
+        );
+        let limit = Some(Duration::from_secs(3));
+        let run = run(&project.suite(), RunRequest { first: true, test_timeout: limit, ..RunRequest::default() });
+        let want =
+            ["aHangs Timeout", "bExits Crash", "cFlakes Passed", "dFails IllegalStateException", "eRunsJUnit Passed"];
+        assert_eq!(summary(&run), want.map(|line| format!("RoughTest::{line}")));
+        assert_eq!(run.results[&id("bank", "RoughTest::aHangs")].frames()[0].line, 5);
+        assert!(!run.passed(&id("bank", "RoughTest::cFlakes")) && run.passed(&id("bank", "RoughTest::eRunsJUnit")));
+    }
 }

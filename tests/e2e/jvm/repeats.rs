@@ -29,17 +29,24 @@ fn only(test: &str, patch: &Patch) -> RunRequest {
     RunRequest { tests: Some(vec![id("bank", test)]), patch: patch.clone(), ..RunRequest::default() }
 }
 
-#[test]
-fn either_tool_is_spared_for_a_repeat_unless_the_test_needs_it() {
-    let project = either("stateful").in_layout("elsewhere");
-    project.write(FILE, TESTS);
-    let (suite, unpatched) = (project.suite(), Patch::default());
-    assert_eq!(message(&first_run(&suite)), "built");
-    assert_eq!(message(&run(&suite, only("AgainTest::leavesAFile", &unpatched))), "repeated");
+mod slow {
+    use super::*;
 
-    let patch = project.patch(&[(FILE, Some(&TESTS.replace("\"repeated", "\"patched and repeated")))]);
-    let proof = RunRequest { proof: true, ..only("AgainTest", &patch) };
-    assert_eq!(message(&run(&suite, proof)), "built");
-    assert_eq!(message(&run(&suite, only("AgainTest::leavesAFile", &patch))), "patched and repeated");
-    assert_eq!(summary(&run(&suite, only("AgainTest::needsTheBuild", &patch))), ["AgainTest::needsTheBuild Passed"]);
+    #[test]
+    fn either_tool_is_spared_for_a_repeat_unless_the_test_needs_it() {
+        let project = either("stateful").in_layout("elsewhere");
+        project.write(FILE, TESTS);
+        let (suite, unpatched) = (project.suite(), Patch::default());
+        assert_eq!(message(&first_run(&suite)), "built");
+        assert_eq!(message(&run(&suite, only("AgainTest::leavesAFile", &unpatched))), "repeated");
+
+        let patch = project.patch(&[(FILE, Some(&TESTS.replace("\"repeated", "\"patched and repeated")))]);
+        let proof = RunRequest { proof: true, ..only("AgainTest", &patch) };
+        assert_eq!(message(&run(&suite, proof)), "built");
+        assert_eq!(message(&run(&suite, only("AgainTest::leavesAFile", &patch))), "patched and repeated");
+        assert_eq!(
+            summary(&run(&suite, only("AgainTest::needsTheBuild", &patch))),
+            ["AgainTest::needsTheBuild Passed"]
+        );
+    }
 }

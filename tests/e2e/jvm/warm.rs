@@ -54,60 +54,6 @@ pub fn check_every_test_ends_as_it_did_cold(suite: &Suite, run: &Run) {
 }
 
 #[test]
-fn a_worker_keeps_no_state_and_outlives_its_candidates() {
-    let project = project("maven_stateful").in_layout("elsewhere");
-    project.write(LEDGER, project.read(LEDGER).replace('\n', "\r\n"));
-    let suite = project.suite();
-    first_run(&suite);
-    let tests = ["numbersStartAtOne", "feesGrow", "fewEntriesAreFree", "feesAreTakenFromTheBalance"];
-    let tests = tests.map(|name| id("bank", &format!("LedgerTest::{name}")));
-    let mut worker = start(&suite, &Patch::default(), &tests);
-    let unfixed = "feesAreTakenFromTheBalance AssertionError";
-    for (file, from, to, want) in [
-        (LEDGER, "sum + fee", "sum - fee", "Passed"),
-        (LEDGER, "SQUARES[key] + key", "key", "feesGrow AssertionError"),
-        (LEDGER, "sum + fee", "sum - fee", "Passed"),
-        (LEDGER, "at * at", "at + at", "feesGrow AssertionError"),
-        (LEDGER, "opened += 1", "opened += 2", "numbersStartAtOne AssertionError"),
-        (LIMITS, "= 2", "= 0", "feesGrow AssertionError"),
-        (LEDGER, "public int number()", "public long number()", unfixed),
-        (LEDGER, "public int number()", "private int number()", "Invalid"),
-        (LEDGER, "sum + fee", "sum + \"\" + fee", "Invalid"),
-        (LEDGER, "at = at + 1", "at = at * 1", "numbersStartAtOne Timeout"),
-        (LEDGER, "int charged =", "while (entries > 0) {} int charged =", "feesGrow Timeout"),
-        (
-            LEDGER,
-            "int charged =",
-            "new java.util.concurrent.Semaphore(0).acquireUninterruptibly(); int charged =",
-            "feesGrow Timeout",
-        ),
-        (LEDGER, "int charged =", "int charged = fee(entries) +", "feesGrow StackOverflowError"),
-        (LEDGER, "opened += 1", "System.exit(0)", "numbersStartAtOne Crash"),
-        (
-            LEDGER,
-            "opened += 1",
-            "opened += System.setProperty(\"seen\", \"\") == null ? 1 : 2",
-            "feesAreTakenFromTheBalance AssertionError",
-        ),
-        (
-            LEDGER,
-            "sum + fee",
-            "sum - Integer.getInteger(\"none\", System.getProperty(\"seen\") == null ? 0 : 9) - fee",
-            "Passed",
-        ),
-        ("pom.xml", "17", "21", "Unsupported"),
-    ] {
-        let reply = ask(&mut worker, &[change(&project, file, from, to)], &tests, Level::Swap, &[]);
-        assert_eq!(verdict(&reply), want, "{to}: {reply:?}");
-    }
-    for level in [Level::Swap, Level::Reload, Level::Fresh] {
-        assert_eq!(verdict(&ask(&mut worker, &[], &tests, level, &[])), unfixed);
-    }
-    let gone = [tests[0].clone(), id("bank", "LedgerTest::gone")];
-    assert_eq!(verdict(&ask(&mut worker, &[], &gone, Level::Swap, &[])), "gone NotFound");
-}
-
-#[test]
 fn a_worker_on_a_patched_tree_gives_the_values_at_a_line() {
     let project = project("maven_one_slip");
     let (cart, tests) = ("src/main/java/shop/Cart.java", [id("shop", "CartTest::total")]);
@@ -135,4 +81,62 @@ fn a_worker_on_a_patched_tree_gives_the_values_at_a_line() {
     ];
     assert_eq!(told.collect::<Vec<_>>(), want);
     assert!(reply.visits[5].values[1].methods.contains(&"isEmpty".to_owned()));
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn a_worker_keeps_no_state_and_outlives_its_candidates() {
+        let project = project("maven_stateful").in_layout("elsewhere");
+        project.write(LEDGER, project.read(LEDGER).replace('\n', "\r\n"));
+        let suite = project.suite();
+        first_run(&suite);
+        let tests = ["numbersStartAtOne", "feesGrow", "fewEntriesAreFree", "feesAreTakenFromTheBalance"];
+        let tests = tests.map(|name| id("bank", &format!("LedgerTest::{name}")));
+        let mut worker = start(&suite, &Patch::default(), &tests);
+        let unfixed = "feesAreTakenFromTheBalance AssertionError";
+        for (file, from, to, want) in [
+            (LEDGER, "sum + fee", "sum - fee", "Passed"),
+            (LEDGER, "SQUARES[key] + key", "key", "feesGrow AssertionError"),
+            (LEDGER, "sum + fee", "sum - fee", "Passed"),
+            (LEDGER, "at * at", "at + at", "feesGrow AssertionError"),
+            (LEDGER, "opened += 1", "opened += 2", "numbersStartAtOne AssertionError"),
+            (LIMITS, "= 2", "= 0", "feesGrow AssertionError"),
+            (LEDGER, "public int number()", "public long number()", unfixed),
+            (LEDGER, "public int number()", "private int number()", "Invalid"),
+            (LEDGER, "sum + fee", "sum + \"\" + fee", "Invalid"),
+            (LEDGER, "at = at + 1", "at = at * 1", "numbersStartAtOne Timeout"),
+            (LEDGER, "int charged =", "while (entries > 0) {} int charged =", "feesGrow Timeout"),
+            (
+                LEDGER,
+                "int charged =",
+                "new java.util.concurrent.Semaphore(0).acquireUninterruptibly(); int charged =",
+                "feesGrow Timeout",
+            ),
+            (LEDGER, "int charged =", "int charged = fee(entries) +", "feesGrow StackOverflowError"),
+            (LEDGER, "opened += 1", "System.exit(0)", "numbersStartAtOne Crash"),
+            (
+                LEDGER,
+                "opened += 1",
+                "opened += System.setProperty(\"seen\", \"\") == null ? 1 : 2",
+                "feesAreTakenFromTheBalance AssertionError",
+            ),
+            (
+                LEDGER,
+                "sum + fee",
+                "sum - Integer.getInteger(\"none\", System.getProperty(\"seen\") == null ? 0 : 9) - fee",
+                "Passed",
+            ),
+            ("pom.xml", "17", "21", "Unsupported"),
+        ] {
+            let reply = ask(&mut worker, &[change(&project, file, from, to)], &tests, Level::Swap, &[]);
+            assert_eq!(verdict(&reply), want, "{to}: {reply:?}");
+        }
+        for level in [Level::Swap, Level::Reload, Level::Fresh] {
+            assert_eq!(verdict(&ask(&mut worker, &[], &tests, level, &[])), unfixed);
+        }
+        let gone = [tests[0].clone(), id("bank", "LedgerTest::gone")];
+        assert_eq!(verdict(&ask(&mut worker, &[], &gone, Level::Swap, &[])), "gone NotFound");
+    }
 }

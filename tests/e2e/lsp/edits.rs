@@ -124,7 +124,7 @@ fn an_editor_gets_only_the_kinds_of_edit_that_it_has_declared() {
     }
 }
 
-mod full {
+mod slow {
     use super::*;
 
     #[test]

@@ -59,32 +59,6 @@ fn opening_a_file_leads_to_a_quick_fix_that_clears_the_diagnostics() {
 }
 
 #[test]
-fn odd_files_get_the_same_fix() {
-    let code = "def add(a, b): return ('\u{1f600}', a - b)[1]\r\n\x0c\r\ndef double(a):\r\n    return a * 2\r\n";
-    let (file, tests) = ("a b/[é]/calc.py", "a b/[é]/test_calc.py");
-    for (bom_in_buffer, encoding) in [(None, "utf-16"), (Some(""), "utf-8"), (Some("\u{feff}"), "utf-16")] {
-        let project = Project::new(&[(file, &format!("\u{feff}{code}")), (tests, TESTS), ("pytest.ini", "[pytest]\n")]);
-        let link = project.outer.path().join("link");
-        std::os::unix::fs::symlink(&project.root, &link).unwrap();
-        let capabilities = json!({ "general": { "positionEncodings": [encoding] } });
-        let mut client = Client::connect(&project, &link, Value::Null, &[], capabilities);
-        match bom_in_buffer {
-            Some(bom) => client.open_as(file, &format!("{bom}{code}")),
-            None => client.open(tests),
-        }
-        client.sees(&[
-            &format!("{file}:0 root-cause"),
-            &format!("{file}:0 verified-fix"),
-            &format!("{tests}:4 test-failure"),
-        ]);
-        let fix = client.quick_fix(tests, 4).unwrap();
-        client.pick(&fix);
-        client.hears("2 tests pass");
-        assert_eq!(client.text(file), bom_in_buffer.unwrap_or_default().to_owned() + &code.replace("a - b", "a + b"));
-    }
-}
-
-#[test]
 fn an_edit_withdraws_the_fix_until_it_is_proven_again() {
     let project = calculator(BROKEN);
     let mut client = with_fix(&project);
@@ -154,4 +128,38 @@ fn a_fix_of_high_risk_says_so_and_is_not_preferred() {
     client.until("the fix", |client| client.marks().contains(&"payment.py:1 verified-fix".to_owned()));
     let fix = client.quick_fix("payment.py", 1).unwrap();
     assert!(fix["title"].as_str().unwrap().ends_with("(high risk)") && fix["isPreferred"] != true, "{fix:#}");
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn odd_files_get_the_same_fix() {
+        let code = "def add(a, b): return ('\u{1f600}', a - b)[1]\r\n\x0c\r\ndef double(a):\r\n    return a * 2\r\n";
+        let (file, tests) = ("a b/[é]/calc.py", "a b/[é]/test_calc.py");
+        for (bom_in_buffer, encoding) in [(None, "utf-16"), (Some(""), "utf-8"), (Some("\u{feff}"), "utf-16")] {
+            let project =
+                Project::new(&[(file, &format!("\u{feff}{code}")), (tests, TESTS), ("pytest.ini", "[pytest]\n")]);
+            let link = project.outer.path().join("link");
+            std::os::unix::fs::symlink(&project.root, &link).unwrap();
+            let capabilities = json!({ "general": { "positionEncodings": [encoding] } });
+            let mut client = Client::connect(&project, &link, Value::Null, &[], capabilities);
+            match bom_in_buffer {
+                Some(bom) => client.open_as(file, &format!("{bom}{code}")),
+                None => client.open(tests),
+            }
+            client.sees(&[
+                &format!("{file}:0 root-cause"),
+                &format!("{file}:0 verified-fix"),
+                &format!("{tests}:4 test-failure"),
+            ]);
+            let fix = client.quick_fix(tests, 4).unwrap();
+            client.pick(&fix);
+            client.hears("2 tests pass");
+            assert_eq!(
+                client.text(file),
+                bom_in_buffer.unwrap_or_default().to_owned() + &code.replace("a - b", "a + b")
+            );
+        }
+    }
 }

@@ -8,37 +8,6 @@ use super::{BROKEN, FIXED, calculator};
 use crate::support::Project;
 
 #[test]
-fn the_run_setting_says_what_starts_the_tests() {
-    for (settings, file, on_open, on_save) in [
-        (Value::Null, "", true, true),
-        (json!({ "run": "save", "budget": null }), "", false, true),
-        (json!({ "run": "manual" }), "", false, false),
-        (Value::Null, "run = 'manual'", false, false),
-        (json!({ "run": "off" }), "", false, false),
-    ] {
-        let project = calculator(FIXED);
-        project.write("redgreen.toml", file);
-        let mut client = Client::start(&project, settings.clone());
-        client.open("calc.py");
-        client.open("test_calc.py");
-        let mut jobs = 0;
-        for runs in [on_open, on_save] {
-            if runs {
-                client.hears("2 tests pass")
-            } else {
-                client.idle()
-            }
-            jobs += usize::from(runs);
-            assert_eq!(client.jobs(), jobs, "{settings} {file}");
-            client.edit("calc.py", [1, 11, 1, 16], "b + a");
-            client.save("calc.py");
-        }
-        let shown = client.sent("window/showMessage").len();
-        assert_eq!(shown, usize::from(settings["run"] == "off"), "only a wrong setting is news");
-    }
-}
-
-#[test]
 fn a_changed_setting_takes_effect() {
     let project = calculator(FIXED);
     let mut client = Client::start(&project, json!({ "run": "manual" }));
@@ -106,4 +75,39 @@ fn a_folder_without_tests_is_explained_once_and_whenever_asked() {
     client.hears("tests");
     let kinds: Vec<&Value> = client.sent("window/showMessage").into_iter().map(|sent| &sent["type"]).collect();
     assert_eq!(kinds, [3, 2], "information, then a warning");
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn the_run_setting_says_what_starts_the_tests() {
+        for (settings, file, on_open, on_save) in [
+            (Value::Null, "", true, true),
+            (json!({ "run": "save", "budget": null }), "", false, true),
+            (json!({ "run": "manual" }), "", false, false),
+            (Value::Null, "run = 'manual'", false, false),
+            (json!({ "run": "off" }), "", false, false),
+        ] {
+            let project = calculator(FIXED);
+            project.write("redgreen.toml", file);
+            let mut client = Client::start(&project, settings.clone());
+            client.open("calc.py");
+            client.open("test_calc.py");
+            let mut jobs = 0;
+            for runs in [on_open, on_save] {
+                if runs {
+                    client.hears("2 tests pass")
+                } else {
+                    client.idle()
+                }
+                jobs += usize::from(runs);
+                assert_eq!(client.jobs(), jobs, "{settings} {file}");
+                client.edit("calc.py", [1, 11, 1, 16], "b + a");
+                client.save("calc.py");
+            }
+            let shown = client.sent("window/showMessage").len();
+            assert_eq!(shown, usize::from(settings["run"] == "off"), "only a wrong setting is news");
+        }
+    }
 }

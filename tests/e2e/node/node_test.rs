@@ -108,20 +108,6 @@ fn failures_are_told_apart_and_work_done_in_a_describe_is_searched() {
 }
 
 #[test]
-fn a_slip_behind_a_module_mock_is_fixed() {
-    let test = "import { mock, test } from 'node:test';\nimport { equal } from 'node:assert';\n\
-        mock.module('./tax.mjs', { namedExports: { tax: () => 10 } });\n\
-        test('total', async () => equal((await import('./cart.mjs')).total(100), 110));\n";
-    let project = Project::new(&[
-        ("package.json", r#"{"scripts": {"test": "node --experimental-test-module-mocks --test"}}"#),
-        ("tax.mjs", "export const tax = () => 0;\n"),
-        ("cart.mjs", "import { tax } from './tax.mjs';\nexport function total(price) {\n  return price - tax();\n}\n"),
-        ("cart.test.mjs", test),
-    ]);
-    assert_eq!(equip(project, "node").run(&["fix"]).is("verified").added(), ["return price + tax();"]);
-}
-
-#[test]
 fn a_namesake_of_the_faulty_function_is_no_suspect() {
     let module = |sign: &str| format!("exports.total = function (a, b) {{\n  return a {sign} b;\n}};\n");
     let test = |name: &str| format!("test('adds', () => assert.equal(require('./{name}.cjs').total(2, 3), 5));");
@@ -133,4 +119,25 @@ fn a_namesake_of_the_faulty_function_is_no_suspect() {
     ]);
     let suspects = project.run(&["explain"]).json["suspects"].as_array().unwrap().clone();
     assert!(!suspects.is_empty() && suspects.iter().all(|it| it["file"] == "cart.cjs"), "{suspects:#?}");
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn a_slip_behind_a_module_mock_is_fixed() {
+        let test = "import { mock, test } from 'node:test';\nimport { equal } from 'node:assert';\n\
+        mock.module('./tax.mjs', { namedExports: { tax: () => 10 } });\n\
+        test('total', async () => equal((await import('./cart.mjs')).total(100), 110));\n";
+        let project = Project::new(&[
+            ("package.json", r#"{"scripts": {"test": "node --experimental-test-module-mocks --test"}}"#),
+            ("tax.mjs", "export const tax = () => 0;\n"),
+            (
+                "cart.mjs",
+                "import { tax } from './tax.mjs';\nexport function total(price) {\n  return price - tax();\n}\n",
+            ),
+            ("cart.test.mjs", test),
+        ]);
+        assert_eq!(equip(project, "node").run(&["fix"]).is("verified").added(), ["return price + tax();"]);
+    }
 }

@@ -69,26 +69,6 @@ fn a_manifest_may_change_but_not_its_test_selection() {
         .checked("tests-intact", "violation");
 }
 
-#[test]
-fn a_patch_adds_no_type_error_even_where_there_are_some() {
-    let source = "export const old: string = 1;\nexport function half(n: number): number {\n  return n / 3;\n}\n";
-    let test = "import assert from 'node:assert';\nimport test from 'node:test';\nimport { half } from './src/half';\n\
-        test('halves', () => assert.equal(half(6), 3));\n";
-    let files = [
-        ("package.json", r#"{"scripts": {"test": "tsx --test a.test.ts"}}"#),
-        (
-            "tsconfig.json",
-            r#"{"compilerOptions": {"strict": true, "types": [], "lib": ["es5"], "skipLibCheck": true}, "include": ["src"]}"#,
-        ),
-        ("src/half.ts", source),
-        ("a.test.ts", test),
-    ];
-    let project = equip(Project::new(&files), "typescript");
-    let verify = |body: &str| project.verify(&[("src/half.ts", Some(&format!("\n{}", source.replace("n / 3", body))))]);
-    verify("n / 2").is("verified");
-    verify("`${n / 2}`").is("rejected").checked("no-regression", "violation").says("no new type errors");
-}
-
 /// An archive of the package `two`, whose install script would break it.
 pub fn with_archive(project: Project) -> Project {
     let manifest = r#"{"name": "two", "version": "1.0.0", "scripts": {"install": "echo broken > index.js"}}"#;
@@ -133,4 +113,29 @@ fn a_link_that_a_test_leaves_in_the_cache_is_not_written_through() {
         project.run(&["test"]).is("passing");
     }
     assert_eq!(project.read("../notes"), "mine");
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn a_patch_adds_no_type_error_even_where_there_are_some() {
+        let source = "export const old: string = 1;\nexport function half(n: number): number {\n  return n / 3;\n}\n";
+        let test = "import assert from 'node:assert';\nimport test from 'node:test';\nimport { half } from './src/half';\n\
+        test('halves', () => assert.equal(half(6), 3));\n";
+        let files = [
+            ("package.json", r#"{"scripts": {"test": "tsx --test a.test.ts"}}"#),
+            (
+                "tsconfig.json",
+                r#"{"compilerOptions": {"strict": true, "types": [], "lib": ["es5"], "skipLibCheck": true}, "include": ["src"]}"#,
+            ),
+            ("src/half.ts", source),
+            ("a.test.ts", test),
+        ];
+        let project = equip(Project::new(&files), "typescript");
+        let verify =
+            |body: &str| project.verify(&[("src/half.ts", Some(&format!("\n{}", source.replace("n / 3", body))))]);
+        verify("n / 2").is("verified");
+        verify("`${n / 2}`").is("rejected").checked("no-regression", "violation").says("no new type errors");
+    }
 }

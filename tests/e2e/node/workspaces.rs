@@ -43,16 +43,6 @@ fn pnpm_workspace() -> Project {
 }
 
 #[test]
-fn a_slip_that_crosses_pnpm_packages_is_fixed_in_its_source() {
-    let (project, test) = (pnpm_workspace().in_layout("elsewhere"), "packages/shop/a.test.js::adds tax");
-    let (run, source) = (run_all(&project), RelPath::new("packages/money/src/index.ts").unwrap());
-    check(&run, &[(test, "AssertionError"), ("packages/tests/a.test.js::fine", "passed")]);
-    assert_eq!((result(&run, test).coverage.lines(&source), run.loaded.contains(&source)), (&[3, 4][..], true));
-    check_fix(&project, test, (source.as_str(), 4), "return net + tax;", ("tax", "7"));
-    assert_eq!(project.in_layout("overlay").run(&["fix"]).is("verified").added(), ["return net + tax;"]);
-}
-
-#[test]
 fn a_fix_is_proven_against_its_users_and_packages_start_lazily() {
     let project = NODE_TEST.project(&[
         ("package.json", r#"{"workspaces": ["*"], "scripts": {"test": "npm test --workspaces"}}"#),
@@ -155,5 +145,19 @@ mod full {
             let ran = project.run(&["fix"]).is("verified");
             assert_eq!(ran.json["warnings"], serde_json::json!([]), "{runner}");
         }
+    }
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn a_slip_that_crosses_pnpm_packages_is_fixed_in_its_source() {
+        let (project, test) = (pnpm_workspace().in_layout("elsewhere"), "packages/shop/a.test.js::adds tax");
+        let (run, source) = (run_all(&project), RelPath::new("packages/money/src/index.ts").unwrap());
+        check(&run, &[(test, "AssertionError"), ("packages/tests/a.test.js::fine", "passed")]);
+        assert_eq!((result(&run, test).coverage.lines(&source), run.loaded.contains(&source)), (&[3, 4][..], true));
+        check_fix(&project, test, (source.as_str(), 4), "return net + tax;", ("tax", "7"));
+        assert_eq!(project.in_layout("overlay").run(&["fix"]).is("verified").added(), ["return net + tax;"]);
     }
 }

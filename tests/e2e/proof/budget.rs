@@ -39,7 +39,7 @@ fn a_slow_test_of_the_changed_code_is_not_held_against_the_patch_or_passed_over(
     ran.checked("passes-after", "satisfied").checked("no-regression", "abstain");
 }
 
-mod full {
+mod slow {
     use super::*;
 
     #[test]

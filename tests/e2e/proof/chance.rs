@@ -53,7 +53,7 @@ fn a_patch_that_gets_through_three_runs_by_luck_is_flaky() {
     ran.is("flaky").checked("passes-after", "abstain");
 }
 
-mod full {
+mod slow {
     use super::*;
 
     #[test]

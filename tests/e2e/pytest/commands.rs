@@ -21,22 +21,6 @@ fn a_slip_is_found_explained_and_fixed() {
 }
 
 #[test]
-fn an_editable_src_layout_is_fixed_and_verified() {
-    let mut project = Project::fixture("pytest/one_slip");
-    project.write("pyproject.toml", "[tool.pytest.ini_options]\nfilterwarnings = ['error']\n");
-    fs::create_dir(project.root.join("src")).unwrap();
-    fs::rename(project.root.join("shop"), project.root.join("src/shop")).unwrap();
-    let packages = environment(&project, &project.root.join(".venv"));
-    fs::write(packages.join("shop.pth"), project.root.join("src").to_str().unwrap()).unwrap();
-    let fixed = project.read("src/shop/cart.py").replace("price - tax", "tax + price");
-    for layout in LAYOUTS {
-        project = project.in_layout(layout);
-        assert_eq!(project.run(&["fix"]).is("verified").added(), ["return price + tax"]);
-        project.verify(&[("src/shop/cart.py", Some(&fixed))]).is("verified").checked("patch-loaded", "satisfied");
-    }
-}
-
-#[test]
 fn the_projects_options_do_not_get_in_the_way_of_a_fix() {
     let project = with_plugins(Project::fixture("pytest/one_slip"));
     project.write("pyproject.toml", project.read("pyproject.toml") + "addopts = '-x --cov=shop -n 2'\n");
@@ -53,5 +37,25 @@ fn a_doctest_or_a_subtest_leads_to_a_fix() {
     for test in [("pytest.ini", "[pytest]\naddopts = --doctest-modules\n"), ("test_a.py", subtests)] {
         let fixed = Project::new(&[("shapes.py", source), test]).run(&["fix"]).is("verified");
         assert!(fixed.added()[0].contains("height"), "{:?}", fixed.added());
+    }
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn an_editable_src_layout_is_fixed_and_verified() {
+        let mut project = Project::fixture("pytest/one_slip");
+        project.write("pyproject.toml", "[tool.pytest.ini_options]\nfilterwarnings = ['error']\n");
+        fs::create_dir(project.root.join("src")).unwrap();
+        fs::rename(project.root.join("shop"), project.root.join("src/shop")).unwrap();
+        let packages = environment(&project, &project.root.join(".venv"));
+        fs::write(packages.join("shop.pth"), project.root.join("src").to_str().unwrap()).unwrap();
+        let fixed = project.read("src/shop/cart.py").replace("price - tax", "tax + price");
+        for layout in LAYOUTS {
+            project = project.in_layout(layout);
+            assert_eq!(project.run(&["fix"]).is("verified").added(), ["return price + tax"]);
+            project.verify(&[("src/shop/cart.py", Some(&fixed))]).is("verified").checked("patch-loaded", "satisfied");
+        }
     }
 }

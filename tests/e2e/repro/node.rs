@@ -72,7 +72,7 @@ fn node_test_gets_promises_and_callbacks_awaited() {
     marks_an_expected_failure(&library);
 }
 
-mod full {
+mod slow {
     use super::*;
 
     #[test]

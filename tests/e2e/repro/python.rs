@@ -114,7 +114,7 @@ fn what_is_no_reproduction_is_told_apart() {
     }
 }
 
-mod full {
+mod slow {
     use super::*;
 
     #[test]
