@@ -7,7 +7,7 @@ use std::io::{ErrorKind, Read, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use redgreen_core::{Cancel, RelPath, Splice, TestError, TestId, Visit, hide_key_blocks};
+use redgreen_core::{Cancel, RelPath, TestError, TestId, Visit, hide_key_blocks};
 use redgreen_sandbox::{Layer, Process};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{Mode, OFlags};
@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use crate::RunnerError;
 use crate::channel::Lines;
 use crate::cold::last_lines;
+use crate::replay::{Change, Replay, Replayed};
 use crate::services::Reset;
 use crate::waits::Waits;
 
@@ -34,13 +35,6 @@ pub enum Level {
     Swap,
     Fresh,
     Reload,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Change {
-    pub file: RelPath,
-    #[serde(flatten)]
-    pub splice: Splice,
 }
 
 /// Asks for the values of `names` whenever a line is about to run.
@@ -93,6 +87,8 @@ pub struct Examined {
     pub reply: TrialReply,
     #[serde(default)]
     pub error: Option<TestError>,
+    #[serde(default)]
+    replay: Option<Replayed>,
 }
 
 #[derive(Serialize)]
@@ -101,6 +97,8 @@ struct Request<'a> {
     trial: &'a Trial<'a>,
     detail: bool,
     seed: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    replay: Option<&'a Replay>,
 }
 
 #[derive(Deserialize)]
@@ -155,19 +153,24 @@ impl Worker {
 
     /// After an error the worker is of no further use.
     pub fn trial(&mut self, trial: &Trial, cancel: &Cancel) -> Result<TrialReply, RunnerError> {
-        Ok(self.ask(Request { trial, detail: false, seed: None }, cancel)?.reply)
+        Ok(self.ask(Request { trial, detail: false, seed: None, replay: None }, cancel)?.reply)
     }
 
     /// As [`Worker::trial`], but what the tests draw at random is drawn anew each time, whatever seed is set.
     pub fn repeat(&mut self, trial: &Trial, cancel: &Cancel) -> Result<TrialReply, RunnerError> {
         self.repeats += 1;
         let seed = Some(FIRST_REPEAT_SEED + self.repeats);
-        Ok(self.ask(Request { trial, detail: false, seed }, cancel)?.reply)
+        Ok(self.ask(Request { trial, detail: false, seed, replay: None }, cancel)?.reply)
     }
 
     /// As [`Worker::trial`], for a failure that a person will read.
     pub fn examine(&mut self, trial: &Trial, cancel: &Cancel) -> Result<Examined, RunnerError> {
-        self.ask(Request { trial, detail: true, seed: None }, cancel)
+        self.ask(Request { trial, detail: true, seed: None, replay: None }, cancel)
+    }
+
+    /// Runs a trial's tests to record calls. `None` if the probe cannot replay them.
+    pub fn replay(&mut self, trial: &Trial, replay: &Replay, cancel: &Cancel) -> Result<Option<Replayed>, RunnerError> {
+        Ok(self.ask(Request { trial, detail: false, seed: None, replay: Some(replay) }, cancel)?.replay)
     }
 
     /// Its processes, which a caller that keeps it between trials weighs and freezes.
@@ -182,13 +185,20 @@ impl Worker {
     fn ask(&mut self, request: Request, cancel: &Cancel) -> Result<Examined, RunnerError> {
         self.reset(cancel)?;
         let trial = request.trial;
+        let replay_limit = request.replay.map_or(Duration::ZERO, |replay| self.replay_limit(replay));
         let mut request = serde_json::to_vec(&request).map_err(std::io::Error::other)?;
         request.push(b'\n');
         let tests = Duration::from_millis(trial.timeout_ms) * trial.tests.len().clamp(2, 50) as u32;
-        match self.exchange(&request, tests + OVERHEAD + 2 * self.start_time, cancel)? {
+        match self.exchange(&request, tests + replay_limit + OVERHEAD + 2 * self.start_time, cancel)? {
             Reply::Ready => Err(self.broken("the worker answered out of turn")),
             Reply::Trial(examined) => Ok(*examined),
         }
+    }
+
+    /// Each version is compiled, and may hang on the last input.
+    fn replay_limit(&self, replay: &Replay) -> Duration {
+        let each = Duration::from_millis(replay.call_ms) + self.start_time / 4;
+        Duration::from_millis(replay.time_ms) + each * replay.versions.len() as u32
     }
 
     fn reset(&mut self, cancel: &Cancel) -> Result<(), RunnerError> {
