@@ -88,7 +88,7 @@ pub struct Examined {
     #[serde(default)]
     pub error: Option<TestError>,
     #[serde(default)]
-    replay: Option<Replayed>,
+    pub replay: Option<Replayed>,
 }
 
 #[derive(Serialize)]

@@ -186,7 +186,7 @@ fn edited_lines(state: &State, warm: &Warm, drift: &Drift) -> Vec<(Key, Suspect)
 }
 
 /// `None` for a test that the worker did not find or did not run, which only a cold run can explain.
-fn failure((id, test): &(TestId, Test), Examined { reply, error }: Examined) -> Option<Failure> {
+fn failure((id, test): &(TestId, Test), Examined { reply, error, .. }: Examined) -> Option<Failure> {
     let stopped = reply.kind.filter(|kind| kind == TestError::TIMEOUT);
     let error = error.or_else(|| Some(TestError::new(&stopped?, reply.message.unwrap_or_default())))?;
     Some(observe::failure(&TestResult { line: test.line, ..TestResult::failed(id.clone(), error) }))
