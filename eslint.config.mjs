@@ -4,7 +4,7 @@ import { createRequire } from "node:module";
 const require = createRequire(new URL(".tools/js-lint/", import.meta.url));
 
 export default [
-  { ignores: ["fixtures/", "target/", ".tools/"] },
+  { ignores: ["fixtures/", "target/", ".tools/", "**/vendor/"] },
   require("@eslint/js").configs.recommended,
   {
     languageOptions: { globals: require("globals").node },

@@ -1,7 +1,9 @@
-// Reads JavaScript with the parser that Node.js carries for its own syntax, so the project need not have one.
+// Reads JavaScript with a vendored parser, so the project need not have one.
 "use strict";
 
+const path = require("node:path");
 const vm = require("node:vm");
+const { fs } = require("./channel.cjs");
 
 /** @typedef {{text: string, isName: boolean, start: number, end: number, line: number, lastLine: number}} Token */
 
@@ -10,9 +12,10 @@ const OPTIONS = { ecmaVersion: "latest", allowReturnOutsideFunction: true, allow
 /** @type {any} */
 let loaded;
 
+/** Loaded on first use, and not by `require`, which the project may have hooked. */
 function acorn() {
   if (!loaded) {
-    const source = /** @type {any} */ (process).binding("natives")["internal/deps/acorn/acorn/dist/acorn"];
+    const source = fs.readFileSync(path.join(__dirname, "../vendor/acorn/acorn.js"), "utf8");
     loaded = {};
     vm.compileFunction(source, ["exports", "module"])(loaded, {});
   }
