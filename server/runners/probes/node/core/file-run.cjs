@@ -6,11 +6,11 @@
 const assert = require("node:assert");
 const { now, plan, relative, request, send } = require("./channel.cjs");
 const { originOnDisk } = require("./maps.cjs");
-const { drain, limit } = require("./meter.cjs");
+const { drain, limit } = require("./runtime.cjs");
 const { describeError, framesOf } = require("./values.cjs");
 
 /**
- * @typedef {import("./meter.cjs").Coverage} Coverage
+ * @typedef {import("./runtime.cjs").Coverage} Coverage
  * @typedef {import("./values.cjs").Failure} Failure
  * @typedef {FileRun} Run
  * @typedef {{status: "passed" | "failed" | "skipped", error?: Failure, line?: number, retried?: boolean,

@@ -4,7 +4,7 @@
 const Module = /** @type {any} */ (require("node:module"));
 const { URL, fileURLToPath, pathToFileURL } = require("node:url");
 const { relative } = require("./channel.cjs");
-const { enter } = require("./meter.cjs");
+const { enter } = require("./runtime.cjs");
 const { instruments, isWorker, note, prepare } = require("./sources.cjs");
 const { attempt } = require("./values.cjs");
 

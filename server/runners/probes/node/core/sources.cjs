@@ -5,10 +5,10 @@
 
 const { fileURLToPath } = require("node:url");
 const { fs, plan, relative, request, send, unique } = require("./channel.cjs");
-const { grafts } = require("./graft.cjs");
+const { patches } = require("./patch-transformed.cjs");
 const { instrument, isInstrumented } = require("./instrument.cjs");
 const { originOf, originOnDisk } = require("./maps.cjs");
-const { meter, tablePath } = require("./meter.cjs");
+const { runtime, tablePath } = require("./runtime.cjs");
 const { attempt } = require("./values.cjs");
 
 const isWorker = request.mode === "worker";
@@ -96,11 +96,11 @@ function counted(code, file, map) {
  * @param {{map?: import("./maps.cjs").MapSource, ownImports?: boolean}} options
  */
 function guarded(code, file, { map, ownImports }) {
-  const [known, watch] = [prepared.get(file), JSON.stringify(meter.watch)];
+  const [known, watch] = [prepared.get(file), JSON.stringify(runtime.watch)];
   if (known?.code === code && known.watch === watch) return known.result;
   const { code: result } = instrument(code, {
-    origin: originOf(meter.watch.length ? code : "", file, meter.watch.length ? map : undefined),
-    watch: meter.watch,
+    origin: originOf(runtime.watch.length ? code : "", file, runtime.watch.length ? map : undefined),
+    watch: runtime.watch,
     prologue: `__rg.evaluated.add(${JSON.stringify(relative(file))})`,
     importer: ownImports ? `__rg.importer(${JSON.stringify(file)})` : undefined,
   });
@@ -118,7 +118,7 @@ function prepare(code, file, options = {}) {
   note(file, true);
   if (!instruments || relative(file) === undefined || isInstrumented(code)) return code;
   if (!isWorker) return attempt(() => counted(code, file, options.map)) ?? code;
-  const changed = grafts.onto(code, file);
+  const changed = patches.onto(code, file);
   return attempt(() => guarded(changed, file, options)) ?? changed;
 }
 

@@ -8,15 +8,15 @@ const { createRequire } = require("node:module");
 const path = require("node:path");
 const { absolute, folder, fs, now, request, write } = require("./channel.cjs");
 const { includes } = require("./file-run.cjs");
-const { grafts, noticeChildren } = require("./graft.cjs");
-const { limit, meter } = require("./meter.cjs");
+const { noticeChildren, patches } = require("./patch-transformed.cjs");
+const { limit, runtime } = require("./runtime.cjs");
 const { builtFrom } = require("./sources.cjs");
 const { attempt } = require("./values.cjs");
 
 /**
  * @typedef {import("./file-run.cjs").Batch} Batch
  * @typedef {{file: string, first: number, last: number, text: string}} Change
- * @typedef {{changes: Change[], tests: string[], level: string, timeout_ms: number, detail?: boolean, seed?: number | null, watch?: import("./meter.cjs").Watch[]}} Trial
+ * @typedef {{changes: Change[], tests: string[], level: string, timeout_ms: number, detail?: boolean, seed?: number | null, watch?: import("./runtime.cjs").Watch[]}} Trial
  * @typedef {object} Host A runner, as a worker needs it.
  * @property {Map<string, string>} files The path of each test file that it can run, by the name in ids.
  * @property {(texts: Map<string, string>) => unknown} changed Told the paths that have new text.
@@ -37,8 +37,8 @@ let applied = new Map();
 const work = new Map();
 /** @type {Map<string, number>} How long each file last took to load. */
 const loadTimes = new Map();
-/** @type {Set<string>} The tests for which a graft was not all that ran of its file. */
-const ungraftable = new Set();
+/** @type {Set<string>} The tests that also load a file in a way that a patch of its transformed code misses. */
+const needsTransformer = new Set();
 /** Whether a trial has asked for new dependencies, after which every level above `swap` gets them. */
 let isDeep = false;
 
@@ -128,7 +128,7 @@ async function apply(texts, host) {
     fs.closeSync(descriptor);
     written.set(absolute(file), text);
   }
-  [applied, grafts.written] = [texts, new Set([...texts.keys()].map(absolute))];
+  [applied, patches.written] = [texts, new Set([...texts.keys()].map(absolute))];
   if (written.size) await host.changed(written);
 }
 
@@ -206,8 +206,8 @@ async function verdict(host, trial) {
  */
 async function verdictOn(host, trial, texts) {
   await apply(texts, host);
-  [meter.watch, meter.visits] = [trial.watch ?? [], []];
-  meter.evaluated.clear();
+  [runtime.watch, runtime.visits] = [trial.watch ?? [], []];
+  runtime.evaluated.clear();
   return verdict(host, trial);
 }
 
@@ -219,14 +219,14 @@ async function verdictOn(host, trial, texts) {
 async function quickMiss(host, trial) {
   const { changes, tests, level, detail, watch } = trial;
   const isPlain = changes.length === 1 && tests.length === 1 && level === "swap" && !detail && !watch?.length;
-  if (!isPlain || ungraftable.has(tests[0])) return undefined;
+  if (!isPlain || needsTransformer.has(tests[0])) return undefined;
   const { file } = changes[0];
   const isBuilt = [...builtFrom].some(([output, sources]) => output !== file && sources.includes(file));
-  if (isBuilt || !grafts.make(absolute(file), original(file), changes[0])) return undefined;
+  if (isBuilt || !patches.make(absolute(file), original(file), changes[0])) return undefined;
   const { loaded, ...reply } = await verdictOn(host, trial, new Map());
-  if (grafts.current?.isLost) ungraftable.add(tests[0]);
-  grafts.current = undefined;
-  const hasRun = loaded && meter.evaluated.has(file) && !ungraftable.has(tests[0]);
+  if (patches.current?.isLost) needsTransformer.add(tests[0]);
+  patches.current = undefined;
+  const hasRun = loaded && runtime.evaluated.has(file) && !needsTransformer.has(tests[0]);
   return hasRun && reply.outcome === "failed" && reply.kind !== "ReferenceError" ? reply : undefined;
 }
 
@@ -240,11 +240,11 @@ async function answer(host, trial) {
   if (miss) return miss;
   const { texts, witnesses } = textsOf(trial.changes);
   const { loaded, ...reply } = await verdictOn(host, trial, texts);
-  const isWitnessed = witnesses.every((files) => files.some((file) => meter.evaluated.has(file)));
+  const isWitnessed = witnesses.every((files) => files.some((file) => runtime.evaluated.has(file)));
   // A person's changes pile up in files that the tests at hand have no use for.
   if (!isWitnessed && !(trial.detail && loaded !== false))
     return loaded === false ? { outcome: "invalid", message: reply.message } : { outcome: "unsupported" };
-  return { ...reply, visits: meter.visits.flatMap(({ kept }) => kept).sort((a, b) => a.order - b.order) };
+  return { ...reply, visits: runtime.visits.flatMap(({ kept }) => kept).sort((a, b) => a.order - b.order) };
 }
 
 /**

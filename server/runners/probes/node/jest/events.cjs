@@ -2,7 +2,7 @@
 "use strict";
 
 const { skipReason } = require("../core/file-run.cjs");
-const { enter } = require("../core/meter.cjs");
+const { enter } = require("../core/runtime.cjs");
 const { instruments } = require("../core/sources.cjs");
 
 /** @typedef {import("../core/file-run.cjs").Run} Run */

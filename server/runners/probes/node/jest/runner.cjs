@@ -3,7 +3,7 @@
 
 const { fs, plan, relative, shuffleSeed } = require("../core/channel.cjs");
 const { FileRun } = require("../core/file-run.cjs");
-const { enter, meter } = require("../core/meter.cjs");
+const { enter, runtime: probeRuntime } = require("../core/runtime.cjs");
 const { instruments, isWorker, noteReads, prepare } = require("../core/sources.cjs");
 const { handle } = require("./events.cjs");
 const { circus, fromCore } = require("./parts.cjs");
@@ -73,7 +73,7 @@ module.exports = async (globalConfig, config, environment, runtime, path, ...res
   };
   /** @param {unknown} code */
   environment.global.process.exit = (code) => {
-    throw meter.stop("Crash", `process.exit(${code ?? ""}) was called`);
+    throw probeRuntime.stop("Crash", `process.exit(${code ?? ""}) was called`);
   };
   /** @type {import("./warm.cjs").Session["once"]} */
   const once = async (batch, before) => {

@@ -3,7 +3,7 @@
 
 const { request, send } = require("../core/channel.cjs");
 const { FileRun } = require("../core/file-run.cjs");
-const { enter } = require("../core/meter.cjs");
+const { enter } = require("../core/runtime.cjs");
 const { hookCommonJs, hookModules } = require("../core/native.cjs");
 const { instruments, noteReads } = require("../core/sources.cjs");
 const { adopt, catchExit, causeOf, observe } = require("./observe.cjs");

@@ -37,8 +37,8 @@ async function runAll(all) {
   const files = [...all];
   const { spawn } = require("node:child_process");
   const { once } = require("node:events");
-  const lanes = Number(flag("--test-concurrency")) || Math.max(require("node:os").availableParallelism() - 1, 1);
-  const lane = async () => {
+  const concurrency = Number(flag("--test-concurrency")) || Math.max(require("node:os").availableParallelism() - 1, 1);
+  const runNextFiles = async () => {
     for (let file; (file = files.shift());) {
       const child = spawn(process.execPath, [...process.execArgv, __filename, file], { stdio: "inherit" });
       const [code] = await once(child, "exit");
@@ -48,7 +48,7 @@ async function runAll(all) {
     }
   };
   send({ type: "hello" });
-  await withGlobalSetup(() => Promise.all(Array.from({ length: lanes }, lane)));
+  await withGlobalSetup(() => Promise.all(Array.from({ length: concurrency }, runNextFiles)));
   if (plan.coverage.length && all.length && !process.exitCode) checkThresholds(all);
   send({ type: "end" });
 }

@@ -9,7 +9,7 @@ const path = require("node:path");
 const { fileURLToPath, pathToFileURL } = require("node:url");
 const vm = require("node:vm");
 const { fs, relative } = require("../core/channel.cjs");
-const { meter } = require("../core/meter.cjs");
+const { runtime } = require("../core/runtime.cjs");
 const { hasLoaders, withoutTypes } = require("../core/native.cjs");
 const { prepare } = require("../core/sources.cjs");
 const hooks = require("./source-hook.cjs");
@@ -37,7 +37,7 @@ async function start() {
   else if (hasLoaders) register("./source-hook.cjs", pathToFileURL(__filename));
   ({ resolveFrom } = await import("./resolve.mjs"));
   preloaded = new Set(Object.keys(require.cache));
-  meter.importer = (file) => ({
+  runtime.importer = (file) => ({
     import: async (/** @type {unknown} */ specifier, /** @type {any} */ options) =>
       (await evaluated(String(specifier), pathToFileURL(file).href, options?.with)).namespace,
   });

@@ -6,7 +6,7 @@
 const { createHook } = require("node:async_hooks");
 const { request } = require("../core/channel.cjs");
 const { skipReason } = require("../core/file-run.cjs");
-const { meter } = require("../core/meter.cjs");
+const { runtime } = require("../core/runtime.cjs");
 
 /** @typedef {import("../core/file-run.cjs").Run} Run */
 
@@ -147,7 +147,7 @@ function catchExit(isTesting) {
   const exit = process.exit.bind(process);
   process.exit = (code) => {
     if (!isTesting()) return exit(code);
-    throw meter.stop("Crash", `process.exit(${code ?? ""}) was called`);
+    throw runtime.stop("Crash", `process.exit(${code ?? ""}) was called`);
   };
   return exit;
 }

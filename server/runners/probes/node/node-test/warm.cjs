@@ -2,7 +2,7 @@
 "use strict";
 
 const { FileRun, nameOf } = require("../core/file-run.cjs");
-const { meter } = require("../core/meter.cjs");
+const { runtime } = require("../core/runtime.cjs");
 const { hookCommonJs } = require("../core/native.cjs");
 const { checkpoint, serve } = require("../core/worker.cjs");
 const modules = require("./modules.cjs");
@@ -22,7 +22,7 @@ async function serveFiles(files) {
   const trackers = Object.getPrototypeOf(mock);
   // Node.js mocks modules in its own loader, which a worker's modules do not pass through.
   trackers.module &&= () => {
-    throw meter.stop("NeedsColdRun", "a worker cannot mock a module");
+    throw runtime.stop("NeedsColdRun", "a worker cannot mock a module");
   };
   /** @type {NodeJS.Timeout | undefined} */
   let watchdog;
@@ -32,7 +32,7 @@ async function serveFiles(files) {
   const watch = (run, id) => {
     clearTimeout(watchdog);
     watchdog = setTimeout(() => {
-      const error = run.describe(meter.stop("Timeout", "did not end within its time limit"));
+      const error = run.describe(runtime.stop("Timeout", "did not end within its time limit"));
       if (!run.running.size) run.fail(error);
       for (const running of [...run.running.keys()]) run.finish(running, { status: "failed", error });
       for (const suite of root.subtests) abort(suite);

@@ -4,7 +4,7 @@
 const vm = require("node:vm");
 const { request } = require("../core/channel.cjs");
 const { FileRun, skipReason } = require("../core/file-run.cjs");
-const { enter } = require("../core/meter.cjs");
+const { enter } = require("../core/runtime.cjs");
 const { hookCommonJs, hookModules } = require("../core/native.cjs");
 const { instruments, isWorker, noteReads, prepare } = require("../core/sources.cjs");
 

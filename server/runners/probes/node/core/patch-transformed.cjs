@@ -47,7 +47,7 @@ const occurrences = (tokens, run) => [...tokens.keys()].filter((at) => startsAt(
  * @param {Token[]} written
  * @param {Token[]} made
  */
-function treacherous(written, made) {
+function ambiguousNames(written, made) {
   /** @type {(tokens: Token[], ...before: string[][]) => string[]} */
   const after = (tokens, ...before) =>
     tokens
@@ -63,7 +63,7 @@ function treacherous(written, made) {
 }
 
 /** A source beside its transformed code. Throws a SyntaxError if either has tokens that JavaScript lacks. */
-class Stock {
+class Transformed {
   /**
    * @param {string} source
    * @param {string} code
@@ -76,7 +76,7 @@ class Stock {
     this.isLowered = MODERN.some((word) => written.has(word)) && !MODERN.some((word) => made.has(word));
     /** Imports, exports and whatever else goes by another name now. */
     this.renamed = new Set([...written].filter(([word, count]) => count > (made.get(word) ?? 0)).map(([it]) => it));
-    this.treacherous = treacherous(this.written, this.made);
+    this.ambiguous = ambiguousNames(this.written, this.made);
     /** @type {Map<string, Place | undefined>} */
     this.places = new Map();
   }
@@ -136,7 +136,7 @@ class Stock {
     const [words, old] = [tally(added), tally(place.tokens)];
     const isNew = (/** @type {Token} */ { text }) => (words.get(text) ?? 0) > (old.get(text) ?? 0);
     if (!added.filter(isNew).every((token) => this.keeps(token))) return undefined;
-    if ([...words.keys()].some((word) => this.treacherous.has(word))) return undefined;
+    if ([...words.keys()].some((word) => this.ambiguous.has(word))) return undefined;
     // What follows must not run on from the new text.
     if (!place.isClosed && added.at(-1)?.text !== place.tokens.at(-1)?.text) return undefined;
     const between = text.slice(added[0]?.start ?? 0, added.at(-1)?.end ?? 0);
@@ -144,17 +144,17 @@ class Stock {
   }
 }
 
-/** @type {Map<string, {code: string, stock?: Stock | null}>} What the runner last made of each unchanged file. */
+/** @type {Map<string, {code: string, transformed?: Transformed | null}>} What the runner last made of each unchanged file. */
 const outputs = new Map();
 
-const grafts = {
+const patches = {
   /** @type {Set<string>} The files that are changed on disk. */
   written: new Set(),
   /** @type {{file: string, base: string, code: string, isLost?: boolean} | undefined} */
   current: undefined,
 
   /**
-   * Makes this change the current graft, if it can be one.
+   * Makes this change the current patch, if it needs no transformer.
    * @param {string} file
    * @param {string} source
    * @param {Splice} splice
@@ -162,9 +162,10 @@ const grafts = {
   make(file, source, splice) {
     const output = outputs.get(file);
     if (!output) return false;
-    if (output.stock === undefined) output.stock = attempt(() => new Stock(source, output.code)) ?? null;
-    const code = output.stock?.with(splice);
-    grafts.current = code === undefined ? undefined : { file, base: output.code, code };
+    if (output.transformed === undefined)
+      output.transformed = attempt(() => new Transformed(source, output.code)) ?? null;
+    const code = output.transformed?.with(splice);
+    patches.current = code === undefined ? undefined : { file, base: output.code, code };
     return code !== undefined;
   },
 
@@ -174,19 +175,19 @@ const grafts = {
    * @param {string} file
    */
   onto(code, file) {
-    const { current } = grafts;
+    const { current } = patches;
     if (current?.file === file && current.base === code) return current.code;
     // A file may be loaded in two ways, such as by `import` and by `require`.
     if (current?.file === file) current.isLost = true;
-    if (!grafts.written.has(file) && outputs.get(file)?.code !== code) outputs.set(file, { code });
+    if (!patches.written.has(file) && outputs.get(file)?.code !== code) outputs.set(file, { code });
     return code;
   },
 };
 
-/** Another process or thread reads the file from disk, and so misses the graft. */
+/** Another process or thread reads the file from disk, and so misses the patch. */
 function noticeChildren() {
   const children = /** @type {any} */ (require("node:child_process"));
-  const lose = () => void (grafts.current && (grafts.current.isLost = true));
+  const lose = () => void (patches.current && (patches.current.isLost = true));
   const starters = ["spawnSync", "execSync", "execFileSync"].map((name) => [children, name]);
   for (const [owner, name] of [...starters, [children.ChildProcess.prototype, "spawn"]]) {
     owner[name] = new Proxy(owner[name], { apply: (start, self, args) => (lose(), Reflect.apply(start, self, args)) });
@@ -195,4 +196,4 @@ function noticeChildren() {
   require("node:module").syncBuiltinESMExports();
 }
 
-module.exports = { grafts, noticeChildren };
+module.exports = { noticeChildren, patches };

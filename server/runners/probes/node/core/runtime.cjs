@@ -46,11 +46,11 @@ function startCounting(key) {
   const value = new Uint8Array(table.lines.length);
   counted.push({ hits: value, table });
   tables.set(table.file, table);
-  Object.defineProperty(meter.counters, key, { value });
+  Object.defineProperty(runtime.counters, key, { value });
   return value;
 }
 
-const meter = {
+const runtime = {
   fuel: TANK,
   counters: Object.create(new Proxy({}, { get: (_, key) => startCounting(String(key)) })),
   /** @type {Error | undefined} Why the running test was stopped, even if it caught the error. */
@@ -66,8 +66,8 @@ const meter = {
 
   refuel() {
     burnt += TANK;
-    if (meter.stopped?.name !== "Timeout" && burnt <= allowance && hasTimeLeft()) return void (meter.fuel = TANK);
-    throw meter.stop("Timeout", "did not end within its time limit");
+    if (runtime.stopped?.name !== "Timeout" && burnt <= allowance && hasTimeLeft()) return void (runtime.fuel = TANK);
+    throw runtime.stop("Timeout", "did not end within its time limit");
   },
 
   /**
@@ -75,7 +75,7 @@ const meter = {
    * @param {string} message
    */
   stop(name, message) {
-    return (meter.stopped ??= Object.assign(new Error(message), { name }));
+    return (runtime.stopped ??= Object.assign(new Error(message), { name }));
   },
 
   /**
@@ -83,9 +83,9 @@ const meter = {
    * @param {(name: string) => unknown} evaluate
    */
   visit(index, evaluate) {
-    const seen = (meter.visits[index] ??= { spent: 0, kept: [] });
-    if (!meter.watch[index] || describing || seen.spent > MAX_DESCRIBING) return;
-    const [{ file, line, names }, began] = [meter.watch[index], now()];
+    const seen = (runtime.visits[index] ??= { spent: 0, kept: [] });
+    if (!runtime.watch[index] || describing || seen.spent > MAX_DESCRIBING) return;
+    const [{ file, line, names }, began] = [runtime.watch[index], now()];
     describing = true;
     const values = names.flatMap((name) => describeValue(name, evaluate) ?? []);
     describing = false;
@@ -104,8 +104,8 @@ let describing = false;
  * @returns The steps taken, and the reason to stop, under the limit before.
  */
 function limit(milliseconds, steps = Infinity) {
-  const used = { steps: burnt, stopped: meter.stopped };
-  [deadline, allowance, burnt, meter.fuel, meter.stopped] = [now() + milliseconds, steps, 0, TANK, undefined];
+  const used = { steps: burnt, stopped: runtime.stopped };
+  [deadline, allowance, burnt, runtime.fuel, runtime.stopped] = [now() + milliseconds, steps, 0, TANK, undefined];
   waitedBefore = waited();
   return used;
 }
@@ -166,8 +166,8 @@ const formatters = new WeakSet();
 function enter(context) {
   let Errors = realms.get(context ?? globalThis);
   if (!Errors) {
-    const script = new vm.Script("let __rg; (meter) => ((__rg = meter), [Error, Function.prototype])");
-    const [errors, functions] = (context ? script.runInContext(context) : script.runInThisContext())(meter);
+    const script = new vm.Script("let __rg; (runtime) => ((__rg = runtime), [Error, Function.prototype])");
+    const [errors, functions] = (context ? script.runInContext(context) : script.runInThisContext())(runtime);
     functions.toString = new Proxy(functions.toString, {
       apply: (show, self) => restore(Reflect.apply(show, self, [])),
     });
@@ -179,4 +179,4 @@ function enter(context) {
   formatters.add(Errors.prepareStackTrace);
 }
 
-module.exports = { drain, enter, limit, meter, tablePath };
+module.exports = { drain, enter, limit, runtime, tablePath };
