@@ -4,6 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+/// How often a sleeping thread looks whether its job was cancelled.
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
+const MAX_LIMIT_SECONDS: f64 = 1e6;
+
 /// A flag that stops a job. Clones share it, and a child also stops with its parent.
 #[derive(Clone, Debug, Default)]
 pub struct Cancel {
@@ -46,7 +50,7 @@ impl Cancel {
         let started = Instant::now();
         while let Some(left) = time.checked_sub(started.elapsed()) {
             self.check()?;
-            std::thread::sleep(left.min(Duration::from_millis(20)));
+            std::thread::sleep(left.min(POLL_INTERVAL));
         }
         Ok(())
     }
@@ -54,9 +58,10 @@ impl Cancel {
 
 /// The setting `name` as a duration. An error is a clause for the user.
 pub fn time_limit(name: &str, seconds: f64) -> Result<Duration, String> {
-    let is_sound = seconds > 0.0 && seconds <= 1e6;
-    let advice = || format!("`{name}` is {seconds}; give a number of seconds above 0 and up to 1000000");
-    is_sound.then(|| Duration::from_secs_f64(seconds)).ok_or_else(advice)
+    if seconds > 0.0 && seconds <= MAX_LIMIT_SECONDS {
+        return Ok(Duration::from_secs_f64(seconds));
+    }
+    Err(format!("`{name}` is {seconds}; give a number of seconds above 0 and up to {MAX_LIMIT_SECONDS}"))
 }
 
 #[cfg(test)]
@@ -66,7 +71,8 @@ mod tests {
     #[test]
     fn cancellation_reaches_children_but_not_parents() {
         let parent = Cancel::default();
-        let (first, second) = (parent.child(), parent.child());
+        let first = parent.child();
+        let second = parent.child();
         first.cancel();
         assert!(first.is_cancelled() && !second.is_cancelled() && !parent.is_cancelled());
         parent.cancel();

@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::Serialize;
 use similar::{Algorithm, DiffOp};
 
-use crate::SourceText;
+use crate::text::SourceText;
 
 /// Replaces a byte range of a [`SourceText`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -24,7 +24,8 @@ impl Edit {
 pub fn apply_edits(text: &str, edits: &[Edit]) -> Option<String> {
     let mut ordered: Vec<&Edit> = edits.iter().collect();
     ordered.sort_by_key(|edit| (edit.range.start, edit.range.end));
-    let (mut result, mut done) = (String::with_capacity(text.len()), 0);
+    let mut result = String::with_capacity(text.len());
+    let mut done = 0;
     for edit in ordered {
         text.get(edit.range.clone())?;
         result.push_str(text.get(done..edit.range.start)?);
@@ -37,22 +38,28 @@ pub fn apply_edits(text: &str, edits: &[Edit]) -> Option<String> {
 
 /// The edits that turn `before` into `after`: one for each run of changed lines, in order.
 pub fn edits_between(before: &SourceText, after: &SourceText) -> Vec<Edit> {
-    fn lines(text: &SourceText) -> Vec<&str> {
-        (1..=text.line_count()).map(|line| &text.as_str()[text.line_range(line)]).collect()
-    }
-    let bytes = |text: &SourceText, lines: Range<usize>| {
-        text.line_range(lines.start as u32 + 1).start..text.line_range(lines.end as u32 + 1).start
-    };
-    let (mut old, mut new) = (0, 0);
-    let mut edits: Vec<Edit> = Vec::new();
+    let mut edits = Vec::new();
+    let mut old_line = 0;
+    let mut new_line = 0;
     for op in similar::capture_diff_slices(Algorithm::Patience, &lines(before), &lines(after)) {
-        let (removed, added) = (old..old + op.old_range().len(), new..new + op.new_range().len());
-        (old, new) = (removed.end, added.end);
+        let removed = old_line..old_line + op.old_range().len();
+        let added = new_line..new_line + op.new_range().len();
+        old_line = removed.end;
+        new_line = added.end;
         if !matches!(op, DiffOp::Equal { .. }) {
-            edits.push(Edit::new(bytes(before, removed), &after.as_str()[bytes(after, added)]));
+            edits.push(Edit::new(byte_range(before, removed), &after.as_str()[byte_range(after, added)]));
         }
     }
     edits
+}
+
+fn lines(text: &SourceText) -> Vec<&str> {
+    (1..=text.line_count()).map(|line| &text.as_str()[text.line_range(line)]).collect()
+}
+
+/// `lines` count from 0.
+fn byte_range(text: &SourceText, lines: Range<usize>) -> Range<usize> {
+    text.line_range(lines.start as u32 + 1).start..text.line_range(lines.end as u32 + 1).start
 }
 
 /// Edits as one replacement of whole lines, which means the same in any runtime's string type.
@@ -107,7 +114,8 @@ mod tests {
             let text = format!("{head}{old}{tail}");
             let source = SourceText::from(text.as_str());
             let splice = Splice::of(&source, &[Edit::new(head.len()..head.len() + old.len(), &new)]).unwrap();
-            let (start, end) = (source.line_range(splice.first).start, source.line_range(splice.last).end);
+            let start = source.line_range(splice.first).start;
+            let end = source.line_range(splice.last).end;
             prop_assert_eq!(format!("{}{}{}", &text[..start], splice.text, &text[end..]), format!("{head}{new}{tail}"));
         }
     }

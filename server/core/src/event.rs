@@ -5,8 +5,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Check, Excerpt, Failure, Hypothesis, Suspect, TestCounts, TestId};
+use crate::check::Check;
+use crate::findings::{Failure, Hypothesis, Suspect};
+use crate::origin::Excerpt;
+use crate::testing::{TestCounts, TestId};
 
+/// A step of the pipeline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Stage {
@@ -41,6 +45,7 @@ impl Stage {
     }
 }
 
+/// What a running job has found or begun.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub enum Event {

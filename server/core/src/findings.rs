@@ -1,12 +1,84 @@
-//! What the investigators add to a report: hypotheses, the breaking change, and how far a patch reaches.
+//! What a job finds: failures, their suspects and hypotheses, the breaking change, and how far a patch reaches.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::words::{brief, count, list};
-use crate::{Evidence, EvidenceKind, Location, Patch, PatchKind, RelPath, Report, TestId};
+use crate::patch::Patch;
+use crate::path::{Location, RelPath};
+use crate::testing::{Frame, TestId};
+use crate::words::{count, list};
+
+const MIN_CONFIDENCE: f64 = 0.1;
+const MAX_CONFIDENCE: f64 = 0.95;
+
+/// A failing test.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Failure {
+    /// Accepted by `--test`.
+    pub id: TestId,
+    /// The file and line of the failing assertion, or of the call in the test that raised.
+    pub file: RelPath,
+    pub line: u32,
+    pub message: String,
+    pub fingerprint: String,
+    pub kind: String,
+    pub expected: Option<String>,
+    pub actual: Option<String>,
+    /// Outermost first.
+    pub frames: Vec<Frame>,
+    /// Failures with the same number seem to share a cause, and it ties them to suspects. `None` until causes are
+    /// looked for.
+    pub group: Option<usize>,
+}
+
+impl Failure {
+    pub fn location(&self) -> Location {
+        Location { file: self.file.clone(), line: self.line }
+    }
+}
+
+/// A line that may be the cause of some failures.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Suspect {
+    pub file: RelPath,
+    pub line: u32,
+    pub function: Option<String>,
+    #[schemars(range(min = 0, max = 1))]
+    pub score: f64,
+    /// The line's text.
+    pub code: String,
+    /// The group of failures that this line would explain.
+    pub group: usize,
+    pub evidence: Vec<Evidence>,
+}
+
+impl Suspect {
+    pub fn location(&self) -> Location {
+        Location { file: self.file.clone(), line: self.line }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Evidence {
+    pub kind: EvidenceKind,
+    pub text: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum EvidenceKind {
+    Experiment,
+    History,
+    Memory,
+    Log,
+    Stack,
+    Values,
+    Coverage,
+    Model,
+}
 
 /// Who entered a hypothesis or a patch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Investigator {
     Memory,
@@ -30,10 +102,12 @@ impl Investigator {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// A possible cause, with the evidence for it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Hypothesis {
     pub title: String,
     /// From 0.1 to 0.95: tests are evidence, and never settle a matter.
+    #[schemars(range(min = 0, max = 1))]
     pub confidence: f64,
     pub status: HypothesisStatus,
     pub investigator: Investigator,
@@ -41,7 +115,7 @@ pub struct Hypothesis {
     pub refuted_by: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum HypothesisStatus {
     /// A change made on its strength passed the proof.
@@ -54,7 +128,7 @@ impl Hypothesis {
     pub fn new(investigator: Investigator, title: impl Into<String>, confidence: f64) -> Hypothesis {
         Hypothesis {
             title: title.into(),
-            confidence: (confidence.clamp(0.1, 0.95) * 100.0).round() / 100.0,
+            confidence: (confidence.clamp(MIN_CONFIDENCE, MAX_CONFIDENCE) * 100.0).round() / 100.0,
             status: HypothesisStatus::Open,
             investigator,
             evidence: Vec::new(),
@@ -68,15 +142,20 @@ impl Hypothesis {
     }
 
     pub fn confirmed(self) -> Hypothesis {
-        Hypothesis { confidence: 0.95, status: HypothesisStatus::Confirmed, refuted_by: None, ..self }
+        Hypothesis { confidence: MAX_CONFIDENCE, status: HypothesisStatus::Confirmed, refuted_by: None, ..self }
     }
 
     pub fn refuted(self, by: impl Into<String>) -> Hypothesis {
-        Hypothesis { confidence: 0.1, status: HypothesisStatus::Refuted, refuted_by: Some(by.into()), ..self }
+        Hypothesis {
+            confidence: MIN_CONFIDENCE,
+            status: HypothesisStatus::Refuted,
+            refuted_by: Some(by.into()),
+            ..self
+        }
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Commit {
     pub id: String,
     pub subject: String,
@@ -88,7 +167,7 @@ impl Commit {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct BreakingChange {
     /// One sentence for a person.
     pub summary: String,
@@ -103,7 +182,7 @@ pub struct BreakingChange {
 }
 
 /// An edit that makes a test expect what the code now gives.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Expectation {
     /// "Update the expectation", with both values.
     pub title: String,
@@ -118,7 +197,7 @@ pub struct Expectation {
     pub patch: Patch,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Risk {
     #[default]
@@ -137,8 +216,8 @@ impl Risk {
     }
 }
 
-/// A patch's blast radius.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+/// What a patch touches, and how risky that is.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Impact {
     pub files: Vec<RelPath>,
     pub functions: Vec<String>,
@@ -159,37 +238,15 @@ impl Impact {
     /// "1 file, 1 function, 4 tests; medium risk, as ...".
     pub fn summary(&self) -> String {
         let why = if self.reasons.is_empty() { String::new() } else { format!(", as {}", list(&self.reasons)) };
-        let (files, functions) = (count(self.files.len(), "file"), count(self.functions.len(), "function"));
-        format!("{files}, {functions}, {}; {} risk{why}", count(self.tests.len(), "test"), self.risk.as_str())
-    }
-}
-
-impl Report {
-    /// For a revert, what writing it would lose, as a clause: "you would lose `n = 2` at cart.py:3".
-    pub fn loss(&self) -> Option<String> {
-        const WIDTH: usize = 80;
-        let patch = self.patch.as_ref().filter(|_| self.kind == Some(PatchKind::Revert))?;
-        let mut lost = Vec::new();
-        // A patch for a bug report also adds its test.
-        for (file, change) in patch.files().filter(|(_, change)| change.before.is_some()) {
-            let text = change.text_before();
-            for edit in change.edits().into_iter().filter(|edit| !edit.range.is_empty()) {
-                let lines = text.line_of(edit.range.start)..=text.line_of(edit.range.end - 1);
-                for line in lines.filter(|&line| !text.line(line).trim().is_empty()) {
-                    lost.push(format!("`{}` at {file}:{line}", brief(text.line(line), WIDTH)));
-                }
-            }
-        }
-        Some(if lost.is_empty() {
-            format!("what you removed would come back to {}", list(patch.paths()))
-        } else {
-            format!("you would lose {}", list(lost))
-        })
+        let files = count(self.files.len(), "file");
+        let functions = count(self.functions.len(), "function");
+        let tests = count(self.tests.len(), "test");
+        format!("{files}, {functions}, {tests}; {} risk{why}", self.risk.as_str())
     }
 }
 
 /// What the user did with a proven fix.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum FixState {
     Offered,
@@ -198,11 +255,12 @@ pub enum FixState {
 }
 
 /// A fix that is remembered for a workspace.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Remembered {
     pub title: String,
     pub state: FixState,
     /// When it was last proven, in Unix seconds.
+    #[schemars(range(min = 0))]
     pub at: i64,
     pub tests: Vec<TestId>,
     pub fingerprints: Vec<String>,

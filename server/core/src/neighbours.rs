@@ -1,10 +1,12 @@
 //! What a patch does on inputs near those of the tests.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{RelPath, TestId};
+use crate::path::RelPath;
+use crate::testing::TestId;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Neighbours {
     /// How many inputs ran on both the old and the new code.
     pub inputs: usize,
@@ -19,7 +21,7 @@ pub struct Neighbours {
 }
 
 /// One varied input on which two versions of the code differ.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Difference {
     /// The test that was varied, and the place of the value.
     pub test: TestId,
@@ -40,10 +42,10 @@ impl Difference {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Rival {
     pub title: String,
-    /// Its `before` is what the rival gives.
+    /// Its `before` is what that other change gives.
     pub difference: Difference,
 }
 
@@ -60,7 +62,7 @@ impl Rival {
 }
 
 /// A new test that is shown to fail with the patch, by the crash that it brings.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct CrashTest {
     pub file: RelPath,
     pub diff: String,

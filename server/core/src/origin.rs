@@ -2,17 +2,19 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::RelPath;
+use crate::path::RelPath;
 
 /// What it takes to repeat a job. A front end states what it was asked, and the engine adds the rest.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Origin {
     /// The folder's name, or the URL that was cloned.
     pub project: String,
     /// Its place in its repository, if that is below the root and the result holds a diff.
+    #[schemars(skip_serializing_if = "Option::is_none")]
     pub folder: Option<RelPath>,
     /// Where HEAD was. The files may have differed from it.
     pub commit: Option<String>,
@@ -38,7 +40,7 @@ pub struct Excerpt {
     pub lines: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct PullRequest {
     pub url: String,
     pub number: u64,

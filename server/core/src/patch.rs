@@ -3,19 +3,23 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Edit, Location, RelPath, SourceText, apply_edits, edits_between};
+use crate::edit::{Edit, apply_edits, edits_between};
+use crate::path::{Location, RelPath};
+use crate::text::SourceText;
 
+/// A file's content.
 pub type Bytes = Arc<[u8]>;
 
 /// What a patch is for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum PatchKind {
     #[default]
     Repair,
-    /// It takes back a change of the user's, who may have meant it. So it is never written unasked.
+    /// It takes back a change of the user's, who may have meant it. So it is written only once they agree.
     Revert,
     /// It carries a change, such as a rename, to the places that were missed.
     Completion,
@@ -52,7 +56,11 @@ impl FileChange {
     /// The permission bits that the file has afterwards, given those that it had.
     pub fn mode(&self, before: Option<u32>) -> u32 {
         let mode = before.unwrap_or(0o644) & 0o7777;
-        self.executable.map_or(mode, |executable| if executable { mode | 0o111 } else { mode & !0o111 })
+        match self.executable {
+            Some(true) => mode | 0o111,
+            Some(false) => mode & !0o111,
+            None => mode,
+        }
     }
 
     /// This change made to the file as it is `now`; `None` if the file has changed in the same place.
@@ -67,8 +75,11 @@ impl FileChange {
 
     /// By lines of decoded text, so that an edit to the next line, or above a byte order mark, is no conflict.
     fn merged(&self, now: &[u8]) -> Option<Bytes> {
-        self.before.as_ref().and(self.after.as_ref())?;
-        let (before, now) = (self.text_before(), SourceText::decode(now));
+        if self.before.is_none() || self.after.is_none() {
+            return None;
+        }
+        let before = self.text_before();
+        let now = SourceText::decode(now);
         let mut edits = edits_between(&before, &now);
         for edit in self.edits() {
             match edits.iter().find(|other| other.range == edit.range) {
@@ -81,12 +92,21 @@ impl FileChange {
         Some(now.encode(&apply_edits(before.as_str(), &edits)?)?.into())
     }
 
+    fn reversed(&self) -> FileChange {
+        let executable = match self.before {
+            Some(_) => self.executable.map(|executable| !executable),
+            None => None,
+        };
+        FileChange { before: self.after.clone(), after: self.before.clone(), executable }
+    }
+
     /// The changed runs of lines, as edits of [`FileChange::text_before`].
     pub fn edits(&self) -> Vec<Edit> {
         edits_between(&self.text_before(), &self.text_after())
     }
 }
 
+/// The changes to some files of a project.
 #[derive(Clone, Debug, Default, Eq, Serialize, Deserialize)]
 pub struct Patch {
     files: BTreeMap<RelPath, FileChange>,
@@ -125,12 +145,7 @@ impl Patch {
 
     /// The patch that takes this one back.
     pub fn reversed(&self) -> Patch {
-        let back = |change: &FileChange| FileChange {
-            before: change.after.clone(),
-            after: change.before.clone(),
-            executable: change.executable.filter(|_| change.before.is_some()).map(|executable| !executable),
-        };
-        self.files().map(|(path, change)| (path.clone(), back(change))).collect()
+        self.files().map(|(path, change)| (path.clone(), change.reversed())).collect()
     }
 
     /// The same change to the files as they are `now`; `None` if one has changed in the same place.
@@ -162,17 +177,24 @@ impl Patch {
 
     /// Where the patch first changes an existing file, in that file's old lines.
     pub fn first_change(&self) -> Option<Location> {
-        self.files().filter(|(_, change)| change.before.is_some()).find_map(|(file, change)| {
-            let line = change.text_before().line_of(change.edits().first()?.range.start);
-            Some(Location { file: file.clone(), line })
-        })
+        for (file, change) in self.files() {
+            if change.before.is_some()
+                && let Some(edit) = change.edits().first()
+            {
+                let line = change.text_before().line_of(edit.range.start);
+                return Some(Location { file: file.clone(), line });
+            }
+        }
+        None
     }
 }
 
 impl FromIterator<(RelPath, FileChange)> for Patch {
     fn from_iter<I: IntoIterator<Item = (RelPath, FileChange)>>(changes: I) -> Patch {
         let mut patch = Patch::default();
-        changes.into_iter().for_each(|(path, change)| patch.push(path, change));
+        for (path, change) in changes {
+            patch.push(path, change);
+        }
         patch
     }
 }

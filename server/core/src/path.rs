@@ -4,12 +4,13 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// A path below the workspace root, with forward slashes. It cannot name anything outside the root.
 ///
 /// The empty path, which is the default, is the root itself.
-#[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "String")]
 pub struct RelPath(Arc<str>);
 
@@ -61,7 +62,7 @@ impl RelPath {
 
     /// This path and each folder above it, nearest first. The root comes last.
     pub fn ancestors(&self) -> impl Iterator<Item = RelPath> + Clone + use<> {
-        std::iter::successors(Some(self.clone()), |path| (!path.is_root()).then(|| path.parent()))
+        std::iter::successors(Some(self.clone()), |path| if path.is_root() { None } else { Some(path.parent()) })
     }
 
     /// The folders that hold it, nearest first, without the root.
@@ -107,7 +108,7 @@ impl fmt::Debug for RelPath {
 }
 
 /// A line of a file. Lines count from 1.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct Location {
     pub file: RelPath,
     pub line: u32,

@@ -1,72 +1,41 @@
 //! The result of a job. Its serialised form is the JSON that scripts rely on: add fields, never rename them.
+//!
+//! The doc comments of the report's types are the descriptions in `docs/report.schema.json`. A field that an earlier
+//! release did not write is marked `#[schemars(skip_serializing_if = ..)]`, so that the schema does not require it.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::{
-    BreakingChange, Expectation, Frame, Hypothesis, Impact, Location, ModelUse, Neighbours, Origin, Patch, PatchKind,
-    PullRequest, RelPath, Remembered, Reproduction, TestId,
-};
+use crate::check::Check;
+use crate::findings::{BreakingChange, Expectation, Failure, Hypothesis, Impact, Remembered, Suspect};
+use crate::model::ModelUse;
+use crate::neighbours::Neighbours;
+use crate::origin::{Origin, PullRequest};
+use crate::outcome::Outcome;
+use crate::patch::{Patch, PatchKind};
+use crate::path::RelPath;
+use crate::reproduction::Reproduction;
+use crate::testing::{TestCounts, TestId};
+use crate::words::{brief, list};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    Passing,
-    Failing,
-    Explained,
-    Unexplained,
-    Verified,
-    Partial,
-    NoFix,
-    Flaky,
-    Rejected,
-    Inconclusive,
-    Reproduced,
-    /// A report was read and its test drafted, without a run.
-    Analyzed,
-    NotReproduced,
-    NeedsInfo,
-    /// The code that a report is about is gone.
-    Stale,
-    /// `doctor` found nothing missing.
-    Ready,
-    /// `undo` took a patch back.
-    Undone,
-    NothingToUndo,
-    /// `clean` ran.
-    Cleaned,
-    /// What is on record was listed.
-    Listed,
-    Cancelled,
-    BadInput,
-    SetupFailure,
-    ToolFailure,
-}
+const LOST_LINE_WIDTH: usize = 80;
 
-impl Outcome {
-    pub fn exit_code(self) -> u8 {
-        use Outcome::*;
-        match self {
-            Passing | Explained | Verified | Reproduced | Analyzed | Ready | Undone | Cleaned | Listed => 0,
-            Failing | Unexplained | Partial | NoFix | Flaky | Rejected | Inconclusive | NothingToUndo => 1,
-            NotReproduced | NeedsInfo | Stale => 1,
-            BadInput => 2,
-            SetupFailure | ToolFailure => 3,
-            Cancelled => 130,
-        }
-    }
-}
-
-/// Read back, it has no patch, as a diff does not hold whole files.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// The result of a job. Read back, it has no patch, as a diff does not hold whole files.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
+#[schemars(
+    title = "A result of redgreen",
+    description = "What --json prints and report.json holds. Later releases may add fields, and values to a string that has examples."
+)]
 pub struct Report {
+    #[schemars(extend("const" = 1))]
     pub schema: u32,
     pub outcome: Outcome,
     /// One sentence for a person.
     pub reason: String,
-    /// The back end that ran the tests; `None` if nothing ran.
+    /// The sandbox that ran the tests; `None` if nothing ran.
     pub isolation: Option<String>,
-    /// Names the files that this result holds for.
+    /// Names the state of the files that this result holds for.
     pub snapshot: Option<String>,
     pub runners: Vec<RunnerInfo>,
     /// The tree before any patch.
@@ -76,7 +45,9 @@ pub struct Report {
     pub hypotheses: Vec<Hypothesis>,
     /// The smallest change since the tests passed that makes them fail.
     pub breaking_change: Option<BreakingChange>,
+    /// What to ask the author of a bug report.
     pub questions: Vec<String>,
+    /// What the test for a bug report takes for granted.
     pub assumptions: Vec<String>,
     /// `None` unless the job had a bug report.
     pub reproduction: Option<Reproduction>,
@@ -86,9 +57,12 @@ pub struct Report {
     pub targets: Vec<TestId>,
     pub checks: Vec<Check>,
     pub scope: Scope,
+    /// In JSON, a diff that `git apply` takes in the project's folder.
     #[serde(serialize_with = "as_diff", skip_deserializing)]
+    #[schemars(with = "Option<String>", !skip_deserializing)]
     pub patch: Option<Patch>,
-    /// `None` without a patch.
+    /// What the patch is for. `None` without a patch, and in a run that an earlier release has stored.
+    #[schemars(skip_serializing_if = "Option::is_none")]
     pub kind: Option<PatchKind>,
     /// What a proven patch does, in a few words.
     pub title: Option<String>,
@@ -96,14 +70,20 @@ pub struct Report {
     pub impact: Option<Impact>,
     /// What a proven patch does on inputs near those of the tests.
     pub neighbours: Option<Neighbours>,
-    /// The other way out, if the breaking change was meant. It is never a fix.
+    /// An edit that makes a test expect what the code now gives, in case the breaking change was meant. It is never
+    /// a fix.
     pub expectation: Option<Expectation>,
-    /// What `memory` lists.
+    /// Only from the command `memory`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub memory: Vec<Remembered>,
+    /// Only from the command `show`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Vec<ListedRun>")]
+    pub runs: Option<Vec<ListedRun>>,
     /// Whether the patch was written to the user's files.
     pub applied: bool,
     pub pull_request: Option<PullRequest>,
+    /// What it takes to repeat the run.
     pub origin: Origin,
     /// What a reader should know but does not change the outcome.
     pub warnings: Vec<String>,
@@ -155,6 +135,7 @@ impl Report {
             neighbours: None,
             expectation: None,
             memory: Vec::new(),
+            runs: None,
             applied: false,
             pull_request: None,
             origin: Origin::default(),
@@ -163,10 +144,34 @@ impl Report {
             stats: Stats::default(),
         }
     }
+
+    /// For a revert, what writing it would lose, as a clause: "you would lose `n = 2` at cart.py:3".
+    pub fn loss(&self) -> Option<String> {
+        if self.kind != Some(PatchKind::Revert) {
+            return None;
+        }
+        let patch = self.patch.as_ref()?;
+        let mut lost = Vec::new();
+        // A patch for a bug report also adds its test.
+        for (file, change) in patch.files().filter(|(_, change)| change.before.is_some()) {
+            let text = change.text_before();
+            for edit in change.edits().into_iter().filter(|edit| !edit.range.is_empty()) {
+                let lines = text.line_of(edit.range.start)..=text.line_of(edit.range.end - 1);
+                for line in lines.filter(|&line| !text.line(line).trim().is_empty()) {
+                    lost.push(format!("`{}` at {file}:{line}", brief(text.line(line), LOST_LINE_WIDTH)));
+                }
+            }
+        }
+        Some(if lost.is_empty() {
+            format!("what you removed would come back to {}", list(patch.paths()))
+        } else {
+            format!("you would lose {}", list(lost))
+        })
+    }
 }
 
 /// How one project's tests are run, and why in that way.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct RunnerInfo {
     pub name: String,
     pub dir: RelPath,
@@ -176,142 +181,32 @@ pub struct RunnerInfo {
     pub reason: String,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct TestCounts {
-    pub passed: usize,
-    pub failed: usize,
-    pub skipped: usize,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Failure {
-    pub id: TestId,
-    /// The file and line of the failing assertion, or of the call in the test that raised.
-    pub file: RelPath,
-    pub line: u32,
-    pub message: String,
-    pub fingerprint: String,
-    pub kind: String,
-    pub expected: Option<String>,
-    pub actual: Option<String>,
-    pub frames: Vec<Frame>,
-    /// Failures with the same number seem to share a cause. `None` until causes are looked for.
-    pub group: Option<usize>,
-}
-
-impl Failure {
-    pub fn location(&self) -> Location {
-        Location { file: self.file.clone(), line: self.line }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Suspect {
-    pub file: RelPath,
-    pub line: u32,
-    pub function: Option<String>,
-    pub score: f64,
-    /// The line's text.
-    pub code: String,
-    /// The group of failures that this line would explain.
-    pub group: usize,
-    pub evidence: Vec<Evidence>,
-}
-
-impl Suspect {
-    pub fn location(&self) -> Location {
-        Location { file: self.file.clone(), line: self.line }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Evidence {
-    pub kind: EvidenceKind,
-    pub text: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum EvidenceKind {
-    Experiment,
-    History,
-    Memory,
-    Log,
-    Stack,
-    Values,
-    Coverage,
-    Model,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Check {
-    pub name: CheckName,
-    pub result: CheckResult,
-    pub detail: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum CheckName {
-    FailsBefore,
-    PassesAfter,
-    NoRegression,
-    PatchLoaded,
-    TestsIntact,
-    NotSpecialCased,
-    Minimal,
-    Neighbours,
-}
-
-impl CheckName {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            CheckName::FailsBefore => "fails-before",
-            CheckName::PassesAfter => "passes-after",
-            CheckName::NoRegression => "no-regression",
-            CheckName::PatchLoaded => "patch-loaded",
-            CheckName::TestsIntact => "tests-intact",
-            CheckName::NotSpecialCased => "not-special-cased",
-            CheckName::Minimal => "minimal",
-            CheckName::Neighbours => "neighbours",
-        }
-    }
-
-    /// Whether the check decides the verdict.
-    pub fn decides(self) -> bool {
-        !matches!(self, CheckName::Minimal | CheckName::Neighbours)
-    }
-
-    pub fn satisfied(self, detail: impl Into<String>) -> Check {
-        Check { name: self, result: CheckResult::Satisfied, detail: detail.into() }
-    }
-
-    pub fn abstain(self, detail: impl Into<String>) -> Check {
-        Check { name: self, result: CheckResult::Abstain, detail: detail.into() }
-    }
-
-    pub fn violation(self, detail: impl Into<String>) -> Check {
-        Check { name: self, result: CheckResult::Violation, detail: detail.into() }
-    }
-}
-
-/// Ordered from best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum CheckResult {
-    Satisfied,
-    Abstain,
-    Violation,
+/// A past run, as `redgreen show` lists it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ListedRun {
+    #[schemars(range(min = 0))]
+    pub id: i64,
+    /// When it ended, in Unix seconds.
+    #[schemars(range(min = 0))]
+    pub at: i64,
+    pub command: String,
+    /// The project's folder, or the URL that was cloned.
+    pub project: String,
+    /// Whether an editor started it by itself.
+    #[serde(rename = "unasked")]
+    pub background: bool,
+    pub outcome: Outcome,
+    pub reason: String,
 }
 
 /// How much of the suite a result rests on.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Scope {
     pub kind: ScopeKind,
     pub not_run: usize,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ScopeKind {
     #[default]
@@ -319,12 +214,14 @@ pub enum ScopeKind {
     Affected,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Stats {
+    #[schemars(range(min = 0))]
     pub seconds: f64,
     /// The candidates that a test really ran against.
     pub trials: u64,
     /// The wall time spent on them.
+    #[schemars(range(min = 0))]
     pub trial_seconds: f64,
     /// The candidates dropped before any test ran.
     pub pruned: u64,

@@ -1,10 +1,12 @@
 //! What was read from a bug report, and the test that was written for it.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{RelPath, TestId};
+use crate::path::RelPath;
+use crate::testing::TestId;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum NoteKind {
     /// The report says so.
@@ -15,7 +17,7 @@ pub enum NoteKind {
     Question,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Note {
     pub kind: NoteKind,
     pub text: String,
@@ -25,7 +27,7 @@ pub struct Note {
     pub quote: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Reproduction {
     /// The file that holds the new tests.
     pub file: Option<RelPath>,

@@ -4,14 +4,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Location, RelPath};
+use crate::path::{Location, RelPath};
+use crate::text::digest;
 
 /// Names one test: its file below the workspace root, `::`, and a name that only its runner interprets.
 ///
 /// Without a name it stands for a file or a build as a whole, which can fail where no test does.
-#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 pub struct TestId(Arc<str>);
 
 impl TestId {
@@ -39,8 +41,12 @@ impl TestId {
 
     /// The id without its parameters, which the cases of one test share.
     pub fn family(&self) -> &str {
-        let name = self.name().map_or(self.0.len(), |name| self.0.len() - name.len());
-        self.0[name..].find('[').map_or(&self.0, |open| &self.0[..name + open])
+        let Some(name) = self.name() else { return &self.0 };
+        let name_start = self.0.len() - name.len();
+        match name.find('[') {
+            Some(bracket) => &self.0[..name_start + bracket],
+            None => &self.0,
+        }
     }
 
     /// Whether this is `other`, or the folder, file, class, suite or parameterised test that holds it.
@@ -72,8 +78,15 @@ pub enum Status {
     Failed,
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct TestCounts {
+    pub passed: usize,
+    pub failed: usize,
+    pub skipped: usize,
+}
+
 /// A stack frame in one of the workspace's own files.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Frame {
     pub file: RelPath,
     pub line: u32,
@@ -129,11 +142,14 @@ pub struct Coverage(BTreeMap<RelPath, Vec<u32>>);
 impl Coverage {
     pub fn add(&mut self, file: RelPath, lines: impl IntoIterator<Item = u32>) {
         let known = self.0.entry(file).or_default();
-        *known = known.iter().copied().chain(lines).collect::<BTreeSet<u32>>().into_iter().collect();
+        let all: BTreeSet<u32> = known.iter().copied().chain(lines).collect();
+        *known = all.into_iter().collect();
     }
 
     pub fn merge(&mut self, other: Coverage) {
-        other.0.into_iter().for_each(|(file, lines)| self.add(file, lines));
+        for (file, lines) in other.0 {
+            self.add(file, lines);
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -179,7 +195,6 @@ pub struct TestResult {
 
 impl TestResult {
     pub fn failed(id: TestId, error: TestError) -> TestResult {
-        let coverage = Coverage::default();
         TestResult {
             id,
             status: Status::Failed,
@@ -188,7 +203,7 @@ impl TestResult {
             error: Some(error),
             skip_reason: None,
             retried: false,
-            coverage,
+            coverage: Coverage::default(),
         }
     }
 
@@ -204,10 +219,12 @@ impl TestResult {
     /// Identifies a failure across runs and edits: the test, the kind of error and the innermost project function.
     pub fn fingerprint(&self) -> String {
         // A time limit or a stack overflow strikes at an arbitrary point of the loop.
-        let anywhere = [TestError::TIMEOUT, "RecursionError", "StackOverflowError"].contains(&self.kind());
-        let function =
-            self.frames().last().filter(|_| !anywhere).map(|frame| format!("{}:{}", frame.file, frame.function));
-        crate::digest(format!("{}\0{}\0{}", self.id, self.kind(), function.unwrap_or_default()))
+        let strikes_anywhere = [TestError::TIMEOUT, "RecursionError", "StackOverflowError"].contains(&self.kind());
+        let function = match self.frames().last() {
+            Some(frame) if !strikes_anywhere => format!("{}:{}", frame.file, frame.function),
+            _ => String::new(),
+        };
+        digest(format!("{}\0{}\0{function}", self.id, self.kind()))
     }
 }
 

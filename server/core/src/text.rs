@@ -3,10 +3,9 @@
 //! Invariant: decoding and encoding again gives back the same bytes, so an edit changes nothing but its own range.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
-use regex::bytes::Regex;
+use lazy_regex::bytes_regex;
 use sha2::{Digest, Sha256};
 
 /// The text of a file, without its byte order mark and with its own line ends.
@@ -18,27 +17,23 @@ pub struct SourceText {
     line_starts: Vec<usize>,
 }
 
-/// An encoding declared in a comment on one of the first two lines, as Python and Emacs read it.
-static DECLARED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)\A(?:[^\n]*\n)??[ \t]*#[^\n]*?coding[:=][ \t]*([-\w.]+)").expect("the pattern is valid")
-});
-
 impl SourceText {
     /// Never fails: bytes in an unknown encoding are read as Windows-1252, which keeps every one of them.
     pub fn decode(bytes: &[u8]) -> SourceText {
-        let declared = || {
-            let label = String::from_utf8_lossy(&DECLARED.captures(bytes)?[1]).into_owned();
-            [label.clone(), label.replace('_', "-"), label.replace('-', "")]
-                .iter()
-                .find_map(|label| Encoding::for_label(label.as_bytes()))
+        let source = match Encoding::for_bom(bytes) {
+            Some((encoding, bom_len)) => SourceText::decode_as(bytes, encoding, bom_len),
+            None => SourceText::decode_as(bytes, declared_encoding(bytes).unwrap_or(UTF_8), 0),
         };
-        let (encoding, bom) = Encoding::for_bom(bytes).unwrap_or_else(|| (declared().unwrap_or(UTF_8), 0));
-        let read = |encoding: &'static Encoding, bom: usize| {
-            let text = encoding.decode_without_bom_handling(&bytes[bom..]).0.into_owned();
-            SourceText { line_starts: line_starts(&text), text, encoding, bom: bytes[..bom].to_vec() }
-        };
-        let source = read(encoding, bom);
-        if source.encode(&source.text).as_deref() == Some(bytes) { source } else { read(WINDOWS_1252, 0) }
+        if source.encode(&source.text).as_deref() == Some(bytes) {
+            return source;
+        }
+        SourceText::decode_as(bytes, WINDOWS_1252, 0)
+    }
+
+    fn decode_as(bytes: &[u8], encoding: &'static Encoding, bom_len: usize) -> SourceText {
+        let (bom, content) = bytes.split_at(bom_len);
+        let text = encoding.decode_without_bom_handling(content).0.into_owned();
+        SourceText { line_starts: line_starts(&text), text, encoding, bom: bom.to_vec() }
     }
 
     /// `text` as this file would store it; `None` if the file's encoding lacks one of its characters.
@@ -99,10 +94,23 @@ impl From<&str> for SourceText {
     }
 }
 
+/// An encoding declared in a comment on one of the first two lines, as Python and Emacs read it.
+fn declared_encoding(bytes: &[u8]) -> Option<&'static Encoding> {
+    let declaration = bytes_regex!(r"(?-u)\A(?:[^\n]*\n)??[ \t]*#[^\n]*?coding[:=][ \t]*([-\w.]+)").captures(bytes)?;
+    let label = String::from_utf8_lossy(&declaration[1]);
+    let spellings = [label.to_string(), label.replace('_', "-"), label.replace('-', "")];
+    spellings.iter().find_map(|spelling| Encoding::for_label(spelling.as_bytes()))
+}
+
 fn line_starts(text: &str) -> Vec<usize> {
     let bytes = text.as_bytes();
-    let ends_line = |&at: &usize| bytes[at] == b'\n' || (bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n'));
-    std::iter::once(0).chain((0..bytes.len()).filter(ends_line).map(|at| at + 1)).collect()
+    let mut starts = vec![0];
+    for (at, &byte) in bytes.iter().enumerate() {
+        if byte == b'\n' || (byte == b'\r' && bytes.get(at + 1) != Some(&b'\n')) {
+            starts.push(at + 1);
+        }
+    }
+    starts
 }
 
 /// A short hash that is the same on every machine and in every release.

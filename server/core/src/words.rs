@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use lazy_regex::regex_is_match;
+
 /// "1 test", "2 tests".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
@@ -45,13 +47,17 @@ pub fn sentence(text: &str) -> String {
 
 /// Words as a person would type them into a shell.
 pub fn shell_line(words: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let is_plain =
-        |word: &str| word.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_./:=,@".contains(letter));
-    let quoted = |word: &str| match !word.is_empty() && !word.starts_with('=') && is_plain(word) {
-        true => word.to_owned(),
-        false => format!("'{}'", word.replace('\'', r"'\''")),
-    };
-    words.into_iter().map(|word| quoted(word.as_ref())).collect::<Vec<_>>().join(" ")
+    let quoted: Vec<String> = words.into_iter().map(|word| shell_word(word.as_ref())).collect();
+    quoted.join(" ")
+}
+
+fn shell_word(word: &str) -> String {
+    // The library would also quote `--flag=a,b`, which nobody does by hand.
+    if regex_is_match!(r"\A[A-Za-z0-9_./:,@-][A-Za-z0-9_./:,@=-]*\z", word) {
+        return word.to_owned();
+    }
+    let quoted = shlex::Quoter::new().allow_nul(true).quote(word);
+    quoted.expect("only a NUL is ever refused").into_owned()
 }
 
 /// `text` with each run of blanks and line ends as one space.
@@ -62,9 +68,13 @@ pub fn one_line(text: &str) -> String {
 /// How often `word` stands in `text` without being a part of a longer name.
 pub fn occurrences(word: &str, text: &str) -> usize {
     let in_name = |letter: char| letter.is_alphanumeric() || letter == '_';
-    let stands_alone =
-        |&(at, _): &(usize, &str)| !text[..at].ends_with(in_name) && !text[at + word.len()..].starts_with(in_name);
-    text.match_indices(word).filter(stands_alone).count()
+    let mut found = 0;
+    for (at, _) in text.match_indices(word) {
+        if !text[..at].ends_with(in_name) && !text[at + word.len()..].starts_with(in_name) {
+            found += 1;
+        }
+    }
+    found
 }
 
 #[cfg(test)]
@@ -78,8 +88,9 @@ mod tests {
 
     #[test]
     fn only_words_that_a_shell_would_change_are_quoted() {
-        let line = shell_line(["a.py::b", "--name=^it's $HOME$", ""]);
-        assert_eq!(line, r"a.py::b '--name=^it'\''s $HOME$' ''");
+        assert_eq!(shell_line(["a.py::b", "--only=a,b", "^a b$", "=a", ""]), "a.py::b --only=a,b '^a b$' '=a' ''");
+        let word = "--name=^it's $HOME$";
+        assert_eq!(shlex::split(&shell_line([word])).unwrap(), [word]);
     }
 
     #[test]

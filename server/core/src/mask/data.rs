@@ -5,7 +5,9 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::Mask;
-use crate::{Outcome, Report, TimedEvent};
+use crate::event::TimedEvent;
+use crate::outcome::Outcome;
+use crate::report::Report;
 
 /// The fields that hold a variant's name, a path or a digest. Masked, they could not be read back.
 const STRUCTURE: [&str; 16] = [

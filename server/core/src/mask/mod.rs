@@ -6,6 +6,7 @@
 //! Invariant: the number of lines is kept, so a line of masked code is still that line of its file.
 
 mod data;
+mod log;
 mod shapes;
 mod values;
 
@@ -13,14 +14,16 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use self::values::{Secrets, is_secret_name};
-use crate::{Patch, Prompt};
+use crate::model::Prompt;
+use crate::patch::Patch;
 
+/// What stands in a secret's place.
 pub const MASK: &str = "[redacted]";
 
 /// Says whether the project's shared files hold a text.
 type IsLiteral = Arc<dyn Fn(&str) -> bool + Send + Sync>;
 
-/// The default one knows no values, and masks by shape alone.
+/// Replaces the secrets in a text. The default one knows no values, and masks by shape alone.
 #[derive(Clone, Default)]
 pub struct Mask {
     secrets: Arc<Secrets>,
@@ -48,13 +51,7 @@ impl Mask {
     }
 
     pub fn apply(&self, text: &str) -> String {
-        let mut spans = self.value_spans(text);
-        for span in shapes::find(text) {
-            if !(self.keeps_literals && self.is_literal(&text[span.clone()])) {
-                spans.push(span);
-            }
-        }
-        hide(text, spans)
+        hide(text, self.spans(text))
     }
 
     pub fn prompt(&self, prompt: &Prompt) -> Prompt {
@@ -64,6 +61,17 @@ impl Mask {
     /// Whether passing this patch on would give away a secret that the project's shared files do not hold.
     pub fn is_given_away_by(&self, patch: &Patch) -> bool {
         !self.secrets.is_empty() && !self.keeping_literals().value_spans(&patch.to_readable_diff()).is_empty()
+    }
+
+    /// Where `text` holds a secret.
+    fn spans(&self, text: &str) -> Vec<Range<usize>> {
+        let mut spans = self.value_spans(text);
+        for span in shapes::find(text) {
+            if !(self.keeps_literals && self.is_literal(&text[span.clone()])) {
+                spans.push(span);
+            }
+        }
+        spans
     }
 
     fn value_spans(&self, text: &str) -> Vec<Range<usize>> {

@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use lazy_regex::regex_is_match;
 
 /// Runners shorten long values, so this many bytes in a row give a secret away. Fewer occur anywhere by chance.
 const PART: usize = 8;
 /// A shorter password is a word or a flag, and masking it everywhere would only damage the text.
 const SHORTEST: usize = 6;
 
+/// The values that a [`Mask`](super::Mask) looks for.
 #[derive(Default)]
 pub struct Secrets {
     /// What a name declares to be secret. It stays so even if a shared file holds it too.
@@ -22,12 +22,15 @@ pub struct Secrets {
 
 /// Whether a variable, a key of a settings file or a file of this name holds a secret.
 pub fn is_secret_name(name: &str) -> bool {
-    static NAME: LazyLock<Regex> = LazyLock::new(|| {
-        let whole_word = r"(?:^|[_.-])(?i-u:key|pass|passphrase|credentials?|auth|salt)s?$|[a-z]Key$|[_.-](?i-u:pwd)$";
-        Regex::new(&format!("{whole_word}|(?i-u:apikey|token|secret|password|passwd)s?$|(?i-u:secret_)"))
-            .expect("the pattern is valid")
-    });
-    NAME.is_match(name)
+    regex_is_match!(
+        r"(?x)
+          (?:^|[_.-])(?i-u:key|pass|passphrase|credentials?|auth|salt)s?$
+        | [a-z]Key$
+        | [_.-](?i-u:pwd)$
+        | (?i-u:apikey|token|secret|password|passwd)s?$
+        | (?i-u:secret_)",
+        name
+    )
 }
 
 impl Secrets {
@@ -67,11 +70,19 @@ impl Secrets {
     /// A key and its value in a file that the user does not share. Only its name or a login makes it a secret.
     pub fn add_setting(&mut self, name: &str, value: &str) {
         for line in value.lines().map(str::trim) {
-            let secret = if is_secret_name(name) { Some(line) } else { None };
-            for secret in secret.into_iter().chain(login_of(line)).filter(|secret| secret.len() >= SHORTEST) {
-                self.whole.insert(secret.to_owned());
-                self.add_parts(secret);
+            if is_secret_name(name) {
+                self.add_secret(line);
             }
+            if let Some(password) = login_of(line) {
+                self.add_secret(password);
+            }
+        }
+    }
+
+    fn add_secret(&mut self, secret: &str) {
+        if secret.len() >= SHORTEST {
+            self.whole.insert(secret.to_owned());
+            self.add_parts(secret);
         }
     }
 

@@ -1,0 +1,54 @@
+//! How a job ended, and the exit code that says so.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// How a job ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Passing,
+    Failing,
+    Explained,
+    Unexplained,
+    Verified,
+    Partial,
+    NoFix,
+    Flaky,
+    Rejected,
+    Inconclusive,
+    Reproduced,
+    /// A report was read and its test drafted, without a run.
+    Analyzed,
+    NotReproduced,
+    NeedsInfo,
+    /// The code that a report is about is gone.
+    Stale,
+    /// `doctor` found nothing missing.
+    Ready,
+    /// `undo` took a patch back.
+    Undone,
+    NothingToUndo,
+    /// `clean` ran.
+    Cleaned,
+    /// What is on record was listed.
+    Listed,
+    Cancelled,
+    BadInput,
+    SetupFailure,
+    ToolFailure,
+}
+
+impl Outcome {
+    pub fn exit_code(self) -> u8 {
+        use Outcome::*;
+        match self {
+            Passing | Explained | Verified | Reproduced | Analyzed | Ready | Undone | Cleaned | Listed => 0,
+            Failing | Unexplained | Partial | NoFix | Flaky | Rejected | Inconclusive | NothingToUndo => 1,
+            NotReproduced | NeedsInfo | Stale => 1,
+            BadInput => 2,
+            SetupFailure | ToolFailure => 3,
+            Cancelled => 130,
+        }
+    }
+}
