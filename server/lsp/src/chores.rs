@@ -52,7 +52,7 @@ impl Workspace {
         work: impl FnOnce(&Job, &mut dyn FnMut() -> bool, &dyn Fn(N)) -> T + Send + 'static,
     ) -> Started<'_, N, T> {
         self.abandon();
-        let job = Job { buffers: self.files.buffers(), unasked: true, ..self.job() };
+        let job = Job { buffers: self.files.buffers(), background: true, ..self.job() };
         let (id, cancel, events) = (JobId::next(), job.cancel.clone(), self.editor.events.clone());
         let mut older = self.jobs.thread.take();
         self.jobs.thread = Some(std::thread::spawn(move || {

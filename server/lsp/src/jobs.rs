@@ -134,9 +134,9 @@ impl Workspace {
         let (id, news) = (JobId::next(), self.editor.events.clone());
         let job = Job {
             tests: run.tests.clone(),
-            spare: self.choices.muted.iter().filter(unnamed).chain(new).cloned().collect(),
+            expected_failures: self.choices.muted.iter().filter(unnamed).chain(new).cloned().collect(),
             dismissed: self.choices.dismissed.iter().cloned().collect(),
-            unasked: !run.asked,
+            background: !run.asked,
             consult: run.consult,
             events: Events::to(move |event| drop(news.send(Event::Job(id, News::Event(event))))),
             ..self.job()
@@ -157,7 +157,7 @@ impl Workspace {
             drop(older.map(JoinHandle::join));
             if !job.cancel.is_cancelled() {
                 let finished = Box::new(redgreen_engine::run_tracked(&job, task, tracker.as_ref()));
-                let has_failed = job.unasked && finished.report.outcome == Outcome::SetupFailure;
+                let has_failed = job.background && finished.report.outcome == Outcome::SetupFailure;
                 let news = if has_failed && lacks_full_sandbox(&job) {
                     News::Refused(finished)
                 } else {

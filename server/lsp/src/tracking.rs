@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::time::Instant;
 
 use redgreen_core::{Location, TestId};
-use redgreen_engine::track::{Focus, Sight, Step};
+use redgreen_engine::track::{Focus, QuickResults, Step};
 use redgreen_engine::{Proposal, Task};
 
 use crate::files::Snapshot;
@@ -64,7 +64,7 @@ impl Workspace {
             if !trusts_workers {
                 return None;
             }
-            let glance = || live.glance(job, &|sight| tell(sight.clone()));
+            let glance = || live.quick_run(job, &|sight| tell(sight.clone()));
             // The worker may be in the hands of the job that this one replaces.
             glance().or_else(|| older().then(glance).flatten())
         })
@@ -81,7 +81,7 @@ impl Workspace {
         });
     }
 
-    fn take_sight(&mut self, sight: &Sight, snapshot: &Snapshot) {
+    fn take_sight(&mut self, sight: &QuickResults, snapshot: &Snapshot) {
         self.findings.take(&sight.failures, |id| sight.passed.contains(id), snapshot, &mut self.files);
         self.findings.locate(&sight.suspects, &sight.groups, snapshot, &mut self.files);
         self.tests_changed();
@@ -191,7 +191,7 @@ impl Workspace {
         let live = self.live.clone();
         self.chore::<(), _>(move |job, older, _| {
             older();
-            live.tend(job, near.as_ref(), &failing)
+            live.prewarm(job, near.as_ref(), &failing)
         })
         .then(move |workspace, values| {
             let is_warm = values.is_some();

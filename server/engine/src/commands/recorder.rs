@@ -52,7 +52,7 @@ impl Recorder {
         let kept = Store::open(&job.host).and_then(|store| {
             if let Some(command) = command {
                 let Finished { report, events, mask, .. } = &*finished;
-                let run = NewRun { root: &job.root, command, unasked: job.unasked, report, events, mask };
+                let run = NewRun { root: &job.root, command, background: job.background, report, events, mask };
                 finished.run = Some(store.keep_run(&run)?);
             }
             store.take_notices()

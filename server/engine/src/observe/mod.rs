@@ -52,7 +52,7 @@ pub(crate) fn baseline(
     job.events.stage(Stage::Observe);
     let named = !job.tests.is_empty();
     // Without names, a search must see the whole suite to know what is red.
-    let bounded = job.unasked || (named && purpose != Purpose::Results);
+    let bounded = job.background || (named && purpose != Purpose::Results);
     let request = RunRequest {
         patch: tree.patch.clone(),
         tests: (named && purpose == Purpose::Results).then(|| job.tests.clone()),
@@ -65,7 +65,7 @@ pub(crate) fn baseline(
     };
     let mut run = project.run(&request)?;
     if run.cut_short && named && request.tests.is_none() {
-        let deadline = job.unasked.then(|| Instant::now() + project.settings.proof_budget);
+        let deadline = job.background.then(|| Instant::now() + project.settings.proof_budget);
         let asked = project.run(&RunRequest { tests: Some(job.tests.clone()), deadline, ..request })?;
         run.unreached =
             run.unreached.saturating_sub(asked.results.keys().filter(|id| !run.results.contains_key(id)).count());
@@ -127,7 +127,9 @@ pub(crate) fn open_failures<'r>(project: &Project, run: &'r Run) -> Vec<&'r Test
 
 /// Those, and the ones that are the sandbox's doing.
 pub(crate) fn asked_failures<'r>(project: &Project, run: &'r Run) -> Vec<&'r TestResult> {
-    run.failures().filter(|result| is_asked(project, &result.id) && !project.job.spare.contains(&result.id)).collect()
+    run.failures()
+        .filter(|result| is_asked(project, &result.id) && !project.job.expected_failures.contains(&result.id))
+        .collect()
 }
 
 pub(crate) fn failure(result: &TestResult) -> Failure {

@@ -71,7 +71,7 @@ impl<'a> Project<'a> {
         let root = job.canonical_root()?;
         job.events.stage(Stage::Snapshot);
         let sandbox = job.sandbox(&settings, &cache_dir(&job.host))?;
-        if job.unasked {
+        if job.background {
             if sandbox.unenforced().is_some() {
                 return Err(EngineError::Setup(
                     "tests run unasked only in a full sandbox; start them with a command".to_owned(),
@@ -139,7 +139,7 @@ impl<'a> Project<'a> {
         let run = self.suite.run(request, &self.job.cancel);
         let lacks =
             matches!(run, Err(RunnerError::MissingDependencies { .. }) | Ok(Run { lacks_dependencies: true, .. }));
-        if !(lacks && request.first && self.settings.allow_network && !self.job.unasked) {
+        if !(lacks && request.first && self.settings.allow_network && !self.job.background) {
             return Ok(run?);
         }
         self.job.events.stage(Stage::Install);

@@ -36,13 +36,13 @@ pub struct Job {
     /// The tests to run, or the targets of a fix or a proof. Empty for all. An id may name a file or a folder.
     pub tests: Vec<TestId>,
     /// Failing tests that are red on purpose: they are reported, and no cause or fix is looked for.
-    pub spare: Vec<TestId>,
+    pub expected_failures: Vec<TestId>,
     /// The [ids](crate::patch_id) of patches that are not to be offered.
     pub dismissed: Vec<String>,
     /// The editor's open documents. They are what is tested.
     pub buffers: BTreeMap<RelPath, String>,
     /// Nobody asked for this job, so it takes one core at a low priority, briefly, and only in a full sandbox.
-    pub unasked: bool,
+    pub background: bool,
     /// What a build of this project said elsewhere.
     pub log: Option<BuildLog>,
     /// Write a proven patch to the user's files.
@@ -64,10 +64,10 @@ impl Job {
             host: Host::current(),
             overrides: Overrides::default(),
             tests: Vec::new(),
-            spare: Vec::new(),
+            expected_failures: Vec::new(),
             dismissed: Vec::new(),
             buffers: BTreeMap::new(),
-            unasked: false,
+            background: false,
             log: None,
             apply: false,
             confirm: None,
@@ -82,10 +82,10 @@ impl Job {
         Settings::load(&self.root, &self.host, &self.overrides)
     }
 
-    /// The sandbox of the settings, with the user's exceptions. Unasked work gets none of the host's ports.
+    /// The sandbox of the settings, with the user's exceptions. Background work gets none of the host's ports.
     pub(crate) fn sandbox(&self, settings: &Settings, cache: &Path) -> Result<Arc<Sandbox>, EngineError> {
         let mut exceptions = settings.exceptions.clone();
-        exceptions.ports.retain(|_| !self.unasked);
+        exceptions.ports.retain(|_| !self.background);
         Ok(Arc::new(Sandbox::probe(settings.isolation, settings.layout, &self.host, cache)?.allowing(exceptions)))
     }
 

@@ -12,7 +12,7 @@ use crate::error::EngineError;
 
 /// For each workspace. Runs that nobody asked for are counted apart, so that saving a file pushes no other run out.
 const KEPT: i64 = 50;
-const KEPT_UNASKED: i64 = 10;
+const KEPT_BACKGROUND: i64 = 10;
 const ALL_RUNS_BYTES: i64 = 128 << 20;
 const SUMMARY: &str = "id, root, at, command, unasked, outcome, reason";
 
@@ -25,7 +25,9 @@ pub struct RunSummary {
     pub at: i64,
     /// `test`, `explain`, `fix`, `repro` or `verify`.
     pub command: String,
-    pub unasked: bool,
+    /// The editor started it by itself.
+    #[serde(rename = "unasked")]
+    pub background: bool,
     pub outcome: Outcome,
     pub reason: String,
 }
@@ -41,7 +43,7 @@ pub struct PastRun {
 pub(crate) struct NewRun<'a> {
     pub root: &'a Path,
     pub command: &'a str,
-    pub unasked: bool,
+    pub background: bool,
     pub report: &'a Report,
     pub events: &'a [TimedEvent],
     pub mask: &'a Mask,
@@ -77,13 +79,13 @@ impl Store {
         let events = text(&run.mask.events(run.events));
         let bytes = (report.len() + events.len()) as i64 + size_of(&patch);
         self.write(|db| {
-            let row = params![root, bytes, run.command, run.unasked, outcome, reason, report, events];
+            let row = params![root, bytes, run.command, run.background, outcome, reason, report, events];
             db.execute("INSERT INTO run VALUES (NULL, ?1, unixepoch(), ?2, ?3, ?4, ?5, ?6, ?7, ?8)", row)?;
             let id = db.last_insert_rowid();
             put_patch(db, "run", id, &patch)?;
             let oldest = "SELECT id FROM run WHERE root = ?1 AND unasked = ?2 ORDER BY id DESC LIMIT -1 OFFSET ?3";
-            let kept = if run.unasked { KEPT_UNASKED } else { KEPT };
-            db.execute(&format!("DELETE FROM run WHERE id IN ({oldest})"), params![root, run.unasked, kept])?;
+            let kept = if run.background { KEPT_BACKGROUND } else { KEPT };
+            db.execute(&format!("DELETE FROM run WHERE id IN ({oldest})"), params![root, run.background, kept])?;
             trim(db, "run", ALL_RUNS_BYTES).map(|()| id)
         })
     }
@@ -95,7 +97,7 @@ fn summary(row: &Row) -> rusqlite::Result<RunSummary> {
         root: std::ffi::OsString::from_vec(row.get(1)?).into(),
         at: row.get(2)?,
         command: row.get(3)?,
-        unasked: row.get(4)?,
+        background: row.get(4)?,
         outcome: json(row, 5)?,
         reason: row.get(6)?,
     })

@@ -164,9 +164,9 @@ impl Tracker {
         request: &RunRequest,
         run: impl FnOnce(&RunRequest) -> Result<Run, EngineError>,
     ) -> Result<Run, EngineError> {
-        let may_spare = project.job.unasked && request.tests.is_none();
+        let may_spare = project.job.background && request.tests.is_none();
         let (whole, around) = self.synced(project, |state| {
-            if state.map.has_incidental_change && !project.job.unasked {
+            if state.map.has_incidental_change && !project.job.background {
                 state.map.unconfirm();
             }
             let is_unchanged = state.map.is_confirmed && !state.map.has_incidental_change;

@@ -9,12 +9,12 @@
 //! narrow its scope, which it then states.
 
 mod cold;
-mod glance;
 mod impact;
 mod map;
 mod plan;
 mod pool;
-mod tend;
+mod prewarm;
+mod quick_run;
 mod warm;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -25,9 +25,9 @@ use std::time::Duration;
 
 pub(crate) use cold::track;
 pub use cold::{Focus, Step};
-pub use glance::Sight;
 pub use impact::{is_editor_litter, is_incidental};
 pub use pool::Workers;
+pub use quick_run::QuickResults;
 use redgreen_core::{Cancel, Failure, RelPath, SourceText, Status, TestId};
 use redgreen_runners::Run;
 pub use redgreen_sandbox::Survey;

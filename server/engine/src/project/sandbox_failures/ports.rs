@@ -23,7 +23,7 @@ pub(super) fn cause(project: &Project, error: &TestError) -> Option<String> {
     let allowed = &project.settings.exceptions.ports;
     let named = named_ports(project, error);
     let listening = listening_ports();
-    let is_hidden = |port: &&u16| listening.contains(port) && (project.job.unasked || !allowed.contains(port));
+    let is_hidden = |port: &&u16| listening.contains(port) && (project.job.background || !allowed.contains(port));
     if let Some(port) = named.iter().find(is_hidden) {
         if allowed.contains(port) {
             return Some(format!("unasked runs never use this machine's port {port}; start the tests with a command"));

@@ -12,7 +12,7 @@ const OTHER_LOCKS: [&str; 6] =
     ["pnpm-lock.yaml", "yarn.lock", "uv.lock", "poetry.lock", "Pipfile.lock", "gradle.lockfile"];
 
 pub(crate) fn may_install(project: &Project) -> bool {
-    project.settings.allow_network && !project.job.unasked && family(project, None).is_some()
+    project.settings.allow_network && !project.job.background && family(project, None).is_some()
 }
 
 /// The ecosystem at the project's root, if redgreen can install for it.

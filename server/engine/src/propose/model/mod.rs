@@ -47,7 +47,7 @@ impl Model {
         mask: &Mask,
         report: &mut Report,
     ) -> Result<Option<Model>, EngineError> {
-        if job.consult == Consult::No || job.unasked {
+        if job.consult == Consult::No || job.background {
             return Ok(None);
         }
         let (given, models) = (&job.overrides.models, &settings.models);

@@ -28,7 +28,7 @@ const SCORE: f64 = 0.5;
 
 /// What a glance has seen so far.
 #[derive(Clone, Default)]
-pub struct Sight {
+pub struct QuickResults {
     pub passed: BTreeSet<TestId>,
     pub failures: Vec<Failure>,
     /// The edited lines that tests ran which had passed until then. Each is a group of its own.
@@ -39,11 +39,11 @@ pub struct Sight {
 impl Tracker {
     /// Calls `tell` whenever a verdict differs from the last one. Returns `None` if no worker was waiting, and else
     /// whether any did.
-    pub fn glance(&self, job: &Job, tell: &dyn Fn(&Sight)) -> Option<bool> {
+    pub fn quick_run(&self, job: &Job, tell: &dyn Fn(&QuickResults)) -> Option<bool> {
         let (settings, survey) = (job.settings().ok()?, super::survey(job).ok()?);
         let workers = self.workers.take(&job.root);
         let mut glance =
-            Glance { live: self, job, tell, sight: Sight::default(), until: Instant::now() + TIME, news: false };
+            Glance { live: self, job, tell, sight: QuickResults::default(), until: Instant::now() + TIME, news: false };
         let mut any = false;
         for mut warm in workers {
             let drift = warm.drift(job, &survey, &self.state(job).map);
@@ -59,8 +59,8 @@ impl Tracker {
 struct Glance<'a> {
     live: &'a Tracker,
     job: &'a Job,
-    tell: &'a dyn Fn(&Sight),
-    sight: Sight,
+    tell: &'a dyn Fn(&QuickResults),
+    sight: QuickResults,
     until: Instant,
     news: bool,
 }

@@ -27,7 +27,7 @@ type Values = Vec<(TestId, Vec<Visit>)>;
 impl Tracker {
     /// Readies a worker for the tests around `near`. Then, for each failing test, returns the values that it last had
     /// on each line of the functions around its places. `None` if there is no worker.
-    pub fn tend(&self, job: &Job, near: Option<&RelPath>, failing: &[(TestId, Vec<Location>)]) -> Option<Values> {
+    pub fn prewarm(&self, job: &Job, near: Option<&RelPath>, failing: &[(TestId, Vec<Location>)]) -> Option<Values> {
         let (settings, survey) = (job.settings().ok()?, super::survey(job).ok()?);
         let tests = worker_tests(&self.state(job).map, near);
         let first = tests.first()?;
