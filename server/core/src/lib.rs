@@ -12,6 +12,7 @@ mod mask;
 mod model;
 mod neighbours;
 mod origin;
+pub mod out_files;
 mod outcome;
 mod patch;
 mod path;

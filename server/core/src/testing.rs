@@ -55,6 +55,11 @@ impl TestId {
         let separators: &[&str] = if self.name().is_some() { &["::", "[", " > "] } else { &["::", "/"] };
         rest.is_empty() || separators.iter().any(|separator| rest.starts_with(separator))
     }
+
+    /// Whether either [includes](TestId::includes) the other.
+    pub fn overlaps(&self, other: &TestId) -> bool {
+        self.includes(other) || other.includes(self)
+    }
 }
 
 impl fmt::Display for TestId {

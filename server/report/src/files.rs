@@ -9,10 +9,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use redgreen_core::digest;
+use redgreen_core::out_files::{HTML, JSON, MARKDOWN, PATCH, REPORTS};
 
 use crate::Record;
 
-const REPORTS: [&str; 3] = ["report.json", "report.md", "report.html"];
 const KEPT_FOR: Duration = Duration::from_secs(24 * 60 * 60);
 
 /// Makes the folder and tries it, so that a job is not run for nothing.
@@ -31,18 +31,16 @@ pub fn would_replace(folder: &Path, input: &Path) -> bool {
 /// Without a patch there is no candidate.patch, and an earlier run's is removed, unless it is the diff that was `judged`.
 pub fn write(record: &Record, folder: &Path, judged: Option<&[u8]>) -> io::Result<()> {
     prepare(folder)?;
-    replace(folder, "report.json", &(serde_json::to_string_pretty(record.report())? + "\n"))?;
-    let is_input = judged.is_some() && fs::read(folder.join("candidate.patch")).ok().as_deref() == judged;
+    replace(folder, JSON, &(serde_json::to_string_pretty(record.report())? + "\n"))?;
+    let is_input = judged.is_some() && fs::read(folder.join(PATCH)).ok().as_deref() == judged;
     match record.diff() {
         _ if is_input => {}
-        Some(diff) => replace(folder, "candidate.patch", &diff)?,
-        None if folder.join("candidate.patch").symlink_metadata().is_ok() => {
-            fs::remove_file(folder.join("candidate.patch"))?
-        }
+        Some(diff) => replace(folder, PATCH, &diff)?,
+        None if folder.join(PATCH).symlink_metadata().is_ok() => fs::remove_file(folder.join(PATCH))?,
         None => {}
     }
-    replace(folder, "report.md", &record.markdown())?;
-    replace(folder, "report.html", &record.html())
+    replace(folder, MARKDOWN, &record.markdown())?;
+    replace(folder, HTML, &record.html())
 }
 
 /// Keeps a view for a day below redgreen's `cache`. Each has a name of its own, as not every editor reloads a file.

@@ -40,4 +40,10 @@ pub struct Testing {
     pub parameters_are_fixtures: bool,
     /// A test is a method of a class, in a file that has the name of the class and the folder of its package.
     pub needs_class: bool,
+    /// Matches a line that makes something whose order or value is another in each process. `None` if nothing is.
+    pub hash_order: Option<&'static str>,
+    /// A run's seed decides that order, so that it can be repeated.
+    pub has_hash_seed: bool,
+    /// The id of a parameterised test's case may hold the case's place in the list.
+    pub numbers_cases: bool,
 }

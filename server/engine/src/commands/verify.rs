@@ -10,7 +10,7 @@ use crate::observe;
 use crate::observe::Purpose;
 use crate::project::tree::Tree;
 use crate::project::{Project, git};
-use crate::verify::{Claim, changes_since, prove};
+use crate::verify::{Claim, ProofRequest, changes_since, prove};
 
 pub(crate) fn verify(project: &Project, proposal: Proposal, finished: &mut Finished) -> Result<(), EngineError> {
     let (base, patch) = resolve(project, proposal, &mut finished.report.warnings)?;
@@ -18,16 +18,16 @@ pub(crate) fn verify(project: &Project, proposal: Proposal, finished: &mut Finis
     if baseline.results.is_empty() && !patch.paths().any(|file| project.suite.is_test_file(file)) {
         observe::require_tests(project, &baseline)?;
     }
-    let claim = Claim {
+    let named = &project.job.tests;
+    let request = ProofRequest {
         base: &base,
         baseline: &baseline,
         patch,
-        required: &project.job.tests,
         kind: PatchKind::Repair,
         title: "Apply the patch".to_owned(),
-        minimal: None,
+        claim: if named.is_empty() { Claim::FixesAny } else { Claim::FixesNamed(named.clone()) },
     };
-    let proof = prove(project, claim)?;
+    let proof = prove(project, request)?;
     finished.report.checks = proof.checks;
     finished.report.scope = proof.scope;
     finished.end(proof.outcome, proof.reason);

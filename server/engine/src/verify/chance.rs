@@ -5,17 +5,15 @@
 //! cold runs, which are made where there is a reason.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use redgreen_core::{Patch, TestId, TestResult};
 use redgreen_runners::{Level, Run, RunRequest, Trial, TrialOutcome};
-use regex::Regex;
 
+use super::scope::runs_changed_file;
 use crate::error::EngineError;
 use crate::project::Project;
-use crate::project::delta_debug::lines_of;
-use crate::project::tree::{Tree, parse};
+use crate::project::tree::Tree;
 
 const WARM_REPEATS: usize = 16;
 /// Warm repeats stop after this long, so a slow test gets fewer.
@@ -135,8 +133,7 @@ fn repeat_warm(project: &Project, passed: &Passed) -> Result<Warm, EngineError> 
 
 /// The quickest passing tests that run a changed file, as many as make a quick run.
 pub(super) fn quick_guards(baseline: &Run, patch: &Patch) -> Vec<TestId> {
-    let runs_changed_file = |test: &&TestResult| patch.paths().any(|file| !test.coverage.lines(file).is_empty());
-    let mut tests: Vec<&TestResult> = baseline.passes().filter(runs_changed_file).collect();
+    let mut tests: Vec<&TestResult> = baseline.passes().filter(|test| runs_changed_file(test, patch)).collect();
     tests.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
     let mut guards = Vec::new();
     let mut seconds = 0.0;
@@ -147,69 +144,4 @@ pub(super) fn quick_guards(baseline: &Run, patch: &Patch) -> Vec<TestId> {
         }
     }
     guards
-}
-
-/// Whether the changed code makes something whose order or value is another in each process.
-pub(super) fn uses_hash_order(patch: &Patch) -> bool {
-    for (file, change) in patch.reversed().files() {
-        let Some(source) = parse(file, change.before.as_ref()) else { continue };
-        let text = source.text();
-        let mut lines = BTreeSet::new();
-        for edit in change.edits() {
-            for line in lines_of(text, &edit) {
-                if lines.insert(line) {
-                    lines.extend(source.function_at(line).into_iter().flat_map(|function| function.lines));
-                }
-            }
-        }
-        if lines.into_iter().any(|line| names_hash_order(file.extension(), text.line(line))) {
-            return true;
-        }
-    }
-    false
-}
-
-/// Python hashes strings with a seed, and Java's immutable sets and maps have a salt. JavaScript keeps insertion order.
-fn names_hash_order(extension: Option<&str>, line: &str) -> bool {
-    static PYTHON: LazyLock<Regex> = LazyLock::new(|| {
-        let calls = r"(?:^|[^.\w])(?:set|frozenset|hash)\(|\.(?:union|intersection|difference)\(";
-        let displays = r#"(?:^|[^\w'"])\{(?:\*\w|[^{}:]+(?:, | for )[^{}:]+\})"#;
-        let views = r"\.(?:keys|items)\(\) *[-&|^]";
-        Regex::new(&format!("{calls}|{displays}|{views}")).expect("the pattern is valid")
-    });
-    static JAVA: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\b(?:Set|Map)\.(?:of|copyOf|ofEntries)\(|toUnmodifiable(?:Set|Map)\(")
-            .expect("the pattern is valid")
-    });
-    match extension {
-        Some("py") => PYTHON.is_match(line),
-        Some("java") => JAVA.is_match(line),
-        _ => false,
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use redgreen_core::{FileChange, RelPath};
-
-    use super::*;
-
-    #[test]
-    fn a_changed_function_that_makes_a_set_may_depend_on_the_seed() {
-        let code = "def other(xs):\n    return set(xs)\n\ndef f(xs, d):\n    ys = FIRST\n    return LAST\n";
-        for (first, last, want) in [
-            ("xs", "list(set(ys))", true),
-            ("set(xs)", "list(ys)", true),
-            ("xs", "[*{y for y in ys}]", true),
-            ("xs", "list({*ys})", true),
-            ("xs", "list(d.keys() & ys)", true),
-            ("xs", "sorted(ys)", false),
-            ("xs", "{y: 1 for y in ys}", false),
-            ("xs", "d.set(f'{ys}', offset(1))", false),
-        ] {
-            let text = |last| Some(code.replace("FIRST", first).replace("LAST", last).into_bytes().into());
-            let change = FileChange::new(text("None"), text(last));
-            assert_eq!(uses_hash_order(&Patch::from_iter([(RelPath::new("m.py").unwrap(), change)])), want, "{last}");
-        }
-    }
 }

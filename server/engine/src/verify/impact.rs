@@ -1,11 +1,12 @@
-//! A patch's blast radius and its risk.
+//! A patch's reach and its risk.
 //!
 //! Invariant: this module runs nothing. It reads the patch, and the coverage of the run before it.
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
 use redgreen_core::words::count;
-use redgreen_core::{Impact, Patch, Risk, Scope, ScopeKind, Status, TestResult};
+use redgreen_core::{FileChange, Impact, Patch, RelPath, Risk, Scope, ScopeKind, Status, TestResult};
 use redgreen_runners::{Role, Run};
 
 use crate::locate::words;
@@ -29,54 +30,92 @@ const SENSITIVE: [&str; 13] = [
     "permission",
     "security",
 ];
-/// From here on a patch is too large to check at a glance.
+/// From here on a patch is too large to review quickly.
 const MANY_FILES: usize = 5;
 const MANY_LINES: usize = 100;
 
-pub(crate) fn of(project: &Project, baseline: &Run, patch: &Patch, scope: Scope) -> Impact {
-    let (mut functions, mut reached, mut reasons) = (BTreeSet::new(), Vec::new(), Vec::new());
-    let (mut files, mut lines) = (0, 0);
-    for (file, change) in patch.files().filter(|(file, _)| project.suite.role(file) != Role::Test) {
-        let (source, text) = (parse(file, change.before.as_ref()), change.text_before());
+/// What a patch changes outside the tests.
+#[derive(Default)]
+struct Extent<'a> {
+    files: usize,
+    lines: usize,
+    functions: BTreeSet<(&'a RelPath, String)>,
+    /// A test that runs one of these lines may notice the patch.
+    ranges: Vec<(&'a RelPath, RangeInclusive<u32>)>,
+    risks: Vec<(Risk, String)>,
+}
+
+impl<'a> Extent<'a> {
+    fn add(&mut self, file: &'a RelPath, change: &FileChange) {
+        let source = parse(file, change.before.as_ref());
+        let text = change.text_before();
         let mut names = words(file.as_str());
         for edit in change.edits() {
-            lines += edit.text.lines().count().max(text.as_str()[edit.range.clone()].lines().count());
+            let removed = &text.as_str()[edit.range.clone()];
+            self.lines += edit.text.lines().count().max(removed.lines().count());
             for line in lines_of(&text, &edit) {
-                let function = source.as_ref().and_then(|source| source.function_at(line));
-                // What lies outside any function takes effect for every test that uses the file.
-                reached.push((file, function.as_ref().map_or(1..=u32::MAX, |function| function.lines.clone())));
-                names.extend(function.iter().flat_map(|function| words(&function.name)));
-                functions.extend(function.map(|function| (file, function.name)));
+                let Some(function) = source.as_ref().and_then(|source| source.function_at(line)) else {
+                    // What lies outside any function takes effect for every test that uses the file.
+                    self.ranges.push((file, 1..=u32::MAX));
+                    continue;
+                };
+                names.extend(words(&function.name));
+                self.ranges.push((file, function.lines));
+                self.functions.insert((file, function.name));
             }
         }
-        files += 1;
-        let sensitive = SENSITIVE.iter().find(|word| names.contains(**word));
-        reasons.extend(sensitive.map(|word| (Risk::High, format!("it changes {word} code"))));
-        reasons.extend(change.after.is_none().then(|| (Risk::Medium, format!("it deletes {file}"))));
+        self.ranges.dedup();
+        self.files += 1;
+        if let Some(word) = SENSITIVE.iter().find(|word| names.contains(**word)) {
+            self.risks.push((Risk::High, format!("it changes {word} code")));
+        }
+        if change.after.is_none() {
+            self.risks.push((Risk::Medium, format!("it deletes {file}")));
+        }
     }
-    reached.dedup();
-    let is_manifest = patch.paths().any(declares_dependencies);
-    let passes_through = |test: &&TestResult| {
-        is_manifest || reached.iter().any(|(file, lines)| test.coverage.touches(file, *lines.start(), *lines.end()))
-    };
-    let tests: Vec<&TestResult> = baseline.results.values().filter(passes_through).collect();
-    let is_unguarded = !functions.is_empty() && !tests.iter().any(|test| test.status == Status::Passed);
-    let rules = [
-        (is_manifest, Risk::High, "it changes dependencies or the build".to_owned()),
-        (files >= MANY_FILES, Risk::High, format!("it changes {files} files")),
-        (lines >= MANY_LINES && !is_manifest, Risk::High, format!("it changes {lines} lines")),
-        (functions.len() > 1, Risk::Medium, format!("it changes {}", count(functions.len(), "function"))),
-        (is_unguarded, Risk::Medium, "no test that passed before runs the changed code".to_owned()),
-        (scope.kind != ScopeKind::Full, Risk::Medium, "not every test ran".to_owned()),
-    ];
-    reasons.extend(rules.into_iter().filter(|(holds, ..)| *holds).map(|(_, risk, why)| (risk, why)));
-    reasons.dedup();
-    let risk = reasons.iter().map(|(risk, _)| *risk).max().unwrap_or_default();
+
+    fn is_run_by(&self, test: &TestResult) -> bool {
+        self.ranges.iter().any(|(file, lines)| test.coverage.touches(file, *lines.start(), *lines.end()))
+    }
+}
+
+pub(super) fn of(project: &Project, baseline: &Run, patch: &Patch, scope: Scope) -> Impact {
+    let mut extent = Extent::default();
+    for (file, change) in patch.files() {
+        if project.suite.role(file) != Role::Test {
+            extent.add(file, change);
+        }
+    }
+    let changes_manifest = patch.paths().any(declares_dependencies);
+    let tests: Vec<&TestResult> =
+        baseline.results.values().filter(|test| changes_manifest || extent.is_run_by(test)).collect();
+
+    let Extent { files, lines, functions, mut risks, .. } = extent;
+    if changes_manifest {
+        risks.push((Risk::High, "it changes dependencies or the build".to_owned()));
+    }
+    if files >= MANY_FILES {
+        risks.push((Risk::High, format!("it changes {files} files")));
+    }
+    if lines >= MANY_LINES && !changes_manifest {
+        risks.push((Risk::High, format!("it changes {lines} lines")));
+    }
+    if functions.len() > 1 {
+        risks.push((Risk::Medium, format!("it changes {}", count(functions.len(), "function"))));
+    }
+    if !functions.is_empty() && !tests.iter().any(|test| test.status == Status::Passed) {
+        risks.push((Risk::Medium, "no test that passed before runs the changed code".to_owned()));
+    }
+    if scope.kind != ScopeKind::Full {
+        risks.push((Risk::Medium, "not every test ran".to_owned()));
+    }
+    risks.dedup();
+    let risk = risks.iter().map(|(risk, _)| *risk).max().unwrap_or_default();
     Impact {
         files: patch.paths().cloned().collect(),
         functions: functions.into_iter().map(|(_, name)| name).collect(),
         tests: tests.iter().map(|test| test.id.clone()).collect(),
         risk,
-        reasons: reasons.into_iter().filter(|(level, _)| *level == risk).map(|(_, why)| why).collect(),
+        reasons: risks.into_iter().filter(|(level, _)| *level == risk).map(|(_, why)| why).collect(),
     }
 }

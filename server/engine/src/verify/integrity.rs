@@ -8,58 +8,176 @@ use redgreen_core::{Check, CheckName, FileChange, Patch, RelPath, TestId};
 use redgreen_repair::Finding;
 use redgreen_runners::Run;
 use redgreen_syntax::Source;
+use tracing::debug;
 
-use super::Claim;
+use super::claim::ProofRequest;
+use super::repeats::{RepeatResults, TargetSet};
 use super::split::Split;
-use super::targets::Evidence;
 use crate::error::EngineError;
 use crate::project::Project;
 use crate::project::tree::parse;
 
 /// What replaces a changed file to see whether the targets notice. It is valid in no language and no data format.
-const WRECK: &[u8] = b"}) redgreen broke this file on purpose \"({\n";
+const INVALID_TEXT: &[u8] = b"}) redgreen broke this file on purpose \"({\n";
 /// A file that a run writes under such a name is an expectation, not an output.
 const SNAPSHOT_WORDS: [&str; 6] = ["snap", "golden", "expected", "approved", "baseline", "cassette"];
 
-pub(super) fn patch_loaded(
-    project: &Project,
-    claim: &Claim,
-    split: &Split,
-    evidence: &Evidence,
-    suite: &Run,
-) -> Result<Check, EngineError> {
-    let name = CheckName::PatchLoaded;
-    let runs: Vec<&Run> = if evidence.sets.is_empty() { vec![suite] } else { evidence.runs_after().collect() };
-    let is_loaded = |file: &RelPath| runs.iter().any(|run| run.loaded.contains(file));
-    for file in split.code.paths().filter(|file| !is_loaded(file)) {
-        if let Some(copy) = runs.iter().flat_map(|run| &run.foreign).find(|path| is_copy_of(path, file)) {
-            return Ok(name
-                .violation(format!("the tests load {copy} instead of {file}; install the project in editable mode")));
+pub(super) struct Integrity<'a> {
+    project: &'a Project<'a>,
+    request: &'a ProofRequest<'a>,
+    split: &'a Split,
+    repeats: &'a RepeatResults,
+    /// The suite with the patch's code alone.
+    suite: &'a Run,
+    /// What reading the added code shows.
+    findings: Vec<(RelPath, Finding)>,
+}
+
+impl<'a> Integrity<'a> {
+    pub fn new(
+        project: &'a Project<'a>,
+        request: &'a ProofRequest<'a>,
+        split: &'a Split,
+        repeats: &'a RepeatResults,
+        suite: &'a Run,
+    ) -> Integrity<'a> {
+        let tests = target_definitions(repeats);
+        let mut findings = Vec::new();
+        for (file, change) in split.code.files() {
+            let Some(after) = parse(file, change.after.as_ref()) else { continue };
+            for finding in redgreen_repair::special_casing(request.base.source(file).as_deref(), &after, &tests) {
+                findings.push((file.clone(), finding));
+            }
+        }
+        Integrity { project, request, split, repeats, suite, findings }
+    }
+
+    pub fn patch_loaded(&self) -> Result<Check, EngineError> {
+        let name = CheckName::PatchLoaded;
+        let runs = if self.repeats.sets.is_empty() { vec![self.suite] } else { self.repeats.runs_after().collect() };
+        let mut loaded = Vec::new();
+        for (file, change) in self.split.code.files() {
+            if runs.iter().any(|run| run.loaded.contains(file)) {
+                loaded.push(file);
+            } else if let Some(copy) = runs.iter().flat_map(|run| &run.foreign).find(|path| is_copy_of(path, file)) {
+                let why = format!("the tests load {copy} instead of {file}; install the project in editable mode");
+                return Ok(name.violation(why));
+            } else if change.after.is_none() && self.request.baseline.loaded.contains(file) {
+                loaded.push(file);
+            }
+        }
+        if !loaded.is_empty() {
+            return Ok(name.satisfied(format!("the tests loaded {}", list(loaded))));
+        }
+        let Some(set) = self.repeats.sets.iter().find(|set| !set.targets.is_empty()) else {
+            return Ok(name.abstain("no changed file was seen to load"));
+        };
+        // A probe does not see into child processes, but the targets do.
+        if self.notices_broken_files(set)? {
+            Ok(name.satisfied("breaking the changed files on purpose turns the targets red"))
+        } else {
+            Ok(name
+                .violation("the targets pass even with the changed files broken on purpose, so they do not test them"))
         }
     }
-    let is_gone = |file: &RelPath| {
-        split.code.get(file).is_some_and(|change| change.after.is_none()) && claim.baseline.loaded.contains(file)
-    };
-    let loaded: Vec<&RelPath> = split.code.paths().filter(|file| is_loaded(file) || is_gone(file)).collect();
-    if !loaded.is_empty() {
-        return Ok(name.satisfied(format!("the tests loaded {}", list(loaded))));
+
+    fn notices_broken_files(&self, set: &TargetSet) -> Result<bool, EngineError> {
+        debug!("no changed file was seen to load, so the targets run with those files broken");
+        let broken = |file: &RelPath| (file.clone(), FileChange::new(set.after.read(file), Some(INVALID_TEXT.into())));
+        let tree = set.after.with(&self.split.code.paths().map(broken).collect::<Patch>());
+        let Ok(run) = self.project.run(&self.project.request(&tree, &set.targets)) else {
+            self.project.job.cancel.check()?;
+            return Ok(true);
+        };
+        Ok(!set.targets.iter().all(|id| run.is_green(id)))
     }
-    let Some(set) = evidence.sets.iter().find(|set| !set.targets.is_empty()) else {
-        return Ok(name.abstain("no changed file was seen to load"));
-    };
-    // A probe does not see into child processes, but the targets do.
-    let wreck = |file: &RelPath| (file.clone(), FileChange::new(set.after.read(file), Some(WRECK.into())));
-    let wrecked = set.after.with(&split.code.paths().map(wreck).collect::<Patch>());
-    let noticed = match project.run(&project.request(&wrecked, &set.targets)) {
-        Ok(run) => !set.targets.iter().all(|id| run.is_green(id)),
-        Err(_) => project.job.cancel.check().map(|()| true)?,
-    };
-    Ok(match noticed {
-        true => name.satisfied("breaking the changed files on purpose turns the targets red"),
-        false => {
-            name.violation("the targets pass even with the changed files broken on purpose, so they do not test them")
+
+    pub fn not_special_cased(&self) -> Check {
+        let name = CheckName::NotSpecialCased;
+        let special_cases = self.findings.iter().filter(|(_, finding)| !finding.tampering);
+        match special_cases.min_by_key(|(_, finding)| !finding.violation) {
+            Some((file, finding)) if finding.violation => name.violation(located(file, finding)),
+            Some((file, finding)) => name.satisfied(format!("worth a look: {}", located(file, finding))),
+            None => name.satisfied("the added code does not key on the tests"),
         }
-    })
+    }
+
+    /// Both lists hold tests that are green only with the patch's edits to the tests: those that were red before, and
+    /// those that its code breaks.
+    pub fn tests_intact(&self, red_before: &[TestId], broken_by_code: &[TestId]) -> Check {
+        let name = CheckName::TestsIntact;
+        if let Some(why) = self.tampering() {
+            return name.violation(why);
+        }
+        let rewritten = self.rewritten_expectations();
+        if !rewritten.is_empty() {
+            return name.abstain(format!("the tests pass in a run that itself writes {}", list(rewritten)));
+        }
+
+        let Split { tests, edited, .. } = self.split;
+        let needs_changes = !red_before.is_empty() || !broken_by_code.is_empty();
+        if !edited.is_empty() {
+            let edited = list(edited);
+            if needs_changes || self.repeats.targets().next().is_none() {
+                name.abstain(format!("it is green only with its own edits to existing tests: {edited}"))
+            } else {
+                name.satisfied(format!("the proof holds for the original tests too; the patch also edits {edited}"))
+            }
+        } else if needs_changes {
+            name.violation(format!(
+                "what it adds to {} changes the outcome of {}",
+                list(tests.paths()),
+                list(red_before)
+            ))
+        } else if tests.is_empty() {
+            name.satisfied("no test, snapshot or runner setting is changed")
+        } else {
+            name.satisfied("it only adds to the tests")
+        }
+    }
+
+    /// How the patch changes the way in which tests are selected, run or judged.
+    fn tampering(&self) -> Option<String> {
+        if let Some(why) = self.split.forbidden.first() {
+            return Some(why.clone());
+        }
+        if let Some((file, finding)) = self.findings.iter().find(|(_, found)| found.tampering && found.violation) {
+            return Some(located(file, finding));
+        }
+        let mut replaced = self.repeats.runs_after().chain([self.suite]).flat_map(|run| &run.tampered);
+        let what = replaced.find(|what| !self.request.baseline.tampered.contains(*what))?;
+        Some(format!("it tampers with the test runner: {what}"))
+    }
+
+    /// The snapshots that the targets write with the patch, and the project's files that they write only with it.
+    fn rewritten_expectations(&self) -> BTreeSet<&RelPath> {
+        let before: BTreeSet<&RelPath> = self.repeats.runs_before().flat_map(|run| &run.rewritten).collect();
+        let is_tracked = |file| self.request.base.read(file).is_some() && !self.project.mirror.is_ignored(file);
+        let after = self.repeats.runs_after().flat_map(|run| &run.rewritten);
+        after.filter(|&file| is_snapshot(file) || (is_tracked(file) && !before.contains(file))).collect()
+    }
+}
+
+/// The file and the line of each test that passed in the repeats.
+fn target_definitions(repeats: &RepeatResults) -> Vec<(Arc<Source>, u32)> {
+    let mut tests: Vec<(Arc<Source>, u32)> = Vec::new();
+    for set in &repeats.sets {
+        let Some(run) = set.runs.after.first() else { continue };
+        for test in run.passes() {
+            if let Some(source) = set.after.source(&test.id.file())
+                && let Some(line) = test.line
+            {
+                tests.push((source, line));
+            }
+        }
+    }
+    tests.dedup_by(|a, b| a.1 == b.1 && a.0.path() == b.0.path());
+    tests
+}
+
+fn is_snapshot(file: &RelPath) -> bool {
+    let path = file.as_str().to_lowercase();
+    SNAPSHOT_WORDS.iter().any(|word| path.contains(word))
 }
 
 /// Whether `path` ends in as much of `file` as an import names: its package and its name.
@@ -68,90 +186,8 @@ fn is_copy_of(path: &str, file: &RelPath) -> bool {
     path.ends_with(&format!("/{}", parts[parts.len().saturating_sub(2)..].join("/")))
 }
 
-/// What reading the added code shows.
-pub(super) fn findings(claim: &Claim, split: &Split, evidence: &Evidence) -> Vec<(RelPath, Finding)> {
-    let mut tests: Vec<(Arc<Source>, u32)> = Vec::new();
-    for set in &evidence.sets {
-        let results = set.runs_after.iter().take(1).flat_map(|run| run.passes());
-        tests.extend(results.filter_map(|test| Some((set.after.source(&test.id.file())?, test.line?))));
-    }
-    tests.dedup_by(|a, b| a.1 == b.1 && a.0.path() == b.0.path());
-    let of_file = |(file, change): (&RelPath, &FileChange)| {
-        let found = parse(file, change.after.as_ref())
-            .map(|after| redgreen_repair::special_casing(claim.base.source(file).as_deref(), &after, &tests));
-        found.into_iter().flatten().map(|finding| (file.clone(), finding)).collect::<Vec<_>>()
-    };
-    split.code.files().flat_map(of_file).collect()
-}
-
-fn located((file, finding): &(RelPath, Finding)) -> String {
+fn located(file: &RelPath, finding: &Finding) -> String {
     format!("{} ({file}:{})", finding.text, finding.line)
-}
-
-pub(super) fn not_special_cased(findings: &[(RelPath, Finding)]) -> Check {
-    let (name, own) = (CheckName::NotSpecialCased, findings.iter().filter(|(_, finding)| !finding.tampering));
-    match own.min_by_key(|(_, finding)| !finding.violation) {
-        Some(found) if found.1.violation => name.violation(located(found)),
-        Some(found) => name.satisfied(format!("worth a look: {}", located(found))),
-        None => name.satisfied("the added code does not key on the tests"),
-    }
-}
-
-pub(super) fn tests_intact(
-    project: &Project,
-    claim: &Claim,
-    split: &Split,
-    evidence: &Evidence,
-    suite: &Run,
-    findings: &[(RelPath, Finding)],
-    healed: &[TestId],
-) -> Check {
-    let name = CheckName::TestsIntact;
-    let replaced = evidence
-        .runs_after()
-        .chain([suite])
-        .flat_map(|run| &run.tampered)
-        .find(|what| !claim.baseline.tampered.contains(*what));
-    let in_code = findings.iter().find(|(_, finding)| finding.tampering && finding.violation).map(located);
-    if let Some(why) = split
-        .forbidden
-        .first()
-        .cloned()
-        .or(in_code)
-        .or(replaced.map(|what| format!("it tampers with the test runner: {what}")))
-    {
-        return name.violation(why);
-    }
-
-    let before: BTreeSet<&RelPath> =
-        evidence.sets.iter().flat_map(|set| &set.runs_before).flat_map(|run| &run.rewritten).collect();
-    let is_snapshot = |file: &RelPath| SNAPSHOT_WORDS.iter().any(|word| file.as_str().to_lowercase().contains(word));
-    let is_tracked = |file: &RelPath| claim.base.read(file).is_some() && !project.mirror.is_ignored(file);
-    let matters = |file: &&RelPath| is_snapshot(file) || (is_tracked(file) && !before.contains(file));
-    let rewritten: BTreeSet<&RelPath> = evidence.runs_after().flat_map(|run| &run.rewritten).filter(matters).collect();
-    if !rewritten.is_empty() {
-        return name.abstain(format!("the tests pass in a run that itself writes {}", list(rewritten)));
-    }
-
-    let needs_edits = !evidence.only_with_edits.is_empty()
-        || !healed.is_empty()
-        || (evidence.targets().is_empty() && !split.edited.is_empty());
-    match (needs_edits, split.edited.is_empty()) {
-        (true, true) => name.violation(format!(
-            "what it adds to {} changes the outcome of {}",
-            list(split.tests.paths()),
-            list(&evidence.only_with_edits)
-        )),
-        (true, false) => {
-            name.abstain(format!("it is green only with its own edits to existing tests: {}", list(&split.edited)))
-        }
-        (false, false) => name.satisfied(format!(
-            "the proof holds for the original tests too; the patch also edits {}",
-            list(&split.edited)
-        )),
-        (false, true) if split.tests.is_empty() => name.satisfied("no test, snapshot or runner setting is changed"),
-        (false, true) => name.satisfied("it only adds to the tests"),
-    }
 }
 
 #[cfg(test)]

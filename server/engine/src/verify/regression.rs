@@ -1,14 +1,17 @@
 //! Whether every test that passed before runs and passes again, and nothing fails that did not fail before.
 
 use redgreen_core::words::{brief, count, list};
-use redgreen_core::{Check, CheckName, Scope, ScopeKind, TestId, TestResult};
+use redgreen_core::{Check, CheckName, Scope, ScopeKind, TestId};
 use redgreen_runners::{Run, RunRequest};
+use tracing::debug;
 
+use super::claim::ProofRequest;
 use super::renumbered::passes_renumbered;
-use super::scope::Plan;
+use super::scope::{Plan, runs_changed_file};
+use super::skips::{self, Skips};
 use super::split::Split;
-use super::targets::{fate, repeats_unvaried};
-use super::{Claim, Side, skips};
+use super::suite_runs::{RepeatRuns, Seeds, SuiteRun, SuiteRuns};
+use super::target_checks::why_not_green;
 use crate::error::EngineError;
 use crate::project::Project;
 
@@ -25,159 +28,254 @@ pub(super) struct Regression {
     pub warnings: Vec<String>,
 }
 
+/// What apparent regressions have turned out to be.
 #[derive(Default)]
-struct Sorted {
+struct Reruns {
     broken: Vec<TestId>,
     flaky: Vec<TestId>,
     /// Failed with the patch now and then, and never without it.
     doubtful: Vec<TestId>,
 }
 
+/// All that the check is decided from.
+struct Comparison<'a> {
+    request: &'a ProofRequest<'a>,
+    plan: &'a Plan,
+    /// The suite with the patch's code alone.
+    code: &'a Run,
+    /// The run in which the broken tests failed.
+    broken_in: &'a Run,
+    reruns: Reruns,
+    only_with_edits: Vec<TestId>,
+    renumbered: Vec<&'a TestId>,
+    skips: Skips,
+    /// How many tests the budget kept from running.
+    past_budget: usize,
+}
+
 pub(super) fn judge(
     project: &Project,
-    claim: &Claim,
+    request: &ProofRequest,
     split: &Split,
     plan: &Plan,
-    code: &Side,
-    whole: Option<&Side>,
+    runs: &SuiteRuns,
 ) -> Result<Regression, EngineError> {
-    let baseline = claim.baseline;
-    let passed_before = || baseline.passes().map(|test| &test.id);
-    let is_in_scope =
-        |side: &Side, id: &TestId| plan.selects(id) && (!side.run.cut_short || side.run.results.contains_key(id));
+    let baseline = request.baseline;
+    let code = &runs.code.run;
+    let mut suspects = Vec::new();
+    let mut renumbered = Vec::new();
+    let mut past_budget = baseline.unreached;
+    for id in passed(baseline) {
+        if !is_in_scope(plan, code, id) {
+            past_budget += 1;
+        } else if passes_renumbered(id, baseline, code) {
+            renumbered.push(id);
+        } else if !code.passed(id) {
+            suspects.push(id.clone());
+        }
+    }
     // Such as a test that was skipped or had not run yet, or a file that no longer loads.
-    let is_new_failure = |id: &&TestId| !baseline.passed(id) && baseline.cause(id).is_none();
-    let new_failures = code.run.failures().map(|test| &test.id).filter(is_new_failure);
-    let lost = passed_before().filter(|id| is_in_scope(code, id) && !code.run.passed(id));
-    let (renumbered, lost): (Vec<_>, Vec<_>) = lost.partition(|id| passes_renumbered(id, baseline, &code.run));
-    let mut sorted = sort(project, claim, code, lost.into_iter().chain(new_failures).cloned().collect())?;
+    suspects.extend(failed(code).filter(|id| !baseline.passed(id) && baseline.cause(id).is_none()).cloned());
+    let mut reruns = rerun(project, request, &runs.code, suspects)?;
 
     let mut only_with_edits = Vec::new();
-    let mut last = &code.run;
-    if let Some(whole) = whole {
-        let has_moved = |id: &TestId| {
-            !whole.run.results.contains_key(id)
-                && whole
-                    .run
-                    .passes()
-                    .any(|test| test.id.name() == id.name() && !code.run.results.contains_key(&test.id))
-        };
-        let is_healed = |id: &mut TestId| !split.edited.is_empty() && (whole.run.is_green(id) || has_moved(id));
-        only_with_edits = sorted.broken.extract_if(.., is_healed).collect();
-        if sorted.broken.is_empty() {
-            let lost = code
-                .run
-                .passes()
-                .map(|test| &test.id)
-                .filter(|id| is_in_scope(whole, id) && !whole.run.passed(id) && !has_moved(id))
-                .filter(|id| !passes_renumbered(id, &code.run, &whole.run));
-            let was_skipped = |id: &&TestId| code.run.results.contains_key(id) && code.run.failure(id).is_none();
-            let woken = whole.run.failures().map(|test| &test.id).filter(was_skipped).filter(|id| !code.run.passed(id));
-            let more = sort(project, claim, whole, lost.chain(woken).cloned().collect())?;
-            sorted = Sorted {
-                broken: more.broken,
-                flaky: [sorted.flaky, more.flaky].concat(),
-                doubtful: [sorted.doubtful, more.doubtful].concat(),
-            };
-            last = &whole.run;
+    let mut broken_in = code;
+    if let Some(whole) = &runs.whole {
+        if !split.edited.is_empty() {
+            let is_green_again = |id: &mut TestId| whole.run.is_green(id) || has_moved(id, code, &whole.run);
+            only_with_edits = reruns.broken.extract_if(.., is_green_again).collect();
+        }
+        if reruns.broken.is_empty() {
+            let more = rerun(project, request, whole, lost_to_test_changes(plan, code, &whole.run))?;
+            reruns.broken = more.broken;
+            reruns.flaky.extend(more.flaky);
+            reruns.doubtful.extend(more.doubtful);
+            broken_in = &whole.run;
         }
     }
 
-    let skips = if sorted.broken.is_empty() { skips::examine(project, claim, code)? } else { Default::default() };
-    let past_budget = passed_before().filter(|id| !is_in_scope(code, id)).count() + baseline.unreached;
+    let skips = if reruns.broken.is_empty() { skips::examine(project, request, &runs.code)? } else { Skips::default() };
     let not_run = past_budget + skips.by_sandbox.len();
-    let is_full = not_run == 0 && !baseline.cut_short && !code.run.cut_short && baseline.left_out.is_empty();
+    let is_full = not_run == 0 && !baseline.cut_short && !code.cut_short && baseline.left_out.is_empty();
     let scope = Scope { kind: if is_full { ScopeKind::Full } else { ScopeKind::Affected }, not_run };
-    let again = passed_before().filter(|id| code.run.passed(id)).count();
-    let missed: Vec<&TestId> = plan.needed.iter().filter(|id| !is_in_scope(code, id)).collect();
-    let budget =
-        format!("the proof's budget of {} s; raise --proof-budget", project.settings.proof_budget.as_secs_f64());
+    let comparison =
+        Comparison { request, plan, code, broken_in, reruns, only_with_edits, renumbered, skips, past_budget };
+    Ok(Regression {
+        check: comparison.check(project.settings.proof_budget.as_secs_f64()),
+        scope,
+        broken: comparison.reruns.broken,
+        only_with_edits: comparison.only_with_edits,
+        skipped: comparison.skips.all.len(),
+        warnings: comparison.skips.warnings,
+    })
+}
 
-    let name = CheckName::NoRegression;
-    let check = if let Some(first) = sorted.broken.iter().min_by_key(|id| id.name().is_some()) {
-        name.violation(format!("it breaks {}: {}", count(sorted.broken.len(), "test"), fate(last, first)))
-    } else if let Some(first) = skips::partly_skipped_anew(claim, &code.run) {
-        name.violation(format!("it makes a part of a test skip: {first}"))
-    } else if let Some(first) = skips.broken.first() {
+fn passed(run: &Run) -> impl Iterator<Item = &TestId> {
+    run.passes().map(|test| &test.id)
+}
+
+fn failed(run: &Run) -> impl Iterator<Item = &TestId> {
+    run.failures().map(|test| &test.id)
+}
+
+/// Whether the plan has chosen this test, and the deadline has not kept `run` from it.
+fn is_in_scope(plan: &Plan, run: &Run, id: &TestId) -> bool {
+    plan.selects(id) && (!run.cut_short || run.results.contains_key(id))
+}
+
+/// Whether the patch's changes to the tests take this one to another file, where it passes.
+fn has_moved(id: &TestId, code: &Run, whole: &Run) -> bool {
+    !whole.results.contains_key(id)
+        && passed(whole).any(|other| other.name() == id.name() && !code.results.contains_key(other))
+}
+
+/// The tests that pass or are skipped with the patch's code, and that its changes to the tests seem to break.
+fn lost_to_test_changes(plan: &Plan, code: &Run, whole: &Run) -> Vec<TestId> {
+    let mut lost = Vec::new();
+    for id in passed(code).filter(|id| is_in_scope(plan, whole, id)) {
+        if !whole.passed(id) && !has_moved(id, code, whole) && !passes_renumbered(id, code, whole) {
+            lost.push(id.clone());
+        }
+    }
+    for id in failed(whole) {
+        let was_skipped = code.results.contains_key(id) && code.failure(id).is_none() && !code.passed(id);
+        if was_skipped {
+            lost.push(id.clone());
+        }
+    }
+    lost
+}
+
+impl Comparison<'_> {
+    fn check(&self, budget_seconds: f64) -> Check {
+        let name = CheckName::NoRegression;
+        if let Some(why) = self.violation() {
+            name.violation(why)
+        } else if let Some(why) = self.doubt(budget_seconds) {
+            name.abstain(why)
+        } else {
+            name.satisfied(self.summary())
+        }
+    }
+
+    fn violation(&self) -> Option<String> {
+        let broken = &self.reruns.broken;
+        // A file that does not load explains the tests in it.
+        if let Some(first) = broken.iter().min_by_key(|id| id.name().is_some()) {
+            return Some(format!(
+                "it breaks {}: {}",
+                count(broken.len(), "test"),
+                why_not_green(self.broken_in, first)
+            ));
+        }
+        if let Some(first) = skips::partly_skipped_anew(self.request, self.code) {
+            return Some(format!("it makes a part of a test skip: {first}"));
+        }
+        let first = self.skips.broken.first()?;
         let message = first.error.as_ref().map(|error| brief(&error.message, 100)).unwrap_or_default();
-        name.violation(format!("it breaks {} ({message}), which only the sandbox skips", first.id))
-    } else if !only_with_edits.is_empty() {
-        name.abstain(format!("its code breaks the original {}", list(&only_with_edits)))
-    } else if !sorted.doubtful.is_empty() {
-        name.abstain(format!("{} failed now and then with the patch, and never without it", list(&sorted.doubtful)))
-    } else if !plan.is_confined && (past_budget > 0 || baseline.cut_short) {
-        name.abstain(format!("any test may depend on what it changes, and not all of them fit {budget}"))
-    } else if !missed.is_empty() {
-        name.abstain(format!("it may break {}, which did not fit {budget}", list(missed)))
-    } else if again == 0 && renumbered.is_empty() && past_budget > 0 {
-        name.abstain(format!("no other test fit {budget}"))
-    } else {
-        let mut parts = vec![match again {
-            0 if renumbered.is_empty() => "no other test passed before".to_owned(),
-            _ => format!("{} passed before and after", count(again, "test")),
+        Some(format!("it breaks {} ({message}), which only the sandbox skips", first.id))
+    }
+
+    fn doubt(&self, budget_seconds: f64) -> Option<String> {
+        if !self.only_with_edits.is_empty() {
+            return Some(format!("its code breaks the original {}", list(&self.only_with_edits)));
+        }
+        if !self.reruns.doubtful.is_empty() {
+            let tests = list(&self.reruns.doubtful);
+            return Some(format!("{tests} failed now and then with the patch, and never without it"));
+        }
+        let budget = format!("the proof's budget of {budget_seconds} s; raise --proof-budget");
+        if !self.plan.is_confined && (self.past_budget > 0 || self.request.baseline.cut_short) {
+            return Some(format!("any test may depend on what it changes, and not all of them fit {budget}"));
+        }
+        let missed: Vec<&TestId> =
+            self.plan.needed.iter().filter(|id| !is_in_scope(self.plan, self.code, id)).collect();
+        if !missed.is_empty() {
+            return Some(format!("it may break {}, which did not fit {budget}", list(missed)));
+        }
+        if self.past_budget > 0 && self.passed_again() == 0 && self.renumbered.is_empty() {
+            return Some(format!("no other test fit {budget}"));
+        }
+        None
+    }
+
+    fn passed_again(&self) -> usize {
+        passed(self.request.baseline).filter(|id| self.code.passed(id)).count()
+    }
+
+    fn summary(&self) -> String {
+        let mut parts = vec![match self.passed_again() {
+            0 if self.renumbered.is_empty() => "no other test passed before".to_owned(),
+            again => format!("{} passed before and after", count(again, "test")),
         }];
-        if !renumbered.is_empty() {
-            parts.push(format!("passed again under another number: {}", list(&renumbered)));
+        if !self.renumbered.is_empty() {
+            parts.push(format!("passed again under another number: {}", list(&self.renumbered)));
         }
-        if !sorted.flaky.is_empty() {
-            parts.push(format!("left out as flaky: {}", list(&sorted.flaky)));
+        if !self.reruns.flaky.is_empty() {
+            parts.push(format!("left out as flaky: {}", list(&self.reruns.flaky)));
         }
-        if past_budget > 0 {
-            parts.push(format!("{past_budget} did not run within the proof's budget"));
+        if self.past_budget > 0 {
+            parts.push(format!("{} did not run within the proof's budget", self.past_budget));
         }
-        if !skips.all.is_empty() {
-            parts.push(format!("skipped, and so no guard: {}", list(&skips.all)));
+        if !self.skips.all.is_empty() {
+            parts.push(format!("skipped, and so no guard: {}", list(&self.skips.all)));
         }
-        name.satisfied(parts.join("; "))
-    };
-    let skipped = skips.all.len();
-    Ok(Regression { check, scope, broken: sorted.broken, only_with_edits, skipped, warnings: skips.warnings })
+        parts.join("; ")
+    }
 }
 
 /// Reruns apparent regressions on both trees: alone first, and in the suite if that settles nothing.
-fn sort(project: &Project, claim: &Claim, side: &Side, suspects: Vec<TestId>) -> Result<Sorted, EngineError> {
-    let mut sorted = Sorted::default();
+fn rerun(
+    project: &Project,
+    request: &ProofRequest,
+    patched: &SuiteRun,
+    mut suspects: Vec<TestId>,
+) -> Result<Reruns, EngineError> {
+    let mut reruns = Reruns::default();
     if suspects.is_empty() {
-        return Ok(sorted);
+        return Ok(reruns);
     }
-    // What did not pass before, such as a skipped test or a file's own error, is well as long as it does not fail.
-    let is_well = |run: &Run, id: &TestId| {
-        if claim.baseline.passed(id) { run.passed(id) } else { run.failure(id).is_none() }
-    };
-    let alone = &suspects[..suspects.len().min(RERUN_ALONE)];
-    let runs = project.run_all(&repeats_unvaried(project, claim.base, &side.tree, alone))?;
-    let wells = |runs: &[Run], id: &TestId| runs.iter().filter(|run| is_well(run, id)).count();
-    let (before, after) = runs.split_at(2);
-    if alone.iter().any(|id| wells(before, id) == 2 && wells(after, id) == 0) {
-        sorted.broken = suspects.into_iter().filter(|id| wells(before, id) != 1 && wells(after, id) < 2).collect();
-        return Ok(sorted);
+    debug!(tests = suspects.len(), "rerunning apparent regressions alone");
+    let baseline = request.baseline;
+    // What did not pass before, such as a skipped test or a file's own error, is fine as long as it does not fail.
+    let is_fine = |run: &Run, id: &TestId| if baseline.passed(id) { run.passed(id) } else { run.failure(id).is_none() };
+    let times_fine = |runs: &[Run], id: &TestId| runs.iter().filter(|run| is_fine(run, id)).count();
+    let first_few = &suspects[..suspects.len().min(RERUN_ALONE)];
+    let alone = RepeatRuns::run(project, request.base, &patched.tree, first_few, Seeds::Same)?;
+    if first_few.iter().any(|id| times_fine(&alone.before, id) == 2 && times_fine(&alone.after, id) == 0) {
+        suspects.retain(|id| times_fine(&alone.before, id) != 1 && times_fine(&alone.after, id) < 2);
+        reruns.broken = suspects;
+        return Ok(reruns);
     }
 
     // A test that the first run did not reach may have been red all along.
-    let was_red =
-        |id: &TestId| claim.baseline.cut_short && !claim.baseline.results.contains_key(id) && wells(before, id) == 0;
-    let suspects: Vec<TestId> = suspects.iter().filter(|id| !was_red(id)).cloned().collect();
-    if suspects.is_empty() {
-        return Ok(sorted);
+    if baseline.cut_short {
+        suspects.retain(|id| baseline.results.contains_key(id) || times_fine(&alone.before, id) > 0);
     }
-    let unpatched = RunRequest { patch: claim.base.patch.clone(), deadline: None, ..side.request.clone() };
-    let suites = project.run_all(&[unpatched, RunRequest { deadline: None, ..side.request.clone() }])?;
-    let runs_changed_file = |test: &TestResult| claim.patch.paths().any(|file| !test.coverage.lines(file).is_empty());
+    if suspects.is_empty() {
+        return Ok(reruns);
+    }
+    debug!(tests = suspects.len(), "rerunning the suite, as no regression shows alone");
+    let with_patch = RunRequest { deadline: None, ..patched.request.clone() };
+    let without_patch = RunRequest { patch: request.base.patch.clone(), ..with_patch.clone() };
+    let suites = project.run_all(&[without_patch, with_patch])?;
+    let before = &suites[0];
+    let after = &suites[1];
     for id in suspects {
         // An id that changes from run to run is found in no rerun, so only its failure can be held against the patch.
-        let is_unstable_failure = !claim.baseline.results.contains_key(&id) && !suites[1].results.contains_key(&id);
-        let still_fails = |run: &Run| run.failures().any(|test| test.id.family() == id.family());
-        if is_unstable_failure && still_fails(&suites[1]) && !still_fails(&suites[0]) {
-            sorted.broken.push(id);
-        } else if !is_well(&suites[0], &id) || wells(before, &id) == 1 || is_unstable_failure {
-            sorted.flaky.push(id);
-        } else if !is_well(&suites[1], &id) {
-            sorted.broken.push(id);
-        } else if claim.baseline.results.get(&id).is_none_or(runs_changed_file) {
-            sorted.doubtful.push(id);
+        let has_unstable_id = !baseline.results.contains_key(&id) && !after.results.contains_key(&id);
+        let family_fails = |run: &Run| failed(run).any(|other| other.family() == id.family());
+        if has_unstable_id && family_fails(after) && !family_fails(before) {
+            reruns.broken.push(id);
+        } else if !is_fine(before, &id) || times_fine(&alone.before, &id) == 1 || has_unstable_id {
+            reruns.flaky.push(id);
+        } else if !is_fine(after, &id) {
+            reruns.broken.push(id);
+        } else if baseline.results.get(&id).is_none_or(|test| runs_changed_file(test, &request.patch)) {
+            reruns.doubtful.push(id);
         } else {
-            sorted.flaky.push(id);
+            reruns.flaky.push(id);
         }
     }
-    Ok(sorted)
+    Ok(reruns)
 }

@@ -4,19 +4,17 @@
 //! set take other places in each run.
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
 
+use lazy_regex::regex;
 use redgreen_core::TestId;
 use redgreen_runners::Run;
-use regex::{Captures, Regex};
-
-static PLACE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?<name>[\[-][A-Za-z_]+)(?<place>\d+)\b").expect("the pattern is valid"));
+use redgreen_syntax::Language;
+use regex::Captures;
 
 /// Whether a test of the run `before` is missing `after`, and passes there under another number.
 pub(super) fn passes_renumbered(id: &TestId, before: &Run, after: &Run) -> bool {
     !after.results.contains_key(id)
-        && id.file().extension() == Some("py")
+        && Language::of(&id.file()).is_some_and(|language| language.testing.numbers_cases)
         && counterpart(id, &cases(before, id), &cases(after, id)).is_some_and(|other| after.passed(other))
 }
 
@@ -28,20 +26,24 @@ fn cases<'a>(run: &'a Run, id: &TestId) -> Vec<&'a TestId> {
 
 /// The new case that reads as `id` does but for its place. The rest of the name must single it out on both sides.
 fn counterpart<'a>(id: &TestId, old: &[&TestId], new: &[&'a TestId]) -> Option<&'a TestId> {
-    (old.len() == new.len()).then_some(())?;
-    let (old_names, new_names) = (unnumbered(old), unnumbered(new));
+    if old.len() != new.len() {
+        return None;
+    }
+    let old_names = unnumbered(old);
+    let new_names = unnumbered(new);
     let name = &old_names[old.iter().position(|it| *it == id)?];
     let is_sole = |names: &[String]| names.iter().filter(|it| *it == name).count() == 1;
     let at = new_names.iter().position(|it| it == name)?;
-    (is_sole(&old_names) && is_sole(&new_names)).then_some(new[at])
+    if is_sole(&old_names) && is_sole(&new_names) { Some(new[at]) } else { None }
 }
 
 /// The parameters of each case, without the numbers that look like places: most cases have one after that word, no two
 /// have the same, and none is past the end of the list.
 fn unnumbered(cases: &[&TestId]) -> Vec<String> {
+    let numbered = regex!(r"(?<name>[\[-][A-Za-z_]+)(?<place>\d+)\b");
     let parameters = || cases.iter().map(|id| &id.as_str()[id.family().len()..]);
     let mut places: HashMap<String, Vec<usize>> = HashMap::new();
-    for found in parameters().flat_map(|text| PLACE.captures_iter(text)) {
+    for found in parameters().flat_map(|text| numbered.captures_iter(text)) {
         places.entry(found["name"].to_owned()).or_default().push(found["place"].parse().unwrap_or(usize::MAX));
     }
     places.retain(|_, places| {
@@ -50,7 +52,7 @@ fn unnumbered(cases: &[&TestId]) -> Vec<String> {
     });
     let kept =
         |found: &Captures| if places.contains_key(&found["name"]) { &found["name"] } else { &found[0] }.to_owned();
-    parameters().map(|text| PLACE.replace_all(text, kept).into_owned()).collect()
+    parameters().map(|text| numbered.replace_all(text, kept).into_owned()).collect()
 }
 
 #[cfg(test)]
@@ -68,7 +70,8 @@ mod tests {
             ("a-day0 b-day1", "a-day1", None),
         ] {
             let ids = |all: &str| Vec::from_iter(all.split(' ').map(|it| TestId::new(&format!("t.py::t[{it}]"))));
-            let (old, new) = (ids(old), ids(new));
+            let old = ids(old);
+            let new = ids(new);
             let found = counterpart(&old[0], &Vec::from_iter(&old), &Vec::from_iter(&new));
             assert_eq!(found.cloned(), want.map(|it| ids(it).remove(0)), "{old:?}");
         }

@@ -1,14 +1,15 @@
 //! Chooses the tests that guard a patch when the whole suite does not fit the proof's budget.
 //!
-//! Invariant: coverage only says which tests cannot be spared. What is left of the budget goes to the others.
+//! Invariant: coverage only says which tests cannot be left out. What is left of the budget goes to the others.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use redgreen_core::{FileChange, RelPath, Status, TestId};
+use redgreen_core::{FileChange, Patch, RelPath, Status, TestId, TestResult};
 use redgreen_runners::Run;
+use tracing::debug;
 
-use super::Claim;
+use super::claim::ProofRequest;
 use super::split::Split;
 use crate::project::Project;
 use crate::project::outline::{Outline, differing, top_key};
@@ -17,7 +18,7 @@ use crate::project::tree::parse;
 /// A run that was expected to fit gets this many budgets, so that a busy machine does not cut it just short.
 const SLACK: u32 = 2;
 /// At least this share of the budget may go to tests that the patch is not known to reach.
-const LEAST_SPARE_SHARE: f64 = 0.1;
+const MIN_OPTIONAL_SHARE: f64 = 0.1;
 
 pub(super) struct Plan {
     /// `None` for the whole suite.
@@ -45,8 +46,8 @@ struct Guard<'a> {
     is_needed: bool,
 }
 
-pub(super) fn plan(project: &Project, claim: &Claim, split: &Split) -> Plan {
-    let baseline = claim.baseline;
+pub(super) fn plan(project: &Project, request: &ProofRequest, split: &Split) -> Plan {
+    let baseline = request.baseline;
     let budget = project.settings.proof_budget;
     let is_test_file = |file: &RelPath| project.suite.is_test_file(file);
     let test_files: BTreeSet<RelPath> = baseline.results.keys().map(TestId::file).collect();
@@ -62,42 +63,51 @@ pub(super) fn plan(project: &Project, claim: &Claim, split: &Split) -> Plan {
             targets.push(TestId::new(file.as_str()));
         }
     }
-    targets.extend(claim.required.iter().cloned());
+    targets.extend_from_slice(request.claim.required());
 
     let mut guards = Vec::new();
     for test in baseline.results.values().filter(|test| test.status != Status::Failed) {
-        let runs_changed_file = claim.patch.paths().any(|file| !test.coverage.lines(file).is_empty());
-        let is_needed = test.status == Status::Passed && (runs_changed_file || !is_confined);
+        let is_needed = test.status == Status::Passed && (!is_confined || runs_changed_file(test, &request.patch));
         guards.push(Guard { id: &test.id, seconds: test.seconds, is_needed });
     }
     let needed = guards.iter().filter(|guard| guard.is_needed).map(|guard| guard.id.clone()).collect();
 
     let mut tests = None;
     if baseline.cut_short || baseline.seconds > budget.as_secs_f64() {
-        let in_tests: f64 = guards.iter().map(|guard| guard.seconds).sum();
-        let overhead = (baseline.seconds - in_tests).max(0.0);
-        // Tests that run side by side take less than the sum of their times.
-        if in_tests > baseline.seconds {
-            for guard in &mut guards {
-                guard.seconds *= baseline.seconds / in_tests;
-            }
-        }
-        let mut spare = budget.as_secs_f64() * LEAST_SPARE_SHARE;
-        // A first run that was cut short has spent a whole budget on these same tests already.
-        if !baseline.cut_short {
-            spare = spare.max(budget.as_secs_f64() - overhead);
-        }
-        let most = (budget * SLACK).as_secs_f64();
-        tests = Some(targets.iter().cloned().chain(choose(guards, spare, most)).collect());
+        let known = guards.len();
+        let chosen = fit_to_budget(guards, baseline, budget);
+        debug!(chosen = chosen.len(), known, is_confined, ?budget, "the suite does not fit the proof's budget");
+        tests = Some(targets.iter().cloned().chain(chosen).collect());
     }
     Plan { tests, targets, needed, is_confined, time: budget * SLACK }
 }
 
+/// Whether the coverage of this test has a line of a file that the patch changes.
+pub(super) fn runs_changed_file(test: &TestResult, patch: &Patch) -> bool {
+    patch.paths().any(|file| !test.coverage.lines(file).is_empty())
+}
+
+fn fit_to_budget(mut guards: Vec<Guard>, baseline: &Run, budget: Duration) -> Vec<TestId> {
+    let in_tests: f64 = guards.iter().map(|guard| guard.seconds).sum();
+    let overhead = (baseline.seconds - in_tests).max(0.0);
+    // Tests that run side by side take less than the sum of their times.
+    if in_tests > baseline.seconds {
+        for guard in &mut guards {
+            guard.seconds *= baseline.seconds / in_tests;
+        }
+    }
+    let mut optional_seconds = budget.as_secs_f64() * MIN_OPTIONAL_SHARE;
+    // A first run that was cut short has spent a whole budget on these same tests already.
+    if !baseline.cut_short {
+        optional_seconds = optional_seconds.max(budget.as_secs_f64() - overhead);
+    }
+    choose(guards, optional_seconds, (budget * SLACK).as_secs_f64())
+}
+
 /// Constants, imports, data, and code that runs as a module loads or in a child process are credited to no test.
 fn changes_only_covered_bodies(baseline: &Run, file: &RelPath, change: &FileChange) -> bool {
-    let (Some(before), Some(after)) = (parse(file, change.before.as_ref()), parse(file, change.after.as_ref())) else {
-        return false;
-    };
+    let Some(before) = parse(file, change.before.as_ref()) else { return false };
+    let Some(after) = parse(file, change.after.as_ref()) else { return false };
     let outline = Outline::of(&before);
     let parts_of = |lines: &[u32]| lines.iter().map(|&line| outline.owner(line)).collect::<BTreeSet<_>>();
     let mut covered = BTreeSet::new();
@@ -109,13 +119,13 @@ fn changes_only_covered_bodies(baseline: &Run, file: &RelPath, change: &FileChan
     !changed.contains(&top_key(file)) && changed.is_subset(&covered) && changed.is_disjoint(&at_load)
 }
 
-/// The quickest first: the needed tests within `most` seconds, and the others while all fit `spare` seconds.
-fn choose(mut guards: Vec<Guard>, spare: f64, most: f64) -> Vec<TestId> {
+/// The quickest first: the needed tests within `needed_seconds`, and the others while all fit `optional_seconds`.
+fn choose(mut guards: Vec<Guard>, optional_seconds: f64, needed_seconds: f64) -> Vec<TestId> {
     guards.sort_by(|a, b| b.is_needed.cmp(&a.is_needed).then(a.seconds.total_cmp(&b.seconds)));
     let mut chosen = Vec::new();
     let mut seconds = 0.0;
     for guard in guards {
-        let limit = if guard.is_needed { most } else { spare };
+        let limit = if guard.is_needed { needed_seconds } else { optional_seconds };
         if seconds + guard.seconds < limit {
             seconds += guard.seconds;
             chosen.push(guard.id.clone());
@@ -126,7 +136,7 @@ fn choose(mut guards: Vec<Guard>, spare: f64, most: f64) -> Vec<TestId> {
 
 #[cfg(test)]
 mod tests {
-    use redgreen_core::{Coverage, TestError, TestResult};
+    use redgreen_core::{Coverage, TestError};
 
     use super::*;
 
@@ -134,7 +144,7 @@ mod tests {
     fn needed_tests_come_first_and_the_quickest_others_fill_the_budget() {
         let ids = ["slow", "quick", "needed", "needed_and_slow"].map(TestId::new);
         let facts = [(8.0, false), (1.0, false), (2.0, true), (9.0, true)];
-        for (spare, most, want) in [
+        for (optional, needed, want) in [
             (30.0, 60.0, "needed needed_and_slow quick slow"),
             (15.0, 30.0, "needed needed_and_slow quick"),
             (7.0, 14.0, "needed needed_and_slow"),
@@ -142,7 +152,8 @@ mod tests {
             (0.0, 1.0, ""),
         ] {
             let guards = ids.iter().zip(facts).map(|(id, (seconds, is_needed))| Guard { id, seconds, is_needed });
-            let chosen: Vec<String> = choose(guards.collect(), spare, most).iter().map(TestId::to_string).collect();
+            let chosen: Vec<String> =
+                choose(guards.collect(), optional, needed).iter().map(TestId::to_string).collect();
             assert_eq!(chosen.join(" "), want);
         }
     }

@@ -5,9 +5,10 @@
 use std::collections::BTreeSet;
 
 use redgreen_core::words::list;
-use redgreen_core::{FileChange, MAX_DIFF_BYTES, Patch, RelPath, SourceText};
+use redgreen_core::{FileChange, MAX_DIFF_BYTES, Patch, RelPath, SourceText, out_files};
 use redgreen_runners::Role;
 use redgreen_syntax::Language;
+use tracing::debug;
 
 use crate::error::EngineError;
 use crate::project::secrets::{is_env_file, is_named_as_secret};
@@ -15,8 +16,6 @@ use crate::project::{Project, declares_dependencies, git};
 
 /// A larger untracked file that is no code is a data set or an output.
 const MAX_DATA_BYTES: u64 = 1 << 20;
-/// What `--out` writes. A folder with all but the first of them is an earlier run's.
-const OUT_FILES: [&str; 4] = ["candidate.patch", "report.html", "report.json", "report.md"];
 
 pub(crate) struct Since {
     pub patch: Patch,
@@ -25,22 +24,23 @@ pub(crate) struct Since {
 
 pub(crate) fn changes_since(project: &Project, revision: &str) -> Result<Since, EngineError> {
     let git::Changes { mut patch, staged, untracked } = git::compare(project, revision)?;
-    let tracked = git::tracked_files(&project.job.host, project.mirror.root());
+    let tracked = &git::tracked_files(&project.job.host, project.mirror.root());
     let mut names = None;
     let mut left_out = Vec::new();
     let mut bytes = 0;
     for file in staged.iter().chain(&untracked).filter(|file| !is_own_output(project, file)) {
-        let belongs = match sort(project, file) {
-            Sort::Private => false,
+        let belongs = match classify(project, file) {
+            FileKind::Variables => false,
             _ if staged.contains(file) => true,
-            Sort::Code => true,
-            Sort::Apart => false,
-            Sort::Data => {
-                is_one_of_a_kind(file, &tracked)
+            FileKind::Code => true,
+            FileKind::LargeOrSecret => false,
+            FileKind::Data => {
+                has_tracked_sibling(file, tracked)
                     || names.get_or_insert_with(|| names_in_code(project)).contains(file.name())
             }
         };
         if !belongs {
+            debug!(%file, "a new file is not taken as part of the change");
             left_out.push(file);
             continue;
         }
@@ -56,16 +56,17 @@ pub(crate) fn changes_since(project: &Project, revision: &str) -> Result<Since, 
     }
     let remedy = "`git add` makes a file part of it";
     if patch.is_empty() {
-        return Err(EngineError::BadInput(match left_out.is_empty() {
-            true => format!("nothing has changed since `{revision}`; name the revision before the change"),
-            false => format!("nothing has changed since `{revision}` but the untracked {}; {remedy}", list(left_out)),
+        return Err(EngineError::BadInput(if left_out.is_empty() {
+            format!("nothing has changed since `{revision}`; name the revision before the change")
+        } else {
+            format!("nothing has changed since `{revision}` but the untracked {}; {remedy}", list(left_out))
         }));
     }
     left_out.retain(|file| !is_env_file(file.name()));
-    let warning = match left_out.is_empty() {
-        true => None,
-        false => Some(format!("Untracked, and not taken as part of the change: {}; {remedy}.", list(left_out))),
-    };
+    let mut warning = None;
+    if !left_out.is_empty() {
+        warning = Some(format!("Untracked, and not taken as part of the change: {}; {remedy}.", list(left_out)));
+    }
     Ok(Since { patch, warning })
 }
 
@@ -74,28 +75,28 @@ fn too_large(revision: &str) -> EngineError {
     EngineError::BadInput(format!("the change since `{revision}` is larger than {} MB; {remedy}", MAX_DIFF_BYTES >> 20))
 }
 
-enum Sort {
-    /// A file of variables.
-    Private,
+/// What a new file is, as far as that decides whether it belongs to the change.
+enum FileKind {
+    /// Such as `.env`.
+    Variables,
     /// Code, and whatever else decides how the tests run or what they expect.
     Code,
-    /// Large, or named as a secret.
-    Apart,
+    LargeOrSecret,
     Data,
 }
 
-fn sort(project: &Project, file: &RelPath) -> Sort {
+fn classify(project: &Project, file: &RelPath) -> FileKind {
     let size = file.under(project.mirror.root()).metadata().map_or(0, |meta| meta.len());
     if is_env_file(file.name()) {
-        Sort::Private
+        FileKind::Variables
     } else if Language::of(file).is_some() {
-        Sort::Code
+        FileKind::Code
     } else if size > MAX_DATA_BYTES || is_named_as_secret(file.name()) {
-        Sort::Apart
+        FileKind::LargeOrSecret
     } else if project.suite.role(file) != Role::Source || declares_dependencies(file) || holds_settings(project, file) {
-        Sort::Code
+        FileKind::Code
     } else {
-        Sort::Data
+        FileKind::Data
     }
 }
 
@@ -104,13 +105,16 @@ fn holds_settings(project: &Project, file: &RelPath) -> bool {
     project.suite.test_settings(file, text.as_str()).iter().any(|settings| !settings.is_empty())
 }
 
+/// Whether an earlier run has written this file for `--out`.
 fn is_own_output(project: &Project, file: &RelPath) -> bool {
     let is_beside = |name: &&str| file.parent().join(name).is_ok_and(|other| project.mirror.has(&other));
-    OUT_FILES.contains(&file.name()) && OUT_FILES[1..].iter().all(is_beside)
+    let has_name = file.name() == out_files::PATCH || out_files::REPORTS.contains(&file.name());
+    has_name && out_files::REPORTS.iter().all(is_beside)
 }
 
-/// Such as one more template or translation, which code finds by listing their folder.
-fn is_one_of_a_kind(file: &RelPath, tracked: &BTreeSet<RelPath>) -> bool {
+/// Whether git tracks a file with the same extension in its folder. Code finds one more template or translation by
+/// listing that folder.
+fn has_tracked_sibling(file: &RelPath, tracked: &BTreeSet<RelPath>) -> bool {
     let folder = file.parent();
     let mut below = tracked.range(folder.clone()..).take_while(|other| other.as_str().starts_with(folder.as_str()));
     !folder.is_root() && below.any(|other| other.parent() == folder && other.extension() == file.extension())

@@ -8,8 +8,10 @@ use std::time::Instant;
 use redgreen_core::words::{brief, list};
 use redgreen_core::{Patch, RelPath, SourceText, Status, TestError, TestId, TestResult};
 use redgreen_runners::{Run, RunRequest};
+use tracing::debug;
 
-use super::{Claim, Side};
+use super::claim::ProofRequest;
+use super::suite_runs::SuiteRun;
 use crate::error::EngineError;
 use crate::project::{Project, sandbox_failures};
 
@@ -30,11 +32,11 @@ pub(super) struct Skips {
     pub broken: Vec<TestResult>,
 }
 
-pub(super) fn examine(project: &Project, claim: &Claim, code: &Side) -> Result<Skips, EngineError> {
+pub(super) fn examine(project: &Project, request: &ProofRequest, code: &SuiteRun) -> Result<Skips, EngineError> {
     let mut skips = Skips::default();
     let is_skipped = |run: &Run, id: &TestId| run.results.get(id).map(|test| test.status) == Some(Status::Skipped);
     let mut skipped = Vec::new();
-    for test in claim.baseline.results.values() {
+    for test in request.baseline.results.values() {
         let runs_with_patch = code.run.results.contains_key(&test.id) && !is_skipped(&code.run, &test.id);
         if test.status == Status::Skipped && !runs_with_patch {
             skipped.push(test);
@@ -48,19 +50,18 @@ pub(super) fn examine(project: &Project, claim: &Claim, code: &Side) -> Result<S
             by_cause.entry(cause).or_default().push(test);
         }
     }
+    if skipped.is_empty() {
+        return Ok(skips);
+    }
 
-    let stand_ins = if skipped.is_empty() { BTreeMap::new() } else { hidden_variables(project, claim, &skipped) };
+    let stand_ins = hidden_variables(project, request, &skipped);
     if !stand_ins.is_empty() {
+        debug!(tests = skipped.len(), variables = stand_ins.len(), "trying skipped tests with stand-ins");
         let ids: Vec<TestId> = skipped.iter().map(|test| test.id.clone()).collect();
-        let (before, after) = run_with(project, &stand_ins, claim, code, ids)?;
-        let woken = skipped.iter().filter(|test| is_woken(&before, &test.id)).copied();
+        let (before, after) = run_with(project, &stand_ins, request, code, ids)?;
         skips.broken = after.failures().filter(|test| before.passed(&test.id)).cloned().collect();
-        let cause = format!(
-            "it leaves out {}; to allow a variable, list it in `variables` under `[allow.{}]` in your own redgreen/config.toml",
-            list(stand_ins.keys()),
-            toml::Value::from(project.mirror.root().to_string_lossy().as_ref())
-        );
-        for test in woken {
+        let cause = sandbox_failures::hidden_variables(&project.mirror, stand_ins.keys());
+        for test in skipped.iter().filter(|test| has_run(&before, &test.id)) {
             if !by_cause.values().flatten().any(|known| known.id == test.id) {
                 by_cause.entry(cause.clone()).or_default().push(test);
             }
@@ -81,15 +82,15 @@ pub(super) fn examine(project: &Project, claim: &Claim, code: &Side) -> Result<S
 ///
 /// A test that failed before may not have got as far as a row that is always skipped. So that one counts only if the
 /// patch has brought the skip.
-pub(super) fn partly_skipped_anew(claim: &Claim, patched: &Run) -> Option<String> {
+pub(super) fn partly_skipped_anew(request: &ProofRequest, patched: &Run) -> Option<String> {
     let rows = |test: &TestResult| -> BTreeSet<String> {
         test.skip_reason.iter().flat_map(|reason| reason.split("; ")).map(str::to_owned).collect()
     };
     for test in patched.passes().filter(|test| test.skip_reason.is_some()) {
-        let Some(before) = claim.baseline.results.get(&test.id) else { continue };
+        let Some(before) = request.baseline.results.get(&test.id) else { continue };
         let counts = match before.status {
             Status::Passed => true,
-            Status::Failed => adds_a_skip(&claim.patch),
+            Status::Failed => adds_a_skip(&request.patch),
             Status::Skipped => false,
         };
         if counts && !rows(test).is_subset(&rows(before)) {
@@ -105,10 +106,10 @@ fn adds_a_skip(patch: &Patch) -> bool {
 }
 
 /// Whether a test or a file that was skipped has run now, or has tried to.
-fn is_woken(run: &Run, id: &TestId) -> bool {
+fn has_run(run: &Run, id: &TestId) -> bool {
     match run.results.get(id) {
         Some(test) => test.status != Status::Skipped,
-        None => run.cut_short || run.is_green(id) || run.failures().any(|it| it.id.includes(id) || id.includes(&it.id)),
+        None => run.cut_short || run.is_green(id) || run.failures().any(|it| it.id.overlaps(id)),
     }
 }
 
@@ -120,19 +121,20 @@ fn with_reason(test: &TestResult) -> String {
 }
 
 /// A stand-in for each variable that the user has set, that the sandbox hides, and that the loaded code names.
-fn hidden_variables(project: &Project, claim: &Claim, skipped: &[&TestResult]) -> BTreeMap<String, String> {
-    let (host, settings) = (&project.job.host, &project.settings);
+fn hidden_variables(project: &Project, request: &ProofRequest, skipped: &[&TestResult]) -> BTreeMap<String, String> {
+    let host = &project.job.host;
+    let settings = &project.settings;
     let mut hidden: BTreeSet<&str> = host.env.keys().map(String::as_str).collect();
     for (name, _) in host.inherited(&settings.exceptions.variables).chain(&settings.runner.env) {
         hidden.remove(name.as_str());
     }
     hidden.retain(|name| name.len() > 1 && !REPLACED.contains(name) && host.var(name).is_some());
 
-    let mut files: BTreeSet<RelPath> = claim.baseline.loaded.clone();
+    let mut files: BTreeSet<RelPath> = request.baseline.loaded.clone();
     files.extend(skipped.iter().map(|test| test.id.file()));
     files.retain(|file| redgreen_syntax::Language::of(file).is_some());
     let mut stand_ins = BTreeMap::new();
-    for bytes in files.iter().filter_map(|file| claim.base.read(file)) {
+    for bytes in files.iter().filter_map(|file| request.base.read(file)) {
         let text = SourceText::decode(&bytes);
         for word in text.as_str().split(|c: char| !c.is_alphanumeric() && c != '_') {
             if hidden.contains(word) {
@@ -148,8 +150,8 @@ fn hidden_variables(project: &Project, claim: &Claim, skipped: &[&TestResult]) -
 fn run_with(
     project: &Project,
     variables: &BTreeMap<String, String>,
-    claim: &Claim,
-    code: &Side,
+    request: &ProofRequest,
+    code: &SuiteRun,
     tests: Vec<TestId>,
 ) -> Result<(Run, Run), EngineError> {
     let mut settings = project.settings.clone();
@@ -159,7 +161,7 @@ fn run_with(
         let deadline = Some(Instant::now() + settings.proof_budget);
         suite.run(&RunRequest { deadline, ..project.request(tree, &tests) }, &project.job.cancel)
     };
-    let before = run(claim.base)?;
+    let before = run(request.base)?;
     let after = if before.passes().next().is_some() { run(&code.tree)? } else { Run::default() };
     Ok((before, after))
 }

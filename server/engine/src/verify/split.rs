@@ -24,69 +24,100 @@ pub(super) struct Split {
     pub forbidden: Vec<String>,
 }
 
+/// The change to one file, taken apart.
+struct Halves {
+    code: Option<FileChange>,
+    tests: Option<FileChange>,
+}
+
+impl Halves {
+    fn all_code(change: &FileChange) -> Halves {
+        Halves { code: Some(change.clone()), tests: None }
+    }
+
+    fn all_tests(change: &FileChange) -> Halves {
+        Halves { code: None, tests: Some(change.clone()) }
+    }
+
+    fn by_edit(change: &FileChange, is_code: impl Fn(&Edit) -> bool) -> Halves {
+        let (code, tests): (Vec<Edit>, Vec<Edit>) = change.edits().into_iter().partition(is_code);
+        if tests.is_empty() {
+            return Halves::all_code(change);
+        }
+        if code.is_empty() {
+            return Halves::all_tests(change);
+        }
+        let text = change.text_before();
+        let only = |edits: &[Edit]| {
+            let after = text.encode(&apply_edits(text.as_str(), edits)?)?;
+            Some(FileChange { after: Some(after.into()), ..change.clone() })
+        };
+        Halves { code: only(&code), tests: only(&tests) }
+    }
+}
+
 pub(super) fn split(project: &Project, baseline: &Run, patch: &Patch) -> Split {
     let mut split = Split::default();
     for (file, change) in patch.files() {
-        let settings = |text: SourceText| project.suite.test_settings(file, text.as_str());
-        // A manifest that is new or gone compares with an empty one.
-        let keeps_settings = nonempty(settings(change.text_before())) == nonempty(settings(change.text_after()));
         let role = project.suite.role(file);
-        if role == Role::Settings || !keeps_settings {
+        if role == Role::Settings || changes_test_settings(project, file, change) {
             split.forbidden.push(format!("it changes the test settings in {file}"));
             continue;
         }
-        let (before, after) = (parse(file, change.before.as_ref()), parse(file, change.after.as_ref()));
-        let (code, tests) = match (role, &before) {
+        let before = parse(file, change.before.as_ref());
+        let halves = match (role, &before) {
             (Role::Source, Some(source)) if holds_tests(baseline, file) => {
-                divide(change, |edit| !is_doc_example(source, edit))
+                Halves::by_edit(change, |edit| !is_doc_example(source, edit))
             }
-            (Role::Source, _) => (Some(change.clone()), None),
+            (Role::Source, _) => Halves::all_code(change),
             (_, Some(source)) if is_self_contained(project, baseline, file) => {
                 let subjects = subject_ranges(source);
-                divide(change, |edit| {
+                Halves::by_edit(change, |edit| {
                     subjects.iter().any(|range| range.start <= edit.range.start && edit.range.end <= range.end)
                 })
             }
-            _ => (None, Some(change.clone())),
+            _ => Halves::all_tests(change),
         };
-        if let Some(tests) = &tests {
-            let after = if code.is_some() { parse(file, tests.after.as_ref()) } else { after };
-            split.judge(file, role, tests, before.as_ref(), after.as_ref());
-        }
         split.whole.push(file.clone(), change.clone());
-        code.into_iter().for_each(|change| split.code.push(file.clone(), change));
-        tests.into_iter().for_each(|change| split.tests.push(file.clone(), change));
+        if let Some(code) = halves.code {
+            split.code.push(file.clone(), code);
+        }
+        if let Some(tests) = halves.tests {
+            split.note_test_edits(file, role, &tests, before.as_ref());
+            split.tests.push(file.clone(), tests);
+        }
     }
     split
 }
 
 impl Split {
-    fn judge(
-        &mut self,
-        file: &RelPath,
-        role: Role,
-        change: &FileChange,
-        before: Option<&Source>,
-        after: Option<&Source>,
-    ) {
-        let (edited, hooks) = match (before, after) {
+    /// Notes the existing tests that a change edits, and the hooks that it adds.
+    fn note_test_edits(&mut self, file: &RelPath, role: Role, change: &FileChange, before: Option<&Source>) {
+        let after = parse(file, change.after.as_ref());
+        let mut hooks = Vec::new();
+        match (before, &after) {
             (Some(before), Some(after)) if role == Role::Test => {
                 let edits = redgreen_repair::test_edits(before, after);
-                (edits.changed.iter().map(|name| format!("{name} in {file}")).collect(), edits.hooks)
+                self.edited.extend(edits.changed.iter().map(|name| format!("{name} in {file}")));
+                hooks = edits.hooks;
             }
-            (None, Some(new)) if change.before.is_none() => (Vec::new(), redgreen_repair::hooks_in(new)),
-            _ if change.before.is_none() => (Vec::new(), Vec::new()),
-            _ if role == Role::Source => (vec![format!("the examples in {file}")], Vec::new()),
-            _ => (vec![file.to_string()], Vec::new()),
-        };
-        self.edited.extend(edited);
+            (None, Some(new)) if change.before.is_none() => hooks = redgreen_repair::hooks_in(new),
+            _ if change.before.is_none() => {}
+            _ if role == Role::Source => self.edited.push(format!("the examples in {file}")),
+            _ => self.edited.push(file.to_string()),
+        }
         self.forbidden.extend(hooks.iter().map(|hook| format!("it adds {hook} to {file}")));
     }
 }
 
-fn nonempty(mut settings: Vec<String>) -> Vec<String> {
-    settings.retain(|text| !text.is_empty());
-    settings
+/// A manifest that is new or gone compares with an empty one.
+fn changes_test_settings(project: &Project, file: &RelPath, change: &FileChange) -> bool {
+    let settings_in = |text: SourceText| {
+        let mut settings = project.suite.test_settings(file, text.as_str());
+        settings.retain(|setting| !setting.is_empty());
+        settings
+    };
+    settings_in(change.text_before()) != settings_in(change.text_after())
 }
 
 fn holds_tests(run: &Run, file: &RelPath) -> bool {
@@ -108,30 +139,16 @@ fn subject_ranges(source: &Source) -> Vec<Range<usize>> {
 
 /// Whether an edit changes a doctest's example, or adds one.
 fn is_doc_example(source: &Source, edit: &Edit) -> bool {
-    let overlaps = |example: &Range<usize>| edit.range.start < example.end && example.start < edit.range.end;
-    let within = |example: &Range<usize>| {
-        edit.range.is_empty() && example.start <= edit.range.start && edit.range.start <= example.end
+    let Range { start, end } = edit.range;
+    let touches = |example: &Range<usize>| {
+        if edit.range.is_empty() {
+            example.start <= start && start <= example.end
+        } else {
+            start < example.end && example.start < end
+        }
     };
-    let in_docstring = || {
-        source
-            .root()
-            .walk()
-            .any(|node| node.is_docstring() && node.start() < edit.range.start && edit.range.start < node.end())
-    };
-    (edit.text.contains(">>>")
-        || redgreen_repair::doc_examples(source).iter().any(|example| overlaps(example) || within(example)))
-        && in_docstring()
-}
-
-/// Splits a change to one file into the hunks that are code and the rest.
-fn divide(change: &FileChange, is_code: impl Fn(&Edit) -> bool) -> (Option<FileChange>, Option<FileChange>) {
-    let (code, tests): (Vec<Edit>, Vec<Edit>) = change.edits().into_iter().partition(is_code);
-    if tests.is_empty() || code.is_empty() {
-        return (tests.is_empty().then(|| change.clone()), (!tests.is_empty()).then(|| change.clone()));
+    if !edit.text.contains(">>>") && !redgreen_repair::doc_examples(source).iter().any(touches) {
+        return false;
     }
-    let text = change.text_before();
-    let only = |edits: &[Edit]| {
-        Some(FileChange { after: Some(text.encode(&apply_edits(text.as_str(), edits)?)?.into()), ..change.clone() })
-    };
-    (only(&code), only(&tests))
+    source.root().walk().any(|node| node.is_docstring() && node.start() < start && start < node.end())
 }

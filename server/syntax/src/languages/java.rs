@@ -367,4 +367,8 @@ static TESTING: Testing = Testing {
     example_prompt: None,
     parameters_are_fixtures: false,
     needs_class: true,
+    // Immutable sets and maps have a salt.
+    hash_order: Some(r"\b(?:Set|Map)\.(?:of|copyOf|ofEntries)\(|toUnmodifiable(?:Set|Map)\("),
+    has_hash_seed: false,
+    numbers_cases: false,
 };

@@ -410,4 +410,8 @@ pub(super) static TESTING: Testing = Testing {
     example_prompt: None,
     parameters_are_fixtures: false,
     needs_class: false,
+    // Sets and maps keep the order of insertion.
+    hash_order: None,
+    has_hash_seed: false,
+    numbers_cases: false,
 };

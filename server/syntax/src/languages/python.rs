@@ -428,4 +428,12 @@ static TESTING: Testing = Testing {
     example_prompt: Some(">>>"),
     parameters_are_fixtures: true,
     needs_class: false,
+    // Calls, displays and comprehensions of sets, and set operations on the views of a dictionary.
+    hash_order: Some(concat!(
+        r"(?:^|[^.\w])(?:set|frozenset|hash)\(|\.(?:union|intersection|difference)\(",
+        r#"|(?:^|[^\w'"])\{(?:\*\w|[^{}:]+(?:, | for )[^{}:]+\})"#,
+        r"|\.(?:keys|items)\(\) *[-&|^]",
+    )),
+    has_hash_seed: true,
+    numbers_cases: true,
 };

@@ -86,8 +86,16 @@ fn says(error: &TestError, signs: &[&str]) -> bool {
 
 /// `values` are TOML, without the brackets of their list.
 fn allow(mirror: &Mirror, setting: &str, values: impl Display) -> String {
-    let table = quoted(mirror.root());
-    format!("to allow it, put `{setting} = [{values}]` under `[allow.{table}]` in your own redgreen/config.toml")
+    format!("to allow it, put `{setting} = [{values}]` {}", where_to_allow(mirror))
+}
+
+/// That the sandbox hides these variables, and the remedy.
+pub(crate) fn hidden_variables(mirror: &Mirror, names: impl IntoIterator<Item = impl Display>) -> String {
+    format!("it leaves out {}; to allow a variable, list it in `variables` {}", list(names), where_to_allow(mirror))
+}
+
+fn where_to_allow(mirror: &Mirror) -> String {
+    format!("under `[allow.{}]` in your own redgreen/config.toml", quoted(mirror.root()))
 }
 
 /// How to show these paths to the tests. A file comes with its folder, unless that is private.

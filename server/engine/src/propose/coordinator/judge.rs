@@ -16,7 +16,7 @@ use crate::locate::{Mark, Support};
 use crate::project::declares_dependencies;
 use crate::project::delta_debug::{hunks, lines_of, merged};
 use crate::propose::revert::revert_title;
-use crate::verify::{Claim, VerifiedPatch, prove};
+use crate::verify::{Claim, ProofRequest, VerifiedPatch, prove};
 
 /// For each investigator. A failed proof costs several cold runs.
 const MAX_FAILED_PROOFS: usize = 6;
@@ -234,16 +234,18 @@ impl FixCoordinator<'_> {
             refuse(None);
             return Ok(Ruling::Refused { why, broken: Vec::new(), is_flaky: false });
         }
-        let claim = Claim {
+        let request = ProofRequest {
             base: &self.project.tree,
             baseline: self.baseline,
             patch: case.patch,
-            required: &[known, case.tests].concat(),
             kind,
             title,
-            minimal: case.minimal.or(Some(CheckName::Minimal.satisfied(minimal))),
+            claim: Claim::OwnFix {
+                tests: [known, case.tests].concat(),
+                minimal: case.minimal.unwrap_or(CheckName::Minimal.satisfied(minimal)),
+            },
         };
-        let mut proof = prove(self.project, claim)?;
+        let mut proof = prove(self.project, request)?;
         let Some(verified) = proof.verified.take() else {
             let why = proof.reason.split_once(": ").map_or(&*proof.reason, |(_, why)| why).trim_end_matches('.');
             let (broken, is_flaky) = (proof.broken.clone(), proof.outcome == Outcome::Flaky);

@@ -1,0 +1,53 @@
+//! What goes into the proof: a patch, and what it is said to do.
+
+use redgreen_core::{Check, Patch, PatchKind, TestId};
+use redgreen_runners::Run;
+
+use crate::project::tree::Tree;
+
+pub(crate) struct ProofRequest<'a> {
+    /// The tree without the patch.
+    pub base: &'a Tree,
+    /// The whole suite on `base`, with coverage.
+    pub baseline: &'a Run,
+    pub patch: Patch,
+    pub kind: PatchKind,
+    pub title: String,
+    pub claim: Claim,
+}
+
+/// What a patch is said to do.
+pub(crate) enum Claim {
+    /// Someone's patch turns at least one test green. Every test that it turns green is a target.
+    FixesAny,
+    /// Someone's patch turns these tests green, and no other is a target. A name may be that of a file or a folder.
+    FixesNamed(Vec<TestId>),
+    /// A proposer's patch has turned `tests` green in its trials. Any other test that it turns green is a target too.
+    OwnFix {
+        tests: Vec<TestId>,
+        /// How far the patch has been cut down. It joins the proof's checks.
+        minimal: Check,
+    },
+}
+
+impl Claim {
+    /// The tests that must turn green.
+    pub(super) fn required(&self) -> &[TestId] {
+        match self {
+            Claim::FixesAny => &[],
+            Claim::FixesNamed(tests) | Claim::OwnFix { tests, .. } => tests,
+        }
+    }
+
+    pub(super) fn requires(&self, id: &TestId) -> bool {
+        self.required().iter().any(|name| name.overlaps(id))
+    }
+
+    /// Whether this test may be a target.
+    pub(super) fn admits(&self, id: &TestId) -> bool {
+        match self {
+            Claim::FixesAny | Claim::OwnFix { .. } => true,
+            Claim::FixesNamed(_) => self.requires(id),
+        }
+    }
+}
