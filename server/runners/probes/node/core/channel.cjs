@@ -86,7 +86,24 @@ function waited() {
   return Number(digits.toString());
 }
 
+/** As `now`, without the time that was spent waiting for a processor. */
+const ownTime = () => now() - waited();
+
 /** The seed of whatever a runner shuffles. Runners take 0 for no seed, and nothing above 31 bits. */
 const shuffleSeed = (request.seed % (2 ** 31 - 1)) + 1;
 
-module.exports = { absolute, folder, fs, now, plan, relative, request, send, shuffleSeed, unique, waited, write };
+module.exports = {
+  absolute,
+  folder,
+  fs,
+  now,
+  ownTime,
+  plan,
+  relative,
+  request,
+  send,
+  shuffleSeed,
+  unique,
+  waited,
+  write,
+};

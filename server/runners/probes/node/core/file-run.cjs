@@ -21,6 +21,7 @@ const { describeError, framesOf } = require("./values.cjs");
  * @property {Map<string, Outcome & {steps: number}>} outcomes
  * @property {number} [loadedAt]
  * @property {number | null} [seed] Takes the place of the seed that tests are shuffled by.
+ * @property {boolean} [runsAll] Whether the tests go on after one has failed.
  * @property {boolean} [detail] Whether errors are wanted in full.
  */
 
@@ -69,11 +70,15 @@ function skipReason(note, isTodo) {
 const listed = (coverage) => Object.fromEntries([...coverage].map(([file, lines]) => [file, [...lines]]));
 
 class FileRun {
+  /** @type {FileRun | undefined} The one that began last, which in a worker is the only one. */
+  static latest;
+
   /**
    * @param {string} path
    * @param {Batch} [batch]
    */
   constructor(path, batch) {
+    FileRun.latest = this;
     this.file = nameOf(path);
     this.batch = batch;
     this.selection = (batch?.tests ?? request.tests)?.filter(
@@ -148,7 +153,7 @@ class FileRun {
    * @param {string} id
    */
   isSettled(id) {
-    if (!this.batch || !this.hasFailed) return false;
+    if (!this.batch || !this.hasFailed || this.batch.runsAll) return false;
     const { tests, outcomes } = this.batch;
     const failed = tests.findIndex((test) => outcomes.get(test)?.status === "failed");
     return failed >= 0 && !tests.slice(0, failed).some((test) => includes(test, id) || includes(id, test));

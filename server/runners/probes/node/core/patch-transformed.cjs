@@ -154,18 +154,28 @@ const patches = {
   current: undefined,
 
   /**
+   * What the runner would make of a file with this change, if that needs no transformer.
+   * @param {string} file
+   * @param {string} source
+   * @param {Splice} splice
+   */
+  codeWith(file, source, splice) {
+    const output = outputs.get(file);
+    if (!output) return undefined;
+    if (output.transformed === undefined)
+      output.transformed = attempt(() => new Transformed(source, output.code)) ?? null;
+    return output.transformed?.with(splice);
+  },
+
+  /**
    * Makes this change the current patch, if it needs no transformer.
    * @param {string} file
    * @param {string} source
    * @param {Splice} splice
    */
   make(file, source, splice) {
-    const output = outputs.get(file);
-    if (!output) return false;
-    if (output.transformed === undefined)
-      output.transformed = attempt(() => new Transformed(source, output.code)) ?? null;
-    const code = output.transformed?.with(splice);
-    patches.current = code === undefined ? undefined : { file, base: output.code, code };
+    const code = patches.codeWith(file, source, splice);
+    patches.current = code === undefined ? undefined : { file, base: outputs.get(file)?.code ?? "", code };
     return code !== undefined;
   },
 

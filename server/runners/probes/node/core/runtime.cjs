@@ -63,6 +63,8 @@ const runtime = {
   visits: [],
   /** @type {((file: string) => {import: Function}) | undefined} */
   importer: undefined,
+  /** @type {object | undefined} What code that is rewritten for a replay calls. */
+  replay: undefined,
 
   refuel() {
     burnt += TANK;
@@ -101,12 +103,13 @@ let describing = false;
  * Starts a new limit.
  * @param {number} milliseconds
  * @param {number} [steps]
+ * @param {number} [waitedSoFar] What `waited` has lately given.
  * @returns The steps taken, and the reason to stop, under the limit before.
  */
-function limit(milliseconds, steps = Infinity) {
+function limit(milliseconds, steps = Infinity, waitedSoFar = milliseconds < Infinity ? waited() : 0) {
   const used = { steps: burnt, stopped: runtime.stopped };
   [deadline, allowance, burnt, runtime.fuel, runtime.stopped] = [now() + milliseconds, steps, 0, TANK, undefined];
-  waitedBefore = waited();
+  waitedBefore = waitedSoFar;
   return used;
 }
 
@@ -158,6 +161,11 @@ function unshifted(site) {
 /** @type {WeakMap<object, ErrorConstructor>} */
 const realms = new WeakMap();
 const formatters = new WeakSet();
+/** @type {WeakRef<any>[]} */
+const globals = [];
+
+/** The global objects of the realms that have been entered and are still in use. */
+const realmGlobals = () => globals.flatMap((global) => global.deref() ?? []);
 
 /**
  * Makes a realm ready for instrumented code. Runners set their stack formatter late, so each call wraps it again.
@@ -166,11 +174,12 @@ const formatters = new WeakSet();
 function enter(context) {
   let Errors = realms.get(context ?? globalThis);
   if (!Errors) {
-    const script = new vm.Script("let __rg; (runtime) => ((__rg = runtime), [Error, Function.prototype])");
-    const [errors, functions] = (context ? script.runInContext(context) : script.runInThisContext())(runtime);
+    const script = new vm.Script("let __rg; (runtime) => ((__rg = runtime), [Error, Function.prototype, globalThis])");
+    const [errors, functions, global] = (context ? script.runInContext(context) : script.runInThisContext())(runtime);
     functions.toString = new Proxy(functions.toString, {
       apply: (show, self) => restore(Reflect.apply(show, self, [])),
     });
+    globals.push(new WeakRef(global));
     realms.set(context ?? globalThis, (Errors = /** @type {ErrorConstructor} */ (errors)));
   }
   const format = Errors.prepareStackTrace;
@@ -179,4 +188,4 @@ function enter(context) {
   formatters.add(Errors.prepareStackTrace);
 }
 
-module.exports = { drain, enter, limit, runtime, tablePath };
+module.exports = { drain, enter, limit, realmGlobals, runtime, tablePath };

@@ -22,6 +22,19 @@ const builtFrom = new Map();
 /** @type {Map<string, {code: string, watch: string, result: string}>} */
 const prepared = new Map();
 
+/** @typedef {(code: string, file: string, map?: import("./maps.cjs").MapSource) => string} Rewrite */
+
+/** @type {Rewrite | undefined} */
+let rewrite;
+
+/** @param {Rewrite | undefined} next What a replay makes of the project's code, before it is instrumented. */
+function setRewrite(next) {
+  rewrite = next;
+}
+
+/** @param {string} name Whether a worker has ever loaded this file as a module, or one that was built from it. */
+const wasLoaded = (name) => builtFrom.has(name) || [...builtFrom.values()].some((sources) => sources.includes(name));
+
 /**
  * Reports that a file was loaded, or only read.
  * @param {string} file
@@ -118,8 +131,9 @@ function prepare(code, file, options = {}) {
   note(file, true);
   if (!instruments || relative(file) === undefined || isInstrumented(code)) return code;
   if (!isWorker) return attempt(() => counted(code, file, options.map)) ?? code;
-  const changed = patches.onto(code, file);
+  const patched = patches.onto(code, file);
+  const changed = rewrite ? rewrite(patched, file, options.map) : patched;
   return attempt(() => guarded(changed, file, options)) ?? changed;
 }
 
-module.exports = { builtFrom, instruments, isWorker, note, noteReads, prepare };
+module.exports = { builtFrom, instruments, isWorker, note, noteReads, prepare, setRewrite, wasLoaded };

@@ -7,16 +7,20 @@
 const { createRequire } = require("node:module");
 const path = require("node:path");
 const { absolute, folder, fs, now, request, write } = require("./channel.cjs");
+const { guardEffects } = require("./effects.cjs");
 const { includes } = require("./file-run.cjs");
 const { noticeChildren, patches } = require("./patch-transformed.cjs");
 const { limit, runtime } = require("./runtime.cjs");
-const { builtFrom } = require("./sources.cjs");
+const { builtFrom, setRewrite, wasLoaded } = require("./sources.cjs");
 const { attempt } = require("./values.cjs");
 
 /**
  * @typedef {import("./file-run.cjs").Batch} Batch
  * @typedef {{file: string, first: number, last: number, text: string}} Change
- * @typedef {{changes: Change[], tests: string[], level: string, timeout_ms: number, detail?: boolean, seed?: number | null, watch?: import("./runtime.cjs").Watch[]}} Trial
+ * @typedef {{changes: Change[], tests: string[], level: string, timeout_ms: number, detail?: boolean, seed?: number | null, watch?: import("./runtime.cjs").Watch[],
+ *   replay?: import("./replay/main.cjs").Request}} Trial
+ * @typedef {import("./sources.cjs").Rewrite} Rewrite
+ * @typedef {Runs} TrialRuns
  * @typedef {object} Host A runner, as a worker needs it.
  * @property {Map<string, string>} files The path of each test file that it can run, by the name in ids.
  * @property {(texts: Map<string, string>) => unknown} changed Told the paths that have new text.
@@ -145,6 +149,7 @@ async function runBatch(host, file, tests, trial) {
     outcomes: new Map(),
     detail: trial.detail,
     seed: trial.seed,
+    runsAll: Boolean(trial.replay),
     limits(id) {
       const steps = work.get(id);
       const allowance = steps === undefined ? Infinity : steps * STEP_FACTOR + SPARE_STEPS;
@@ -170,7 +175,23 @@ async function runBatch(host, file, tests, trial) {
 const fileOf = (id) => id.split("::")[0];
 
 /**
+ * The tests of a trial that the runner can run.
+ * @param {Host} host
+ * @param {Trial} trial
+ */
+function testsByFile(host, trial) {
+  /** @type {Map<string, string[]>} */
+  const files = new Map();
+  for (const test of trial.tests) {
+    const file = fileOf(test);
+    if (host.files.has(file)) files.set(file, [...(files.get(file) ?? []), test]);
+  }
+  return files;
+}
+
+/**
  * Most candidates fail the first test, so it runs alone. The others run file by file, as each load costs time.
+ * A replay needs the calls of all tests, so there they all run first.
  * @param {Host} host
  * @param {Trial} trial
  * @returns {Promise<{outcome: string, test?: string, kind?: string, message?: string, loaded?: boolean}>}
@@ -178,6 +199,9 @@ const fileOf = (id) => id.split("::")[0];
 async function verdict(host, trial) {
   /** @type {Map<string, Batch["outcomes"]>} */
   const batches = new Map();
+  if (trial.replay) {
+    for (const [file, tests] of testsByFile(host, trial)) batches.set(file, await runBatch(host, file, tests, trial));
+  }
   for (const [index, test] of trial.tests.entries()) {
     const file = fileOf(test);
     if (!host.files.has(file)) return { outcome: "unsupported" };
@@ -234,10 +258,7 @@ async function quickMiss(host, trial) {
  * @param {Host} host
  * @param {Trial} trial
  */
-async function answer(host, trial) {
-  isDeep ||= trial.level === "fresh";
-  const miss = await quickMiss(host, trial);
-  if (miss) return miss;
+async function fullTrial(host, trial) {
   const { texts, witnesses } = textsOf(trial.changes);
   const { loaded, ...reply } = await verdictOn(host, trial, texts);
   const isWitnessed = witnesses.every((files) => files.some((file) => runtime.evaluated.has(file)));
@@ -247,24 +268,72 @@ async function answer(host, trial) {
   return { ...reply, visits: runtime.visits.flatMap(({ kept }) => kept).sort((a, b) => a.order - b.order) };
 }
 
-/**
- * Notes the properties of some objects.
- * @param {any[]} objects
- * @returns {() => void} Takes back what has been added or assigned since.
- */
-function checkpoint(objects) {
-  const saved = objects.map((object) => {
-    const described = Object.getOwnPropertyDescriptors(object);
-    return { object, described, assignable: Object.keys(described).filter((key) => described[key].writable) };
-  });
-  return () => {
-    for (const { object, described, assignable } of saved) {
-      for (const key of Object.keys(object)) if (!Object.hasOwn(described, key)) Reflect.deleteProperty(object, key);
-      for (const key of assignable)
-        if (!Object.is(object[key], described[key].value)) object[key] = described[key].value;
-    }
-  };
+/** A trial's tests, as a replay needs them: to run with other changes, and with their code rewritten. */
+class Runs {
+  /**
+   * @param {Host} host
+   * @param {Trial} trial
+   */
+  constructor(host, trial) {
+    this.host = host;
+    this.trial = trial;
+    this.changes = trial.changes;
+    this.timeout = trial.timeout_ms;
+    this.files = testsByFile(host, trial);
+    this.wasLoaded = wasLoaded;
+  }
+
+  /**
+   * @param {string} file
+   * @param {Change} [change]
+   */
+  textOf(file, change) {
+    return change ? spliced(change) : original(file);
+  }
+
+  /**
+   * @param {Change[]} changes
+   * @param {string} file
+   * @param {string[]} tests
+   * @param {Rewrite} rewrite
+   * @returns Whether the file could be loaded.
+   */
+  async runFile(changes, file, tests, rewrite) {
+    await apply(textsOf(changes).texts, this.host);
+    setRewrite(rewrite);
+    const outcomes = await runBatch(this.host, file, tests, { ...this.trial, changes, level: "swap" });
+    setRewrite(undefined);
+    return outcomes.get(file)?.status !== "failed";
+  }
+
+  /**
+   * @param {Change[]} changes
+   * @param {Rewrite} [rewrite]
+   * @param {number} [extraTime] For each test, in milliseconds.
+   */
+  async runTests(changes, rewrite, extraTime = 0) {
+    setRewrite(rewrite);
+    const reply = await fullTrial(this.host, { ...this.trial, changes, timeout_ms: this.timeout + extraTime });
+    setRewrite(undefined);
+    return reply;
+  }
 }
+
+/**
+ * @param {Host} host
+ * @param {Trial} trial
+ */
+async function answer(host, trial) {
+  isDeep ||= trial.level === "fresh";
+  if (trial.replay) return replayModule().replay(new Runs(host, trial), trial.replay);
+  return (await quickMiss(host, trial)) ?? fullTrial(host, trial);
+}
+
+/** @type {typeof import("./replay/main.cjs") | undefined} */
+let replaying;
+
+/** Loaded on first use, as most workers never replay. */
+const replayModule = () => (replaying ??= require("./replay/main.cjs"));
 
 /**
  * Returns at the end of the requests.
@@ -275,6 +344,7 @@ async function serve(host) {
     fs.openSync(path.join(folder, "requests"), "r"),
     fs.openSync(path.join(folder, "replies"), "w"),
   ];
+  guardEffects();
   noticeChildren();
   const first = request.tests?.find((id) => host.files.has(fileOf(id)));
   // This loads the dependencies, and finds the files that are built from others. The test itself may never end.
@@ -291,4 +361,4 @@ async function serve(host) {
   }
 }
 
-module.exports = { checkpoint, serve };
+module.exports = { serve };

@@ -2,8 +2,9 @@
 "use strict";
 
 const vm = require("node:vm");
+const { checkpoint } = require("../core/checkpoint.cjs");
 const { FileRun, nameOf } = require("../core/file-run.cjs");
-const { checkpoint, serve } = require("../core/worker.cjs");
+const { serve } = require("../core/worker.cjs");
 const { fromCore } = require("./parts.cjs");
 
 /**

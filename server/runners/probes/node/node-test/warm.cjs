@@ -1,10 +1,11 @@
 // The worker for node:test: each trial declares a file's tests anew, in a suite that stands for the file.
 "use strict";
 
+const { checkpoint } = require("../core/checkpoint.cjs");
 const { FileRun, nameOf } = require("../core/file-run.cjs");
 const { runtime } = require("../core/runtime.cjs");
 const { hookCommonJs } = require("../core/native.cjs");
-const { checkpoint, serve } = require("../core/worker.cjs");
+const { serve } = require("../core/worker.cjs");
 const modules = require("./modules.cjs");
 const { adoptNext, catchExit, observe } = require("./observe.cjs");
 

@@ -5,9 +5,10 @@ const { createRequire } = require("node:module");
 const path = require("node:path");
 const { pathToFileURL } = require("node:url");
 const { fs, plan, relative } = require("../core/channel.cjs");
+const { checkpoint } = require("../core/checkpoint.cjs");
 const { nameOf } = require("../core/file-run.cjs");
 const { packageFolder } = require("../core/packages.cjs");
-const { checkpoint, serve } = require("../core/worker.cjs");
+const { serve } = require("../core/worker.cjs");
 const { CHANGED, FILES } = require("./signals.cjs");
 
 const { setImmediate } = require("node:timers");

@@ -1,0 +1,218 @@
+// Chooses the inputs of a replay: the recorded calls, and then those calls with one value varied.
+//
+// Invariant: the choice depends on the calls and the request alone. A variation is data, so it can be applied to the
+// same call in another run of the tests.
+"use strict";
+
+const { contentsOf, fieldsOf, kindOf, setContents } = require("./objects.cjs");
+
+/**
+ * @typedef {import("./recorder.cjs").Call} Call
+ * @typedef {{numbers: number[], strings: string[]}} Hints
+ * @typedef {"empty" | "first only" | "drop first" | "drop last" | "repeat last" | "reverse"} Edit
+ * @typedef {{value: unknown} | {edit: Edit} | {donor: string}} Replacement A donor is the key of another call.
+ * @typedef {{path: number[]} & Replacement} Variation The path counts slots, starting with those of the call.
+ * @typedef {{key: string, variation?: Variation}} Input
+ * @typedef {{value: unknown, set(value: unknown): unknown}} Slot
+ */
+
+const MAX_DEPTH = 3;
+/** How many of an object's slots are varied, and how many of a call's. */
+const MAX_WIDTH = 12;
+const MAX_SLOTS = 60;
+
+/**
+ * Takes one item of each list in turn.
+ * @template T
+ * @param {T[][]} lists
+ */
+function interleave(lists) {
+  const longest = Math.max(0, ...lists.map((list) => list.length));
+  /** @type {T[]} */
+  const all = [];
+  for (let index = 0; index < longest; index++) {
+    for (const list of lists) if (index < list.length) all.push(list[index]);
+  }
+  return all;
+}
+
+/**
+ * @param {any} object
+ * @returns {Slot[]}
+ */
+function slotsOf(object) {
+  const kind = kindOf(object);
+  if (kind === "object" || kind === "array") return fieldsOf(object, kind);
+  if (kind !== "map") return [];
+  return [...Map.prototype.entries.call(object)].map(([key, value]) => ({
+    value,
+    set: (other) => Map.prototype.set.call(object, key, other),
+  }));
+}
+
+/**
+ * The slots of a call, nearest first. The receiver comes after the arguments.
+ * @param {Call} call
+ */
+function placesOf({ args, receiver }) {
+  const places = [...args, receiver].map((value, index) => ({ path: [index], value }));
+  const seen = new Set();
+  for (const { path, value } of places) {
+    if (path.length > MAX_DEPTH || places.length > MAX_SLOTS || seen.has(value)) continue;
+    seen.add(value);
+    for (const [index, slot] of slotsOf(value).slice(0, MAX_WIDTH).entries()) {
+      places.push({ path: [...path, index], value: slot.value });
+    }
+  }
+  return places;
+}
+
+/** @param {number} number */
+const withNeighbours = (number) => [number, number + 1, number - 1];
+
+/**
+ * @param {number} value
+ * @param {number[]} hints
+ * @param {number[]} others The other numbers of the call.
+ */
+function numbersFor(value, hints, others) {
+  const near = [value + 1, value - 1, 0, 1, value * 2, -value, 2];
+  const all = interleave([near, hints.flatMap(withNeighbours), others.flatMap(withNeighbours)]);
+  return all
+    .filter((it) => (Number.isInteger(value) ? Number.isInteger(it) : Number.isFinite(it)))
+    .map((it) => it || 0);
+}
+
+/**
+ * @param {string} value
+ * @param {string[]} hints
+ */
+function stringsFor(value, hints) {
+  const characters = [...value];
+  const shorter = [characters.slice(0, -1).join(""), characters.slice(1).join(""), characters[0] ?? "a"];
+  return interleave([["", ...shorter, value.toUpperCase(), value.toLowerCase(), ` ${value} `, value + value], hints]);
+}
+
+/**
+ * @param {any} value
+ * @param {Hints} hints
+ * @param {number[]} numbers
+ * @returns {Replacement[]} The most telling come first.
+ */
+function replacementsFor(value, hints, numbers) {
+  /** @param {unknown[]} values */
+  const replacements = (values) => [...new Set(values)].filter((it) => it !== value).map((it) => ({ value: it }));
+  if (typeof value === "boolean") return replacements([!value]);
+  if (typeof value === "string") return replacements(stringsFor(value, hints.strings));
+  if (typeof value === "number")
+    return replacements(
+      numbersFor(
+        value,
+        hints.numbers,
+        numbers.filter((it) => it !== value),
+      ),
+    );
+  if (typeof value === "bigint") {
+    const bounds = hints.numbers.filter(Number.isInteger).flatMap(withNeighbours).map(BigInt);
+    return replacements(interleave([[value + 1n, value - 1n, 0n, 1n, value * 2n, -value, 2n], bounds]));
+  }
+  const kind = kindOf(value);
+  if (kind !== "array" && kind !== "map" && kind !== "set") return [];
+  /** @type {Edit[]} */
+  const edits = ["empty", "first only", "drop last", "reverse", "drop first"];
+  if (kind === "array") edits.splice(3, 0, "repeat last");
+  return edits.map((edit) => ({ edit }));
+}
+
+/**
+ * @param {Call} call As it was recorded.
+ * @param {Call[]} calls
+ * @param {Hints} hints
+ * @returns {Input[]}
+ */
+function variationsOf(call, calls, hints) {
+  const places = placesOf(call);
+  const numbers = places.map(({ value }) => value).filter((value) => typeof value === "number");
+  const lists = places.map(({ path, value }) => {
+    const isArgument = path.length === 1 && path[0] < call.args.length;
+    const donors = isArgument ? calls.filter((other) => other !== call && path[0] < other.args.length) : [];
+    const own = replacementsFor(value, hints, numbers);
+    /** @type {Replacement[]} */
+    const borrowed = donors.map((other) => ({ donor: other.key }));
+    // The values of other calls are many, and each is tried in its own call already.
+    const all = [...own.slice(0, 3), ...interleave([borrowed, own.slice(3)])];
+    return all.map((replacement) => ({ key: call.key, variation: { path, ...replacement } }));
+  });
+  return interleave(lists);
+}
+
+/**
+ * More inputs than a replay has room for, the most telling first. Some may turn out equal, or impossible.
+ * @param {Call[]} calls
+ * @param {Hints} hints
+ * @returns {Input[]}
+ */
+function variedInputs(calls, hints) {
+  const lists = calls.map((call) => {
+    call.snapshot.restore();
+    return variationsOf(call, calls, hints);
+  });
+  return interleave(lists);
+}
+
+/**
+ * @template T
+ * @param {T[]} items
+ * @param {Edit} edit
+ */
+function edited(items, edit) {
+  switch (edit) {
+    case "empty":
+      return [];
+    case "first only":
+      return items.slice(0, 1);
+    case "drop first":
+      return items.slice(1);
+    case "drop last":
+      return items.slice(0, -1);
+    case "repeat last":
+      return [...items, ...items.slice(-1)];
+    case "reverse":
+      return items.toReversed();
+  }
+}
+
+/**
+ * @param {any} collection
+ * @param {Edit} edit
+ */
+function applyEdit(collection, edit) {
+  const kind = kindOf(collection);
+  if (kind === "map") setContents(collection, kind, edited([...Map.prototype.entries.call(collection)], edit).flat());
+  else if (kind === "set") setContents(collection, kind, edited(contentsOf(collection, kind), edit));
+  else {
+    const items = edited(Array.from(collection), edit);
+    collection.length = items.length;
+    Object.assign(collection, items);
+  }
+}
+
+/**
+ * Varies the objects of a call in place. Throws for one that is frozen.
+ * @param {Call} call
+ * @param {Variation} variation
+ * @param {Call | undefined} donor
+ * @returns {unknown[]} The arguments.
+ */
+function vary(call, variation, donor) {
+  const args = [...call.args];
+  const [index, ...inner] = variation.path;
+  /** @type {Slot} */
+  let slot = { value: index < args.length ? args[index] : call.receiver, set: (value) => (args[index] = value) };
+  for (const step of inner) slot = slotsOf(slot.value)[step];
+  if ("edit" in variation) applyEdit(slot.value, variation.edit);
+  else slot.set("value" in variation ? variation.value : donor?.args[index]);
+  return args;
+}
+
+module.exports = { interleave, variedInputs, vary };
