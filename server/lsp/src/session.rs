@@ -8,7 +8,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Instant;
 
 use redgreen_core::RelPath;
-use redgreen_engine::track::Workers;
+use redgreen_engine::track::WorkerPool;
 use serde_json::Value;
 use tokio::sync::oneshot;
 use tower_lsp_server::jsonrpc;
@@ -54,7 +54,7 @@ pub struct Session {
     pub workspaces: Vec<Workspace>,
     /// The open documents that lie in no workspace, until a folder is added that has them.
     pub outside: Files,
-    pub workers: Workers,
+    pub workers: WorkerPool,
     pub settings: configuration::Source,
     shut_down: bool,
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use redgreen_core::{RelPath, Report, TestId};
-use redgreen_engine::track::{Overview, Tracker, Workers};
+use redgreen_engine::track::{Overview, Tracker, WorkerPool};
 use redgreen_engine::{Host, Job, Overrides};
 use tower_lsp_server::ls_types::MessageType;
 
@@ -66,7 +66,7 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    pub fn new(root: Root, editor: Editor, workers: &Workers) -> Workspace {
+    pub fn new(root: Root, editor: Editor, workers: &WorkerPool) -> Workspace {
         Workspace {
             watcher: Watcher::start(Job::new(&root.real), editor.clone()),
             files: Files::new(root, editor.can.columns),

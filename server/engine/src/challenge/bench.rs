@@ -3,9 +3,10 @@
 //! Invariant: a test is varied only in a worker's own tree, and the same test always gives the same inputs.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use redgreen_core::{Cancel, Difference, Edit, TestId, TestResult};
 use redgreen_repair::is_assertion;
 use redgreen_repair::variations::{Variation, literal_inputs, named_inputs, test_named, vary, vary_recorded};
@@ -16,7 +17,7 @@ use super::sample::Sample;
 use crate::error::EngineError;
 use crate::project::delta_debug::line_after;
 use crate::project::tree::Tree;
-use crate::trial::{Attempt, TrialMode, TrialRunner};
+use crate::trial::{Attempt, TrialMode, TrialRunner, limits};
 
 /// For each test.
 const INPUTS: usize = 16;
@@ -44,12 +45,12 @@ impl Input {
     }
 }
 
-/// The old code, on the first lane, and the new: the last lane with `change`.
+/// The old code, on the first runner, and the new: the last runner with `change`.
 pub(crate) struct Bench<'a, 'b> {
-    pub lanes: &'b mut [TrialRunner<'a>],
+    pub runners: &'b mut [TrialRunner<'a>],
     pub change: Option<(&'b Source, &'b [Edit])>,
     /// For the old and the new code.
-    pub speeds: [TrialMode; 2],
+    pub modes: [TrialMode; 2],
     pub cancel: &'b Cancel,
 }
 
@@ -90,25 +91,25 @@ impl Bench<'_, '_> {
         timeout: Duration,
         watch: &[Watch],
     ) -> Result<Option<Examined>, EngineError> {
-        let (change, speed) = (self.change.filter(|_| is_new), self.speeds[usize::from(is_new)]);
-        let lane = if is_new { self.lanes.len() - 1 } else { 0 };
-        let attempt = Attempt { change, tests: std::slice::from_ref(test), speed, timeout, watch };
-        self.lanes[lane].examine(attempt, varied, self.cancel)
+        let (change, mode) = (self.change.filter(|_| is_new), self.modes[usize::from(is_new)]);
+        let runner = if is_new { self.runners.len() - 1 } else { 0 };
+        let attempt = Attempt { change, tests: std::slice::from_ref(test), mode, timeout, watch };
+        self.runners[runner].examine(attempt, varied, self.cancel)
     }
 }
 
 /// The inputs near each test, which all changes share.
 #[derive(Default)]
-pub(crate) struct Surveys(Mutex<HashMap<TestId, Vec<Arc<Input>>>>);
+pub(crate) struct InputCache(Mutex<HashMap<TestId, Vec<Arc<Input>>>>);
 
-impl Surveys {
+impl InputCache {
     pub(super) fn of(
         &self,
         bench: &mut Bench,
         test: &TestResult,
         deadline: Instant,
     ) -> Result<Vec<Arc<Input>>, EngineError> {
-        let known = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = || self.0.lock();
         if let Some(inputs) = known().get(&test.id).cloned().or((Instant::now() > deadline).then(Vec::new)) {
             return Ok(inputs);
         }
@@ -124,7 +125,7 @@ pub(super) fn has_inputs(tree: &Tree, test: &TestResult) -> bool {
 
 /// A varied input may take a longer way than the test's own, and one that hangs should cost little.
 pub(super) fn time_for(test: &TestResult) -> Duration {
-    Duration::from_secs_f64(0.25 + 5.0 * test.seconds.min(1.0))
+    limits::timeout(limits::BRIEF, test.seconds.min(1.0))
 }
 
 fn node_of<'s>(source: &'s Source, test: &TestResult) -> Option<Node<'s>> {
@@ -132,7 +133,7 @@ fn node_of<'s>(source: &'s Source, test: &TestResult) -> Option<Node<'s>> {
 }
 
 fn survey(bench: &mut Bench, test: &TestResult, deadline: Instant) -> Result<Vec<Arc<Input>>, EngineError> {
-    let Some(source) = bench.lanes[0].tree.source(&test.id.file()) else { return Ok(Vec::new()) };
+    let Some(source) = bench.runners[0].tree.source(&test.id.file()) else { return Ok(Vec::new()) };
     let Some(node) = node_of(&source, test) else { return Ok(Vec::new()) };
     // The old code never gets past the failure, and an earlier assertion is about another input.
     let stop = test

@@ -16,7 +16,7 @@ use redgreen_repair::variations::crash_test;
 use redgreen_runners::{Role, Run};
 
 use self::bench::Input;
-pub(crate) use self::bench::{Bench, Surveys};
+pub(crate) use self::bench::{Bench, InputCache};
 use self::sample::Sample;
 use crate::error::EngineError;
 use crate::project::delta_debug::line_after;
@@ -49,14 +49,14 @@ impl Comparison {
     /// Of `tests`, a few that failed before and a few that passed are varied. `patched` is the tree with the change.
     pub fn of(
         bench: &mut Bench,
-        surveys: &Surveys,
+        cache: &InputCache,
         tests: &[&TestResult],
         patched: &Tree,
     ) -> Result<Comparison, EngineError> {
         let (deadline, mut rows) = (Instant::now() + TIME, Vec::new());
         let tests: Vec<&TestResult> = tests.iter().copied().filter(|test| !bench.moves(&test.id)).collect();
         for test in chosen(&tests) {
-            for input in surveys.of(bench, test, deadline)? {
+            for input in cache.of(bench, test, deadline)? {
                 let is_in_time = rows.is_empty() || Instant::now() < deadline + TIME / 2;
                 let Some(new) = is_in_time.then(|| bench.new_sample(&input)).transpose()?.flatten() else { continue };
                 let mut difference = input.difference(&input.old, &new);
@@ -76,7 +76,7 @@ impl Comparison {
     }
 
     /// The share of the inputs near passing tests on which the change makes a difference.
-    pub fn spill(&self) -> f64 {
+    pub fn changed_input_share(&self) -> f64 {
         let near = || self.rows.iter().filter(|row| row.input.is_near_a_pass);
         near().filter(|row| row.difference.is_some()).count() as f64 / near().count().max(1) as f64
     }
@@ -186,10 +186,10 @@ fn compare(
         return Ok(Comparison::default());
     }
     let ids: Vec<TestId> = tests.iter().map(|test| test.id.clone()).collect();
-    let (mut lanes, cancel) = ([&old, &new].map(|tree| TrialRunner::new(project, tree, &ids)), &project.job.cancel);
-    side_by_side(&mut lanes, |lane| lane.warm_up(cancel)).into_iter().collect::<Result<(), _>>()?;
-    let mut bench = Bench { lanes: &mut lanes, change: None, speeds: [TrialMode::SWAP; 2], cancel };
-    Comparison::of(&mut bench, &Surveys::default(), &tests, &new)
+    let (mut runners, cancel) = ([&old, &new].map(|tree| TrialRunner::new(project, tree, &ids)), &project.job.cancel);
+    side_by_side(&mut runners, |runner| runner.warm_up(cancel)).into_iter().collect::<Result<(), _>>()?;
+    let mut bench = Bench { runners: &mut runners, change: None, modes: [TrialMode::SWAP; 2], cancel };
+    Comparison::of(&mut bench, &InputCache::default(), &tests, &new)
 }
 
 /// A result with the lines that its test has once the patch is applied.

@@ -18,10 +18,10 @@ type Trace = BTreeMap<usize, Vec<String>>;
 
 /// The share of a few passing tests that take another way through the changed function, or leave it with other values.
 /// `None` if none could be followed.
-pub(crate) fn drift(bench: &mut Bench, tests: &[&TestResult]) -> Result<Option<f64>, EngineError> {
+pub(crate) fn changed_share(bench: &mut Bench, tests: &[&TestResult]) -> Result<Option<f64>, EngineError> {
     let Some((source, edits)) = bench.change else { return Ok(None) };
     let [old, new] = watches(source, edits);
-    let (mut followed, mut drifted) = (0, 0);
+    let (mut followed, mut changed) = (0, 0);
     for test in chosen(tests).filter(|test| test.error.is_none() && !old.is_empty()) {
         let mut trace = |is_new: bool| {
             let watch = if is_new { &new } else { &old };
@@ -30,10 +30,10 @@ pub(crate) fn drift(bench: &mut Bench, tests: &[&TestResult]) -> Result<Option<f
         };
         let (Some(before), Some(after)) = (trace(false)?, trace(true)?) else { continue };
         if !before.is_empty() && (before == after || trace(false)?.is_some_and(|again| again == before)) {
-            (followed, drifted) = (followed + 1, drifted + u32::from(before != after));
+            (followed, changed) = (followed + 1, changed + u32::from(before != after));
         }
     }
-    Ok((followed > 0).then(|| f64::from(drifted) / f64::from(followed)))
+    Ok((followed > 0).then(|| f64::from(changed) / f64::from(followed)))
 }
 
 /// The statements of the function that the edits leave alone, before the edits and after them.

@@ -64,11 +64,10 @@ pub(crate) fn follow_up(
         let lacking = "the tests pass after a clean install, so the project is sound; install its dependencies again";
         return if baseline.results.is_empty() { ended } else { Err(EngineError::Setup(lacking.to_owned())) };
     };
-    let standing =
-        FixCoordinator::hold(&clean, (&baseline, &[]), &|_, _| None, &mut fresh.report, |coordinator, _| {
-            coordinator.take_cores(0.0);
-            build::cure(coordinator, &|tree, symptom| remedies(project, tree, family, symptom)).map(|()| Vec::new())
-        })?;
+    let standing = FixCoordinator::run(&clean, &baseline, &[], &|_, _| None, &mut fresh.report, |coordinator, _| {
+        coordinator.history_stands_back();
+        build::cure(coordinator, &|tree, symptom| remedies(project, tree, family, symptom)).map(|()| Vec::new())
+    })?;
     if let (None, [dismissal, ..]) = (&standing.proven, &standing.dismissals[..]) {
         *finished = fresh;
         finished.end(Outcome::NoFix, dismissal.summary());

@@ -10,6 +10,7 @@ use crate::observe;
 use crate::observe::Purpose;
 use crate::project::tree::Tree;
 use crate::project::{Project, git};
+use crate::trial::WorkerPool;
 use crate::verify::{Claim, ProofRequest, changes_since, prove};
 
 pub(crate) fn verify(project: &Project, proposal: Proposal, finished: &mut Finished) -> Result<(), EngineError> {
@@ -22,6 +23,7 @@ pub(crate) fn verify(project: &Project, proposal: Proposal, finished: &mut Finis
     let request = ProofRequest {
         base: &base,
         baseline: &baseline,
+        workers: &WorkerPool::default(),
         patch,
         kind: PatchKind::Repair,
         title: "Apply the patch".to_owned(),

@@ -6,7 +6,7 @@ use redgreen_core::{CheckName, EvidenceKind, FixState, Hypothesis, Investigator,
 
 use crate::error::EngineError;
 use crate::project::Project;
-use crate::propose::coordinator::{Entry, FixCoordinator, Verdict};
+use crate::propose::coordinator::{FixCoordinator, ProofResult, Recalled, Submission};
 use crate::propose::revert::revert_title;
 use crate::store::{About, Fix, Store};
 use crate::verify::VerifiedPatch;
@@ -51,19 +51,15 @@ pub(crate) fn propose(coordinator: &FixCoordinator) -> Result<(), EngineError> {
         // A lock file that follows its manifest is no hunk to cut out.
         let is_whole = is_same || patch.paths().any(crate::project::declares_dependencies);
         let minimal = is_whole.then(|| fix.about.minimal.clone()).flatten();
-        let entry = Entry { title, patch, hypothesis, minimal };
-        let is_proven = matches!(coordinator.submit_as(kind, entry)?, Verdict::Proven);
+        let entry = Submission { title, patch, hypothesis, minimal };
+        let is_proven = matches!(coordinator.submit_as(kind, entry)?, ProofResult::Proven);
         let is_given_up = is_dismissed(fix) && fix.about.tests.iter().any(|test| coordinator.is_given_up(test));
         if (is_proven || is_given_up) && is_same {
             let expectation = expectation.and_then(|expectation| {
                 let patch = Patch::from_diff(expectation.diff.as_bytes(), &|file| project.tree.read(file)).ok()?;
                 Some(redgreen_core::Expectation { patch, ..expectation })
             });
-            coordinator.amend(move |report| {
-                if report.snapshot == snapshot {
-                    (report.breaking_change, report.expectation) = (breaking_change, expectation);
-                }
-            });
+            coordinator.recall(Recalled { snapshot, breaking_change, expectation });
         }
     }
     Ok(())

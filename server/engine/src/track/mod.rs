@@ -9,35 +9,33 @@
 //! narrow its scope, which it then states.
 
 mod cold;
+mod drift;
 mod impact;
 mod map;
 mod plan;
-mod pool;
 mod prewarm;
 mod quick_run;
-mod warm;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
+pub use crate::trial::WorkerPool;
 pub(crate) use cold::track;
 pub use cold::{Focus, Step};
 pub use impact::{is_editor_litter, is_incidental};
-pub use pool::Workers;
 pub use quick_run::QuickResults;
 use redgreen_core::{Cancel, Failure, RelPath, SourceText, Status, TestId};
 use redgreen_runners::Run;
 pub use redgreen_sandbox::Survey;
 
 use self::map::Map;
-use self::warm::Warm;
 use crate::error::EngineError;
 use crate::request::Job;
 use crate::settings::{Settings, cache_dir};
 use crate::store::Store;
+use crate::trial::WarmWorker;
 
 /// The stored map's name. Another form of it takes another name.
 const MAP: &str = "live.map.1";
@@ -45,7 +43,7 @@ const MAP: &str = "live.map.1";
 /// What one workspace's jobs share. They run one after another; only a glance may overlap the job that it replaces.
 pub struct Tracker {
     state: Mutex<State>,
-    workers: Workers,
+    workers: WorkerPool,
     failed_starts: AtomicUsize,
     /// Until the next job has told the map.
     has_unseen_change: AtomicBool,
@@ -99,7 +97,7 @@ pub struct KnownTest {
 }
 
 impl Tracker {
-    pub fn new(workers: &Workers) -> Arc<Tracker> {
+    pub fn new(workers: &WorkerPool) -> Arc<Tracker> {
         let (state, failed_starts, has_unseen_change, closing) = Default::default();
         Arc::new(Tracker { state, workers: workers.clone(), failed_starts, has_unseen_change, closing })
     }
@@ -143,7 +141,7 @@ impl Tracker {
         self.closing.cancel();
     }
 
-    fn park(&self, job: &Job, warm: Warm, settings: &Settings) {
+    fn park(&self, job: &Job, warm: WarmWorker, settings: &Settings) {
         if !self.closing.is_cancelled() {
             self.workers.park(&job.root, warm, settings);
         }
@@ -186,9 +184,4 @@ pub fn survey(job: &Job) -> Result<Survey, EngineError> {
 pub fn lacks_full_sandbox(job: &Job) -> bool {
     let sandbox = job.settings().and_then(|settings| job.sandbox(&settings, &cache_dir(&job.host)));
     sandbox.is_ok_and(|sandbox| sandbox.unenforced().is_some())
-}
-
-/// The limit on a warm worker for a test that took this long cold.
-fn patience(seconds: f64) -> Duration {
-    Duration::from_secs_f64(1.0 + 10.0 * seconds)
 }

@@ -9,12 +9,13 @@ use redgreen_runners::{Level, Watch};
 use redgreen_syntax::Source;
 
 use super::Tracker;
+use super::drift::{Drift, text_now};
 use super::map::Map;
-use super::warm::{Drift, Warm, text_now};
 use crate::error::EngineError;
 use crate::project::Project;
 use crate::project::outline::file_key;
 use crate::request::Job;
+use crate::trial::WarmWorker;
 
 /// A worker that starts this quickly is replaced rather than made to reload for every trial.
 const QUICK_START: Duration = Duration::from_secs(2);
@@ -31,10 +32,10 @@ impl Tracker {
         let (settings, survey) = (job.settings().ok()?, super::survey(job).ok()?);
         let tests = worker_tests(&self.state(job).map, near);
         let first = tests.first()?;
-        let drift = |warm: &Warm| warm.drift(job, &survey, &self.state(job).map);
+        let drift = |warm: &WarmWorker| Drift::of(warm, job, &survey, &self.state(job).map);
         let mut workers = self.workers.take(&job.root);
-        let is_fit = |warm: &Warm| {
-            drift(warm).is_some_and(|drift| drift.level == Level::Swap || warm.worker.start_time() > QUICK_START)
+        let is_fit = |warm: &WarmWorker| {
+            drift(warm).is_some_and(|drift| drift.level == Level::Swap || warm.process.start_time() > QUICK_START)
         };
         // The old worker ends after the new one has started, which so gets the mirror whose build is the latest.
         if !workers.iter().any(|warm| warm.serves(first) && is_fit(warm))
@@ -54,7 +55,7 @@ impl Tracker {
         values
     }
 
-    fn start(&self, job: &Job, tests: &[TestId]) -> Option<Warm> {
+    fn start(&self, job: &Job, tests: &[TestId]) -> Option<WarmWorker> {
         if self.failed_starts.load(Ordering::SeqCst) >= MAX_FAILED_STARTS {
             return None;
         }
@@ -66,7 +67,12 @@ impl Tracker {
         )
         .ok()?;
         // While a worker holds this mirror other jobs get another, which lacks what was installed into this one.
-        let warm = (!project.mirror.has_installs()).then(|| Warm::start(&project, tests).ok()).flatten();
+        let warm = (!project.mirror.has_installs())
+            .then(|| {
+                WarmWorker::start(&project, &project.tree, tests, &job.cancel.within(project.settings.proof_budget))
+                    .ok()
+            })
+            .flatten();
         if warm.is_some() {
             self.failed_starts.store(0, Ordering::SeqCst);
         } else if !job.cancel.is_cancelled() {
@@ -77,31 +83,31 @@ impl Tracker {
 
     /// A worker's first trial forks, compiles and fills caches, which the first save is not to wait for.
     /// Returns whether the worker has survived it.
-    fn rehearse(&self, job: &Job, warm: &mut Warm, drift: &Drift, test: &TestId) -> bool {
-        self.patience_with(job, test)
-            .is_none_or(|limit| warm.run(drift, std::slice::from_ref(test), limit, &[], &self.closing).is_ok())
+    fn rehearse(&self, job: &Job, warm: &mut WarmWorker, drift: &Drift, test: &TestId) -> bool {
+        self.seconds_of(job, test)
+            .is_none_or(|seconds| drift.run(warm, std::slice::from_ref(test), seconds, &[], &self.closing).is_ok())
     }
 
     /// `None` for a test that is too slow to run for its own sake.
-    fn patience_with(&self, job: &Job, test: &TestId) -> Option<Duration> {
+    fn seconds_of(&self, job: &Job, test: &TestId) -> Option<f64> {
         let seconds = self.state(job).map.tests.get(test)?.seconds;
-        (seconds < 1.0).then(|| super::patience(seconds))
+        Some(seconds).filter(|&seconds| seconds < 1.0)
     }
 
     fn watch(
         &self,
         job: &Job,
-        warm: &mut Warm,
+        warm: &mut WarmWorker,
         drift: &Drift,
         failing: &[(TestId, Vec<Location>)],
         values: &mut Values,
     ) -> Result<(), EngineError> {
         for (id, places) in failing.iter().take_while(|_| !job.cancel.is_cancelled()) {
-            let limit = self.patience_with(job, id).filter(|_| id.name().is_some() && warm.serves(id));
-            let Some(limit) = limit else { continue };
+            let seconds = self.seconds_of(job, id).filter(|_| id.name().is_some() && warm.serves(id));
+            let Some(seconds) = seconds else { continue };
             let watch: BTreeMap<_, _> = places.iter().flat_map(|place| watches(job, place)).collect();
             let watch: Vec<Watch> = watch.into_values().collect();
-            let ran = warm.run(drift, std::slice::from_ref(id), limit, &watch, &self.closing)?;
+            let ran = drift.run(warm, std::slice::from_ref(id), seconds, &watch, &self.closing)?;
             // A run that passes has other values than the one that failed.
             if ran.error.is_some() {
                 let last: BTreeMap<_, _> =

@@ -9,14 +9,15 @@ use redgreen_core::words::brief;
 use redgreen_core::{Evidence, EvidenceKind, Failure, Status, Suspect, TestError, TestId, TestResult, edits_between};
 use redgreen_runners::{Examined, Role, TrialOutcome};
 
+use super::drift::Drift;
 use super::impact::content;
 use super::map::Test;
-use super::warm::{Drift, Warm};
 use super::{State, Tracker};
 use crate::error::EngineError;
 use crate::observe;
 use crate::project::outline::Key;
 use crate::request::Job;
+use crate::trial::WarmWorker;
 
 /// The cold run that follows takes whatever is left, and any test slower than this.
 const TIME: Duration = Duration::from_secs(3);
@@ -46,7 +47,7 @@ impl Tracker {
             Glance { live: self, job, tell, sight: QuickResults::default(), until: Instant::now() + TIME, news: false };
         let mut any = false;
         for mut warm in workers {
-            let drift = warm.drift(job, &survey, &self.state(job).map);
+            let drift = Drift::of(&warm, job, &survey, &self.state(job).map);
             any |= drift.is_some();
             if drift.is_none_or(|drift| glance.on(&mut warm, &drift).is_ok()) {
                 self.park(job, warm, &settings);
@@ -66,7 +67,7 @@ struct Glance<'a> {
 }
 
 impl Glance<'_> {
-    fn on(&mut self, warm: &mut Warm, drift: &Drift) -> Result<(), EngineError> {
+    fn on(&mut self, warm: &mut WarmWorker, drift: &Drift) -> Result<(), EngineError> {
         let (tests, edits) = {
             let state = self.live.state(self.job);
             (pick(&state, warm, drift), edited_lines(&state, warm, drift))
@@ -82,7 +83,7 @@ impl Glance<'_> {
             let chunk = &queue[..queue.iter().take(CHUNK).take_while(|(id, _)| id.file() == first.file()).count()];
             let ids: Vec<TestId> = chunk.iter().map(|(id, _)| id.clone()).collect();
             let slowest = chunk.iter().map(|(_, test)| test.seconds).fold(0.0, f64::max);
-            let examined = warm.run(drift, &ids, super::patience(slowest), &[], &self.live.closing)?;
+            let examined = drift.run(warm, &ids, slowest, &[], &self.live.closing)?;
             let failed = ids.iter().position(|id| Some(id) == examined.reply.test.as_ref());
             let (passed, done) = match (examined.reply.outcome, failed) {
                 (TrialOutcome::Invalid, _) => break,
@@ -133,7 +134,7 @@ impl Glance<'_> {
 }
 
 /// The failing tests first, then those that ran what has changed.
-fn pick(state: &State, warm: &Warm, drift: &Drift) -> Vec<(TestId, Test)> {
+fn pick(state: &State, warm: &WarmWorker, drift: &Drift) -> Vec<(TestId, Test)> {
     let map = &state.map;
     let is_new = |file, now| map.files.get(file).is_none_or(|print| print.content != content(now));
     let edited: Vec<_> = drift.files.iter().filter(|(file, edited)| is_new(*file, &edited.now)).collect();
@@ -154,7 +155,7 @@ fn pick(state: &State, warm: &Warm, drift: &Drift) -> Vec<(TestId, Test)> {
 }
 
 /// The first line of each edit to the code since the tests last ran, with the part that it is in.
-fn edited_lines(state: &State, warm: &Warm, drift: &Drift) -> Vec<(Key, Suspect)> {
+fn edited_lines(state: &State, warm: &WarmWorker, drift: &Drift) -> Vec<(Key, Suspect)> {
     let mut lines = Vec::new();
     for (file, edited) in drift.files.iter().filter(|(file, _)| warm.suite.role(file) == Role::Source) {
         let tested = state.map.files.get(file).map(|print| print.content);

@@ -3,13 +3,21 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use redgreen_core::{Cancel, Edit, RelPath, Splice, TestError, TestId};
-use redgreen_runners::{Change, Examined, Level, RunRequest, Trial, TrialOutcome, TrialReply, Watch, Worker};
+use redgreen_core::{Cancel, Edit, Patch, RelPath, Splice, TestError, TestId};
+use redgreen_runners::{Change, Examined, Level, RunRequest, Trial, TrialOutcome, TrialReply, Watch};
 use redgreen_syntax::Source;
 
+use super::pool::WorkerPool;
+use super::worker::WarmWorker;
 use crate::error::EngineError;
 use crate::project::Project;
 use crate::project::tree::Tree;
+
+/// A fresh runtime is slower at first than the warm one that a trial's limit was made for.
+const LEAST_COLD_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// Edits of one file.
+pub(crate) type FileEdits<'a> = (&'a Source, &'a [Edit]);
 
 /// How close to a cold run a trial is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,16 +32,17 @@ impl TrialMode {
     pub const RELOAD: TrialMode = TrialMode::Warm(Level::Reload);
 
     pub fn slower(self) -> Option<TrialMode> {
-        [TrialMode::FRESH, TrialMode::RELOAD, TrialMode::Cold].into_iter().find(|&speed| speed > self)
+        [TrialMode::FRESH, TrialMode::RELOAD, TrialMode::Cold].into_iter().find(|&mode| mode > self)
     }
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Attempt<'a> {
     /// `None` tries the code as it is.
-    pub change: Option<(&'a Source, &'a [Edit])>,
+    pub change: Option<FileEdits<'a>>,
     pub tests: &'a [TestId],
-    pub speed: TrialMode,
+    pub mode: TrialMode,
+    /// For each test.
     pub timeout: Duration,
     pub watch: &'a [Watch],
 }
@@ -46,31 +55,52 @@ impl<'a> Attempt<'a> {
 
 pub(crate) struct TrialRunner<'a> {
     project: &'a Project<'a>,
+    pool: Option<&'a WorkerPool>,
     pub tree: &'a Tree,
-    /// The tests of one project that may be asked for.
+    /// The tests of one runner that may be asked for.
     tests: &'a [TestId],
-    worker: Option<Worker>,
+    worker: Option<WarmWorker>,
     /// Why no worker starts.
     pub fault: Option<String>,
 }
 
 impl<'a> TrialRunner<'a> {
+    /// With a worker of its own.
     pub fn new(project: &'a Project<'a>, tree: &'a Tree, tests: &'a [TestId]) -> TrialRunner<'a> {
-        TrialRunner { project, tree, tests, worker: None, fault: None }
+        TrialRunner { project, pool: None, tree, tests, worker: None, fault: None }
     }
 
-    /// Starts the worker, if it is not running.
+    /// It takes its worker from `pool` if one fits, and [`TrialRunner::release`] puts it there.
+    pub fn sharing(self, pool: &'a WorkerPool) -> TrialRunner<'a> {
+        TrialRunner { pool: Some(pool), ..self }
+    }
+
+    /// Gets a worker, unless it has one.
     pub fn warm_up(&mut self, cancel: &Cancel) -> Result<(), EngineError> {
-        if self.worker.is_none() && self.fault.is_none() {
-            match self.project.suite.worker(&self.tree.patch, self.tests, cancel) {
-                Ok(worker) => self.worker = Some(worker),
-                Err(error) => {
-                    cancel.check()?;
-                    self.fault = Some(error.to_string());
-                }
+        if self.worker.is_some() || self.fault.is_some() {
+            return Ok(());
+        }
+        self.worker = self.pool.and_then(|pool| pool.borrow(self.project, self.tree, self.tests));
+        if self.worker.is_some() {
+            return Ok(());
+        }
+        match WarmWorker::start(self.project, self.tree, self.tests, cancel) {
+            Ok(worker) => self.worker = Some(worker),
+            Err(error) => {
+                cancel.check()?;
+                tracing::info!("no warm worker starts, so trials are cold runs");
+                self.fault = Some(error.to_string());
             }
         }
         Ok(())
+    }
+
+    /// Lets another stage use its worker. Returns whether it had one to give.
+    pub fn release(&mut self) -> bool {
+        let Some(pool) = self.pool else { return false };
+        let Some(worker) = self.worker.take() else { return false };
+        pool.give_back(worker);
+        true
     }
 
     pub fn restart(&mut self) {
@@ -78,77 +108,82 @@ impl<'a> TrialRunner<'a> {
     }
 
     pub fn attempt(&mut self, attempt: Attempt, cancel: &Cancel) -> Result<TrialReply, EngineError> {
-        let TrialMode::Warm(level) = attempt.speed else { return self.cold(attempt, cancel) };
+        let TrialMode::Warm(level) = attempt.mode else { return self.run_cold(attempt, cancel) };
         self.warm_up(cancel)?;
-        let Some(worker) = &mut self.worker else { return self.cold(attempt, cancel) };
+        let Some(worker) = &mut self.worker else { return self.run_cold(attempt, cancel) };
         let Some(changes) = changes(attempt.change) else { return Ok(reply(TrialOutcome::Invalid, None, None)) };
-        match worker.trial(&attempt.trial(&changes, level), cancel) {
-            Ok(reply) if reply.outcome == TrialOutcome::Unsupported => self.cold(attempt, cancel),
+        match worker.process.trial(&attempt.trial(&changes, level), cancel) {
+            Ok(reply) if reply.outcome == TrialOutcome::Unsupported => self.run_cold(attempt, cancel),
             Ok(reply) => Ok(reply),
             Err(error) => {
                 self.restart();
                 cancel.check()?;
-                Ok(reply(
-                    TrialOutcome::Failed,
-                    attempt.tests.first(),
-                    Some(&TestError::new(TestError::CRASH, error.to_string())),
-                ))
+                let crash = TestError::new(TestError::CRASH, error.to_string());
+                Ok(reply(TrialOutcome::Failed, attempt.tests.first(), Some(&crash)))
             }
         }
     }
 
-    /// As [`TrialRunner::attempt`], with a `second` change and with the error in full. `None` where no worker gives a verdict.
+    /// As [`TrialRunner::attempt`], with a `second` change and with the error in full. `None` where no worker gives a
+    /// verdict.
     pub fn examine(
         &mut self,
         attempt: Attempt,
-        second: Option<(&Source, &[Edit])>,
+        second: Option<FileEdits>,
         cancel: &Cancel,
     ) -> Result<Option<Examined>, EngineError> {
-        let TrialMode::Warm(level) = attempt.speed else { return Ok(None) };
+        let TrialMode::Warm(level) = attempt.mode else { return Ok(None) };
         self.warm_up(cancel)?;
-        let (Some(worker), Some(changes)) = (&mut self.worker, changes(attempt.change.into_iter().chain(second)))
-        else {
-            return Ok(None);
-        };
-        let examined = worker.examine(&attempt.trial(&changes, level), cancel);
-        if examined.is_err() {
+        let Some(worker) = &mut self.worker else { return Ok(None) };
+        let Some(changes) = changes(attempt.change.into_iter().chain(second)) else { return Ok(None) };
+        let Ok(examined) = worker.process.examine(&attempt.trial(&changes, level), cancel) else {
             self.restart();
             cancel.check()?;
+            return Ok(None);
+        };
+        match examined.reply.outcome {
+            TrialOutcome::Passed | TrialOutcome::Failed => Ok(Some(examined)),
+            TrialOutcome::Invalid | TrialOutcome::Unsupported => Ok(None),
         }
-        Ok(examined.ok().filter(|it| matches!(it.reply.outcome, TrialOutcome::Passed | TrialOutcome::Failed)))
     }
 
-    fn cold(&self, attempt: Attempt, cancel: &Cancel) -> Result<TrialReply, EngineError> {
-        let patch = match attempt.change.map(|(source, edits)| self.tree.edit(source.path(), edits)) {
-            Some(None) => return Ok(reply(TrialOutcome::Invalid, None, None)),
-            patch => patch.flatten().unwrap_or_default(),
+    fn run_cold(&self, attempt: Attempt, cancel: &Cancel) -> Result<TrialReply, EngineError> {
+        let patch = match attempt.change {
+            Some((source, edits)) => self.tree.edit(source.path(), edits),
+            None => Some(Patch::default()),
         };
-        // A fresh runtime is slower at first than the warm one that the limit was made for.
-        let test_timeout = Some(attempt.timeout.max(Duration::from_secs(2)));
+        let Some(patch) = patch else { return Ok(reply(TrialOutcome::Invalid, None, None)) };
+        let test_timeout = Some(attempt.timeout.max(LEAST_COLD_TIMEOUT));
         let request = RunRequest { test_timeout, ..self.project.request(&self.tree.with(&patch), attempt.tests) };
         let run = self.project.suite.run(&request, cancel)?;
-        Ok(match attempt.tests.iter().find(|test| !run.is_green(test)) {
-            None => reply(TrialOutcome::Passed, None, None),
-            Some(test) => {
-                reply(TrialOutcome::Failed, Some(test), run.cause(test).and_then(|result| result.error.as_ref()))
-            }
-        })
+        let Some(failed) = attempt.tests.iter().find(|test| !run.is_green(test)) else {
+            return Ok(reply(TrialOutcome::Passed, None, None));
+        };
+        let error = run.cause(failed).and_then(|result| result.error.as_ref());
+        Ok(reply(TrialOutcome::Failed, Some(failed), error))
     }
 }
 
 /// One change for each file. `None` if its edits overlap.
-fn changes<'s>(edits: impl IntoIterator<Item = (&'s Source, &'s [Edit])>) -> Option<Vec<Change>> {
+fn changes<'s>(all: impl IntoIterator<Item = FileEdits<'s>>) -> Option<Vec<Change>> {
     let mut files: BTreeMap<&RelPath, (&Source, Vec<Edit>)> = BTreeMap::new();
-    for (source, edits) in edits {
-        files.entry(source.path()).or_insert((source, Vec::new())).1.extend_from_slice(edits);
+    for (source, edits) in all {
+        let (_, known) = files.entry(source.path()).or_insert((source, Vec::new()));
+        known.extend_from_slice(edits);
     }
-    let change = |(source, edits): (&Source, Vec<Edit>)| {
-        Some(Change { file: source.path().clone(), splice: Splice::of(source.text(), &edits)? })
-    };
-    files.into_values().map(change).collect()
+    let mut changes = Vec::new();
+    for (source, edits) in files.into_values() {
+        changes.push(Change { file: source.path().clone(), splice: Splice::of(source.text(), &edits)? });
+    }
+    Some(changes)
 }
 
 fn reply(outcome: TrialOutcome, test: Option<&TestId>, error: Option<&TestError>) -> TrialReply {
-    let (kind, message) = (error.map(|error| error.kind.clone()), error.map(|error| error.message.clone()));
-    TrialReply { outcome, test: test.cloned(), kind, message, visits: Vec::new() }
+    TrialReply {
+        outcome,
+        test: test.cloned(),
+        kind: error.map(|error| error.kind.clone()),
+        message: error.map(|error| error.message.clone()),
+        visits: Vec::new(),
+    }
 }

@@ -4,18 +4,18 @@
 //! bring that below one in 100,000. What is fixed for the life of a process, such as the order of a set, takes more
 //! cold runs, which are made where there is a reason.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::time::{Duration, Instant};
 
 use redgreen_core::{Patch, TestId, TestResult};
-use redgreen_runners::{Level, Run, RunRequest, Trial, TrialOutcome};
+use redgreen_runners::{Run, RunRequest};
 
 use super::scope::runs_changed_file;
 use crate::error::EngineError;
 use crate::project::Project;
 use crate::project::tree::Tree;
+use crate::trial::{self, Repeated, WorkerPool};
 
-const WARM_REPEATS: usize = 16;
 /// Warm repeats stop after this long, so a slow test gets fewer.
 const WARM_TIME: Duration = Duration::from_secs(2);
 /// With the first three runs, these make 14.
@@ -44,14 +44,14 @@ pub(super) struct Passed<'a> {
     pub may_depend_on_seed: bool,
 }
 
-pub(super) fn repeat(project: &Project, passed: &Passed) -> Result<Repeats, EngineError> {
+pub(super) fn repeat(project: &Project, workers: &WorkerPool, passed: &Passed) -> Result<Repeats, EngineError> {
     let mut repeats = Repeats::default();
     let mut wants_cold = passed.may_depend_on_seed;
-    match repeat_warm(project, passed)? {
-        Warm::Passed(times) => repeats.warm = times,
+    match repeat_warm(project, workers, passed)? {
+        Repeated::Passed { times } => repeats.warm = times,
         // A worker is not a fresh process, so its word is only a reason to look.
-        Warm::Failed => wants_cold = true,
-        Warm::Unavailable => wants_cold |= passed.run.seconds <= QUICK_RUN_SECONDS,
+        Repeated::Failed => wants_cold = true,
+        Repeated::Unavailable => wants_cold |= passed.run.seconds <= QUICK_RUN_SECONDS,
     }
     if !wants_cold {
         return Ok(repeats);
@@ -84,51 +84,29 @@ fn did_not_pass(run: &Run, id: &TestId) -> bool {
     !is_lost_case && !run.is_green(id)
 }
 
-enum Warm {
-    Passed(usize),
-    Failed,
-    Unavailable,
-}
-
-fn repeat_warm(project: &Project, passed: &Passed) -> Result<Warm, EngineError> {
+fn repeat_warm(project: &Project, workers: &WorkerPool, passed: &Passed) -> Result<Repeated, EngineError> {
     // A worker would lack the dependencies that the patch declares.
     if !project.runs.allows_workers() {
-        return Ok(Warm::Passed(0));
+        return Ok(Repeated::Passed { times: 0 });
     }
-    let mut runners: BTreeMap<Option<usize>, Vec<TestId>> = BTreeMap::new();
+    let targets: HashSet<&TestId> = passed.targets.iter().collect();
+    let mut by_runner: BTreeMap<Option<usize>, Vec<TestId>> = BTreeMap::new();
     let mut seconds = 0.0;
-    for test in passed.run.passes().filter(|test| passed.targets.contains(&test.id)) {
-        runners.entry(project.suite.runner_of(&test.id)).or_default().push(test.id.clone());
+    for test in passed.run.passes().filter(|test| targets.contains(&test.id)) {
+        by_runner.entry(project.suite.runner_of(&test.id)).or_default().push(test.id.clone());
         seconds += test.seconds;
     }
-    if runners.is_empty() || seconds > WARM_TIME.as_secs_f64() {
-        return Ok(Warm::Passed(0));
+    if by_runner.is_empty() || seconds > WARM_TIME.as_secs_f64() {
+        return Ok(Repeated::Passed { times: 0 });
     }
-    let cancel = &project.job.cancel;
-    let timeout_ms = project.suite.test_timeout().as_millis() as u64;
-    let mut fewest = WARM_REPEATS;
-    for tests in runners.values() {
-        let Ok(mut worker) = project.suite.worker(&passed.tree.patch, tests, cancel) else {
-            cancel.check()?;
-            return Ok(Warm::Unavailable);
-        };
-        let trial = Trial { changes: &[], tests, level: Level::Fresh, timeout_ms, watch: &[] };
-        let mut deadline = None;
-        let mut times = 0;
-        while times < WARM_REPEATS && deadline.is_none_or(|deadline| Instant::now() < deadline) {
-            let outcome = worker.repeat(&trial, cancel).map(|reply| reply.outcome);
-            cancel.check()?;
-            match outcome {
-                Ok(TrialOutcome::Passed) => times += 1,
-                Ok(TrialOutcome::Failed) => return Ok(Warm::Failed),
-                _ => return Ok(Warm::Unavailable),
-            }
-            // The first repeat also warms the worker up.
-            deadline.get_or_insert_with(|| Instant::now() + WARM_TIME);
+    let mut fewest = usize::MAX;
+    for tests in by_runner.values() {
+        match trial::repeat(project, workers, passed.before, passed.tree, tests, WARM_TIME)? {
+            Repeated::Passed { times } => fewest = fewest.min(times),
+            other => return Ok(other),
         }
-        fewest = fewest.min(times);
     }
-    Ok(Warm::Passed(fewest))
+    Ok(Repeated::Passed { times: fewest })
 }
 
 /// The quickest passing tests that run a changed file, as many as make a quick run.

@@ -4,12 +4,15 @@ use redgreen_core::{Check, Patch, PatchKind, TestId};
 use redgreen_runners::Run;
 
 use crate::project::tree::Tree;
+use crate::trial::WorkerPool;
 
 pub(crate) struct ProofRequest<'a> {
     /// The tree without the patch.
     pub base: &'a Tree,
     /// The whole suite on `base`, with coverage.
     pub baseline: &'a Run,
+    /// A worker of `base` that waits here spares the proof starting one.
+    pub workers: &'a WorkerPool,
     pub patch: Patch,
     pub kind: PatchKind,
     pub title: String,

@@ -142,7 +142,7 @@ impl<'a> Repeater<'a> {
                 run: &runs.after[0],
                 may_depend_on_seed: depends_on_seed || self.uses_hash_order,
             };
-            let further = chance::repeat(self.project, &passed)?;
+            let further = chance::repeat(self.project, self.request.workers, &passed)?;
             targets.retain(|id| !further.failed.contains(id));
             unsteady_after.extend(further.failed.iter().cloned());
             self.results.further.push(further);

@@ -26,7 +26,7 @@ use crate::error::EngineError;
 use crate::locate::{Mark, Support};
 use crate::project::Project;
 use crate::project::tree::Tree;
-use crate::propose::coordinator::{Entry, FixCoordinator, Verdict};
+use crate::propose::coordinator::{FixCoordinator, ProofResult, Submission};
 
 /// Each is a cold run, or an install.
 const MAX_TRIALS: usize = 10;
@@ -104,7 +104,7 @@ pub(crate) fn cure(coordinator: &FixCoordinator, remedies: Remedies) -> Result<(
             if more.is_empty() || seen.contains(&more) || seen.len() == MAX_REMEDIES || trials.next().is_none() {
                 continue;
             }
-            coordinator.enter(claim.clone());
+            coordinator.add_hypothesis(claim.clone());
             let whole = patch.then(&more);
             seen.push(more);
             let run = coordinator.trial(&whole, &red)?;
@@ -129,10 +129,10 @@ pub(crate) fn cure(coordinator: &FixCoordinator, remedies: Remedies) -> Result<(
             let is_whole = whole.paths().any(crate::project::declares_dependencies);
             let minimal = is_whole
                 .then(|| redgreen_core::CheckName::Minimal.satisfied("each change ends one error of the build"));
-            if let Verdict::Proven =
-                coordinator.submit(Entry { title, patch: whole, hypothesis: claim.clone(), minimal })?
+            if let ProofResult::Proven =
+                coordinator.submit(Submission { title, patch: whole, hypothesis: claim.clone(), minimal })?
             {
-                claims.drain(..).for_each(|claim| coordinator.enter(claim.confirmed()));
+                claims.drain(..).for_each(|claim| coordinator.add_hypothesis(claim.confirmed()));
                 (patch, titles, open) = (Patch::default(), Vec::new(), left);
                 continue 'symptoms;
             }
@@ -142,7 +142,7 @@ pub(crate) fn cure(coordinator: &FixCoordinator, remedies: Remedies) -> Result<(
         // Some tests may be green already, though others stay red for a reason that no rule knows.
         let title =
             if let [only] = &titles[..] { only.clone() } else { format!("Mend {} errors of the build", titles.len()) };
-        coordinator.submit(Entry { title, patch, hypothesis: claims.swap_remove(0), minimal: None })?;
+        coordinator.submit(Submission { title, patch, hypothesis: claims.swap_remove(0), minimal: None })?;
     }
     Ok(())
 }

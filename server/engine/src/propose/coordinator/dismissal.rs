@@ -2,12 +2,10 @@
 //!
 //! Patches are handed in best first, so whatever came next would be the same in other words, or worse.
 
-use std::sync::PoisonError;
-
 use redgreen_core::words::list;
 use redgreen_core::{Patch, TestId};
 
-use super::{FixCoordinator, Round};
+use super::FixCoordinator;
 use crate::error::EngineError;
 use crate::observe::open_failures;
 use crate::store::patch_id;
@@ -38,11 +36,11 @@ impl FixCoordinator<'_> {
 
     /// Whether the fix for this test has been dismissed.
     pub fn is_given_up(&self, test: &TestId) -> bool {
-        self.lock().dismissals.iter().any(|dismissal| dismissal.tests.contains(test))
+        self.state.lock().dismissals.iter().any(|dismissal| dismissal.tests.contains(test))
     }
 
     /// Gives up the tests that a dismissed patch turns green, if there are any. `whole` is that patch on top of the
-    /// proven one. The caller holds the bench.
+    /// proven one. The caller holds the turn to prove.
     pub(super) fn give_up(&self, title: &str, whole: &Patch) -> Result<bool, EngineError> {
         let mut tests = self.still_red();
         let takes_the_proven_along = self.is_dismissed(whole);
@@ -55,32 +53,15 @@ impl FixCoordinator<'_> {
             return Ok(false);
         }
         {
-            let mut state = self.lock();
+            let mut state = self.state.lock();
             if takes_the_proven_along {
                 state.proven = None;
                 state.parts.clear();
             }
             state.dismissals.push(Dismissal { title: title.to_owned(), tests });
-            state.entries += 1;
+            state.revision += 1;
         }
-        if self.still_red().is_empty() {
-            self.close();
-        }
+        self.close_if_all_green();
         Ok(true)
-    }
-}
-
-impl Round<'_> {
-    /// Gives up the tests of a patch of this round's tree, if that has been dismissed. The round is then outdated.
-    pub fn heed_dismissal(&self, title: &str, patch: &Patch) -> Result<(), EngineError> {
-        let coordinator = self.coordinator;
-        if coordinator.is_dismissed(patch) {
-            coordinator.await_history();
-            let _bench = coordinator.bench.lock().unwrap_or_else(PoisonError::into_inner);
-            if !self.is_outdated() {
-                coordinator.give_up(title, &self.earlier.then(patch))?;
-            }
-        }
-        Ok(())
     }
 }

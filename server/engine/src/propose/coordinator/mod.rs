@@ -1,45 +1,50 @@
-//! Coordinates a fix: proposers work side by side, enter hypotheses, and hand in patches to be tried and proven.
+//! Coordinates a fix: proposers work side by side, rank hypotheses, and hand in patches to be tried and proven.
 //!
-//! Invariants: there is one proven patch, which only grows, unless it grows into one that the user has dismissed;
-//! one proof runs at a time; and whoever proposed a patch, it
-//! meets the same proof.
+//! Invariants: there is one proven patch, which only grows, unless it grows into one that the user has dismissed; one
+//! proof runs at a time; and whoever proposed a patch, it meets the same proof.
 
+mod cold_trials;
 mod dismissal;
-mod judge;
+mod findings;
+mod prove;
+mod round;
+mod submit;
 mod trim;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::collections::{BTreeMap, HashSet};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::{Duration, Instant};
 
-use redgreen_core::{
-    BreakingChange, Event, EvidenceKind, Hypothesis, Investigator, Outcome, Patch, PatchKind, Report, Stats, TestId,
-};
+use parking_lot::{Condvar, Mutex};
+use redgreen_core::{Investigator, Outcome, Patch, PatchKind, Report, Stats, TestId};
 use redgreen_runners::Run;
 
+use self::cold_trials::ColdTrials;
 pub(crate) use self::dismissal::Dismissal;
-pub(crate) use self::judge::{Case, Entry, MAX_GUARDS, MAX_WIDENINGS, Ruling, Verdict};
+use self::findings::Board;
+pub(crate) use self::findings::{Findings, Recalled};
+pub(crate) use self::prove::{Extension, ProofResult, Refusal};
+pub(crate) use self::round::Round;
+pub(crate) use self::submit::{MAX_GUARDS, MAX_WIDENINGS, Submission};
 use crate::error::EngineError;
-use crate::locate::{Group, Mark, view};
+use crate::locate::Group;
 use crate::observe::open_failures;
 use crate::project::Project;
 use crate::propose::remembered::Memory;
 use crate::propose::revert::Past;
 use crate::request::Job;
+use crate::trial::WorkerPool;
 use crate::verify::{Proof, VerifiedPatch};
 
-/// An investigator's whole work. It returns when it has nothing more to try, or when its project is cancelled, as that
+/// How often a waiting thread looks whether the job has been cancelled.
+const TICK: Duration = Duration::from_millis(50);
+
+/// A proposer's whole work. It returns when it has nothing more to try, or when its project is cancelled, as that
 /// is once every test is green. An error becomes a warning, since the others may still succeed.
 pub(crate) type Proposer<'a> = &'a (dyn Fn(&FixCoordinator) -> Result<(), EngineError> + Sync);
 
 /// A demand beyond the proof. Given a patch and the first run, it says why that patch will not do.
-pub(crate) type Demand<'a> = &'a (dyn Fn(&Patch, &Run) -> Option<String> + Sync);
-
-/// History's share of the cores until it has read the log: none, but no other patch is proven before it has.
-const UNDECIDED: f64 = f64::MIN_POSITIVE;
-
-type Amendment = Box<dyn FnOnce(&mut Report) + Send>;
+pub(crate) type PatchFilter<'a> = &'a (dyn Fn(&Patch, &Run) -> Option<String> + Sync);
 
 pub(crate) struct FixCoordinator<'a> {
     pub project: &'a Project<'a>,
@@ -49,11 +54,14 @@ pub(crate) struct FixCoordinator<'a> {
     pub groups: &'a [Group],
     pub memory: Memory,
     pub past: Past,
-    demand: Demand<'a>,
+    pub workers: WorkerPool,
+    filter: PatchFilter<'a>,
+    board: Mutex<Board>,
+    cold_trials: Mutex<ColdTrials>,
     state: Mutex<State>,
     changed: Condvar,
     /// Held for the length of a proof.
-    bench: Mutex<()>,
+    proof_turn: Mutex<()>,
 }
 
 #[derive(Default)]
@@ -62,36 +70,27 @@ struct State {
     /// The title of each change in it, and the kind that its proposer gave it.
     parts: Vec<(String, PatchKind)>,
     dismissals: Vec<Dismissal>,
-    /// How many entries have gone into it or were dismissed, not counting those that the search has had proven.
-    entries: usize,
+    /// Rises whenever a patch is dismissed, or one is proven that is not the search's own.
+    revision: usize,
     /// The proof that failed last.
     refused: Option<Proof>,
     failed_proofs: BTreeMap<Investigator, usize>,
-    trials: HashMap<String, Arc<Run>>,
-    stats: Stats,
-    entered: Vec<Hypothesis>,
-    /// The search's hypotheses.
-    of_code: Vec<Hypothesis>,
-    shown: Vec<Hypothesis>,
-    marks: Vec<Mark>,
-    /// The first that history has found.
-    breaking: Option<BreakingChange>,
-    /// The share of the cores that history has taken. While it has any, the others' patches wait.
-    precedence: f64,
-    /// The search has ended.
-    is_searched: bool,
-    amendments: Vec<Amendment>,
+    history: History,
+    is_search_over: bool,
 }
 
-/// What the investigators have found so far, beyond the search.
-pub(crate) struct Findings {
-    pub hypotheses: Vec<Hypothesis>,
-    pub marks: Vec<Mark>,
-    pub breaking_change: Option<BreakingChange>,
+/// History goes first: until it stands back, no other proposer's patch is proven.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum History {
+    #[default]
+    ReadingTheLog,
+    /// With this share of the cores.
+    Working(f64),
+    StandingBack,
 }
 
 /// What the proposers came to.
-pub(crate) struct Standing {
+pub(crate) struct FixResult {
     pub proven: Option<VerifiedPatch>,
     pub refused: Option<Proof>,
     pub dismissals: Vec<Dismissal>,
@@ -99,78 +98,72 @@ pub(crate) struct Standing {
 
 impl FixCoordinator<'_> {
     /// Runs `body` with a coordinator, and notes in `report` what came of it. `body` returns the groups as it left them.
-    pub fn hold(
+    pub fn run(
         project: &Project,
-        (baseline, groups): (&Run, &[Group]),
-        demand: Demand,
+        baseline: &Run,
+        groups: &[Group],
+        filter: PatchFilter,
         report: &mut Report,
         body: impl FnOnce(&FixCoordinator, &mut Stats) -> Result<Vec<Group>, EngineError>,
-    ) -> Result<Standing, EngineError> {
+    ) -> Result<FixResult, EngineError> {
         let job = Job { cancel: project.job.cancel.child(), ..project.job.clone() };
         let own = project.on(&job, project.tree.with(&Patch::default()));
-        let of_code = view::hypotheses(groups.iter());
-        let state = Mutex::new(State { shown: of_code.clone(), of_code, precedence: UNDECIDED, ..State::default() });
         let coordinator = FixCoordinator {
             project: &own,
             baseline,
             groups,
             memory: Memory::of(project),
             past: Past::default(),
-            demand,
-            state,
+            workers: WorkerPool::default(),
+            filter,
+            board: Mutex::new(Board::new(groups)),
+            cold_trials: Mutex::default(),
+            state: Mutex::default(),
             changed: Condvar::new(),
-            bench: Mutex::new(()),
+            proof_turn: Mutex::new(()),
         };
-        suspect_the_order(&coordinator);
-        let ranked =
-            body(&coordinator, &mut report.stats).and_then(|ranked| Ok(project.job.cancel.check().map(|()| ranked)?));
-        std::mem::take(&mut coordinator.lock().amendments).into_iter().for_each(|amend| amend(report));
-        report.breaking_change = report.breaking_change.take().or(coordinator.lock().breaking.take());
-        let mut ranked = ranked?;
-
-        for mark in &coordinator.lock().marks {
-            ranked.iter_mut().for_each(|group| group.mark(mark));
-        }
-        view::publish(&ranked, report);
-        coordinator.rerank(|state| state.of_code = std::mem::take(&mut report.hypotheses));
-        let state = coordinator.state.into_inner().unwrap_or_else(PoisonError::into_inner);
-        report.hypotheses = state.shown;
-        report.stats.trials += state.stats.trials;
-        report.stats.trial_seconds += state.stats.trial_seconds;
-        Ok(Standing { proven: state.proven, refused: state.refused, dismissals: state.dismissals })
+        coordinator.suspect_the_order();
+        let ended = body(&coordinator, &mut report.stats);
+        coordinator.report_notes(report);
+        let ranked = ended?;
+        project.job.cancel.check()?;
+        coordinator.report_ranking(ranked, report);
+        let state = coordinator.state.into_inner();
+        Ok(FixResult { proven: state.proven, refused: state.refused, dismissals: state.dismissals })
     }
 
-    /// Runs `main` with each of `proposers` beside it on a thread of its own, and waits for them all.
+    /// Runs `search` with each of `proposers` beside it on a thread of its own, and waits for them all.
     pub fn beside<T>(
         &self,
         proposers: &[Proposer],
-        main: impl FnOnce() -> Result<T, EngineError>,
+        search: impl FnOnce() -> Result<T, EngineError>,
     ) -> Result<T, EngineError> {
         std::thread::scope(|scope| {
-            proposers.iter().for_each(|&proposer| drop(scope.spawn(move || self.hear(proposer))));
-            let ended = std::panic::catch_unwind(std::panic::AssertUnwindSafe(main));
-            self.lock().is_searched = true;
+            for &proposer in proposers {
+                scope.spawn(move || self.run_proposer(proposer));
+            }
+            let ended = catch_unwind(AssertUnwindSafe(search));
+            self.state.lock().is_search_over = true;
             self.changed.notify_all();
             if !matches!(ended, Ok(Ok(_))) {
                 self.close();
             }
-            ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            ended.unwrap_or_else(|panic| resume_unwind(panic))
         })
     }
 
-    /// Gives one proposer its turn.
-    pub fn hear(&self, proposer: Proposer) {
+    pub fn run_proposer(&self, proposer: Proposer) {
         if self.is_over() {
             return;
         }
-        match std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| proposer(self))) {
+        match catch_unwind(AssertUnwindSafe(|| proposer(self))) {
             Ok(Err(error)) if error.outcome() != Outcome::Cancelled => {
                 self.warn(format!("One line of inquiry was given up: {error}."))
             }
             Ok(_) => {}
             Err(panic) => {
                 self.close();
-                std::panic::resume_unwind(panic)
+                resume_unwind(panic)
             }
         }
     }
@@ -185,173 +178,79 @@ impl FixCoordinator<'_> {
         self.changed.notify_all();
     }
 
+    fn close_if_all_green(&self) {
+        if self.still_red().is_empty() {
+            self.close();
+        }
+    }
+
     pub fn proven(&self) -> Option<VerifiedPatch> {
-        self.lock().proven.clone()
+        self.state.lock().proven.clone()
+    }
+
+    /// Empty until something is proven.
+    fn proven_patch(&self) -> Patch {
+        self.state.lock().proven_patch()
     }
 
     /// The tests that are red in spite of the proven patch, and for which a fix is wanted.
     pub fn still_red(&self) -> Vec<TestId> {
-        let state = self.lock();
-        let targets = state.proven.as_ref().map_or(&[][..], VerifiedPatch::targets);
-        let settled: HashSet<&TestId> = state.dismissals.iter().flat_map(|it| &it.tests).chain(targets).collect();
+        let state = self.state.lock();
+        let dismissed = state.dismissals.iter().flat_map(|dismissal| &dismissal.tests);
+        let settled: HashSet<&TestId> = dismissed.chain(state.targets()).collect();
         let before = open_failures(self.project, self.baseline).into_iter().map(|result| &result.id);
         before.filter(|id| !settled.contains(id)).cloned().collect()
     }
 
-    /// Enters a hypothesis, in place of any with the same title.
-    pub fn enter(&self, hypothesis: Hypothesis) {
-        self.rerank(|state| {
-            state.entered.retain(|known| known.title != hypothesis.title);
-            state.entered.push(hypothesis);
-        });
-    }
-
-    /// Waits until history has had its say.
-    pub fn findings(&self) -> Findings {
-        self.await_history();
-        let state = self.lock();
-        Findings {
-            hypotheses: state.entered.clone(),
-            marks: state.marks.clone(),
-            breaking_change: state.breaking.clone(),
-        }
-    }
-
-    /// Adds evidence to the suspects at some lines.
-    pub fn mark(&self, mark: Mark) {
-        self.lock().marks.push(mark);
-    }
-
-    /// Has something written into the report at the end, however the job ends.
-    pub fn amend(&self, amendment: impl FnOnce(&mut Report) + Send + 'static) {
-        self.lock().amendments.push(Box::new(amendment));
-    }
-
-    pub fn broke(&self, change: BreakingChange) {
-        self.lock().breaking.get_or_insert(change);
-    }
-
-    pub fn warn(&self, warning: String) {
-        self.amend(|report| report.warnings.push(warning));
-    }
-
-    /// A round of the search, on the proven patch as it stands.
-    pub fn round(&self) -> Round<'_> {
-        let state = self.lock();
-        let earlier = state.proven.as_ref().map(|proven| proven.patch().clone()).unwrap_or_default();
-        Round { coordinator: self, entries: state.entries, earlier, marks: AtomicUsize::new(0) }
-    }
-
-    fn rerank(&self, change: impl FnOnce(&mut State)) {
-        let mut state = self.lock();
-        change(&mut state);
-        let by_merit =
-            |a: &Hypothesis, b: &Hypothesis| a.status.cmp(&b.status).then(b.confidence.total_cmp(&a.confidence));
-        let mut ranking = state.entered.clone();
-        ranking.sort_by(by_merit);
-        // What was tried and refuted says more than a fourth line that merely ran.
-        ranking.truncate(view::HYPOTHESES - state.of_code.len().min(2));
-        ranking.extend(state.of_code.iter().take(view::HYPOTHESES - ranking.len()).cloned());
-        ranking.sort_by(by_merit);
-        if ranking != state.shown {
-            state.shown.clone_from(&ranking);
-            self.project.job.events.emit(Event::Ranked { hypotheses: ranking });
-        }
-    }
-
-    /// History holds this for as long as it works.
-    pub fn precedence(&self) -> impl Drop {
-        struct Held<'a>(&'a FixCoordinator<'a>);
-        impl Drop for Held<'_> {
+    /// History holds this for as long as it works, and stands back when it drops it.
+    pub fn history_turn(&self) -> impl Drop {
+        struct Turn<'a>(&'a FixCoordinator<'a>);
+        impl Drop for Turn<'_> {
             fn drop(&mut self) {
-                self.0.take_cores(0.0);
+                self.0.history_stands_back();
             }
         }
-        Held(self)
+        Turn(self)
     }
 
     /// Gives history this share of the cores, and the search the rest.
-    pub fn take_cores(&self, share: f64) {
-        self.lock().precedence = share;
+    pub fn history_takes_cores(&self, share: f64) {
+        self.state.lock().history = History::Working(share);
+        self.changed.notify_all();
+    }
+
+    /// Leaves the cores to the search, and lets any patch be proven.
+    pub fn history_stands_back(&self) {
+        self.state.lock().history = History::StandingBack;
         self.changed.notify_all();
     }
 
     /// Waits for the search to end: for `limit` at most, if there is a core to share with it.
     pub fn await_search(&self, limit: Duration) {
-        let deadline = (self.project.settings.workers > 1).then(|| Instant::now() + limit);
-        self.wait_while(|state| !state.is_searched && deadline.is_none_or(|deadline| Instant::now() < deadline));
+        let deadline = Instant::now() + limit;
+        let has_one_core = self.project.settings.workers <= 1;
+        self.wait_while(|state| !state.is_search_over && (has_one_core || Instant::now() < deadline));
     }
 
     fn await_history(&self) {
-        self.wait_while(|state| state.precedence > 0.0);
+        self.wait_while(|state| state.history != History::StandingBack);
     }
 
     fn wait_while(&self, holds: impl Fn(&State) -> bool) {
-        let (mut state, tick) = (self.lock(), Duration::from_millis(50));
+        let mut state = self.state.lock();
         while holds(&state) && !self.is_over() {
-            state = self.changed.wait_timeout(state, tick).unwrap_or_else(PoisonError::into_inner).0;
+            self.changed.wait_for(&mut state, TICK);
         }
     }
-
-    /// Adds the trials of an investigator's own search.
-    pub fn count(&self, stats: Stats) {
-        let all = &mut self.lock().stats;
-        (all.trials, all.trial_seconds) = (all.trials + stats.trials, all.trial_seconds + stats.trial_seconds);
-    }
-
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
-/// The test investigator's first question, which the run of a test alone has answered.
-fn suspect_the_order(coordinator: &FixCoordinator) {
-    let tried = coordinator.groups.iter().filter_map(|group| Some((group.fails_alone?, group.failures[0].short())));
-    let Some((fails_alone, test)) = tried.min().filter(|_| coordinator.baseline.results.len() > 1) else { return };
-    let title = format!("`{test}` depends on other tests, or on chance");
-    let hypothesis = Hypothesis::new(Investigator::Test, title, 0.8);
-    coordinator.enter(match fails_alone {
-        true => hypothesis.refuted("it fails when it runs alone too"),
-        false => hypothesis.because(EvidenceKind::Experiment, "it fails in the suite, and passes when it runs alone"),
-    });
-}
-
-/// One search, of one state of the tree.
-pub(crate) struct Round<'a> {
-    coordinator: &'a FixCoordinator<'a>,
-    entries: usize,
-    /// The proven patch as it began. Only without one are its lines the user's.
-    pub earlier: Patch,
-    /// How many marks its groups have had.
-    marks: AtomicUsize,
-}
-
-impl Round<'_> {
-    /// Whether another investigator's patch has been proven since it began.
-    pub fn is_outdated(&self) -> bool {
-        self.coordinator.lock().entries != self.entries || self.coordinator.is_over()
+impl State {
+    fn proven_patch(&self) -> Patch {
+        self.proven.as_ref().map(|proven| proven.patch().clone()).unwrap_or_default()
     }
 
-    pub fn habits(&self) -> HashMap<String, f64> {
-        self.coordinator.memory.habits()
-    }
-
-    /// How many cores the search may use just now.
-    pub fn cores(&self) -> usize {
-        let workers = self.coordinator.project.settings.workers as f64;
-        (workers * (1.0 - self.coordinator.lock().precedence)).round() as usize
-    }
-
-    /// Gives the search what the others have found, and the ranking what the search has.
-    pub fn review(&self, mut groups: Vec<&mut Group>) {
-        if self.earlier.is_empty() {
-            let state = self.coordinator.lock();
-            for mark in &state.marks[self.marks.swap(state.marks.len(), Ordering::SeqCst)..] {
-                groups.iter_mut().for_each(|group| group.mark(mark));
-            }
-            drop(state);
-            let of_code = view::hypotheses(groups.iter().map(|group| &**group));
-            self.coordinator.rerank(|state| state.of_code = of_code);
-        }
+    /// The tests that the proven patch turns green.
+    fn targets(&self) -> &[TestId] {
+        self.proven.as_ref().map_or(&[], VerifiedPatch::targets)
     }
 }

@@ -25,9 +25,14 @@ impl FixCoordinator<'_> {
         let is_new_test = |piece: &Piece| self.project.suite.is_test_file(&piece.file);
         let (kept, code): (Vec<_>, Vec<_>) = hunks(patch).into_iter().partition(is_new_test);
         let part = |pieces: &[Piece]| assemble(patch, &[&kept, pieces].concat());
-        let mut runs = 0..MAX_RUNS;
-        let needed =
-            reduce(code, |pieces| runs.next().map(|_| self.passes(earlier, &part(pieces), tests)).transpose())?;
+        let mut runs = 0;
+        let needed = reduce(code, |pieces| {
+            runs += 1;
+            if runs > MAX_RUNS {
+                return Ok(None);
+            }
+            self.passes(earlier, &part(pieces), tests).map(Some)
+        })?;
         let check = match (needed.is_minimal, needed.pieces.len()) {
             (true, 0 | 1) => CheckName::Minimal.satisfied("one change"),
             (true, hunks) => CheckName::Minimal.satisfied(format!("each of {} is needed", count(hunks, "hunk"))),
@@ -45,9 +50,18 @@ impl FixCoordinator<'_> {
     ) -> Result<Option<Patch>, EngineError> {
         let new_tests = patch.only(|file, _| self.project.suite.is_test_file(file));
         let code = patch.only(|file, _| new_tests.get(file).is_none());
-        let mut runs = 0..MAX_RUNS_FOR_A_REVERT;
-        let works = |part: &Patch| runs.next().map(|_| self.passes(earlier, &new_tests.then(part), tests)).transpose();
+        let mut runs = 0;
+        let works = |part: &Patch| {
+            runs += 1;
+            if runs > MAX_RUNS_FOR_A_REVERT {
+                return Ok(None);
+            }
+            self.passes(earlier, &new_tests.then(part), tests).map(Some)
+        };
         let found = cut(&code, &|_, _| 0.0, works)?;
-        Ok(found.is_minimal.then(|| new_tests.then(&found.patch)))
+        if !found.is_minimal {
+            return Ok(None);
+        }
+        Ok(Some(new_tests.then(&found.patch)))
     }
 }

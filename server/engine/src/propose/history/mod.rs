@@ -65,7 +65,8 @@ pub(crate) fn propose(coordinator: &FixCoordinator) -> Result<(), EngineError> {
 }
 
 fn investigate(coordinator: &FixCoordinator, mend: bool) -> Result<(), EngineError> {
-    let (_precedence, project) = (coordinator.precedence(), coordinator.project);
+    let _turn = coordinator.history_turn();
+    let project = coordinator.project;
     let inquiry = Inquiry::new(coordinator);
     let timeline = Timeline::read(&inquiry)?;
     blame::mark(coordinator, &timeline.to_head, &timeline.commits);
@@ -81,39 +82,42 @@ fn investigate(coordinator: &FixCoordinator, mend: bool) -> Result<(), EngineErr
         };
         let claim = |confidence| Hypothesis::new(Investigator::History, &title, confidence);
         let before_run = |is_likely: bool| {
-            coordinator.take_cores(if is_likely { LIKELY } else { 0.0 });
             if is_likely {
+                coordinator.history_takes_cores(LIKELY);
                 project.job.events.stage(Stage::History);
-                coordinator.enter(
+                coordinator.add_hypothesis(
                     claim(LIKELY).because(EvidenceKind::History, "an earlier state has this test, and other code"),
                 );
-            } else if !has_waited.replace(true) {
+                return;
+            }
+            coordinator.history_stands_back();
+            if !has_waited.replace(true) {
                 coordinator.await_search(HEAD_START + Duration::from_secs_f64(coordinator.baseline.seconds * 3.0));
             }
         };
         let boundary = match timeline.search(&open, &before_run)? {
             Found::Boundary(boundary) => boundary,
             Found::Nothing(tried) => {
-                tried.into_iter().for_each(|tried| coordinator.enter(claim(0.0).refuted(tried)));
+                tried.into_iter().for_each(|tried| coordinator.add_hypothesis(claim(0.0).refuted(tried)));
                 break;
             }
         };
-        coordinator.take_cores(SHOWN);
+        coordinator.history_takes_cores(SHOWN);
         coordinator.past.note_green(&boundary.green);
         let passed = claim(SHOWN)
             .because(EvidenceKind::History, format!("`{}` passed at {}", boundary.tests[0].short(), boundary.since));
-        coordinator.enter(passed.clone());
+        coordinator.add_hypothesis(passed.clone());
         open.retain(|id| !boundary.tests.contains(id));
         let Some(broken) = name(&inquiry, boundary, passed)? else { continue };
         match mend.then(|| repair::mend(&inquiry, &broken)).transpose()? {
             Some(Some(why)) => {
                 let text = format!("taking it back is no fix: {why}");
-                coordinator.enter(broken.hypothesis.because(EvidenceKind::Experiment, text));
+                coordinator.add_hypothesis(broken.hypothesis.because(EvidenceKind::Experiment, text));
             }
             Some(None) => {
                 let proven = coordinator.proven();
                 if proven.is_some_and(|proven| broken.tests.iter().any(|id| proven.targets().contains(id))) {
-                    coordinator.enter(broken.hypothesis.confirmed());
+                    coordinator.add_hypothesis(broken.hypothesis.confirmed());
                     open.extend(broken.tests);
                 }
             }
@@ -135,7 +139,7 @@ fn name(inquiry: &Inquiry, boundary: Boundary, claim: Hypothesis) -> Result<Opti
         tests.retain(|id| !run.is_green(id));
     }
     if tests.is_empty() {
-        coordinator.enter(claim.refuted("run alone, the test passes without any change"));
+        coordinator.add_hypothesis(claim.refuted("run alone, the test passes without any change"));
         return Ok(None);
     }
     let culprit = narrow(inquiry, (&red, &green), &tests, &[])?;
@@ -177,7 +181,7 @@ fn name(inquiry: &Inquiry, boundary: Boundary, claim: Hypothesis) -> Result<Opti
     let runs = inquiry.runs();
     let how = format!("{summary}, as found among {} in {}", count(culprit.among, "change"), count(runs, "run"));
     let hypothesis = Hypothesis { confidence: 0.9, ..claim.because(EvidenceKind::History, how) };
-    coordinator.enter(hypothesis.clone());
+    coordinator.add_hypothesis(hypothesis.clone());
     let found = BreakingChange {
         summary: redgreen_core::words::sentence(&summary),
         commit: commit.clone(),
@@ -185,7 +189,7 @@ fn name(inquiry: &Inquiry, boundary: Boundary, claim: Hypothesis) -> Result<Opti
         diff: culprit.undo.only(|file, _| !is_env_file(file.name())).reversed().to_readable_diff(),
         runs,
     };
-    coordinator.broke(found);
+    coordinator.note_breaking_change(found);
     let change = green.reversed().then(&red);
     Ok(Some(Break { tests, commit, summary, hypothesis, green, change, hunks: culprit.hunks, undo }))
 }
@@ -226,6 +230,6 @@ fn suggest(coordinator: &FixCoordinator, expectation: Expectation) {
     let Expectation { old, new, file, line, .. } = &expectation;
     let text = format!("the test passes with {new} in place of {old} at {file}:{line}");
     let title = "The change was meant, and the test is out of date";
-    coordinator.enter(Hypothesis::new(Investigator::Test, title, 0.4).because(EvidenceKind::Experiment, text));
-    coordinator.amend(|report| report.expectation = report.expectation.take().or(Some(expectation)));
+    coordinator.add_hypothesis(Hypothesis::new(Investigator::Test, title, 0.4).because(EvidenceKind::Experiment, text));
+    coordinator.note_expectation(expectation);
 }

@@ -13,7 +13,7 @@ use crate::error::EngineError;
 use crate::locate::{Group, Site};
 use crate::project::delta_debug::lines_of;
 use crate::project::tree::parse;
-use crate::propose::coordinator::{Entry, FixCoordinator, MAX_GUARDS, MAX_WIDENINGS, Verdict};
+use crate::propose::coordinator::{FixCoordinator, MAX_GUARDS, MAX_WIDENINGS, ProofResult, Refusal, Submission};
 use crate::propose::revert::{rename, revert_title};
 use crate::propose::search::{Search, SearchContext, Summary};
 
@@ -47,12 +47,13 @@ pub(super) fn mend(inquiry: &Inquiry, broken: &Break) -> Result<Option<String>, 
     for widenings in 0.. {
         let minimal = Some(CheckName::Minimal.satisfied("each change that it takes back is needed"));
         let title = revert_title(&undo, broken.commit.as_ref());
-        let entry = Entry { title, patch: undo.clone(), hypothesis: broken.hypothesis.clone(), minimal };
-        let Verdict::Refused(why) = inquiry.unbilled(|| coordinator.submit_as(PatchKind::Revert, entry))? else {
+        let entry = Submission { title, patch: undo.clone(), hypothesis: broken.hypothesis.clone(), minimal };
+        let ProofResult::Refused(Refusal { why, broken: lost, .. }) =
+            inquiry.unbilled(|| coordinator.submit_as(PatchKind::Revert, entry))?
+        else {
             break;
         };
-        let lost: Vec<TestId> =
-            coordinator.broken_last().into_iter().filter(|id| !guards.contains(id)).take(MAX_GUARDS).collect();
+        let lost: Vec<TestId> = lost.into_iter().filter(|id| !guards.contains(id)).take(MAX_GUARDS).collect();
         guards.extend(lost.iter().cloned());
         let widen = !lost.is_empty() && widenings < MAX_WIDENINGS && !inquiry.is_spent();
         let spared = widen.then(|| inquiry.run(&broken.green, &guards)).transpose()?;
@@ -77,8 +78,8 @@ fn finish_it(coordinator: &FixCoordinator, broken: &Break) -> Result<bool, Engin
         let hypothesis =
             Hypothesis::new(Investigator::History, claim, 0.85).because(EvidenceKind::History, &broken.summary);
         Ok::<_, EngineError>(matches!(
-            coordinator.submit_as(PatchKind::Completion, Entry { title, patch, hypothesis, minimal: None })?,
-            Verdict::Proven
+            coordinator.submit_as(PatchKind::Completion, Submission { title, patch, hypothesis, minimal: None })?,
+            ProofResult::Proven
         ))
     };
     for rename in rename::renames(&broken.hunks).into_iter().take(3) {
@@ -196,7 +197,7 @@ fn search_inside(coordinator: &FixCoordinator, broken: &Break, undo: &Patch) -> 
     let (mut time, mut stats) = ((SEARCH_TIME + start).min(project.settings.budget), Stats::default());
     let leads = search.advance(&mut time, &mut stats)?;
     search.finish(&mut Summary::default());
-    coordinator.count(stats);
+    coordinator.add_trials(stats);
     let Some(lead) = leads.first() else { return Ok(false) };
     let patch = tree.edit(&lead.file, &lead.candidate.edits).unwrap_or_default();
     let run = coordinator.trial(&patch, &coordinator.still_red())?;
@@ -208,7 +209,7 @@ fn search_inside(coordinator: &FixCoordinator, broken: &Break, undo: &Patch) -> 
             .because(EvidenceKind::History, &broken.summary);
     let minimal = Some(CheckName::Minimal.satisfied("one change"));
     Ok(matches!(
-        coordinator.submit(Entry { title: lead.candidate.title.clone(), patch, hypothesis, minimal })?,
-        Verdict::Proven
+        coordinator.submit(Submission { title: lead.candidate.title.clone(), patch, hypothesis, minimal })?,
+        ProofResult::Proven
     ))
 }

@@ -15,13 +15,11 @@ use crate::error::EngineError;
 use crate::locate::{Group, values_sentence};
 use crate::project::Project;
 use crate::project::delta_debug::lines_of;
-use crate::trial::{Attempt, TrialMode, TrialRunner, fails_like, patience};
+use crate::trial::{Attempt, GuardMemory, GuardResult, TrialMode, TrialRunner, fails_like, limits, try_guards};
 
 /// The first prompt waits this long for experiments.
 const EXPERIMENTS: Duration = Duration::from_secs(5);
 const EXPERIMENTED: usize = 4;
-/// Passing tests are tried up to this much of their time. The proof runs the rest.
-const GUARD_SECONDS: f64 = 5.0;
 const VALUE: &str = "redgreenValue";
 
 pub(super) struct Bench<'a> {
@@ -30,7 +28,7 @@ pub(super) struct Bench<'a> {
     test: &'a TestResult,
     /// The tests that the worker may be asked for.
     tests: &'a [TestId],
-    lane: TrialRunner<'a>,
+    runner: TrialRunner<'a>,
     /// `None` if the worker cannot be relied on.
     unpatched: Option<TrialReply>,
     pub stats: Stats,
@@ -46,8 +44,8 @@ pub(super) enum Tried {
 impl<'a> Bench<'a> {
     /// `tests` start with the failing one.
     pub fn new(project: &'a Project<'a>, baseline: &'a Run, tests: &'a [TestId]) -> Result<Bench<'a>, EngineError> {
-        let (test, lane) = (&baseline.results[&tests[0]], TrialRunner::new(project, &project.tree, tests));
-        let mut bench = Bench { project, baseline, test, tests, lane, unpatched: None, stats: Stats::default() };
+        let (test, runner) = (&baseline.results[&tests[0]], TrialRunner::new(project, &project.tree, tests));
+        let mut bench = Bench { project, baseline, test, tests, runner, unpatched: None, stats: Stats::default() };
         bench.unpatched =
             Some(bench.attempt(None, &tests[..1], TrialMode::RELOAD, &[])?).filter(|it| fails_like(it, test));
         Ok(bench)
@@ -98,7 +96,7 @@ impl<'a> Bench<'a> {
             (self.test.id.short(), (&reply.kind, &reply.message) != (&unpatched.kind, &unpatched.message));
         let is_slow = reply.kind.as_deref() == Some(TestError::TIMEOUT);
         match reply.outcome {
-            // A cold run has the compiler's words, and more patience. One of several hunks may be cut out.
+            // A cold run has the compiler's words, and more time. One of several hunks may be cut out.
             TrialOutcome::Passed if edits.len() == 1 => self.guard(&source, &edits),
             TrialOutcome::Failed if !is_slow => {
                 Ok(Tried::Missed { why: format!("`{name}` still fails ({})", error_of(&reply)), is_near })
@@ -109,25 +107,21 @@ impl<'a> Bench<'a> {
 
     fn guard(&mut self, source: &Source, edits: &[Edit]) -> Result<Tried, EngineError> {
         let guards = self.guards(source, edits);
-        if guards.is_empty() {
-            return Ok(Tried::Promising);
+        let cancel = &self.project.job.cancel;
+        let memory = GuardMemory::default();
+        let result =
+            try_guards(&mut self.runner, (source, edits), TrialMode::RELOAD, &guards, &|_| true, &memory, cancel)?;
+        match result {
+            GuardResult::Breaks { test, reply } if reply.test.as_ref() == Some(&test) => {
+                let why = format!("it makes the test pass, but breaks `{}` ({})", test.short(), error_of(&reply));
+                Ok(Tried::Missed { why, is_near: true })
+            }
+            _ => Ok(Tried::Promising),
         }
-        let reply = self.attempt(Some((source, edits)), &guards, TrialMode::RELOAD, &[])?;
-        let Some(at) =
-            guards.iter().position(|id| reply.outcome == TrialOutcome::Failed && reply.test.as_ref() == Some(id))
-        else {
-            return Ok(Tried::Promising);
-        };
-        // A test that needs an earlier one fails in this order whatever the change.
-        if self.attempt(None, &guards[..=at], TrialMode::RELOAD, &[])?.outcome != TrialOutcome::Passed {
-            return Ok(Tried::Promising);
-        }
-        let why = format!("it makes the test pass, but breaks `{}` ({})", guards[at].short(), error_of(&reply));
-        Ok(Tried::Missed { why, is_near: true })
     }
 
-    /// The quickest of the passing tests that run the functions which `edits` change.
-    pub fn guards(&self, source: &Source, edits: &[Edit]) -> Vec<TestId> {
+    /// The passing tests that run the functions which `edits` change, the quickest first.
+    pub fn guards(&self, source: &Source, edits: &[Edit]) -> Vec<&'a TestResult> {
         let span = |edit: &Edit| {
             source.function_at(*lines_of(source.text(), edit).start()).map_or(1..=u32::MAX, |it| it.lines)
         };
@@ -135,13 +129,9 @@ impl<'a> Bench<'a> {
         let reaches =
             |test: &&TestResult| spans.iter().any(|it| test.coverage.touches(source.path(), *it.start(), *it.end()));
         let passing = self.tests.iter().filter(|id| self.baseline.passed(id)).map(|id| &self.baseline.results[id]);
-        let (mut guards, mut seconds): (Vec<&TestResult>, _) = (passing.filter(reaches).collect(), 0.0);
+        let mut guards: Vec<&TestResult> = passing.filter(reaches).collect();
         guards.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-        guards.retain(|test| {
-            seconds += test.seconds;
-            seconds < GUARD_SECONDS
-        });
-        guards.into_iter().map(|test| test.id.clone()).collect()
+        guards
     }
 
     /// What `expression` holds in the failing run, each time that the statement at `line` is about to run.
@@ -157,7 +147,7 @@ impl<'a> Bench<'a> {
         let (tree, tests) = (self.project.tree.with(&patch), &self.tests[..1]);
         let watch = [Watch { file: file.clone(), line, names: vec![VALUE.to_owned()] }];
         let attempt =
-            Attempt { change: None, tests, speed: TrialMode::FRESH, timeout: patience(self.test), watch: &watch };
+            Attempt { change: None, tests, mode: TrialMode::FRESH, timeout: limits::ample([self.test]), watch: &watch };
         let reply = TrialRunner::new(self.project, &tree, tests).attempt(attempt, &self.project.job.cancel)?;
         let values: Vec<&str> = reply.visits.iter().flat_map(|visit| &visit.values).map(|value| &*value.text).collect();
         let is_as_before =
@@ -195,11 +185,11 @@ impl<'a> Bench<'a> {
         &mut self,
         change: Option<(&Source, &[Edit])>,
         tests: &[TestId],
-        speed: TrialMode,
+        mode: TrialMode,
         watch: &[Watch],
     ) -> Result<TrialReply, EngineError> {
-        let timeout = tests.iter().map(|id| patience(&self.baseline.results[id])).max().unwrap_or_default();
-        self.lane.attempt(Attempt { change, tests, speed, timeout, watch }, &self.project.job.cancel)
+        let timeout = limits::ample(tests.iter().map(|id| &self.baseline.results[id]));
+        self.runner.attempt(Attempt { change, tests, mode, timeout, watch }, &self.project.job.cancel)
     }
 }
 

@@ -16,7 +16,7 @@ use super::{Model, asks, seed, text_of};
 use crate::error::EngineError;
 use crate::locate::{Group, Mark, Support};
 use crate::project::tree::parse;
-use crate::propose::coordinator::{Entry, FixCoordinator, Verdict};
+use crate::propose::coordinator::{FixCoordinator, ProofResult, Submission};
 
 /// The replies that one cause gets while others wait.
 const TURNS: usize = 3;
@@ -45,11 +45,7 @@ pub(crate) fn propose(coordinator: &FixCoordinator, model: Option<&Model>) -> Re
         let (wanted, record, tried) = Default::default();
         let mut talk = Talk { coordinator, model, sight: &sight, group, bench, wanted, record, tried, seeds: 0 };
         let goes_on = talk.hold(if index + 1 == coordinator.groups.len() { usize::MAX } else { TURNS });
-        let stats = talk.bench.stats;
-        coordinator.amend(move |report| {
-            report.stats.trials += stats.trials;
-            report.stats.trial_seconds += stats.trial_seconds;
-        });
+        coordinator.add_trials(talk.bench.stats);
         if !goes_on? {
             break;
         }
@@ -204,7 +200,7 @@ impl Talk<'_> {
         if !text.is_empty()
             && self.coordinator.findings().hypotheses.iter().all(|known| known.title != hypothesis.title)
         {
-            self.coordinator.enter(hypothesis.clone());
+            self.coordinator.add_hypothesis(hypothesis.clone());
         }
         hypothesis
     }
@@ -232,7 +228,7 @@ impl Talk<'_> {
         };
         let (why, is_near) = match tried {
             Tried::Missed { why, is_near } => {
-                self.coordinator.enter(hypothesis.clone().refuted(&why));
+                self.coordinator.add_hypothesis(hypothesis.clone().refuted(&why));
                 (why, is_near)
             }
             Tried::Promising => match self.submit(title, patch, hypothesis.clone())? {
@@ -256,15 +252,15 @@ impl Talk<'_> {
 
     /// Why the judge refused it, if it did.
     fn submit(&mut self, title: &str, patch: &Patch, hypothesis: Hypothesis) -> Result<Option<String>, EngineError> {
-        match self.coordinator.submit(Entry {
+        match self.coordinator.submit(Submission {
             title: title.to_owned(),
             patch: patch.clone(),
             hypothesis,
             minimal: None,
         })? {
-            Verdict::Refused(why) => return Ok(Some(why)),
-            Verdict::Closed => {}
-            Verdict::Proven => {
+            ProofResult::Refused(refusal) => return Ok(Some(refusal.why)),
+            ProofResult::Closed => {}
+            ProofResult::Proven => {
                 self.model.lock().wrote_patch = true;
                 self.tell(format!("\u{201c}{title}\u{201d} is proven, and is kept."), "");
             }
@@ -300,7 +296,10 @@ impl Talk<'_> {
         let guards = patch
             .files()
             .filter_map(|(file, change)| Some(self.bench.guards(&*project.tree.source(file)?, &change.edits())));
-        let tests: BTreeSet<TestId> = guards.flatten().chain([self.group.failures[0].clone()]).collect();
+        let mut tests = BTreeSet::from([self.group.failures[0].clone()]);
+        for guards in guards {
+            tests.extend(crate::trial::within_time(&guards).iter().map(|test| test.id.clone()));
+        }
         let tests: Vec<TestId> = tests.into_iter().collect();
         if let Some((mended, change)) = seed::mend(project, patch, &tests, &mut self.bench.stats)? {
             let text = format!("the search mended the model's near miss: \u{201c}{change}\u{201d}");

@@ -2,11 +2,11 @@
 
 use redgreen_repair::{Addition, Candidate};
 
-use super::hunt::{Hunt, Survivor};
+use super::group::{GroupSearch, Survivor};
 
-/// The least odds that are offered: as a rule, and where an accident is likelier.
-const LEAST_ODDS: f64 = 0.00045;
-const LEAST_DOUBTFUL_ODDS: f64 = 0.003;
+/// The least score that is offered: as a rule, and where an accident is likelier.
+const LEAST_SCORE: f64 = 0.00045;
+const LEAST_DOUBTFUL_SCORE: f64 = 0.003;
 /// A new condition can single out the failing test, and then no passing test says anything about it. It must be this
 /// likely in itself.
 const CONDITION_FLOOR: f64 = 0.015;
@@ -26,20 +26,20 @@ pub(super) fn is_fitted(candidate: &Candidate) -> bool {
     candidate.adds == Addition::Condition && candidate.likelihood < CONDITION_FLOOR
 }
 
-impl Hunt {
+impl GroupSearch {
     pub fn believes(&self, survivor: &Survivor) -> bool {
         if survivor.mends >= MANY_FAILURES && survivor.candidate.adds == Addition::Nothing {
             return true;
         }
-        let is_unpinned = self.unpinned.contains(&survivor.site);
-        let is_doubtful = is_unpinned || !survivor.whole || survivor.candidate.adds != Addition::Nothing;
-        let least = if is_doubtful { LEAST_DOUBTFUL_ODDS } else { LEAST_ODDS };
-        !self.is_arbitrary(survivor) && !is_fitted(&survivor.candidate) && self.odds(survivor) >= least
+        let is_unchecked = self.unchecked_by_tests.contains(&survivor.site);
+        let is_doubtful = is_unchecked || !survivor.whole || survivor.candidate.adds != Addition::Nothing;
+        let least = if is_doubtful { LEAST_DOUBTFUL_SCORE } else { LEAST_SCORE };
+        !self.is_arbitrary(survivor) && !is_fitted(&survivor.candidate) && self.score(survivor) >= least
     }
 
     /// Where the tests accept any way through a line, they say nothing for a change that sends them all another way.
     fn is_arbitrary(&self, survivor: &Survivor) -> bool {
-        self.unpinned.contains(&survivor.site) && survivor.drift == Some(1.0)
+        self.unchecked_by_tests.contains(&survivor.site) && survivor.changed_trace_share == Some(1.0)
     }
 
     /// Withholds a change that has passed. It comes as a survivor if it has been weighed in full.

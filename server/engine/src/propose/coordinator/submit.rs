@@ -1,0 +1,192 @@
+//! What becomes of a patch that is handed in: it is tried, cut down to what is needed, and proven.
+
+use redgreen_core::words::brief;
+use redgreen_core::{Check, CheckName, Evidence, EvidenceKind, Hypothesis, Investigator, Patch, PatchKind, TestId};
+use redgreen_runners::Run;
+
+use super::{Extension, FixCoordinator, ProofResult};
+use crate::error::EngineError;
+use crate::locate::{Mark, Support};
+use crate::project::declares_dependencies;
+use crate::project::delta_debug::{hunks, lines_of, merged};
+use crate::propose::revert::revert_title;
+
+/// How often a revert is widened to spare the tests that it broke, and how many of those it must then pass.
+pub(crate) const MAX_WIDENINGS: usize = 2;
+pub(crate) const MAX_GUARDS: usize = 10;
+const MESSAGE_LENGTH: usize = 300;
+
+/// A patch that a proposer hands in.
+pub(crate) struct Submission {
+    /// What it does, in a few words, as an order: "Import `math`".
+    pub title: String,
+    /// Against the project's tree. It may span files, and may add tests.
+    pub patch: Patch,
+    /// The result confirms or refutes it.
+    pub hypothesis: Hypothesis,
+    /// How it is known to be minimal. Without that, it is cut down to the hunks that are needed.
+    pub minimal: Option<Check>,
+}
+
+impl FixCoordinator<'_> {
+    /// Tries a patch on the tests that are still red and, if one turns green, proves it with the proven patch.
+    pub fn submit(&self, submission: Submission) -> Result<ProofResult, EngineError> {
+        self.submit_as(PatchKind::Repair, submission)
+    }
+
+    /// For a proposer that knows its patch to be a revert or a completion.
+    pub fn submit_as(&self, kind: PatchKind, submission: Submission) -> Result<ProofResult, EngineError> {
+        self.add_hypothesis(submission.hypothesis.clone());
+        let result = match self.judge(kind, &submission) {
+            Err(_) if self.is_over() => ProofResult::Closed,
+            result => result?,
+        };
+        let Submission { title, hypothesis, .. } = submission;
+        match &result {
+            ProofResult::Proven => {
+                self.add_hypothesis(hypothesis.because(EvidenceKind::Experiment, passes_the_proof(&title)).confirmed());
+            }
+            ProofResult::Refused(refusal) => self.add_hypothesis(hypothesis.refuted(&refusal.why)),
+            ProofResult::Closed => {}
+        }
+        Ok(result)
+    }
+
+    fn judge(&self, kind: PatchKind, submission: &Submission) -> Result<ProofResult, EngineError> {
+        let project = self.project;
+        let patch = &submission.patch;
+        let who = submission.hypothesis.investigator;
+        if patch.is_empty() {
+            return Ok(ProofResult::refused("it changes nothing"));
+        }
+        for (file, change) in patch.files() {
+            if !project.mirror.can_write(file) || project.tree.read(file) != change.before {
+                return Ok(ProofResult::refused(format!("it does not apply to {file}")));
+            }
+        }
+        if who > Investigator::History {
+            self.await_history();
+        }
+        let _turn = self.proof_turn.lock();
+        if !self.admits(who) {
+            return Ok(ProofResult::Closed);
+        }
+
+        let earlier = self.proven_patch();
+        let Some(whole) = merged(&earlier, patch) else {
+            return Ok(ProofResult::refused("it changes lines that a proven patch has changed already"));
+        };
+        let red = self.still_red();
+        let run = self.trial(&whole, &red)?;
+        let tests: Vec<TestId> = red.iter().filter(|id| run.is_green(id)).cloned().collect();
+        if tests.is_empty() {
+            return Ok(ProofResult::refused(still_fails(&run, &red[0])));
+        }
+        if self.is_dismissed(patch) && self.give_up(&submission.title, &whole)? {
+            return Ok(ProofResult::Closed);
+        }
+
+        let promising = Promising { coordinator: self, submission, kind, earlier, tests };
+        let is_revert = kind == PatchKind::Revert || self.past.title_of_revert(project, patch).is_some();
+        // A remembered patch was cut for other files. A lock file that follows its manifest is no part to cut out.
+        let is_stale = who == Investigator::Memory && !patch.paths().any(declares_dependencies);
+        match &submission.minimal {
+            minimal if is_revert && (minimal.is_none() || is_stale) => promising.prove_revert(),
+            None => promising.prove_part_or_whole(),
+            Some(minimal) => promising.prove(patch, minimal.clone()),
+        }
+    }
+}
+
+/// A submission that turns some tests green, on its way to the proof. The turn to prove is held.
+struct Promising<'a> {
+    coordinator: &'a FixCoordinator<'a>,
+    submission: &'a Submission,
+    kind: PatchKind,
+    /// The proven patch.
+    earlier: Patch,
+    tests: Vec<TestId>,
+}
+
+impl Promising<'_> {
+    /// Proves the submitted patch, or a part of it.
+    fn prove(&self, patch: &Patch, minimal: Check) -> Result<ProofResult, EngineError> {
+        let Promising { coordinator, submission, kind, earlier, tests } = self;
+        let Some(whole) = merged(earlier, patch) else { return Ok(ProofResult::Closed) };
+        let mut title = submission.title.clone();
+        if *kind == PatchKind::Revert && *patch != submission.patch {
+            title = revert_title(patch, None);
+        }
+        if coordinator.is_dismissed(patch) && coordinator.give_up(&title, &whole)? {
+            return Ok(ProofResult::Closed);
+        }
+        let extension =
+            Extension { patch: whole, titles: vec![title], kind: *kind, tests: tests.clone(), minimal: Some(minimal) };
+        let result = coordinator.prove(submission.hypothesis.investigator, extension)?;
+        if result.is_proven() {
+            self.mark_lines(patch);
+        }
+        Ok(result)
+    }
+
+    /// The lines of a proven patch are where the fault was.
+    fn mark_lines(&self, patch: &Patch) {
+        for piece in hunks(patch) {
+            let Some(source) = self.coordinator.project.tree.source(&piece.file) else { continue };
+            let Some(edit) = piece.edit else { continue };
+            self.coordinator.mark(Mark {
+                lines: lines_of(source.text(), &edit),
+                source,
+                tests: self.tests.clone(),
+                evidence: Evidence { kind: EvidenceKind::Experiment, text: passes_the_proof(&self.submission.title) },
+                lift: 0.0,
+                support: Support::Proven,
+            });
+        }
+    }
+
+    /// A hunk that the red tests can do without may be what keeps another test green.
+    fn prove_part_or_whole(&self) -> Result<ProofResult, EngineError> {
+        let whole = &self.submission.patch;
+        let (part, minimal) = self.coordinator.trim(&self.earlier, whole, &self.tests)?;
+        match self.prove(&part, minimal)? {
+            ProofResult::Refused(refusal) if !refusal.broken.is_empty() && part != *whole => {
+                let why = "the failing tests need only a part of it, and other tests the rest";
+                self.prove(whole, CheckName::Minimal.abstain(why))
+            }
+            result => Ok(result),
+        }
+    }
+
+    /// A revert is never proven uncut. If its cut breaks other tests, it is cut again so that those pass too.
+    fn prove_revert(&self) -> Result<ProofResult, EngineError> {
+        let coordinator = self.coordinator;
+        let whole = &self.submission.patch;
+        let mut tests = self.tests.clone();
+        let mut widenings = 0;
+        loop {
+            let Some(part) = coordinator.trim_revert(&self.earlier, whole, &tests)? else {
+                return Ok(ProofResult::refused("it takes back too many changes to find those that the tests need"));
+            };
+            let result = self.prove(&part, CheckName::Minimal.satisfied("each change that it takes back is needed"))?;
+            let ProofResult::Refused(refusal) = &result else { return Ok(result) };
+            tests.extend(refusal.broken.iter().take(MAX_GUARDS).cloned());
+            let can_widen = !refusal.broken.is_empty() && part != *whole && widenings < MAX_WIDENINGS;
+            if !can_widen || !coordinator.passes(&self.earlier, whole, &tests)? {
+                return Ok(result);
+            }
+            widenings += 1;
+        }
+    }
+}
+
+fn passes_the_proof(title: &str) -> String {
+    format!("the change \u{201c}{title}\u{201d} passes the proof")
+}
+
+fn still_fails(run: &Run, id: &TestId) -> String {
+    match run.cause(id).map(crate::observe::failure) {
+        Some(failure) => format!("`{}` still fails ({})", id.short(), brief(&failure.message, MESSAGE_LENGTH)),
+        None => format!("`{}` does not run with it", id.short()),
+    }
+}

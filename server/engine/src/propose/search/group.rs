@@ -1,0 +1,333 @@
+//! What is known about one group of failures while its fix is searched, and what to try next.
+//!
+//! Invariant: this module runs nothing. Work is handed out by suspicion times likelihood, and goes on until nothing is
+//! left that could rival the best survivor.
+
+use std::collections::{BinaryHeap, HashMap, HashSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use redgreen_core::{RelPath, Rival, Splice, TestId, Visit};
+use redgreen_repair::Candidate;
+use redgreen_runners::TrialReply;
+
+use super::plausibility::Doubts;
+use super::queue::{Queued, SLOW_FACTOR};
+use crate::challenge::Comparison;
+use crate::locate::{Group, Site, Support};
+use crate::trial::{GuardMemory, TrialMode};
+
+/// The likelihood that the best candidate of an unopened site is expected to have.
+const TYPICAL_BEST: f64 = 0.05;
+/// A site gets a closer look once its candidates are less likely than this.
+const CLOSER_LOOK: f64 = 0.004;
+/// How far down the queue the search goes on for a candidate that fixes all of a group, once one fixes a part.
+const PARTIAL_DEPTH: f64 = 200.0;
+/// How far down it goes on for rivals of the best survivor.
+const RIVAL_DEPTH: f64 = 3.0;
+const MAX_SURVIVORS: usize = 8;
+/// What a new crash on a nearby input leaves of a survivor's score, and how steeply that falls with the share of inputs
+/// near passing tests that it changes, and with the share of those tests whose trace it alters.
+const CRASH_PENALTY: f64 = 0.25;
+const CHANGED_INPUT_PENALTY: f64 = 4.0;
+const CHANGED_TRACE_PENALTY: f64 = 1.0;
+/// Finding a test unsteady costs a cold run.
+const MAX_SET_ASIDE: usize = 5;
+/// How steeply a site's weight follows its suspicion, and how much any support from a trial raises it.
+const SUSPICION_STRENGTH: f64 = 5.0;
+const SUPPORT_FACTOR: f64 = 2.5;
+/// Each candidate that is known to hang moves the next one that times out further back, up to this many times.
+const MAX_HANG_PENALTIES: i32 = 2;
+
+/// How a group's first test behaves on a worker, with the code as it is.
+#[derive(Clone)]
+pub(super) struct Calibration {
+    pub mode: TrialMode,
+    pub unpatched: TrialReply,
+    pub timeout: Duration,
+}
+
+#[derive(Clone, Default)]
+pub(super) enum Trust {
+    #[default]
+    Unknown,
+    Measuring,
+    Calibrated(Arc<Calibration>),
+    /// Run alone, the test does not fail as it did in the suite.
+    Unsteady,
+}
+
+/// A candidate that turns the group's first test green and breaks no test that was tried.
+#[derive(Clone)]
+pub(super) struct Survivor {
+    pub site: usize,
+    pub candidate: Arc<Candidate>,
+    /// Every failure of the group that reaches the site is green too.
+    pub whole: bool,
+    /// How many failing tests it turns green. The cases of one test count once.
+    pub mends: usize,
+    pub comparison: Arc<Comparison>,
+    /// The share of passing tests whose trace it alters.
+    pub changed_trace_share: Option<f64>,
+}
+
+impl Survivor {
+    /// What is left of its score by what it does to code that worked.
+    fn penalty(&self) -> f64 {
+        let crash = if self.comparison.crashes() { CRASH_PENALTY } else { 1.0 };
+        let inputs = CHANGED_INPUT_PENALTY * self.comparison.changed_input_share();
+        let traces = CHANGED_TRACE_PENALTY * self.changed_trace_share.unwrap_or(0.0);
+        crash * (-inputs - traces).exp()
+    }
+}
+
+/// What was found in opening a site.
+pub(super) struct Opened {
+    pub visits: Vec<Visit>,
+    pub mode: TrialMode,
+}
+
+/// The numbers are those of sites.
+#[derive(Clone)]
+pub(super) enum Work {
+    Calibrate,
+    /// Record values, run experiments and propose candidates.
+    Open(usize),
+    /// Record more, for candidates that need it.
+    LookCloser(usize),
+    Try(usize, Queued),
+}
+
+pub(super) struct GroupSearch {
+    pub group: Group,
+    /// By how much this project's past raises or lowers an operator's candidates.
+    operator_weights: HashMap<String, f64>,
+    pub trust: Trust,
+    /// For each site its untried candidates; `None` until it is opened.
+    queues: Vec<Option<BinaryHeap<Queued>>>,
+    /// The sites that have values, and have not had a closer look.
+    pub opened: HashMap<usize, Opened>,
+    looked_at: HashSet<usize>,
+    seen: HashSet<(RelPath, Splice)>,
+    pub survivors: Vec<Survivor>,
+    /// Candidates that pass, and only silence the failure, fit just one case, or are too unlikely to be offered.
+    pub withheld: usize,
+    pub doubts: Doubts,
+    pub guards: Arc<GuardMemory>,
+    /// For each function, whether a swap of it is seen by the test.
+    pub swappable: HashMap<(RelPath, u32), bool>,
+    /// The sites where skipping the statement, or making its condition constant, passes every test tried.
+    pub unchecked_by_tests: HashSet<usize>,
+    /// How many of the group's failures, moved to its end, do not fail alone as they did in the suite.
+    set_aside: usize,
+    /// How many candidates have timed out on their second chance too.
+    hangs: i32,
+    /// How many misses have been looked at again.
+    pub second_looks: usize,
+    /// How many misses have been made the first half of pairs.
+    pub first_halves: usize,
+    pub spent: Duration,
+    /// The last piece of work was to open a site.
+    has_just_opened: bool,
+    /// A proven patch turns its first test green.
+    pub is_over: bool,
+}
+
+impl GroupSearch {
+    pub fn new(group: Group, operator_weights: HashMap<String, f64>) -> GroupSearch {
+        GroupSearch {
+            queues: vec![None; group.sites.len()],
+            group,
+            operator_weights,
+            trust: Trust::Unknown,
+            opened: HashMap::new(),
+            looked_at: HashSet::new(),
+            seen: HashSet::new(),
+            survivors: Vec::new(),
+            withheld: 0,
+            doubts: Doubts::None,
+            guards: Arc::default(),
+            swappable: HashMap::new(),
+            unchecked_by_tests: HashSet::new(),
+            set_aside: 0,
+            hangs: 0,
+            second_looks: 0,
+            first_halves: 0,
+            spent: Duration::ZERO,
+            has_just_opened: false,
+            is_over: false,
+        }
+    }
+
+    /// Makes room for the sites that another proposer has added to the group.
+    pub fn take_in_sites(&mut self) {
+        self.queues.resize(self.group.sites.len(), None);
+    }
+
+    /// The failures that trials can be tried against, the first one first.
+    pub fn failures(&self) -> &[TestId] {
+        &self.group.failures[..self.group.failures.len() - self.set_aside]
+    }
+
+    /// The first test cannot be relied on, so the next of the group takes its place, if there is one.
+    pub fn set_first_aside(&mut self) {
+        if self.failures().len() == 1 || self.set_aside == MAX_SET_ASIDE {
+            self.trust = Trust::Unsteady;
+            return;
+        }
+        self.group.failures.rotate_left(1);
+        self.set_aside += 1;
+        self.trust = Trust::Unknown;
+    }
+
+    /// The survivor to prove.
+    pub fn best(&self) -> Option<&Survivor> {
+        if self.is_over {
+            return None;
+        }
+        self.survivors.iter().max_by(|a, b| a.whole.cmp(&b.whole).then(self.score(a).total_cmp(&self.score(b))))
+    }
+
+    /// The likeliest other survivor that differs from `best` on some input.
+    pub fn rival(&self, best: &Survivor) -> Option<Rival> {
+        let mut others: Vec<&Survivor> = self.survivors.iter().filter(|other| other.whole == best.whole).collect();
+        others.sort_by(|a, b| self.score(b).total_cmp(&self.score(a)));
+        others.into_iter().find_map(|other| best.comparison.against(&other.comparison, &other.candidate.title))
+    }
+
+    /// Whether it has a survivor for all of its failures, which waits for the proof.
+    pub fn is_solved(&self) -> bool {
+        self.best().is_some_and(|best| best.whole)
+    }
+
+    /// Takes back work that was interrupted.
+    pub fn give_back(&mut self, work: Work) {
+        match work {
+            Work::Calibrate => self.trust = Trust::Unknown,
+            Work::Open(site) => self.queues[site] = None,
+            Work::LookCloser(site) => {
+                self.looked_at.remove(&site);
+            }
+            Work::Try(site, queued) => self.requeue(site, queued),
+        }
+    }
+
+    /// Hands out the next piece of work, if there is any that could rival the best survivor.
+    pub fn take(&mut self) -> Option<Work> {
+        match self.trust {
+            Trust::Unknown if !self.queues.is_empty() => {
+                self.trust = Trust::Measuring;
+                return Some(Work::Calibrate);
+            }
+            Trust::Calibrated(_) if !self.is_over => {}
+            _ => return None,
+        }
+        let site = self.next_site()?;
+        self.has_just_opened = self.queues[site].is_none();
+        if self.is_due_a_look(site) {
+            self.looked_at.insert(site);
+            return Some(Work::LookCloser(site));
+        }
+        let Some(queue) = &mut self.queues[site] else {
+            self.queues[site] = Some(BinaryHeap::new());
+            return Some(Work::Open(site));
+        };
+        Some(Work::Try(site, queue.pop()?))
+    }
+
+    /// Of equal sites, the first is taken.
+    fn next_site(&self) -> Option<usize> {
+        let least = self.least_priority();
+        let mut best = None;
+        let mut best_rank = (false, 0.0);
+        for site in 0..self.queues.len() {
+            let Some(priority) = self.priority(site).filter(|&priority| priority > least) else { continue };
+            // Where hundreds of sites tie, opening them all would use up the time before the first trial.
+            let goes_first = self.has_just_opened && self.queues[site].is_some();
+            if (goes_first, priority) > best_rank {
+                best = Some(site);
+                best_rank = (goes_first, priority);
+            }
+        }
+        best
+    }
+
+    /// Work of no higher priority than this is not worth doing.
+    fn least_priority(&self) -> f64 {
+        let Some(best) = self.best() else { return 0.0 };
+        if !best.whole {
+            self.score(best) / PARTIAL_DEPTH
+        } else if self.survivors.len() < MAX_SURVIVORS {
+            self.score(best) / RIVAL_DEPTH
+        } else {
+            self.score(best)
+        }
+    }
+
+    /// Of the next piece of work at a site, if there is any.
+    fn priority(&self, site: usize) -> Option<f64> {
+        let likelihood = match &self.queues[site] {
+            _ if self.is_due_a_look(site) => CLOSER_LOOK,
+            Some(queue) => queue.peek()?.priority,
+            None => TYPICAL_BEST,
+        };
+        Some(likelihood * weight(&self.group.sites[site]))
+    }
+
+    fn is_due_a_look(&self, site: usize) -> bool {
+        let Some(queue) = &self.queues[site] else { return false };
+        self.opened.get(&site).is_some_and(|opened| !opened.visits.is_empty())
+            && !self.looked_at.contains(&site)
+            && queue.peek().is_none_or(|next| next.priority < CLOSER_LOOK)
+    }
+
+    /// Queues a new candidate, unless another site has proposed the same text. Returns whether it did.
+    pub fn enqueue(&mut self, site: usize, mut queued: Queued) -> bool {
+        let source = &self.group.sites[site].source;
+        let Some(splice) = Splice::of(source.text(), &queued.candidate.edits) else { return false };
+        if !self.seen.insert((source.path().clone(), splice)) {
+            return false;
+        }
+        queued.priority *= self.operator_weight(&queued.candidate);
+        self.requeue(site, queued);
+        true
+    }
+
+    pub fn requeue(&mut self, site: usize, queued: Queued) {
+        self.queues[site].get_or_insert_default().push(queued);
+    }
+
+    /// Gives a candidate that has timed out a second chance. On a busy machine a correct one times out too, so it
+    /// moves down the queue only once candidates are known to hang here.
+    pub fn note_timeout(&mut self, site: usize, mut queued: Queued, test_hangs: bool) {
+        if queued.has_timed_out {
+            self.hangs += 1;
+            return;
+        }
+        let penalties = if test_hangs { MAX_HANG_PENALTIES } else { self.hangs.min(MAX_HANG_PENALTIES) };
+        queued.priority *= SLOW_FACTOR.powi(penalties);
+        queued.has_timed_out = true;
+        self.requeue(site, queued);
+    }
+
+    /// Whether every candidate has been tried.
+    pub fn is_exhausted(&self) -> bool {
+        self.queues.iter().all(|queue| queue.as_ref().is_some_and(BinaryHeap::is_empty))
+    }
+
+    /// Orders survivors. It is no probability.
+    pub fn score(&self, survivor: &Survivor) -> f64 {
+        let prior = survivor.candidate.likelihood * self.operator_weight(&survivor.candidate);
+        prior * weight(&self.group.sites[survivor.site]) * survivor.penalty()
+    }
+
+    fn operator_weight(&self, candidate: &Candidate) -> f64 {
+        self.operator_weights.get(candidate.operator).copied().unwrap_or(1.0)
+    }
+}
+
+/// How likely the fault is to be here, beside other sites.
+fn weight(site: &Site) -> f64 {
+    let support = if site.support == Support::Nothing { 1.0 } else { SUPPORT_FACTOR };
+    (SUSPICION_STRENGTH * (site.score - 1.0)).exp() * support
+}

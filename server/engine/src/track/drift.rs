@@ -1,0 +1,111 @@
+//! How the user's files have moved on since a waiting worker was started. Every such edit goes along with each trial.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use redgreen_core::{Cancel, RelPath, SourceText, Splice, TestId, edits_between};
+use redgreen_runners::{Change, Examined, Level, Role, Trial, Watch};
+use redgreen_sandbox::Survey;
+use redgreen_syntax::Source;
+
+use super::map::Map;
+use crate::error::EngineError;
+use crate::project::outline::{Outline, differing};
+use crate::project::tree::MAX_SOURCE_BYTES;
+use crate::request::Job;
+use crate::trial::{WarmWorker, limits};
+
+/// More edited files than this are a checkout or a formatter's work, and a new worker is the quicker.
+const MAX_EDITED: usize = 12;
+
+/// A file that may have changed since the worker started.
+pub struct Edited {
+    pub before: SourceText,
+    pub now: SourceText,
+    /// `None` in a language that redgreen does not read.
+    pub source: Option<(Source, Outline)>,
+}
+
+/// How the user's files differ from the worker's.
+pub struct Drift {
+    /// Also those that were written and have their old text again.
+    pub files: BTreeMap<RelPath, Edited>,
+    changes: Vec<Change>,
+    pub level: Level,
+}
+
+impl Drift {
+    /// `None` if only a new worker can catch up: a file is new or gone, settings have changed, or too much has.
+    pub fn of(worker: &WarmWorker, job: &Job, now: &Survey, map: &Map) -> Option<Drift> {
+        let written = now.files.keys().chain(worker.survey.files.keys());
+        let written = written.filter(|file| now.files.get(*file) != worker.survey.files.get(*file));
+        let files: BTreeSet<&RelPath> = written.chain(job.buffers.keys()).chain(worker.tree.patch.paths()).collect();
+        let mut drift = Drift { files: BTreeMap::new(), changes: Vec::new(), level: Level::Swap };
+        for file in files {
+            let is_inert = |survey| map.is_inert(file, survey, &worker.suite);
+            // An open file may lie among the dependencies, which no run takes from the editor.
+            let is_tracked = now.files.contains_key(file) || map.files.contains_key(file) || !exists(job, file);
+            if is_tracked && !is_inert(now) && !is_inert(&worker.survey) {
+                drift.add(worker, file, text_now(job, file)?, map)?;
+            }
+        }
+        Some(drift)
+    }
+
+    fn add(&mut self, worker: &WarmWorker, file: &RelPath, now: SourceText, map: &Map) -> Option<()> {
+        let before = SourceText::decode(&worker.tree.read(file)?);
+        let splice = Splice::of(&before, &edits_between(&before, &now));
+        let is_known = map.files.get(file).is_some_and(|print| print.content == super::impact::content(&now));
+        if splice.is_none() && is_known {
+            return Some(());
+        }
+        let source = Source::parse(file.clone(), now.clone()).map(|source| {
+            let outline = Outline::of(&source);
+            (source, outline)
+        });
+        if let Some(splice) = splice {
+            let role = worker.suite.role(file);
+            if role == Role::Settings || self.changes.len() == MAX_EDITED {
+                return None;
+            }
+            // A swap leaves the other functions of a file at their old lines, and a test's lines are shown.
+            let mut can_swap = false;
+            if let (Some(old), Some((_, new))) = (worker.tree.source(file), &source) {
+                let parts = differing(&Outline::of(&old).parts, &new.parts);
+                can_swap = parts.len() == 1 && !map.is_load_time(file, &parts);
+            }
+            if !can_swap || role == Role::Test {
+                self.level = Level::Reload;
+            }
+            self.changes.push(Change { file: file.clone(), splice });
+        }
+        self.files.insert(file.clone(), Edited { before, now, source });
+        Some(())
+    }
+
+    /// Runs tests on the files as they are now. `seconds` is what the slowest of them took cold. After an error the
+    /// worker is of no further use.
+    pub fn run(
+        &self,
+        worker: &mut WarmWorker,
+        tests: &[TestId],
+        seconds: f64,
+        watch: &[Watch],
+        cancel: &Cancel,
+    ) -> Result<Examined, EngineError> {
+        let level = if watch.is_empty() || self.changes.is_empty() { self.level } else { Level::Reload };
+        let timeout_ms = limits::timeout(limits::AMPLE, seconds).as_millis() as u64;
+        worker.wake_and_examine(&Trial { changes: &self.changes, tests, level, timeout_ms, watch }, cancel)
+    }
+}
+
+fn exists(job: &Job, file: &RelPath) -> bool {
+    file.under(&job.root).exists()
+}
+
+/// As the user sees it.
+pub fn text_now(job: &Job, file: &RelPath) -> Option<SourceText> {
+    if let Some(text) = job.buffers.get(file) {
+        return Some(text.as_str().into());
+    }
+    Some(SourceText::decode(&redgreen_sandbox::read_plain(&file.under(&job.root), MAX_SOURCE_BYTES)?))
+}
