@@ -13,6 +13,7 @@ mod models;
 mod node;
 mod proof;
 mod pytest;
+mod replay;
 mod repro;
 mod sandbox;
 mod sharing;

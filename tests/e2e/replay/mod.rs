@@ -1,5 +1,7 @@
 //! Workers record the calls that tests make of a function, and run versions of it on them.
 
+mod python;
+
 use redgreen_core::{Cancel, Patch, RelPath, Splice, TestId};
 use redgreen_runners::{
     CallEnd, CallResult, Change, Level, Replay, Replayed, ReplayedCall, Trial, TrialOutcome, Worker,

@@ -3,7 +3,7 @@
     hub                    pytest and its plugins are imported, the project is not
     +- zygote              has collected the tests, and never runs one
     |  +- swapper          `swap`: one trial after another, each undone
-    |  +- a fork a trial   `fresh`
+    |  +- a fork a trial   `fresh`, and every replay
     +- a fork a trial      `reload`: collects again, with the changed files written
 
 Invariant: the hub runs no project code, and every request gets one reply with the files back as they were.
@@ -28,7 +28,7 @@ from .seeds import Seeds
 from .source import Source, compiles
 from .tree import Tree
 from .wire import Message, Real
-from .zygote import Zygote
+from .zygote import FRESH, REPLAYER, SWAPPER, Zygote
 
 # Bytecode is trusted while its source keeps its second and its size, so each written version gets a second of its own.
 FIRST_SECOND = 1_000_000_000
@@ -118,15 +118,17 @@ class Hub:
 
     def _try(self, request: Message) -> Message:
         reply: Message = {"needs": "reload"}
-        if self.zygote and request["level"] == "swap":
+        if self.zygote and request["level"] == "swap" and "replay" not in request:
             reply = self._swap(request)
-        elif self.zygote and request["level"] == "fresh":
-            reply = self._once(self._fork_zygote(None), request)
+        elif self.zygote and request["level"] != "reload":
+            reply = self._once(self._fork_zygote(REPLAYER if "replay" in request else FRESH), request)
         if "needs" in reply:
             try:
                 reply = self._on_disk(request, reload=reply["needs"] == "reload")
             except (OSError, ValueError, SyntaxError):
                 reply = {"outcome": "unsupported"}
+        if "replay" in request:
+            reply.setdefault("replay", {"versions": ["unsupported"] * len(request["replay"]["versions"]), "inputs": []})
         imported = [name for name in reply.pop("imported", ()) if name not in self.lazy]
         self.lazy += imported
         if self.swapper and imported:
@@ -135,7 +137,7 @@ class Hub:
         return reply
 
     def _swap(self, request: Message) -> Message:
-        swapper = self.swapper or self._fork_zygote(self.lazy)
+        swapper = self.swapper or self._fork_swapper()
         reply = self._ask(swapper, request)
         self.swapper = None if reply.pop("spent", False) else swapper
         if self.swapper is None:
@@ -148,9 +150,14 @@ class Hub:
             return {"outcome": "unsupported"}
         sources = {change["file"]: Source(self.tree.absolute(change["file"])) for change in request["changes"]}
         contents = {sources[change["file"]]: sources[change["file"]].content(change) for change in request["changes"]}
+        on_disk = {**request, "changes": []}
+        if "replay" in request:
+            # Its versions are changes to the files as they were.
+            originals = {file: source.raw.decode("latin-1") for file, source in sources.items()}
+            on_disk["written"] = [{**change, "original": originals[change["file"]]} for change in request["changes"]]
         with self._written(contents):
-            child = self._fork_hub(request["tests"]) if reload else self._fork_zygote(None)
-            reply = self._once(child, {**request, "changes": []})
+            child = self._fork_hub(request["tests"]) if reload else self._fork_zygote(FRESH)
+            reply = self._once(child, on_disk)
         suspect = reply.get("kind") in ("SyntaxError", "IndentationError", "TabError")
         if suspect and not all(compiles(text) for source, text in contents.items() if source.path.endswith(".py")):
             return {"outcome": "invalid"}
@@ -206,16 +213,18 @@ class Hub:
         theirs.close()
         return Child(ours, self.progress)
 
-    def _fork_zygote(self, lazy: list[str] | None) -> Child:
-        """A swapper, which imports `lazy`, or else a process for one trial."""
+    def _fork_zygote(self, kind: bytes) -> Child:
         assert self.zygote is not None
         ours, theirs = socket.socketpair()
         self.progress.note("", self.load_limit)
         with theirs, contextlib.suppress(OSError):
-            socket.send_fds(self.zygote.connection, [b"F" if lazy is None else b"S"], [theirs.fileno()])
-        child = Child(ours, self.progress)
-        if child.pid and lazy is not None:
-            child.link.send({"lazy": lazy})
+            socket.send_fds(self.zygote.connection, [kind], [theirs.fileno()])
+        return Child(ours, self.progress)
+
+    def _fork_swapper(self) -> Child:
+        child = self._fork_zygote(SWAPPER)
+        if child.pid:
+            child.link.send({"lazy": self.lazy})
         return child
 
 

@@ -20,6 +20,9 @@ Definition = Union[ast.FunctionDef, ast.AsyncFunctionDef]
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 # `str.splitlines` also breaks at form feeds and the like, which Python's parser does not.
 LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+KINDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
+# A nested function within its unit: at each level its name, and which of that name it is.
+Place = tuple[tuple[str, int], ...]
 
 
 def quietly(text: str | bytes | ast.Module, path: str, flags: int = 0) -> object:
@@ -41,10 +44,13 @@ def indent_of(line: str) -> str:
 
 
 class Source:
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, raw: bytes | None = None) -> None:
+        """`raw` stands in for what is on disk."""
         self.path = path
-        with open(path, "rb") as file:
-            self.raw = file.read()
+        if raw is None:
+            with open(path, "rb") as file:
+                raw = file.read()
+        self.raw = raw
         self.encoding = tokenize.detect_encoding(io.BytesIO(self.raw).readline)[0]
         self.lines: list[str] = LINE.findall(self.raw.decode(self.encoding))
 
@@ -65,15 +71,23 @@ class Source:
         return next((unit for unit in self.units if unit.first <= min(first, last) and last <= unit.last), None)
 
     @functools.cached_property
-    def units(self) -> list[Unit]:
+    def module(self) -> ast.Module:
         module = quietly(self.raw, self.path, ast.PyCF_ONLY_AST)
         assert isinstance(module, ast.Module)
+        return module
+
+    @functools.cached_property
+    def future_flags(self) -> int:
         flags = 0
-        for node in module.body:
+        for node in self.module.body:
             if isinstance(node, ast.ImportFrom) and node.module == "__future__":
                 for alias in node.names:
                     flags |= getattr(__future__, alias.name).compiler_flag
-        return list(self._units_in(module, {}, flags))
+        return flags
+
+    @functools.cached_property
+    def units(self) -> list[Unit]:
+        return list(self._units_in(self.module, {}, self.future_flags))
 
     def _units_in(self, parent: ast.AST, headers: dict[str, str], flags: int) -> Iterator[Unit]:
         """`headers` has, by its indentation, a stand-in for the first line of each enclosing block."""
@@ -121,11 +135,16 @@ class Unit:
         assert isinstance(module, ast.Module)
         return module
 
-    def differs_in_body_alone(self, module: ast.Module) -> bool:
+    def only_definition(self, module: ast.Module) -> Definition | None:
+        """The function in a parsed text of this unit, if that holds nothing else."""
         body = module.body
         for _ in range(self.depth):
             body = getattr(body[0], "body", []) if len(body) == 1 else []
-        return len(body) == 1 and isinstance(body[0], DEFINITIONS) and head_of(body[0]) == head_of(self.node)
+        return body[0] if len(body) == 1 and isinstance(body[0], DEFINITIONS) else None
+
+    def differs_in_body_alone(self, module: ast.Module) -> bool:
+        node = self.only_definition(module)
+        return node is not None and head_of(node) == head_of(self.node)
 
     def compile(self, text: str | ast.Module) -> CodeType | None:
         module = quietly(text, self.source.path, self.flags)
@@ -144,6 +163,28 @@ class Unit:
 
 def nested(code: CodeType) -> list[CodeType]:
     return [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+
+
+def places(code: CodeType, place: Place = ()) -> dict[Place, CodeType]:
+    found = {place: code}
+    counts: dict[str, int] = {}
+    for inner in nested(code):
+        counts[inner.co_name] = counts.get(inner.co_name, 0) + 1
+        found.update(places(inner, (*place, (inner.co_name, counts[inner.co_name]))))
+    return found
+
+
+def siblings(codes: dict[Place, CodeType], place: Place) -> int:
+    return sum(1 for other in codes if other and other[:-1] == place[:-1] and other[-1][0] == place[-1][0])
+
+
+def keep_free(module: ast.Module, names: dict[str, set[str]]) -> None:
+    """Code fits a closure only if it has the same free variables, so those it has lost are named in a dead branch."""
+    for node in ast.walk(module):
+        if isinstance(node, DEFINITIONS) and node.name in names:
+            mention = ast.Tuple([ast.Name(name, ast.Load()) for name in names[node.name]], ast.Load())
+            node.body.append(ast.copy_location(ast.If(ast.Constant(0), [ast.Expr(mention)], []), node.body[-1]))
+    ast.fix_missing_locations(module)
 
 
 def head_of(node: Definition) -> list[object]:

@@ -143,8 +143,15 @@ def reading(gauge: Callable[[], object]) -> object:
         return type(error)
 
 
-class State:
-    def __init__(self, tree: Tree, roots: Iterable[object]) -> None:
+def is_own(tree: Tree, value: object) -> bool:
+    kind: Any = value if issubclass(type(value), type) else type(value)
+    return tree.relative(file_of(sys.modules.get(str(kind.__module__)))) is not None
+
+
+class Objects:
+    """What can be reached from `roots`, other than through the objects whose ids are in `foreign`."""
+
+    def __init__(self, tree: Tree, roots: list[object], foreign: set[int], limit: int) -> None:
         self.tree = tree
         self.mappings: list[Mapping] = []
         self.holders: list[Holder] = []
@@ -152,67 +159,38 @@ class State:
         self.caches: list[Any] = []
         # What earlier trials changed, and so the next is likely to.
         self.suspects: list[Mapping | Holder] = []
-        self.complete = self._walk(roots)
+        self.complete = self._walk(roots, foreign, len(foreign) + limit)
         self.views = [view for mapping in self.mappings if mapping.before for view in mapping.views]
         # Every function has such a dictionary, and asking for its size is much quicker than going through it.
         self.empty = [mapping.members for mapping in self.mappings if not mapping.before]
         self.values = [holder.value for holder in self.holders]
-        self.before = self._flat()
+        self.before = self.flat()
 
-    def begin(self) -> None:
-        """Notes what belongs to this process, and not to the one that it was forked from."""
-        self.readings = [*map(reading, self.gauges)]
-        self.seed = random.getstate()
-        self.threads = _thread._count()
-        self.folder = os.getcwd()
-        self.environment = dict(os.environ)
-        self.variables = vars(os.environ)["_data"]
-        self.variables_before = dict(self.variables)
-        self.recursion_limit = sys.getrecursionlimit()
-        self._clear_caches()
-
-    def restore(self) -> bool:
-        """Whether all is as it was."""
+    def put_back(self) -> bool:
+        """Whether that was possible."""
         try:
-            self._restore_process()
-            self._clear_caches()
+            self.clear_caches()
             for suspect in self.suspects:
                 suspect.restore()
-            if any(map(dict.__len__, self.empty)) or not same(self._flat(), self.before):
+            if any(map(dict.__len__, self.empty)) or not same(self.flat(), self.before):
                 parts: list[Mapping | Holder] = [*self.mappings, *self.holders]
                 self.suspects += [part for part in parts if part.restore() and part not in self.suspects]
                 # The order of a set or of a class's names may differ from what it was.
-                self.before = self._flat()
+                self.before = self.flat()
         except Exception:
             return False
-        return self.complete and _thread._count() <= self.threads and [*map(reading, self.gauges)] == self.readings
+        return True
 
-    def _flat(self) -> list[object]:
+    def flat(self) -> list[object]:
         flat = gc.get_referents(*self.values)
         flat.extend(flatten(self.views))
         return flat
 
-    def _clear_caches(self) -> None:
+    def clear_caches(self) -> None:
         for cache in self.caches:
             cache.cache_clear()
 
-    def _restore_process(self) -> None:
-        Real.chdir(self.folder)
-        random.setstate(self.seed)
-        sys.setrecursionlimit(self.recursion_limit)
-        if self.variables != self.variables_before:
-            os.environ.clear()
-            os.environ.update(self.environment)
-
-    def _walk(self, roots: Iterable[object]) -> bool:
-        own = self.tree.modules()
-        others = [namespace_of(module) for name, module in list(sys.modules.items()) if name not in own]
-        namespaces = [namespace_of(module) for module in own.values()]
-        # What other modules hold is theirs: putting back a part of it could leave them inconsistent.
-        seen = {id(value) for namespace in others for value in [namespace, *namespace.values()]} - {id(sys.path)}
-        seen -= {id(value) for namespace in namespaces for value in namespace.values() if self._is_own(value)}
-        limit = len(seen) + MAX_OBJECTS
-        pending: list[object] = [*namespaces, *roots, sys.path]
+    def _walk(self, pending: list[object], seen: set[int], limit: int) -> bool:
         while pending and len(seen) < limit:
             value = pending.pop()
             if type(value) not in ATOMS and id(value) not in seen:
@@ -220,17 +198,13 @@ class State:
                 pending += self._remember(value)
         return not pending
 
-    def _is_own(self, value: object) -> bool:
-        kind: Any = value if issubclass(type(value), type) else type(value)
-        return self.tree.relative(file_of(sys.modules.get(str(kind.__module__)))) is not None
-
     def _remember(self, value: Any) -> list[object]:
         """Returns what the object leads to."""
         kind = type(value)
         if issubclass(kind, OPAQUE) or str(kind.__module__).partition(".")[0] in FOREIGN:
             return []
         if issubclass(kind, type):
-            if not self._is_own(value):
+            if not is_own(self.tree, value):
                 return []
             members = gc.get_referents(type.__dict__["__dict__"].__get__(value))[0]
             self.mappings.append(Mapping(members, value))
@@ -265,3 +239,46 @@ class State:
         elif isinstance(getattr(kind, "__next__", None), types.WrapperDescriptorType) and members is None:
             self.holders.append(Holder(value, None))
         return [members, *gc.get_referents(value)]
+
+
+class State(Objects):
+    """All that the tree's modules and `roots` can reach, and the settings of the process."""
+
+    def __init__(self, tree: Tree, roots: Iterable[object]) -> None:
+        own = tree.modules()
+        others = [namespace_of(module) for name, module in list(sys.modules.items()) if name not in own]
+        namespaces = [namespace_of(module) for module in own.values()]
+        # What other modules hold is theirs: putting back a part of it could leave them inconsistent.
+        foreign = {id(value) for namespace in others for value in [namespace, *namespace.values()]} - {id(sys.path)}
+        foreign -= {id(value) for namespace in namespaces for value in namespace.values() if is_own(tree, value)}
+        super().__init__(tree, [*namespaces, *roots, sys.path], foreign, MAX_OBJECTS)
+
+    def begin(self) -> None:
+        """Notes what belongs to this process, and not to the one that it was forked from."""
+        self.readings = [*map(reading, self.gauges)]
+        self.seed = random.getstate()
+        self.threads = _thread._count()
+        self.folder = os.getcwd()
+        self.environment = dict(os.environ)
+        self.variables = vars(os.environ)["_data"]
+        self.variables_before = dict(self.variables)
+        self.recursion_limit = sys.getrecursionlimit()
+        self.clear_caches()
+
+    def restore(self) -> bool:
+        """Whether all is as it was."""
+        try:
+            self._restore_process()
+        except Exception:
+            return False
+        if not self.put_back():
+            return False
+        return self.complete and _thread._count() <= self.threads and [*map(reading, self.gauges)] == self.readings
+
+    def _restore_process(self) -> None:
+        Real.chdir(self.folder)
+        random.setstate(self.seed)
+        sys.setrecursionlimit(self.recursion_limit)
+        if self.variables != self.variables_before:
+            os.environ.clear()
+            os.environ.update(self.environment)

@@ -8,19 +8,14 @@ from __future__ import annotations
 import ast
 import contextlib
 import gc
-import inspect
 from collections.abc import Iterator
 from types import CodeType, FunctionType
 
 from _pytest.assertion.rewrite import rewrite_asserts
 
-from .source import DEFINITIONS, Source, Unit, compiles, nested
+from .source import KINDS, Place, Source, Unit, compiles, keep_free, places, siblings
 from .tree import Tree, file_of
 from .wire import Message
-
-KINDS = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
-# A nested function within its unit: at each level its name, and which of that name it is.
-Place = tuple[tuple[str, int], ...]
 
 
 class Invalid(Exception):
@@ -29,15 +24,6 @@ class Invalid(Exception):
 
 class Needs(Exception):
     """The change needs `reload`, or `disk` if nothing has imported its file."""
-
-
-def places(code: CodeType, place: Place = ()) -> dict[Place, CodeType]:
-    found = {place: code}
-    counts: dict[str, int] = {}
-    for inner in nested(code):
-        counts[inner.co_name] = counts.get(inner.co_name, 0) + 1
-        found.update(places(inner, (*place, (inner.co_name, counts[inner.co_name]))))
-    return found
 
 
 class Live:
@@ -90,19 +76,6 @@ class Live:
         if code is None:
             raise Needs("reload")
         return places(code)
-
-
-def siblings(codes: dict[Place, CodeType], place: Place) -> int:
-    return sum(1 for other in codes if other and other[:-1] == place[:-1] and other[-1][0] == place[-1][0])
-
-
-def keep_free(module: ast.Module, names: dict[str, set[str]]) -> None:
-    """Code fits a closure only if it has the same free variables, so those it has lost are named in a dead branch."""
-    for node in ast.walk(module):
-        if isinstance(node, DEFINITIONS) and node.name in names:
-            mention = ast.Tuple([ast.Name(name, ast.Load()) for name in names[node.name]], ast.Load())
-            node.body.append(ast.copy_location(ast.If(ast.Constant(0), [ast.Expr(mention)], []), node.body[-1]))
-    ast.fix_missing_locations(module)
 
 
 class Swapper:

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Generator, Iterator
 from pathlib import Path
 from types import MethodType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
@@ -22,6 +22,9 @@ from .selection import Selection, function_of, holders
 from .timer import Timer
 from .watch import WATCH_SECONDS, Watcher
 from .wire import Message, Real
+
+if TYPE_CHECKING:
+    from .replay.session import Replay
 
 # The hooks in which pytest itself only prepares its console output and its caches.
 SILENCED = ["runtest_logstart", "runtest_logreport", "runtest_logfinish", "exception_interact", "assertrepr_compare"]
@@ -100,6 +103,30 @@ class Trials:
             self.tmp._basetemp = None
         return {**reply, "visits": watcher.visits()} if watcher else reply
 
+    def replay(self, request: Message, replay: Replay) -> Message:
+        """Runs all the tests, whatever becomes of each, and then replays the calls that they have made."""
+        with self._captured(), self.journal:
+            limit = replay.limit_for(request["timeout_ms"] / 1000)
+            reply = contextvars.copy_context().run(self._record_tests, request["tests"], limit, replay)
+            return {**reply, "replay": replay.finish(self.progress)}
+
+    def _record_tests(self, tests: list[str], limit: float, replay: Replay) -> Message:
+        queue: list[tuple[str, pytest.Item]] = []
+        failures: list[Message] = []
+        for test in tests:
+            items, missing = self._queue([test])
+            queue += items
+            if missing:
+                failures.append(missing)
+        for index, (_, item) in enumerate(queue):
+            with replay.recording(self.ids[item], len(queue) - index):
+                failure = self._run_queued(queue, index, limit)
+            if failure:
+                failures.append(failure)
+                if failure["kind"] == "Timeout":
+                    replay.overdue.add(self.ids[item])
+        return failures[0] if failures else {"outcome": "passed"}
+
     def _seeded(self, seed: int | None) -> contextlib.AbstractContextManager[None]:
         if seed is None:
             return contextlib.nullcontext()
@@ -127,22 +154,30 @@ class Trials:
             self.capture.read_global_capture()
 
     def _run_tests(self, tests: list[str], limit: float) -> Message:
+        queue, missing = self._queue(tests)
+        for index in range(len(queue)):
+            failure = self._run_queued(queue, index, limit)
+            if failure:
+                return failure
+        return missing or {"outcome": "passed"}
+
+    def _queue(self, tests: list[str]) -> tuple[list[tuple[str, pytest.Item]], Message | None]:
+        """The items of the tests up to the first that was not collected, and that one's failure."""
         queue: list[tuple[str, pytest.Item]] = []
-        stop: Message = {"outcome": "passed"}
         for test in tests:
             items = self.held.get(test) or self.held.get(function_of(test))
             error = self.error_of(test) if self.errors else None
             if error or not items:
-                stop = failed(test, error or {"kind": "NotFound", "message": "there is no such test"})
-                break
+                return queue, failed(test, error or {"kind": "NotFound", "message": "there is no such test"})
             queue += ((test, item) for item in items)
-        for index, (test, item) in enumerate(queue):
-            following = queue[index + 1][1] if index + 1 < len(queue) else None
-            # A whole file stands for those of its tests that run at all.
-            reply = self._run_item(item, None if following is item else following, limit, "::" not in test)
-            if reply:
-                return {**reply, "test": test} if "[" in test and test not in self.held else reply
-        return stop
+        return queue, None
+
+    def _run_queued(self, queue: list[tuple[str, pytest.Item]], index: int, limit: float) -> Message | None:
+        test, item = queue[index]
+        following = queue[index + 1][1] if index + 1 < len(queue) else None
+        # A whole file stands for those of its tests that run at all.
+        failure = self._run_item(item, None if following is item else following, limit, "::" not in test)
+        return {**failure, "test": test} if failure and "[" in test and test not in self.held else failure
 
     def _run_item(
         self, item: pytest.Item, following: pytest.Item | None, limit: float, may_skip: bool

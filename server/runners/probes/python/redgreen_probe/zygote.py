@@ -16,7 +16,7 @@ import sys
 import traceback
 import warnings
 from collections.abc import Generator, Iterator
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import pytest
 
@@ -29,8 +29,15 @@ from .tree import Tree
 from .trial import Trials
 from .wire import Message, Real
 
+if TYPE_CHECKING:
+    from .replay.session import Replay
+
 # What a trial may allocate. Past it a candidate gets a MemoryError, long before the sandbox would end the worker.
 MEMORY = 1 << 30
+# What the hub may ask the zygote to fork.
+SWAPPER = b"S"
+FRESH = b"F"
+REPLAYER = b"R"
 
 
 class Zygote:
@@ -87,7 +94,7 @@ class Zygote:
             trials = Trials(session, self.selection, self.errors, self.progress)
             if self.reloads:
                 request = self.link.receive()
-                self.link.send(trials.run(request) if request else {})
+                self.link.send(self._run(request, trials, None) if request else {})
             else:
                 self._fork_on_demand(trials)
         raise AssertionError("the process has ended")
@@ -104,7 +111,9 @@ class Zygote:
             kind, descriptors, _, _ = socket.recv_fds(self.connection, 1, 1)
             if not descriptors:
                 return
-            if kind == b"S" and state is None:
+            if kind == REPLAYER:
+                import_replay()
+            if kind == SWAPPER and state is None:
                 state = State(self.tree, [*trials.parameters(), *swapper.functions()])
             gc.freeze()
             if fork_quietly() == 0:
@@ -112,7 +121,7 @@ class Zygote:
                 self._greet(socket.socket(fileno=descriptors[0]))
                 limit_memory()
                 random.setstate(seed)
-                self._serve(trials, swapper, state if kind == b"S" else None)
+                self._serve(trials, swapper, state if kind == SWAPPER else None)
                 return
             os.close(descriptors[0])
 
@@ -142,11 +151,24 @@ class Zygote:
             return {"needs": "reload"}
         try:
             with swapper.swapped(request["changes"]):
-                return trials.run(request)
+                return self._run(request, trials, swapper)
         except Invalid:
             return {"outcome": "invalid"}
         except Needs as needs:
             return {"needs": needs.args[0]}
+
+    def _run(self, request: Message, trials: Trials, swapper: Swapper | None) -> Message:
+        if "replay" not in request:
+            return trials.run(request)
+        frozen = swapper.functions() if swapper else []
+        return trials.replay(request, import_replay()(self.tree, request, frozen))
+
+
+def import_replay() -> type[Replay]:
+    """Only a worker that is asked for a replay pays for the import."""
+    from .replay.session import Replay
+
+    return Replay
 
 
 @contextlib.contextmanager

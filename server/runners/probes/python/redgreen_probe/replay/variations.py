@@ -1,0 +1,146 @@
+"""Varies one value of a call at a time, keeping its type. The same call always gives the same variations."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+from .values import MAPPINGS, PLAIN, Form, fields_of, fill, items_of, set_field, shape_of, with_items
+
+MAX_DEPTH = 3
+MAX_PLACES = 200
+# Where among a parameter's own variations the values from other calls come in.
+BORROWED_RANK = 3
+
+
+class Step(NamedTuple):
+    """From a value to its field of this name, or else to its item at this position."""
+
+    field: str | None
+    position: int = 0
+
+
+class Place(NamedTuple):
+    parameter: str
+    steps: tuple[Step, ...]
+    value: Any
+
+
+class Variation(NamedTuple):
+    place: Place
+    value: object
+
+
+class Hints(NamedTuple):
+    """Boundary values from the code, and the values that each parameter had in other calls."""
+
+    numbers: list[float]
+    strings: list[str]
+    borrowed: dict[str, list[object]]
+
+
+def variations(arguments: dict[str, object], hints: Hints, may_enter: Callable[[object], bool]) -> list[Variation]:
+    """The most telling first: each value's best before any value's second best, and outer values before inner ones."""
+    places = list(itertools.islice(places_in(arguments, may_enter), MAX_PLACES))
+    numbers = [place.value for place in places if type(place.value) in (int, float)]
+    ranked: list[tuple[int, Variation]] = []
+    for place in places:
+        values = alternatives(place.value, hints, numbers) if may_enter(place.value) else []
+        if not place.steps:
+            borrowed = hints.borrowed.get(place.parameter, [])
+            values = [*values[:BORROWED_RANK], *alternate(borrowed, values[BORROWED_RANK:])]
+        ranked += [(rank + len(place.steps), Variation(place, value)) for rank, value in enumerate(values)]
+    ranked.sort(key=lambda entry: entry[0])
+    return [variation for _, variation in ranked]
+
+
+def alternate(first: list[Any], second: list[Any]) -> list[Any]:
+    shorter = min(len(first), len(second))
+    return [*itertools.chain.from_iterable(zip(first, second)), *first[shorter:], *second[shorter:]]
+
+
+def places_in(arguments: dict[str, object], may_enter: Callable[[object], bool]) -> Iterator[Place]:
+    places = [Place(name, (), value) for name, value in arguments.items()]
+    for place in places:
+        yield place
+        if len(place.steps) < MAX_DEPTH and shape_of(place.value).form is Form.COMPOSITE and may_enter(place.value):
+            places += [Place(place.parameter, (*place.steps, step), part) for step, part in parts_of(place.value)]
+
+
+def parts_of(value: object) -> Iterator[tuple[Step, object]]:
+    base = shape_of(value).base
+    items = items_of(value)
+    # The entries of a mapping and the items of a tuple each have a meaning of their own. Those of a list are alike.
+    count = 8 if base in (*MAPPINGS, tuple) else 2
+    for position, item in enumerate(items):
+        if position < count or position == len(items) - 1:
+            yield Step(None, position), item[1] if base in MAPPINGS else item
+    for name, field in fields_of(value).items():
+        yield Step(name), field
+
+
+def alternatives(value: Any, hints: Hints, numbers_of_call: list[Any]) -> list[Any]:
+    kind = type(value)
+    if kind is bool:
+        return [not value]
+    if kind in (int, float):
+        return others(value, numbers_near(value, hints.numbers, numbers_of_call))
+    if kind is str:
+        return others(value, texts_near(value, hints.strings, " ", "a"))
+    if kind is bytes:
+        return others(value, texts_near(value, [text.encode("utf-8", "replace") for text in hints.strings], b" ", b"a"))
+    shape = shape_of(value)
+    is_record = shape.base in PLAIN or hasattr(kind, "_fields")
+    if shape.form is not Form.COMPOSITE or is_record:
+        return []
+    return [with_items(value, items) for items in selections(items_of(value))]
+
+
+def others(value: object, candidates: list[Any]) -> list[Any]:
+    return [candidate for candidate in dict.fromkeys(candidates) if candidate != value]
+
+
+def numbers_near(value: float, boundaries: list[float], numbers_of_call: list[Any]) -> list[Any]:
+    marks = [mark for mark in [*boundaries, *numbers_of_call] if abs(mark) < 1e300]
+    if type(value) is int:
+        marks = [math.floor(mark) for mark in marks]
+    around_marks = [*marks, *(mark + step for mark in marks for step in (1, -1))]
+    ordinary = [value + 1, value - 1, 0, 1, -value, 2, value * 2]
+    return [type(value)(number) for number in alternate(ordinary, around_marks)]
+
+
+def texts_near(value: Any, boundaries: list[Any], blank: Any, letter: Any) -> list[Any]:
+    ordinary = [value[:0], value[:-1], value[1:], value[:1] or letter, value.upper(), value.lower()]
+    return alternate([*ordinary, blank + value + blank, value * 2], boundaries)
+
+
+def selections(items: list[Any]) -> list[list[Any]]:
+    if not items:
+        return []
+    if len(items) == 1:
+        return [[], items * 2]
+    return [[], items[:1], items[:-1], items[::-1], [*items, items[-1]], items[1:]]
+
+
+def replaced(owner: Any, steps: tuple[Step, ...], value: object) -> object:
+    """`owner` with `value` at the end of the steps. What is mutable is altered in place, so that its aliases follow."""
+    if not steps:
+        return value
+    step = steps[0]
+    if step.field is not None:
+        set_field(owner, step.field, replaced(fields_of(owner)[step.field], steps[1:], value))
+        return owner
+    base = shape_of(owner).base
+    items = items_of(owner)
+    if base in MAPPINGS:
+        key, item = items[step.position]
+        items[step.position] = key, replaced(item, steps[1:], value)
+    else:
+        items[step.position] = replaced(items[step.position], steps[1:], value)
+    if base in (tuple, frozenset):
+        return with_items(owner, items)
+    base.clear(owner)
+    fill(owner, items)
+    return owner
