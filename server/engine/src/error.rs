@@ -47,7 +47,8 @@ impl EngineError {
 
     /// Ends `report` with this error. What the job had found before stays in it.
     pub(crate) fn conclude(&self, report: &mut Report) {
-        (report.outcome, report.reason, report.patch) = (self.outcome(), sentence(&self.to_string()), None);
+        report.end(self.outcome(), sentence(&self.to_string()));
+        report.patch = None;
         if let Self::Runner(RunnerError::Broken { output, .. }) = self {
             report.output = Some(output.clone());
         }

@@ -8,17 +8,26 @@ use crate::error::EngineError;
 use crate::request::Job;
 use crate::settings::cache_dir;
 
-pub(crate) fn clean(job: &Job, finished: &mut Finished) -> Result<(), EngineError> {
+/// Each folder of the cache, and the word for one of its entries.
+const FOLDERS: [(&str, &str); 4] =
+    [("mirrors", "mirror"), ("clones", "leftover clone"), ("layers", "leftover layer"), ("reports", "page")];
+
+pub(super) fn clean(job: &Job, finished: &mut Finished) -> Result<(), EngineError> {
     let cache = cache_dir(&job.host);
-    let kinds =
-        [("mirrors", "mirror"), ("clones", "leftover clone"), ("layers", "leftover layer"), ("reports", "page")];
-    let held = || kinds.map(|(dir, _)| std::fs::read_dir(cache.join(dir)).map_or(0, Iterator::count));
-    let (before, bytes, after) = (held(), redgreen_sandbox::clean(&cache), held());
-    let freed =
-        (0..kinds.len()).filter(|&at| before[at] > after[at]).map(|at| count(before[at] - after[at], kinds[at].1));
-    let reason = match list(freed) {
-        freed if freed.is_empty() => format!("There was nothing to free in {}.", cache.display()),
-        freed => format!("Freed {:.1} MB in {}: {freed}.", bytes as f64 / 1e6, cache.display()),
+    let entries = |folder| std::fs::read_dir(cache.join(folder)).map_or(0, Iterator::count);
+    let before = FOLDERS.map(|(folder, _)| entries(folder));
+    let bytes = redgreen_sandbox::clean(&cache);
+    let mut freed = Vec::new();
+    for ((folder, noun), before) in FOLDERS.into_iter().zip(before) {
+        let after = entries(folder);
+        if before > after {
+            freed.push(count(before - after, noun));
+        }
+    }
+    let reason = if freed.is_empty() {
+        format!("There was nothing to free in {}.", cache.display())
+    } else {
+        format!("Freed {:.1} MB in {}: {}.", bytes as f64 / 1e6, cache.display(), list(freed))
     };
     finished.end(Outcome::Cleaned, reason);
     Ok(())

@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use redgreen_core::words::{count, list};
 use redgreen_core::{Event, Outcome, Stage, TestError};
 use redgreen_runners::{Run, RunRequest};
+use tracing::info;
 
 use super::Finished;
 use crate::error::EngineError;
 use crate::locate::{Group, locate, view, widen};
-use crate::observe::{self, Purpose};
+use crate::observe::{self, Purpose, report_context};
 use crate::project::tree::{MAX_SOURCE_BYTES, Tree};
 use crate::project::{Project, green_state};
 
@@ -27,8 +28,7 @@ pub(super) fn run_tree(
 /// Also keeps the user's files as the last green state, if no test is newly red.
 pub(super) fn run_own_tree(project: &Project, purpose: Purpose, finished: &mut Finished) -> Result<Run, EngineError> {
     let run = run_tree(project, &project.tree, purpose, finished)?;
-    // If the store cannot be written, keeping the run says so.
-    let _ = green_state::note(project, &run);
+    green_state::note(project, &run);
     Ok(run)
 }
 
@@ -50,31 +50,43 @@ pub(crate) fn first_look(
     let mut groups = locate(project, &project.tree, &run, &failures);
     project.job.cancel.check()?;
     let left = failures.len() - groups.iter().map(|group| group.failures.len()).sum::<usize>();
+    info!(groups = groups.len(), failures = failures.len(), left_out = left, "located the likely causes");
     if left > 0 {
         let tests = count(left, "failing test");
         finished.report.warnings.push(format!("No cause was looked for in {tests}; name one with --test."));
     }
     view::publish(&groups, &mut finished.report);
     project.job.events.emit(view::located(&groups));
-    crate::observe::report_context::suspects(project, &finished.report);
+    report_context::suspects(project, &finished.report);
     project.job.events.emit(Event::Ranked { hypotheses: finished.report.hypotheses.clone() });
+    run_groups_alone(project, &mut run, &mut groups)?;
+    Ok(Some((run, groups)))
+}
 
-    let alone = |group: &Group| RunRequest { coverage: true, ..project.request(&project.tree, &group.failures[..1]) };
+/// Runs the first test of the leading groups alone, and adds what it runs then to their suspects.
+fn run_groups_alone(project: &Project, run: &mut Run, groups: &mut [Group]) -> Result<(), EngineError> {
     let is_quick = |group: &&mut Group| run.results[&group.failures[0]].kind() != TestError::TIMEOUT;
     // One round of runs, side by side, is all that this is worth.
-    let wide: Vec<&mut Group> = groups.iter_mut().filter(is_quick).take(project.settings.workers).collect();
-    let runs = project.run_all(&wide.iter().map(|group| alone(group)).collect::<Vec<_>>())?;
-    wide.into_iter().zip(runs).for_each(|(group, alone)| widen(project, &project.tree, &mut run, group, alone));
-    Ok(Some((run, groups)))
+    let chosen: Vec<&mut Group> = groups.iter_mut().filter(is_quick).take(project.settings.workers).collect();
+    let mut requests = Vec::new();
+    for group in &chosen {
+        requests.push(RunRequest { coverage: true, ..project.request(&project.tree, &group.failures[..1]) });
+    }
+    for (group, alone) in chosen.into_iter().zip(project.run_all(&requests)?) {
+        widen(project, &project.tree, run, group, alone);
+    }
+    Ok(())
 }
 
 /// A warning about the files that a failing test runs and that are not looked into.
 fn too_large(project: &Project, run: &Run) -> Option<String> {
-    let ran: BTreeSet<_> = run.failures().flat_map(|test| test.coverage.files()).map(|(file, _)| file).collect();
-    let files =
-        list(ran.into_iter().filter(|file| project.tree.read(file).is_some_and(|it| it.len() > MAX_SOURCE_BYTES)));
+    let mut files: BTreeSet<_> = run.failures().flat_map(|test| test.coverage.files()).map(|(file, _)| file).collect();
+    files.retain(|file| project.tree.read(file).is_some_and(|bytes| bytes.len() > MAX_SOURCE_BYTES));
+    if files.is_empty() {
+        return None;
+    }
     let limit = MAX_SOURCE_BYTES >> 20;
-    (!files.is_empty()).then(|| format!("Not searched, as over {limit} MB: {files}. Split a file to have it searched."))
+    Some(format!("Not searched, as over {limit} MB: {}. Split a file to have it searched.", list(files)))
 }
 
 pub(crate) const NO_CODE: &str = "The failure involves no line of the project's own code that redgreen could see; look at the test and its environment.";

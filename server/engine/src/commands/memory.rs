@@ -9,7 +9,8 @@ use crate::request::Job;
 use crate::store::{Fix, Store};
 
 pub(crate) fn manage(job: &Job, clear: bool, finished: &mut Finished) -> Result<(), EngineError> {
-    let (root, store) = (job.canonical_root()?, Store::open(&job.host)?);
+    let root = job.canonical_root()?;
+    let store = Store::open(&job.host)?;
     let fixes = |number| if number == 1 { count(1, "fix") } else { format!("{number} fixes") };
     if clear {
         let forgotten = fixes(store.clear_memory(&root)?);

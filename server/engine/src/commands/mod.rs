@@ -20,12 +20,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use redgreen_core::{PatchKind, Report};
+use tracing::{info, warn};
 
 pub use self::finished::Finished;
 use self::recorder::Recorder;
 pub use self::task::{Proposal, Task};
 use crate::error::EngineError;
 use crate::observe::report_context;
+use crate::project::git::GitCache;
 use crate::project::{Project, secrets};
 use crate::propose::model::Model;
 use crate::publish::apply;
@@ -50,11 +52,14 @@ pub fn run_tracked(job: &Job, task: Task, tracker: Option<&Arc<Tracker>>) -> Fin
     }
     let mut finished = Finished::default();
     finished.report.origin = job.full_origin();
-    // Housekeeping runs no test, and the answer to a save stays on the screen and must not wait.
-    if task.command().is_some() || matches!(task, Task::Doctor) {
-        finished.mask = secrets::mask(&job);
+    let git = Arc::new(GitCache::default());
+    if !task.is_housekeeping() {
+        finished.mask = job.mask.take().unwrap_or_else(|| secrets::mask_with(&job, &git));
     }
-    let ended = match catch_unwind(AssertUnwindSafe(|| perform(&job, task, tracker, &mut finished))) {
+    let name = task.name();
+    info!(task = name, root = %job.root.display(), background = job.background, "a job starts");
+    let on_project = OnProject { job: &job, tracker, git };
+    let ended = match catch_unwind(AssertUnwindSafe(|| perform(&on_project, task, &mut finished))) {
         Ok(ended) => ended,
         Err(_) => Err(EngineError::Tool(PANICKED.to_owned())),
     };
@@ -66,11 +71,12 @@ pub fn run_tracked(job: &Job, task: Task, tracker: Option<&Arc<Tracker>>) -> Fin
         finished.report.kind = None;
     }
     recorder.finish(&job, &mut finished);
+    info!(task = name, outcome = ?finished.report.outcome, seconds = finished.report.stats.seconds, "the job has ended");
     finished
 }
 
-fn perform(job: &Job, task: Task, tracker: Option<&Arc<Tracker>>, finished: &mut Finished) -> Result<(), EngineError> {
-    let on_project = OnProject { job, tracker };
+fn perform(on_project: &OnProject, task: Task, finished: &mut Finished) -> Result<(), EngineError> {
+    let OnProject { job, tracker, .. } = *on_project;
     match task {
         Task::Undo => apply::undo(job, &mut finished.report),
         Task::Clean => clean::clean(job, finished),
@@ -104,6 +110,7 @@ fn perform(job: &Job, task: Task, tracker: Option<&Arc<Tracker>>, finished: &mut
 struct OnProject<'a> {
     job: &'a Job,
     tracker: Option<&'a Arc<Tracker>>,
+    git: Arc<GitCache>,
 }
 
 impl OnProject<'_> {
@@ -116,7 +123,7 @@ impl OnProject<'_> {
         job.canonical_root()?;
         let settings = job.settings()?;
         let model = Model::open(job, &settings, &finished.mask, &mut finished.report)?;
-        let mut project = Project::open(job, settings, &finished.mask, &mut finished.report)?;
+        let mut project = Project::open(job, settings, &finished.mask, self.git.clone(), &mut finished.report)?;
         if let Some(tracker) = self.tracker {
             project.runs = tracker.clone();
         }
@@ -135,11 +142,13 @@ impl OnProject<'_> {
         report_context::place_diffs(&project, report);
         report_context::suspects(&project, report);
         if !project.mirror.is_current(&project.sandbox) {
+            info!("files changed while the job ran");
             report.warnings.push(FILES_CHANGED.to_owned());
         }
         if job.apply
             && let Err(error) = write_patch(job, report)
         {
+            warn!(%error, "the patch is not applied");
             // The patch stays in the report, so that the work is not lost.
             report.end(error.outcome(), format!("The patch is proven, but was not applied: {error}."));
         }

@@ -1,11 +1,15 @@
 //! Times a job and its events, and keeps the run when it ends.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::mem::discriminant;
+use std::sync::Arc;
 use std::time::Instant;
 
+use parking_lot::Mutex;
 use redgreen_core::{Event, Events, Outcome, TimedEvent};
+use tracing::{debug, warn};
 
 use crate::commands::Finished;
+use crate::error::EngineError;
 use crate::request::Job;
 use crate::store::{NewRun, Store};
 
@@ -26,19 +30,10 @@ impl Recorder {
 
     /// A stream that is recorded, and goes on to `listener`.
     pub fn events(&self, listener: Events) -> Events {
-        let (started, events) = (self.started, self.events.clone());
+        let started = self.started;
+        let events = self.events.clone();
         Events::to(move |event| {
-            let mut events = events.lock().unwrap_or_else(PoisonError::into_inner);
-            let seconds = started.elapsed().as_secs_f64();
-            let is_count = matches!(event, Event::Progress { .. } | Event::Trials { .. });
-            let is_frequent = is_count || matches!(event, Event::Ranked { .. });
-            let same = |known: &&TimedEvent| std::mem::discriminant(&known.event) == std::mem::discriminant(&event);
-            let is_soon =
-                is_count && events.iter().rfind(same).is_some_and(|last| seconds - last.seconds < COUNT_EVERY);
-            if !is_soon && events.len() < if is_frequent { MAX_EVENTS / 2 } else { MAX_EVENTS } {
-                events.push(TimedEvent { seconds, event: event.clone() });
-            }
-            drop(events);
+            record(&mut events.lock(), started, &event);
             listener.emit(event);
         })
     }
@@ -46,18 +41,46 @@ impl Recorder {
     /// A run that cannot be kept has still answered its question, so that is only a warning.
     pub fn finish(self, job: &Job, finished: &mut Finished) {
         finished.report.stats.seconds = self.started.elapsed().as_secs_f64();
-        finished.events = std::mem::take(&mut self.events.lock().unwrap_or_else(PoisonError::into_inner));
-        let is_worth_it = finished.report.outcome != Outcome::Cancelled && job.root.is_dir();
-        let command = self.command.filter(|_| is_worth_it);
-        let kept = Store::open(&job.host).and_then(|store| {
-            if let Some(command) = command {
-                let Finished { report, events, mask, .. } = &*finished;
-                let run = NewRun { root: &job.root, command, background: job.background, report, events, mask };
-                finished.run = Some(store.keep_run(&run)?);
+        finished.events = std::mem::take(&mut self.events.lock());
+        let is_worth_keeping = finished.report.outcome != Outcome::Cancelled && job.root.is_dir();
+        let command = if is_worth_keeping { self.command } else { None };
+        match keep(job, command, finished) {
+            Ok(notices) => finished.report.warnings.extend(notices),
+            Err(error) => {
+                warn!(%error, "the database cannot be used");
+                if command.is_some() {
+                    finished.report.warnings.push(format!("This run is not on record: {error}."));
+                }
             }
-            store.take_notices()
-        });
-        let lost = |error| command.iter().map(|_| format!("This run is not on record: {error}.")).collect();
-        finished.report.warnings.extend(kept.unwrap_or_else(lost));
+        }
     }
+}
+
+fn record(events: &mut Vec<TimedEvent>, started: Instant, event: &Event) {
+    let seconds = started.elapsed().as_secs_f64();
+    let is_count = matches!(event, Event::Progress { .. } | Event::Trials { .. });
+    if is_count
+        && let Some(last) = events.iter().rfind(|known| discriminant(&known.event) == discriminant(event))
+        && seconds - last.seconds < COUNT_EVERY
+    {
+        return;
+    }
+    // Frequent events leave room for the others.
+    let limit = if is_count || matches!(event, Event::Ranked { .. }) { MAX_EVENTS / 2 } else { MAX_EVENTS };
+    if events.len() < limit {
+        events.push(TimedEvent { seconds, event: event.clone() });
+    }
+}
+
+/// Stores the run under `command`, if there is one. Returns what the store has to tell the user.
+fn keep(job: &Job, command: Option<&str>, finished: &mut Finished) -> Result<Vec<String>, EngineError> {
+    let store = Store::open(&job.host)?;
+    if let Some(command) = command {
+        let Finished { report, events, mask, .. } = &*finished;
+        let id =
+            store.keep_run(&NewRun { root: &job.root, command, background: job.background, report, events, mask })?;
+        debug!(id, "kept the run");
+        finished.run = Some(id);
+    }
+    store.take_notices()
 }

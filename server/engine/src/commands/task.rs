@@ -38,7 +38,31 @@ impl Task {
         }
     }
 
-    /// The command under which its runs are kept; `None` for housekeeping.
+    /// Whether it runs no test and shows nothing of the project, so that it has nothing to mask.
+    pub(super) fn is_housekeeping(&self) -> bool {
+        matches!(self, Task::Undo | Task::Clean | Task::Memory { .. })
+    }
+
+    /// For the log.
+    pub(super) fn name(&self) -> &'static str {
+        match self {
+            Task::Test => "test",
+            Task::Track(_) => "track",
+            Task::Explain => "explain",
+            Task::Fix => "fix",
+            Task::Verify(_) => "verify",
+            Task::Analyze(_) => "analyze",
+            Task::Reproduce(_) => "reproduce",
+            Task::FixReport(_) => "fix-report",
+            Task::Narrow(_) => "narrow",
+            Task::Doctor => "doctor",
+            Task::Undo => "undo",
+            Task::Clean => "clean",
+            Task::Memory { .. } => "memory",
+        }
+    }
+
+    /// The command under which its runs are kept; `None` if they are not.
     pub(super) fn command(&self) -> Option<&'static str> {
         match self {
             Task::Test => Some("test"),

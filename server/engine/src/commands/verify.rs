@@ -4,16 +4,15 @@ use redgreen_core::words::list;
 use redgreen_core::{Patch, PatchKind, TestId};
 
 use super::first_run::run_tree;
-use crate::commands::{Finished, Proposal};
+use super::{Finished, Proposal};
 use crate::error::EngineError;
-use crate::observe;
-use crate::observe::Purpose;
+use crate::observe::{self, Purpose};
 use crate::project::tree::Tree;
-use crate::project::{Project, git};
+use crate::project::{Project, git, with_modes};
 use crate::trial::WorkerPool;
 use crate::verify::{Claim, ProofRequest, changes_since, prove};
 
-pub(crate) fn verify(project: &Project, proposal: Proposal, finished: &mut Finished) -> Result<(), EngineError> {
+pub(super) fn verify(project: &Project, proposal: Proposal, finished: &mut Finished) -> Result<(), EngineError> {
     let (base, patch) = resolve(project, proposal, &mut finished.report.warnings)?;
     let baseline = run_tree(project, &base, Purpose::Proof, finished)?;
     if baseline.results.is_empty() && !patch.paths().any(|file| project.suite.is_test_file(file)) {
@@ -51,8 +50,8 @@ fn resolve(project: &Project, proposal: Proposal, warnings: &mut Vec<String>) ->
     let tree = &project.tree;
     let patch = match proposal {
         Proposal::Diff(diff) => {
-            let patch = Patch::from_diff_in(&git::folder(project), &diff, &|file| tree.read(file))?;
-            crate::project::with_modes(project.mirror.root(), &patch)
+            let patch = Patch::from_diff_in(git::folder(project), &diff, &|file| tree.read(file))?;
+            with_modes(project.mirror.root(), &patch)
         }
         Proposal::Patch(patch) => patch,
         Proposal::Since(revision) => {

@@ -5,15 +5,16 @@ pub(crate) mod report_context;
 use std::time::Instant;
 
 use redgreen_core::words::{brief, count, list};
-use redgreen_core::{Event, Failure, Report, Scope, ScopeKind, Stage, Status, TestId, TestResult};
+use redgreen_core::{Event, Failure, Location, Report, Scope, ScopeKind, Stage, Status, TestId, TestResult};
 use redgreen_runners::{Run, RunRequest};
+use tracing::{debug, info};
 
 use crate::error::EngineError;
 use crate::project::tree::Tree;
 use crate::project::{Project, sandbox_failures};
 
 /// What the first run is for.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Purpose {
     /// Just the tests asked for, just as the project runs them.
     Results,
@@ -24,8 +25,9 @@ pub(crate) enum Purpose {
 }
 
 /// What fails, as a sentence; `None` if nothing does.
-pub(crate) fn failing(Report { failures, tests, .. }: &Report) -> Option<String> {
-    match failures.as_slice() {
+pub(crate) fn failing(report: &Report) -> Option<String> {
+    let tests = report.tests;
+    match report.failures.as_slice() {
         [] => None,
         [only] => Some(format!("{} fails: {}", only.id, brief(&only.message, 120))),
         _ => Some(format!("{} of {} fail.", tests.failed, count(tests.failed + tests.passed, "test"))),
@@ -48,52 +50,80 @@ pub(crate) fn baseline(
     purpose: Purpose,
     report: &mut Report,
 ) -> Result<Run, EngineError> {
-    let job = project.job;
-    job.events.stage(Stage::Observe);
-    let named = !job.tests.is_empty();
-    // Without names, a search must see the whole suite to know what is red.
-    let bounded = job.background || (named && purpose != Purpose::Results);
-    let request = RunRequest {
-        patch: tree.patch.clone(),
-        tests: (named && purpose == Purpose::Results).then(|| job.tests.clone()),
-        coverage: purpose != Purpose::Results,
-        first: true,
-        proof: purpose == Purpose::Proof,
-        deadline: bounded.then(|| Instant::now() + project.settings.proof_budget),
-        events: job.events.clone(),
-        ..RunRequest::default()
-    };
-    let mut run = project.run(&request)?;
-    if run.cut_short && named && request.tests.is_none() {
-        let deadline = job.background.then(|| Instant::now() + project.settings.proof_budget);
-        let asked = project.run(&RunRequest { tests: Some(job.tests.clone()), deadline, ..request })?;
-        run.unreached =
-            run.unreached.saturating_sub(asked.results.keys().filter(|id| !run.results.contains_key(id)).count());
-        run.results.extend(asked.results);
-        run.load_coverage.merge(asked.load_coverage);
-    }
-
+    project.job.events.stage(Stage::Observe);
+    let run = first_run(project, tree, purpose)?;
     report.tests = run.counts();
+    info!(
+        passed = report.tests.passed,
+        failed = report.tests.failed,
+        skipped = report.tests.skipped,
+        cut_short = run.cut_short,
+        seconds = run.seconds,
+        "the first run has ended"
+    );
     report.failures = run.failures().map(failure).collect();
-    report.warnings.extend(run.left_out.iter().cloned().chain(sandbox_failures::warnings(project, &run)));
     if run.cut_short || !run.left_out.is_empty() {
         report.scope = Scope { kind: ScopeKind::Affected, not_run: run.unreached };
     }
-    let retried: Vec<&TestId> = run.results.values().filter(|result| result.retried).map(|result| &result.id).collect();
-    if !retried.is_empty() {
-        report.warnings.push(format!("Flaky, as passed only on a retry: {}.", list(retried)));
-    }
-    report.warnings.extend(run.tampered.iter().map(|what| format!("The project changes its test runner: {what}.")));
-    job.events.emit(Event::Observed { tests: report.tests, failures: report.failures.clone() });
+    report.warnings.extend(warnings(project, &run));
+    project.job.events.emit(Event::Observed { tests: report.tests, failures: report.failures.clone() });
     report_context::first_run(project, tree, &run, report);
     Ok(run)
 }
 
+fn first_run(project: &Project, tree: &Tree, purpose: Purpose) -> Result<Run, EngineError> {
+    let job = project.job;
+    let is_named = !job.tests.is_empty();
+    info!(?purpose, named = job.tests.len(), "the first run starts");
+    let mut request = RunRequest {
+        patch: tree.patch.clone(),
+        coverage: purpose != Purpose::Results,
+        first: true,
+        proof: purpose == Purpose::Proof,
+        events: job.events.clone(),
+        ..RunRequest::default()
+    };
+    let runs_more_than_named = is_named && purpose != Purpose::Results;
+    if is_named && !runs_more_than_named {
+        request.tests = Some(job.tests.clone());
+    }
+    // Without names, a search must see the whole suite to know what is red.
+    if job.background || runs_more_than_named {
+        request.deadline = Some(Instant::now() + project.settings.proof_budget);
+    }
+    let mut run = project.run(&request)?;
+    if !run.cut_short || !runs_more_than_named {
+        return Ok(run);
+    }
+
+    debug!("the suite was cut short, so the named tests run alone");
+    request.tests = Some(job.tests.clone());
+    request.deadline = if job.background { Some(Instant::now() + project.settings.proof_budget) } else { None };
+    let named = project.run(&request)?;
+    let newly_reached = named.results.keys().filter(|id| !run.results.contains_key(id)).count();
+    run.unreached = run.unreached.saturating_sub(newly_reached);
+    run.results.extend(named.results);
+    run.load_coverage.merge(named.load_coverage);
+    Ok(run)
+}
+
+fn warnings(project: &Project, run: &Run) -> Vec<String> {
+    let mut warnings = run.left_out.clone();
+    warnings.extend(sandbox_failures::warnings(project, run));
+    let retried: Vec<&TestId> = run.results.values().filter(|result| result.retried).map(|result| &result.id).collect();
+    if !retried.is_empty() {
+        warnings.push(format!("Flaky, as passed only on a retry: {}.", list(retried)));
+    }
+    warnings.extend(run.tampered.iter().map(|what| format!("The project changes its test runner: {what}.")));
+    warnings
+}
+
 /// Zero tests is not a pass, and neither is a name that selects nothing.
 pub(crate) fn require_tests(project: &Project, run: &Run) -> Result<(), EngineError> {
-    let selects =
-        |name: &TestId| run.results.values().any(|result| name.includes(&result.id) || result.id.includes(name));
-    if let Some(name) = project.job.tests.iter().find(|name| !selects(name) && !run.cut_short) {
+    let selects_a_test = |name: &TestId| run.results.values().any(|result| name.overlaps(&result.id));
+    if !run.cut_short
+        && let Some(name) = project.job.tests.iter().find(|name| !selects_a_test(name))
+    {
         let hint = "`redgreen test --json` shows the ids of failing tests, which start with the file's path";
         return Err(EngineError::BadInput(format!("no test has the id `{name}`; {hint}")));
     }
@@ -107,17 +137,15 @@ pub(crate) fn require_tests(project: &Project, run: &Run) -> Result<(), EngineEr
             "no test ended in the time allowed; start the tests with a command, or raise `proof_budget`".to_owned()
         }
         0 => format!("no tests were found by {commands}; add one, or set `command` in redgreen.toml"),
-        skipped => format!(
-            "no test ran, as {} skipped; run {commands} to see why",
-            count(skipped, "test") + if skipped == 1 { " was" } else { " were" }
-        ),
+        1 => format!("no test ran, as 1 test was skipped; run {commands} to see why"),
+        skipped => format!("no test ran, as {skipped} tests were skipped; run {commands} to see why"),
     }))
 }
 
 /// Whether the job is about this test, or about one in this file or project.
 pub(crate) fn is_asked(project: &Project, id: &TestId) -> bool {
     let named = &project.job.tests;
-    named.is_empty() || named.iter().any(|name| name.includes(id) || id.includes(name))
+    named.is_empty() || named.iter().any(|name| name.overlaps(id))
 }
 
 /// The failures to find a cause for.
@@ -132,34 +160,40 @@ pub(crate) fn asked_failures<'r>(project: &Project, run: &'r Run) -> Vec<&'r Tes
         .collect()
 }
 
+/// A failed test as a report shows it.
 pub(crate) fn failure(result: &TestResult) -> Failure {
     let error = result.error.clone().unwrap_or_default();
-    let own_file = result.id.file();
-    // The outermost frame in the test's file is the test itself; the ones below it are helpers.
-    let at = error
-        .frames
-        .iter()
-        .find(|frame| frame.file == own_file)
-        .or(error.frames.last().filter(|_| result.line.is_none()));
-    let (file, line) = at.map_or((own_file, result.line.unwrap_or(1)), |frame| (frame.file.clone(), frame.line));
-    let speaks_for_itself =
+    let Location { file, line } = failure_location(result);
+    let names_its_kind =
         error.kind.is_empty() || error.kind.contains("Assertion") || error.message.starts_with(&error.kind);
     let message = match error.message.trim() {
         "" => error.kind.clone(),
-        message if speaks_for_itself => message.to_owned(),
+        message if names_its_kind => message.to_owned(),
         message => format!("{}: {message}", error.kind),
     };
-    let (id, fingerprint) = (result.id.clone(), result.fingerprint());
     Failure {
-        id,
+        id: result.id.clone(),
         file,
         line,
         message,
-        fingerprint,
+        fingerprint: result.fingerprint(),
         kind: error.kind,
         expected: error.expected,
         actual: error.actual,
         frames: error.frames,
         group: None,
+    }
+}
+
+fn failure_location(result: &TestResult) -> Location {
+    let file = result.id.file();
+    // The outermost frame in the test's file is the test itself; the ones below it are helpers.
+    if let Some(frame) = result.frames().iter().find(|frame| frame.file == file) {
+        return frame.location();
+    }
+    match (result.line, result.frames().last()) {
+        (Some(line), _) => Location { file, line },
+        (None, Some(frame)) => frame.location(),
+        (None, None) => Location { file, line: 1 },
     }
 }

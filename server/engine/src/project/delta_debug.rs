@@ -4,7 +4,7 @@
 
 use std::ops::RangeInclusive;
 
-use redgreen_core::{Edit, FileChange, Patch, RelPath, SourceText, apply_edits};
+use redgreen_core::{Bytes, Edit, FileChange, Patch, RelPath, SourceText, apply_edits};
 
 /// Up to this many pieces, leaving out each in turn takes no more runs than halving.
 const FEW: usize = 3;
@@ -32,40 +32,61 @@ pub(crate) fn line_after(text: &SourceText, edits: &[Edit], offset: usize) -> u3
     text.line_of(offset).saturating_add_signed(gained.sum())
 }
 
+/// One piece for each hunk of a patch.
 pub(crate) fn hunks(patch: &Patch) -> Vec<Piece> {
-    let of_file = |(file, change): (&RelPath, &FileChange)| {
-        let is_text =
-            [&change.before, &change.after].iter().all(|side| side.as_ref().is_some_and(|it| !it.contains(&0)));
-        let fits = is_text && change.text_before().encode(change.text_after().as_str()).is_some();
-        let edits = if fits { change.edits() } else { Vec::new() };
-        let edits = if edits.is_empty() { vec![None] } else { edits.into_iter().map(Some).collect() };
-        edits.into_iter().map(|edit| Piece { file: file.clone(), edit, order: 0 }).collect::<Vec<_>>()
-    };
-    patch.files().flat_map(of_file).collect()
+    let mut pieces = Vec::new();
+    for (file, change) in patch.files() {
+        let edits = if is_divisible(change) { change.edits() } else { Vec::new() };
+        if edits.is_empty() {
+            pieces.push(Piece { file: file.clone(), edit: None, order: 0 });
+        }
+        for edit in edits {
+            pieces.push(Piece { file: file.clone(), edit: Some(edit), order: 0 });
+        }
+    }
+    pieces
+}
+
+/// Whether the file is text on both sides, and its old encoding can hold the new text.
+fn is_divisible(change: &FileChange) -> bool {
+    let is_text = |side: &Option<Bytes>| side.as_ref().is_some_and(|bytes| !bytes.contains(&0));
+    is_text(&change.before)
+        && is_text(&change.after)
+        && change.text_before().encode(change.text_after().as_str()).is_some()
 }
 
 /// The part of `patch` that these of its pieces make up.
 pub(crate) fn assemble(patch: &Patch, pieces: &[Piece]) -> Patch {
-    let part = |(file, change): (&RelPath, &FileChange)| {
+    let mut part = Patch::default();
+    for (file, change) in patch.files() {
         let mut own: Vec<&Piece> = pieces.iter().filter(|piece| piece.file == *file).collect();
         own.sort_by_key(|piece| piece.order);
-        own.first()?;
-        let Some(edits) = own.iter().map(|piece| piece.edit.clone()).collect::<Option<Vec<Edit>>>() else {
-            return Some((file.clone(), change.clone()));
-        };
-        let text = change.text_before();
-        let after = text.encode(&apply_edits(text.as_str(), &edits)?)?;
-        Some((file.clone(), FileChange { after: Some(after.into()), ..change.clone() }))
-    };
-    patch.files().filter_map(part).collect()
+        if !own.is_empty()
+            && let Some(change) = assemble_file(change, &own)
+        {
+            part.push(file.clone(), change);
+        }
+    }
+    part
+}
+
+fn assemble_file(change: &FileChange, pieces: &[&Piece]) -> Option<FileChange> {
+    let edits: Option<Vec<Edit>> = pieces.iter().map(|piece| piece.edit.clone()).collect();
+    let Some(edits) = edits else { return Some(change.clone()) };
+    let text = change.text_before();
+    let after = text.encode(&apply_edits(text.as_str(), &edits)?)?;
+    Some(FileChange { after: Some(after.into()), ..change.clone() })
 }
 
 /// `patch` made on top of `earlier`, where both were made for the same tree; `None` if they change the same lines.
 pub(crate) fn merged(earlier: &Patch, patch: &Patch) -> Option<Patch> {
     let mut both = earlier.clone();
     for (file, change) in patch.files() {
-        let moved = earlier.get(file).map_or_else(|| Some(change.clone()), |first| change.rebased(first.after.clone()));
-        both.push(file.clone(), moved?);
+        let moved = match earlier.get(file) {
+            Some(first) => change.rebased(first.after.clone())?,
+            None => change.clone(),
+        };
+        both.push(file.clone(), moved);
     }
     Some(both)
 }
@@ -85,11 +106,12 @@ pub(crate) fn reduce<T: Clone, E>(
 ) -> Result<Reduced<T>, E> {
     // Throughout, `needed` and `open` together are known to work.
     let mut needed = Vec::new();
-    // How many rounds in a row have found no piece to spare. After a few, the next is likely to be needed too.
+    // How many rounds in a row have found no piece to leave out. After a few, the next is likely to be needed too.
     let mut streak = 0;
     while !open.is_empty() {
         // The lengths of the prefixes of `open` that may be the shortest to work.
-        let (mut shortest, mut longest) = (usize::from(needed.is_empty()), open.len());
+        let mut shortest = usize::from(needed.is_empty());
+        let mut longest = open.len();
         let expects_all = (open.len() <= FEW && !needed.is_empty()) || streak >= FEW - 1;
         let mut guess = Some(if expects_all { longest - 1 } else { shortest });
         while shortest < longest {
@@ -116,7 +138,8 @@ mod tests {
         for size in [1, 2, 3, 5, 21, 1000] {
             for seed in 0..size.min(50) {
                 for wanted in [vec![seed * 37 % size], vec![seed, seed * 13 % size, size - 1]] {
-                    let (wanted, mut runs) = (std::collections::BTreeSet::from_iter(wanted), 0);
+                    let wanted = std::collections::BTreeSet::from_iter(wanted);
+                    let mut runs = 0;
                     let works = |chosen: &[usize]| {
                         runs += 1;
                         Ok::<_, ()>(Some(wanted.iter().all(|piece| chosen.contains(piece))))

@@ -15,20 +15,22 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use redgreen_core::{Mask, Patch, RelPath, Report, SourceText, Stage, TestId};
+use redgreen_core::{FileChange, Mask, Patch, RelPath, Report, SourceText, Stage, TestId};
 use redgreen_runners::{Role, Run, RunRequest, RunnerError, Suite};
 use redgreen_sandbox::{Mirror, Sandbox};
 use redgreen_syntax::Language;
+use tracing::{debug, info};
 
 pub(crate) use self::files::{declares_dependencies, with_modes};
+use self::git::GitCache;
 use self::tree::Tree;
 use crate::error::EngineError;
 use crate::request::Job;
 use crate::settings::{Settings, cache_dir};
 
-/// What unasked work may spend on running tests, and on a search.
-const UNASKED_RUN: Duration = Duration::from_secs(30);
-const UNASKED_SEARCH: Duration = Duration::from_secs(10);
+/// What a background job may spend on running tests, and on a search.
+const BACKGROUND_RUN: Duration = Duration::from_secs(30);
+const BACKGROUND_SEARCH: Duration = Duration::from_secs(10);
 
 pub(crate) struct Project<'a> {
     pub job: &'a Job,
@@ -40,6 +42,7 @@ pub(crate) struct Project<'a> {
     /// The user's tree as they see it, unsaved buffers included.
     pub tree: Tree,
     pub runs: Arc<dyn RunSource>,
+    pub git: Arc<GitCache>,
 }
 
 /// Makes a project's cold runs: on its own dependencies, on a clean install, or through an editor's tracker.
@@ -66,6 +69,7 @@ impl<'a> Project<'a> {
         job: &'a Job,
         mut settings: Settings,
         mask: &Mask,
+        git: Arc<GitCache>,
         report: &mut Report,
     ) -> Result<Project<'a>, EngineError> {
         let root = job.canonical_root()?;
@@ -77,9 +81,10 @@ impl<'a> Project<'a> {
                     "tests run unasked only in a full sandbox; start them with a command".to_owned(),
                 ));
             }
-            (settings.workers, settings.limits.background) = (1, settings.low_priority);
-            settings.budget = settings.budget.min(UNASKED_SEARCH);
-            settings.proof_budget = settings.proof_budget.min(UNASKED_RUN);
+            settings.workers = 1;
+            settings.limits.background = settings.low_priority;
+            settings.budget = settings.budget.min(BACKGROUND_SEARCH);
+            settings.proof_budget = settings.proof_budget.min(BACKGROUND_RUN);
         }
         let mirror = Arc::new(Mirror::open(&sandbox, &root, &job.cancel)?);
         redgreen_sandbox::sweep(sandbox.cache());
@@ -89,6 +94,13 @@ impl<'a> Project<'a> {
         let on_disk = Tree::new(mirror.clone());
         let tree = on_disk.with(&unsaved(job, &mirror, &on_disk));
 
+        debug!(
+            root = %root.display(),
+            isolation = sandbox.isolation().name(),
+            files = mirror.files().len(),
+            unsaved = tree.patch.paths().count(),
+            "took the snapshot"
+        );
         report.isolation = Some(sandbox.isolation().name().to_owned());
         report.snapshot = Some(redgreen_core::digest(mirror.snapshot() + &tree.patch.to_diff()));
         report.runners = suite.infos();
@@ -102,21 +114,22 @@ impl<'a> Project<'a> {
             suite: Arc::new(suite),
             tree,
             runs: Arc::new(Direct),
+            git,
         })
     }
 
     /// The same workspace, for another question about another state of it.
     pub fn on<'b>(&self, job: &'b Job, tree: Tree) -> Project<'b> {
-        let (sandbox, mirror, suite) = (self.sandbox.clone(), self.mirror.clone(), self.suite.clone());
         Project {
             job,
             settings: self.settings.clone(),
             mask: self.mask.clone(),
-            sandbox,
-            mirror,
-            suite,
+            sandbox: self.sandbox.clone(),
+            mirror: self.mirror.clone(),
+            suite: self.suite.clone(),
             tree,
             runs: self.runs.clone(),
+            git: self.git.clone(),
         }
     }
 
@@ -139,9 +152,14 @@ impl<'a> Project<'a> {
         let run = self.suite.run(request, &self.job.cancel);
         let lacks =
             matches!(run, Err(RunnerError::MissingDependencies { .. }) | Ok(Run { lacks_dependencies: true, .. }));
-        if !(lacks && request.first && self.settings.allow_network && !self.job.background) {
+        if !lacks || !request.first {
             return Ok(run?);
         }
+        if !self.settings.allow_network || self.job.background {
+            info!(allow_network = self.settings.allow_network, "dependencies are missing, and are not installed");
+            return Ok(run?);
+        }
+        info!("installing missing dependencies");
         self.job.events.stage(Stage::Install);
         self.suite.install(&self.job.cancel)?;
         self.mirror.note_installs();
@@ -152,13 +170,16 @@ impl<'a> Project<'a> {
     /// Independent runs, side by side. The results are in the order of the requests.
     pub fn run_all(&self, requests: &[RunRequest]) -> Result<Vec<Run>, EngineError> {
         let next = AtomicUsize::new(0);
-        let work = || {
-            let taken = std::iter::repeat_with(|| next.fetch_add(1, Ordering::SeqCst))
-                .take_while(|&index| index < requests.len());
-            taken.map(|index| (index, self.run(&requests[index]))).collect::<Vec<_>>()
+        let work = |_thread| {
+            let mut done = Vec::new();
+            loop {
+                let index = next.fetch_add(1, Ordering::SeqCst);
+                let Some(request) = requests.get(index) else { return done };
+                done.push((index, self.run(request)));
+            }
         };
-        let mut runs: Vec<_> =
-            side_by_side(0..self.settings.workers.min(requests.len()), |_| work()).into_iter().flatten().collect();
+        let threads = self.settings.workers.min(requests.len());
+        let mut runs: Vec<_> = side_by_side(0..threads, work).into_iter().flatten().collect();
         runs.sort_by_key(|(index, _)| *index);
         runs.into_iter().map(|(_, run)| run).collect()
     }
@@ -178,18 +199,18 @@ pub(crate) fn side_by_side<T: Send, R: Send>(
     })
 }
 
+/// How the editor's open documents differ from the files on disk.
 fn unsaved(job: &Job, mirror: &Mirror, on_disk: &Tree) -> Patch {
     let mut patch = Patch::default();
     for (path, text) in job.buffers.iter().filter(|(path, _)| mirror.can_write(path)) {
-        // A character that the file's encoding lacks would make the editor save it as UTF-8.
-        let as_utf8 = || {
-            Patch::from_iter([(
-                path.clone(),
-                redgreen_core::FileChange::new(on_disk.read(path), Some(text.as_bytes().into())),
-            )])
-        };
-        if on_disk.read(path).is_none_or(|bytes| SourceText::decode(&bytes).as_str() != text) {
-            patch = patch.then(&on_disk.rewrite(path, text).unwrap_or_else(as_utf8));
+        let saved = on_disk.read(path);
+        if saved.as_ref().is_some_and(|bytes| SourceText::decode(bytes).as_str() == text) {
+            continue;
+        }
+        match on_disk.rewrite(path, text) {
+            Some(change) => patch = patch.then(&change),
+            // A character that the file's encoding lacks would make the editor save it as UTF-8.
+            None => patch.push(path.clone(), FileChange::new(saved, Some(text.as_bytes().into()))),
         }
     }
     patch

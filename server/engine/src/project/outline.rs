@@ -40,20 +40,25 @@ pub fn hash(bytes: impl AsRef<[u8]>) -> u64 {
 
 impl Outline {
     pub fn of(source: &Source) -> Outline {
-        let (text, top) = (source.text(), top_key(source.path()));
+        let text = source.text();
+        let top = top_key(source.path());
         let mut owners = vec![top; text.line_count() as usize];
         for function in source.functions() {
-            let (first, last) = (*function.body_lines.start(), *function.body_lines.end());
+            let (mut first, last) = function.body_lines.clone().into_inner();
             // The line of an opening brace also declares the function, and that runs when the file loads.
-            let first = first + u32::from(source.language().rules.blocks == Blocks::Braces && first < last);
+            if source.language().rules.blocks == Blocks::Braces && first < last {
+                first += 1;
+            }
             let key = function_key(source.path(), &function.name);
-            owners.iter_mut().take(last as usize).skip(first as usize - 1).for_each(|owner| *owner = key);
+            for owner in owners.iter_mut().take(last as usize).skip(first as usize - 1) {
+                *owner = key;
+            }
         }
         let mut texts = BTreeMap::from([(top, String::new())]);
         for (line, owner) in (1..).zip(&owners) {
             let content = text.line(line).trim_start();
-            let is_remark = content.is_empty() || ["#", "//"].iter().any(|mark| content.starts_with(mark));
-            if !is_remark || source.statement_at(line).is_some() {
+            let is_blank_or_comment = content.is_empty() || ["#", "//"].iter().any(|mark| content.starts_with(mark));
+            if !is_blank_or_comment || source.statement_at(line).is_some() {
                 texts.entry(*owner).or_default().extend([text.line(line), "\n"]);
             }
         }

@@ -4,14 +4,15 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
+use lazy_regex::regex;
+use parking_lot::Mutex;
 use redgreen_core::{Cancel, Mask, RelPath, Secrets, SourceText, is_secret_name};
 use redgreen_sandbox::Survey;
 use redgreen_syntax::Language;
-use regex::Regex;
 
-use crate::project::git;
+use crate::project::git::GitCache;
 use crate::request::Job;
 use crate::settings::cache_dir;
 
@@ -44,53 +45,62 @@ fn is_source(name: &str) -> bool {
 
 /// Knows the secrets of the user and of the project, as they are now. It lists the project's files to find them.
 pub fn mask(job: &Job) -> Mask {
+    mask_with(job, &GitCache::default())
+}
+
+/// As [`mask`], for a job that will ask git more.
+pub(crate) fn mask_with(job: &Job, git: &GitCache) -> Mask {
     let mut secrets = Secrets::default();
+    let allowed_folders = add_variables(&mut secrets, job);
+    let mask = match job.canonical_root() {
+        Ok(root) => {
+            // A job that has been cancelled still stores what it has seen.
+            let survey = Survey::take(&root, &cache_dir(&job.host), &Cancel::default()).unwrap_or_default();
+            let tracked = git.tracked_files(&job.host, &root);
+            add_files(&mut secrets, job, &root, &allowed_folders, &private_files(&survey, tracked));
+            let shared = SharedText::new(root, &survey, tracked);
+            Mask::new(secrets, Arc::new(move |text| shared.contains(text)))
+        }
+        Err(_) => Mask::new(secrets, Arc::new(|_| false)),
+    };
+    mask.use_for_log(&job.root);
+    mask
+}
+
+/// Adds the variables of the host and of the settings. Returns the folders beside the project that tests may read.
+fn add_variables(secrets: &mut Secrets, job: &Job) -> Vec<PathBuf> {
     for (name, value) in &job.host.env {
         if !is_path(value) {
             secrets.add_host_variable(name, value);
         }
     }
-    let root = job.canonical_root().ok();
-    let mut visible_folders: Vec<PathBuf> = root.iter().cloned().collect();
-    if let Ok(settings) = job.settings() {
-        for (name, value) in &settings.runner.env {
-            secrets.add_host_variable(name, value);
-        }
-        for name in &settings.exceptions.variables {
-            if let Some(value) = job.host.var(name).filter(|value| !is_path(value)) {
-                secrets.add_private_variable(name, value);
-            }
-        }
-        visible_folders.extend(settings.exceptions.folders);
+    let Ok(settings) = job.settings() else { return Vec::new() };
+    for (name, value) in &settings.runner.env {
+        secrets.add_host_variable(name, value);
     }
-    let Some(root) = root else { return Mask::new(secrets, Arc::new(|_| false)) };
-    // A job that has been cancelled still stores what it has seen.
-    let survey = Survey::take(&root, &cache_dir(&job.host), &Cancel::default()).unwrap_or_default();
-    let tracked = git::tracked_files(&job.host, &root);
-    let private = private_files(&survey, &tracked);
-    for file in &private {
+    for name in &settings.exceptions.variables {
+        if let Some(value) = job.host.var(name).filter(|value| !is_path(value)) {
+            secrets.add_private_variable(name, value);
+        }
+    }
+    settings.exceptions.folders
+}
+
+fn add_files(secrets: &mut Secrets, job: &Job, root: &Path, allowed_folders: &[PathBuf], private: &BTreeSet<RelPath>) {
+    for file in private {
         // What a link hides from the tests cannot reach a result, and is not read.
-        let target = file.under(&root).canonicalize().unwrap_or_default();
-        if visible_folders.iter().any(|folder| target.starts_with(folder))
-            && let Some(text) = read_text(&target, MAX_SETTINGS_BYTES)
-        {
-            add_file(&mut secrets, file.name(), text.as_str());
+        let target = file.under(root).canonicalize().unwrap_or_default();
+        let is_visible = target.starts_with(root) || allowed_folders.iter().any(|folder| target.starts_with(folder));
+        if is_visible && let Some(text) = read_text(&target, MAX_SETTINGS_BYTES) {
+            add_file(secrets, file.name(), text.as_str());
         }
     }
     // What an editor has not saved yet is tested too.
     for (file, text) in &job.buffers {
         if is_env_file(file.name()) || private.contains(file) {
-            add_file(&mut secrets, file.name(), text);
+            add_file(secrets, file.name(), text);
         }
     }
-    // Code counts before it is committed. Another untracked file may be a log, into which a secret has leaked.
-    let is_shared = |file: &RelPath| {
-        let is_new_code = Language::of(file).is_some() && !survey.ignored.contains(file);
-        (is_new_code || tracked.contains(file)) && !is_env_file(file.name())
-    };
-    let files = survey.files.keys().filter(|file| is_shared(file)).cloned().collect();
-    let literals = Literals { root, files, text: OnceLock::new(), answers: Mutex::default() };
-    Mask::new(secrets, Arc::new(move |text| literals.hold(text)))
 }
 
 /// A variable that names a file says where a secret is, and not what it is.
@@ -117,9 +127,9 @@ fn private_files(survey: &Survey, tracked: &BTreeSet<RelPath>) -> BTreeSet<RelPa
     private
 }
 
-fn read_text(file: &Path, most: u64) -> Option<SourceText> {
+fn read_text(file: &Path, max_bytes: u64) -> Option<SourceText> {
     let meta = fs::metadata(file).ok()?;
-    if !meta.is_file() || meta.len() > most {
+    if !meta.is_file() || meta.len() > max_bytes {
         return None;
     }
     let text = SourceText::decode(&fs::read(file).ok()?);
@@ -152,14 +162,13 @@ fn add_file(secrets: &mut Secrets, name: &str, text: &str) {
 
 /// Each key with its value, as `.env`, INI, TOML, YAML, JSON and properties files and plain code write them.
 fn assignments(text: &str, with_bare_values: bool) -> Vec<(&str, &str)> {
-    static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
-        let key = r#"(?P<key>[A-Za-z_][A-Za-z0-9_.-]*)["']?[ \t]*[=:][ \t]*"#;
-        let quoted = r#""(?P<double>(?:[^"\\]|\\.)*)"|'(?P<single>[^']*)'"#;
-        let bare = r"(?P<bare>[^\s{\[][^\r\n]*)";
-        Regex::new(&format!("{key}(?:{quoted}|{bare})")).expect("the pattern is valid")
-    });
+    let assignment = regex!(
+        r#"(?x)
+        (?P<key>[A-Za-z_][A-Za-z0-9_.-]*) ["']? [\x20\t]* [=:] [\x20\t]*
+        (?: "(?P<double>(?:[^"\\]|\\.)*)" | '(?P<single>[^']*)' | (?P<bare>[^\s{\[][^\r\n]*) )"#
+    );
     let mut found = Vec::new();
-    for groups in ASSIGNMENT.captures_iter(text) {
+    for groups in assignment.captures_iter(text) {
         let group = |name| groups.name(name).map(|part| part.as_str());
         let mut bare = None;
         if with_bare_values {
@@ -171,17 +180,27 @@ fn assignments(text: &str, with_bare_values: bool) -> Vec<(&str, &str)> {
 }
 
 /// The text of the files that the project shares. It is read only once something looks like a secret.
-struct Literals {
+struct SharedText {
     root: PathBuf,
     files: Vec<RelPath>,
     text: OnceLock<String>,
     answers: Mutex<HashMap<String, bool>>,
 }
 
-impl Literals {
-    fn hold(&self, wanted: &str) -> bool {
+impl SharedText {
+    fn new(root: PathBuf, survey: &Survey, tracked: &BTreeSet<RelPath>) -> SharedText {
+        // Code counts before it is committed. Another untracked file may be a log, into which a secret has leaked.
+        let is_shared = |file: &&RelPath| {
+            let is_new_code = Language::of(file).is_some() && !survey.ignored.contains(*file);
+            (is_new_code || tracked.contains(*file)) && !is_env_file(file.name())
+        };
+        let files = survey.files.keys().filter(is_shared).cloned().collect();
+        SharedText { root, files, text: OnceLock::new(), answers: Mutex::default() }
+    }
+
+    fn contains(&self, wanted: &str) -> bool {
         let text = self.text.get_or_init(|| self.read());
-        let mut answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut answers = self.answers.lock();
         *answers.entry(wanted.to_owned()).or_insert_with(|| text.contains(wanted))
     }
 

@@ -1,8 +1,9 @@
 //! One state of the workspace: the mirror plus unsaved buffers, an older revision or a fix.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::Mutex;
 use redgreen_core::{Bytes, Edit, FileChange, Patch, RelPath, SourceText, apply_edits};
 use redgreen_sandbox::Mirror;
 use redgreen_syntax::{Language, Source};
@@ -27,12 +28,18 @@ impl Tree {
     }
 
     pub fn read(&self, path: &RelPath) -> Option<Bytes> {
-        self.patch.get(path).map_or_else(|| self.mirror.read(path), |change| change.after.clone())
+        match self.patch.get(path) {
+            Some(change) => change.after.clone(),
+            None => self.mirror.read(path),
+        }
     }
 
     pub fn source(&self, path: &RelPath) -> Option<Arc<Source>> {
-        let mut sources = self.sources.lock().unwrap_or_else(PoisonError::into_inner);
-        let load = || Language::of(path).and_then(|_| parse(path, self.read(path).as_ref())).map(Arc::new);
+        let mut sources = self.sources.lock();
+        let load = || {
+            Language::of(path)?;
+            parse(path, self.read(path).as_ref()).map(Arc::new)
+        };
         sources.entry(path.clone()).or_insert_with(load).clone()
     }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use redgreen_core::{Cancel, Events, Origin, RelPath, Report, TestId};
+use redgreen_core::{Cancel, Events, Mask, Origin, RelPath, Report, TestId};
 use redgreen_sandbox::{Host, Sandbox};
 
 pub use self::build_log::BuildLog;
@@ -53,6 +53,9 @@ pub struct Job {
     pub origin: Origin,
     /// Whether a fix or a reproduction may use the model of the settings.
     pub consult: Consult,
+    /// The mask, if the caller has just made it for this job. Else the job makes its own. A mask knows the secrets of
+    /// one moment, so none is kept for a later job.
+    pub mask: Option<Mask>,
     pub events: Events,
     pub cancel: Cancel,
 }
@@ -73,6 +76,7 @@ impl Job {
             confirm: None,
             origin: Origin::default(),
             consult: Consult::No,
+            mask: None,
             events: Events::default(),
             cancel: Cancel::default(),
         }
@@ -85,8 +89,11 @@ impl Job {
     /// The sandbox of the settings, with the user's exceptions. Background work gets none of the host's ports.
     pub(crate) fn sandbox(&self, settings: &Settings, cache: &Path) -> Result<Arc<Sandbox>, EngineError> {
         let mut exceptions = settings.exceptions.clone();
-        exceptions.ports.retain(|_| !self.background);
-        Ok(Arc::new(Sandbox::probe(settings.isolation, settings.layout, &self.host, cache)?.allowing(exceptions)))
+        if self.background {
+            exceptions.ports.clear();
+        }
+        let sandbox = Sandbox::probe(settings.isolation, settings.layout, &self.host, cache)?;
+        Ok(Arc::new(sandbox.allowing(exceptions)))
     }
 
     /// What the front end has said of where the job came from, and the rest, as of now.
@@ -104,8 +111,7 @@ impl Job {
 
     pub(crate) fn canonical_root(&self) -> Result<PathBuf, EngineError> {
         let shown = self.root.display();
-        let root = self.root.canonicalize();
-        let root = root.map_err(|error| {
+        let root = self.root.canonicalize().map_err(|error| {
             EngineError::BadInput(format!("cannot open {shown}: {error}; give the project's folder"))
         })?;
         if !root.is_dir() {

@@ -13,7 +13,7 @@ use crate::error::EngineError;
 const ALL_GREEN_BYTES: i64 = 128 << 20;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Green {
+pub(crate) struct GreenState {
     /// The commit that was checked out.
     pub head: Option<String>,
     /// The tests that failed even then.
@@ -23,7 +23,7 @@ pub(crate) struct Green {
 }
 
 impl Store {
-    pub(crate) fn green(&self, root: &Path) -> Result<Option<Green>, EngineError> {
+    pub(crate) fn green(&self, root: &Path) -> Result<Option<GreenState>, EngineError> {
         self.read(|db| {
             db.query_row("SELECT about FROM green WHERE root = ?1", [key(root)], |row| json(row, 0)).optional()
         })
@@ -41,7 +41,7 @@ impl Store {
     pub(crate) fn keep_green(
         &self,
         root: &Path,
-        green: &Green,
+        green: &GreenState,
         changed: &[(RelPath, Option<Bytes>)],
     ) -> Result<(), EngineError> {
         self.write(|db| {

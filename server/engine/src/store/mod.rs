@@ -23,7 +23,7 @@ use serde::de::DeserializeOwned;
 
 pub use self::fixes::patch_id;
 pub(crate) use self::fixes::{About, Fix};
-pub(crate) use self::green::Green;
+pub(crate) use self::green::GreenState;
 pub use self::journal::Journal;
 pub(crate) use self::runs::NewRun;
 pub use self::runs::{PastRun, RunSummary};

@@ -124,8 +124,7 @@ pub(crate) fn track(live: &Tracker, project: &Project, focus: &Focus, report: &m
         observe::require_tests(project, &run)?;
     }
     if !run.cut_short {
-        // It is only a place for history to look, so losing it loses no result.
-        let _ = crate::project::green_state::note(project, &run);
+        crate::project::green_state::note(project, &run);
     }
 
     let tests = run.counts();
@@ -216,7 +215,7 @@ impl Tracker {
             test.rerun = project.suite.rerun_command(id);
         }
         let result = then(&mut state);
-        self.keep(project.job, state);
+        self.keep(project, state);
         result
     }
 }

@@ -32,6 +32,7 @@ pub use redgreen_sandbox::Survey;
 
 use self::map::Map;
 use crate::error::EngineError;
+use crate::project::Project;
 use crate::request::Job;
 use crate::settings::{Settings, cache_dir};
 use crate::store::Store;
@@ -161,12 +162,12 @@ impl Tracker {
         state
     }
 
-    fn keep(&self, job: &Job, state: MutexGuard<'_, State>) {
+    fn keep(&self, project: &Project, state: MutexGuard<'_, State>) {
         // A glance must not wait while another process holds the database.
         let mut map = state.map.clone();
         drop(state);
         // A test's parameters are part of its id. One that is not stored is found again by the first run after a restart.
-        let mask = crate::project::secrets::mask(job);
+        let Project { job, mask, .. } = project;
         map.tests.retain(|id, _| mask.apply(id.as_str()) == id.as_str());
         for test in map.tests.values_mut() {
             test.rerun = test.rerun.as_deref().map(|command| mask.apply(command));

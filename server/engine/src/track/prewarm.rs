@@ -63,6 +63,7 @@ impl Tracker {
             job,
             job.settings().ok()?,
             &redgreen_core::Mask::default(),
+            Default::default(),
             &mut Report::new(Outcome::Ready, ""),
         )
         .ok()?;

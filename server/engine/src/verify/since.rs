@@ -24,7 +24,7 @@ pub(crate) struct Since {
 
 pub(crate) fn changes_since(project: &Project, revision: &str) -> Result<Since, EngineError> {
     let git::Changes { mut patch, staged, untracked } = git::compare(project, revision)?;
-    let tracked = &git::tracked_files(&project.job.host, project.mirror.root());
+    let tracked = git::tracked_files(project);
     let mut names = None;
     let mut left_out = Vec::new();
     let mut bytes = 0;

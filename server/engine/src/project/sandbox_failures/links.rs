@@ -40,7 +40,9 @@ pub(crate) fn check_links(
 ) -> Result<Option<String>, EngineError> {
     let mut links = mirror.hidden_links(sandbox, suite.as_deref().map(Suite::toolchains).unwrap_or_default());
     // Only a runner knows which of these it would have had shown.
-    links.retain(|link| suite.is_some() || !link.is_generated);
+    if suite.is_none() {
+        links.retain(|link| !link.is_generated);
+    }
     if links.is_empty() {
         return Ok(None);
     }
@@ -50,7 +52,8 @@ pub(crate) fn check_links(
             if !holds_tests(suite, link) {
                 continue;
             }
-            let (path, folder) = (&link.path, link.path.parent());
+            let path = &link.path;
+            let folder = path.parent();
             if mirror.files().iter().any(|file| file.parent() == folder && is_test(suite, file)) {
                 return Err(EngineError::Setup(format!(
                     "the tests in {path} cannot run, as the sandbox hides {hidden}"

@@ -6,14 +6,15 @@
 mod links;
 mod ports;
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use redgreen_core::words::list;
-use redgreen_core::{Coverage, Failure, TestError, TestResult};
+use redgreen_core::{Coverage, Failure, TestError, TestId, TestResult};
 use redgreen_runners::Run;
 use redgreen_sandbox::{Host, Isolation, Mirror};
+use tracing::info;
 
 pub(crate) use self::links::check_links;
 use crate::project::Project;
@@ -30,14 +31,21 @@ const NO_NETWORK: [&str; 6] = [
 
 /// A warning for each thing that the sandbox keeps from failing tests.
 pub(crate) fn warnings(project: &Project, run: &Run) -> Vec<String> {
-    let denied: Vec<(String, &TestResult)> =
-        run.failures().filter_map(|test| Some((of(project, test)?, test))).collect();
-    let causes: BTreeSet<&String> = denied.iter().map(|(cause, _)| cause).collect();
-    let warning = |cause: &String| {
-        let tests = list(denied.iter().filter(|(own, _)| own == cause).map(|(_, test)| &test.id));
-        format!("The sandbox is the likely reason for the failure of {tests}, so no fix is looked for: {cause}.")
-    };
-    causes.into_iter().map(warning).collect()
+    let mut by_cause: BTreeMap<String, Vec<&TestId>> = BTreeMap::new();
+    for test in run.failures() {
+        if let Some(cause) = of(project, test) {
+            by_cause.entry(cause).or_default().push(&test.id);
+        }
+    }
+    let mut warnings = Vec::new();
+    for (cause, tests) in by_cause {
+        info!(tests = tests.len(), "failures are put down to the sandbox, and get no fix");
+        let tests = list(tests);
+        warnings.push(format!(
+            "The sandbox is the likely reason for the failure of {tests}, so no fix is looked for: {cause}."
+        ));
+    }
+    warnings
 }
 
 /// What the sandbox keeps from this test, and the remedy.
@@ -102,8 +110,10 @@ fn where_to_allow(mirror: &Mirror) -> String {
 fn folder_remedy(host: &Host, mirror: &Mirror, paths: &[&Path]) -> String {
     let mut folders: Vec<&Path> = Vec::new();
     for &path in paths {
-        let parent = path.parent().filter(|parent| !path.is_dir() && !host.is_private(parent));
-        let folder = parent.unwrap_or(path);
+        let folder = match path.parent() {
+            Some(parent) if !path.is_dir() && !host.is_private(parent) => parent,
+            _ => path,
+        };
         if !host.is_private(folder) {
             folders.push(folder);
         }
@@ -141,7 +151,8 @@ fn hidden_path(project: &Project, error: &TestError) -> Option<PathBuf> {
 }
 
 fn dropped_variable<'e>(project: &Project, error: &'e TestError) -> Option<&'e str> {
-    let (host, settings) = (&project.job.host, &project.settings);
+    let host = &project.job.host;
+    let settings = &project.settings;
     let is_dropped = |name: &&str| {
         host.var(name).is_some()
             && !settings.runner.env.contains_key(*name)

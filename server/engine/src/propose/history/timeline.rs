@@ -69,7 +69,7 @@ pub(super) struct Timeline<'a> {
     /// From HEAD back, along first parents.
     pub commits: Vec<Revision>,
     pub to_head: Patch,
-    seen: Option<(crate::store::Green, Patch)>,
+    seen: Option<(crate::store::GreenState, Patch)>,
 }
 
 /// "commit 1a2b3c4 “Round prices”".
