@@ -21,6 +21,7 @@ mod reproduction;
 mod schema;
 mod testing;
 mod text;
+mod unconfirmed;
 pub mod words;
 
 pub use cancel::{Cancel, Cancelled, time_limit};
@@ -44,3 +45,4 @@ pub use reproduction::{Note, NoteKind, Reproduction};
 pub use schema::report_schema;
 pub use testing::{Coverage, Frame, Status, TestCounts, TestError, TestId, TestResult, Value, Visit};
 pub use text::{SourceText, digest};
+pub use unconfirmed::{Question, Signal, Survivor, Unconfirmed, is_same_value};

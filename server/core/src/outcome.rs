@@ -13,6 +13,10 @@ pub enum Outcome {
     Unexplained,
     Verified,
     Partial,
+    /// Some change turns the tests green, and nothing pins it.
+    Unconfirmed,
+    /// A bug report is reproduced and not fixed. The patch holds the test.
+    TestOnly,
     NoFix,
     Flaky,
     Rejected,
@@ -45,7 +49,7 @@ impl Outcome {
         match self {
             Passing | Explained | Verified | Reproduced | Analyzed | Ready | Undone | Cleaned | Listed => 0,
             Failing | Unexplained | Partial | NoFix | Flaky | Rejected | Inconclusive | NothingToUndo => 1,
-            NotReproduced | NeedsInfo | Stale => 1,
+            Unconfirmed | TestOnly | NotReproduced | NeedsInfo | Stale => 1,
             BadInput => 2,
             SetupFailure | ToolFailure => 3,
             Cancelled => 130,

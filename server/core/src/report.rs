@@ -16,6 +16,7 @@ use crate::patch::{Patch, PatchKind};
 use crate::path::RelPath;
 use crate::reproduction::Reproduction;
 use crate::testing::{TestCounts, TestId};
+use crate::unconfirmed::{Question, Survivor, Unconfirmed};
 use crate::words::{brief, list};
 
 const LOST_LINE_WIDTH: usize = 80;
@@ -70,6 +71,15 @@ pub struct Report {
     pub impact: Option<Impact>,
     /// What a proven patch does on inputs near those of the tests.
     pub neighbours: Option<Neighbours>,
+    /// Changes that turn tests green and that nothing pins, the likeliest first. None of them is a fix.
+    #[schemars(skip_serializing_if = "Vec::is_empty")]
+    pub candidates: Vec<Unconfirmed>,
+    /// What would settle between the candidates.
+    #[schemars(skip_serializing_if = "Option::is_none")]
+    pub question: Option<Question>,
+    /// The changes that passed their trials and were challenged, the one that is offered among them.
+    #[schemars(skip_serializing_if = "Vec::is_empty")]
+    pub survivors: Vec<Survivor>,
     /// An edit that makes a test expect what the code now gives, in case the breaking change was meant. It is never
     /// a fix.
     pub expectation: Option<Expectation>,
@@ -133,6 +143,9 @@ impl Report {
             title: None,
             impact: None,
             neighbours: None,
+            candidates: Vec::new(),
+            question: None,
+            survivors: Vec::new(),
             expectation: None,
             memory: Vec::new(),
             runs: None,

@@ -35,6 +35,7 @@ mod publish;
 
 mod commands;
 
+pub use challenge::{Answer, AskedQuestion};
 pub use commands::{Finished, Proposal, Task, run, run_tracked};
 pub use error::EngineError;
 pub use project::secrets::mask;

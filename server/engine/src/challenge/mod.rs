@@ -2,6 +2,7 @@
 //!
 //! Invariant: it never decides a proof. Nobody knows the right result for a varied input, so it only says what changes.
 
+mod answer;
 mod bench;
 mod sample;
 pub(crate) mod trace;
@@ -15,6 +16,7 @@ use redgreen_core::{Check, CheckName, CrashTest, Difference, Neighbours, Patch, 
 use redgreen_repair::variations::crash_test;
 use redgreen_runners::{Role, Run};
 
+pub use self::answer::{Answer, AskedQuestion};
 use self::bench::Input;
 pub(crate) use self::bench::{Bench, InputCache};
 use self::sample::Sample;

@@ -3,12 +3,15 @@
 use redgreen_core::{Mask, Outcome, Report, Status, TestId, TimedEvent};
 use redgreen_runners::Run;
 
+use crate::challenge::AskedQuestion;
 use crate::verify::VerifiedPatch;
 
 #[derive(Default)]
 pub struct Finished {
     pub report: Report,
     pub verified: Option<VerifiedPatch>,
+    /// More about the report's question.
+    pub asked: Option<AskedQuestion>,
     /// Every test of the first run.
     pub results: Vec<(TestId, Status)>,
     /// The job's events, with counts thinned out.

@@ -37,6 +37,8 @@ pub struct Job {
     pub tests: Vec<TestId>,
     /// Failing tests that are red on purpose: they are reported, and no cause or fix is looked for.
     pub expected_failures: Vec<TestId>,
+    /// The user's answers to the last questions of `fix`, in the order in which those were asked.
+    pub answers: Vec<String>,
     /// The [ids](crate::patch_id) of patches that are not to be offered.
     pub dismissed: Vec<String>,
     /// The editor's open documents. They are what is tested.
@@ -68,6 +70,7 @@ impl Job {
             overrides: Overrides::default(),
             tests: Vec::new(),
             expected_failures: Vec::new(),
+            answers: Vec::new(),
             dismissed: Vec::new(),
             buffers: BTreeMap::new(),
             background: false,

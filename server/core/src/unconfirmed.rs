@@ -1,0 +1,141 @@
+//! Changes that turn tests green and that nothing pins, and the question that would settle between them.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::path::RelPath;
+
+/// A change that turns tests green, and that the evidence does not pin. It is an experiment, never a fix.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Unconfirmed {
+    pub title: String,
+    pub diff: String,
+    /// Why it is not offered, in one sentence.
+    pub doubt: String,
+}
+
+/// A call on which the candidates differ from each other, or from the code as it is.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Question {
+    pub call: String,
+    /// What the candidates give, and then what the code gives today. Each is a value, or the type of an error.
+    pub answers: Vec<String>,
+    /// Where the called function is declared.
+    pub file: RelPath,
+    pub line: u32,
+}
+
+impl Question {
+    /// For a person.
+    pub fn sentence(&self) -> String {
+        let answers: Vec<String> = self.answers.iter().map(|answer| format!("`{answer}`")).collect();
+        format!("What should `{}` give: {}, or something else?", self.call, answers.join(", "))
+    }
+
+    /// The listed answer that a typed value means, or else that value.
+    pub fn meaning_of(&self, typed: &str) -> String {
+        let exact = self.answers.iter().find(|answer| *answer == typed);
+        let alike = || self.answers.iter().find(|answer| is_same_value(answer, typed));
+        // A shell takes the quotes off a string.
+        let unquoted = || self.answers.iter().find(|answer| is_same_value(answer, &format!("\"{typed}\"")));
+        exact.or_else(alike).or_else(unquoted).map_or(typed.trim(), String::as_str).to_owned()
+    }
+}
+
+/// Whether two texts of a value differ only in their kind of quotes, and in blanks outside them.
+pub fn is_same_value(one: &str, other: &str) -> bool {
+    normalised(one) == normalised(other)
+}
+
+fn normalised(value: &str) -> String {
+    let mut text = String::new();
+    let mut quote = None;
+    let mut letters = value.chars();
+    while let Some(letter) = letters.next() {
+        match (quote, letter) {
+            (None, '"' | '\'') => {
+                quote = Some(letter);
+                text.push('\0');
+            }
+            (None, _) if letter.is_whitespace() => {}
+            (Some(_), '\\') => match letters.next() {
+                Some(escaped @ ('"' | '\'')) => text.push(escaped),
+                escaped => text.extend(std::iter::once('\\').chain(escaped)),
+            },
+            (Some(opening), _) if opening == letter => {
+                quote = None;
+                text.push('\0');
+            }
+            _ => text.push(letter),
+        }
+    }
+    text
+}
+
+/// A change that has passed its trials and has been challenged, whatever became of it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Survivor {
+    pub title: String,
+    pub diff: String,
+    /// The edit operator that wrote it. `None` if another proposer did.
+    pub operator: Option<String>,
+    /// How many failing tests it turns green. The cases of one test count once.
+    pub mends: usize,
+    /// What counts against it.
+    pub signals: Vec<Signal>,
+}
+
+/// Something that counts against a change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Signal {
+    /// It gives another result than the user has asked for.
+    ContradictsAnswer,
+    /// It makes a function that only returns a constant return another.
+    Stub,
+    /// It repeats a key, a case or a condition, so that code no longer has any effect.
+    DeadCode,
+    /// It changes a number in code that reads the clock.
+    FittedToClock,
+    /// It brings a crash or a hang on some input.
+    NewCrash,
+    /// It alters an argument of a function that did not.
+    ChangesArgument,
+    /// No input makes the function raise its error any more.
+    HidesError,
+    /// It behaves as if the statement were deleted, or its condition constant.
+    SwitchesOff,
+    /// It changes the result of a call that a passing test makes.
+    ChangesPassingCall,
+    /// A test that runs its lines still fails.
+    LeavesFailure,
+    /// Too few other changes were tried to know that it has no rival.
+    RivalsUntried,
+    /// It adds code or is one of very many that were tried, and a single test speaks for it.
+    ThinEvidence,
+    /// Another change passes too, and behaves otherwise.
+    HasRival,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_typed_value_means_the_answer_that_it_spells_in_another_way() {
+        let answers = ["2", "'2'", "'a b'", "[1, 'x']", "\"it's\"", "KeyError"].map(String::from).to_vec();
+        let question = Question { call: "f()".to_owned(), answers, file: RelPath::new("m.py").unwrap(), line: 1 };
+        for (typed, meaning) in [
+            ("2", "2"),
+            ("\"2\"", "'2'"),
+            ("a b", "'a b'"),
+            ("'ab'", "'ab'"),
+            ("[1,\"x\"]", "[1, 'x']"),
+            ("'it\\'s'", "\"it's\""),
+            (" KeyError", "KeyError"),
+            (" 7 ", "7"),
+        ] {
+            assert_eq!(question.meaning_of(typed), meaning, "{typed}");
+        }
+    }
+}
