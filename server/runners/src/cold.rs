@@ -8,6 +8,7 @@ use redgreen_core::{Cancel, TestError, TestId, TestResult, hide_key_blocks};
 use redgreen_sandbox::{Exit, Layer, Process};
 
 use crate::channel::{Inbox, Message};
+use crate::error::last_lines;
 use crate::suite::Start;
 use crate::tally::Tally;
 use crate::waits::Waits;
@@ -257,9 +258,4 @@ impl Progress {
             Message::Problem { text } => self.problem = Some(text),
         }
     }
-}
-
-pub(crate) fn last_lines(output: &str) -> String {
-    let lines: Vec<&str> = output.trim().lines().collect();
-    lines[lines.len().saturating_sub(25)..].join("\n")
 }

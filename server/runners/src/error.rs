@@ -23,3 +23,10 @@ pub enum RunnerError {
     #[error(transparent)]
     Cancelled(#[from] Cancelled),
 }
+
+/// The end of a process's console text, as much as an error quotes.
+pub(crate) fn last_lines(output: &str) -> String {
+    const QUOTED_LINES: usize = 25;
+    let lines: Vec<&str> = output.trim().lines().collect();
+    lines[lines.len().saturating_sub(QUOTED_LINES)..].join("\n")
+}

@@ -9,6 +9,7 @@ mod error;
 mod jvm;
 mod logins;
 mod node;
+mod pipe;
 mod probes;
 mod pytest;
 mod repeat;

@@ -11,8 +11,8 @@ use redgreen_core::{Cancel, hide_key_blocks};
 use redgreen_sandbox::Command;
 use serde::Deserialize;
 
-use crate::cold::last_lines;
-use crate::worker::{or_nothing, pipe};
+use crate::error::last_lines;
+use crate::pipe::{or_nothing, pipe};
 use crate::{Launch, RunnerError};
 
 const FOLDER: &str = "services";

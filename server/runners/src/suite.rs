@@ -10,7 +10,8 @@ use redgreen_core::words::shell_line;
 use redgreen_core::{Cancel, Patch, RelPath, RunnerInfo, TestId, hide_key_blocks};
 use redgreen_sandbox::{Command, Exit, Host, Layer, Limits, Mirror, Process, Sandbox};
 
-use crate::cold::{Cold, last_lines};
+use crate::cold::Cold;
+use crate::error::last_lines;
 use crate::repeat::{self, Build, Builds};
 use crate::{
     Context, Launch, Mode, Role, Run, RunRequest, Runner, RunnerError, RunnerSettings, Worker, discover, logins,

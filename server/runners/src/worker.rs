@@ -3,19 +3,19 @@
 //! Invariant: a reply is a filter for the search, never a proof.
 
 use std::fs::File;
-use std::io::{ErrorKind, Read, Write};
+use std::io::{Read, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use redgreen_core::{Cancel, RelPath, TestError, TestId, Visit, hide_key_blocks};
 use redgreen_sandbox::{Layer, Process};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::fs::{Mode, OFlags};
 use serde::{Deserialize, Serialize};
 
 use crate::RunnerError;
 use crate::channel::Lines;
-use crate::cold::last_lines;
+use crate::error::last_lines;
+use crate::pipe::{or_nothing, pipe};
 use crate::replay::{Change, Replay, Replayed};
 use crate::services::Reset;
 use crate::waits::Waits;
@@ -237,19 +237,4 @@ impl Worker {
     fn broken(&self, what: &str) -> RunnerError {
         RunnerError::Broken { what: what.to_owned(), output: last_lines(&hide_key_blocks(&self.process.output())) }
     }
-}
-
-/// Opened for both reading and writing, so that neither side ever waits for the other to open it.
-pub(crate) fn pipe(path: &Path) -> std::io::Result<File> {
-    #[cfg(not(target_os = "macos"))]
-    rustix::fs::mkfifoat(rustix::fs::CWD, path, Mode::RUSR | Mode::WUSR)?;
-    #[cfg(target_os = "macos")]
-    std::process::Command::new("/usr/bin/mkfifo").args(["-m", "600"]).arg(path).status()?;
-    Ok(rustix::fs::open(path, OFlags::RDWR | OFlags::NONBLOCK | OFlags::CLOEXEC, Mode::empty())?.into())
-}
-
-pub(crate) fn or_nothing(moved: std::io::Result<usize>) -> std::io::Result<usize> {
-    moved.or_else(|error| {
-        if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) { Ok(0) } else { Err(error) }
-    })
 }
