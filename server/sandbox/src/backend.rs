@@ -6,12 +6,15 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use tracing::{debug, info};
+
 use crate::bubblewrap::Bubblewrap;
 use crate::container::{self, Container};
-use crate::error::At;
+use crate::error::{At, SandboxError};
 use crate::helper::{self, Task};
-use crate::policy::Policy;
-use crate::{Command, Exceptions, Host, SandboxError, files, seatbelt};
+use crate::host::Host;
+use crate::policy::{Command, Exceptions, Policy};
+use crate::{files, seatbelt};
 
 /// The back end that the user asks for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -107,7 +110,7 @@ pub struct Sandbox {
 pub(crate) struct Translated {
     pub command: Command,
     /// It ends its whole tree when its standard input ends.
-    pub leashed: bool,
+    pub ends_with_input: bool,
 }
 
 impl Backend {
@@ -149,6 +152,7 @@ impl Sandbox {
         let isolation =
             if isolation == Isolation::Auto && cfg!(target_os = "macos") { Isolation::Seatbelt } else { isolation };
         let backend = probe(isolation).map_err(|why| {
+            info!(isolation = isolation.name(), "the sandbox is not usable");
             if isolation == Isolation::Auto && probe(Isolation::Landlock).is_ok() {
                 SandboxError::OnlyLandlock(why)
             } else {
@@ -163,8 +167,9 @@ impl Sandbox {
             }
             _ => Some(Layout::Elsewhere),
         };
-        let (helper, exceptions) = (helper::find(host), Exceptions::default());
-        Ok(Sandbox { backend, layout, helper, exceptions, host: host.clone(), cache })
+        let helper = helper::find(host);
+        debug!(isolation = isolation.name(), ?layout, ?helper, "the sandbox works");
+        Ok(Sandbox { backend, layout, helper, exceptions: Exceptions::default(), host: host.clone(), cache })
     }
 
     pub fn allowing(self, exceptions: Exceptions) -> Sandbox {
@@ -191,7 +196,8 @@ impl Sandbox {
     pub fn unenforced(&self) -> Option<&str> {
         match &self.backend {
             Backend::Bubblewrap(_) => None,
-            Backend::Container(engine) => (!engine.limits).then_some(container::UNLIMITED),
+            Backend::Container(engine) if engine.limits => None,
+            Backend::Container(_) => Some(container::UNLIMITED),
             #[cfg(target_os = "linux")]
             Backend::Landlock(open) => Some(open),
             Backend::Seatbelt => Some(seatbelt::UNENFORCED),
@@ -232,7 +238,7 @@ impl Sandbox {
     /// The helper, if it runs inside the sandbox and so has to be visible there: to relay ports, or to give a command
     /// in a container its variables.
     pub(crate) fn inner_helper(&self) -> Option<&Path> {
-        self.helper.as_deref().filter(|_| self.relays() || self.isolation() == Isolation::Container)
+        if self.relays() || self.isolation() == Isolation::Container { self.helper.as_deref() } else { None }
     }
 
     /// `tasks` is a folder that the run cannot write. It holds the relay's sockets.
@@ -250,8 +256,8 @@ impl Sandbox {
         let kept = |command: Command| match &self.helper {
             Some(helper) => Task::Keep { command, background: policy.limits.background }
                 .command(helper, tasks)
-                .map(|command| Translated { command, leashed: true }),
-            None => Ok(Translated { command, leashed: false }),
+                .map(|command| Translated { command, ends_with_input: true }),
+            None => Ok(Translated { command, ends_with_input: false }),
         };
         match &self.backend {
             // Bubblewrap ends with its parent, but not if that dies while it is still starting.
@@ -262,17 +268,10 @@ impl Sandbox {
                 kept(Task::Confine { command, rules: crate::landlock::Rules::of(policy) }.command(helper, tasks)?)
             }
             Backend::Container(container) => {
-                Ok(Translated { command: container.command(&command, policy), leashed: true })
+                Ok(Translated { command: container.command(&command, policy), ends_with_input: true })
             }
             Backend::Seatbelt => kept(seatbelt::command(&command, policy)),
             Backend::Unconfined => kept(command),
         }
     }
-}
-
-/// Either way, the text is what the command wrote to standard error.
-pub(crate) fn succeeds(command: &mut std::process::Command) -> Result<String, String> {
-    let output = command.output().map_err(|error| error.to_string())?;
-    let said = String::from_utf8_lossy(&output.stderr).trim().to_owned();
-    if output.status.success() { Ok(said) } else { Err(said) }
 }

@@ -7,9 +7,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use crate::backend::succeeds;
-use crate::policy::{Mount, Policy, SYSTEM};
-use crate::{Command, Host, Limits};
+use crate::host::Host;
+use crate::host_command::succeeds;
+use crate::policy::{Command, Limits, Mount, Policy, SYSTEM};
 
 /// The user and the group that every system has, and that own nothing.
 const NOBODY: &str = "65534";

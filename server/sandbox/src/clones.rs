@@ -5,8 +5,8 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use crate::error::At;
-use crate::{SandboxError, files, sweep};
+use crate::error::{At, SandboxError};
+use crate::{files, sweep};
 
 #[derive(Debug)]
 pub struct CloneDir {
@@ -33,7 +33,6 @@ impl CloneDir {
 
 impl Drop for CloneDir {
     fn drop(&mut self) {
-        // What cannot be removed now is swept later.
-        let _ = files::remove(&self.dir);
+        files::remove_or_leave(&self.dir);
     }
 }

@@ -10,14 +10,16 @@ use std::process::Stdio;
 
 use rustix::process::{Resource, getegid, geteuid, getrlimit};
 
-use crate::policy::{Mount, Policy, SYSTEM};
-use crate::{Command, Host, Limits};
+use crate::host::Host;
+use crate::host_command::succeeds;
+use crate::policy::{Command, Limits, Mount, Policy, SYSTEM};
 
 pub(crate) const UNLIMITED: &str =
     "The tests ran in a container whose engine cannot limit their memory and processes; that needs cgroups v2.";
 const IMAGE: &str = "localhost/redgreen-empty:1";
 /// Runs the command until it ends, or standard input does, as when redgreen is killed.
-const LEASH: &str = r#"exec 3<&0; "$@" </dev/null 3<&- & run=$!; { read -r _ <&3; kill -9 $run; } & wait $run"#;
+const UNTIL_INPUT_ENDS: &str =
+    r#"exec 3<&0; "$@" </dev/null 3<&- & run=$!; { read -r _ <&3; kill -9 $run; } & wait $run"#;
 /// The engine's limit counts threads too.
 const THREADS_PER_PROCESS: usize = 8;
 /// Podman lowers its own limit on processes to `pid_max`, and this is the least that kernels start with.
@@ -50,20 +52,18 @@ impl Container {
 
     fn run_true(&self) -> Result<String, String> {
         let client = |args: &[&str]| self.client.clone().args(args).direct();
-        if crate::backend::succeeds(client(&["image", "inspect", IMAGE]).stdin(Stdio::null())).is_err() {
+        if succeeds(client(&["image", "inspect", IMAGE]).stdin(Stdio::null())).is_err() {
             // Two blocks of zeros are an archive of nothing.
             let archive = tempfile::tempfile().and_then(|mut file| {
                 file.write_all(&[0; 1024])?;
                 file.rewind().map(|()| file)
             });
-            crate::backend::succeeds(
-                client(&["import", "-", IMAGE]).stdin(archive.map_err(|error| error.to_string())?),
-            )?;
+            succeeds(client(&["import", "-", IMAGE]).stdin(archive.map_err(|error| error.to_string())?))?;
         }
         let policy = Policy { mounts: &[], network: false, ports: &[], limits: Limits::default() };
-        let (leash, _held) = std::io::pipe().map_err(|error| error.to_string())?;
+        let (input, _held) = std::io::pipe().map_err(|error| error.to_string())?;
         let command = self.command(&Command::new("/bin/sh", "/").args(["-c", ":"]), &policy);
-        crate::backend::succeeds(command.direct().stdin(leash))
+        succeeds(command.direct().stdin(input))
     }
 
     /// The command ends with its standard input. It gets no variables, as they would stand on the engine's command line.
@@ -88,7 +88,10 @@ impl Container {
             ]);
         }
         if self.is_podman {
-            run = run.arg("--http-proxy=false").args((!geteuid().is_root()).then_some("--userns=keep-id"));
+            run = run.arg("--http-proxy=false");
+            if !geteuid().is_root() {
+                run = run.arg("--userns=keep-id");
+            }
         }
         // Else Podman asks for more than the user has, which a machine may refuse.
         for (name, resource) in [("nofile", Resource::Nofile), ("nproc", Resource::Nproc)] {
@@ -106,7 +109,9 @@ impl Container {
                     // An engine brings along what is mounted in the folder, and would leave that writable.
                     let real = from.canonicalize().unwrap_or_else(|_| from.clone());
                     for inner in &mount_points {
-                        if let Some(below) = inner.strip_prefix(&real).ok().filter(|_| *inner != real && inner.exists())
+                        if let Ok(below) = inner.strip_prefix(&real)
+                            && *inner != real
+                            && inner.exists()
                         {
                             mounts.insert(at.join(below), bind(inner, ",readonly"));
                         }
@@ -125,7 +130,8 @@ impl Container {
             }
         }
         run = run.args(mounts.iter().map(|(at, kind)| format!("--mount={kind},{}", field("target", at))));
-        run = run.arg("--workdir").arg(&command.dir).args(["--entrypoint=/bin/sh", IMAGE, "-c", LEASH, "sh"]);
+        run =
+            run.arg("--workdir").arg(&command.dir).args(["--entrypoint=/bin/sh", IMAGE, "-c", UNTIL_INPUT_ENDS, "sh"]);
         run.arg(&command.program).args(&command.args)
     }
 }

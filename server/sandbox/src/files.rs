@@ -6,8 +6,9 @@ use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use crate::SandboxError;
-use crate::error::At;
+use tracing::debug;
+
+use crate::error::{At, SandboxError};
 
 /// Mirrors hold whatever secrets the project holds, so only their owner may enter.
 pub(crate) fn private_dir(path: &Path) -> Result<(), SandboxError> {
@@ -15,7 +16,8 @@ pub(crate) fn private_dir(path: &Path) -> Result<(), SandboxError> {
 }
 
 pub(crate) fn copy_file(from: &Path, to: &Path, modified: SystemTime) -> io::Result<()> {
-    let (mut source, mut target) = (File::open(from)?, File::create_new(to)?);
+    let mut source = File::open(from)?;
+    let mut target = File::create_new(to)?;
     io::copy(&mut source, &mut target)?;
     target.set_permissions(source.metadata()?.permissions())?;
     target.set_modified(modified)
@@ -35,8 +37,17 @@ pub(crate) fn remove(path: &Path) -> io::Result<()> {
     }
 }
 
+/// As [`remove`], where what cannot be removed now is swept later.
+pub(crate) fn remove_or_leave(path: &Path) {
+    if let Err(error) = remove(path) {
+        debug!(path = %path.display(), %error, "cannot remove this now");
+    }
+}
+
 fn unlock(dir: &Path) {
-    let _ = fs::set_permissions(dir, Permissions::from_mode(0o700));
+    if let Err(error) = fs::set_permissions(dir, Permissions::from_mode(0o700)) {
+        debug!(dir = %dir.display(), %error, "cannot make a folder writable");
+    }
     for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
             unlock(&entry.path());
@@ -67,7 +78,7 @@ pub(crate) fn size(dir: &Path) -> u64 {
 /// Takes the lock that marks `dir` as in use; `None` if another owner lives. The kernel frees it when its owner dies.
 pub(crate) fn claim(dir: &Path) -> io::Result<Option<File>> {
     let lock = File::options().create(true).append(true).open(dir.join("lock"))?;
-    Ok(lock.try_lock().is_ok().then_some(lock))
+    Ok(if lock.try_lock().is_ok() { Some(lock) } else { None })
 }
 
 /// A new folder in `parent`, with the lock that marks it as in use.

@@ -16,7 +16,9 @@ use rustix::process::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Command, Host, relay, usage};
+use crate::host::Host;
+use crate::policy::Command;
+use crate::{relay, usage};
 
 const FLAG: &str = "--sandbox-helper";
 /// As a shell says that it could not run a command.
@@ -40,7 +42,9 @@ pub(crate) enum Task {
 pub fn serve_as_helper() {
     let mut args = std::env::args_os().skip(1);
     if args.next().is_none_or(|arg| arg != FLAG) {
-        let _ = std::env::current_exe().map(|path| OWN_BINARY.set(path));
+        if let Ok(path) = std::env::current_exe() {
+            OWN_BINARY.get_or_init(|| path);
+        }
         return;
     }
     let Err(error) = perform(Path::new(&args.next().unwrap_or_default()));
@@ -83,6 +87,8 @@ fn perform(task: &Path) -> io::Result<Infallible> {
     }
 }
 
+/// Runs the command, and then ends all that it has left. A helper has no log, and a signal fails only for a process that
+/// has ended already.
 fn keep(command: &Command, background: bool) -> io::Result<i32> {
     // A daemon that leaves its parent then stays a descendant.
     #[cfg(target_os = "linux")]

@@ -1,7 +1,6 @@
 //! The user's environment, and what of it is not for project code.
 
 use std::collections::BTreeMap;
-use std::ffi::OsString;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
@@ -13,8 +12,9 @@ pub struct Host {
 
 impl Host {
     pub fn current() -> Host {
-        let unicode = |(name, value): (OsString, OsString)| Some((name.into_string().ok()?, value.into_string().ok()?));
-        Host { env: std::env::vars_os().filter_map(unicode).collect() }
+        let unicode =
+            std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        Host { env: unicode.collect() }
     }
 
     /// A variable that is set and not empty.
@@ -53,7 +53,8 @@ impl Host {
     pub fn is_private(&self, path: &Path) -> bool {
         const KEYS: [&str; 7] = [".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".config"];
         let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let (home, path) = (real(&self.home()), real(path));
+        let home = real(&self.home());
+        let path = real(path);
         // Version managers keep toolchains below .config, so only the folder as a whole is private.
         let holds_keys =
             |name: &&str| if *name == ".config" { path == home.join(name) } else { path.starts_with(home.join(name)) };

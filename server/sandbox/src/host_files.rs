@@ -47,7 +47,8 @@ mod tests {
     #[test]
     fn only_a_link_on_the_way_is_removed() {
         let folder = tempfile::tempdir().unwrap();
-        let (base, outside) = (folder.path().join("base"), folder.path().join("outside"));
+        let base = folder.path().join("base");
+        let outside = folder.path().join("outside");
         for dir in [&base.join("real"), &outside] {
             fs::create_dir_all(dir).unwrap();
             fs::write(dir.join("file"), "text").unwrap();

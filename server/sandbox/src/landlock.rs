@@ -75,12 +75,12 @@ impl Rules {
     pub fn of(policy: &Policy) -> Rules {
         let hidden: Vec<&Path> = policy.hidden().collect();
         let system = SYSTEM.iter().flat_map(|dir| without(Path::new(dir), &hidden));
-        let resolver = fs::canonicalize("/etc/resolv.conf").ok().filter(|_| policy.network);
+        let resolver = if policy.network { fs::canonicalize("/etc/resolv.conf").ok() } else { None };
         let devices = DEVICES.iter().chain(&["/dev/shm"]).map(Path::new);
         Rules {
             read: system.chain(resolver).chain(policy.readable().chain([Path::new("/proc")]).map(Into::into)).collect(),
             write: policy.writable().chain(devices).map(Into::into).collect(),
-            ports: (!policy.network).then(|| policy.ports.to_vec()),
+            ports: if policy.network { None } else { Some(policy.ports.to_vec()) },
         }
     }
 
@@ -138,9 +138,10 @@ fn filter() -> Result<BpfProgram, Failure> {
     denied.extend(never.map(|call| (call, Vec::new())));
     if cfg!(target_arch = "x86_64") {
         // The same calls have other numbers in the x32 interface, where 518 and 538 send messages.
-        let twins: Vec<i64> = denied.keys().copied().chain([518, 538]).map(|call| call | 0x4000_0000).collect();
-        denied.extend(twins.into_iter().map(|call| (call, Vec::new())));
+        let x32_calls: Vec<i64> = denied.keys().copied().chain([518, 538]).map(|call| call | 0x4000_0000).collect();
+        denied.extend(x32_calls.into_iter().map(|call| (call, Vec::new())));
     }
-    let (refuse, machine) = (SeccompAction::Errno(libc::EPERM as u32), std::env::consts::ARCH.try_into()?);
+    let refuse = SeccompAction::Errno(libc::EPERM as u32);
+    let machine = std::env::consts::ARCH.try_into()?;
     Ok(SeccompFilter::new(denied, SeccompAction::Allow, refuse, machine)?.try_into()?)
 }

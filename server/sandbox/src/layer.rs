@@ -6,17 +6,22 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use redgreen_core::{FileChange, Patch, RelPath};
+use tracing::debug;
 
-use crate::error::At;
-use crate::links::Aim;
-use crate::policy::{Mount, Policy};
+use crate::backend::{Layout, Sandbox};
+use crate::error::{At, SandboxError};
+use crate::links::Linker;
+use crate::mirror::Mirror;
+use crate::policy::{Access, Command, Limits, Mount, Policy};
+use crate::process::Process;
 use crate::relay::Relay;
 use crate::scan::Entry;
 use crate::view::View;
-use crate::{Access, Command, Layout, Limits, Mirror, Process, Sandbox, SandboxError, files, routes};
+use crate::{files, routes};
 
 /// Up to this many entries and bytes a copy is as quick as an overlay, whose unmounting waits for the disk.
-const SMALL: (usize, u64) = (500, 16 << 20);
+const SMALL_ENTRIES: usize = 500;
+const SMALL_BYTES: u64 = 16 << 20;
 /// With less free space than this, a run may have failed for want of it.
 const SPARE_BYTES: u64 = 8 << 20;
 
@@ -67,17 +72,12 @@ impl Layer {
         let layers = sandbox.cache.join("layers");
         files::private_dir(&layers)?;
         let (dir, lock) = files::claim_new(&layers)?;
-        let small = mirror.scan.entries.len() <= SMALL.0 && mirror.scan.bytes <= SMALL.1;
+        let small = mirror.scan.entries.len() <= SMALL_ENTRIES && mirror.scan.bytes <= SMALL_BYTES;
         let deletes = patch.files().any(|(_, change)| change.after.is_none());
         let layout = match sandbox.layout() {
             None if small => Layout::Copy,
-            None | Some(Layout::Overlay) => {
-                if overlay && !deletes {
-                    Layout::Overlay
-                } else {
-                    Layout::Copy
-                }
-            }
+            None | Some(Layout::Overlay) if overlay && !deletes => Layout::Overlay,
+            None | Some(Layout::Overlay) => Layout::Copy,
             Some(layout) => layout,
         };
         // The tree keeps the workspace's name, from which some tools take the project's.
@@ -89,7 +89,9 @@ impl Layer {
             cache: mirror.cache(),
             cache_is_writable,
         };
-        let (sandbox, mirror) = (sandbox.clone(), mirror.clone());
+        debug!(dir = %dir.display(), ?layout, patched = patch.paths().count(), "making a layer");
+        let sandbox = sandbox.clone();
+        let mirror = mirror.clone();
         let mut layer =
             Layer { sandbox, mirror, dir, layout, paths, tree_mounts: Vec::new(), relay: None, _lock: lock };
         layer.check_space()?;
@@ -97,10 +99,11 @@ impl Layer {
         for dir in [&tree, &layer.paths.scratch, &layer.dir.join("home"), &layer.dir.join("tmp"), &tasks] {
             fs::create_dir_all(dir).at(dir)?;
         }
-        let relay = layer.sandbox.relays().then(|| Relay::open(&tasks, &layer.sandbox.exceptions.ports));
-        layer.relay = relay.transpose().at(&tasks)?;
+        if layer.sandbox.relays() {
+            layer.relay = Some(Relay::open(&tasks, &layer.sandbox.exceptions.ports).at(&tasks)?);
+        }
         layer.tree_mounts = layer.lay_out().at(&tree)?;
-        let modified = std::cell::LazyCell::new(|| layer.mirror.tick());
+        let modified = std::cell::LazyCell::new(|| layer.mirror.next_modified_time());
         for (path, change) in patch.files() {
             layer.write(path, change, *modified).at(&path.under(&tree))?;
         }
@@ -114,10 +117,10 @@ impl Layer {
     pub fn check_space(&self) -> Result<(), SandboxError> {
         // A file system that does not know its size has no blocks at all.
         let disk = rustix::fs::statvfs(&self.dir).ok().filter(|disk| disk.f_blocks > 0);
-        match disk.is_some_and(|disk| disk.f_bavail.saturating_mul(disk.f_frsize) < SPARE_BYTES) {
-            true => Err(std::io::Error::other("the disk is full")).at(&self.sandbox.cache),
-            false => Ok(()),
+        if disk.is_some_and(|disk| disk.f_bavail.saturating_mul(disk.f_frsize) < SPARE_BYTES) {
+            return Err(std::io::Error::other("the disk is full")).at(&self.sandbox.cache);
         }
+        Ok(())
     }
 
     pub fn is_overlay(&self) -> bool {
@@ -130,9 +133,12 @@ impl Layer {
     }
 
     pub fn spawn(&self, command: &Command, access: &Access, limits: Limits) -> Result<Process, SandboxError> {
-        let (home, tmp) = (self.dir.join("home"), self.dir.join("tmp"));
+        debug!(program = %command.program.display(), network = access.network, "starting a command in the sandbox");
+        let home = self.dir.join("home");
+        let tmp = self.dir.join("tmp");
+        let tasks = self.dir.join("tasks");
+        let exceptions = &self.sandbox.exceptions;
         let mut command = command.clone();
-        let (exceptions, tasks) = (&self.sandbox.exceptions, self.dir.join("tasks"));
         let routes = if access.network { routes::variables(&self.sandbox.host) } else { Default::default() };
         let inherited = self.sandbox.host.inherited(&exceptions.variables);
         // A variable that the user has allowed keeps its login.
@@ -168,7 +174,8 @@ impl Layer {
 
     /// The files of the tree that runs have created, changed or deleted, among those that `matters` picks.
     pub fn written(&self, patch: &Patch, matters: &dyn Fn(&RelPath) -> bool) -> Vec<RelPath> {
-        let (tree, base) = (self.tree(), self.mirror.base());
+        let tree = self.tree();
+        let base = self.mirror.base();
         let mut written = Vec::new();
         files::walk(&tree, &mut |path, meta| {
             let Some(relative) = RelPath::below(&tree, path).filter(|path| !meta.is_symlink() && matters(path)) else {
@@ -184,7 +191,9 @@ impl Layer {
             let same = expected.is_some_and(|bytes| {
                 meta.is_file() && meta.len() == bytes.len() as u64 && fs::read(path).is_ok_and(|now| *now == *bytes)
             });
-            written.extend((!same).then_some(relative));
+            if !same {
+                written.push(relative);
+            }
         });
         if !self.is_overlay() {
             let gone = |path: &&RelPath| patch.get(path).is_none() && matters(path) && !path.under(&tree).exists();
@@ -195,8 +204,10 @@ impl Layer {
     }
 
     fn lay_out(&self) -> std::io::Result<Vec<Mount>> {
-        let (tree, base, workspace) = (self.tree(), self.mirror.base(), self.mirror.root());
-        let aim = Aim { workspace, tree: &self.paths.root };
+        let tree = self.tree();
+        let base = self.mirror.base();
+        let workspace = self.mirror.root();
+        let linker = Linker { workspace, tree: &self.paths.root };
         let mut mounts = match self.layout {
             Layout::Overlay => {
                 let work = self.dir.join("work");
@@ -207,12 +218,13 @@ impl Layer {
             Layout::Elsewhere => vec![Mount::read(workspace), Mount::write(&tree)],
         };
         for (path, entry) in &self.mirror.scan.entries {
-            let (original, to) = (workspace.join(path), tree.join(path));
+            let original = workspace.join(path);
+            let to = tree.join(path);
             match entry {
-                Entry::Borrowed => mounts.extend(self.borrow(path, &aim)?),
+                Entry::Borrowed => mounts.extend(self.borrow(path, &linker)?),
                 _ if self.is_overlay() => {}
                 Entry::Dir => fs::create_dir(to)?,
-                Entry::Link(target) => symlink(aim.of(&original, target), to)?,
+                Entry::Link(target) => symlink(linker.target(&original, target), to)?,
                 Entry::File { .. } => {
                     if let Ok(meta) = base.join(path).metadata() {
                         files::copy_file(&base.join(path), &to, meta.modified()?)?;
@@ -223,13 +235,14 @@ impl Layer {
         Ok(mounts)
     }
 
-    fn borrow(&self, path: &Path, aim: &Aim) -> std::io::Result<Option<Mount>> {
-        let (original, to) = (aim.workspace.join(path), self.tree().join(path));
+    fn borrow(&self, path: &Path, linker: &Linker) -> std::io::Result<Option<Mount>> {
+        let original = linker.workspace.join(path);
+        let to = self.tree().join(path);
         let packages = path.ends_with("node_modules");
         let layout = self.sandbox.layout();
         if layout == Some(Layout::Elsewhere) {
             if packages {
-                aim.farm(&original, &original, &to)?;
+                linker.link_packages(&original, &original, &to)?;
             } else {
                 symlink(original, to)?;
             }
@@ -242,7 +255,7 @@ impl Layer {
             return Ok(Some(Mount::Throwaway(original)));
         }
         let at = self.dir.join("borrowed").join(path);
-        aim.farm(&original, &at, &to)?;
+        linker.link_packages(&original, &at, &to)?;
         Ok(Some(Mount::Read { from: original, at }))
     }
 
@@ -264,7 +277,6 @@ impl Layer {
 impl Drop for Layer {
     fn drop(&mut self) {
         self.relay = None;
-        // What cannot be removed now is swept later.
-        let _ = files::remove(&self.dir);
+        files::remove_or_leave(&self.dir);
     }
 }

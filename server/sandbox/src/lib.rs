@@ -14,6 +14,7 @@ mod error;
 mod files;
 mod helper;
 mod host;
+mod host_command;
 mod host_files;
 #[cfg(target_os = "linux")]
 mod landlock;

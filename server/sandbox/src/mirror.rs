@@ -7,16 +7,20 @@ use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use parking_lot::Mutex;
 use redgreen_core::{Bytes, Cancel, RelPath, digest};
+use tracing::{debug, warn};
 
-use crate::error::At;
-use crate::outside::outside_links;
+use crate::backend::{Isolation, Sandbox};
+use crate::error::{At, SandboxError};
+use crate::files;
+use crate::outside::{OutsideLink, outside_links};
 use crate::scan::{Entry, Scan, scan};
+use crate::survey::Survey;
 use crate::view::View;
-use crate::{Isolation, OutsideLink, Sandbox, SandboxError, Survey, files};
 
 /// What the base was copied from. It is only a cache: if it cannot be read, the base is copied afresh.
 type Index = Vec<(Vec<u8>, Entry)>;
@@ -43,9 +47,8 @@ impl Mirror {
         let scan = scan(root, &sandbox.cache, cancel)?;
         let (dir, lock) = claim_slot(&sandbox.cache.join("mirrors"), root)?;
         let relative = |path: &PathBuf| RelPath::new(path.to_str()?).ok();
-        let is_file = |(_, entry): &(&PathBuf, &Entry)| matches!(entry, Entry::File { .. });
-        let mut files: Vec<RelPath> =
-            scan.entries.iter().filter(is_file).filter_map(|(path, _)| relative(path)).collect();
+        let copied = scan.entries.iter().filter(|(_, entry)| matches!(entry, Entry::File { .. }));
+        let mut files: Vec<RelPath> = copied.filter_map(|(path, _)| relative(path)).collect();
         files.sort();
         let ignored = scan.ignored.iter().filter_map(relative).collect();
         let clock = fs::read_to_string(dir.join("clock")).ok().and_then(|text| text.parse().ok()).unwrap_or(0);
@@ -62,6 +65,7 @@ impl Mirror {
             _lock: lock,
         };
         mirror.sync(cancel)?;
+        debug!(dir = %mirror.dir.display(), files = mirror.files.len(), bytes = mirror.scan.bytes, "opened a mirror");
         Ok(mirror)
     }
 
@@ -85,7 +89,10 @@ impl Mirror {
 
     /// A file as it was when the mirror was opened.
     pub fn read(&self, path: &RelPath) -> Option<Bytes> {
-        self.has(path).then(|| fs::read(path.under(&self.base())).ok()).flatten().map(Bytes::from)
+        if !self.has(path) {
+            return None;
+        }
+        fs::read(path.under(&self.base())).ok().map(Bytes::from)
     }
 
     /// Whether a patch may write `path`: it does not lead through a link or into something borrowed.
@@ -136,8 +143,10 @@ impl Mirror {
     }
 
     pub fn note_installs(&self) {
-        let (cache, mark) = (self.cache(), self.cache().join("installed"));
-        let _ = crate::clear_way(&cache, &mark).and_then(|()| fs::write(&mark, ""));
+        let mark = self.cache().join("installed");
+        if let Err(error) = crate::host_files::clear_way(&self.cache(), &mark).and_then(|()| fs::write(&mark, "")) {
+            warn!(%error, "cannot note that dependencies were installed");
+        }
     }
 
     pub(crate) fn base(&self) -> PathBuf {
@@ -151,20 +160,23 @@ impl Mirror {
     /// A modification time that no other version of a file has had.
     ///
     /// Python trusts its bytecode while a source file keeps its size and its second, and build tools are no stricter.
-    pub(crate) fn tick(&self) -> SystemTime {
+    pub(crate) fn next_modified_time(&self) -> SystemTime {
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
-        let mut clock = self.clock.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut clock = self.clock.lock();
         *clock = now.max(*clock) + 1;
         // The next job may start within this second. If the disk is full, the write that needs this time fails too.
-        let _ = fs::write(self.dir.join("clock"), clock.to_string());
+        if let Err(error) = fs::write(self.dir.join("clock"), clock.to_string()) {
+            warn!(%error, "cannot keep the mirror's clock");
+        }
         UNIX_EPOCH + Duration::from_secs(*clock)
     }
 
     fn sync(&self, cancel: &Cancel) -> Result<(), SandboxError> {
-        let (base, index_path) = (self.base(), self.dir.join("index.json"));
+        let base = self.base();
+        let index_path = self.dir.join("index.json");
         let entries = self.scan.entries.iter().map(|(path, entry)| (path.as_os_str().as_bytes(), entry));
-        let (kept, now) =
-            (fs::read(&index_path).ok(), serde_json::to_vec(&Vec::from_iter(entries)).unwrap_or_default());
+        let kept = fs::read(&index_path).ok();
+        let now = serde_json::to_vec(&Vec::from_iter(entries)).unwrap_or_default();
         if kept.as_ref() == Some(&now) && base.is_dir() && self.cache().is_dir() {
             // The sweep goes by the folder's time.
             return File::open(&self.dir).and_then(|dir| dir.set_modified(SystemTime::now())).at(&self.dir);
@@ -185,17 +197,18 @@ impl Mirror {
         for (path, _) in known.iter().filter(|(path, entry)| self.scan.entries.get(*path) != Some(entry)) {
             files::remove(&base.join(path)).at(&base.join(path))?;
         }
-        let tick = std::cell::LazyCell::new(|| self.tick());
+        let next_time = std::cell::LazyCell::new(|| self.next_modified_time());
         for (path, entry) in self.scan.entries.iter().filter(|(path, entry)| known.get(*path) != Some(entry)) {
             cancel.check()?;
-            let (from, to) = (self.root.join(path), base.join(path));
+            let from = self.root.join(path);
+            let to = base.join(path);
             let made = match entry {
                 Entry::Dir => fs::create_dir(&to),
                 Entry::Link(target) => std::os::unix::fs::symlink(target, &to),
                 Entry::Borrowed => Ok(()),
                 Entry::File { modified: (seconds, nanos), .. } => {
                     let own = UNIX_EPOCH + Duration::new((*seconds).max(0) as u64, *nanos as u32);
-                    files::copy_file(&from, &to, if fresh { own } else { *tick })
+                    files::copy_file(&from, &to, if fresh { own } else { *next_time })
                 }
             };
             match made {
@@ -223,8 +236,6 @@ fn claim_slot(mirrors: &Path, root: &Path) -> Result<(PathBuf, File), SandboxErr
 /// The entries that a snapshot is made of.
 fn counted(scan: &Scan) -> impl Iterator<Item = (&PathBuf, &Entry)> {
     let ignored: BTreeSet<&PathBuf> = scan.ignored.iter().collect();
-    let counts = move |(path, entry): &(&PathBuf, &Entry)| {
-        matches!(entry, Entry::File { .. } | Entry::Link(_)) && !ignored.contains(path)
-    };
-    scan.entries.iter().filter(counts)
+    let entries = scan.entries.iter();
+    entries.filter(move |(path, entry)| matches!(entry, Entry::File { .. } | Entry::Link(_)) && !ignored.contains(path))
 }

@@ -7,22 +7,27 @@ use std::io::{PipeWriter, Read};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::PathBuf;
 use std::process::{ExitStatus, Stdio};
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use redgreen_core::{Cancel, Cancelled};
 use rustix::process::{Pid, Signal, kill_process, kill_process_group, setpriority_pgrp};
+use tracing::{debug, info};
 
 use crate::backend::Translated;
+use crate::error::SandboxError;
+use crate::policy::Limits;
 use crate::waiting::Waiting;
-use crate::{Limits, SandboxError, files, usage};
+use crate::{files, usage};
 
 /// How much of the end of the console output is kept. The rest is read and dropped, so that no writer blocks.
 const OUTPUT_BYTES: usize = 64 << 10;
 const CHECK_EVERY: Duration = Duration::from_millis(200);
-const DYING: Duration = Duration::from_secs(10);
+/// How long a tree that has been told to end is waited for.
+const KILL_LIMIT: Duration = Duration::from_secs(10);
 const DISK_EVERY: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,7 +52,7 @@ pub struct Process {
     status: Receiver<ExitStatus>,
     exit: Option<Exit>,
     /// Closing this, as the kernel does when redgreen dies, has the back end end the tree.
-    leash: Option<PipeWriter>,
+    input: Option<PipeWriter>,
     output: Arc<Mutex<VecDeque<u8>>>,
     drained: Receiver<()>,
     limits: Limits,
@@ -62,8 +67,14 @@ impl Process {
     pub(crate) fn spawn(translated: Translated, limits: Limits, disk: PathBuf) -> Result<Process, SandboxError> {
         let mut command = translated.command.direct();
         let failed = |source| SandboxError::Spawn { program: translated.command.program.clone(), source };
-        let (input, leash) = translated.leashed.then(std::io::pipe).transpose().map_err(failed)?.unzip();
-        command.stdin(input.map_or_else(Stdio::null, Stdio::from));
+        let input = if translated.ends_with_input {
+            let (reader, writer) = std::io::pipe().map_err(failed)?;
+            command.stdin(reader);
+            Some(writer)
+        } else {
+            command.stdin(Stdio::null());
+            None
+        };
         let (mut reader, writer) = std::io::pipe().map_err(failed)?;
         // A group of its own keeps the terminal's Ctrl-C away from it: cancelling is our job.
         command.stderr(writer.try_clone().map_err(failed)?).stdout(writer).process_group(0);
@@ -71,25 +82,39 @@ impl Process {
         // The kernel kills the child when the *thread* that spawned it ends, so that thread is the one that reaps it.
         let (started, start) = mpsc::channel();
         let (ended, status) = mpsc::channel();
-        thread::spawn(move || match command.spawn() {
-            Err(error) => drop(started.send(Err(error))),
-            Ok(mut child) => {
-                drop(command);
-                let _ = started.send(Ok(Pid::from_child(&child)));
-                let _ = child.wait().map(|status| ended.send(status));
+        // A send fails only if the `Process` is gone, and then nobody asks.
+        thread::spawn(move || {
+            let spawned = command.spawn();
+            // It holds the writing end of the output's pipe, which would then never end.
+            drop(command);
+            match spawned {
+                Err(error) => {
+                    let _ = started.send(Err(error));
+                }
+                Ok(mut child) => {
+                    let _ = started.send(Ok(Pid::from_child(&child)));
+                    if let Ok(status) = child.wait() {
+                        let _ = ended.send(status);
+                    }
+                }
             }
         });
         let pid = start.recv().unwrap_or_else(|error| Err(std::io::Error::other(error))).map_err(failed)?;
-        if limits.background {
-            let _ = setpriority_pgrp(Some(pid), usage::BACKGROUND_NICE);
+        debug!(?pid, background = limits.background, "a process has started");
+        if limits.background
+            && let Err(error) = setpriority_pgrp(Some(pid), usage::BACKGROUND_NICE)
+        {
+            debug!(?pid, %error, "cannot lower its priority");
         }
 
         let output = Arc::new(Mutex::new(VecDeque::new()));
-        let (tail, (done, drained)) = (output.clone(), mpsc::channel());
+        let tail = output.clone();
+        let (done, drained) = mpsc::channel();
         thread::spawn(move || {
             let _done = done;
             let mut chunk = vec![0; 16 << 10];
-            while let (Ok(length @ 1..), Ok(mut tail)) = (reader.read(&mut chunk), tail.lock()) {
+            while let Ok(length @ 1..) = reader.read(&mut chunk) {
+                let mut tail = tail.lock();
                 tail.extend(&chunk[..length]);
                 let excess = tail.len().saturating_sub(OUTPUT_BYTES);
                 tail.drain(..excess);
@@ -100,7 +125,7 @@ impl Process {
             pid,
             status,
             exit: None,
-            leash,
+            input,
             output,
             drained,
             limits,
@@ -118,11 +143,14 @@ impl Process {
             self.exit = match self.status.recv_timeout(time) {
                 Ok(status) => {
                     // Without a namespace of its own, what the leader left behind lives on in its group.
-                    let _ = kill_process_group(self.pid, Signal::KILL);
-                    Some(Exit::Code(status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0))))
+                    self.kill_group();
+                    let code = status.code().unwrap_or_else(|| 128 + status.signal().unwrap_or(0));
+                    debug!(pid = ?self.pid, code, took = ?self.started.elapsed(), "a process has exited");
+                    Some(Exit::Code(code))
                 }
                 Err(RecvTimeoutError::Disconnected) => Some(Exit::Code(-1)),
                 Err(RecvTimeoutError::Timeout) => self.broken_limit().map(|limit| {
+                    info!(pid = ?self.pid, "a process tree has passed the limit of {limit}");
                     self.kill();
                     Exit::Limit(limit)
                 }),
@@ -156,6 +184,7 @@ impl Process {
                 return Ok(exit);
             }
         }
+        info!(pid = ?self.pid, ?limit, "a process tree has run out of time");
         self.kill();
         Ok(Exit::Limit(format!("{} s", limit.as_secs())))
     }
@@ -165,15 +194,29 @@ impl Process {
         if self.exit.is_some() {
             return;
         }
-        if self.leash.take().map(drop).is_none_or(|()| self.status.recv_timeout(DYING).is_err()) {
+        debug!(pid = ?self.pid, took = ?self.started.elapsed(), "ending a process tree");
+        let ends_with_input = self.input.is_some();
+        self.input = None;
+        if !(ends_with_input && self.has_ended_in_time()) {
             let tree = usage::tree(self.pid);
-            let _ = kill_process_group(self.pid, Signal::KILL);
+            self.kill_group();
             for pid in tree {
-                let _ = kill_process(pid, Signal::KILL);
+                send(pid, Signal::KILL);
             }
-            let _ = self.status.recv_timeout(DYING);
+            if !self.has_ended_in_time() {
+                info!(pid = ?self.pid, "a process that was killed has not ended");
+            }
         }
         self.exit = Some(Exit::Code(128 + Signal::KILL.as_raw()));
+    }
+
+    fn has_ended_in_time(&self) -> bool {
+        self.status.recv_timeout(KILL_LIMIT).is_ok()
+    }
+
+    fn kill_group(&self) {
+        // It fails if the group is empty, as it mostly is.
+        let _ = kill_process_group(self.pid, Signal::KILL);
     }
 
     /// The bytes of memory that the tree holds.
@@ -184,10 +227,13 @@ impl Process {
     /// Stops the whole tree where it is, or lets it go on. Limits are enforced only by waiting, so a tree that nobody
     /// waits for must be frozen.
     pub fn freeze(&self, frozen: bool) {
-        // The process that holds the leash must stay awake to notice its end.
-        let keeper = usize::from(self.leash.is_some());
-        for pid in usage::tree(self.pid).into_iter().skip(keeper).filter(|_| self.exit.is_none()) {
-            let _ = kill_process(pid, if frozen { Signal::STOP } else { Signal::CONT });
+        if self.exit.is_some() {
+            return;
+        }
+        // The process that reads the standard input must stay awake to notice its end.
+        let awake = if self.input.is_some() { 1 } else { 0 };
+        for pid in usage::tree(self.pid).into_iter().skip(awake) {
+            send(pid, if frozen { Signal::STOP } else { Signal::CONT });
         }
     }
 
@@ -197,10 +243,7 @@ impl Process {
             // Bounded, because a process that left the group may still hold the pipe.
             let _ = self.drained.recv_timeout(Duration::from_millis(200));
         }
-        self.output
-            .lock()
-            .map(|mut tail| String::from_utf8_lossy(tail.make_contiguous()).into_owned())
-            .unwrap_or_default()
+        String::from_utf8_lossy(self.output.lock().make_contiguous()).into_owned()
     }
 
     fn broken_limit(&mut self) -> Option<String> {
@@ -210,7 +253,9 @@ impl Process {
         self.checked = Instant::now();
         let tree = usage::tree(self.pid);
         if self.limits.background {
-            tree.iter().for_each(|&pid| usage::lower_session(pid));
+            for &pid in &tree {
+                usage::lower_session(pid);
+            }
         }
         if tree.len() > self.limits.processes {
             return Some(format!("{} processes", self.limits.processes));
@@ -222,9 +267,16 @@ impl Process {
             return None;
         }
         self.disk_checked = Instant::now();
-        (files::size(&self.disk) > self.limits.disk_bytes)
-            .then(|| format!("{} MB on disk", self.limits.disk_bytes >> 20))
+        if files::size(&self.disk) > self.limits.disk_bytes {
+            return Some(format!("{} MB on disk", self.limits.disk_bytes >> 20));
+        }
+        None
     }
+}
+
+fn send(pid: Pid, signal: Signal) {
+    // It fails if the process has ended since it was listed.
+    let _ = kill_process(pid, signal);
 }
 
 impl Drop for Process {

@@ -27,7 +27,8 @@ impl Relay {
     pub fn open(dir: &Path, ports: &[u16]) -> io::Result<Relay> {
         let relay = Relay { dir: File::open(dir)?, ports: ports.to_vec(), is_closed: Arc::default() };
         for &port in ports {
-            let (listener, is_closed) = (UnixListener::bind(socket(&relay.dir, port))?, relay.is_closed.clone());
+            let listener = UnixListener::bind(socket(&relay.dir, port))?;
+            let is_closed = relay.is_closed.clone();
             thread::spawn(move || {
                 for inner in listener.incoming().flatten().take_while(|_| !is_closed.load(Ordering::SeqCst)) {
                     if let Some(outer) = LOOPBACK.iter().find_map(|&host| TcpStream::connect((host, port)).ok()) {
@@ -59,7 +60,9 @@ pub(crate) fn offer(dir: &Path, ports: &[u16]) -> io::Result<()> {
             let dir = dir.clone();
             thread::spawn(move || {
                 for inner in listener.incoming().flatten() {
-                    let _ = UnixStream::connect(socket(&dir, port)).map(|outer| join(inner, outer));
+                    if let Ok(outer) = UnixStream::connect(socket(&dir, port)) {
+                        join(inner, outer);
+                    }
                 }
             });
         }
@@ -74,12 +77,14 @@ fn socket(dir: &File, port: u16) -> PathBuf {
 
 fn join(tcp: TcpStream, unix: UnixStream) {
     let _ = tcp.set_nodelay(true);
-    let (tcp, unix) = (Arc::new(tcp), Arc::new(unix));
-    pour(tcp.clone(), unix.clone());
-    pour(unix, tcp);
+    let tcp = Arc::new(tcp);
+    let unix = Arc::new(unix);
+    forward(tcp.clone(), unix.clone());
+    forward(unix, tcp);
 }
 
-fn pour<From, To>(from: Arc<From>, to: Arc<To>)
+/// Copies one direction of a connection. However that ends, the other side sees the end of its input.
+fn forward<From, To>(from: Arc<From>, to: Arc<To>)
 where
     From: Send + Sync + 'static,
     To: AsFd + Send + Sync + 'static,

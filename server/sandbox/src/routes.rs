@@ -6,7 +6,8 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use crate::{Host, read_text};
+use crate::host::Host;
+use crate::host_files::read_text;
 
 /// Of pip's other variables some are secrets, and none is needed to find a package.
 #[rustfmt::skip]
@@ -23,16 +24,18 @@ pub(crate) fn variables(host: &Host) -> BTreeMap<String, String> {
         let is_scoped = name.starts_with("npm_config_@") && name.ends_with(":registry");
         is_scoped || ADDRESSES.iter().chain(&FILES).any(|route| route.eq_ignore_ascii_case(name))
     };
-    let is_unset = |(name, _): &(String, String)| !host.env.keys().any(|set| set.eq_ignore_ascii_case(name));
-    let all = configured(host).into_iter().filter(is_unset).chain(host.env.clone());
+    let mut settings = configured(host);
+    settings.retain(|(name, _)| !host.env.keys().any(|set| set.eq_ignore_ascii_case(name)));
+    let all = settings.into_iter().chain(host.env.clone());
     all.filter(|(name, _)| is_route(name)).map(|(name, value)| (name, without_login(&value))).collect()
 }
 
 /// The settings of npm and pip in the home folder, which a run does not see, each as its variable. The last one counts.
 fn configured(host: &Host) -> Vec<(String, String)> {
     let settings = |file: PathBuf| {
-        let pair = |(key, value): (&str, &str)| (key.trim().to_owned(), value.trim().to_owned());
-        read_text(&file).lines().filter_map(|line| line.split_once('=')).map(pair).collect::<Vec<_>>()
+        let text = read_text(&file);
+        let pairs = text.lines().filter_map(|line| line.split_once('='));
+        pairs.map(|(key, value)| (key.trim().to_owned(), value.trim().to_owned())).collect::<Vec<_>>()
     };
     let npm = settings(host.home().join(".npmrc")).into_iter().map(|(key, value)| (format!("npm_config_{key}"), value));
     let files = [host.home().join(".pip/pip.conf"), host.xdg("XDG_CONFIG_HOME", ".config").join("pip/pip.conf")];

@@ -9,8 +9,8 @@ use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use redgreen_core::Cancel;
 use serde::{Deserialize, Serialize};
 
-use crate::error::At;
-use crate::{SandboxError, read_text};
+use crate::error::{At, SandboxError};
+use crate::host_files::read_text;
 
 const MAX_FILES: usize = 300_000;
 const MAX_BYTES: u64 = 4 << 30;
@@ -18,7 +18,8 @@ const MAX_DEPTH: usize = 256;
 /// A larger file is borrowed.
 const LARGE_FILE: u64 = 32 << 20;
 /// An ignored folder with more entries or bytes is borrowed.
-const LARGE_IGNORED: (usize, u64) = (5_000, 64 << 20);
+const LARGE_IGNORED_ENTRIES: usize = 5_000;
+const LARGE_IGNORED_BYTES: u64 = 64 << 20;
 
 /// Caches that a run must not trust, such as bytecode that is older than its source.
 const CACHES: [&str; 6] = ["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".gradle", ".turbo"];
@@ -84,7 +85,9 @@ fn rules_in(dir: &Path, file: &Path) -> Gitignore {
     let mut builder = GitignoreBuilder::new(dir);
     for line in read_text(file).lines() {
         // Git passes over a pattern that it cannot read, too.
-        let _ = builder.add_line(None, line);
+        if builder.add_line(None, line).is_err() {
+            tracing::debug!(file = %file.display(), "a pattern cannot be read");
+        }
     }
     builder.build().unwrap_or_else(|_| Gitignore::empty())
 }
@@ -100,7 +103,8 @@ impl Scanner<'_> {
         let mut items: Vec<_> = fs::read_dir(dir).into_iter().flatten().flatten().take(MAX_FILES + 1).collect();
         items.sort_by_cached_key(fs::DirEntry::file_name);
         for item in items {
-            let (path, Ok(meta)) = (item.path(), item.metadata()) else { continue };
+            let path = item.path();
+            let Ok(meta) = item.metadata() else { continue };
             let ignored = in_ignored || self.is_ignored(&path, meta.is_dir());
             let Some(entry) = self.classify(&path, &meta, ignored, in_ignored) else { continue };
             let relative = path.strip_prefix(self.root).unwrap_or(&path).to_owned();
@@ -109,10 +113,14 @@ impl Scanner<'_> {
                 Entry::Dir => self.visit(&path, ignored)?,
                 Entry::File { size, .. } => {
                     self.scan.bytes += size;
-                    self.scan.ignored.extend(ignored.then_some(relative));
+                    if ignored {
+                        self.scan.ignored.push(relative);
+                    }
                 }
-                Entry::Link(_) => self.scan.ignored_links.extend(ignored.then_some(relative)),
-                Entry::Borrowed => {}
+                Entry::Link(_) if ignored => {
+                    self.scan.ignored_links.insert(relative);
+                }
+                Entry::Link(_) | Entry::Borrowed => {}
             }
             if self.entries.len() > MAX_FILES || self.scan.bytes > MAX_BYTES {
                 return Err(SandboxError::TooLarge(format!("{MAX_FILES} files or {} GB", MAX_BYTES >> 30)));
@@ -132,7 +140,8 @@ impl Scanner<'_> {
             return fs::read_link(path).ok().map(Entry::Link);
         }
         if meta.is_file() {
-            let (modified, changed) = ((meta.mtime(), meta.mtime_nsec()), (meta.ctime(), meta.ctime_nsec()));
+            let modified = (meta.mtime(), meta.mtime_nsec());
+            let changed = (meta.ctime(), meta.ctime_nsec());
             let file = Entry::File { size: meta.len(), mode: meta.mode(), modified, changed };
             return Some(if meta.len() > LARGE_FILE { Entry::Borrowed } else { file });
         }
@@ -159,14 +168,18 @@ fn holds_counterexamples(dir: &Path) -> bool {
 }
 
 fn is_large(dir: &Path) -> bool {
-    let (mut entries, mut bytes) = (0, 0);
+    let mut entries = 0;
+    let mut bytes = 0;
     let mut pending = vec![dir.to_owned()];
     while let Some(dir) = pending.pop() {
         for item in fs::read_dir(dir).into_iter().flatten().flatten() {
             let Ok(meta) = item.metadata() else { continue };
-            pending.extend(meta.is_dir().then(|| item.path()));
-            (entries, bytes) = (entries + 1, bytes + meta.len());
-            if entries > LARGE_IGNORED.0 || bytes > LARGE_IGNORED.1 {
+            if meta.is_dir() {
+                pending.push(item.path());
+            }
+            entries += 1;
+            bytes += meta.len();
+            if entries > LARGE_IGNORED_ENTRIES || bytes > LARGE_IGNORED_BYTES {
                 return true;
             }
         }

@@ -5,8 +5,7 @@
 use std::ffi::OsString;
 use std::path::Path;
 
-use crate::Command;
-use crate::policy::{DEVICES, Policy, SYSTEM};
+use crate::policy::{Command, DEVICES, Policy, SYSTEM};
 
 pub(crate) const PROGRAM: &str = "/usr/bin/sandbox-exec";
 pub(crate) const UNENFORCED: &str = "The tests ran under Seatbelt: they could reach this machine's loopback, their \
@@ -33,7 +32,8 @@ const NETWORK: &str = r#"(allow network* system-socket)
 
 /// A later rule wins over an earlier one.
 pub(crate) fn command(command: &Command, policy: &Policy) -> Command {
-    let (mut profile, mut parameters) = (BASE.to_owned(), Vec::new());
+    let mut profile = BASE.to_owned();
+    let mut parameters = Vec::new();
     let mut rule = |verb: &str, paths: &mut dyn Iterator<Item = &Path>| {
         for path in paths {
             profile += &format!("({verb} (subpath (param \"P{}\")))\n", parameters.len());

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use redgreen_core::{Cancel, RelPath};
 
-use crate::SandboxError;
+use crate::error::SandboxError;
 use crate::scan::{Entry, Scan, scan};
 
 /// Differs once a file has been written, whatever it then holds.

@@ -30,7 +30,7 @@ pub fn clean(cache: &Path) -> u64 {
         remove_unused(&dir);
     }
     for made_on_demand in ["reports", "libraries"] {
-        let _ = files::remove(&cache.join(made_on_demand));
+        files::remove_or_leave(&cache.join(made_on_demand));
     }
     before.saturating_sub(files::size(cache))
 }
@@ -46,10 +46,11 @@ fn by_age(parent: &Path) -> Vec<(Duration, PathBuf)> {
 
 fn remove_unused(dir: &Path) {
     let Ok(Some(_lock)) = files::claim(dir) else { return };
+    tracing::debug!(dir = %dir.display(), "removing a folder that no job uses");
     // The index goes first and the lock last, so that nobody takes half a mirror for a whole one.
-    let _ = files::remove(&dir.join("index.json"));
+    files::remove_or_leave(&dir.join("index.json"));
     for item in fs::read_dir(dir).into_iter().flatten().flatten().filter(|item| item.file_name() != "lock") {
-        let _ = files::remove(&item.path());
+        files::remove_or_leave(&item.path());
     }
-    let _ = files::remove(dir);
+    files::remove_or_leave(dir);
 }

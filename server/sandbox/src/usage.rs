@@ -25,7 +25,9 @@ pub(crate) struct Activity {
 pub(crate) fn tree(root: Pid) -> Vec<Pid> {
     let mut found = vec![root];
     let mut next = 0;
-    while let Some(&pid) = found.get(next).filter(|_| found.len() < MAX_LISTED) {
+    while found.len() < MAX_LISTED
+        && let Some(&pid) = found.get(next)
+    {
         next += 1;
         for task in fs::read_dir(format!("/proc/{}/task", pid.as_raw_nonzero())).into_iter().flatten().flatten() {
             let children = fs::read_to_string(task.path().join("children")).unwrap_or_default();
@@ -74,6 +76,7 @@ fn processor_time(stat: &str) -> Duration {
 pub(crate) fn lower_session(pid: Pid) {
     let stat = fs::read_to_string(format!("/proc/{}/stat", pid.as_raw_nonzero())).unwrap_or_default();
     if session(&stat) == Some(pid) {
+        // Not every kernel has this file, and this is tried several times a second.
         let _ = fs::write(format!("/proc/{}/autogroup", pid.as_raw_nonzero()), BACKGROUND_NICE.to_string());
     }
 }

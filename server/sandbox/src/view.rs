@@ -5,8 +5,10 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
+use crate::backend::Sandbox;
+use crate::host_files::read_text;
+use crate::outside::OutsideLink;
 use crate::policy::{Mount, is_system};
-use crate::{OutsideLink, Sandbox, read_text};
 
 /// Every run has its own of these.
 const OWN: [&str; 2] = ["/dev", "/proc"];
@@ -81,7 +83,7 @@ impl<'a> View<'a> {
                 return None;
             }
             if !self.shows(&path) {
-                return (path.canonicalize().ok()? == target).then_some((path, target));
+                return if path.canonicalize().ok()? == target { Some((path, target)) } else { None };
             }
         }
         None
