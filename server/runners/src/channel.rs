@@ -75,14 +75,14 @@ impl Lines {
 }
 
 /// Follows every `.jsonl` file in a folder.
-pub(crate) struct Inbox {
+pub(crate) struct ChannelReader {
     dir: PathBuf,
     files: BTreeMap<PathBuf, (File, Lines)>,
 }
 
-impl Inbox {
-    pub fn new(dir: &Path) -> Inbox {
-        Inbox { dir: dir.to_owned(), files: BTreeMap::new() }
+impl ChannelReader {
+    pub fn new(dir: &Path) -> ChannelReader {
+        ChannelReader { dir: dir.to_owned(), files: BTreeMap::new() }
     }
 
     /// Hands over the messages written since the last call.
@@ -101,7 +101,9 @@ impl Inbox {
         let mut chunk = vec![0; 256 << 10];
         for (file, lines) in self.files.values_mut() {
             while let Ok(length @ 1..) = file.read(&mut chunk) {
-                lines.push(&chunk[..length]).iter().filter_map(|line| parse(line)).for_each(&mut *handle);
+                for message in lines.push(&chunk[..length]).iter().filter_map(|line| parse(line)) {
+                    handle(message);
+                }
             }
         }
     }

@@ -2,10 +2,11 @@
 
 use redgreen_core::RelPath;
 
-use crate::{Context, Runner, RunnerError};
+use tracing::{debug, info};
 
-/// A project with its folder: its runner, or why its tests cannot be run here.
-pub(crate) type Found = (RelPath, Result<Box<dyn Runner>, RunnerError>);
+use crate::error::RunnerError;
+use crate::manifests;
+use crate::runner::{Context, Found, Runner};
 
 const DETECTORS: &[fn(&Context) -> Vec<Found>] = &[
     // One line for each ecosystem.
@@ -13,10 +14,6 @@ const DETECTORS: &[fn(&Context) -> Vec<Found>] = &[
     crate::node::detect,
     crate::jvm::detect,
 ];
-
-/// The files that mark a project's folder.
-const MANIFESTS: [&str; 7] =
-    ["pyproject.toml", "setup.py", "pytest.ini", "package.json", "pom.xml", "build.gradle", "build.gradle.kts"];
 
 pub(crate) struct Projects {
     pub runners: Vec<Box<dyn Runner>>,
@@ -27,13 +24,23 @@ pub(crate) struct Projects {
 /// It is an error if there is no project to run.
 pub(crate) fn discover(context: &Context) -> Result<Projects, RunnerError> {
     let folders = &context.settings.folders;
-    let wanted = |(dir, _): &Found| folders.is_empty() || folders.contains(dir);
-    let (mut runners, mut problems) = (Vec::new(), Vec::new());
-    for (dir, project) in DETECTORS.iter().flat_map(|detect| detect(context)).filter(wanted) {
+    let mut runners = Vec::new();
+    let mut problems = Vec::new();
+    for (dir, project) in DETECTORS.iter().flat_map(|detect| detect(context)) {
+        if !folders.is_empty() && !folders.contains(&dir) {
+            debug!(%dir, "a project is not among `folders`");
+            continue;
+        }
         match project {
-            Ok(runner) => runners.push(runner),
+            Ok(runner) => {
+                info!(%dir, runner = runner.info().name, "found a project");
+                runners.push(runner);
+            }
             Err(problem @ RunnerError::Settings(_)) => return Err(problem),
-            Err(problem) => problems.push((dir, problem)),
+            Err(problem) => {
+                info!(%dir, "found a project whose tests cannot be run here");
+                problems.push((dir, problem));
+            }
         }
     }
     if runners.is_empty() {
@@ -49,7 +56,8 @@ pub(crate) fn not_run(dir: &RelPath, problem: &RunnerError) -> String {
 
 fn no_project(context: &Context) -> RunnerError {
     let root = context.mirror.root();
-    let above = root.ancestors().skip(1).find(|dir| MANIFESTS.iter().any(|name| dir.join(name).is_file()));
+    let above =
+        root.ancestors().skip(1).find(|dir| manifests::of_known_projects().any(|name| dir.join(name).is_file()));
     let remedy = match (&context.settings.command, above) {
         (Some(command), _) => format!(
             "`{}` starts no runner that redgreen knows, so name the runner itself in `command`",

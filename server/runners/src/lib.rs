@@ -1,4 +1,4 @@
-//! Finds a workspace's projects and runs their tests, cold or on a warm worker.
+//! Finds a workspace's projects and runs their tests, cold or on a warm worker. It also knows their package managers.
 //!
 //! Invariant: project code runs only in a sandbox layer, and a verdict comes only from a probe's messages.
 
@@ -6,8 +6,11 @@ mod channel;
 mod cold;
 mod discover;
 mod error;
+pub mod install;
 mod jvm;
+mod launcher;
 mod logins;
+pub mod manifests;
 mod node;
 mod pipe;
 mod probes;
@@ -17,17 +20,16 @@ mod replay;
 mod run;
 mod runner;
 mod services;
+mod settings;
 mod suite;
 mod tally;
 mod waits;
 mod worker;
 
 pub use error::RunnerError;
-pub use node::NPM_INSTALL_FLAGS;
 pub use replay::{CallEnd, CallResult, Change, Replay, Replayed, ReplayedCall, VersionStatus};
 pub use run::{Run, RunRequest};
-pub(crate) use runner::{Context, Diagnosis, Runner};
-pub use runner::{Launch, Mode, Role, RunnerSettings};
-pub use services::Service;
-pub use suite::{STEP_LIMIT, Suite};
+pub use runner::{Launch, Mode, Role};
+pub use settings::{RunnerSettings, Service};
+pub use suite::Suite;
 pub use worker::{Examined, Level, Trial, TrialOutcome, TrialReply, Watch, Worker};

@@ -16,7 +16,8 @@ pub(crate) fn unpack(cache: &Path) -> io::Result<PathBuf> {
         files.iter().flat_map(|file| [file.path().as_os_str().as_encoded_bytes(), file.contents()]).collect();
     let dir = cache.join("probes").join(digest(content.concat()));
     if !dir.exists() {
-        ["probes", "layers"].iter().try_for_each(|folder| std::fs::create_dir_all(cache.join(folder)))?;
+        std::fs::create_dir_all(cache.join("probes"))?;
+        std::fs::create_dir_all(cache.join("layers"))?;
         // There it is swept away, should this job be killed.
         let partial = tempfile::tempdir_in(cache.join("layers"))?;
         for file in files {
@@ -25,12 +26,18 @@ pub(crate) fn unpack(cache: &Path) -> io::Result<PathBuf> {
             std::fs::write(path, file.contents())?;
         }
         // Losing the race to another job is as good as winning it.
-        std::fs::rename(partial.path(), &dir).or_else(|error| if dir.exists() { Ok(()) } else { Err(error) })?;
+        if let Err(error) = std::fs::rename(partial.path(), &dir)
+            && !dir.exists()
+        {
+            return Err(error);
+        }
     }
     dir.canonicalize()
 }
 
 fn collect(dir: &'static Dir, files: &mut Vec<&'static File<'static>>) {
     files.extend(dir.files());
-    dir.dirs().filter(|dir| !dir.path().ends_with("__pycache__")).for_each(|dir| collect(dir, files));
+    for inner in dir.dirs().filter(|dir| !dir.path().ends_with("__pycache__")) {
+        collect(inner, files);
+    }
 }

@@ -3,21 +3,24 @@
 //! A runner takes part by leaving an archive of its build at [`to_keep`], and by starting the tests from the one at
 //! [`given`]. Such a start lacks whatever else the build did, so it is trusted only to confirm the build's results.
 //!
-//! Invariant: a test that wavers is no likelier to go unnoticed than in a build. One repeat is two starts, which must
-//! both end as the build did. If one does not, that one is the result. If neither does, the tree is built again.
+//! Invariant: a flaky test is no likelier to go unnoticed than in a build. One repeat is two starts, which must both end
+//! as the build did. If one does not, that one is the result. If neither does, the tree is built again.
 
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::{Condvar, Mutex};
 use redgreen_core::{Cancel, Patch, RelPath, Status, TestError, TestId, TestResult, digest};
 use redgreen_sandbox::Paths;
 use rustix::fs::{Mode, OFlags};
+use tracing::debug;
 
-use crate::{Run, RunRequest, RunnerError};
+use crate::error::RunnerError;
+use crate::run::{Run, RunRequest};
 
 /// Of each project, the job's first build stays, and the latest others.
 const MAX_KEPT: usize = 4;
@@ -34,7 +37,7 @@ pub(crate) fn given(paths: &Paths) -> PathBuf {
 }
 
 /// One project's build of one tree.
-pub(crate) struct Build {
+pub(crate) struct KeptBuild {
     project: usize,
     patch: Patch,
     /// Open and without a name, so it goes with the job, however that ends.
@@ -48,11 +51,13 @@ fn ending(result: &TestResult) -> Ending {
     (result.status, result.fingerprint())
 }
 
-impl Build {
+impl KeptBuild {
+    /// Copies the archive into a layer, at [`given`].
     pub fn give(&self, paths: &Paths) -> io::Result<()> {
-        let mut archive = self.archive.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut archive = self.archive.lock();
         archive.rewind()?;
-        io::copy(&mut *archive, &mut File::create(given(paths))?).map(drop)
+        io::copy(&mut *archive, &mut File::create(given(paths))?)?;
+        Ok(())
     }
 
     fn is_confirmed_by(&self, run: &Run, tests: &[TestId]) -> bool {
@@ -69,9 +74,9 @@ pub(crate) struct Builds {
 
 #[derive(Default)]
 struct State {
-    kept: Vec<Arc<Build>>,
+    kept: Vec<Arc<KeptBuild>>,
     /// The trees of the proofs' runs that are under way.
-    coming: Vec<Patch>,
+    pending: Vec<Patch>,
 }
 
 impl Builds {
@@ -81,21 +86,29 @@ impl Builds {
         request: &RunRequest,
         project: Option<usize>,
         cancel: &Cancel,
-        start: impl Fn(Option<&Build>) -> Result<Run, RunnerError>,
+        start: impl Fn(Option<&KeptBuild>) -> Result<Run, RunnerError>,
     ) -> Result<Run, RunnerError> {
-        let _coming = request.proof.then(|| Coming::announce(self, &request.patch));
-        let is_repeat = !request.first && !request.proof && request.skip.is_empty();
-        let (Some(project), Some(tests), true) = (project, &request.tests, is_repeat) else { return start(None) };
+        if request.proof {
+            let _pending = PendingBuild::announce(self, &request.patch);
+            return start(None);
+        }
+        if request.first || !request.skip.is_empty() {
+            return start(None);
+        }
+        let (Some(project), Some(tests)) = (project, &request.tests) else { return start(None) };
         let build = self.wait_for(project, &request.patch, cancel)?;
         let Some(build) = build.filter(|build| tests.iter().all(|test| build.endings.contains_key(test))) else {
             return start(None);
         };
-        let [one, other] = [start(Some(&build))?, start(Some(&build))?];
+        debug!(project, "repeating tests on a kept build");
+        let one = start(Some(&build))?;
+        let other = start(Some(&build))?;
         match [&one, &other].map(|run| build.is_confirmed_by(run, tests)) {
             [true, _] => Ok(other),
             [false, true] => Ok(one),
             [false, false] => {
-                self.lock().kept.retain(|kept| !Arc::ptr_eq(kept, &build));
+                debug!(project, "neither repeat ended as the build did, so it is built again");
+                self.state.lock().kept.retain(|kept| !Arc::ptr_eq(kept, &build));
                 start(None)
             }
         }
@@ -110,8 +123,8 @@ impl Builds {
         // Waiting twice for a test that hangs would cost more than a build.
         let is_steady = |result: &&TestResult| !result.retried && result.kind() != TestError::TIMEOUT;
         let endings = run.results.values().filter(is_steady).map(|result| (result.id.clone(), ending(result)));
-        let build = Build { project, patch: patch.clone(), archive: archive.into(), endings: endings.collect() };
-        let kept = &mut self.lock().kept;
+        let build = KeptBuild { project, patch: patch.clone(), archive: archive.into(), endings: endings.collect() };
+        let kept = &mut self.state.lock().kept;
         let own: Vec<usize> = (0..kept.len()).filter(|&at| kept[at].project == project).collect();
         if own.len() == MAX_KEPT {
             kept.remove(own[1]);
@@ -120,39 +133,42 @@ impl Builds {
     }
 
     /// The build of this tree. One that is under way is waited for, if the project is known to leave its builds.
-    fn wait_for(&self, project: usize, patch: &Patch, cancel: &Cancel) -> Result<Option<Arc<Build>>, RunnerError> {
-        let mut state = self.lock();
+    fn wait_for(&self, project: usize, patch: &Patch, cancel: &Cancel) -> Result<Option<Arc<KeptBuild>>, RunnerError> {
+        let mut state = self.state.lock();
         loop {
-            let mut own = state.kept.iter().filter(|build| build.project == project);
-            let found = own.clone().rfind(|build| build.patch == *patch);
-            if found.is_some() || own.next().is_none() || !state.coming.contains(patch) {
-                return Ok(found.cloned());
+            if let Some(build) = state.kept.iter().rfind(|build| build.project == project && build.patch == *patch) {
+                return Ok(Some(build.clone()));
+            }
+            let leaves_builds = state.kept.iter().any(|build| build.project == project);
+            if !leaves_builds || !state.pending.contains(patch) {
+                return Ok(None);
             }
             cancel.check()?;
-            state = self.changed.wait_timeout(state, POLL).unwrap_or_else(PoisonError::into_inner).0;
+            self.changed.wait_for(&mut state, POLL);
         }
-    }
-
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 /// Stands for a run that repeats may wait for, until it is dropped.
-struct Coming<'a>(&'a Builds, &'a Patch);
+struct PendingBuild<'a> {
+    builds: &'a Builds,
+    patch: &'a Patch,
+}
 
-impl<'a> Coming<'a> {
-    fn announce(builds: &'a Builds, patch: &'a Patch) -> Coming<'a> {
-        builds.lock().coming.push(patch.clone());
-        Coming(builds, patch)
+impl<'a> PendingBuild<'a> {
+    fn announce(builds: &'a Builds, patch: &'a Patch) -> PendingBuild<'a> {
+        builds.state.lock().pending.push(patch.clone());
+        PendingBuild { builds, patch }
     }
 }
 
-impl Drop for Coming<'_> {
+impl Drop for PendingBuild<'_> {
     fn drop(&mut self) {
-        let coming = &mut self.0.lock().coming;
-        coming.iter().position(|patch| patch == self.1).map(|at| coming.remove(at));
-        self.0.changed.notify_all();
+        let pending = &mut self.builds.state.lock().pending;
+        if let Some(at) = pending.iter().position(|patch| patch == self.patch) {
+            pending.remove(at);
+        }
+        self.builds.changed.notify_all();
     }
 }
 
@@ -170,7 +186,8 @@ mod tests {
 
     /// `kinds` is how the starts end, in turn. Returns which of them were builds, and the answer.
     fn check(archive: &Path, request: &RunRequest, kinds: &[&str]) -> (Vec<bool>, String) {
-        let (builds, starts) = (Builds::default(), RefCell::new(Vec::new()));
+        let builds = Builds::default();
+        let starts = RefCell::new(Vec::new());
         builds.keep(0, archive, &Patch::default(), &failing("Same"));
         let run = builds.run(request, Some(0), &Cancel::default(), |build| {
             starts.borrow_mut().push(build.is_none());
@@ -184,7 +201,7 @@ mod tests {
     }
 
     #[test]
-    fn a_repeat_confirms_the_build_or_shows_a_waver_or_gives_way() {
+    fn a_repeat_confirms_the_build_or_shows_a_flaky_test_or_gives_way() {
         let archive = tempfile::NamedTempFile::new().unwrap();
         for (request, kinds, builds, want) in [
             (request("A.java::a"), &["Same", "Same"][..], &[false, false][..], "Same"),
@@ -200,7 +217,8 @@ mod tests {
 
     #[test]
     fn a_link_is_no_build() {
-        let (dir, target) = (tempfile::tempdir().unwrap(), tempfile::NamedTempFile::new().unwrap());
+        let dir = tempfile::tempdir().unwrap();
+        let target = tempfile::NamedTempFile::new().unwrap();
         std::os::unix::fs::symlink(target.path(), dir.path().join("link")).unwrap();
         assert_eq!(check(&dir.path().join("link"), &request("A.java::a"), &["Built"]).0, [true]);
     }

@@ -1,6 +1,5 @@
 //! What an adapter tells the shared machinery about one project.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -8,8 +7,9 @@ use redgreen_core::{Patch, RelPath, RunnerInfo, SourceText, TestError, TestId};
 use redgreen_sandbox::{Access, Command, Host, Mirror, Paths};
 use serde::Serialize;
 
+use crate::error::RunnerError;
+use crate::settings::RunnerSettings;
 use crate::tally::Tally;
-use crate::{RunnerError, Service};
 
 /// The part that a file plays in a project's tests. Ordered by how closely the proof guards it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,17 +28,8 @@ pub enum Mode {
     Worker,
 }
 
-/// The settings that concern adapters.
-#[derive(Clone, Debug, Default)]
-pub struct RunnerSettings {
-    /// The test command of the project at the root, in place of the one detected.
-    pub command: Option<Vec<String>>,
-    /// Variables for every run.
-    pub env: BTreeMap<String, String>,
-    /// If not empty, only projects in these folders count.
-    pub folders: Vec<RelPath>,
-    pub services: Vec<Service>,
-}
+/// A project with its folder: its runner, or why its tests cannot be run here.
+pub(crate) type Found = (RelPath, Result<Box<dyn Runner>, RunnerError>);
 
 /// What an adapter may look at to find its projects. It reads files and starts nothing.
 pub(crate) struct Context<'a> {

@@ -9,34 +9,14 @@ use std::time::{Duration, Instant};
 
 use redgreen_core::{Cancel, hide_key_blocks};
 use redgreen_sandbox::Command;
-use serde::Deserialize;
 
-use crate::error::last_lines;
+use crate::error::{RunnerError, last_lines};
 use crate::pipe::{or_nothing, pipe};
-use crate::{Launch, RunnerError};
+use crate::runner::Launch;
+use crate::settings::Service;
 
 const FOLDER: &str = "services";
 const RESET_LIMIT: Duration = Duration::from_secs(60);
-
-/// Each command is a line for `sh`, run in the project's folder.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Service {
-    pub name: String,
-    pub start: String,
-    /// Succeeds once the service can be used.
-    pub ready: String,
-    /// Takes back what a trial has left in it.
-    #[serde(default)]
-    pub reset: String,
-    /// The seconds that it may take to get ready.
-    #[serde(default = "default_timeout")]
-    pub timeout: u32,
-}
-
-fn default_timeout() -> u32 {
-    60
-}
 
 /// The command that starts `services`, in order, and then becomes `runner`.
 pub(crate) fn around(services: &[Service], launch: &Launch, runner: Command) -> io::Result<Command> {
@@ -63,12 +43,13 @@ pub(crate) fn around(services: &[Service], launch: &Launch, runner: Command) -> 
 
 /// Why a service did not get ready, if one did not.
 pub(crate) fn failure(channel: &Path) -> Option<RunnerError> {
-    let dirs = fs::read_dir(channel.join(FOLDER)).ok()?.flatten().map(|item| item.path());
-    let dir = dirs.into_iter().find(|dir| dir.join("failed").exists())?;
-    // The run could have left a link here, which must not be followed on the host.
+    let mut dirs = fs::read_dir(channel.join(FOLDER)).ok()?.flatten().map(|item| item.path());
+    let dir = dirs.find(|dir| dir.join("failed").exists())?;
     let read = |name: &str| {
-        let file = Some(dir.join(name)).filter(|file| file.canonicalize().is_ok_and(|real| real == *file));
-        let bytes = file.filter(|file| file.is_file()).and_then(|file| fs::read(file).ok()).unwrap_or_default();
+        let file = dir.join(name);
+        // The run could have left a link here, which must not be followed on the host.
+        let is_own = file.canonicalize().is_ok_and(|real| real == file) && file.is_file();
+        let bytes = if is_own { fs::read(file).unwrap_or_default() } else { Vec::new() };
         last_lines(&hide_key_blocks(&String::from_utf8_lossy(&bytes)))
     };
     let what = if dir.join("ended").exists() { "failed to start" } else { "did not get ready in time" };
@@ -89,13 +70,16 @@ impl Reset {
     /// `None` if no service has a reset. To be called before the worker starts.
     pub fn open(channel: &Path) -> io::Result<Option<Reset>> {
         let folder = channel.join(FOLDER);
-        let open = || Ok(Reset { ask: pipe(&folder.join("reset"))?, answer: pipe(&folder.join("was-reset"))? });
-        folder.join("resets").exists().then(open).transpose()
+        if !folder.join("resets").exists() {
+            return Ok(None);
+        }
+        Ok(Some(Reset { ask: pipe(&folder.join("reset"))?, answer: pipe(&folder.join("was-reset"))? }))
     }
 
     pub fn run(&mut self, cancel: &Cancel) -> Result<(), RunnerError> {
         self.ask.write_all(b"\n")?;
-        let (started, mut status) = (Instant::now(), [0; 2]);
+        let started = Instant::now();
+        let mut status = [0; 2];
         while or_nothing(self.answer.read(&mut status))? == 0 && started.elapsed() < RESET_LIMIT {
             cancel.check()?;
             std::thread::sleep(Duration::from_millis(1));

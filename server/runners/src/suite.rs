@@ -2,54 +2,37 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use redgreen_core::words::shell_line;
-use redgreen_core::{Cancel, Patch, RelPath, RunnerInfo, TestId, hide_key_blocks};
-use redgreen_sandbox::{Command, Exit, Host, Layer, Limits, Mirror, Process, Sandbox};
+use redgreen_core::{Cancel, Patch, RelPath, RunnerInfo, TestId};
+use redgreen_sandbox::{Host, Layer, Limits, Mirror, Sandbox};
+use tracing::{debug, info};
 
-use crate::cold::Cold;
-use crate::error::last_lines;
-use crate::repeat::{self, Build, Builds};
-use crate::{
-    Context, Launch, Mode, Role, Run, RunRequest, Runner, RunnerError, RunnerSettings, Worker, discover, logins,
-    probes, services,
-};
-
-/// How long a build before a worker, or an install, may take.
-pub const STEP_LIMIT: Duration = Duration::from_secs(1800);
+use crate::cold::ColdRun;
+use crate::error::RunnerError;
+use crate::launcher::{Launcher, Start};
+use crate::repeat::{self, Builds, KeptBuild};
+use crate::run::{Run, RunRequest};
+use crate::runner::{Context, Mode, Role, Runner};
+use crate::settings::RunnerSettings;
+use crate::worker::Worker;
+use crate::{discover, logins, probes};
 
 pub struct Suite {
     sandbox: Arc<Sandbox>,
     mirror: Arc<Mirror>,
     runners: Vec<Box<dyn Runner>>,
     left_out: Vec<String>,
-    settings: RunnerSettings,
-    probes: PathBuf,
-    limits: Limits,
-    test_timeout: Duration,
+    launcher: Launcher,
     /// Cleared once a test has tripped over an overlay.
     overlays: AtomicBool,
     /// The projects that the job's first run could not start.
     unrunnable: Mutex<BTreeSet<usize>>,
     builds: Builds,
-}
-
-/// What one start of a runner is for.
-pub(crate) struct Start<'a> {
-    pub mode: Mode,
-    pub tests: Option<&'a [TestId]>,
-    pub skip: &'a [TestId],
-    pub request: &'a RunRequest,
-}
-
-impl Start<'_> {
-    /// A start that resumes a run has only a part of the tests.
-    fn makes_all_checks(&self) -> bool {
-        self.request.makes_all_checks() && self.skip.is_empty()
-    }
 }
 
 impl Suite {
@@ -73,10 +56,7 @@ impl Suite {
             mirror,
             runners,
             left_out,
-            settings,
-            probes,
-            limits,
-            test_timeout,
+            launcher: Launcher { settings, probes, limits, test_timeout },
             overlays: AtomicBool::new(true),
             unrunnable: Mutex::default(),
             builds: Builds::default(),
@@ -93,13 +73,15 @@ impl Suite {
     }
 
     pub fn test_timeout(&self) -> Duration {
-        self.test_timeout
+        self.launcher.test_timeout
     }
 
     /// The most guarded role that any project gives the file.
     pub fn role(&self, file: &RelPath) -> Role {
-        let own = (file.as_str() == "redgreen.toml").then_some(Role::Settings);
-        self.runners.iter().map(|runner| runner.role(file)).chain(own).max().unwrap_or(Role::Source)
+        if file.as_str() == "redgreen.toml" {
+            return Role::Settings;
+        }
+        self.runners.iter().map(|runner| runner.role(file)).max().unwrap_or(Role::Source)
     }
 
     /// Whether some runner would look for tests in this file.
@@ -125,7 +107,8 @@ impl Suite {
     /// The command that runs one test in a terminal, from the workspace's root.
     pub fn rerun_command(&self, test: &TestId) -> Option<String> {
         let runner = &self.runners[self.runner_of(test)?];
-        let (dir, command) = (runner.info().dir, runner.rerun_command(test));
+        let dir = runner.info().dir;
+        let command = runner.rerun_command(test);
         Some(if dir.is_root() { command } else { format!("cd {} && {command}", shell_line([dir.as_str()])) })
     }
 
@@ -141,33 +124,26 @@ impl Suite {
     }
 
     pub fn run(&self, request: &RunRequest, cancel: &Cancel) -> Result<Run, RunnerError> {
-        let mut projects = request.tests.iter().flatten().map(|test| self.runner_of(test));
-        let only = projects.next().filter(|first| projects.all(|project| project == *first)).flatten();
-        self.builds.run(request, only, cancel, |build| self.start(request, build, cancel))
+        let project = self.only_project(request.tests.as_deref().unwrap_or_default());
+        self.builds.run(request, project, cancel, |build| self.start(request, build, cancel))
+    }
+
+    /// The project that all of these tests belong to, if there is one.
+    fn only_project(&self, tests: &[TestId]) -> Option<usize> {
+        let (first, rest) = tests.split_first()?;
+        let project = self.runner_of(first)?;
+        if rest.iter().all(|test| self.runner_of(test) == Some(project)) { Some(project) } else { None }
     }
 
     /// One run in a new layer, from `build` if there is one.
-    fn start(&self, request: &RunRequest, build: Option<&Build>, cancel: &Cancel) -> Result<Run, RunnerError> {
-        let (started, mut run) = (Instant::now(), Run::default());
+    fn start(&self, request: &RunRequest, build: Option<&KeptBuild>, cancel: &Cancel) -> Result<Run, RunnerError> {
+        let started = Instant::now();
         let layer = self.layer(&request.patch, request.first)?;
-        build.map(|build| build.give(layer.paths())).transpose()?;
-        let skipped = if request.first { BTreeSet::new() } else { self.unrunnable().clone() };
-        let mut problems = Vec::new();
-        for (index, runner) in self.runners.iter().enumerate().filter(|(index, _)| !skipped.contains(index)) {
-            let tests = request.tests.as_deref().and_then(|tests| self.share_of(index, tests));
-            if !run.cut_short && tests.as_ref().is_none_or(|tests| !tests.is_empty()) {
-                match (Cold { suite: self, runner: &**runner, layer: &layer, request, cancel })
-                    .run(tests.as_deref(), &mut run)
-                {
-                    Err(problem @ (RunnerError::Setup(_) | RunnerError::MissingDependencies { .. }))
-                        if request.first =>
-                    {
-                        problems.push((index, problem));
-                    }
-                    ran => ran?,
-                }
-            }
+        if let Some(build) = build {
+            build.give(layer.paths())?;
         }
+        let mut run = Run::default();
+        let mut problems = self.run_projects(&layer, request, cancel, &mut run)?;
         // What has failed for want of space says nothing about the code.
         layer.check_space()?;
         // One project that is not set up must not keep the rest of a monorepo from being tested.
@@ -175,17 +151,10 @@ impl Suite {
             return Err(problems.swap_remove(0).1);
         }
         if request.first {
-            *self.unrunnable() = problems.iter().map(|(index, _)| *index).collect();
-            run.lacks_dependencies =
-                problems.iter().any(|(_, problem)| matches!(problem, RunnerError::MissingDependencies { .. }));
-            let late =
-                problems.iter().map(|(index, problem)| discover::not_run(&self.runners[*index].info().dir, problem));
-            run.left_out = self.left_out.iter().cloned().chain(late).collect();
+            self.note_unrunnable(&problems, &mut run);
         }
-        let crossed_devices = |message: &str| message.contains("cross-device link") || message.contains("EXDEV");
-        if layer.is_overlay()
-            && run.failures().flat_map(|result| &result.error).any(|error| crossed_devices(&error.message))
-        {
+        if layer.is_overlay() && has_crossed_devices(&run) {
+            info!("a test could not rename a folder in an overlay, so runs use a copy from here on");
             self.overlays.store(false, Ordering::SeqCst);
             return self.start(request, build, cancel);
         }
@@ -196,30 +165,76 @@ impl Suite {
             self.role(file) != Role::Source && !file.parts().any(|part| part == "__pycache__")
         });
         run.seconds = started.elapsed().as_secs_f64();
+        info!(tests = ?run.counts(), seconds = run.seconds, cut_short = run.cut_short, "a cold run has ended");
         Ok(run)
+    }
+
+    /// Runs each project's share of the tests. In a job's first run, returns the projects that are not set up.
+    fn run_projects(
+        &self,
+        layer: &Layer,
+        request: &RunRequest,
+        cancel: &Cancel,
+        run: &mut Run,
+    ) -> Result<Vec<(usize, RunnerError)>, RunnerError> {
+        let skipped = if request.first { BTreeSet::new() } else { self.unrunnable.lock().clone() };
+        let mut problems = Vec::new();
+        for (index, runner) in self.runners.iter().enumerate() {
+            if run.cut_short || skipped.contains(&index) {
+                continue;
+            }
+            let tests = request.tests.as_deref().and_then(|tests| self.share_of(index, tests));
+            if tests.as_ref().is_some_and(Vec::is_empty) {
+                continue;
+            }
+            let cold = ColdRun { launcher: &self.launcher, runner: &**runner, layer, request, cancel };
+            match cold.run(tests.as_deref(), run) {
+                Err(problem @ (RunnerError::Setup(_) | RunnerError::MissingDependencies { .. })) if request.first => {
+                    info!(dir = %runner.info().dir, "a project is not set up, so its tests are left out");
+                    problems.push((index, problem));
+                }
+                ran => ran?,
+            }
+        }
+        Ok(problems)
+    }
+
+    /// Has later runs pass over these projects, and says so in `run`.
+    fn note_unrunnable(&self, problems: &[(usize, RunnerError)], run: &mut Run) {
+        *self.unrunnable.lock() = problems.iter().map(|(index, _)| *index).collect();
+        run.left_out = self.left_out.clone();
+        for (index, problem) in problems {
+            run.lacks_dependencies |= matches!(problem, RunnerError::MissingDependencies { .. });
+            run.left_out.push(discover::not_run(&self.runners[*index].info().dir, problem));
+        }
     }
 
     /// Starts a worker, on the tree with `patch`, that can be asked for those of `tests` that share the first one's project.
     pub fn worker(&self, patch: &Patch, tests: &[TestId], cancel: &Cancel) -> Result<Worker, RunnerError> {
         let no_project = || RunnerError::Setup("no project holds the tests to try".to_owned());
         let index = tests.first().and_then(|test| self.runner_of(test)).ok_or_else(no_project)?;
-        let (runner, layer) = (&*self.runners[index], self.layer(patch, false)?);
-        let (tests, request) =
-            (self.share_of(index, tests), RunRequest { patch: patch.clone(), ..RunRequest::default() });
+        let runner = &*self.runners[index];
+        let layer = self.layer(patch, false)?;
+        let tests = self.share_of(index, tests);
+        let request = RunRequest { patch: patch.clone(), ..RunRequest::default() };
         let start = Start { mode: Mode::Worker, tests: tests.as_deref(), skip: &[], request: &request };
-        let (channel, mut commands) = self.prepare(runner, &layer, &start)?;
+        let (channel, mut commands) = self.launcher.prepare(runner, &layer, &start)?;
         let last = commands.pop().ok_or_else(no_project)?;
-        self.run_steps(runner, &layer, &commands, false, cancel)?;
-        Worker::start(layer, &channel, |layer| self.spawn(runner, layer, &last, false), cancel)
+        self.launcher.run_steps(runner, &layer, &commands, false, cancel)?;
+        let worker = Worker::start(layer, &channel, |layer| self.launcher.spawn(runner, layer, &last, false), cancel)?;
+        debug!(project = index, took = ?worker.start_time(), "a worker is ready");
+        Ok(worker)
     }
 
     /// Installs missing dependencies, with the network, into the cache.
     pub fn install(&self, cancel: &Cancel) -> Result<(), RunnerError> {
         for runner in &self.runners {
-            let (layer, request) = (self.layer(&Patch::default(), true)?, RunRequest::default());
+            let layer = self.layer(&Patch::default(), true)?;
+            let request = RunRequest::default();
             let start = Start { mode: Mode::Cold, tests: None, skip: &[], request: &request };
-            let commands = runner.install(&self.launch(&layer, &layer.paths().scratch, &start))?;
-            let installed = self.run_steps(&**runner, &layer, &commands, true, cancel);
+            let commands = runner.install(&self.launcher.launch(&layer, &layer.paths().scratch, &start))?;
+            info!(dir = %runner.info().dir, steps = commands.len(), "installing dependencies");
+            let installed = self.launcher.run_steps(&**runner, &layer, &commands, true, cancel);
             logins::forget_routes(&layer.paths().cache)?;
             installed?;
         }
@@ -230,114 +245,21 @@ impl Suite {
     fn share_of(&self, index: usize, tests: &[TestId]) -> Option<Vec<TestId>> {
         let dir = self.runners[index].info().dir;
         let is_folder = |test: &TestId| test.name().is_none() && !self.mirror.has(&test.file());
-        let holds_all = tests.iter().any(|test| is_folder(test) && dir.is_within(&test.file()));
+        if tests.iter().any(|test| is_folder(test) && dir.is_within(&test.file())) {
+            return None;
+        }
         let own =
             |test: &&TestId| self.runner_of(test) == Some(index) || (is_folder(test) && test.file().is_within(&dir));
-        (!holds_all).then(|| tests.iter().filter(own).cloned().collect())
-    }
-
-    fn unrunnable(&self) -> MutexGuard<'_, BTreeSet<usize>> {
-        self.unrunnable.lock().unwrap_or_else(PoisonError::into_inner)
+        Some(tests.iter().filter(own).cloned().collect())
     }
 
     fn layer(&self, patch: &Patch, first: bool) -> Result<Layer, RunnerError> {
         Ok(Layer::new(&self.sandbox, &self.mirror, patch, first, self.overlays.load(Ordering::SeqCst))?)
     }
+}
 
-    pub(crate) fn timeout_of(&self, request: &RunRequest) -> Duration {
-        request.test_timeout.unwrap_or(self.test_timeout)
-    }
-
-    pub(crate) fn is_in_background(&self) -> bool {
-        self.limits.background
-    }
-
-    fn launch<'a>(&'a self, layer: &'a Layer, channel: &'a std::path::Path, start: &Start<'a>) -> Launch<'a> {
-        let Start { mode, tests, skip, request } = *start;
-        let (coverage, proof, patch) = (request.coverage, request.proof, &request.patch);
-        Launch {
-            mode,
-            paths: layer.paths(),
-            tree: layer.tree(),
-            probes: &self.probes,
-            channel,
-            tests,
-            resumed: skip.len() > request.skip.len(),
-            coverage,
-            all_checks: start.makes_all_checks(),
-            patch,
-            proof,
-            seed: request.seed,
-        }
-    }
-
-    /// Opens a channel with the request in it, and asks the adapter for its commands.
-    pub(crate) fn prepare(
-        &self,
-        runner: &dyn Runner,
-        layer: &Layer,
-        start: &Start,
-    ) -> Result<(PathBuf, Vec<Command>), RunnerError> {
-        let paths = layer.paths();
-        let channel = tempfile::Builder::new().prefix("channel").tempdir_in(&paths.scratch)?.keep();
-        let request = serde_json::json!({
-            "mode": start.mode,
-            "root": paths.root.to_string_lossy(),
-            "workspace": paths.workspace.to_string_lossy(),
-            "cache": paths.cache.to_string_lossy(),
-            "cache_is_writable": paths.cache_is_writable,
-            "tests": start.tests,
-            "skip": start.skip,
-            "coverage": start.request.coverage,
-            "all_checks": start.makes_all_checks(),
-            "seed": start.request.seed,
-            "timeout_ms": self.timeout_of(start.request).as_millis() as u64,
-        });
-        std::fs::write(channel.join("request.json"), request.to_string())?;
-        let launch = self.launch(layer, &channel, start);
-        let mut commands = runner.launch(&launch)?;
-        let last = commands.pop().map(|last| services::around(&self.settings.services, &launch, last));
-        commands.extend(last.transpose()?);
-        let commands = commands.into_iter().map(|command| command.env("REDGREEN_CHANNEL", &channel)).collect();
-        Ok((channel, commands))
-    }
-
-    /// The project's variables lie under the adapter's, which builds on them where it must add to one.
-    pub(crate) fn spawn(
-        &self,
-        runner: &dyn Runner,
-        layer: &Layer,
-        command: &Command,
-        network: bool,
-    ) -> Result<Process, RunnerError> {
-        let (mut command, mut access) = (command.clone(), runner.access());
-        for (name, value) in &self.settings.env {
-            command.env.entry(name.clone()).or_insert_with(|| value.into());
-        }
-        if !network {
-            command.covered = logins::covers(&access.read);
-        }
-        access.read.push(self.probes.clone());
-        access.network = network;
-        Ok(layer.spawn(&command, &access, self.limits)?)
-    }
-
-    fn run_steps(
-        &self,
-        runner: &dyn Runner,
-        layer: &Layer,
-        steps: &[Command],
-        network: bool,
-        cancel: &Cancel,
-    ) -> Result<(), RunnerError> {
-        for step in steps {
-            let mut process = self.spawn(runner, layer, step, network)?;
-            let exit = process.finish(STEP_LIMIT, cancel)?;
-            if exit != Exit::Code(0) {
-                let what = format!("{} {exit}; see its output", step.program.display());
-                return Err(RunnerError::Broken { what, output: last_lines(&hide_key_blocks(&process.output())) });
-            }
-        }
-        Ok(())
-    }
+/// Whether a test has failed to rename a folder, which an overlay cannot do.
+fn has_crossed_devices(run: &Run) -> bool {
+    let mut errors = run.failures().flat_map(|result| &result.error);
+    errors.any(|error| error.message.contains("cross-device link") || error.message.contains("EXDEV"))
 }

@@ -4,9 +4,7 @@ pub(crate) mod delta_debug;
 mod files;
 pub(crate) mod git;
 pub(crate) mod green_state;
-pub(crate) mod install;
 pub(crate) mod outline;
-pub(crate) mod pyproject;
 pub(crate) mod sandbox_failures;
 pub(crate) mod secrets;
 pub(crate) mod tree;
@@ -21,7 +19,7 @@ use redgreen_sandbox::{Mirror, Sandbox};
 use redgreen_syntax::Language;
 use tracing::{debug, info};
 
-pub(crate) use self::files::{declares_dependencies, with_modes};
+pub(crate) use self::files::with_modes;
 use self::git::GitCache;
 use self::tree::Tree;
 use crate::error::EngineError;

@@ -3,6 +3,7 @@
 //! Invariant: memory only proposes and orders. A remembered fix meets the same proof, and no job fails for want of it.
 
 use redgreen_core::{CheckName, EvidenceKind, FixState, Hypothesis, Investigator, Patch, PatchKind, Report};
+use redgreen_runners::manifests::declares_dependencies;
 
 use crate::error::EngineError;
 use crate::project::Project;
@@ -49,7 +50,7 @@ pub(crate) fn propose(coordinator: &FixCoordinator) -> Result<(), EngineError> {
             _ => "Apply an earlier fix".to_owned(),
         };
         // A lock file that follows its manifest is no hunk to cut out.
-        let is_whole = is_same || patch.paths().any(crate::project::declares_dependencies);
+        let is_whole = is_same || patch.paths().any(declares_dependencies);
         let minimal = is_whole.then(|| fix.about.minimal.clone()).flatten();
         let entry = Submission { title, patch, hypothesis, minimal };
         let is_proven = matches!(coordinator.submit_as(kind, entry)?, ProofResult::Proven);

@@ -7,12 +7,13 @@ use std::ops::RangeInclusive;
 
 use redgreen_core::words::count;
 use redgreen_core::{FileChange, Impact, Patch, RelPath, Risk, Scope, ScopeKind, Status, TestResult};
+use redgreen_runners::manifests::declares_dependencies;
 use redgreen_runners::{Role, Run};
 
 use crate::locate::words;
+use crate::project::Project;
 use crate::project::delta_debug::lines_of;
 use crate::project::tree::parse;
-use crate::project::{Project, declares_dependencies};
 
 /// In a path or a function's name, these mark code where a passing test says least about the harm of a mistake.
 const SENSITIVE: [&str; 13] = [

@@ -7,12 +7,13 @@ use std::collections::BTreeSet;
 use redgreen_core::words::list;
 use redgreen_core::{FileChange, MAX_DIFF_BYTES, Patch, RelPath, SourceText, out_files};
 use redgreen_runners::Role;
+use redgreen_runners::manifests::declares_dependencies;
 use redgreen_syntax::Language;
 use tracing::debug;
 
 use crate::error::EngineError;
 use crate::project::secrets::{is_env_file, is_named_as_secret};
-use crate::project::{Project, declares_dependencies, git};
+use crate::project::{Project, git};
 
 /// A larger untracked file that is no code is a data set or an output.
 const MAX_DATA_BYTES: u64 = 1 << 20;

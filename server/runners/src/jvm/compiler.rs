@@ -1,23 +1,28 @@
 //! Reads a compiler's errors from a build's console text, to say where a project does not build.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
+use lazy_regex::{Lazy, Regex, lazy_regex};
 use redgreen_core::{Frame, RelPath, TestError};
-use regex::Regex;
 
 const MAX_ERRORS: usize = 10;
 
-/// As Maven, javac and kotlinc print one, with the lines of detail below it.
-static ERROR: LazyLock<Regex> = LazyLock::new(|| {
-    let place = r"(?:\[ERROR\] (/.+\.java):\[(\d+)(?:,\d+)?\]|(/.+\.java):(\d+): error:|(?:e:|\[ERROR\]) file://(/.+\.kts?):(\d+):\d+:?)";
-    let detail = r"((?:\n(?:\[ERROR\])? {2,}.*)*)";
-    Regex::new(&format!(r"(?m)^ *{place} (?:error: )?(.*){detail}")).expect("the pattern is valid")
-});
+/// As Maven, javac and kotlinc print one: its file, its line, its message, and the lines of detail below it.
+static ERROR: Lazy<Regex> = lazy_regex!(
+    r"(?mx)
+    ^\ *
+    (?: \[ERROR\]\ (/.+\.java):\[(\d+)(?:,\d+)?\]
+      | (/.+\.java):(\d+):\ error:
+      | (?:e:|\[ERROR\])\ file://(/.+\.kts?):(\d+):\d+:?
+    )
+    \ (?:error:\ )?(.*)
+    ((?:\n(?:\[ERROR\])?\ {2,}.*)*)"
+);
 
 /// The first error gives the frame, and all of them the message.
 pub fn errors(output: &str, root: &Path) -> Option<TestError> {
-    let (mut frames, mut messages) = (Vec::new(), Vec::new());
+    let mut frames = Vec::new();
+    let mut messages = Vec::new();
     for found in ERROR.captures_iter(output) {
         let parts: Vec<&str> = found.iter().skip(1).flatten().map(|part| part.as_str()).collect();
         let (Some(file), Ok(line)) = (RelPath::below(root, Path::new(parts[0])), parts[1].parse()) else { continue };
@@ -31,8 +36,11 @@ pub fn errors(output: &str, root: &Path) -> Option<TestError> {
             frames.push(frame);
         }
     }
+    if frames.is_empty() {
+        return None;
+    }
     frames.truncate(1);
-    (!frames.is_empty()).then(|| TestError { frames, ..TestError::new(TestError::BUILD, messages.join("\n")) })
+    Some(TestError { frames, ..TestError::new(TestError::BUILD, messages.join("\n")) })
 }
 
 /// An error in a build script.

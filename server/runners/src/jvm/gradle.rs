@@ -5,16 +5,16 @@
 use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
+use lazy_regex::{Lazy, Regex, lazy_regex};
 use redgreen_core::RelPath;
 use redgreen_sandbox::{Command, Paths, read_text};
-use regex::Regex;
 
 use super::layout::{self, Layout};
-use super::{Build, DEEP_STACK, Program, QUICK_BUILD, Tool, compiler, private, variable};
+use super::{DEEP_STACK, Program, QUICK_BUILD, Tool, ToolStart, compiler, private, variable};
+use crate::error::RunnerError;
 use crate::logins::Libraries;
-use crate::{Context, Diagnosis, RunnerError};
+use crate::runner::{Context, Diagnosis};
 
 const SETTINGS: [&str; 2] = ["settings.gradle", "settings.gradle.kts"];
 const SCRIPTS: [&str; 2] = ["build.gradle", "build.gradle.kts"];
@@ -23,25 +23,23 @@ const DEFAULT_OPTIONS: &str = "-Xmx512m -XX:MaxMetaspaceSize=384m";
 /// A larger jar in Gradle's home is linked to, not copied.
 const LARGE_JAR: u64 = 1 << 20;
 
-static MISSING: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"No cached (?:version|resource)(?: listing for| of)? '?([^\s']+)|Plugin \[id: '([^']+)'[^\n]* was not found|available for offline mode")
-        .expect("the pattern is valid")
-});
-static BAD_SCRIPT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?s)(?:Build file|Settings file|Script) '([^\n]+)' line: (\d+)\s+\* What went wrong:(.*?)\n\* Try")
-        .expect("the pattern is valid")
-});
+static MISSING: Lazy<Regex> = lazy_regex!(
+    r"No cached (?:version|resource)(?: listing for| of)? '?([^\s']+)|Plugin \[id: '([^']+)'[^\n]* was not found|available for offline mode"
+);
+static BAD_SCRIPT: Lazy<Regex> =
+    lazy_regex!(r"(?s)(?:Build file|Settings file|Script) '([^\n]+)' line: (\d+)\s+\* What went wrong:(.*?)\n\* Try");
 /// A line that only declares a dependency, a repository or the release of Java, or has no code.
-static INERT: LazyLock<Regex> = LazyLock::new(|| {
-    let scope = r"(?:api|\w*(?:[iI]mplementation|[cC]ompileOnly|[rR]untimeOnly))";
-    let dependency =
-        format!(r#"{scope}[ (]+(?:platform\()?(?:["'][\w.:+-]+["']|project\(["'][\w:-]+["']\)|libs[\w.]+)\)*"#);
-    let release = r#"(?:(?:source|target)Compatibility|languageVersion|options\.release) ?= ?[\w.()'"]+"#;
-    Regex::new(&format!(
-        r"^(?:{dependency}|{release}|mavenCentral\(\)|(?:dependencies|repositories) ?\{{|\}}|)\s*(?://.*)?$"
-    ))
-    .expect("the pattern is valid")
-});
+static INERT: Lazy<Regex> = lazy_regex!(
+    r#"(?x)
+    ^(?: (?:api|\w*(?:[iI]mplementation|[cC]ompileOnly|[rR]untimeOnly))[\ (]+
+         (?:platform\()?(?:["'][\w.:+-]+["']|project\(["'][\w:-]+["']\)|libs[\w.]+)\)*
+       | (?:(?:source|target)Compatibility|languageVersion|options\.release)\ ?=\ ?[\w.()'"]+
+       | mavenCentral\(\)
+       | (?:dependencies|repositories)\ ?\{
+       | \}
+    )?
+    \s*(?://.*)?$"#
+);
 
 pub struct Gradle {
     program: Program,
@@ -79,7 +77,8 @@ pub fn roots(context: &Context) -> Vec<RelPath> {
 
 impl Gradle {
     pub fn open(context: &Context, layout: &Layout) -> Result<Gradle, RunnerError> {
-        let (dir, user) = (layout.dir.clone(), context.host.home());
+        let dir = layout.dir.clone();
+        let user = context.host.home();
         let home = context.host.var("GRADLE_USER_HOME").map_or_else(|| user.join(".gradle"), PathBuf::from);
         let program = Program::find(context, &dir, "gradle", "gradle/wrapper/gradle-wrapper.properties", &home)
             .map_err(|what| RunnerError::Setup(format!("{what}; install Gradle")))?;
@@ -104,26 +103,30 @@ impl Gradle {
     }
 
     /// A home that holds the compiled scripts of the job's first run, which are most of a start's cost.
-    fn own_home(&self, build: &Build) -> io::Result<PathBuf> {
-        let (kept, own) = (build.cache.join("home"), build.launch.paths.scratch.join("gradle-home"));
+    fn own_home(&self, build: &ToolStart) -> io::Result<PathBuf> {
+        let kept = build.cache.join("home");
+        let own = build.launch.paths.scratch.join("gradle-home");
         if build.launch.paths.cache_is_writable {
             return Ok(kept);
         }
         redgreen_sandbox::clear_way(&build.launch.paths.cache, &kept)?;
         if kept.is_dir() && !own.exists() {
-            seed(&kept, &own)?;
+            copy_home(&kept, &own)?;
         }
         Ok(own)
     }
 }
 
-fn seed(from: &Path, to: &Path) -> io::Result<()> {
+/// Copies a home of Gradle's, without its daemons, and with links to its large jars.
+fn copy_home(from: &Path, to: &Path) -> io::Result<()> {
     fs::create_dir(to)?;
     for item in fs::read_dir(from)?.flatten() {
-        let (name, meta) = (item.file_name(), item.metadata()?);
-        let (from, to) = (item.path(), to.join(&name));
+        let name = item.file_name();
+        let meta = item.metadata()?;
+        let from = item.path();
+        let to = to.join(&name);
         if meta.is_dir() && name != "daemon" && name != ".tmp" {
-            seed(&from, &to)?;
+            copy_home(&from, &to)?;
         } else if meta.is_file() && meta.len() > LARGE_JAR && from.extension().is_some_and(|ending| ending == "jar") {
             std::os::unix::fs::symlink(from, to)?;
         } else if meta.is_file() {
@@ -155,7 +158,7 @@ impl Tool for Gradle {
         self.jdks.clone()
     }
 
-    fn configure(&self, mut command: Command, build: &Build) -> Result<Command, RunnerError> {
+    fn configure(&self, mut command: Command, build: &ToolStart) -> Result<Command, RunnerError> {
         let paths = build.launch.paths;
         let jdks: Vec<_> = self.jdks.iter().map(|jdk| jdk.to_string_lossy()).collect();
         command = command.args([
@@ -198,15 +201,22 @@ impl Tool for Gradle {
                 |line: &&str| line.split('=').next().is_some_and(|key| key.to_lowercase().contains("version"));
             return Some(lines.filter(|line| !line.starts_with('#') && !version(line)).collect());
         }
+        if !name.ends_with(".gradle") && !name.ends_with(".gradle.kts") {
+            return None;
+        }
         // A script is a program, so all of it counts but what is plainly harmless.
-        (name.ends_with(".gradle") || name.ends_with(".gradle.kts"))
-            .then(|| lines.filter(|line| !INERT.is_match(line)).collect::<Vec<_>>().join("\n"))
+        Some(lines.filter(|line| !INERT.is_match(line)).collect::<Vec<_>>().join("\n"))
     }
 
     fn select(&self, file: &RelPath, class: &str, method: Option<&str>) -> Vec<String> {
-        let filter = ["--tests".to_owned(), method.map_or(class.to_owned(), |method| format!("{class}.{method}"))];
-        let module = file.strip(&self.dir).and_then(|path| path.split_once("/src/")).filter(|_| self.has_modules);
-        module.into_iter().flat_map(|(module, _)| ["-p".to_owned(), module.to_owned()]).chain(filter).collect()
+        let mut args = Vec::new();
+        if self.has_modules
+            && let Some((module, _)) = file.strip(&self.dir).and_then(|path| path.split_once("/src/"))
+        {
+            args.extend(["-p".to_owned(), module.to_owned()]);
+        }
+        args.extend(["--tests".to_owned(), method.map_or(class.to_owned(), |method| format!("{class}.{method}"))]);
+        args
     }
 
     fn diagnose(&self, output: &str, paths: &Paths) -> Option<Diagnosis> {

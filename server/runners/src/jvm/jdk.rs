@@ -1,20 +1,19 @@
 //! Finds the JDK that a terminal would build with.
 
 use std::path::PathBuf;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use lazy_regex::{Lazy, Regex, lazy_regex};
 
 use super::variable;
-use crate::{Context, RunnerError};
+use crate::error::RunnerError;
+use crate::runner::Context;
 
 /// The oldest release that compiles and runs the probe.
 const OLDEST: u32 = 17;
 
-static NEWER_WANTED: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"release version (\d+) not supported|invalid (?:target|source) release: (\d+)|Cannot find a Java installation[^\n]*languageVersion=(\d+)";
-    Regex::new(pattern).expect("the pattern is valid")
-});
+static NEWER_WANTED: Lazy<Regex> = lazy_regex!(
+    r"release version (\d+) not supported|invalid (?:target|source) release: (\d+)|Cannot find a Java installation[^\n]*languageVersion=(\d+)"
+);
 
 pub struct Jdk {
     pub home: PathBuf,

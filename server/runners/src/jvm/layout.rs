@@ -1,15 +1,15 @@
 //! The files of a JVM project: which are sources, which are tests, and which decide how tests run.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
+use lazy_regex::{Lazy, Regex, lazy_regex};
 use redgreen_core::{Patch, RelPath, SourceText, TestId};
-use regex::Regex;
 
-use crate::{Context, Launch, Role, RunnerError};
+use crate::error::RunnerError;
+use crate::runner::{Context, Launch, Role};
 
 /// Packages whose classes judge tests. A new source in one of them would stand in for the library's own.
-const JUDGES: [&str; 6] =
+const TEST_LIBRARIES: [&str; 6] =
     ["/org/junit/", "/junit/framework/", "/org/opentest4j/", "/org/hamcrest/", "/org/assertj/", "/org/mockito/"];
 const OTHER_FRAMEWORKS: [(&str, &str); 6] = [
     ("org.testng", "TestNG"),
@@ -20,10 +20,8 @@ const OTHER_FRAMEWORKS: [(&str, &str); 6] = [
     ("munit.", "MUnit"),
 ];
 
-static CLASS: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\b(?:class|record|object)\s+(\w+)").expect("the pattern is valid"));
-static TEST_FOLDER: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"^(?:tests?|it|test[A-Z]\w*|\w+(?:Tests?|-tests?))$").expect("the pattern is valid"));
+static CLASS: Lazy<Regex> = lazy_regex!(r"\b(?:class|record|object)\s+(\w+)");
+static TEST_FOLDER: Lazy<Regex> = lazy_regex!(r"^(?:tests?|it|test[A-Z]\w*|\w+(?:Tests?|-tests?))$");
 
 pub struct Layout {
     pub dir: RelPath,
@@ -87,9 +85,8 @@ impl Layout {
             }
             other = other.or(named);
         }
-        other.map_or(Ok(()), |(_, name)| {
-            Err(RunnerError::Setup(format!("the tests use {name}, and on the JVM redgreen runs only JUnit 4, 5 and 6")))
-        })
+        let Some((_, name)) = other else { return Ok(()) };
+        Err(RunnerError::Setup(format!("the tests use {name}, and on the JVM redgreen runs only JUnit 4, 5 and 6")))
     }
 
     /// The sources of the tree with a patch.
@@ -126,7 +123,8 @@ impl Layout {
         Some((files.into_iter().collect(), classes.into_iter().collect()))
     }
 
-    pub fn declares_dependencies(&self, file: &RelPath) -> bool {
+    /// Whether the file decides what a build must fetch.
+    pub fn is_build_script(&self, file: &RelPath) -> bool {
         let name = file.name();
         let endings =
             ["pom.xml", ".gradle", ".gradle.kts", ".versions.toml", "gradle.properties", "wrapper.properties"];
@@ -134,15 +132,19 @@ impl Layout {
     }
 
     pub fn role(&self, file: &RelPath) -> Role {
-        let Some(path) = file.strip(&self.dir).filter(|_| self.holds(file)) else { return Role::Source };
-        let (parts, name): (Vec<&str>, _) = (path.split('/').collect(), file.name());
+        if !self.holds(file) {
+            return Role::Source;
+        }
+        let Some(path) = file.strip(&self.dir) else { return Role::Source };
+        let parts: Vec<&str> = path.split('/').collect();
+        let name = file.name();
         let is_new = || is_source(file) && self.sources.binary_search(file).is_err();
         let settings = ["mvnw", "gradlew", "junit-platform.properties"].contains(&name)
             || (parts.len() > 1 && [".mvn", "buildSrc"].contains(&parts[0]))
             || path.starts_with("gradle/wrapper/")
             || path.contains("META-INF/services/org.junit.")
             || path.contains("mockito-extensions/")
-            || (JUDGES.iter().any(|package| format!("/{path}").contains(package)) && is_new());
+            || (TEST_LIBRARIES.iter().any(|package| format!("/{path}").contains(package)) && is_new());
         let source_set = parts.iter().position(|part| *part == "src").and_then(|at| parts.get(at + 1));
         let before_src = &parts[..parts.iter().position(|part| *part == "src").unwrap_or(parts.len())];
         // What a build copies into its output folder is neither a test nor a setting of the user's.

@@ -5,30 +5,26 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::time::SystemTime;
 
+use lazy_regex::{Lazy, Regex, lazy_regex};
 use redgreen_core::RelPath;
 use redgreen_sandbox::{Command, Paths, without_login};
-use regex::Regex;
 use roxmltree::{Document, Node};
 
 use super::layout::{self, Layout};
-use super::{Build, DEEP_STACK, Program, QUICK_BUILD, Tool, compiler, options_file, private, surefire, variable};
+use super::{DEEP_STACK, Program, QUICK_BUILD, Tool, ToolStart, compiler, options_file, private, surefire, variable};
+use crate::error::RunnerError;
 use crate::logins::Libraries;
+use crate::runner::{Context, Diagnosis};
 use crate::tally::Tally;
-use crate::{Context, Diagnosis, RunnerError};
 
-static MISSING: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"in offline mode and the artifact (\S+)|(?:No versions available for|No plugin found for prefix) (\S+)|The following artifacts could not be resolved: ([^\s,]+)|in offline mode")
-        .expect("the pattern is valid")
-});
-static BAD_POM: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"The project [^\n]*?\((/[^\n]+)\) has \d+ errors?\n\[ERROR\] +([^\n]*) @ [^@\n]*line (\d+)")
-        .expect("the pattern is valid")
-});
-static NO_FORK: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"forkCount[>=]\s*0\b|forkMode[>=]\s*(never|none)").expect("the pattern is valid"));
+static MISSING: Lazy<Regex> = lazy_regex!(
+    r"in offline mode and the artifact (\S+)|(?:No versions available for|No plugin found for prefix) (\S+)|The following artifacts could not be resolved: ([^\s,]+)|in offline mode"
+);
+static BAD_POM: Lazy<Regex> =
+    lazy_regex!(r"The project [^\n]*?\((/[^\n]+)\) has \d+ errors?\n\[ERROR\] +([^\n]*) @ [^@\n]*line (\d+)");
+static NO_FORK: Lazy<Regex> = lazy_regex!(r"forkCount[>=]\s*0\b|forkMode[>=]\s*(never|none)");
 
 pub struct Maven {
     program: Program,
@@ -77,7 +73,8 @@ fn mirrors_of(settings: &str) -> String {
     let Ok(document) = Document::parse(settings) else { return "<settings/>".to_owned() };
     let field = |node: Node| {
         let text: String = node.children().filter(Node::is_text).filter_map(|part| part.text()).collect();
-        let (tag, text) = (node.tag_name().name(), text.trim());
+        let tag = node.tag_name().name();
+        let text = text.trim();
         let text = if tag == "url" { without_login(text) } else { text.to_owned() };
         format!("<{tag}>{}</{tag}>", text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;"))
     };
@@ -90,7 +87,8 @@ fn mirrors_of(settings: &str) -> String {
 
 impl Maven {
     pub fn open(context: &Context, layout: &Layout) -> Result<Maven, RunnerError> {
-        let (dir, home) = (layout.dir.clone(), context.host.home());
+        let dir = layout.dir.clone();
+        let home = context.host.home();
         let wrapped = variable(context, "MAVEN_USER_HOME").map_or_else(|| home.join(".m2"), PathBuf::from);
         let program = Program::find(context, &dir, "mvn", ".mvn/wrapper/maven-wrapper.properties", &wrapped)
             .map_err(|what| RunnerError::Setup(format!("{what}; install Maven")))?;
@@ -104,13 +102,13 @@ impl Maven {
         let given = words.iter().rev().find_map(|word| word.strip_prefix("-Dmaven.repo.local="));
         let settings = fs::read_to_string(home.join(".m2/settings.xml")).unwrap_or_default();
         let repository = given.map(str::to_owned).or_else(|| texts_of(&settings, "localRepository").pop());
-        let repository = repository.filter(|path| !path.is_empty()).map_or_else(
-            || home.join(".m2/repository"),
-            |path| {
+        let repository = match repository {
+            Some(path) if !path.is_empty() => {
                 let home = home.to_string_lossy();
                 dir.under(context.mirror.root()).join(path.replace("${user.home}", &home).replace("${env.HOME}", &home))
-            },
-        );
+            }
+            _ => home.join(".m2/repository"),
+        };
         let toolchains = home.join(".m2/toolchains.xml");
         let jdks = fs::read_to_string(&toolchains).ok().map(|text| texts_of(&text, "jdkHome"));
         let mut modules = vec![dir.clone()];
@@ -145,10 +143,11 @@ impl Maven {
             let module = self.modules.iter().filter(|module| file.is_within(module)).max()?;
             module.strip(&self.dir).filter(|name| !name.is_empty() && !name.contains(','))
         };
-        let chosen = self.program.args.iter().any(|arg| arg == "-pl" || arg.starts_with("--projects"));
-        let modules: Option<BTreeSet<&str>> = files.iter().map(module).collect();
-        let list = modules.filter(|_| !chosen).map(|modules| Vec::from_iter(modules).join(","));
-        list.map(|list| vec!["-pl".to_owned(), list, "-am".to_owned()]).unwrap_or_default()
+        if self.program.args.iter().any(|arg| arg == "-pl" || arg.starts_with("--projects")) {
+            return Vec::new();
+        }
+        let Some(modules) = files.iter().map(module).collect::<Option<BTreeSet<&str>>>() else { return Vec::new() };
+        vec!["-pl".to_owned(), Vec::from_iter(modules).join(","), "-am".to_owned()]
     }
 }
 
@@ -173,7 +172,7 @@ impl Tool for Maven {
         self.toolchains.iter().flat_map(|(file, jdks)| jdks.iter().chain([file])).cloned().collect()
     }
 
-    fn configure(&self, mut command: Command, build: &Build) -> Result<Command, RunnerError> {
+    fn configure(&self, mut command: Command, build: &ToolStart) -> Result<Command, RunnerError> {
         let paths = build.launch.paths;
         let mut repository =
             build.fetched.as_ref().map_or(paths.inside(self.repository.shown()), |dir| dir.join("repository"));
@@ -203,7 +202,9 @@ impl Tool for Maven {
                 options_file(build, "test.options", std::slice::from_ref(&build.agent))?
             ),
         ]);
-        if let Some(fetched) = build.fetched.as_ref().filter(|_| build.fetching) {
+        if build.fetching
+            && let Some(fetched) = &build.fetched
+        {
             let settings = build.launch.channel.join("settings.xml");
             fs::write(&settings, &self.mirrors)?;
             command = command.arg("-s").arg(settings).arg("-Dmaven.compiler.failOnError=false");
@@ -224,12 +225,14 @@ impl Tool for Maven {
     }
 
     fn test_settings(&self, file: &RelPath, text: &str) -> Option<String> {
-        (file.name() == "pom.xml").then(|| test_keys(text))
+        if file.name() == "pom.xml" { Some(test_keys(text)) } else { None }
     }
 
     fn select(&self, file: &RelPath, class: &str, method: Option<&str>) -> Vec<String> {
         let mut args = self.narrow(std::slice::from_ref(file));
-        args.extend((self.modules.len() > 1).then(|| "-Dsurefire.failIfNoSpecifiedTests=false".to_owned()));
+        if self.modules.len() > 1 {
+            args.push("-Dsurefire.failIfNoSpecifiedTests=false".to_owned());
+        }
         args.push(format!("-Dtest={class}{}", method.map(|method| format!("#{method}")).unwrap_or_default()));
         args
     }
@@ -268,7 +271,8 @@ fn test_keys(text: &str) -> String {
         let mut path: Vec<&str> =
             leaf.ancestors().filter(Node::is_element).map(|node| node.tag_name().name()).collect();
         path.reverse();
-        let (name, value) = (leaf.tag_name().name(), leaf.text().unwrap_or_default().trim());
+        let name = leaf.tag_name().name();
+        let value = leaf.text().unwrap_or_default().trim();
         let plugin =
             leaf.ancestors().find(|node| node.has_tag_name("plugin")).and_then(|node| child(node, "artifactId"));
         let about_tests = |name: &&str| {

@@ -20,14 +20,16 @@ use std::time::SystemTime;
 use redgreen_core::words::shell_line;
 use redgreen_core::{RelPath, RunnerInfo, TestId, digest};
 use redgreen_sandbox::{Access, Command, Paths, clear_way, read_text};
+use tracing::debug;
 
 use self::jdk::Jdk;
 use self::layout::Layout;
 use self::program::Program;
-use crate::discover::Found;
+use crate::error::RunnerError;
 use crate::logins::Libraries;
+use crate::repeat;
+use crate::runner::{Context, Diagnosis, Found, Launch, Mode, Role, Runner};
 use crate::tally::Tally;
-use crate::{Context, Diagnosis, Launch, Mode, Role, Runner, RunnerError, repeat};
 
 /// For a JVM that ends within seconds, the optimising compiler and a parallel collector cost more than they give.
 const QUICK_START: [&str; 2] = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
@@ -52,7 +54,7 @@ trait Tool: Send + Sync {
     fn local_repository(&self) -> &Path;
 
     /// Adds its arguments and variables to the command that starts it.
-    fn configure(&self, command: Command, build: &Build) -> Result<Command, RunnerError>;
+    fn configure(&self, command: Command, build: &ToolStart) -> Result<Command, RunnerError>;
 
     fn test_settings(&self, file: &RelPath, text: &str) -> Option<String>;
 
@@ -74,7 +76,7 @@ trait Tool: Send + Sync {
 }
 
 /// One start of the build tool.
-struct Build<'a> {
+struct ToolStart<'a> {
     launch: &'a Launch<'a>,
     /// The option that loads the probe into a test JVM.
     agent: String,
@@ -107,8 +109,11 @@ pub(crate) fn detect(context: &Context) -> Vec<Found> {
     let mut roots: BTreeMap<RelPath, &str> = maven::roots(context).into_iter().map(|dir| (dir, "mvn")).collect();
     for dir in gradle::roots(context) {
         // Where both can build a project, its wrapper shows which one its authors use.
-        let wrapped = has(&dir, "gradlew") && !has(&dir, "mvnw");
-        if !roots.contains_key(&dir) || named.filter(|_| dir.is_root()).map_or(wrapped, |name| name == "gradle") {
+        let prefers_gradle = match named {
+            Some(name) if dir.is_root() => name == "gradle",
+            _ => has(&dir, "gradlew") && !has(&dir, "mvnw"),
+        };
+        if !roots.contains_key(&dir) || prefers_gradle {
             roots.insert(dir, "gradle");
         }
     }
@@ -132,7 +137,7 @@ fn variable<'a>(context: &'a Context, name: &str) -> Option<&'a str> {
 }
 
 /// Writes options for the `java` launcher into the channel, and returns the one word that stands for them.
-fn options_file(build: &Build, name: &str, options: &[String]) -> std::io::Result<String> {
+fn options_file(build: &ToolStart, name: &str, options: &[String]) -> std::io::Result<String> {
     let quoted = options.iter().map(|option| format!("\"{}\"\n", option.replace('\\', "\\\\").replace('"', "\\\"")));
     fs::write(build.launch.channel.join(name), quoted.collect::<String>())?;
     Ok(format!("@{}", build.alias.join(name).display()))
@@ -146,9 +151,9 @@ impl Jvm {
             "mvn" => Box::new(maven::Maven::open(context, &layout)?),
             _ => Box::new(gradle::Gradle::open(context, &layout)?),
         };
-        let (snapshot, settings) = (context.mirror.snapshot(), context.settings);
-        let state = format!("{snapshot} {settings:?} {:?} {:?}", jdk.home, tool.program().path);
-        let scripts = context.mirror.files().iter().filter(|file| layout.declares_dependencies(file));
+        let snapshot = context.mirror.snapshot();
+        let state = format!("{snapshot} {:?} {:?} {:?}", context.settings, jdk.home, tool.program().path);
+        let scripts = context.mirror.files().iter().filter(|file| layout.is_build_script(file));
         let manifests = digest(scripts.filter_map(|file| context.text(file)).collect::<String>());
         Ok(Box::new(Jvm { tool, jdk, layout, state, manifests }))
     }
@@ -178,11 +183,14 @@ impl Jvm {
     /// The probe's jar, and the command that compiles it if it is not there yet.
     fn probe(&self, launch: &Launch) -> (PathBuf, Vec<Command>) {
         let tail = format!("jvm/probe-{}/probe.jar", digest(launch.probes.as_os_str().as_encoded_bytes()));
-        let (kept, own) = (launch.paths.cache.join(&tail), launch.paths.scratch.join(&tail));
-        let jar = if launch.paths.cache_is_writable || kept.exists() { kept } else { own };
+        let kept = launch.paths.cache.join(&tail);
+        let jar = if launch.paths.cache_is_writable || kept.exists() { kept } else { launch.paths.scratch.join(&tail) };
+        if jar.exists() {
+            return (jar, Vec::new());
+        }
         let sources = launch.probes.join("jvm");
-        let compile = (!jar.exists()).then(|| self.java(launch).args([&sources.join("Build.java"), &sources, &jar]));
-        (jar, compile.into_iter().collect())
+        let compile = self.java(launch).args([&sources.join("Build.java"), &sources, &jar]);
+        (jar, vec![compile])
     }
 
     /// Where a build of just this tree is kept from job to job, which spares each worker a build of its own.
@@ -206,9 +214,12 @@ impl Jvm {
 
     fn build(&self, launch: &Launch, jar: &Path, describe: bool, fetching: bool) -> Result<Command, RunnerError> {
         self.write_settings(launch, launch.mode == Mode::Cold && !fetching, describe)?;
-        let descriptions = describe.then(|| launch.channel.join("built"));
-        descriptions.iter().try_for_each(fs::create_dir_all)?;
-        let (cache, program) = (self.cache(launch.paths), self.tool.program());
+        let descriptions = launch.channel.join("built");
+        if describe {
+            fs::create_dir_all(&descriptions)?;
+        }
+        let cache = self.cache(launch.paths);
+        let program = self.tool.program();
         let fetched = cache.join("fetched");
         // Once the build scripts change, the user's own repository is the likelier to be complete.
         let current = read_text(&fetched.join("for")) == self.manifests;
@@ -218,32 +229,35 @@ impl Jvm {
             alias = Path::new("/tmp").join(format!("redgreen-{}", digest(alias.as_os_str().as_encoded_bytes())));
             command = command.env("REDGREEN_ALIAS", &alias);
         }
-        let build = Build {
+        let build = ToolStart {
             launch,
             agent: format!("-javaagent:{}={}", jar.display(), launch.channel.display()),
             alias,
             cache,
-            fetched: (fetching || current).then_some(fetched),
+            fetched: if fetching || current { Some(fetched) } else { None },
             fetching,
             selected: launch.tests.and_then(|tests| self.layout.select(tests, launch)),
-            descriptions,
+            descriptions: if describe { Some(descriptions) } else { None },
         };
         self.tool.configure(command, &build)
     }
 
     /// A build that runs tests. It is kept if workers or repeats may follow.
     fn cold(&self, launch: &Launch, jar: &Path) -> Result<Command, RunnerError> {
-        let (first, kept) = (launch.paths.cache_is_writable, self.kept_build(launch));
+        let first = launch.paths.cache_is_writable;
+        let kept = self.kept_build(launch);
         let for_repeats = (launch.proof || (first && launch.coverage)) && !launch.resumed;
         let for_workers = first && (launch.tests.is_none() || !self.layout.has_modules()) && !kept.exists();
         let mut command = self.build(launch, jar, for_repeats || for_workers, false)?;
         if for_repeats {
             command = command.env("REDGREEN_FOR_REPEATS", repeat::to_keep(launch.paths, &self.layout.dir));
         }
-        if let Some(folder) = kept.parent().filter(|_| for_workers) {
+        if for_workers && let Some(folder) = kept.parent() {
             clear_way(&launch.paths.cache, &kept)?;
             // Only the latest build is of any use.
-            let _ = fs::remove_dir_all(folder);
+            if let Err(error) = fs::remove_dir_all(folder) {
+                debug!(%error, "no earlier build was removed");
+            }
             fs::create_dir_all(folder)?;
             command = command.env("REDGREEN_FOR_WORKERS", &kept);
         }
@@ -300,7 +314,8 @@ impl Runner for Jvm {
     fn launch(&self, launch: &Launch) -> Result<Vec<Command>, RunnerError> {
         self.prepare_libraries()?;
         let (jar, mut steps) = self.probe(launch);
-        let (kept, given) = (self.kept_build(launch), repeat::given(launch.paths));
+        let kept = self.kept_build(launch);
+        let given = repeat::given(launch.paths);
         if launch.mode == Mode::Cold {
             if given.exists() {
                 let java = self.java(launch).arg("-cp").arg(&jar).arg("redgreen.worker.Repeat").arg(&jar);
@@ -328,11 +343,12 @@ impl Runner for Jvm {
     }
 
     fn test_settings(&self, file: &RelPath, text: &str) -> Option<String> {
-        file.is_within(&self.layout.dir).then(|| self.tool.test_settings(file, text)).flatten()
+        if file.is_within(&self.layout.dir) { self.tool.test_settings(file, text) } else { None }
     }
 
     fn rerun_command(&self, test: &TestId) -> String {
-        let (program, file) = (self.tool.program(), test.file());
+        let program = self.tool.program();
+        let file = test.file();
         if !layout::is_source(&file) {
             return program.command();
         }

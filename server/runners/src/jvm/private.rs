@@ -1,22 +1,18 @@
 //! Tells what is private in the user's own settings for Maven and Gradle.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
+use lazy_regex::{Captures, Lazy, Regex, lazy_regex};
 use redgreen_core::is_secret_name;
 use redgreen_sandbox::{entries, read_text, without_login};
-use regex::Regex;
 
 /// A shorter value would be found anywhere, and is no token.
 const MIN_VALUE: usize = 8;
 
-static ADDRESS: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"https?://[^\s<>"'$]+"#).expect("the pattern is valid"));
+static ADDRESS: Lazy<Regex> = lazy_regex!(r#"https?://[^\s<>"'$]+"#);
 /// A system property among options, with a value that may be quoted.
-static PROPERTY: LazyLock<Regex> = LazyLock::new(|| {
-    let (quoted, value) = (r#""-D[^"]*"|'-D[^']*'"#, r#"(?:"[^"]*"|'[^']*'|\S)"#);
-    Regex::new(&format!(r"(?:^|\s)(?:{quoted}|(?:-D\s*|--define[\s=]+){value}+)")).expect("the pattern is valid")
-});
+static PROPERTY: Lazy<Regex> =
+    lazy_regex!(r#"(?:^|\s)(?:"-D[^"]*"|'-D[^']*'|(?:-D\s*|--define[\s=]+)(?:"[^"]*"|'[^']*'|\S)+)"#);
 
 /// The addresses in settings or scripts. Any part of one may be a token.
 pub fn addresses(text: &str) -> Vec<String> {
@@ -38,14 +34,14 @@ pub fn of_gradle(home: &Path) -> Vec<String> {
 
 /// MAVEN_OPTS or MAVEN_ARGS, without the properties that are logins and without the logins in addresses.
 pub fn without_logins(options: &str) -> String {
-    let kept = PROPERTY.replace_all(options, |found: &regex::Captures| {
+    let kept = PROPERTY.replace_all(options, |found: &Captures| {
         let property =
             found[0].trim_start_matches([' ', '"', '\'']).trim_start_matches("-D").trim_start_matches("--define");
         let name = property.trim_start_matches([' ', '=']).split('=').next().unwrap_or_default();
         let is_login = is_secret_name(name) || name.ends_with("proxyUser");
         if is_login { String::new() } else { found[0].to_owned() }
     });
-    ADDRESS.replace_all(&kept, |found: &regex::Captures| without_login(&found[0])).into_owned()
+    ADDRESS.replace_all(&kept, |found: &Captures| without_login(&found[0])).into_owned()
 }
 
 #[cfg(test)]

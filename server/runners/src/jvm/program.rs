@@ -8,7 +8,8 @@ use redgreen_core::RelPath;
 use redgreen_core::words::shell_line;
 use redgreen_sandbox::Paths;
 
-use crate::{Context, RunnerError};
+use crate::error::RunnerError;
+use crate::runner::Context;
 
 pub struct Program {
     name: &'static str,
@@ -37,11 +38,11 @@ impl Program {
         let release = url.and_then(|url| url.rsplit('/').next()).map(|file| {
             file.trim().trim_end_matches(".zip").trim_end_matches("-bin").trim_end_matches("-all").to_owned()
         });
-        let command = context.settings.command.as_deref().filter(|_| dir.is_root());
+        let command = if dir.is_root() { context.settings.command.as_deref() } else { None };
         let given = command.map(|command| command[0].as_str()).filter(|program| !program.ends_with('w'));
         let args = command.map_or_else(|| vec!["test".to_owned()], |command| command[1..].to_vec());
         let wrapper = format!("./{name}w");
-        let release = release.filter(|_| given.is_none());
+        let release = if given.is_none() { release } else { None };
         let installed = match given {
             Some(program) if program.contains('/') => Some(context.mirror.root().join(program)),
             _ => context.host.which(name),

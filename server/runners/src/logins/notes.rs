@@ -4,14 +4,15 @@
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
 use ignore::WalkBuilder;
+use lazy_regex::{Lazy, Regex, lazy_regex};
 use redgreen_core::digest;
 use redgreen_sandbox::read_plain;
-use regex::Regex;
 
-use crate::{Context, RunnerError};
+use crate::error::RunnerError;
+use crate::runner::Context;
 
 const MAVEN_NOTES: [&str; 3] = [".lastUpdated", "resolver-status.properties", "m2e-lastUpdated.properties"];
 const GRADLE_NOTE: &str = "resource-at-url.bin";
@@ -21,8 +22,7 @@ const NODE_NOTES: [&str; 6] =
 const MAX_NOTE_BYTES: usize = 256 << 20;
 
 /// An address with a user or a query.
-static LOGIN: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"://[!-.0-~]*@|://[!-~]*\?[\w-]+=").expect("the pattern is valid"));
+static LOGIN: Lazy<Regex> = lazy_regex!(r"://[!-.0-~]*@|://[!-~]*\?[\w-]+=");
 
 fn is_named(file: &Path, endings: &[&str]) -> bool {
     endings.iter().any(|ending| file.as_os_str().as_encoded_bytes().ends_with(ending.as_bytes()))
@@ -61,7 +61,7 @@ impl Libraries {
         // Gradle finds its cache by the folder's name.
         let views = context.cache.join("libraries").join(digest(folder.as_os_str().as_encoded_bytes()));
         let view = views.join(folder.file_name().unwrap_or_default());
-        let view = (!folder.starts_with(context.mirror.root())).then_some(view);
+        let view = if folder.starts_with(context.mirror.root()) { None } else { Some(view) };
         Libraries { folder, view, private, has_logins: OnceLock::new(), refreshed: OnceLock::new() }
     }
 
@@ -134,7 +134,10 @@ fn share(file: &Path, place: &Path, aside: &Path) -> io::Result<()> {
 }
 
 fn unless_gone(result: io::Result<()>) -> io::Result<()> {
-    result.or_else(|error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) })
+    match result {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        result => result,
+    }
 }
 
 #[cfg(test)]
@@ -175,7 +178,8 @@ mod tests {
     #[test]
     fn a_view_follows_its_folder_and_never_has_the_notes() {
         let outer = tempfile::tempdir().unwrap();
-        let (folder, view) = (outer.path().join("repository"), outer.path().join("views/repository"));
+        let folder = outer.path().join("repository");
+        let view = outer.path().join("views/repository");
         for name in ["a/a.jar", "a/gone.jar", "a/b.jar.lastUpdated", "a/resolver-status.properties"] {
             write(&folder, name, "old");
         }
@@ -200,7 +204,9 @@ mod tests {
             "node/node_modules/.package-lock.json",
             "node/node_modules/.modules.yaml",
         ];
-        kept.iter().chain(&notes).for_each(|name| write(cache.path(), name, "text"));
+        for name in kept.iter().chain(&notes) {
+            write(cache.path(), name, "text");
+        }
         forget_routes(cache.path()).unwrap();
         assert_eq!(listing(cache.path()), kept.map(|name| format!("{name} text")));
     }

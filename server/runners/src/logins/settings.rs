@@ -34,12 +34,15 @@ fn offline_settings(text: &str) -> String {
     let replacement = |node: Node| match node.tag_name().name() {
         "servers" | "proxies" => Some(""),
         "url" => Some("<url>https://repository.invalid/</url>"),
-        _ => node.is_comment().then_some(""),
+        _ if node.is_comment() => Some(""),
+        _ => None,
     };
     let mut kept = String::new();
     let mut end = 0;
     for node in document.descendants() {
-        if let Some(other) = replacement(node).filter(|_| node.range().start >= end) {
+        if node.range().start >= end
+            && let Some(other) = replacement(node)
+        {
             kept += &text[end..node.range().start];
             kept += other;
             end = node.range().end;

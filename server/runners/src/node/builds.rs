@@ -9,10 +9,10 @@ use redgreen_core::{Patch, RelPath};
 use serde_json::Value;
 
 use super::packages::{Package, closure};
-use super::roles::{is_code, is_named_like_a_test};
+use super::roles::{is_code, test_files};
 use super::script::{Scripts, Step};
 use super::shell::Word;
-use crate::Context;
+use crate::runner::Context;
 
 /// Compilers: the command, its package, and the flag that has it write source maps.
 const COMPILERS: [(&str, &str, Option<&str>); 10] = [
@@ -29,7 +29,7 @@ const COMPILERS: [(&str, &str, Option<&str>); 10] = [
 ];
 const OUTPUTS: [&str; 6] = ["dist", "build", "out", "lib", "esm", "cjs"];
 
-pub(super) struct Build {
+pub(super) struct PackageBuild {
     pub dir: RelPath,
     pub steps: Vec<Step>,
     pub outputs: Vec<RelPath>,
@@ -45,9 +45,14 @@ fn compiles(step: &Step) -> bool {
     COMPILERS.iter().any(|(command, ..)| *command == step.program) && !step.has("--noEmit")
 }
 
-fn with_maps(mut step: Step) -> Step {
+fn with_source_maps(mut step: Step) -> Step {
     let flag = COMPILERS.iter().find(|(command, ..)| *command == step.program).and_then(|(.., flag)| *flag);
-    step.args.extend(flag.filter(|flag| compiles(&step) && !step.has(flag)).map(Word::new));
+    if let Some(flag) = flag
+        && compiles(&step)
+        && !step.has(flag)
+    {
+        step.args.push(Word::new(flag));
+    }
     step
 }
 
@@ -70,56 +75,79 @@ fn outputs(context: &Context, package: &Package) -> Vec<RelPath> {
     OUTPUTS.iter().filter_map(|name| package.dir.join(name).ok()).filter(is_output).collect()
 }
 
-fn build(context: &Context, package: &Package, steps: Vec<Step>) -> Build {
+fn build(context: &Context, package: &Package, steps: Vec<Step>) -> PackageBuild {
     let outputs = outputs(context, package);
     let (made, sources): (Vec<&RelPath>, Vec<&RelPath>) =
         package.files.iter().partition(|file| outputs.iter().any(|dir| file.is_within(dir)));
     let modified = |file: &&RelPath| file.under(context.mirror.root()).metadata().and_then(|meta| meta.modified()).ok();
     let oldest_map = made.iter().filter(|file| file.name().ends_with("js.map")).filter_map(modified).min();
-    let is_stale = oldest_map
-        <= sources.iter().filter(|file| is_code(file) || file.name().ends_with(".json")).filter_map(modified).max();
-    Build { dir: package.dir.clone(), steps: steps.into_iter().map(with_maps).collect(), outputs, is_stale }
+    let inputs = sources.iter().filter(|file| is_code(file) || file.name().ends_with(".json"));
+    let is_stale = oldest_map <= inputs.filter_map(modified).max();
+    PackageBuild {
+        dir: package.dir.clone(),
+        steps: steps.into_iter().map(with_source_maps).collect(),
+        outputs,
+        is_stale,
+    }
 }
 
 /// The builds that the tests of `members` need, in order. `before` is what the project's script runs before them.
-pub(super) fn plan(context: &Context, members: &[&Package], before: &[Step], all: &[Package]) -> Vec<Build> {
+pub(super) fn plan(context: &Context, members: &[&Package], before: &[Step], all: &[Package]) -> Vec<PackageBuild> {
     let needed = closure(members, all);
-    let build_for = |package: &Package| {
+    let mut builds = Vec::new();
+    for package in &needed {
         if package.dir == members[0].dir && before.iter().any(compiles) {
-            return Some(build(context, package, before.iter().filter(|step| compiles(step)).cloned().collect()));
+            builds.push(build(context, package, before.iter().filter(|step| compiles(step)).cloned().collect()));
+            continue;
         }
         let steps = Scripts { scripts: &package.scripts, env: &BTreeMap::new() }.of("build");
-        let outputs = if steps.is_empty() { Vec::new() } else { outputs(context, package) };
-        let mut entries = ["main", "module", "exports"].into_iter().flat_map(|key| strings(&package.manifest[key]));
-        let exports_output = entries
-            .any(|entry| package.dir.join(entry).is_ok_and(|file| outputs.iter().any(|dir| file.is_within(dir))));
-        let is_imported = needed.iter().any(|other| other.dependencies().any(|name| Some(name) == package.name()));
-        let imports_output = |file: &RelPath| {
-            let mut paths = outputs.iter().flat_map(|dir| ['/', '\''].map(|end| format!("../{}{end}", dir.name())));
-            // From a folder such as `test`, `..` is the package itself.
-            let is_next_to_it = exports_output && file.parent().parent() == package.dir;
-            let text = context.text(file).unwrap_or_default().replace('"', "'");
-            let imports = |path: &str| {
-                let mut lines = text
-                    .lines()
-                    .filter(|line| ["from '", "import(", "require("].iter().any(|word| line.contains(word)));
-                lines.any(|line| line.contains(path))
-            };
-            // A script that checks the output may be named like a test, and yet be no part of the suite.
-            ["test(", "it(", "describe("].iter().any(|call| text.contains(call))
-                && (paths.any(|path| imports(&path))
-                    || (is_next_to_it && (imports("('..')") || imports(" '..'") || imports("'../'"))))
-        };
-        let is_own_test = |file: &&RelPath| is_code(file) && is_named_like_a_test(file, &package.dir);
-        let tests_output = || package.files.iter().filter(is_own_test).any(imports_output);
-        (!outputs.is_empty() && ((exports_output && is_imported) || tests_output()))
-            .then(|| build(context, package, steps))
-    };
-    needed.iter().copied().filter_map(build_for).collect()
+        if !steps.is_empty() && is_output_loaded(context, package, &needed) {
+            builds.push(build(context, package, steps));
+        }
+    }
+    builds
+}
+
+/// Whether one of the `needed` packages, or one of this package's own tests, loads its compiled code.
+fn is_output_loaded(context: &Context, package: &Package, needed: &[&Package]) -> bool {
+    let outputs = outputs(context, package);
+    if outputs.is_empty() {
+        return false;
+    }
+    let mut entries = ["main", "module", "exports"].into_iter().flat_map(|key| strings(&package.manifest[key]));
+    let exports_output =
+        entries.any(|entry| package.dir.join(entry).is_ok_and(|file| outputs.iter().any(|dir| file.is_within(dir))));
+    let is_imported = needed.iter().any(|other| other.dependencies().any(|name| Some(name) == package.name()));
+    if exports_output && is_imported {
+        return true;
+    }
+    for file in test_files(package) {
+        let mut paths: Vec<String> =
+            outputs.iter().flat_map(|dir| ['/', '\''].map(|end| format!("../{}{end}", dir.name()))).collect();
+        // From a folder such as `test`, `..` is the package itself.
+        if exports_output && file.parent().parent() == package.dir {
+            paths.extend(["('..')", " '..'", "'../'"].map(str::to_owned));
+        }
+        if is_test_of(&context.text(file).unwrap_or_default(), &paths) {
+            return true;
+        }
+    }
+    false
+}
+
+/// Whether a file has tests, and a line that imports one of these paths.
+fn is_test_of(text: &str, paths: &[String]) -> bool {
+    let text = text.replace('"', "'");
+    // A script that checks the output may be named like a test, and yet be no part of the suite.
+    if !["test(", "it(", "describe("].iter().any(|call| text.contains(call)) {
+        return false;
+    }
+    let is_import = |line: &&str| ["from '", "import(", "require("].iter().any(|word| line.contains(word));
+    text.lines().filter(is_import).any(|line| paths.iter().any(|path| line.contains(path)))
 }
 
 /// The builds to run in a tree with this patch.
-pub(super) fn due<'a>(builds: &'a [Build], patch: &Patch) -> &'a [Build] {
-    let is_due = |build: &Build| build.is_stale || patch.paths().any(|file| file.is_within(&build.dir));
+pub(super) fn due<'a>(builds: &'a [PackageBuild], patch: &Patch) -> &'a [PackageBuild] {
+    let is_due = |build: &PackageBuild| build.is_stale || patch.paths().any(|file| file.is_within(&build.dir));
     &builds[builds.iter().position(is_due).unwrap_or(builds.len())..]
 }

@@ -11,7 +11,8 @@ use redgreen_core::{RelPath, digest};
 use redgreen_sandbox::{Command, Host, clear_way, entries, read_text};
 
 use super::packages::{Manager, Package, module_folders};
-use crate::{Context, Launch, RunnerError};
+use crate::error::RunnerError;
+use crate::runner::{Context, Launch};
 
 /// What a package manager reads, besides manifests and archives.
 #[rustfmt::skip]
@@ -20,9 +21,11 @@ const INPUTS: [&str; 8] = [
     "pnpm-workspace.yaml",
 ];
 /// With these npm runs no script of a package, and asks the registry for nothing but packages.
-pub const NPM_INSTALL_FLAGS: [&str; 3] = ["--ignore-scripts", "--no-audit", "--no-fund"];
+pub(crate) const NPM_INSTALL_FLAGS: [&str; 3] = ["--ignore-scripts", "--no-audit", "--no-fund"];
 /// Marks an install as complete, once the package manager has succeeded.
 const DONE: &str = ".redgreen-complete";
+/// What stands before a package's path in the map of Plug'n'Play.
+const PNP_LOCATION: &str = "\"packageLocation\": \"";
 
 pub(super) struct Dependencies {
     pub manager: Manager,
@@ -73,52 +76,45 @@ impl Dependencies {
 
     /// The places outside the workspace that packages are loaded from.
     pub fn places(&self) -> Vec<PathBuf> {
-        let berry =
-            [self.host.home().join(".yarn/berry"), self.host.xdg("XDG_DATA_HOME", ".local/share").join("yarn/berry")];
-        let berry = berry.into_iter().chain(self.host.var("YARN_GLOBAL_FOLDER").map(PathBuf::from));
-        let caches = berry.filter(|_| self.pnp.is_some()).map(|dir| dir.join("cache"));
         let folders = module_folders(&self.folder);
-
-        let is_scope = |path: &PathBuf| path.file_name().is_some_and(|name| name.to_string_lossy().starts_with('@'));
-        let packages = folders
-            .iter()
-            .flat_map(|dir| entries(dir))
-            .flat_map(|path| if is_scope(&path) { entries(&path) } else { vec![path] });
-        // Links are the project's to make, so they are followed only to installed packages, never to the user's own.
-        let linked = packages.filter(|path| path.is_symlink() && path.join("package.json").is_file());
-        let home_of = |package: PathBuf| {
-            package.ancestors().filter(|dir| dir.ends_with("node_modules")).last().map(PathBuf::from)
-        };
-        let linked: BTreeSet<PathBuf> =
-            linked.filter_map(|path| path.canonicalize().ok()).filter_map(home_of).collect();
+        let mut linked = BTreeSet::new();
+        for package in folders.iter().flat_map(|folder| packages_in(folder)) {
+            // Links are the project's to make, so they are followed only to installed packages, never to the user's own.
+            if package.is_symlink()
+                && package.join("package.json").is_file()
+                && let Ok(real) = package.canonicalize()
+            {
+                linked.extend(real.ancestors().filter(|dir| dir.ends_with("node_modules")).last().map(PathBuf::from));
+            }
+        }
         let is_real = |dir: &PathBuf| dir.canonicalize().is_ok_and(|real| real.ends_with("node_modules"));
-        folders.into_iter().filter(is_real).chain(linked).chain(caches).collect()
+        let mut places: Vec<PathBuf> = folders.into_iter().filter(is_real).chain(linked).collect();
+        if self.pnp.is_some() {
+            places.push(self.host.home().join(".yarn/berry/cache"));
+            places.push(self.host.xdg("XDG_DATA_HOME", ".local/share").join("yarn/berry/cache"));
+            places.extend(self.host.var("YARN_GLOBAL_FOLDER").map(|dir| Path::new(dir).join("cache")));
+        }
+        places
     }
 
     /// The options that have Node.js use Plug'n'Play, if the project does.
     pub fn node_options(&self, launch: &Launch) -> io::Result<Vec<String>> {
         let Some((file, map)) = &self.pnp else { return Ok(Vec::new()) };
-        let (seen, original) = (file.under(&launch.paths.root), file.parent().under(&launch.paths.workspace));
+        let seen = file.under(&launch.paths.root);
+        let original = file.parent().under(&launch.paths.workspace);
         if launch.paths.root != launch.paths.workspace {
             // The map reaches the global cache by relative paths, which must start from where it was written.
-            let (key, here) = ("\"packageLocation\": \"", file.parent().under(&launch.paths.root));
-            let moved = |rest: &str| {
-                let outside = rest.split("../").take_while(|part| part.is_empty()).count();
-                let Some((path, tail)) = rest[3 * outside..].split_once("/\"").filter(|_| outside > 0) else {
-                    return rest.to_owned();
-                };
-                let target = original.ancestors().nth(outside).unwrap_or(Path::new("/")).join(path);
-                // Yarn looks a package up by the shortest such path.
-                let shared = here.iter().zip(&target).take_while(|(a, b)| a == b).count();
-                let down: PathBuf = target.iter().skip(shared).collect();
-                format!("{}{}/\"{tail}", "../".repeat(here.iter().count() - shared), down.display())
-            };
+            let here = file.parent().under(&launch.paths.root);
+            let parts: Vec<String> =
+                map.split(PNP_LOCATION).map(|part| moved_location(part, &original, &here)).collect();
             clear_way(&launch.tree, &file.under(&launch.tree))?;
-            fs::write(file.under(&launch.tree), map.split(key).map(moved).collect::<Vec<_>>().join(key))?;
+            fs::write(file.under(&launch.tree), parts.join(PNP_LOCATION))?;
         }
-        let loader = seen.with_file_name(".pnp.loader.mjs");
-        let loader = original.join(".pnp.loader.mjs").exists().then(|| format!("--experimental-loader={loader:?}"));
-        Ok([format!("--require={seen:?}")].into_iter().chain(loader).collect())
+        let mut options = vec![format!("--require={seen:?}")];
+        if original.join(".pnp.loader.mjs").exists() {
+            options.push(format!("--experimental-loader={:?}", seen.with_file_name(".pnp.loader.mjs")));
+        }
+        Ok(options)
     }
 
     fn installation(&self, launch: &Launch) -> PathBuf {
@@ -133,7 +129,8 @@ impl Dependencies {
     pub fn supply(&self, launch: &Launch, missing: &str) -> Result<(), RunnerError> {
         if self.is_installed(launch) {
             for dir in self.members.iter().filter_map(|dir| dir.join("node_modules").ok()) {
-                let (from, to) = (dir.under(&self.installation(launch)), dir.under(&launch.tree));
+                let from = dir.under(&self.installation(launch));
+                let to = dir.under(&launch.tree);
                 if from.is_dir() && !to.exists() {
                     clear_way(&launch.tree, &to)?;
                     link_packages(&from, &to)?;
@@ -141,14 +138,14 @@ impl Dependencies {
             }
             return Ok(());
         }
-        let (what, install) =
-            (format!("the package {missing} is not installed"), format!("{} install", self.manager.name()));
+        let what = format!("the package {missing} is not installed");
+        let install = format!("{} install", self.manager.name());
         let command = if self.top.is_root() { install } else { format!("cd {} && {install}", self.top) };
         // The user's own installation would cover one from the cache.
-        Err(match self.pnp.is_some() || self.top.under(&launch.paths.workspace).join("node_modules").exists() {
-            true => RunnerError::Setup(format!("{what}; run `{command}`")),
-            false => RunnerError::MissingDependencies { what, command },
-        })
+        if self.pnp.is_some() || self.top.under(&launch.paths.workspace).join("node_modules").exists() {
+            return Err(RunnerError::Setup(format!("{what}; run `{command}`")));
+        }
+        Err(RunnerError::MissingDependencies { what, command })
     }
 
     /// `node` is a command for Node.js, without arguments.
@@ -195,11 +192,39 @@ impl Dependencies {
     }
 }
 
+/// The packages in a `node_modules` and in its scopes.
+fn packages_in(folder: &Path) -> Vec<PathBuf> {
+    let mut packages = Vec::new();
+    for path in entries(folder) {
+        if path.file_name().is_some_and(|name| name.to_string_lossy().starts_with('@')) {
+            packages.extend(entries(&path));
+        } else {
+            packages.push(path);
+        }
+    }
+    packages
+}
+
+/// `text` starts with a package's path from the folder `original`. One that leads out of it is made to start from `here`.
+fn moved_location(text: &str, original: &Path, here: &Path) -> String {
+    let levels_up = text.split("../").take_while(|part| part.is_empty()).count();
+    if levels_up == 0 {
+        return text.to_owned();
+    }
+    let Some((path, tail)) = text["../".len() * levels_up..].split_once("/\"") else { return text.to_owned() };
+    let target = original.ancestors().nth(levels_up).unwrap_or(Path::new("/")).join(path);
+    // Yarn looks a package up by the shortest such path.
+    let shared = here.iter().zip(&target).take_while(|(a, b)| a == b).count();
+    let down: PathBuf = target.iter().skip(shared).collect();
+    format!("{}{}/\"{tail}", "../".repeat(here.iter().count() - shared), down.display())
+}
+
 /// Links are copied as they are, so that one to a package of the workspace leads to the tree under test.
 fn link_packages(from: &Path, to: &Path) -> io::Result<()> {
     fs::create_dir_all(to)?;
     for item in fs::read_dir(from)?.flatten() {
-        let (name, link) = (item.file_name(), to.join(item.file_name()));
+        let name = item.file_name();
+        let link = to.join(&name);
         match fs::read_link(item.path()) {
             Ok(target) => symlink(target, link)?,
             Err(_) if name == ".bin" || name.to_string_lossy().starts_with('@') => link_packages(&item.path(), &link)?,

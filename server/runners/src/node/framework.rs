@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::script::Step;
 use super::{jest, node_test, vitest};
-use crate::Mode;
+use crate::runner::Mode;
 
 pub(super) struct Framework {
     pub name: &'static str,
@@ -43,8 +43,14 @@ pub(super) const OTHERS: [(&str, &str); 16] = [
 
 /// A JavaScript regular expression for exactly this text.
 pub(super) fn exactly(text: &str) -> String {
-    let escaped = text.chars().flat_map(|c| "\\^$.*+?()[]{}|/".contains(c).then_some('\\').into_iter().chain([c]));
-    format!("^{}$", escaped.collect::<String>())
+    let mut pattern = String::from("^");
+    for letter in text.chars() {
+        if "\\^$.*+?()[]{}|/".contains(letter) {
+            pattern.push('\\');
+        }
+        pattern.push(letter);
+    }
+    pattern + "$"
 }
 
 pub(super) fn probe(probes: &Path, file: &str) -> String {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::framework::{Framework, exactly, probe};
 use super::script::{Step, take_options};
-use crate::Mode;
+use crate::runner::Mode;
 
 pub(super) const JEST: Framework = Framework { name: "Jest", default_command: &["jest"], recognise, arguments, select };
 
@@ -29,9 +29,12 @@ const FORCED: [&str; 5] = ["--ci", "--watchAll=false", "--watchman=false", "--ba
 
 fn recognise(step: &Step) -> Option<Step> {
     let starts_jest = step.program == "jest" || (step.program == "react-scripts" && step.has("test"));
+    if !starts_jest {
+        return None;
+    }
     let (args, _) = take_options(&step.args, &SWITCHES, &VALUED);
     let (args, coverage) = take_options(&args, &COVERAGE, &[]);
-    starts_jest.then(|| Step { args, coverage, ..step.clone() })
+    Some(Step { args, coverage, ..step.clone() })
 }
 
 fn arguments(probes: &Path, args: &[String], _: Mode) -> Vec<String> {
@@ -47,6 +50,9 @@ fn arguments(probes: &Path, args: &[String], _: Mode) -> Vec<String> {
 }
 
 fn select(file: &str, titles: &[&str]) -> Vec<String> {
-    let name = (!titles.is_empty()).then(|| ["-t".to_owned(), exactly(&titles.join(" "))]);
-    ["--runTestsByPath".to_owned(), file.to_owned()].into_iter().chain(name.into_iter().flatten()).collect()
+    let mut words = vec!["--runTestsByPath".to_owned(), file.to_owned()];
+    if !titles.is_empty() {
+        words.extend(["-t".to_owned(), exactly(&titles.join(" "))]);
+    }
+    words
 }

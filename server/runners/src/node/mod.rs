@@ -24,18 +24,18 @@ use redgreen_core::words::{list, shell_line};
 use redgreen_core::{RelPath, RunnerInfo, TestId};
 use redgreen_sandbox::{Access, Command};
 
-use self::builds::Build;
+use self::builds::PackageBuild;
 use self::dependencies::Dependencies;
-pub use self::dependencies::NPM_INSTALL_FLAGS;
+pub(crate) use self::dependencies::NPM_INSTALL_FLAGS;
 use self::framework::probe;
 use self::packages::{Package, closure};
 use self::projects::Invocation;
-use self::roles::{Roles, is_code, is_named_like_a_test};
+use self::roles::{Roles, is_code, is_named_like_a_test, test_files};
 use self::script::Step;
 use self::toolchain::Toolchain;
 use self::types::TypeCheck;
-use crate::discover::Found;
-use crate::{Context, Launch, Role, Runner, RunnerError};
+use crate::error::RunnerError;
+use crate::runner::{Context, Found, Launch, Role, Runner};
 
 /// The user's variables that decide how Node.js behaves. None of them holds a secret.
 const PASSED_ON: [&str; 4] = ["NODE_OPTIONS", "NODE_ENV", "NODE_PATH", "NODE_ICU_DATA"];
@@ -47,7 +47,7 @@ struct Node {
     dependencies: Dependencies,
     /// A package that the tests need and that is not installed.
     missing: Option<String>,
-    builds: Vec<Build>,
+    builds: Vec<PackageBuild>,
     types: TypeCheck,
     roles: Roles,
     /// The projects below this one, which run on their own.
@@ -77,26 +77,33 @@ pub(crate) fn detect(context: &Context) -> Vec<Found> {
             tested.extend(projects::invocation(context, package, &all, &env).map(|found| (package, found)));
         }
     }
+    let mut problems = broken;
+    for (package, invocation) in &tested {
+        if let Ok(Invocation { others, .. }) = invocation
+            && !others.is_empty()
+        {
+            let why = format!("those of {}, as only one run in a script is followed", list(others));
+            problems.push((package.dir.clone(), why));
+        }
+    }
+
     let dirs: Vec<RelPath> = tested.iter().map(|(package, _)| package.dir.clone()).collect();
-    let project = |(package, found): (&Package, Result<Invocation, RunnerError>)| {
+    let mut found: Vec<Found> = Vec::new();
+    for (package, invocation) in tested {
         let nested: Vec<RelPath> =
             dirs.iter().filter(|dir| **dir != package.dir && dir.is_within(&package.dir)).cloned().collect();
         let is_member =
             |other: &&Package| other.dir.is_within(&package.dir) && !nested.iter().any(|dir| other.dir.is_within(dir));
         let members: Vec<&Package> = all.iter().filter(is_member).collect();
-        let has_tests =
-            |it: &&Package| it.files.iter().any(|file| is_code(file) && is_named_like_a_test(file, &it.dir));
-        let runner = || found.and_then(|invocation| Node::new(context, &members, &all, invocation, nested.clone()));
-        (nested.is_empty() || members.iter().any(has_tests))
-            .then(|| (package.dir.clone(), runner().map(|it| Box::new(it) as _)))
-    };
-    let unfollowed = |(package, found): &(&Package, Result<Invocation, RunnerError>)| {
-        let others = &found.as_ref().ok().filter(|invocation| !invocation.others.is_empty())?.others;
-        Some((package.dir.clone(), format!("those of {}, as only one run in a script is followed", list(others))))
-    };
-    let problems: Vec<_> = broken.into_iter().chain(tested.iter().filter_map(unfollowed)).collect();
-    let broken = problems.into_iter().map(|(dir, why)| (dir, Err(RunnerError::Setup(why))));
-    tested.into_iter().filter_map(project).chain(broken).collect()
+        if nested.is_empty() || members.iter().any(|member| test_files(member).next().is_some()) {
+            let runner = invocation.and_then(|invocation| Node::new(context, &members, &all, invocation, nested));
+            found.push((package.dir.clone(), runner.map(|runner| Box::new(runner) as _)));
+        }
+    }
+    for (dir, why) in problems {
+        found.push((dir, Err(RunnerError::Setup(why))));
+    }
+    found
 }
 
 impl Node {
@@ -121,11 +128,16 @@ impl Node {
         let outputs = builds.iter().flat_map(|build| build.outputs.clone()).collect();
         let toolchain = toolchain::find(context.host, &package.dir.under(context.mirror.root()))?;
         let missing = missing(context, package, &invocation.step, &dependencies);
-        let manager = dependencies.program(&toolchain.node).filter(|_| missing.is_some());
-        let manager = manager.and_then(|script| script.ancestors().nth(2).map(PathBuf::from));
-        let programs = [toolchain.node.clone(), toolchain.prefix().to_owned()].into_iter().chain(manager);
+        let mut read = vec![toolchain.node.clone(), toolchain.prefix().to_owned()];
+        if missing.is_some()
+            && let Some(manager) = dependencies.program(&toolchain.node)
+        {
+            read.extend(manager.ancestors().nth(2).map(PathBuf::from));
+        }
+        read.extend(dependencies.places());
+        let search_path = context.settings.env.get("PATH").map(String::as_str).or(context.host.var("PATH"));
         Ok(Node {
-            access: Access { read: programs.chain(dependencies.places()).collect(), ..Access::default() },
+            access: Access { read, ..Access::default() },
             toolchain,
             missing,
             types: TypeCheck::new(context, &checked.collect::<Vec<_>>()),
@@ -135,14 +147,7 @@ impl Node {
                 .filter(|it| it.dir != package.dir)
                 .filter_map(|it| it.name().map(str::to_owned))
                 .collect(),
-            search_path: context
-                .settings
-                .env
-                .get("PATH")
-                .map(String::as_str)
-                .or(context.host.var("PATH"))
-                .unwrap_or_default()
-                .to_owned(),
+            search_path: search_path.unwrap_or_default().to_owned(),
             package: package.clone(),
             invocation,
             dependencies,
@@ -170,7 +175,8 @@ impl Node {
     }
 
     fn build_command(&self, launch: &Launch, dir: &RelPath, step: &Step) -> Result<Command, RunnerError> {
-        let (command, args) = (self.node(launch, dir, &step.env)?, step.args.iter().map(|word| &word.text));
+        let command = self.node(launch, dir, &step.env)?;
+        let args = step.args.iter().map(|word| &word.text);
         Ok(match builds::package_of(&step.program) {
             Some(package) => command
                 .args(&step.flags)
@@ -183,21 +189,28 @@ impl Node {
 
     /// The script's arguments, with the wildcards expanded that its shell would expand.
     fn arguments(&self, launch: &Launch) -> Vec<String> {
+        // What a build writes is not there yet, so the probe expands that.
+        let is_built = self.builds.iter().any(|build| build.dir == self.package.dir);
+        let mut arguments = Vec::new();
+        for word in &self.invocation.step.args {
+            let names = if word.is_glob && !is_built { self.expand(&word.text, launch) } else { BTreeSet::new() };
+            if names.is_empty() {
+                arguments.push(word.text.clone());
+            }
+            arguments.extend(names);
+        }
+        arguments
+    }
+
+    /// The package's files and folders that a shell's wildcard matches in the tree under test.
+    fn expand(&self, wildcard: &str, launch: &Launch) -> BTreeSet<String> {
+        let pattern = wildcard.trim_start_matches("./").replace("**", "*");
+        let Ok(glob) = GlobBuilder::new(&pattern).literal_separator(true).build() else { return BTreeSet::new() };
+        let glob = glob.compile_matcher();
         let is_there = |file: &&RelPath| launch.patch.get(file).is_none_or(|change| change.after.is_some());
-        let expand = |word: &shell::Word| {
-            let pattern = word.text.trim_start_matches("./").replace("**", "*");
-            let glob = GlobBuilder::new(&pattern).literal_separator(true).build().ok().filter(|_| word.is_glob);
-            let matches = glob.map(|glob| glob.compile_matcher()).map(|glob| {
-                let paths =
-                    self.package.files.iter().chain(launch.patch.paths()).filter(is_there).flat_map(RelPath::ancestors);
-                let names = paths.filter_map(|path| path.strip(&self.package.dir).map(str::to_owned));
-                names.filter(|name| !name.is_empty() && glob.is_match(name)).collect::<BTreeSet<String>>()
-            });
-            // What a build writes is not there yet, so the probe expands that.
-            let is_built = self.builds.iter().any(|build| build.dir == self.package.dir);
-            matches.filter(|names| !names.is_empty() && !is_built).unwrap_or_else(|| [word.text.clone()].into())
-        };
-        self.invocation.step.args.iter().flat_map(expand).collect()
+        let paths = self.package.files.iter().chain(launch.patch.paths()).filter(is_there).flat_map(RelPath::ancestors);
+        let names = paths.filter_map(|path| path.strip(&self.package.dir).map(str::to_owned));
+        names.filter(|name| !name.is_empty() && glob.is_match(name)).collect()
     }
 
     /// The command as a person would type it, with `rest` as its arguments.
@@ -236,23 +249,29 @@ fn missing(context: &Context, package: &Package, step: &Step, dependencies: &Dep
         return Some(step.program.clone()).filter(|name| !dependencies.has(name));
     }
     let absent = |key: &'static str| package.named_in(key).filter(|name| !dependencies.has(name)).collect::<Vec<_>>();
-    let (needed, for_development) = (absent("dependencies"), absent("devDependencies"));
+    let needed = absent("dependencies");
+    let for_development = absent("devDependencies");
     if needed.len() < package.named_in("dependencies").count()
         || for_development.len() < package.named_in("devDependencies").count()
     {
         return None;
     }
+    if needed.is_empty() && for_development.is_empty() {
+        return None;
+    }
+    if let Some(name) = needed.first() {
+        return Some((*name).to_owned());
+    }
     // Linters and the like need not be there.
-    let tests = package.files.iter().filter(|file| is_code(file) && is_named_like_a_test(file, &package.dir));
-    let tests = tests.filter(|file| is_named_by(&step.args, file.strip(&package.dir).unwrap_or_default()));
-    let texts: Vec<String> =
-        tests.filter(|_| !for_development.is_empty()).filter_map(|file| context.text(file)).collect();
+    let tests =
+        test_files(package).filter(|file| is_named_by(&step.args, file.strip(&package.dir).unwrap_or_default()));
+    let texts: Vec<String> = tests.filter_map(|file| context.text(file)).collect();
     let is_imported = |name: &&str| {
         let quoted = [format!("'{name}'"), format!("\"{name}\"")];
         step.flags.iter().any(|flag| flag.contains(&format!("={name}")))
             || texts.iter().any(|text| quoted.iter().any(|quoted| text.contains(quoted)))
     };
-    needed.into_iter().chain(for_development.into_iter().filter(is_imported)).next().map(str::to_owned)
+    for_development.into_iter().find(is_imported).map(str::to_owned)
 }
 
 impl Runner for Node {
@@ -281,7 +300,8 @@ impl Runner for Node {
     }
 
     fn launch(&self, launch: &Launch) -> Result<Vec<Command>, RunnerError> {
-        let (Invocation { framework, step, .. }, dir) = (&self.invocation, &self.package.dir);
+        let Invocation { framework, step, .. } = &self.invocation;
+        let dir = &self.package.dir;
         if let Some(name) = &self.missing {
             self.dependencies.supply(launch, name)?;
         }
@@ -300,7 +320,8 @@ impl Runner for Node {
 
         let mut commands = Vec::new();
         // A run that resumes after a crash finds its layer built.
-        for build in builds::due(&self.builds, launch.patch).iter().filter(|_| !launch.resumed) {
+        let builds = if launch.resumed { &[] } else { builds::due(&self.builds, launch.patch) };
+        for build in builds {
             for step in &build.steps {
                 commands.push(self.build_command(launch, &build.dir, step)?);
             }
@@ -313,9 +334,9 @@ impl Runner for Node {
         }
         let mut tests = self.node(launch, dir, &step.env)?.env("npm_lifecycle_event", "test");
         for key in ["name", "version"] {
-            tests
-                .env
-                .extend(self.package.manifest[key].as_str().map(|value| (format!("npm_package_{key}"), value.into())));
+            if let Some(value) = self.package.manifest[key].as_str() {
+                tests = tests.env(&format!("npm_package_{key}"), value);
+            }
         }
         if let [tool, options @ ..] = step.coverage_tool.as_slice()
             && launch.all_checks
@@ -337,12 +358,15 @@ impl Runner for Node {
     }
 
     fn test_settings(&self, file: &RelPath, text: &str) -> Option<String> {
-        (file.name() == "package.json" && self.package.dir.is_within(&file.parent()))
-            .then(|| roles::test_settings(text))
+        if file.name() != "package.json" || !self.package.dir.is_within(&file.parent()) {
+            return None;
+        }
+        Some(roles::test_settings(text))
     }
 
     fn rerun_command(&self, test: &TestId) -> String {
-        let (Invocation { framework, step, .. }, file) = (&self.invocation, test.file());
+        let Invocation { framework, step, .. } = &self.invocation;
+        let file = test.file();
         let path = file.strip(&self.package.dir).unwrap_or(file.as_str());
         if TypeCheck::is_result(test) {
             return format!("{} tsc --noEmit -p {path}", self.dependencies.manager.exec().join(" "));
@@ -353,8 +377,12 @@ impl Runner for Node {
         let is_repeat = |(_, number): &(&str, &str)| number.parse::<u32>().is_ok();
         let name = test.name().map(|name| name.rsplit_once(" #").filter(is_repeat).map_or(name, |(title, _)| title));
         let titles: Vec<&str> = name.into_iter().flat_map(|name| name.split(" > ")).collect();
-        let options = step.args.iter().filter(|_| step.program != "node").map(|word| word.text.clone());
-        self.shown(options.chain((framework.select)(path, &titles)).collect())
+        let mut words = Vec::new();
+        if step.program != "node" {
+            words.extend(step.args.iter().map(|word| word.text.clone()));
+        }
+        words.extend((framework.select)(path, &titles));
+        self.shown(words)
     }
 
     fn install(&self, launch: &Launch) -> Result<Vec<Command>, RunnerError> {

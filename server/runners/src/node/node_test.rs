@@ -5,7 +5,7 @@ use std::path::Path;
 use super::framework::{Framework, exactly, probe};
 use super::script::{Step, split_options};
 use super::shell::Word;
-use crate::Mode;
+use crate::runner::Mode;
 
 pub(super) const NODE_TEST: Framework =
     Framework { name: "node:test", default_command: &["node", "--test"], recognise, arguments, select };
@@ -51,9 +51,12 @@ fn recognise(step: &Step) -> Option<Step> {
 }
 
 fn arguments(probes: &Path, _: &[String], mode: Mode) -> Vec<String> {
-    let linking = ["--experimental-vm-modules", "--experimental-import-meta-resolve"];
-    let flags = linking.into_iter().filter(|_| mode == Mode::Worker).map(str::to_owned);
-    flags.chain([probe(probes, "node-test/main.cjs")]).collect()
+    let mut words = Vec::new();
+    if mode == Mode::Worker {
+        words.extend(["--experimental-vm-modules", "--experimental-import-meta-resolve"].map(str::to_owned));
+    }
+    words.push(probe(probes, "node-test/main.cjs"));
+    words
 }
 
 /// Only the outermost title selects a subtest's parent in every version.

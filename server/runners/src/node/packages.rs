@@ -7,7 +7,7 @@ use globset::{GlobBuilder, GlobSet};
 use redgreen_core::RelPath;
 use serde_json::Value;
 
-use crate::Context;
+use crate::runner::Context;
 
 /// A manifest below one of these is test data or a sample, not a part of the workspace.
 #[rustfmt::skip]
@@ -48,8 +48,8 @@ impl Package {
 /// The folders that the root declares as its workspaces. A `**` also reaches test data, so it declares nothing.
 fn declared_members(context: &Context) -> GlobSet {
     let text = |name: &str| RelPath::new(name).ok().and_then(|file| context.text(&file)).unwrap_or_default();
-    let (manifest, pnpm) =
-        (serde_json::from_str::<Value>(&text("package.json")).unwrap_or_default(), text("pnpm-workspace.yaml"));
+    let manifest = serde_json::from_str::<Value>(&text("package.json")).unwrap_or_default();
+    let pnpm = text("pnpm-workspace.yaml");
     let declared = &manifest["workspaces"];
     let listed =
         declared.as_array().or(declared["packages"].as_array()).into_iter().flatten().filter_map(Value::as_str);
@@ -62,7 +62,9 @@ fn declared_members(context: &Context) -> GlobSet {
 
 /// The packages, and a sentence on each manifest that cannot be read. The root is one if `with_root` says so.
 pub(super) fn find(context: &Context, with_root: bool) -> (Vec<Package>, Vec<(RelPath, String)>) {
-    let (mut manifests, mut broken, members) = (BTreeMap::new(), Vec::new(), declared_members(context));
+    let members = declared_members(context);
+    let mut manifests = BTreeMap::new();
+    let mut broken = Vec::new();
     for file in context.mirror.files().iter().filter(|file| file.name() == "package.json") {
         let dir = file.parent();
         let is_sample =
@@ -74,7 +76,9 @@ pub(super) fn find(context: &Context, with_root: bool) -> (Vec<Package>, Vec<(Re
         match serde_json::from_str::<Value>(&context.text(file).unwrap_or_default()) {
             // A manifest that only sets the module type of a folder makes no package.
             Ok(manifest) if !dir.is_root() && manifest.get("name").or(manifest.get("scripts")).is_none() => {}
-            Ok(manifest) => drop(manifests.insert(dir, manifest)),
+            Ok(manifest) => {
+                manifests.insert(dir, manifest);
+            }
             Err(error) => broken.push((dir, format!("{file} is not valid JSON ({error}); repair it"))),
         }
     }
@@ -87,12 +91,13 @@ pub(super) fn find(context: &Context, with_root: bool) -> (Vec<Package>, Vec<(Re
             files.entry(dir).or_default().push(file.clone());
         }
     }
-    let package = |(dir, manifest): (RelPath, Value)| {
+    let mut packages = Vec::new();
+    for (dir, manifest) in manifests {
         let scripts = manifest["scripts"].as_object().into_iter().flatten();
         let scripts = scripts.filter_map(|(name, text)| Some((name.clone(), text.as_str()?.to_owned()))).collect();
-        Package { files: files.remove(&dir).unwrap_or_default(), dir, manifest, scripts }
-    };
-    (manifests.into_iter().map(package).collect(), broken)
+        packages.push(Package { files: files.remove(&dir).unwrap_or_default(), dir, manifest, scripts });
+    }
+    (packages, broken)
 }
 
 /// The packages of the workspace that these need, and these themselves, each after those that it needs.
@@ -100,13 +105,18 @@ pub(super) fn closure<'a>(starts: &[&'a Package], all: &'a [Package]) -> Vec<&'a
     fn visit<'a>(package: &'a Package, all: &'a [Package], seen: &mut BTreeSet<RelPath>, order: &mut Vec<&'a Package>) {
         if seen.insert(package.dir.clone()) {
             for name in package.dependencies() {
-                all.iter().filter(|other| other.name() == Some(name)).for_each(|other| visit(other, all, seen, order));
+                for other in all.iter().filter(|other| other.name() == Some(name)) {
+                    visit(other, all, seen, order);
+                }
             }
             order.push(package);
         }
     }
-    let (mut seen, mut order) = (BTreeSet::new(), Vec::new());
-    starts.iter().for_each(|package| visit(package, all, &mut seen, &mut order));
+    let mut seen = BTreeSet::new();
+    let mut order = Vec::new();
+    for package in starts {
+        visit(package, all, &mut seen, &mut order);
+    }
     order
 }
 

@@ -6,9 +6,10 @@ use redgreen_core::RelPath;
 
 use super::framework::{FRAMEWORKS, Framework, OTHERS};
 use super::packages::Package;
-use super::roles::{is_code, is_named_like_a_test};
+use super::roles::{is_code, test_files};
 use super::script::{Scripts, Step};
-use crate::{Context, RunnerError};
+use crate::error::RunnerError;
+use crate::runner::Context;
 
 /// Scripts that hold the tests, in the order in which they are tried.
 pub(super) const SCRIPTS: [&str; 4] = ["test", "test:unit", "unit", "test:run"];
@@ -37,7 +38,9 @@ pub(super) fn invocation(
     env: &BTreeMap<String, String>,
 ) -> Option<Result<Invocation, RunnerError>> {
     let scripts = Scripts { scripts: &package.scripts, env };
-    if let Some(command) = context.settings.command.as_ref().filter(|_| package.dir.is_root()) {
+    if package.dir.is_root()
+        && let Some(command) = &context.settings.command
+    {
         return among(context, package, scripts.of_command(command), "`command` in the settings");
     }
     let from_script = |name: &str| among(context, package, scripts.of(name), &format!("the `{name}` script"));
@@ -45,8 +48,7 @@ pub(super) fn invocation(
         return Some(found);
     }
 
-    let tests: Vec<&RelPath> =
-        package.files.iter().filter(|file| is_code(file) && is_named_like_a_test(file, &package.dir)).collect();
+    let tests: Vec<&RelPath> = test_files(package).collect();
     let is_declared = |name: &str| {
         let mut above = all.iter().filter(|other| package.dir.is_within(&other.dir));
         above.any(|other| other.dependencies().any(|dependency| dependency == name))
@@ -60,11 +62,17 @@ pub(super) fn invocation(
         let words: Vec<String> = framework.default_command.iter().map(|word| (*word).to_owned()).collect();
         return among(context, package, scripts.of_command(&words), "the test files, as no script starts a runner");
     }
-    let other = OTHERS.iter().find(|(command, _)| is_declared(command)).map(|(_, name)| (*name).to_owned());
-    let other = other.or_else(|| Some(format!("`{}`", package.scripts.get("test")?)));
-    other.filter(|_| !tests.is_empty() && !package.manifest.is_null()).map(|name| Err(unsupported(&name)))
+    if tests.is_empty() || package.manifest.is_null() {
+        return None;
+    }
+    let name = match OTHERS.iter().find(|(command, _)| is_declared(command)) {
+        Some((_, name)) => (*name).to_owned(),
+        None => format!("`{}`", package.scripts.get("test")?),
+    };
+    Some(Err(unsupported(&name)))
 }
 
+/// The run of a known runner among a script's steps. `source` says where they come from.
 fn among(
     context: &Context,
     package: &Package,
@@ -77,10 +85,12 @@ fn among(
             step.flags.push("--test".to_owned());
         }
     }
-    let recognise = |(index, step): (usize, &Step)| {
-        FRAMEWORKS.into_iter().find_map(|framework| Some((index, framework, (framework.recognise)(step)?)))
-    };
-    let mut found: Vec<_> = steps.iter().enumerate().filter_map(recognise).collect();
+    let mut found = Vec::new();
+    for (index, step) in steps.iter().enumerate() {
+        found.extend(
+            FRAMEWORKS.into_iter().find_map(|framework| Some((index, framework, (framework.recognise)(step)?))),
+        );
+    }
     // Of several runs, one that names no files is likely to hold the others.
     found.sort_by_key(|(.., step)| step.args.iter().any(|word| !word.text.starts_with('-')));
     let mut found = found.into_iter();

@@ -3,40 +3,30 @@
 //! Invariant: where the evidence is mixed a file is a test, as the proof then guards it.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
 use globset::{GlobBuilder, GlobSet};
+use lazy_regex::{Lazy, Regex, lazy_regex};
 use redgreen_core::RelPath;
-use regex::Regex;
 use serde_json::{Map, Value};
 
 use super::packages::Package;
 use super::projects::SCRIPTS;
 use super::script::{Scripts, Step};
-use crate::{Context, Role};
+use crate::runner::{Context, Role};
 
 const CODE: [&str; 8] = ["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx"];
 const TEST_FOLDERS: [&str; 8] =
     ["test", "tests", "__tests__", "spec", "__mocks__", "__snapshots__", "__fixtures__", "__image_snapshots__"];
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
-
-static TEST_NAME: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(tests?(-.+)?|.+[._-](test|spec))\.[cm]?[jt]sx?(\.snap(shot)?)?$"));
-static SETTINGS_NAME: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"^((jest|vitest)([.-].*)?[.-](config|setup|workspace|projects|preset)\b.*|(vite|babel)\.config\..*|setupTests\..*|\.(babelrc|swcrc|borp|pnp\.).*|node\.config\.json|[tj]sconfig(\..*)?\.json)$",
-    )
-});
+static TEST_NAME: Lazy<Regex> = lazy_regex!(r"^(tests?(-.+)?|.+[._-](test|spec))\.[cm]?[jt]sx?(\.snap(shot)?)?$");
+static SETTINGS_NAME: Lazy<Regex> = lazy_regex!(
+    r"^((jest|vitest)([.-].*)?[.-](config|setup|workspace|projects|preset)\b.*|(vite|babel)\.config\..*|setupTests\..*|\.(babelrc|swcrc|borp|pnp\.).*|node\.config\.json|[tj]sconfig(\..*)?\.json)$"
+);
 /// A setting that names files to run before or around the tests, with its value.
-static HOOKS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r#"(setupFiles\w*|globalSetup|globalTeardown|snapshotSerializers|snapshotResolver|testEnvironment|testSequencer|runner|resolver)["']?\s*:\s*(\[[^\]]*\]|[^,\n]*)"#,
-    )
-});
-static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"["'`]([^"'`]+)["'`]"#));
+static HOOKS: Lazy<Regex> = lazy_regex!(
+    r#"(setupFiles\w*|globalSetup|globalTeardown|snapshotSerializers|snapshotResolver|testEnvironment|testSequencer|runner|resolver)["']?\s*:\s*(\[[^\]]*\]|[^,\n]*)"#
+);
+static QUOTED: Lazy<Regex> = lazy_regex!(r#"["'`]([^"'`]+)["'`]"#);
 
 pub(super) fn is_code(file: &RelPath) -> bool {
     file.extension().is_some_and(|extension| CODE.contains(&extension))
@@ -47,6 +37,11 @@ pub(super) fn is_named_like_a_test(file: &RelPath, dir: &RelPath) -> bool {
     let in_test_folder =
         file.parent().strip(dir).is_some_and(|path| path.split('/').any(|it| TEST_FOLDERS.contains(&it)));
     in_test_folder || TEST_NAME.is_match(file.name())
+}
+
+/// A package's own code files that are named like tests.
+pub(super) fn test_files(package: &Package) -> impl Iterator<Item = &RelPath> {
+    package.files.iter().filter(|file| is_code(file) && is_named_like_a_test(file, &package.dir))
 }
 
 pub(super) struct Roles {
@@ -66,10 +61,12 @@ impl Roles {
         let in_package =
             |path: &str| package.dir.join(path.trim_start_matches("<rootDir>").trim_start_matches('/')).ok();
         let words =
-            || step.flags.iter().chain(step.args.iter().map(|word| &word.text)).chain(step.env.get("NODE_OPTIONS"));
-        let mentioned = words().flat_map(|word| word.split(['=', ' '])).filter_map(in_package);
-        let named: BTreeSet<RelPath> =
-            step.args.iter().filter(|_| step.program == "node").filter_map(|word| in_package(&word.text)).collect();
+            step.flags.iter().chain(step.args.iter().map(|word| &word.text)).chain(step.env.get("NODE_OPTIONS"));
+        let mentioned = words.flat_map(|word| word.split(['=', ' '])).filter_map(in_package);
+        let mut named = BTreeSet::new();
+        if step.program == "node" {
+            named.extend(step.args.iter().filter_map(|word| in_package(&word.text)));
+        }
         let mut hooks: BTreeSet<RelPath> = mentioned.filter(|file| !named.contains(file) && !file.is_root()).collect();
         hooks.retain(|file| !TEST_NAME.is_match(file.name()));
         let is_config = |file: &&RelPath| {
@@ -92,9 +89,9 @@ impl Roles {
     }
 
     pub fn of(&self, file: &RelPath) -> Role {
-        let stem =
-            file.as_str().rsplit_once('.').filter(|_| is_code(file)).and_then(|(stem, _)| RelPath::new(stem).ok());
-        let is_hook = self.hooks.contains(file) || stem.is_some_and(|stem| self.hooks.contains(&stem));
+        let stem = file.as_str().rsplit_once('.').and_then(|(stem, _)| RelPath::new(stem).ok());
+        let is_hook =
+            self.hooks.contains(file) || (is_code(file) && stem.is_some_and(|stem| self.hooks.contains(&stem)));
         let concerns_it = file.is_within(&self.dir) || self.dir.is_within(&file.parent());
         let package = self.members.iter().rfind(|dir| file.is_within(dir));
         if self.outputs.iter().any(|dir| file.is_within(dir)) || file.parts().any(|part| part == "node_modules") {

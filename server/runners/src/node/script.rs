@@ -75,15 +75,21 @@ impl Scripts<'_> {
     }
 
     fn named(&self, name: &str, args: &[Word], env: &BTreeMap<String, String>, depth: usize) -> Vec<Step> {
-        let Some(script) = self.scripts.get(name).filter(|_| depth < MAX_DEPTH) else { return Vec::new() };
+        if depth >= MAX_DEPTH {
+            return Vec::new();
+        }
+        let Some(script) = self.scripts.get(name) else { return Vec::new() };
         let mut steps = self.named(&format!("pre{name}"), &[], env, depth + 1);
         steps.extend(self.script(script, args, env.clone(), depth + 1));
         steps
     }
 
     fn script(&self, script: &str, args: &[Word], mut env: BTreeMap<String, String>, depth: usize) -> Vec<Step> {
-        let (mut commands, mut steps) = (shell::commands(script, &env), Vec::new());
-        commands.last_mut().into_iter().for_each(|last| last.extend_from_slice(args));
+        let mut commands = shell::commands(script, &env);
+        if let Some(last) = commands.last_mut() {
+            last.extend_from_slice(args);
+        }
+        let mut steps = Vec::new();
         for words in commands {
             if words[0].text == "export" {
                 env.extend(words.iter().filter_map(assignment));
@@ -98,21 +104,26 @@ impl Scripts<'_> {
             env.insert(name, value);
             words = &words[1..];
         }
-        let Some((first, args)) = words.split_first().filter(|_| depth < MAX_DEPTH) else { return Vec::new() };
+        if depth >= MAX_DEPTH {
+            return Vec::new();
+        }
+        let Some((first, args)) = words.split_first() else { return Vec::new() };
         let program = first.text.rsplit('/').next().unwrap_or_default();
         if let Some((_, valued)) = WRAPPERS.iter().find(|(name, _)| *name == program) {
             let (options, rest) = split_options(args, valued);
             let mut steps = self.command(rest, env, depth);
             if ["c8", "nyc"].contains(&program) {
                 let tool = [vec![program.to_owned()], options.clone()].concat();
-                steps.iter_mut().for_each(|step| step.coverage_tool.clone_from(&tool));
+                for step in &mut steps {
+                    step.coverage_tool.clone_from(&tool);
+                }
             }
             if program == "dotenv" {
                 let named: Vec<&str> = options.iter().filter_map(|option| option.strip_prefix("-e=")).collect();
                 let files = if named.is_empty() { vec![".env"] } else { named };
-                steps
-                    .iter_mut()
-                    .for_each(|step| step.flags.extend(files.iter().map(|file| format!("--env-file={file}"))));
+                for step in &mut steps {
+                    step.flags.extend(files.iter().map(|file| format!("--env-file={file}")));
+                }
             }
             return steps;
         }
@@ -163,7 +174,9 @@ fn node(program: &str, args: &[Word], env: BTreeMap<String, String>) -> Step {
     let (mut flags, args) = split_options(args, &NODE_OPTIONS);
     for flag in &mut flags {
         for (short, long) in [("-r=", "--require="), ("-C=", "--conditions=")] {
-            *flag = flag.strip_prefix(short).map_or(flag.clone(), |value| format!("{long}{value}"));
+            if let Some(value) = flag.strip_prefix(short) {
+                *flag = format!("{long}{value}");
+            }
         }
     }
     if program == "tsx" {
@@ -179,11 +192,14 @@ fn node(program: &str, args: &[Word], env: BTreeMap<String, String>) -> Step {
 fn assignment(word: &Word) -> Option<(String, String)> {
     let (name, value) = word.text.split_once('=')?;
     let is_name = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    is_name.then(|| (name.to_owned(), value.to_owned()))
+    if is_name { Some((name.to_owned(), value.to_owned())) } else { None }
 }
 
 fn without_dashes(words: &[Word]) -> &[Word] {
-    &words[usize::from(words.first().is_some_and(|word| word.text == "--"))..]
+    match words {
+        [dashes, rest @ ..] if dashes.text == "--" => rest,
+        _ => words,
+    }
 }
 
 /// The options in front, each joined to its value by `=`, and the words after them.

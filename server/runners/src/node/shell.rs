@@ -23,35 +23,47 @@ type Chars<'a> = std::iter::Peekable<std::str::Chars<'a>>;
 
 /// The commands in order, without redirections, and without those that only read a pipe or follow a failure.
 pub(super) fn commands(script: &str, env: &BTreeMap<String, String>) -> Vec<Vec<Word>> {
-    let (mut chars, mut commands, mut words) = (script.chars().peekable(), Vec::new(), Vec::new());
+    let mut chars = script.chars().peekable();
+    let mut commands = Vec::new();
+    let mut words = Vec::new();
     let mut counts = true;
     while let Some(&next) = chars.peek() {
         match next {
             '&' | '|' | ';' | '\n' => {
                 chars.next();
                 chars.next_if_eq(&next);
-                commands.extend(Some(std::mem::take(&mut words)).filter(|words| counts && !words.is_empty()));
+                let command = std::mem::take(&mut words);
+                if counts && !command.is_empty() {
+                    commands.push(command);
+                }
                 counts = next != '|';
             }
             '<' | '>' => while chars.next_if(|c| "<>& ".contains(*c)).is_some() {},
             '#' => while chars.next_if(|c| *c != '\n').is_some() {},
-            _ if next.is_whitespace() || "()".contains(next) => drop(chars.next()),
+            _ if next.is_whitespace() || "()".contains(next) => {
+                chars.next();
+            }
             _ => {
                 let word = word(&mut chars, env);
                 let is_descriptor = ["1", "2"].contains(&word.text.as_str()) && chars.peek() == Some(&'>');
-                words.extend((!is_descriptor && !word.text.is_empty()).then_some(word));
+                if !is_descriptor && !word.text.is_empty() {
+                    words.push(word);
+                }
             }
         }
         if "<>".contains(next) {
             word(&mut chars, env);
         }
     }
-    commands.extend(Some(words).filter(|words| counts && !words.is_empty()));
+    if counts && !words.is_empty() {
+        commands.push(words);
+    }
     commands
 }
 
 fn word(chars: &mut Chars, env: &BTreeMap<String, String>) -> Word {
-    let (mut word, mut quote) = (Word::default(), None);
+    let mut word = Word::default();
+    let mut quote = None;
     while let Some(c) = chars.next_if(|c| quote.is_some() || !(c.is_whitespace() || "&|;<>()".contains(*c))) {
         match (c, quote) {
             ('"' | '\'', None) => quote = Some(c),

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use redgreen_sandbox::{Host, entries, read_text};
 
-use crate::RunnerError;
+use crate::error::RunnerError;
 
 const OLDEST: u32 = 20;
 
@@ -35,13 +35,16 @@ fn installed(host: &Host) -> Vec<(Vec<u32>, PathBuf)> {
         (home("ASDF_DATA_DIR", host.home().join(".asdf")).join("installs/nodejs"), "bin/node"),
         (home("MISE_DATA_DIR", data.join("mise")).join("installs/node"), "bin/node"),
     ];
-    let versions = |(place, tail): (PathBuf, &'static str)| {
-        let version =
-            move |dir: PathBuf| (numbers(&dir.file_name().unwrap_or_default().to_string_lossy()), dir.join(tail));
-        entries(&place).into_iter().map(version)
-    };
-    let mut found: Vec<_> =
-        places.into_iter().flat_map(versions).filter(|(it, node)| !it.is_empty() && node.is_file()).collect();
+    let mut found = Vec::new();
+    for (place, program) in places {
+        for dir in entries(&place) {
+            let version = numbers(&dir.file_name().unwrap_or_default().to_string_lossy());
+            let node = dir.join(program);
+            if !version.is_empty() && node.is_file() {
+                found.push((version, node));
+            }
+        }
+    }
     found.sort();
     found
 }
@@ -57,7 +60,7 @@ fn pinned(folder: &Path) -> Option<(Vec<u32>, &'static str)> {
             ".tool-versions" => numbers(text.lines().find(|line| line.starts_with("node"))?.split_whitespace().nth(1)?),
             _ => numbers(&text),
         };
-        (!version.is_empty()).then_some((version, name))
+        if version.is_empty() { None } else { Some((version, name)) }
     };
     let names = [".nvmrc", ".node-version", ".tool-versions", "package.json"];
     folder.ancestors().find_map(|dir| names.into_iter().find_map(|name| read(dir, name)))
@@ -93,8 +96,8 @@ mod tests {
     #[test]
     fn node_is_the_pinned_one_else_the_shells() {
         let nvm = |version: &str| format!(".nvm/versions/node/v{version}/bin/node");
-        let (fnm, volta) =
-            (".local/share/fnm/node-versions/v24.1.0/installation/bin/node", ".volta/tools/image/node/21.0.0/bin/node");
+        let fnm = ".local/share/fnm/node-versions/v24.1.0/installation/bin/node";
+        let volta = ".volta/tools/image/node/21.0.0/bin/node";
         for (file, text, path, want) in [
             ("README", "", "system", "system/node"),
             ("app/.nvmrc", "v22\n", "system", &nvm("22.10.0")),

@@ -4,23 +4,21 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::LazyLock;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use lazy_regex::{Lazy, Regex, lazy_regex};
 use redgreen_core::{Bytes, Patch, RelPath, TestId};
 use redgreen_sandbox::{clear_way, read_plain};
-use regex::Regex;
 
 use super::packages::Package;
-use crate::{Context, Launch, Mode};
+use crate::runner::{Context, Launch, Mode};
 
 /// What the probe calls its result for each tsconfig.
 const NAME: &str = "no new type errors";
 const MAX_RECORD_BYTES: usize = 256 << 20;
 
-static REFERENCE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"\{\s*"path"\s*:\s*"([^"]+)""#).expect("the pattern is valid"));
+static REFERENCE: Lazy<Regex> = lazy_regex!(r#"\{\s*"path"\s*:\s*"([^"]+)""#);
 
 pub(super) struct TypeCheck {
     configs: Vec<RelPath>,
@@ -46,11 +44,14 @@ impl TypeCheck {
 
     /// The configs to check: all in a proof's run of the whole suite, else those that are asked for by their id.
     pub fn due(&self, launch: &Launch) -> Vec<&RelPath> {
+        if launch.mode != Mode::Cold {
+            return Vec::new();
+        }
         let is_due = |config: &&RelPath| match launch.tests {
             None => launch.proof,
             Some(tests) => tests.contains(&TestId::new(&format!("{config}::{NAME}"))),
         };
-        self.configs.iter().filter(|_| launch.mode == Mode::Cold).filter(is_due).collect()
+        self.configs.iter().filter(is_due).collect()
     }
 
     pub fn is_result(test: &TestId) -> bool {
@@ -77,8 +78,8 @@ impl TypeCheck {
         let first = record.ok().filter(|(snapshot, _)| *snapshot == self.snapshot).map(|(_, patch)| patch);
         let change = first.unwrap_or_default().reversed().then(launch.patch);
         let encode = |bytes: &Option<Bytes>| bytes.as_ref().map(|bytes| STANDARD.encode(bytes));
-        let (before, after): (BTreeMap<_, _>, BTreeMap<_, _>) =
-            change.files().map(|(file, it)| ((file, encode(&it.before)), (file, encode(&it.after)))).unzip();
+        let before: BTreeMap<_, _> = change.files().map(|(file, it)| (file, encode(&it.before))).collect();
+        let after: BTreeMap<_, _> = change.files().map(|(file, it)| (file, encode(&it.after))).collect();
         let path = launch.channel.join("differences.json");
         std::fs::write(&path, serde_json::json!({ "before": before, "after": after }).to_string())?;
         Ok(path)

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::framework::{Framework, exactly, probe};
 use super::script::{Step, take_options};
-use crate::Mode;
+use crate::runner::Mode;
 
 pub(super) const VITEST: Framework =
     Framework { name: "Vitest", default_command: &["vitest"], recognise, arguments, select };
@@ -14,7 +14,7 @@ fn recognise(step: &Step) -> Option<Step> {
     if step.program != "vitest" || ["bench", "typecheck", "list", "init"].contains(&verb) {
         return None;
     }
-    let args = &step.args[usize::from(["run", "watch", "dev"].contains(&verb))..];
+    let args = if ["run", "watch", "dev"].contains(&verb) { &step.args[1..] } else { &step.args[..] };
     let (args, _) =
         take_options(args, &["--run", "--watch", "-w", "--ui", "-u", "--update", "--bail"], &["--shard", "--reporter"]);
     let (args, coverage) = take_options(&args, &[], &["--coverage"]);
@@ -27,6 +27,9 @@ fn arguments(probes: &Path, _: &[String], _: Mode) -> Vec<String> {
 
 /// Versions differ in what they put between titles.
 fn select(file: &str, titles: &[&str]) -> Vec<String> {
-    let name = (!titles.is_empty()).then(|| ["-t".to_owned(), exactly(&titles.join("\0")).replace('\0', "( >)? ")]);
-    ["--run".to_owned(), file.to_owned()].into_iter().chain(name.into_iter().flatten()).collect()
+    let mut words = vec!["--run".to_owned(), file.to_owned()];
+    if !titles.is_empty() {
+        words.extend(["-t".to_owned(), exactly(&titles.join("\0")).replace('\0', "( >)? ")]);
+    }
+    words
 }

@@ -32,14 +32,16 @@ impl Invocation {
         let mut invocation =
             Invocation { words: words[..=at].to_vec(), args: words[at + 1..].to_vec(), ..Invocation::default() };
 
-        let mut first = usize::from(base(0) == "env");
-        while let Some((name, value)) = words[first].split_once('=').filter(|_| first < at) {
+        let mut first = if base(0) == "env" { 1 } else { 0 };
+        while first < at
+            && let Some((name, value)) = words[first].split_once('=')
+        {
             invocation.env.insert(name.to_owned(), value.to_owned());
             first += 1;
         }
         invocation.as_script = at == 0 || words[at - 1] != "-m";
         let is_python = |&index: &usize| base(index).starts_with("python") || base(index).starts_with("pypy");
-        let python = (first..at).rfind(is_python).filter(|_| !invocation.as_script);
+        let python = if invocation.as_script { None } else { (first..at).rfind(is_python) };
         if let Some(python) = python {
             // `-m coverage run -m pytest` measures, and changes nothing else.
             invocation.python_args = words[python + 1..].iter().take_while(|word| *word != "-m").cloned().collect();
@@ -47,8 +49,9 @@ impl Invocation {
         if LAUNCHERS.contains(&base(first)) {
             let named =
                 words[first..at].windows(2).find(|pair| ["-n", "--name", "--prefix", "-p"].contains(&&*pair[0]));
-            let is_conda = base(first).ends_with("conda") || base(first).ends_with("mamba");
-            invocation.conda = named.filter(|_| is_conda).map(|pair| pair[1].clone());
+            if base(first).ends_with("conda") || base(first).ends_with("mamba") {
+                invocation.conda = named.map(|pair| pair[1].clone());
+            }
         } else if first == at || python == Some(first) {
             invocation.program = Some(words[first].clone());
         } else if base(first) != "coverage" {

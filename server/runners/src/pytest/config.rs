@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use lazy_regex::regex;
 use redgreen_core::RelPath;
-use regex::Regex;
 
-use crate::Context;
+use crate::runner::Context;
 
 /// The files that hold nothing but pytest's settings, in its order of precedence.
 pub(super) const OWN_FILES: [&str; 4] = ["pytest.toml", ".pytest.toml", "pytest.ini", ".pytest.ini"];
@@ -29,7 +29,8 @@ impl Config {
     }
 }
 
-pub(super) fn is_manifest(name: &str) -> bool {
+/// Whether pytest looks at a file of this name to find a project's root or its settings.
+pub(super) fn is_config_file(name: &str) -> bool {
     name == "setup.py" || OWN_FILES.contains(&name) || SHARED_FILES.contains(&name)
 }
 
@@ -45,15 +46,17 @@ pub(super) fn test_settings(name: &str, text: &str) -> Option<String> {
             let tables = [&["project", "entry-points", "pytest11"][..], &["tool", "poetry", "plugins", "pytest11"]];
             tables.iter().filter_map(|path| toml_section(text, path)).map(|table| format!("{table:?}")).collect()
         }
-        "setup.py" => {
-            let declaration = Regex::new(r"pytest11[^\]]*").expect("the pattern is valid");
-            declaration.find_iter(text).flat_map(|found| words(found.as_str())).collect()
-        }
+        "setup.py" => regex!(r"pytest11[^\]]*").find_iter(text).flat_map(|found| words(found.as_str())).collect(),
         _ => ini_section(text, "options.entry_points").and_then(|mut keys| keys.remove("pytest11")).unwrap_or_default(),
     };
-    settings.extend((!plugins.is_empty()).then(|| ("pytest11".to_owned(), plugins)));
+    if !plugins.is_empty() {
+        settings.insert("pytest11".to_owned(), plugins);
+    }
     // A file that says nothing on tests is the same as no file.
-    (!settings.is_empty()).then(|| settings.iter().map(|(key, words)| format!("{key} = {words:?}\n")).collect())
+    if settings.is_empty() {
+        return None;
+    }
+    Some(settings.iter().map(|(key, words)| format!("{key} = {words:?}\n")).collect())
 }
 
 fn section(name: &str, text: &str) -> Option<Section> {
@@ -89,14 +92,17 @@ fn toml_section(text: &str, path: &[&str]) -> Option<Section> {
 
 /// Reads as pytest's `iniconfig` does: an indented line continues the value above it.
 fn ini_section(text: &str, wanted: &str) -> Option<Section> {
-    let (mut values, mut inside) = (None::<Vec<(String, String)>>, false);
+    let mut values: Option<Vec<(String, String)>> = None;
+    let mut inside = false;
     for line in text.lines().filter(|line| !line.trim_start().starts_with(['#', ';'])) {
         let header =
             line.split(['#', ';']).next().and_then(|line| line.trim_end().strip_prefix('[')?.strip_suffix(']'));
         if let Some(name) = header {
             inside = name.trim() == wanted;
-            values = values.or(inside.then(Vec::new));
-        } else if let Some(values) = values.as_mut().filter(|_| inside) {
+            if inside {
+                values.get_or_insert_default();
+            }
+        } else if inside && let Some(values) = &mut values {
             match (line.starts_with(char::is_whitespace), values.last_mut(), line.split_once(['=', ':'])) {
                 (true, Some((_, value)), _) => *value = format!("{value}\n{line}"),
                 (false, _, Some((key, value))) => values.push((key.trim().to_owned(), value.to_owned())),

@@ -4,18 +4,16 @@
 //! only if it is a Python installation or a part of a Python project.
 
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
+use lazy_regex::{Lazy, Regex, lazy_regex};
 use redgreen_sandbox::Host;
-use regex::Regex;
 
-use super::config::is_manifest;
+use super::config::is_config_file;
 use super::{entries, name_of, read, shell_line, shown_path};
 
 const MAX_LINKS: usize = 16;
 /// An absolute path in the finder that an editable install has generated.
-static QUOTED_PATH: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"['"](/[^'"\n]+)['"]"#).expect("the pattern is valid"));
+static QUOTED_PATH: Lazy<Regex> = lazy_regex!(r#"['"](/[^'"\n]+)['"]"#);
 
 #[derive(Clone, Debug)]
 pub(super) struct Environment {
@@ -46,18 +44,23 @@ impl Environment {
     /// What activating it would set.
     pub fn variables(&self, host: &Host) -> Vec<(String, String)> {
         let prefix = self.prefix();
-        let variables = [
-            ("VIRTUAL_ENV", self.is_virtual().then(|| prefix.clone())),
-            ("CONDA_PREFIX", prefix.join("conda-meta").is_dir().then_some(prefix)),
-            ("PYTHONUSERBASE", self.user_base(host)),
-        ];
-        variables.into_iter().filter_map(|(name, dir)| Some((name.to_owned(), dir?.to_str()?.to_owned()))).collect()
+        let mut variables = Vec::new();
+        if self.is_virtual() {
+            variables.push(("VIRTUAL_ENV", prefix.clone()));
+        }
+        if prefix.join("conda-meta").is_dir() {
+            variables.push(("CONDA_PREFIX", prefix));
+        }
+        variables.extend(self.user_base(host).map(|base| ("PYTHONUSERBASE", base)));
+        variables.into_iter().filter_map(|(name, dir)| Some((name.to_owned(), dir.to_str()?.to_owned()))).collect()
     }
 
     /// The environment, the installation behind it and the user's own packages.
     pub fn folders(&self, host: &Host) -> Vec<PathBuf> {
         let mut folders = self.installations();
-        folders.extend(self.is_virtual().then(|| self.prefix()).filter(|prefix| !libraries(prefix).is_empty()));
+        if self.is_virtual() && !libraries(&self.prefix()).is_empty() {
+            folders.push(self.prefix());
+        }
         folders.extend(self.user_base(host).iter().flat_map(|base| libraries(base)));
         // A link on the way may lie in a folder of other programs, such as `~/.local/bin`.
         if self.python.canonicalize().is_ok_and(|real| is_installation(&prefix_of(&real))) {
@@ -82,7 +85,7 @@ impl Environment {
         let home = host.home();
         let in_project = |real: PathBuf| {
             let mut near = real.ancestors().take(4).take_while(|dir| !home.starts_with(dir));
-            near.any(|dir| entries(dir).iter().any(|file| is_manifest(name_of(file))))
+            near.any(|dir| entries(dir).iter().any(|file| is_config_file(name_of(file))))
         };
         paths.retain(|path| path.is_absolute() && path.canonicalize().is_ok_and(in_project));
         paths
@@ -90,7 +93,8 @@ impl Environment {
 
     /// The command that installs pytest, for a terminal in `folder`.
     pub fn install_command(&self, folder: &Path) -> String {
-        let (python, prefix) = (shown_path(&self.python, folder), self.prefix());
+        let python = shown_path(&self.python, folder);
+        let prefix = self.prefix();
         let locked = |name: &str| folder.ancestors().take(3).any(|dir| dir.join(name).is_file());
         let has_pip = libraries(&prefix).iter().any(|dir| dir.join("site-packages/pip").is_dir());
         let pip = shell_line([python.clone()]) + " -m pip install pytest";
@@ -133,7 +137,7 @@ impl Environment {
 
     fn user_base(&self, host: &Host) -> Option<PathBuf> {
         let base = host.var("PYTHONUSERBASE").map_or_else(|| host.home().join(".local"), PathBuf::from);
-        (self.sees_system_packages() && !libraries(&base).is_empty()).then_some(base)
+        if self.sees_system_packages() && !libraries(&base).is_empty() { Some(base) } else { None }
     }
 
     /// The interpreter, and each link that it leads through.

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use super::command::Invocation;
 use super::environment::Environment;
 use super::{entries, name_of, read, shown_path};
-use crate::RunnerError;
+use crate::error::RunnerError;
 
 const OLDEST: (u32, u32) = (3, 9);
 
@@ -74,28 +74,33 @@ impl Search<'_> {
         };
         let active = self.host.var("VIRTUAL_ENV").and_then(|dir| Path::new(dir).canonicalize().ok());
         let home = self.host.home();
-        self.folder.ancestors().filter(|dir| *dir == self.folder || !home.starts_with(dir)).filter(belongs).find_map(
-            |dir| {
-                let mut found = entries(dir);
-                found.push(dir.join(".pixi/envs/default"));
-                found.retain(|prefix| prefix.join("pyvenv.cfg").is_file() || prefix.join("conda-meta").is_dir());
-                found.sort_by_key(|prefix| {
-                    (prefix.canonicalize().ok() != active, name_of(prefix) != ".venv", name_of(prefix) != "venv")
-                });
-                let environment = |prefix: &PathBuf| {
-                    let shown = prefix.strip_prefix(self.workspace).unwrap_or(prefix).display();
-                    Environment::at(prefix, format!("{shown} is the project's own environment"))
-                };
-                self.best(found.iter().filter_map(environment))
-            },
-        )
+        let dirs = self.folder.ancestors().filter(|dir| *dir == self.folder || !home.starts_with(dir));
+        for dir in dirs.filter(belongs) {
+            let mut found = entries(dir);
+            found.push(dir.join(".pixi/envs/default"));
+            found.retain(|prefix| prefix.join("pyvenv.cfg").is_file() || prefix.join("conda-meta").is_dir());
+            found.sort_by_key(|prefix| {
+                (prefix.canonicalize().ok() != active, name_of(prefix) != ".venv", name_of(prefix) != "venv")
+            });
+            let environment = |prefix: &PathBuf| {
+                let shown = prefix.strip_prefix(self.workspace).unwrap_or(prefix).display();
+                Environment::at(prefix, format!("{shown} is the project's own environment"))
+            };
+            if let Some(best) = self.best(found.iter().filter_map(environment)) {
+                return Some(best);
+            }
+        }
+        None
     }
 
     /// The first that has pytest, else the first.
     fn best(&self, environments: impl Iterator<Item = Environment>) -> Option<Environment> {
         let mut environments: Vec<Environment> = environments.collect();
-        let choice = (environments.len() > 1).then(|| environments.iter().position(|it| it.has_pytest(self.host)));
-        (!environments.is_empty()).then(|| environments.swap_remove(choice.flatten().unwrap_or(0)))
+        if environments.len() <= 1 {
+            return environments.pop();
+        }
+        let choice = environments.iter().position(|it| it.has_pytest(self.host));
+        Some(environments.swap_remove(choice.unwrap_or(0)))
     }
 
     /// Poetry names an environment `<project>-<hash of its folder>-py<version>`, and notes the one in use.
@@ -150,7 +155,10 @@ impl Search<'_> {
         let reason = format!("`command` names {program}");
         if program.contains('/') {
             let path: PathBuf = self.folder.join(program).components().collect();
-            return self.behind(&path).filter(|_| path.exists()).map(|python| Environment { python, reason });
+            if !path.exists() {
+                return None;
+            }
+            return self.behind(&path).map(|python| Environment { python, reason });
         }
         let has_it = |it: &Environment| !program.starts_with("python3.") || it.python.with_file_name(program).exists();
         let environment = self.managed().filter(has_it).or_else(|| self.on_path(&[program]))?;

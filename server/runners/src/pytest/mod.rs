@@ -20,8 +20,8 @@ use self::command::Invocation;
 use self::environment::Environment;
 use self::projects::Project;
 use self::roles::Roles;
-use crate::discover::Found;
-use crate::{Context, Diagnosis, Launch, Role, Runner, RunnerError};
+use crate::error::RunnerError;
+use crate::runner::{Context, Diagnosis, Found, Launch, Role, Runner};
 
 /// The user's variables that decide how Python and pytest behave. None of them holds a secret.
 const PASSED_ON: [&str; 14] = [
@@ -66,16 +66,19 @@ pub(crate) fn detect(context: &Context) -> Vec<Found> {
     if projects.is_empty() {
         return projects::without_tests(context).map(|error| (RelPath::default(), Err(error))).into_iter().collect();
     }
-    let runner = |project: Project| {
-        let invocation = invocation.clone().filter(|_| project.dir.is_root()).unwrap_or_default();
-        (project.dir.clone(), Pytest::new(context, project, invocation).map(|runner| Box::new(runner) as _))
-    };
-    projects.into_iter().map(runner).collect()
+    let mut found: Vec<Found> = Vec::new();
+    for project in projects {
+        let dir = project.dir.clone();
+        let invocation = if dir.is_root() { invocation.clone().unwrap_or_default() } else { Invocation::default() };
+        found.push((dir, Pytest::new(context, project, invocation).map(|runner| Box::new(runner) as _)));
+    }
+    found
 }
 
 impl Pytest {
     fn new(context: &Context, project: Project, invocation: Invocation) -> Result<Pytest, RunnerError> {
-        let (host, workspace) = (context.host, context.mirror.root());
+        let host = context.host;
+        let workspace = context.mirror.root();
         let folder = project.dir.under(workspace);
         let environment = interpreter::find(host, workspace, &folder, &invocation)?;
 
@@ -96,7 +99,11 @@ impl Pytest {
         for editable in environment.editables(host) {
             package_folders.push(editable.clone());
             match editable.canonicalize() {
-                Ok(real) if real.starts_with(workspace) => relinked.extend((real != editable).then_some(real)),
+                Ok(real) if real.starts_with(workspace) => {
+                    if real != editable {
+                        relinked.push(real);
+                    }
+                }
                 _ => read.push(editable),
             }
         }
@@ -140,7 +147,8 @@ impl Pytest {
 
 impl Runner for Pytest {
     fn info(&self) -> RunnerInfo {
-        let (command, reason) = (self.shown(self.arguments()), self.environment.reason.clone());
+        let command = self.shown(self.arguments());
+        let reason = self.environment.reason.clone();
         RunnerInfo { name: "pytest".to_owned(), dir: self.dir.clone(), command, reason }
     }
 
@@ -153,7 +161,8 @@ impl Runner for Pytest {
     }
 
     fn launch(&self, launch: &Launch) -> Result<Vec<Command>, RunnerError> {
-        let (paths, probe) = (launch.paths, launch.probes.join("python"));
+        let paths = launch.paths;
+        let probe = launch.probes.join("python");
         let project = serde_json::json!({ "install": self.install, "names": self.names });
         std::fs::write(launch.channel.join("python.json"), project.to_string())?;
 

@@ -3,10 +3,13 @@
 use std::collections::BTreeSet;
 
 use redgreen_core::RelPath;
+use redgreen_syntax::Ecosystem;
 
-use super::config::{Config, is_manifest};
+use super::config::{Config, is_config_file};
 use super::roles::{Patterns, TEST_FOLDERS, defines_tests};
-use crate::{Context, RunnerError};
+use crate::error::RunnerError;
+use crate::manifests;
+use crate::runner::Context;
 
 /// A manifest below a folder of one of these names is a part of the project around it.
 const AUXILIARY: [&str; 17] = [
@@ -28,8 +31,6 @@ const AUXILIARY: [&str; 17] = [
     "build",
     "dist",
 ];
-const OTHER_MANIFESTS: [&str; 6] =
-    ["package.json", "pom.xml", "build.gradle", "build.gradle.kts", "Cargo.toml", "go.mod"];
 
 pub(super) struct Project {
     pub dir: RelPath,
@@ -76,13 +77,13 @@ pub(super) fn python_files<'a>(context: &'a Context) -> impl Iterator<Item = &'a
 }
 
 fn has_other_manifest(context: &Context) -> bool {
-    OTHER_MANIFESTS.iter().any(|name| context.mirror.root().join(name).is_file())
+    manifests::of_other_languages(Ecosystem::Python).any(|name| context.mirror.root().join(name).is_file())
 }
 
 /// `commanded` says that the user has set a pytest command, which then decides what runs.
 pub(super) fn find(context: &Context, commanded: bool) -> Vec<Project> {
     let mut dirs: BTreeSet<RelPath> =
-        own_files(context).filter(|file| is_manifest(file.name())).map(RelPath::parent).collect();
+        own_files(context).filter(|file| is_config_file(file.name())).map(RelPath::parent).collect();
     // Settings that lie among the tests belong to the code beside them.
     let beside = dirs.iter().filter(|dir| TEST_FOLDERS.contains(&dir.name())).map(RelPath::parent);
     dirs.extend(beside.filter(|parent| !dirs.iter().any(|dir| parent.is_within(dir))).collect::<Vec<_>>());
@@ -103,8 +104,9 @@ pub(super) fn find(context: &Context, commanded: bool) -> Vec<Project> {
         let project = Project { config: Config::in_dir(context, &dir), dir, nested: Vec::new() };
         let outer = projects.iter().rfind(|outer| project.dir.is_within(&outer.dir));
         if !outer.is_some_and(|outer| outer.keeps(context, &project)) {
-            let outers = projects.iter_mut().filter(|outer| project.dir.is_within(&outer.dir));
-            outers.for_each(|outer| outer.nested.push(project.dir.clone()));
+            for outer in projects.iter_mut().filter(|outer| project.dir.is_within(&outer.dir)) {
+                outer.nested.push(project.dir.clone());
+            }
             projects.push(project);
         }
     }
@@ -116,16 +118,17 @@ pub(super) fn find(context: &Context, commanded: bool) -> Vec<Project> {
 pub(super) fn without_tests(context: &Context) -> Option<RunnerError> {
     let is_python = python_files(context).next().is_some()
         && context.settings.command.is_none()
-        && !own_files(context).any(|file| OTHER_MANIFESTS.contains(&file.name()));
+        && !own_files(context).any(|file| manifests::of_other_languages(Ecosystem::Python).any(|it| it == file.name()));
     let root = context.mirror.root();
-    let is_part = !own_files(context).any(|file| is_manifest(file.name()))
+    let is_part = !own_files(context).any(|file| is_config_file(file.name()))
         && root.ancestors().skip(1).any(|dir| dir.join("pyproject.toml").is_file() || dir.join("setup.py").is_file());
-    (is_python && !is_part).then(|| {
-        RunnerError::Setup(format!(
-            "{} has Python code but no tests; add a file named test_*.py, or set `python_files` in pytest's settings",
-            root.display()
-        ))
-    })
+    if !is_python || is_part {
+        return None;
+    }
+    Some(RunnerError::Setup(format!(
+        "{} has Python code but no tests; add a file named test_*.py, or set `python_files` in pytest's settings",
+        root.display()
+    )))
 }
 
 /// The names under which the workspace's code is imported, and so could be imported from another copy.
@@ -138,7 +141,8 @@ pub(super) fn top_level_names(context: &Context) -> BTreeSet<String> {
             top = top.parent();
         }
         let folder_name = context.mirror.root().file_name().and_then(|name| name.to_str());
-        names.insert(folder_name.filter(|_| top.is_root()).unwrap_or(top.name()).trim_end_matches(".py").to_owned());
+        let name = if top.is_root() { folder_name.unwrap_or(top.name()) } else { top.name() };
+        names.insert(name.trim_end_matches(".py").to_owned());
         // A namespace package has no mark of its own.
         names.extend(file.parent().parts().skip_while(|part| *part != "src").nth(1).map(str::to_owned));
     }

@@ -3,15 +3,14 @@
 //! Invariant: where the evidence is mixed a file is a test, as the proof then guards it.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
 
 use globset::{Glob, GlobSet};
+use lazy_regex::regex;
 use redgreen_core::RelPath;
-use regex::Regex;
 
 use super::config::{Config, OWN_FILES};
 use super::projects::{Project, python_files};
-use crate::{Context, Role};
+use crate::runner::{Context, Role};
 
 pub(super) const TEST_FOLDERS: [&str; 2] = ["tests", "test"];
 /// Folders that hold tests in some projects and code in others.
@@ -23,13 +22,8 @@ const CACHES: [&str; 4] = ["__pycache__", ".pytest_cache", ".hypothesis", ".benc
 const START_UP: [&str; 2] = ["sitecustomize", "usercustomize"];
 const RUNNER: [&str; 3] = ["pytest", "_pytest", "pluggy"];
 
-static TEST: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?mR)^\s*(async\s+)?def test|^\s*class Test|^test\w* =|TestCase\b.*:\s*$")
-        .expect("the pattern is valid")
-});
-
 pub(super) fn defines_tests(text: &str) -> bool {
-    TEST.is_match(text)
+    regex!(r"(?mR)^\s*(async\s+)?def test|^\s*class Test|^test\w* =|TestCase\b.*:\s*$").is_match(text)
 }
 
 /// File patterns as pytest reads them: one without a slash is for the name alone.
@@ -105,7 +99,9 @@ impl Roles {
         }
         for folder in files.iter().flat_map(|file| file.folders()).collect::<BTreeSet<_>>() {
             if holding_tests.contains(&folder) {
-                roles.suites.extend(MAYBE_TEST_FOLDERS.contains(&folder.name()).then_some(folder));
+                if MAYBE_TEST_FOLDERS.contains(&folder.name()) {
+                    roles.suites.insert(folder);
+                }
             } else if folder.name() == "test" && is_package(&folder) && is_package(&folder.parent()) {
                 roles.shipped.insert(folder);
             }

@@ -1,39 +1,51 @@
 //! Tells whether a project's dependencies may be why it fails, and whether redgreen can install them.
 
 use redgreen_core::RelPath;
+use redgreen_runners::install::has_other_manager;
+use redgreen_runners::manifests::Manifest;
+use redgreen_syntax::Ecosystem;
 
-use super::imports::Family;
-use super::manifests;
 use super::symptom::{Fault, Symptom};
 use crate::project::Project;
-
-/// Their managers are not run, so they could not follow a change.
-const OTHER_LOCKS: [&str; 6] =
-    ["pnpm-lock.yaml", "yarn.lock", "uv.lock", "poetry.lock", "Pipfile.lock", "gradle.lockfile"];
+use crate::project::tree::Tree;
 
 pub(crate) fn may_install(project: &Project) -> bool {
-    project.settings.allow_network && !project.job.background && family(project, None).is_some()
+    project.settings.allow_network && !project.job.background && ecosystem(project, None).is_some()
 }
 
-/// The ecosystem at the project's root, if redgreen can install for it.
-pub(crate) fn family(project: &Project, symptom: Option<&Symptom>) -> Option<Family> {
-    let (files, placed) = (project.mirror.files(), symptom.and_then(|it| Family::of(&it.place.as_ref()?.file)));
-    let is_locked = files.iter().any(|file| OTHER_LOCKS.contains(&file.as_str()));
-    let all = manifests::all(&project.tree, files);
-    let naming = all.iter().find(|it| symptom.is_some_and(|symptom| it.declared(&symptom.name).is_some()));
-    naming
-        .or(all.iter().find(|it| placed.is_none_or(|placed| placed == it.family)))
-        .filter(|_| !is_locked)
-        .map(|it| it.family)
+/// The ecosystem at the project's root, if redgreen can install for it. Of several, the one that `symptom` is about.
+pub(crate) fn ecosystem(project: &Project, symptom: Option<&Symptom>) -> Option<Ecosystem> {
+    if has_other_manager(project.mirror.files()) {
+        return None;
+    }
+    let all = Manifest::all(project.mirror.files(), |file| project.tree.read(file));
+    if let Some(symptom) = symptom
+        && let Some(naming) = all.iter().find(|manifest| manifest.declaration(&symptom.name).is_some())
+    {
+        return Some(naming.ecosystem());
+    }
+    let placed = symptom.and_then(|symptom| Ecosystem::of(&symptom.place.as_ref()?.file));
+    all.iter().map(Manifest::ecosystem).find(|ecosystem| placed.is_none_or(|placed| placed == *ecosystem))
+}
+
+/// The manifests of one ecosystem in `tree`, the main one first.
+pub(super) fn manifests(project: &Project, tree: &Tree, ecosystem: Ecosystem) -> Vec<Manifest> {
+    let mut all = Manifest::all(project.mirror.files(), |file| tree.read(file));
+    all.retain(|manifest| manifest.ecosystem() == ecosystem);
+    all
 }
 
 pub(crate) fn is_about_a_package(project: &Project, symptom: &Symptom) -> bool {
-    let top = symptom.name.split(['.', '/']).next().unwrap_or_default();
-    let is_own = |file: &RelPath| {
-        Family::of(file) == Some(Family::Python) && file.parts().any(|part| part.trim_end_matches(".py") == top)
-    };
     match symptom.fault {
-        Fault::Module => !top.is_empty() && !top.starts_with("node:") && !project.mirror.files().iter().any(is_own),
-        fault => matches!(fault, Fault::Package | Fault::Lock),
+        Fault::Package | Fault::Lock => true,
+        Fault::Name | Fault::Syntax => false,
+        Fault::Module => {
+            let top = symptom.name.split(['.', '/']).next().unwrap_or_default();
+            let is_own = |file: &RelPath| {
+                Ecosystem::of(file) == Some(Ecosystem::Python)
+                    && file.parts().any(|part| part.trim_end_matches(".py") == top)
+            };
+            !top.is_empty() && !top.starts_with("node:") && !project.mirror.files().iter().any(is_own)
+        }
     }
 }

@@ -2,11 +2,10 @@
 //!
 //! Invariant: text is data. Only names, versions and places are taken from it, and nothing in it is run.
 
-use std::sync::LazyLock;
-
+use lazy_regex::{Lazy, Regex, lazy_regex, regex};
 use redgreen_core::words::brief;
 use redgreen_core::{Location, RelPath};
-use regex::Regex;
+use redgreen_runners::install::InstallFailure;
 
 const MAX_SYMPTOMS: usize = 20;
 /// No message that names a symptom is longer. A minified bundle in a log is.
@@ -34,82 +33,89 @@ pub(crate) struct Symptom {
     pub text: String,
 }
 
-/// The first that matches a line counts. Its first group is the name.
-#[rustfmt::skip]
-const PATTERNS: [(Fault, &str); 20] = [
-    (Fault::Package, r"No matching version found for (@?[^@\s]+)@"),
-    (Fault::Package, r"'(@?[^@\s']+)@[^']*' is not in (?:this|the npm) registry"),
-    (Fault::Package, r"satisfies the requirement ([\w.-]+).*\(from versions: ([^)]*)\)"),
-    (Fault::Package, r"(?:Could not find artifact|could not be resolved:|Could not find) ([\w.-]+:[\w.-]+):"),
-    (Fault::Package, r"([\w.-]+:[\w.-]+):(?:jar|pom):\S+ was not found in"),
-    (Fault::Lock, r"can only install packages when your package.json and (package-lock.json)"),
-    (Fault::Module, r"No module named '([\w.]+)'"),
-    (Fault::Module, r#"(?:Cannot find (?:module|package)|Failed to resolve import) ['"]([^'"]+)['"]"#),
-    (Fault::Module, r"No such built-in module: (node:[\w/]+)"),
-    (Fault::Module, r"Failed to load url (\S+)"),
-    (Fault::Name, r"package ([A-Z]\w*) does not exist"),
-    (Fault::Module, r"package ([\w.]+) does not exist"),
-    (Fault::Name, r"(?:cannot import name|module '[\w.]+' has no attribute) '(\w+)'"),
-    (Fault::Name, r"(?:name '|ReferenceError.*?: )([\w$]+)'? is not defined"),
-    (Fault::Name, r"(?:an export named|Named export|Cannot find name|no exported member(?: named)?) '([\w$]+)'"),
-    (Fault::Name, r"TS\d+:? Property '([\w$]+)' does not exist"),
-    (Fault::Name, r"symbol: +(?:class|variable|method|static) ([\w$]+)"),
-    (Fault::Syntax, r"\b(SyntaxError|IndentationError|TabError|TS1\d{3}|PARSE_ERROR|Transform failed)\b"),
-    (Fault::Syntax, r"\.java:.*(' expected|> expected|illegal start of|unclosed \w+ literal|not a statement)"),
-    (Fault::Syntax, r"\.java:.*(reached end of file while parsing|record expected|enum expected)"),
-];
-
-fn compile(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("the pattern is valid")
+impl Symptom {
+    /// Whether both are about the same thing, wherever they show.
+    pub fn is_same(&self, other: &Symptom) -> bool {
+        self.fault == other.fault && self.name == other.name
+    }
 }
 
-static FAULTS: LazyLock<Vec<(Fault, Regex)>> =
-    LazyLock::new(|| PATTERNS.iter().map(|(fault, pattern)| (*fault, compile(pattern))).collect());
-/// Spares most lines of a long log the patterns above.
-static TELLING: LazyLock<Regex> =
-    LazyLock::new(|| compile(r"(?i-u)\.(?:py|java|[cm]?[jt]sx?)\b|err|not |no m|no such|symbol:|fail|named|TS[0-9]"));
-static PLACE: LazyLock<Regex> =
-    LazyLock::new(|| compile(r#"([^"'():\t]+\.(?:py|java|[cm]?[jt]sx?))(?:", line |:\[?|\(|, line )([0-9]+)"#));
-static COLOURS: LazyLock<Regex> = LazyLock::new(|| compile(r"(?:\x1b|\^\[)\[[0-9;?]*[A-Za-z]"));
+/// The first that matches a line counts. Its first group is the name.
+#[rustfmt::skip]
+static PATTERNS: [(Fault, Lazy<Regex>); 14] = [
+    (Fault::Module, lazy_regex!(r"No module named '([\w.]+)'")),
+    (Fault::Module, lazy_regex!(r#"(?:Cannot find (?:module|package)|Failed to resolve import) ['"]([^'"]+)['"]"#)),
+    (Fault::Module, lazy_regex!(r"No such built-in module: (node:[\w/]+)")),
+    (Fault::Module, lazy_regex!(r"Failed to load url (\S+)")),
+    (Fault::Name, lazy_regex!(r"package ([A-Z]\w*) does not exist")),
+    (Fault::Module, lazy_regex!(r"package ([\w.]+) does not exist")),
+    (Fault::Name, lazy_regex!(r"(?:cannot import name|module '[\w.]+' has no attribute) '(\w+)'")),
+    (Fault::Name, lazy_regex!(r"(?:name '|ReferenceError.*?: )([\w$]+)'? is not defined")),
+    (Fault::Name, lazy_regex!(r"(?:an export named|Named export|Cannot find name|no exported member(?: named)?) '([\w$]+)'")),
+    (Fault::Name, lazy_regex!(r"TS\d+:? Property '([\w$]+)' does not exist")),
+    (Fault::Name, lazy_regex!(r"symbol: +(?:class|variable|method|static) ([\w$]+)")),
+    (Fault::Syntax, lazy_regex!(r"\b(SyntaxError|IndentationError|TabError|TS1\d{3}|PARSE_ERROR|Transform failed)\b")),
+    (Fault::Syntax, lazy_regex!(r"\.java:.*(' expected|> expected|illegal start of|unclosed \w+ literal|not a statement)")),
+    (Fault::Syntax, lazy_regex!(r"\.java:.*(reached end of file while parsing|record expected|enum expected)")),
+];
+
+/// Spares most lines of a long log the other patterns.
+static MAY_BE_ERROR: Lazy<Regex> =
+    lazy_regex!(r"(?i-u)\.(?:py|java|[cm]?[jt]sx?)\b|err|not |no m|no such|symbol:|fail|named|TS[0-9]");
+static COLOURS: Lazy<Regex> = lazy_regex!(r"(?:\x1b|\^\[)\[[0-9;?]*[A-Za-z]");
 /// A job's and a step's name, a time stamp, a service's name or a build step's number.
-static PREFIX: LazyLock<Regex> = LazyLock::new(|| {
-    compile(
-        r"^(?:(?:[^\t]*\t){2})?(?:\[?[0-9T:.-]{8,}(?: [0-9:.,]{8,})?Z?\]? |[\w.-]+ +\| |#[0-9]+ [0-9.]+ |##\[\w+\])*",
-    )
-});
+static PREFIX: Lazy<Regex> = lazy_regex!(
+    r"^(?:(?:[^\t]*\t){2})?(?:\[?[0-9T:.-]{8,}(?: [0-9:.,]{8,})?Z?\]? |[\w.-]+ +\| |#[0-9]+ [0-9.]+ |##\[\w+\])*"
+);
 
 /// A symptom's place is the last one of `files` named at or before its line.
 pub(crate) fn read(text: &str, files: &[RelPath]) -> Vec<Symptom> {
-    let (mut found, mut place) = (Vec::<Symptom>::new(), None);
-    for line in text.split(['\n', '\r']).filter(|line| line.len() < MAX_LINE && TELLING.is_match(line)) {
+    let mut found: Vec<Symptom> = Vec::new();
+    let mut place = None;
+    for line in text.split(['\n', '\r']).filter(|line| line.len() < MAX_LINE && MAY_BE_ERROR.is_match(line)) {
         let line = COLOURS.replace_all(line, "");
         let line = PREFIX.replace(&line, "");
-        let own = PLACE.captures(&line).and_then(|at| {
-            Some(Location { file: resolve(&at[1], files)?, line: at[2].parse().ok().filter(|&line| line > 0)? })
-        });
-        place = own.or(place);
-        let Some((fault, named)) = FAULTS.iter().find_map(|(fault, pattern)| Some((*fault, pattern.captures(&line)?)))
-        else {
-            continue;
-        };
-        let name = named[1].to_owned();
-        let versions = named.get(2).into_iter().flat_map(|all| all.as_str().split(", ")).filter(|it| *it != "none");
-        if found.len() < MAX_SYMPTOMS && !found.iter().any(|known| known.fault == fault && known.name == name) {
-            let (versions, text) = (versions.map(str::to_owned).collect(), brief(&line, 200));
-            found.push(Symptom { fault, name, versions, place: place.clone(), text });
+        place = place_in(&line, files).or(place);
+        if let Some(symptom) = symptom_in(&line)
+            && found.len() < MAX_SYMPTOMS
+            && !found.iter().any(|known| known.is_same(&symptom))
+        {
+            found.push(Symptom { place: place.clone(), ..symptom });
         }
     }
     found
 }
 
+/// What one line says, without a place.
+fn symptom_in(line: &str) -> Option<Symptom> {
+    let (fault, name, versions) = match InstallFailure::read(line) {
+        Some(InstallFailure::NotFound { package, versions }) => (Fault::Package, package, versions),
+        Some(InstallFailure::OutdatedLock(file)) => (Fault::Lock, file, Vec::new()),
+        None => {
+            let (fault, found) =
+                PATTERNS.iter().find_map(|(fault, pattern)| Some((*fault, pattern.captures(line)?)))?;
+            (fault, found[1].to_owned(), Vec::new())
+        }
+    };
+    Some(Symptom { fault, name, versions, place: None, text: brief(line, 200) })
+}
+
+fn place_in(line: &str, files: &[RelPath]) -> Option<Location> {
+    let found =
+        regex!(r#"([^"'():\t]+\.(?:py|java|[cm]?[jt]sx?))(?:", line |:\[?|\(|, line )([0-9]+)"#).captures(line)?;
+    Some(Location { file: resolve(&found[1], files)?, line: found[2].parse().ok().filter(|&line| line > 0)? })
+}
+
 /// The project's file that a path on another machine ends in.
 fn resolve(path: &str, files: &[RelPath]) -> Option<RelPath> {
     let path = path.replace('\\', "/");
+    if path.contains("site-packages/") || path.contains("node_modules/") {
+        return None;
+    }
     let ends_in = |file: &&RelPath| {
         path.strip_suffix(file.as_str()).is_some_and(|rest| rest.is_empty() || rest.ends_with(['/', ' ']))
     };
-    let is_foreign = path.contains("site-packages/") || path.contains("node_modules/");
-    files.iter().filter(ends_in).max_by_key(|file| file.as_str().len()).filter(|_| !is_foreign).cloned()
+    files.iter().filter(ends_in).max_by_key(|file| file.as_str().len()).cloned()
 }
 
 #[cfg(test)]

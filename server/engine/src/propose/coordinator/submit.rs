@@ -3,11 +3,11 @@
 use redgreen_core::words::brief;
 use redgreen_core::{Check, CheckName, Evidence, EvidenceKind, Hypothesis, Investigator, Patch, PatchKind, TestId};
 use redgreen_runners::Run;
+use redgreen_runners::manifests::declares_dependencies;
 
 use super::{Extension, FixCoordinator, ProofResult};
 use crate::error::EngineError;
 use crate::locate::{Mark, Support};
-use crate::project::declares_dependencies;
 use crate::project::delta_debug::{hunks, lines_of, merged};
 use crate::propose::revert::revert_title;
 

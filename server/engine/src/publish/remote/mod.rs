@@ -3,9 +3,9 @@
 //! Invariant: a clone, its dependencies, its mirror and its layers lie in one private folder, and go with it.
 
 mod branch;
+mod dependencies;
 mod destination;
 mod git;
-mod python;
 mod url;
 
 use redgreen_core::Stage;
@@ -52,7 +52,7 @@ impl Cloned {
 
         job.host.env.insert("XDG_CACHE_HOME".to_owned(), dir.path().join("cache").to_string_lossy().into_owned());
         (job.root, job.origin.project) = (root, url.to_string());
-        python::install(job)?;
+        dependencies::install(job)?;
         let submodules = job.root.join(".gitmodules").exists();
         let warnings = submodules.then(|| "The repository's submodules were not cloned.".to_owned());
         Ok(Cloned { _dir: dir, warnings: warnings.into_iter().collect() })
