@@ -1,5 +1,6 @@
 //! Workers record the calls that tests make of a function, and run versions of it on them.
 
+mod javascript;
 mod python;
 
 use redgreen_core::{Cancel, Patch, RelPath, Splice, TestId};

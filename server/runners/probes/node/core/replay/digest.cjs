@@ -6,10 +6,12 @@
 const crypto = require("node:crypto");
 const { inspect } = require("node:util");
 const { attempt } = require("../values.cjs");
-const { classNameOf, contentsOf, fieldsOf, kindOf, nameOf } = require("./objects.cjs");
+const { MAX_ITEMS, classNameOf, contentsOf, fieldsOf, kindOf, nameOf } = require("./objects.cjs");
 
 /** What lies deeper is summed up later, which keeps the stack small. */
 const MAX_DEPTH = 200;
+/** Of an array, which may be sparse. */
+const MAX_LENGTH = 2_000_000;
 const MAX_UNHASHED = 200;
 const HASH_LENGTH = 16;
 
@@ -49,6 +51,11 @@ function fingerprint(root) {
     known.set(value, `cycle ${depth}`);
     let contents = contentsOf(value, kind).map((item) => visit(item, depth + 1));
     if (kind === "map") contents = contents.flatMap((key, at) => (at % 2 ? [] : [`${key}=>${contents[at + 1]}`]));
+    if (kind === "array" && value.length > MAX_ITEMS) {
+      const rest = Array.prototype.slice.call(value, MAX_ITEMS, MAX_LENGTH);
+      // Numbers are what long arrays mostly hold, and `join` writes them fastest.
+      contents = [hash(rest.map((item) => (typeof item === "number" ? item : visit(item, depth + 1))).join())];
+    }
     const fields = fieldsOf(value, kind);
     if (kind !== "array") fields.sort((a, b) => (a.name < b.name ? -1 : Number(a.name > b.name)));
     const parts = fields.map((field) => `${JSON.stringify(field.name)}:${visit(field.value, depth + 1)}`);

@@ -16,6 +16,8 @@ const { types } = require("node:util");
 /** The classes that stand for something outside the program, though they are written in JavaScript. */
 const HANDLES = /^(Stream|Server|ChildProcess|FileHandle|Worker|Timeout|Immediate|EventTarget|process)$/;
 const MAX_WEAK_MAPS = 200;
+/** Of a longer array, only this many items count as fields. */
+const MAX_ITEMS = 2000;
 const sourceOf = Function.prototype.toString;
 
 /** @type {WeakMap<object, Accessor[]>} By a prototype for its instances, and by a class for its static fields. */
@@ -217,7 +219,8 @@ function privateFieldsOf(object) {
 function fieldsOf(object, kind) {
   /** @type {Field[]} */
   const fields = [];
-  for (const key of keysOf(object, kind)) {
+  const isLong = kind === "array" && object.length > MAX_ITEMS;
+  for (const key of isLong ? Array(MAX_ITEMS).keys() : keysOf(object, kind)) {
     const descriptor = Object.getOwnPropertyDescriptor(object, key);
     if (!descriptor || !("value" in descriptor) || (kind === "array" && key === "length")) continue;
     fields.push({ name: String(key), value: descriptor.value, set: (value) => (object[key] = value) });
@@ -232,6 +235,7 @@ function fieldsOf(object, kind) {
 }
 
 module.exports = {
+  MAX_ITEMS,
   classNameOf,
   contentsOf,
   fieldsOf,

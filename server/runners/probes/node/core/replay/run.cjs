@@ -15,6 +15,7 @@ const { clearTimers, isolate } = require("./isolation.cjs");
 const { failure, isThenable, iterationOf, summaryOf, typeOfError } = require("./outcomes.cjs");
 const { MAX_CALL, printCall, printValue } = require("./print.cjs");
 const { vary } = require("./variations.cjs");
+const { STOPPED, withWatchdog } = require("./watchdog.cjs");
 
 /**
  * @typedef {import("./outcomes.cjs").Outcome} Outcome
@@ -33,6 +34,8 @@ const MAX_ITEMS = 100;
 const SLOWER = 5;
 /** The loop rounds and calls that a version may take on an input on which another has hung. */
 const STEPS_AFTER_HANG = 300_000;
+/** The milliseconds that all versions may take on one input, beyond two hangs, before each call is watched. */
+const ROW_LIMIT = 200;
 const TIMED_OUT = Symbol("timed out");
 
 /**
@@ -135,6 +138,15 @@ class Replayer {
     this.callLimit = callLimit;
     /** Read once for an input, as that takes longer than a small call. */
     this.waitedBefore = 0;
+    this.watchesEachCall = false;
+  }
+
+  /**
+   * @param {Call} call
+   * @private
+   */
+  limitOf(call) {
+    return Math.max(this.callLimit, SLOWER * (call.real?.milliseconds ?? 0));
   }
 
   /**
@@ -174,20 +186,30 @@ class Replayer {
    * @param {unknown[]} args
    * @param {number} version
    * @param {number} [steps]
-   * @returns {Task<Outcome | undefined>} Nothing if the call has tried to change the world outside.
+   * @returns {Task<Outcome | undefined>} Nothing if the call has tried to change the world outside, or had no fair try.
    * @private
    */
   *execute(call, args, version, steps) {
-    const milliseconds = steps ? this.callLimit : Math.max(this.callLimit, SLOWER * (call.real?.milliseconds ?? 0));
+    const milliseconds = this.limitOf(call);
+    let isInDoubt = false;
+    const invoke = () => {
+      if (!this.watchesEachCall) return call.invoke(version, args);
+      const began = ownTime();
+      const value = withWatchdog(2 * milliseconds, () => call.invoke(version, args));
+      if (value !== STOPPED) return value;
+      // The watchdog also counts the time spent waiting for a processor.
+      isInDoubt = ownTime() - began < milliseconds;
+      throw runtime.stop("Timeout", "did not end within its time limit");
+    };
     effects.wasAttempted = false;
     hooks.lastThrown = undefined;
     hooks.version = version;
     limit(milliseconds, steps, this.waitedBefore);
-    const outcome = yield* complete(() => call.invoke(version, args), Boolean(call.newTarget), milliseconds);
+    const outcome = yield* complete(invoke, Boolean(call.newTarget), milliseconds);
     hooks.version = undefined;
     limit(Infinity);
     clearTimers();
-    return effects.wasAttempted ? undefined : outcome;
+    return effects.wasAttempted || isInDoubt ? undefined : outcome;
   }
 
   /**
@@ -206,15 +228,16 @@ class Replayer {
 
   /**
    * @param {Call} call
-   * @param {unknown[]} values The arguments and then the receiver, after the call.
-   * @param {string[]} before Their fingerprints before it.
+   * @param {unknown[]} args
+   * @param {string[]} before The fingerprints of the arguments and the receiver before the call.
    * @param {Outcome} outcome
    * @returns {Result}
    * @private
    */
-  describe(call, values, before, outcome) {
+  describe(call, args, before, outcome) {
     const { kind, value, steps } = outcome;
     if (kind === "hang") return { kind, text: "", is_source: false, digest: hash(kind), changed: null, raised: false };
+    const values = [...args, call.receiver];
     const after = values.map(fingerprint);
     const changes = [];
     for (const [index, changed] of values.entries()) {
@@ -234,44 +257,98 @@ class Replayer {
   }
 
   /**
-   * Runs the versions on one input. The first runs twice more: at once, on what it has left in the variables around
-   * it, which shows a counter, and at the end, which shows the clock and what the others have left anywhere else.
+   * Runs the versions on one input.
    * @param {Input} input
    * @param {number[]} versions
    * @param {Set<string>} [seen] The inputs that have been run, to which this one is added.
    * @returns {Task<Row | undefined>} Nothing for an input that is not new, or cannot be run.
    */
   *row(input, versions, seen) {
-    const first = this.arrange(input);
-    if (!first) return undefined;
-    const { call } = first;
-    const before = [...first.args, call.receiver].map(fingerprint);
+    const arranged = this.arrange(input);
+    if (!arranged) return undefined;
+    const { call, args } = arranged;
+    const before = [...args, call.receiver].map(fingerprint);
     const identity = hash(`${call.closure} ${before}`);
     if (seen?.has(identity)) return undefined;
     seen?.add(identity);
+    const printed = printCall(this.signature, { ...call, args });
+    const task = () => this.compare(input, call, versions, before, printed);
+    // One watchdog for all versions is cheap. Only once it has been needed does each call get its own.
+    if (!this.watchesEachCall) {
+      const row = withWatchdog(2 * this.limitOf(call) + ROW_LIMIT, () => perform(task()));
+      if (typeof row !== "symbol") return row instanceof Promise ? yield row : row;
+      hooks.version = undefined;
+      this.watchesEachCall = true;
+    }
+    return yield* task();
+  }
+
+  /**
+   * The first version runs twice more: at once, on what it has left in the variables around it, which shows a
+   * counter, and at the end, which shows the clock and what the others have left anywhere else.
+   * @param {Input} input
+   * @param {Call} call
+   * @param {number[]} versions
+   * @param {string[]} before The fingerprints of the arguments and the receiver.
+   * @param {import("./print.cjs").Printed} printed
+   * @returns {Task<Row | undefined>}
+   * @private
+   */
+  *compare(input, call, versions, before, printed) {
     /** @type {Row} */
-    const row = { call: printCall(this.signature, { ...call, args: first.args }), isSteady: true, results: new Map() };
-    let hasHung = false;
+    const row = { call: printed, isSteady: true, results: new Map() };
+    /** @type {number | undefined} */
+    let steps;
     this.waitedBefore = waited();
     for (const [turn, version] of [versions[0], ...versions, versions[0]].entries()) {
       const earlier = row.results.get(version);
       if (earlier?.kind === "hang") continue;
       if (turn !== 1) call.scope.restore();
       const args = this.arrange(input)?.args;
-      /** @type {boolean} */
-      const isCutShort = hasHung && (call.real?.milliseconds ?? 0) < 1;
-      /** @type {Outcome | undefined} */
-      const outcome = args && (yield* this.execute(call, args, version, isCutShort ? STEPS_AFTER_HANG : undefined));
-      /** @type {Result | undefined} */
-      const result = outcome && attempt(() => this.describe(call, [...(args ?? []), call.receiver], before, outcome));
+      if (!args) return undefined;
+      const outcome = yield* this.execute(call, args, version, steps);
+      const result = outcome && attempt(() => this.describe(call, args, before, outcome));
       if (!outcome || !result) return undefined;
-      hasHung ||= result.kind === "hang";
-      if (turn === 0) row.call = withSteps(row.call, outcome.steps);
+      if (result.kind === "hang" && (call.real?.milliseconds ?? 0) < 1) steps = STEPS_AFTER_HANG;
+      if (turn === 0) row.call = withSteps(printed, outcome.steps);
       if (earlier) row.isSteady &&= earlier.digest === result.digest;
       else row.results.set(version, result);
     }
-    return row;
+    const first = row.results.get(versions[0]);
+    if (!row.call.isSource || !row.isSteady || first?.kind === "hang") return row;
+    if (yield* this.isSameWithLiterals(input, versions[0], before, first?.digest)) return row;
+    // An argument is a constant that the code knows by its identity, and no caller could pass a variation of that.
+    return input.variation ? undefined : { ...row, call: { ...row.call, isSource: false } };
   }
+
+  /**
+   * Whether a test that spells the arguments out would get this result.
+   * @param {Input} input
+   * @param {number} version
+   * @param {string[]} before
+   * @param {string | undefined} digest
+   * @returns {Task<boolean>}
+   * @private
+   */
+  *isSameWithLiterals(input, version, before, digest) {
+    const arranged = this.arrange(input);
+    if (!arranged || arranged.args.every((it) => Object(it) !== it)) return Boolean(arranged);
+    const args = arranged.args.map(copyOfLiteral);
+    arranged.call.scope.restore();
+    const outcome = yield* this.execute(arranged.call, args, version);
+    return Boolean(outcome && attempt(() => this.describe(arranged.call, args, before, outcome).digest) === digest);
+  }
+}
+
+/**
+ * @param {any} value A primitive, or a plain array or object that holds such values.
+ * @returns {unknown} In the realm of the original.
+ */
+function copyOfLiteral(value) {
+  if (Object(value) !== value) return value;
+  if (Array.isArray(value)) return value.map(copyOfLiteral);
+  const entries = Object.entries(value).map(([key, inner]) => [key, copyOfLiteral(inner)]);
+  return Object.setPrototypeOf(Object.fromEntries(entries), Object.getPrototypeOf(value));
 }
 
 module.exports = { Replayer, perform };

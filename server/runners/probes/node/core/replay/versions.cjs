@@ -30,10 +30,13 @@ async function load(runs, changes, sources) {
     return code;
   };
   const isComplete = () => sources.every((source) => [...modules.keys()].some((path) => comesFrom(path, source)));
+  /** @type {Set<string>} */
+  const broken = new Set();
   for (const wantsTests of [false, true]) {
     for (const [file, tests] of runs.files) {
-      const hasLoaded = await runs.runFile(changes, file, wantsTests ? tests : [], note);
-      if (!hasLoaded || isComplete()) return modules;
+      if (broken.has(file)) continue;
+      if (!(await runs.runFile(changes, file, wantsTests ? tests : [], note))) broken.add(file);
+      if (isComplete()) return modules;
     }
   }
   return modules;
