@@ -6,11 +6,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use redgreen_core::{Failure, RelPath, Status, TestCounts, TestId};
+use redgreen_core::{Failure, RelPath, Status, TestCounts, TestId, TestResult};
 use redgreen_runners::{Run, RunRequest};
 use redgreen_sandbox::Stamp;
 use serde::{Deserialize, Serialize};
 
+use crate::observe;
 use crate::project::outline::{Key, Outline, Parts, file_key, top_key};
 use crate::project::tree::Tree;
 
@@ -18,12 +19,13 @@ use crate::project::tree::Tree;
 const FILE_SECONDS: f64 = 0.1;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Map {
+pub struct CoverageMap {
     pub generation: u64,
     /// Names the settings and runners that the tests ran with.
-    pub basis: u64,
-    pub files: BTreeMap<RelPath, Print>,
-    pub tests: BTreeMap<TestId, Test>,
+    #[serde(rename = "basis")]
+    pub settings_hash: u64,
+    pub files: BTreeMap<RelPath, FileState>,
+    pub tests: BTreeMap<TestId, MappedTest>,
     /// When each file last changed.
     pub changed_files: BTreeMap<Key, u64>,
     /// When each part of a file last changed.
@@ -31,9 +33,11 @@ pub struct Map {
     /// When anything that tests may use last changed.
     pub changed: u64,
     /// When something last changed that any test may depend on.
-    pub doubted: u64,
+    #[serde(rename = "doubted")]
+    pub invalidated: u64,
     /// When a run of the whole suite last reached its end, and so has listed every test.
-    pub swept: u64,
+    #[serde(rename = "swept")]
+    pub fully_run: u64,
     /// The parts that ran while modules were being loaded.
     pub at_load: BTreeSet<Key>,
     pub loaded: BTreeSet<RelPath>,
@@ -48,7 +52,7 @@ pub struct Map {
 
 /// A file as it was last seen.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Print {
+pub struct FileState {
     /// `None` for an unsaved text.
     pub stamp: Option<Stamp>,
     pub content: u64,
@@ -60,7 +64,7 @@ pub struct Print {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Test {
+pub struct MappedTest {
     pub status: Status,
     pub line: Option<u32>,
     pub seconds: f64,
@@ -82,7 +86,7 @@ pub struct Test {
     pub failure: Option<Failure>,
 }
 
-impl Map {
+impl CoverageMap {
     /// Something has changed, so every test is to run again in the end.
     pub fn unconfirm(&mut self) {
         for test in self.tests.values_mut() {
@@ -92,29 +96,37 @@ impl Map {
         self.has_incidental_change = false;
     }
 
-    pub fn is_due(&self, test: &Test) -> bool {
+    pub fn is_due(&self, test: &MappedTest) -> bool {
         // A test that shows no line outside its own file does its work in another process, or on data.
-        let is_blind = test.status == Status::Passed && test.files.len() <= 1;
-        test.ran < self.doubted
-            || (test.ran < self.changed && (is_blind || test.status == Status::Failed))
+        let is_opaque = test.status == Status::Passed && test.files.len() <= 1;
+        test.ran < self.invalidated
+            || (test.ran < self.changed && (is_opaque || test.status == Status::Failed))
             || is_newer(&self.changed_files, &test.files, test.ran)
     }
 
     /// Whether it ran code that has changed since, and not merely a file that has.
-    pub fn is_hit(&self, test: &Test) -> bool {
+    pub fn ran_changed_code(&self, test: &MappedTest) -> bool {
         is_newer(&self.changed_parts, &test.parts, test.ran)
     }
 
     /// Without those whose file or project is known not to load as it is now.
-    pub fn due(&self) -> impl Iterator<Item = (&TestId, &Test)> {
-        let is_broken = |(id, test): &(&TestId, &Test)| id.name().is_none() && test.status == Status::Failed;
-        let broken: Vec<_> = self.tests.iter().filter(is_broken).filter(|(_, test)| !self.is_due(test)).collect();
-        self.tests.iter().filter(move |(id, test)| self.is_due(test) && !broken.iter().any(|(it, _)| it.includes(id)))
+    pub fn due(&self) -> impl Iterator<Item = (&TestId, &MappedTest)> {
+        let mut broken = Vec::new();
+        for (id, test) in &self.tests {
+            if id.name().is_none() && test.status == Status::Failed && !self.is_due(test) {
+                broken.push(id);
+            }
+        }
+        self.tests.iter().filter(move |(id, test)| self.is_due(test) && !broken.iter().any(|it| it.includes(id)))
+    }
+
+    pub fn has_due(&self) -> bool {
+        self.needs_full_run() || self.due().next().is_some()
     }
 
     /// Whether there may be tests that the map does not know, or a failure that only a whole run can take back.
-    pub fn needs_sweep(&self) -> bool {
-        self.swept < self.doubted
+    pub fn needs_full_run(&self) -> bool {
+        self.fully_run < self.invalidated
             || self.due().any(|(id, _)| id.name().is_none() && !self.files.contains_key(&id.file()))
     }
 
@@ -127,74 +139,89 @@ impl Map {
         self.tests_in(file).next().is_some()
     }
 
-    pub fn tests_in(&self, file: &RelPath) -> impl Iterator<Item = (&TestId, &Test)> {
+    pub fn tests_in(&self, file: &RelPath) -> impl Iterator<Item = (&TestId, &MappedTest)> {
         let after = self.tests.range(TestId::new(file.as_str())..);
         after.take_while(|(id, _)| id.as_str().starts_with(file.as_str())).filter(|(id, _)| id.file() == *file)
     }
 
     /// The ids that leave out every test which is not due: a whole file where they can.
-    pub fn current(&self) -> Vec<TestId> {
-        let open: BTreeSet<RelPath> = self.due().map(|(id, _)| id.file()).collect();
-        let name = |id: &TestId| if open.contains(&id.file()) { id.clone() } else { TestId::new(id.file().as_str()) };
-        let current = self.tests.iter().filter(|(id, test)| !self.is_due(test) && self.files.contains_key(&id.file()));
-        current.map(|(id, _)| name(id)).collect::<BTreeSet<_>>().into_iter().collect()
+    pub fn not_due(&self) -> Vec<TestId> {
+        let with_due_tests: BTreeSet<RelPath> = self.due().map(|(id, _)| id.file()).collect();
+        let mut ids = BTreeSet::new();
+        for (id, test) in &self.tests {
+            let file = id.file();
+            if !self.is_due(test) && self.files.contains_key(&file) {
+                ids.insert(if with_due_tests.contains(&file) { id.clone() } else { TestId::new(file.as_str()) });
+            }
+        }
+        ids.into_iter().collect()
     }
 
     /// Takes in a run of `tree`, which is the state that the map was last brought in step with.
     pub fn record(&mut self, tree: &Tree, request: &RunRequest, run: &Run) {
-        let mut outlines = BTreeMap::new();
-        let mut parts_of = |file: &RelPath, lines: &[u32]| -> BTreeSet<Key> {
-            let outline = outlines.entry(file.clone()).or_insert_with(|| tree.source(file).map(|it| Outline::of(&it)));
-            outline.iter().flat_map(|outline| lines.iter().map(|&line| outline.owner(line))).collect()
-        };
-        self.at_load.extend(run.load_coverage.files().flat_map(|(file, lines)| parts_of(file, lines)));
+        let mut outlines = Outlines { tree, by_file: BTreeMap::new() };
+        for (file, lines) in run.load_coverage.files() {
+            self.at_load.extend(outlines.parts_of(file, lines));
+        }
         self.loaded.extend(run.loaded.iter().cloned());
-        for (id, result) in &run.results {
-            let (own, old) = (id.file(), self.tests.remove(id));
-            let (mut files, mut parts) = (BTreeSet::from([file_key(&own)]), BTreeSet::from([top_key(&own)]));
-            for (file, lines) in result.coverage.files() {
-                files.insert(file_key(file));
-                parts.extend(parts_of(file, lines));
+        for result in run.results.values() {
+            self.record_test(result, request, &mut outlines);
+        }
+        for (file, outline) in outlines.by_file {
+            if let Some(known) = self.files.get_mut(&file) {
+                known.parts = outline.map(|outline| outline.parts);
             }
+        }
+        if run.cut_short {
+            return;
+        }
+        self.drop_absent(request, run);
+        if request.tests.is_none() && request.coverage {
+            self.fully_run = self.generation;
+        }
+        if request.tests.is_none() && request.skip.is_empty() {
+            self.is_confirmed = true;
+            self.has_incidental_change = false;
+        }
+    }
+
+    fn record_test(&mut self, result: &TestResult, request: &RunRequest, outlines: &mut Outlines) {
+        let own_file = result.id.file();
+        let has_failed = result.status == Status::Failed;
+        let mut files = BTreeSet::from([file_key(&own_file)]);
+        let mut parts = BTreeSet::from([top_key(&own_file)]);
+        for (file, lines) in result.coverage.files() {
+            files.insert(file_key(file));
+            parts.extend(outlines.parts_of(file, lines));
+        }
+        let old = self.tests.remove(&result.id);
+        let mut cold_only = false;
+        if let Some(old) = &old {
             // A test that fails has stopped short of code that it runs again once it is mended.
-            if let Some(old) = old.as_ref().filter(|_| !request.coverage || result.status == Status::Failed) {
+            if has_failed || !request.coverage {
                 files.extend(&old.files);
                 parts.extend(&old.parts);
             }
-            let is_belied = |old: &Test| old.failed_warm == Some(self.generation) && result.status == Status::Passed;
-            let same_verdict = old.as_ref().filter(|old| old.status == result.status);
-            // A test can depend on those before it, so among other neighbours it may have another verdict.
-            self.is_confirmed &= same_verdict.is_some();
-            let test = Test {
-                status: result.status,
-                line: result.line,
-                seconds: result.seconds,
-                ran: if request.coverage { self.generation } else { same_verdict.map_or(0, |old| old.ran) },
-                files: files.into_iter().collect(),
-                parts: parts.into_iter().collect(),
-                cold_only: old.as_ref().is_some_and(|old| old.cold_only || is_belied(old)),
-                failed_warm: None,
-                rerun: None,
-                is_current: true,
-                failure: (result.status == Status::Failed).then(|| crate::observe::failure(result)),
-            };
-            self.tests.insert(id.clone(), test);
+            let fails_only_warm = old.failed_warm == Some(self.generation) && result.status == Status::Passed;
+            cold_only = old.cold_only || fails_only_warm;
         }
-        for (file, outline) in outlines {
-            if let Some(print) = self.files.get_mut(&file) {
-                print.parts = outline.map(|outline| outline.parts);
-            }
-        }
-        if !run.cut_short {
-            self.drop_absent(request, run);
-            if request.tests.is_none() && request.coverage {
-                self.swept = self.generation;
-            }
-            if request.tests.is_none() && request.skip.is_empty() {
-                self.is_confirmed = true;
-                self.has_incidental_change = false;
-            }
-        }
+        let same_verdict = old.filter(|old| old.status == result.status);
+        // A test can depend on those before it, so among other neighbours it may have another verdict.
+        self.is_confirmed &= same_verdict.is_some();
+        let test = MappedTest {
+            status: result.status,
+            line: result.line,
+            seconds: result.seconds,
+            ran: if request.coverage { self.generation } else { same_verdict.map_or(0, |old| old.ran) },
+            files: files.into_iter().collect(),
+            parts: parts.into_iter().collect(),
+            cold_only,
+            failed_warm: None,
+            rerun: None,
+            is_current: true,
+            failure: if has_failed { Some(observe::failure(result)) } else { None },
+        };
+        self.tests.insert(result.id.clone(), test);
     }
 
     /// A test whose file did not load, or whose project did not build, is not gone. It keeps what is known of it.
@@ -212,12 +239,33 @@ impl Map {
     }
 }
 
+/// The outlines of the files that a run has covered, each made once.
+struct Outlines<'a> {
+    tree: &'a Tree,
+    by_file: BTreeMap<RelPath, Option<Outline>>,
+}
+
+impl Outlines<'_> {
+    fn parts_of(&mut self, file: &RelPath, lines: &[u32]) -> BTreeSet<Key> {
+        let make = || self.tree.source(file).map(|source| Outline::of(&source));
+        match self.by_file.entry(file.clone()).or_insert_with(make) {
+            Some(outline) => lines.iter().map(|&line| outline.owner(line)).collect(),
+            None => BTreeSet::new(),
+        }
+    }
+}
+
 fn is_newer(changed: &BTreeMap<Key, u64>, keys: &[Key], ran: u64) -> bool {
     keys.iter().any(|key| changed.get(key).is_some_and(|&when| when > ran))
 }
 
 /// About how long these tests take, once their runner has started.
-pub fn seconds<'a>(tests: impl Iterator<Item = (&'a TestId, &'a Test)>) -> f64 {
+pub fn seconds<'a>(tests: impl Iterator<Item = (&'a TestId, &'a MappedTest)>) -> f64 {
     let mut files = BTreeSet::new();
-    tests.map(|(id, test)| test.seconds + if files.insert(id.file()) { FILE_SECONDS } else { 0.0 }).sum()
+    let mut total = 0.0;
+    for (id, test) in tests {
+        let loading = if files.insert(id.file()) { FILE_SECONDS } else { 0.0 };
+        total += test.seconds + loading;
+    }
+    total
 }

@@ -1,61 +1,64 @@
 //! Live tracking: after each change, runs the tests that it most likely affects, and then all of them.
 //!
 //! ```text
-//! save ─► glance ─────► track ──────────► a search, if tests fail ─► track ────► tend ──────► track
-//!         (warm, ms)    (cold, urgent)                               (affected)  (a worker)   (all)
+//! save ─► quick_run ─► track ──────────► a search, if tests fail ─► track ──────► prewarm ────► track
+//!         (warm, ms)   (cold, urgent)                               (affected)    (a worker)    (all)
 //! ```
 //!
 //! Invariant: only cold runs enter the map, and the map only orders the work. A proof never relies on it, except to
 //! narrow its scope, which it then states.
 
+mod changes;
 mod cold;
-mod drift;
-mod impact;
 mod map;
+mod pending_edits;
 mod plan;
 mod prewarm;
 mod quick_run;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-pub use crate::trial::WorkerPool;
-pub(crate) use cold::track;
-pub use cold::{Focus, Step};
-pub use impact::{is_editor_litter, is_incidental};
-pub use quick_run::QuickResults;
+use parking_lot::{Mutex, MutexGuard};
 use redgreen_core::{Cancel, Failure, RelPath, SourceText, Status, TestId};
 use redgreen_runners::Run;
 pub use redgreen_sandbox::Survey;
+use tracing::{debug, warn};
 
-use self::map::Map;
+pub use self::changes::{is_editor_litter, is_incidental};
+pub(crate) use self::cold::track;
+use self::map::{CoverageMap, MappedTest};
+pub use self::plan::{Focus, Step};
+pub use self::quick_run::QuickResults;
 use crate::error::EngineError;
 use crate::project::Project;
 use crate::request::Job;
 use crate::settings::{Settings, cache_dir};
 use crate::store::Store;
 use crate::trial::WarmWorker;
+pub use crate::trial::WorkerPool;
 
 /// The stored map's name. Another form of it takes another name.
 const MAP: &str = "live.map.1";
 
-/// What one workspace's jobs share. They run one after another; only a glance may overlap the job that it replaces.
+/// What one workspace's jobs share. They run one after another; only a quick run may overlap the job that it replaces.
 pub struct Tracker {
-    state: Mutex<State>,
+    state: Mutex<TrackerState>,
     workers: WorkerPool,
+    /// How many workers in a row have failed to start.
     failed_starts: AtomicUsize,
-    /// Until the next job has told the map.
+    /// A change was noted that the map may not see. The next job passes that on to it.
     has_unseen_change: AtomicBool,
     /// Trials do not stop with their job, as that would cost the worker, but they do with this.
     closing: Cancel,
 }
 
 #[derive(Default)]
-struct State {
+struct TrackerState {
     is_loaded: bool,
-    map: Map,
+    map: CoverageMap,
     /// The open files, as the map knows them.
     texts: BTreeMap<RelPath, SourceText>,
     /// The last run, if it was of the whole suite. A search that follows starts from it.
@@ -99,8 +102,13 @@ pub struct KnownTest {
 
 impl Tracker {
     pub fn new(workers: &WorkerPool) -> Arc<Tracker> {
-        let (state, failed_starts, has_unseen_change, closing) = Default::default();
-        Arc::new(Tracker { state, workers: workers.clone(), failed_starts, has_unseen_change, closing })
+        Arc::new(Tracker {
+            state: Mutex::default(),
+            workers: workers.clone(),
+            failed_starts: AtomicUsize::new(0),
+            has_unseen_change: AtomicBool::new(false),
+            closing: Cancel::default(),
+        })
     }
 
     /// For a change that the map may not see, such as one to a link or a dependency. Every test is to run again.
@@ -111,7 +119,7 @@ impl Tracker {
     pub fn overview(&self, job: &Job) -> Overview {
         let state = self.state(job);
         let is_unchanged = !self.has_unseen_change.load(Ordering::SeqCst);
-        let known = |test: &map::Test| KnownTest {
+        let known = |test: &MappedTest| KnownTest {
             status: test.status,
             line: test.line,
             seconds: test.seconds,
@@ -132,8 +140,9 @@ impl Tracker {
 
     /// Ends the workspace's waiting workers, and lets go of what only the next job could have used.
     pub fn rest(&self, job: &Job) {
-        drop(self.workers.take(&job.root));
-        self.lock().whole = None;
+        let workers = self.workers.take(&job.root).len();
+        debug!(workers, "ended the waiting workers");
+        self.state.lock().whole = None;
         self.failed_starts.store(0, Ordering::SeqCst);
     }
 
@@ -142,37 +151,37 @@ impl Tracker {
         self.closing.cancel();
     }
 
-    fn park(&self, job: &Job, warm: WarmWorker, settings: &Settings) {
+    fn park(&self, job: &Job, worker: WarmWorker, settings: &Settings) {
         if !self.closing.is_cancelled() {
-            self.workers.park(&job.root, warm, settings);
+            self.workers.park(&job.root, worker, settings);
         }
     }
 
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// A map that cannot be read or kept costs only runs.
-    fn state(&self, job: &Job) -> MutexGuard<'_, State> {
-        let mut state = self.lock();
-        if !std::mem::replace(&mut state.is_loaded, true) {
-            let kept = Store::open(&job.host).and_then(|store| store.get(&job.root, MAP));
-            state.map = kept.ok().flatten().unwrap_or_default();
+    /// Loads the stored map at first use. A map that cannot be read costs only runs.
+    fn state(&self, job: &Job) -> MutexGuard<'_, TrackerState> {
+        let mut state = self.state.lock();
+        if !state.is_loaded {
+            state.is_loaded = true;
+            match Store::open(&job.host).and_then(|store| store.get(&job.root, MAP)) {
+                Ok(stored) => state.map = stored.unwrap_or_default(),
+                Err(error) => warn!(%error, "the stored coverage map cannot be read"),
+            }
+            debug!(tests = state.map.tests.len(), "loaded the coverage map");
         }
         state
     }
+}
 
-    fn keep(&self, project: &Project, state: MutexGuard<'_, State>) {
-        // A glance must not wait while another process holds the database.
-        let mut map = state.map.clone();
-        drop(state);
-        // A test's parameters are part of its id. One that is not stored is found again by the first run after a restart.
-        let Project { job, mask, .. } = project;
-        map.tests.retain(|id, _| mask.apply(id.as_str()) == id.as_str());
-        for test in map.tests.values_mut() {
-            test.rerun = test.rerun.as_deref().map(|command| mask.apply(command));
-        }
-        let _ = Store::open(&job.host).and_then(|store| store.set(&job.root, MAP, &map));
+/// Takes a copy, as a quick run must not wait for the map while another process holds the database.
+fn store_map(project: &Project, mut map: CoverageMap) {
+    let Project { job, mask, .. } = project;
+    // A test's parameters are part of its id. One that is not stored is found again by the first run after a restart.
+    map.tests.retain(|id, _| mask.apply(id.as_str()) == id.as_str());
+    for test in map.tests.values_mut() {
+        test.rerun = test.rerun.as_deref().map(|command| mask.apply(command));
+    }
+    if let Err(error) = Store::open(&job.host).and_then(|store| store.set(&job.root, MAP, &map)) {
+        warn!(%error, "the coverage map is not stored");
     }
 }
 
@@ -181,7 +190,7 @@ pub fn survey(job: &Job) -> Result<Survey, EngineError> {
     Ok(Survey::take(&job.canonical_root()?, &cache_dir(&job.host), &job.cancel)?)
 }
 
-/// Whether the sandbox is too weak for tests to run unasked.
+/// Whether the sandbox is too weak for tests to run in the background.
 pub fn lacks_full_sandbox(job: &Job) -> bool {
     let sandbox = job.settings().and_then(|settings| job.sandbox(&settings, &cache_dir(&job.host)));
     sandbox.is_ok_and(|sandbox| sandbox.unenforced().is_some())

@@ -1,16 +1,18 @@
 //! What is done once the runs for a save are over: a worker is made ready for the next, and records values to show.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use redgreen_core::{Location, Outcome, RelPath, Report, Status, TestId, Visit};
+use redgreen_core::{Location, Mask, Outcome, RelPath, Report, Status, TestId, Visit};
 use redgreen_runners::{Level, Watch};
 use redgreen_syntax::Source;
+use tracing::{debug, info};
 
 use super::Tracker;
-use super::drift::{Drift, text_now};
-use super::map::Map;
+use super::map::CoverageMap;
+use super::pending_edits::{PendingEdits, text_now};
 use crate::error::EngineError;
 use crate::project::Project;
 use crate::project::outline::file_key;
@@ -22,6 +24,8 @@ const QUICK_START: Duration = Duration::from_secs(2);
 /// After this many workers in a row have failed to start, saves are left to cold runs.
 const MAX_FAILED_STARTS: usize = 2;
 const MAX_WATCHED_LINES: usize = 40;
+/// A test that takes this long is not run just to warm a worker up or to record values.
+const SLOW_TEST_SECONDS: f64 = 1.0;
 
 type Values = Vec<(TestId, Vec<Visit>)>;
 
@@ -29,86 +33,98 @@ impl Tracker {
     /// Readies a worker for the tests around `near`. Then, for each failing test, returns the values that it last had
     /// on each line of the functions around its places. `None` if there is no worker.
     pub fn prewarm(&self, job: &Job, near: Option<&RelPath>, failing: &[(TestId, Vec<Location>)]) -> Option<Values> {
-        let (settings, survey) = (job.settings().ok()?, super::survey(job).ok()?);
+        let settings = job.settings().ok()?;
+        let survey = super::survey(job).ok()?;
         let tests = worker_tests(&self.state(job).map, near);
         let first = tests.first()?;
-        let drift = |warm: &WarmWorker| Drift::of(warm, job, &survey, &self.state(job).map);
+        let edits_since = |worker: &WarmWorker| PendingEdits::of(worker, job, &survey, &self.state(job).map);
         let mut workers = self.workers.take(&job.root);
-        let is_fit = |warm: &WarmWorker| {
-            drift(warm).is_some_and(|drift| drift.level == Level::Swap || warm.process.start_time() > QUICK_START)
+        let is_worth_keeping = |worker: &WarmWorker| {
+            edits_since(worker)
+                .is_some_and(|edits| edits.level == Level::Swap || worker.process.start_time() > QUICK_START)
         };
         // The old worker ends after the new one has started, which so gets the mirror whose build is the latest.
-        if !workers.iter().any(|warm| warm.serves(first) && is_fit(warm))
-            && let Some(mut new) = self.start(job, &tests)
-            && drift(&new).is_some_and(|drift| self.rehearse(job, &mut new, &drift, first))
+        if !workers.iter().any(|worker| worker.serves(first) && is_worth_keeping(worker))
+            && let Some(mut new) = self.start_worker(job, &tests)
+            && let Some(edits) = edits_since(&new)
+            && self.warm_up(job, &mut new, &edits, first)
         {
-            workers.retain(|warm| !warm.serves(first));
+            debug!(start_time = ?new.process.start_time(), "a new worker waits for the next save");
+            workers.retain(|worker| !worker.serves(first));
             workers.push(new);
         }
         let mut values = None;
-        for mut warm in workers {
-            let Some(drift) = drift(&warm) else { continue };
-            if self.watch(job, &mut warm, &drift, failing, values.get_or_insert_default()).is_ok() {
-                self.park(job, warm, &settings);
+        for mut worker in workers {
+            let Some(edits) = edits_since(&worker) else { continue };
+            match self.record_values(job, &mut worker, &edits, failing, values.get_or_insert_default()) {
+                Ok(()) => self.park(job, worker, &settings),
+                Err(error) => debug!(outcome = ?error.outcome(), "a worker is lost while it records values"),
             }
         }
         values
     }
 
-    fn start(&self, job: &Job, tests: &[TestId]) -> Option<WarmWorker> {
+    fn start_worker(&self, job: &Job, tests: &[TestId]) -> Option<WarmWorker> {
         if self.failed_starts.load(Ordering::SeqCst) >= MAX_FAILED_STARTS {
+            debug!("no worker is started, as the last ones have failed to");
             return None;
         }
-        let project = Project::open(
-            job,
-            job.settings().ok()?,
-            &redgreen_core::Mask::default(),
-            Default::default(),
-            &mut Report::new(Outcome::Ready, ""),
-        )
-        .ok()?;
+        // Nothing of this project is shown or stored.
+        let mut report = Report::new(Outcome::Ready, "");
+        let project = Project::open(job, job.settings().ok()?, &Mask::default(), Arc::default(), &mut report).ok()?;
         // While a worker holds this mirror other jobs get another, which lacks what was installed into this one.
-        let warm = (!project.mirror.has_installs())
-            .then(|| {
-                WarmWorker::start(&project, &project.tree, tests, &job.cancel.within(project.settings.proof_budget))
-                    .ok()
-            })
-            .flatten();
-        if warm.is_some() {
-            self.failed_starts.store(0, Ordering::SeqCst);
-        } else if !job.cancel.is_cancelled() {
+        if project.mirror.has_installs() {
+            info!("no worker waits for saves, as dependencies were installed into the mirror");
+        } else {
+            let cancel = job.cancel.within(project.settings.proof_budget);
+            match WarmWorker::start(&project, &project.tree, tests, &cancel) {
+                Ok(worker) => {
+                    self.failed_starts.store(0, Ordering::SeqCst);
+                    return Some(worker);
+                }
+                Err(error) => info!(outcome = ?error.outcome(), "no worker waits for saves, as none starts"),
+            }
+        }
+        if !job.cancel.is_cancelled() {
             self.failed_starts.fetch_add(1, Ordering::SeqCst);
         }
-        warm
+        None
     }
 
     /// A worker's first trial forks, compiles and fills caches, which the first save is not to wait for.
     /// Returns whether the worker has survived it.
-    fn rehearse(&self, job: &Job, warm: &mut WarmWorker, drift: &Drift, test: &TestId) -> bool {
-        self.seconds_of(job, test)
-            .is_none_or(|seconds| drift.run(warm, std::slice::from_ref(test), seconds, &[], &self.closing).is_ok())
+    fn warm_up(&self, job: &Job, worker: &mut WarmWorker, edits: &PendingEdits, test: &TestId) -> bool {
+        let Some(seconds) = self.seconds_if_quick(job, test) else { return true };
+        edits.run(worker, std::slice::from_ref(test), seconds, &[], &self.closing).is_ok()
     }
 
-    /// `None` for a test that is too slow to run for its own sake.
-    fn seconds_of(&self, job: &Job, test: &TestId) -> Option<f64> {
+    fn seconds_if_quick(&self, job: &Job, test: &TestId) -> Option<f64> {
         let seconds = self.state(job).map.tests.get(test)?.seconds;
-        Some(seconds).filter(|&seconds| seconds < 1.0)
+        if seconds < SLOW_TEST_SECONDS { Some(seconds) } else { None }
     }
 
-    fn watch(
+    fn record_values(
         &self,
         job: &Job,
-        warm: &mut WarmWorker,
-        drift: &Drift,
+        worker: &mut WarmWorker,
+        edits: &PendingEdits,
         failing: &[(TestId, Vec<Location>)],
         values: &mut Values,
     ) -> Result<(), EngineError> {
-        for (id, places) in failing.iter().take_while(|_| !job.cancel.is_cancelled()) {
-            let seconds = self.seconds_of(job, id).filter(|_| id.name().is_some() && warm.serves(id));
-            let Some(seconds) = seconds else { continue };
-            let watch: BTreeMap<_, _> = places.iter().flat_map(|place| watches(job, place)).collect();
-            let watch: Vec<Watch> = watch.into_values().collect();
-            let ran = drift.run(warm, std::slice::from_ref(id), seconds, &watch, &self.closing)?;
+        for (id, places) in failing {
+            if job.cancel.is_cancelled() {
+                break;
+            }
+            if id.name().is_none() || !worker.serves(id) {
+                continue;
+            }
+            let Some(seconds) = self.seconds_if_quick(job, id) else { continue };
+            let mut by_line = BTreeMap::new();
+            for watch in places.iter().flat_map(|place| watches(job, place)) {
+                by_line.insert(Location { file: watch.file.clone(), line: watch.line }, watch);
+            }
+            let watches: Vec<Watch> = by_line.into_values().collect();
+            let ran = edits.run(worker, std::slice::from_ref(id), seconds, &watches, &self.closing)?;
             // A run that passes has other values than the one that failed.
             if ran.error.is_some() {
                 let last: BTreeMap<_, _> =
@@ -121,27 +137,30 @@ impl Tracker {
 }
 
 /// The test nearest to the user, which decides the project, and then every test file.
-fn worker_tests(map: &Map, near: Option<&RelPath>) -> Vec<TestId> {
-    let key = near.map(file_key);
+fn worker_tests(map: &CoverageMap, near: Option<&RelPath>) -> Vec<TestId> {
+    let near = near.map(file_key);
     let ran = || map.tests.iter().filter(|(id, test)| id.name().is_some() && test.status != Status::Skipped);
     let nearest = ran().min_by_key(|(_, test)| {
-        (!key.is_some_and(|key| test.files.contains(&key)), test.status == Status::Failed, (test.seconds * 10.0) as u64)
+        let is_near = near.is_some_and(|key| test.files.contains(&key));
+        let tenths_of_a_second = (test.seconds * 10.0) as u64;
+        (!is_near, test.status == Status::Failed, tenths_of_a_second)
     });
-    let mut tests: Vec<TestId> = ran().map(|(id, _)| TestId::new(id.file().as_str())).collect();
+    let Some((nearest, _)) = nearest else { return Vec::new() };
+    let mut tests = vec![nearest.clone()];
+    tests.extend(ran().map(|(id, _)| TestId::new(id.file().as_str())));
     tests.dedup();
-    nearest.map(|(id, _)| id.clone()).into_iter().chain(tests).collect()
+    tests
 }
 
 /// The statements of the function that holds `place`, those nearest to it first.
-fn watches(job: &Job, place: &Location) -> Vec<(Location, Watch)> {
+fn watches(job: &Job, place: &Location) -> Vec<Watch> {
     let Some(source) = text_now(job, &place.file).and_then(|text| Source::parse(place.file.clone(), text)) else {
         return Vec::new();
     };
-    let lines = source.function_at(place.line).map_or(place.line..=place.line, |function| function.body_lines);
-    let mut lines: Vec<u32> =
-        lines.filter(|&line| source.statement_at(line).is_some_and(|it| *it.lines.start() == line)).collect();
+    let body = source.function_at(place.line).map_or(place.line..=place.line, |function| function.body_lines);
+    let starts_statement = |line: &u32| source.statement_at(*line).is_some_and(|it| it.lines.start() == line);
+    let mut lines: Vec<u32> = body.filter(starts_statement).collect();
     lines.sort_by_key(|line| line.abs_diff(place.line));
     let watch = |line| Watch { file: place.file.clone(), line, names: source.watch_names(line) };
-    let watches = lines.into_iter().map(watch).filter(|watch| !watch.names.is_empty()).take(MAX_WATCHED_LINES);
-    watches.map(|watch| (Location { file: watch.file.clone(), line: watch.line }, watch)).collect()
+    lines.into_iter().map(watch).filter(|watch| !watch.names.is_empty()).take(MAX_WATCHED_LINES).collect()
 }

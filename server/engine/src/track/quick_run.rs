@@ -1,18 +1,21 @@
 //! The first answer to an edit: the tests that ran the changed code, on a worker that is already warm.
 //!
-//! Invariant: a glance is no result. A test whose verdict it changes becomes due, so a cold run has the last word.
+//! Invariant: a quick run is no result. A test whose verdict it changes becomes due, so a cold run has the last word.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use redgreen_core::words::brief;
-use redgreen_core::{Evidence, EvidenceKind, Failure, Status, Suspect, TestError, TestId, TestResult, edits_between};
+use redgreen_core::{
+    Evidence, EvidenceKind, Failure, RelPath, Status, Suspect, TestError, TestId, TestResult, edits_between,
+};
 use redgreen_runners::{Examined, Role, TrialOutcome};
+use tracing::{debug, info};
 
-use super::drift::Drift;
-use super::impact::content;
-use super::map::Test;
-use super::{State, Tracker};
+use super::changes::content_hash;
+use super::map::{CoverageMap, MappedTest};
+use super::pending_edits::{EditedFile, PendingEdits};
+use super::{Tracker, TrackerState};
 use crate::error::EngineError;
 use crate::observe;
 use crate::project::outline::Key;
@@ -20,14 +23,14 @@ use crate::request::Job;
 use crate::trial::WarmWorker;
 
 /// The cold run that follows takes whatever is left, and any test slower than this.
-const TIME: Duration = Duration::from_secs(3);
+const TIME_LIMIT: Duration = Duration::from_secs(3);
 const MAX_FAILURES: usize = 12;
 /// How many tests go in one trial, which cannot be cancelled without losing the worker.
 const CHUNK: usize = 25;
 /// An edit alone makes a line no more than likely.
 const SCORE: f64 = 0.5;
 
-/// What a glance has seen so far.
+/// What a quick run has seen so far.
 #[derive(Clone, Default)]
 pub struct QuickResults {
     pub passed: BTreeSet<TestId>,
@@ -41,128 +44,184 @@ impl Tracker {
     /// Calls `tell` whenever a verdict differs from the last one. Returns `None` if no worker was waiting, and else
     /// whether any did.
     pub fn quick_run(&self, job: &Job, tell: &dyn Fn(&QuickResults)) -> Option<bool> {
-        let (settings, survey) = (job.settings().ok()?, super::survey(job).ok()?);
+        let settings = job.settings().ok()?;
+        let survey = super::survey(job).ok()?;
         let workers = self.workers.take(&job.root);
-        let mut glance =
-            Glance { live: self, job, tell, sight: QuickResults::default(), until: Instant::now() + TIME, news: false };
-        let mut any = false;
-        for mut warm in workers {
-            let drift = Drift::of(&warm, job, &survey, &self.state(job).map);
-            any |= drift.is_some();
-            if drift.is_none_or(|drift| glance.on(&mut warm, &drift).is_ok()) {
-                self.park(job, warm, &settings);
+        let started = Instant::now();
+        let mut run = QuickRun {
+            tracker: self,
+            job,
+            tell,
+            results: QuickResults::default(),
+            deadline: started + TIME_LIMIT,
+            has_news: false,
+        };
+        let mut had_worker = false;
+        for mut worker in workers {
+            let edits = PendingEdits::of(&worker, job, &survey, &self.state(job).map);
+            if let Some(edits) = edits {
+                had_worker = true;
+                if let Err(error) = run.run_on(&mut worker, &edits) {
+                    debug!(outcome = ?error.outcome(), "a worker is lost in a quick run");
+                    continue;
+                }
             }
+            self.park(job, worker, &settings);
         }
-        any.then_some(glance.news)
+        if !had_worker {
+            info!("no quick run, as no waiting worker can follow the files");
+            return None;
+        }
+        let QuickResults { passed, failures, .. } = &run.results;
+        info!(passed = passed.len(), failed = failures.len(), elapsed = ?started.elapsed(), "the quick run has ended");
+        Some(run.has_news)
     }
 }
 
-struct Glance<'a> {
-    live: &'a Tracker,
+struct QuickRun<'a> {
+    tracker: &'a Tracker,
     job: &'a Job,
     tell: &'a dyn Fn(&QuickResults),
-    sight: QuickResults,
-    until: Instant,
-    news: bool,
+    results: QuickResults,
+    deadline: Instant,
+    /// Some verdict differs from the map's.
+    has_news: bool,
 }
 
-impl Glance<'_> {
-    fn on(&mut self, warm: &mut WarmWorker, drift: &Drift) -> Result<(), EngineError> {
-        let (tests, edits) = {
-            let state = self.live.state(self.job);
-            (pick(&state, warm, drift), edited_lines(&state, warm, drift))
-        };
+impl QuickRun<'_> {
+    fn run_on(&mut self, worker: &mut WarmWorker, edits: &PendingEdits) -> Result<(), EngineError> {
+        let state = self.tracker.state(self.job);
+        let mut tests = pick(&state.map, &edits.files);
+        tests.retain(|(id, _)| worker.serves(id));
+        let lines = edited_lines(&state, worker, edits);
+        drop(state);
+        debug!(tests = tests.len(), edited_files = edits.files.len(), "a quick run starts");
+
         let mut queue = tests.as_slice();
         while let Some((first, _)) = queue.first() {
             if self.job.cancel.is_cancelled()
-                || Instant::now() > self.until
-                || self.sight.failures.len() >= MAX_FAILURES
+                || Instant::now() > self.deadline
+                || self.results.failures.len() >= MAX_FAILURES
             {
+                debug!(left = queue.len(), "the other tests are left to the cold run");
                 break;
             }
-            let chunk = &queue[..queue.iter().take(CHUNK).take_while(|(id, _)| id.file() == first.file()).count()];
+            let length = queue.iter().take(CHUNK).take_while(|(id, _)| id.file() == first.file()).count();
+            let chunk = &queue[..length];
             let ids: Vec<TestId> = chunk.iter().map(|(id, _)| id.clone()).collect();
             let slowest = chunk.iter().map(|(_, test)| test.seconds).fold(0.0, f64::max);
-            let examined = drift.run(warm, &ids, slowest, &[], &self.live.closing)?;
-            let failed = ids.iter().position(|id| Some(id) == examined.reply.test.as_ref());
-            let (passed, done) = match (examined.reply.outcome, failed) {
-                (TrialOutcome::Invalid, _) => break,
-                (TrialOutcome::Passed, _) => (chunk.len(), chunk.len()),
-                (TrialOutcome::Failed, Some(at)) => (at, at + 1),
-                _ => (0, chunk.len()),
-            };
-            let mut differing: Vec<&TestId> =
-                chunk[..passed].iter().filter(|(_, test)| test.status == Status::Failed).map(|(id, _)| id).collect();
-            self.sight.passed.extend(ids[..passed].iter().cloned());
-            let failure = failed.and_then(|at| Some((&chunk[at], failure(&chunk[at], examined)?)));
-            if let Some(((id, test), failure)) = &failure {
-                self.sight.failures.push(failure.clone());
-                if test.status == Status::Passed {
-                    self.blame(id, test, &edits);
-                    differing.push(id);
-                }
+            let examined = edits.run(worker, &ids, slowest, &[], &self.tracker.closing)?;
+            if examined.reply.outcome == TrialOutcome::Invalid {
+                debug!("the worker cannot load the edits");
+                break;
             }
-            if failure.is_some() || !differing.is_empty() {
-                (self.tell)(&self.sight);
-            }
-            self.news |= !differing.is_empty();
-            self.make_due(&differing);
+            let done = self.note_trial(chunk, examined, &lines);
             queue = &queue[done..];
         }
         Ok(())
     }
 
+    /// Returns how many of the trial's tests are dealt with. A trial ends at its first failure.
+    fn note_trial(&mut self, chunk: &[(TestId, MappedTest)], examined: Examined, lines: &[(Key, Suspect)]) -> usize {
+        let failed_at = chunk.iter().position(|(id, _)| Some(id) == examined.reply.test.as_ref());
+        let (passed, done) = match (examined.reply.outcome, failed_at) {
+            (TrialOutcome::Passed, _) => (chunk.len(), chunk.len()),
+            (TrialOutcome::Failed, Some(at)) => (at, at + 1),
+            _ => (0, chunk.len()),
+        };
+        let mut differing = Vec::new();
+        for (id, test) in &chunk[..passed] {
+            self.results.passed.insert(id.clone());
+            if test.status == Status::Failed {
+                differing.push(id);
+            }
+        }
+        let mut has_failure = false;
+        if let Some((id, test)) = failed_at.map(|at| &chunk[at])
+            && let Some(failure) = failure(id, test, examined)
+        {
+            has_failure = true;
+            self.results.failures.push(failure);
+            if test.status == Status::Passed {
+                self.blame(id, test, lines);
+                differing.push(id);
+            }
+        }
+        if has_failure || !differing.is_empty() {
+            (self.tell)(&self.results);
+        }
+        self.has_news |= !differing.is_empty();
+        self.make_due(&differing);
+        done
+    }
+
     fn make_due(&self, tests: &[&TestId]) {
-        let map = &mut self.live.state(self.job).map;
+        let map = &mut self.tracker.state(self.job).map;
         for id in tests {
             if let Some(test) = map.tests.get_mut(id) {
+                test.ran = 0;
                 // The next generation is that of the files as they are now.
-                (test.ran, test.failed_warm) = (0, (test.status == Status::Passed).then_some(map.generation + 1));
+                test.failed_warm = if test.status == Status::Passed { Some(map.generation + 1) } else { None };
             }
         }
     }
 
-    fn blame(&mut self, id: &TestId, test: &Test, edits: &[(Key, Suspect)]) {
-        let Some((_, edit)) = edits.iter().find(|(part, _)| test.parts.contains(part)) else { return };
-        let suspects = &mut self.sight.suspects;
-        let group = suspects.iter().position(|known| known.location() == edit.location()).unwrap_or_else(|| {
-            suspects.push(Suspect { group: suspects.len(), ..edit.clone() });
-            suspects.len() - 1
-        });
-        self.sight.groups.insert(id.clone(), group);
+    /// Puts a test that has turned red down to the first edited line in the code that it runs.
+    fn blame(&mut self, id: &TestId, test: &MappedTest, lines: &[(Key, Suspect)]) {
+        let Some((_, line)) = lines.iter().find(|(part, _)| test.parts.contains(part)) else { return };
+        let suspects = &mut self.results.suspects;
+        let group = suspects.iter().position(|known| known.location() == line.location()).unwrap_or(suspects.len());
+        if group == suspects.len() {
+            suspects.push(Suspect { group, ..line.clone() });
+        }
+        self.results.groups.insert(id.clone(), group);
     }
 }
 
 /// The failing tests first, then those that ran what has changed.
-fn pick(state: &State, warm: &WarmWorker, drift: &Drift) -> Vec<(TestId, Test)> {
-    let map = &state.map;
-    let is_new = |file, now| map.files.get(file).is_none_or(|print| print.content != content(now));
-    let edited: Vec<_> = drift.files.iter().filter(|(file, edited)| is_new(*file, &edited.now)).collect();
-    let sources = edited.iter().filter_map(|(_, edited)| edited.source.as_ref());
-    let hit: BTreeSet<Key> = sources.flat_map(|(source, outline)| map.hit_parts(source, &outline.parts)).collect();
-    let is_wanted = |test: &Test| match test.status {
-        Status::Failed => !edited.is_empty() || map.is_due(test),
-        Status::Passed => {
-            test.failed_warm.is_some() || map.is_hit(test) || test.parts.iter().any(|it| hit.contains(it))
+fn pick(map: &CoverageMap, files: &BTreeMap<RelPath, EditedFile>) -> Vec<(TestId, MappedTest)> {
+    let mut has_new_edit = false;
+    let mut changed_parts = BTreeSet::new();
+    for (file, edited) in files {
+        if map.files.get(file).is_some_and(|known| known.content == content_hash(&edited.now)) {
+            continue;
         }
-        Status::Skipped => false,
-    };
-    let is_fit = |id: &TestId, test: &Test| id.name().is_some() && !test.cold_only && test.seconds < TIME.as_secs_f64();
-    let wanted = map.tests.iter().filter(|(id, test)| is_wanted(test) && is_fit(id, test) && warm.serves(id));
-    let mut tests: Vec<(TestId, Test)> = wanted.map(|(id, test)| (id.clone(), test.clone())).collect();
+        has_new_edit = true;
+        if let Some((source, outline)) = &edited.source {
+            changed_parts.extend(map.parts_changed_in(source, &outline.parts));
+        }
+    }
+    let mut tests = Vec::new();
+    for (id, test) in &map.tests {
+        let is_wanted = match test.status {
+            Status::Failed => has_new_edit || map.is_due(test),
+            Status::Passed => {
+                test.failed_warm.is_some()
+                    || map.ran_changed_code(test)
+                    || test.parts.iter().any(|part| changed_parts.contains(part))
+            }
+            Status::Skipped => false,
+        };
+        if is_wanted && id.name().is_some() && !test.cold_only && test.seconds < TIME_LIMIT.as_secs_f64() {
+            tests.push((id.clone(), test.clone()));
+        }
+    }
     tests.sort_by_key(|(_, test)| test.status != Status::Failed);
     tests
 }
 
 /// The first line of each edit to the code since the tests last ran, with the part that it is in.
-fn edited_lines(state: &State, warm: &WarmWorker, drift: &Drift) -> Vec<(Key, Suspect)> {
+fn edited_lines(state: &TrackerState, worker: &WarmWorker, edits: &PendingEdits) -> Vec<(Key, Suspect)> {
     let mut lines = Vec::new();
-    for (file, edited) in drift.files.iter().filter(|(file, _)| warm.suite.role(file) == Role::Source) {
-        let tested = state.map.files.get(file).map(|print| print.content);
-        let before = state.texts.get(file).into_iter().chain([&edited.before]).find(|it| Some(content(it)) == tested);
-        let (Some(before), Some((source, outline))) = (before, &edited.source) else { continue };
+    for (file, edited) in edits.files.iter().filter(|(file, _)| worker.suite.role(file) == Role::Source) {
+        let tested = state.map.files.get(file).map(|known| known.content);
+        let before =
+            state.texts.get(file).into_iter().chain([&edited.before]).find(|it| Some(content_hash(it)) == tested);
+        let Some(before) = before else { continue };
+        let Some((source, outline)) = &edited.source else { continue };
         for edit in edits_between(&edited.now, before) {
-            let (first, last) = (edited.now.line_of(edit.range.start), edited.now.line_of(edit.range.end));
+            let first = edited.now.line_of(edit.range.start);
+            let last = edited.now.line_of(edit.range.end);
             let Some(line) = (first..last.max(first + 1)).find(|&line| source.statement_at(line).is_some()) else {
                 continue;
             };
@@ -187,8 +246,52 @@ fn edited_lines(state: &State, warm: &WarmWorker, drift: &Drift) -> Vec<(Key, Su
 }
 
 /// `None` for a test that the worker did not find or did not run, which only a cold run can explain.
-fn failure((id, test): &(TestId, Test), Examined { reply, error, .. }: Examined) -> Option<Failure> {
-    let stopped = reply.kind.filter(|kind| kind == TestError::TIMEOUT);
-    let error = error.or_else(|| Some(TestError::new(&stopped?, reply.message.unwrap_or_default())))?;
+fn failure(id: &TestId, test: &MappedTest, examined: Examined) -> Option<Failure> {
+    let Examined { reply, error, .. } = examined;
+    let error = match error {
+        Some(error) => error,
+        None if reply.kind.as_deref() == Some(TestError::TIMEOUT) => {
+            TestError::new(TestError::TIMEOUT, reply.message.unwrap_or_default())
+        }
+        None => return None,
+    };
     Some(observe::failure(&TestResult { line: test.line, ..TestResult::failed(id.clone(), error) }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_quick_run_takes_the_failing_tests_and_those_that_ran_changed_code() {
+        const CHANGED: Key = 1;
+        const UNCHANGED: Key = 2;
+        let test = |status, part| MappedTest {
+            status,
+            line: None,
+            seconds: 0.1,
+            ran: 1,
+            files: Vec::new(),
+            parts: vec![part],
+            cold_only: false,
+            failed_warm: None,
+            rerun: None,
+            is_current: false,
+            failure: None,
+        };
+        let mut map = CoverageMap { changed: 2, changed_parts: [(CHANGED, 2)].into(), ..CoverageMap::default() };
+        for (id, test) in [
+            ("t::affected", test(Status::Passed, CHANGED)),
+            ("t::unaffected", test(Status::Passed, UNCHANGED)),
+            ("t::failing", test(Status::Failed, UNCHANGED)),
+            ("t::skipped", test(Status::Skipped, CHANGED)),
+            ("t::slow", MappedTest { seconds: 60.0, ..test(Status::Passed, CHANGED) }),
+            ("t::cold_only", MappedTest { cold_only: true, ..test(Status::Passed, CHANGED) }),
+            ("whole_file", test(Status::Failed, CHANGED)),
+        ] {
+            map.tests.insert(TestId::new(id), test);
+        }
+        let picked: Vec<String> = pick(&map, &BTreeMap::new()).iter().map(|(id, _)| id.to_string()).collect();
+        assert_eq!(picked, ["t::failing", "t::affected"]);
+    }
 }

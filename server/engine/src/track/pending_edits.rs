@@ -6,8 +6,10 @@ use redgreen_core::{Cancel, RelPath, SourceText, Splice, TestId, edits_between};
 use redgreen_runners::{Change, Examined, Level, Role, Trial, Watch};
 use redgreen_sandbox::Survey;
 use redgreen_syntax::Source;
+use tracing::debug;
 
-use super::map::Map;
+use super::changes::content_hash;
+use super::map::CoverageMap;
 use crate::error::EngineError;
 use crate::project::outline::{Outline, differing};
 use crate::project::tree::MAX_SOURCE_BYTES;
@@ -18,7 +20,7 @@ use crate::trial::{WarmWorker, limits};
 const MAX_EDITED: usize = 12;
 
 /// A file that may have changed since the worker started.
-pub struct Edited {
+pub struct EditedFile {
     pub before: SourceText,
     pub now: SourceText,
     /// `None` in a language that redgreen does not read.
@@ -26,35 +28,41 @@ pub struct Edited {
 }
 
 /// How the user's files differ from the worker's.
-pub struct Drift {
+pub struct PendingEdits {
     /// Also those that were written and have their old text again.
-    pub files: BTreeMap<RelPath, Edited>,
+    pub files: BTreeMap<RelPath, EditedFile>,
     changes: Vec<Change>,
     pub level: Level,
 }
 
-impl Drift {
+impl PendingEdits {
     /// `None` if only a new worker can catch up: a file is new or gone, settings have changed, or too much has.
-    pub fn of(worker: &WarmWorker, job: &Job, now: &Survey, map: &Map) -> Option<Drift> {
+    pub fn of(worker: &WarmWorker, job: &Job, now: &Survey, map: &CoverageMap) -> Option<PendingEdits> {
         let written = now.files.keys().chain(worker.survey.files.keys());
         let written = written.filter(|file| now.files.get(*file) != worker.survey.files.get(*file));
         let files: BTreeSet<&RelPath> = written.chain(job.buffers.keys()).chain(worker.tree.patch.paths()).collect();
-        let mut drift = Drift { files: BTreeMap::new(), changes: Vec::new(), level: Level::Swap };
+        let mut edits = PendingEdits { files: BTreeMap::new(), changes: Vec::new(), level: Level::Swap };
         for file in files {
-            let is_inert = |survey| map.is_inert(file, survey, &worker.suite);
+            let is_unused = |survey| map.is_unused(file, survey, &worker.suite);
             // An open file may lie among the dependencies, which no run takes from the editor.
             let is_tracked = now.files.contains_key(file) || map.files.contains_key(file) || !exists(job, file);
-            if is_tracked && !is_inert(now) && !is_inert(&worker.survey) {
-                drift.add(worker, file, text_now(job, file)?, map)?;
+            if !is_tracked || is_unused(now) || is_unused(&worker.survey) {
+                continue;
+            }
+            if edits.add(worker, job, file, map).is_none() {
+                debug!(%file, "a waiting worker cannot follow this change");
+                return None;
             }
         }
-        Some(drift)
+        Some(edits)
     }
 
-    fn add(&mut self, worker: &WarmWorker, file: &RelPath, now: SourceText, map: &Map) -> Option<()> {
+    /// `None` if the worker cannot follow.
+    fn add(&mut self, worker: &WarmWorker, job: &Job, file: &RelPath, map: &CoverageMap) -> Option<()> {
+        let now = text_now(job, file)?;
         let before = SourceText::decode(&worker.tree.read(file)?);
         let splice = Splice::of(&before, &edits_between(&before, &now));
-        let is_known = map.files.get(file).is_some_and(|print| print.content == super::impact::content(&now));
+        let is_known = map.files.get(file).is_some_and(|known| known.content == content_hash(&now));
         if splice.is_none() && is_known {
             return Some(());
         }
@@ -78,7 +86,7 @@ impl Drift {
             }
             self.changes.push(Change { file: file.clone(), splice });
         }
-        self.files.insert(file.clone(), Edited { before, now, source });
+        self.files.insert(file.clone(), EditedFile { before, now, source });
         Some(())
     }
 
