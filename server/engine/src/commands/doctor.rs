@@ -1,7 +1,9 @@
 //! What was detected, and whether it starts.
 
-use redgreen_core::Outcome;
+use std::collections::BTreeSet;
+
 use redgreen_core::words::list;
+use redgreen_core::{Outcome, TestId};
 use redgreen_models::Client;
 use redgreen_runners::{RunRequest, RunnerError};
 
@@ -12,46 +14,54 @@ use crate::store::Journal;
 
 /// Tries each link: the sandbox, each runner and its worker with a selection that matches no test, the database, git and
 /// the model's settings.
-pub(crate) fn doctor(project: &Project, finished: &mut Finished) -> Result<(), EngineError> {
-    let infos = project.suite.infos();
-    let nothing = infos.iter().filter_map(|info| {
-        let dir = &info.dir;
-        let test =
-            project.mirror.files().iter().map(|file| redgreen_core::TestId::new(&format!("{file}::redgreen-doctor")));
-        test.into_iter().find(|id| id.file().is_within(dir) && project.suite.is_test_file(&id.file()))
-    });
-    let request = RunRequest { first: true, ..project.request(&project.tree, &nothing.collect::<Vec<_>>()) };
-    if request.tests.as_ref().is_some_and(Vec::is_empty) {
+pub(super) fn doctor(project: &Project, finished: &mut Finished) -> Result<(), EngineError> {
+    let job = project.job;
+    let tests = absent_tests(project);
+    if tests.is_empty() {
         return Err(EngineError::Setup(
             "no test file was found; add one, or set `command` in redgreen.toml".to_owned(),
         ));
     }
     let warnings = &mut finished.report.warnings;
-    let run = project.run(&request)?;
-    for test in request.tests.iter().flatten() {
-        match project.suite.worker(&project.tree.patch, std::slice::from_ref(test), &project.job.cancel) {
+    let run = project.run(&RunRequest { first: true, ..project.request(&project.tree, &tests) })?;
+    for test in &tests {
+        match project.suite.worker(&project.tree.patch, std::slice::from_ref(test), &job.cancel) {
             // A project that cannot be run at all has been named by that run.
             Ok(_) | Err(RunnerError::Setup(_) | RunnerError::MissingDependencies { .. }) => {}
             Err(error) => {
-                project.job.cancel.check()?;
-                warnings
-                    .push(format!("The search will be slow, as no warm worker starts for {}: {error}.", test.file()));
+                job.cancel.check()?;
+                let file = test.file();
+                warnings.push(format!("The search will be slow, as no warm worker starts for {file}: {error}."));
             }
         }
     }
     warnings.extend(run.left_out);
-    let model = Client::new(&project.settings.models, &project.job.host.env, project.mask.clone());
-    let model = model.and_then(|client| client.map_or(Ok(()), |client| client.check_consent(&project.job.cancel)));
-    warnings.extend(model.err().map(|why| format!("No model will be asked: {why}.")));
-    warnings.extend(
-        Journal::open(&project.job.host).err().map(|error| format!("`--apply` and `undo` will not work: {error}.")),
-    );
-    if project.job.host.which("git").is_none() {
+    let model = match Client::new(&project.settings.models, &job.host.env, project.mask.clone()) {
+        Ok(Some(client)) => client.check_consent(&job.cancel),
+        Ok(None) => Ok(()),
+        Err(why) => Err(why),
+    };
+    if let Err(why) = model {
+        warnings.push(format!("No model will be asked: {why}."));
+    }
+    if let Err(error) = Journal::open(&job.host) {
+        warnings.push(format!("`--apply` and `undo` will not work: {error}."));
+    }
+    if job.host.which("git").is_none() {
         warnings.push("`verify --since` and the search of history need git; install it.".to_owned());
     }
-    let mut names: Vec<&str> = infos.iter().map(|info| info.name.as_str()).collect();
-    names.sort_unstable();
-    names.dedup();
-    finished.end(Outcome::Ready, format!("Ready: redgreen can start {} here. Next, run `redgreen test`.", list(names)));
+    let runners: BTreeSet<String> = project.suite.infos().into_iter().map(|info| info.name).collect();
+    let runners = list(runners);
+    finished.end(Outcome::Ready, format!("Ready: redgreen can start {runners} here. Next, run `redgreen test`."));
     Ok(())
+}
+
+/// For each runner, an id in one of its test files that names no test.
+fn absent_tests(project: &Project) -> Vec<TestId> {
+    let mut tests = Vec::new();
+    for info in project.suite.infos() {
+        let mut ids = project.mirror.files().iter().map(|file| TestId::new(&format!("{file}::redgreen-doctor")));
+        tests.extend(ids.find(|id| id.file().is_within(&info.dir) && project.suite.is_test_file(&id.file())));
+    }
+    tests
 }

@@ -1,16 +1,14 @@
 //! Scores statements by coverage contrast, by frames, and by how directly the failing assertion depends on them.
 
-use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
-use std::ops::RangeInclusive;
 
 use redgreen_core::words::count;
-use redgreen_core::{EvidenceKind, RelPath, TestResult};
-use redgreen_runners::Run;
+use redgreen_core::{EvidenceKind, RelPath, TestError, TestResult};
 use redgreen_syntax::{Function, StatementKind};
 
-use super::Site;
-use super::sites::names_read;
+use super::find::{lines_involved, names_read};
+use super::site::Site;
+use super::spectrum::Spectrum;
 use crate::project::tree::Tree;
 
 /// The weights of the signals. They add up to 1.
@@ -22,57 +20,10 @@ const KIND: f64 = 0.1;
 /// A statement that no failing test ran only feeds those that one did.
 const INDIRECT: f64 = 0.55;
 /// Coverage overrates what runs once, at load time or to fill a cache, and what runs because something else has failed.
-pub(super) const BYSTANDER: f64 = 0.75;
+pub(super) const OVERRATED: f64 = 0.75;
 /// Below 1, so that a few lines that only the failing test happens to run do not flatten all others.
 const CONTRAST_CURVE: f64 = 0.7;
-/// Below this many tests, a share of them says little.
-const MANY_TESTS: usize = 20;
 const MAX_SITES: usize = 800;
-
-/// How many passing tests run each line.
-pub(super) struct Spectrum<'a> {
-    lines: HashMap<&'a RelPath, HashMap<u32, usize>>,
-    passing: usize,
-    /// The answers for runs of lines, since all that a function does at load time asks about the whole function.
-    most: RefCell<HashMap<(RelPath, RangeInclusive<u32>), usize>>,
-}
-
-impl<'a> Spectrum<'a> {
-    pub fn of(run: &'a Run) -> Spectrum<'a> {
-        let mut lines: HashMap<_, HashMap<u32, usize>> = HashMap::new();
-        for (file, covered) in run.passes().flat_map(|test| test.coverage.files()) {
-            let counts = lines.entry(file).or_default();
-            covered.iter().for_each(|&line| *counts.entry(line).or_default() += 1);
-        }
-        Spectrum { lines, passing: run.passes().count(), most: RefCell::default() }
-    }
-
-    /// The place of the first failure that runs the line which best tells these failures from the passing tests.
-    pub fn clearest(&self, failures: &[&TestResult], is_source: &dyn Fn(&RelPath) -> bool) -> usize {
-        let mut runs: HashMap<(&RelPath, u32), (usize, f64)> = HashMap::new();
-        for (index, test) in failures.iter().enumerate() {
-            for (file, lines) in test.coverage.files().filter(|(file, _)| is_source(file)) {
-                lines.iter().for_each(|&line| runs.entry((file, line)).or_insert((index, 0.0)).1 += 1.0);
-            }
-        }
-        let contrasts = runs.into_iter().map(|((file, line), (first, failing))| {
-            let passing = self.lines.get(file).and_then(|counts| counts.get(&line)).copied().unwrap_or(0);
-            (failing / (failing + passing as f64).sqrt(), first)
-        });
-        contrasts.max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(&a.1))).map_or(0, |(_, first)| first)
-    }
-
-    pub fn is_common(&self, site: &Site) -> bool {
-        self.passing_through(site) > MANY_TESTS.max(self.passing / 2)
-    }
-
-    fn passing_through(&self, site: &Site) -> usize {
-        let lines = site.function.as_ref().filter(|_| !site.ran).map_or(&site.lines, |function| &function.lines);
-        let counts = self.lines.get(site.file());
-        let most = || lines.clone().filter_map(|line| counts?.get(&line).copied()).max().unwrap_or(0);
-        *self.most.borrow_mut().entry((site.file().clone(), lines.clone())).or_insert_with(most)
-    }
-}
 
 /// Whether a failing test ran the statement, or raised through it.
 pub(super) fn involves(site: &Site, test: &TestResult) -> bool {
@@ -84,17 +35,20 @@ fn failing_counts(sites: &[Site], failures: &[&TestResult]) -> HashMap<(RelPath,
     let mut owners: HashMap<&RelPath, HashMap<u32, Vec<usize>>> = HashMap::new();
     for (index, site) in sites.iter().enumerate() {
         let of_file = owners.entry(site.file()).or_default();
-        site.lines.clone().for_each(|line| of_file.entry(line).or_default().push(index));
+        for line in site.lines.clone() {
+            of_file.entry(line).or_default().push(index);
+        }
     }
     let mut counts = vec![0; sites.len()];
     for test in failures {
-        let frames = test.frames().iter().map(|frame| (&frame.file, std::slice::from_ref(&frame.line)));
         let mut involved: BTreeSet<usize> = BTreeSet::new();
-        for (file, lines) in test.coverage.files().chain(frames) {
+        for (file, lines) in lines_involved(test) {
             let Some(of_file) = owners.get(file) else { continue };
             involved.extend(lines.iter().filter_map(|line| of_file.get(line)).flatten());
         }
-        involved.into_iter().for_each(|index| counts[index] += 1);
+        for index in involved {
+            counts[index] += 1;
+        }
     }
     sites.iter().map(|site| (site.file().clone(), site.line())).zip(counts).collect()
 }
@@ -121,32 +75,43 @@ pub(super) fn rank(sites: &mut Vec<Site>, tree: &Tree, spectrum: &Spectrum, fail
     let test_words = words(first.id.short().split('[').next().unwrap_or_default());
     for (site, contrast) in sites.iter_mut().zip(contrasts) {
         let name = site.function.as_ref().map_or("", |function| &function.name);
-        let in_stack = first.frames().iter().any(|frame| {
-            frame.file == *site.file()
-                && site.function.as_ref().is_some_and(|function| function.lines.contains(&frame.line))
-        });
-        let stack = match frame_depth(site, first) {
-            Some(depth) => 0.5 + 0.5 / (1.0 + depth as f64),
-            None => f64::from(in_stack) * 0.45,
-        };
-        let is_called = name.split('.').rev().take(2).position(|part| called.contains(part));
         let own_words = words(name);
-        let named = own_words.intersection(&test_words).count() as f64 / own_words.len().max(1) as f64;
+        let shared_words = own_words.intersection(&test_words).count() as f64 / own_words.len().max(1) as f64;
         let score = CONTRAST * contrast
-            + STACK * stack
-            + CALLED * is_called.map_or(0.0, |distance| 1.0 / (1.0 + distance as f64))
-            + NAMED * named
+            + STACK * stack_signal(site, first)
+            + CALLED * call_signal(name, &called)
+            + NAMED * shared_words
             + KIND * prior(site.kind);
-        site.score = match (site.ran, (site.at_load && site.function.is_some()) || makes_an_error(name)) {
-            (false, _) => score * INDIRECT,
-            (true, true) => score * BYSTANDER,
-            (true, false) => score,
+        site.score = if !site.ran {
+            score * INDIRECT
+        } else if (site.at_load && site.function.is_some()) || makes_an_error(name) {
+            score * OVERRATED
+        } else {
+            score
         };
     }
     sites.sort_by(|a, b| b.score.total_cmp(&a.score));
     sites.truncate(MAX_SITES);
     for site in sites {
         describe(site, spectrum, failures, failing_through(site));
+    }
+}
+
+/// Highest for the line that raised, lower for its callers, and lower still for the other lines of their functions.
+fn stack_signal(site: &Site, test: &TestResult) -> f64 {
+    if let Some(depth) = frame_depth(site, test) {
+        return 0.5 + 0.5 / (1.0 + depth as f64);
+    }
+    let Some(function) = &site.function else { return 0.0 };
+    let is_on_stack = test.frames().iter().any(|it| it.file == *site.file() && function.lines.contains(&it.line));
+    if is_on_stack { 0.45 } else { 0.0 }
+}
+
+/// Whole if the failing assertion names the function, and half if it names the class or function around it.
+fn call_signal(function: &str, called: &BTreeSet<String>) -> f64 {
+    match function.split('.').rev().take(2).position(|part| called.contains(part)) {
+        Some(distance) => 1.0 / (1.0 + distance as f64),
+        None => 0.0,
     }
 }
 
@@ -178,11 +143,12 @@ fn inherit(sites: &[Site], contrasts: &mut [f64]) {
 /// Whether a function is the constructor of an error class.
 fn makes_an_error(function: &str) -> bool {
     let mut parts = function.rsplit('.');
-    parts.next().zip(parts.next()).is_some_and(|(own, class)| {
-        ["__init__", "constructor", class].contains(&own) && (class.ends_with("Error") || class.ends_with("Exception"))
-    })
+    let Some(own) = parts.next() else { return false };
+    let Some(class) = parts.next() else { return false };
+    ["__init__", "constructor", class].contains(&own) && (class.ends_with("Error") || class.ends_with("Exception"))
 }
 
+/// How likely a statement of this kind is to hold a mistake.
 fn prior(kind: StatementKind) -> f64 {
     match kind {
         StatementKind::Condition | StatementKind::Return => 1.0,
@@ -195,19 +161,22 @@ fn prior(kind: StatementKind) -> f64 {
 /// The names that the failing line of the test uses, directly or through the variables that it reads.
 fn called_by_assertion(tree: &Tree, test: &TestResult) -> BTreeSet<String> {
     let file = test.id.file();
-    let (Some(source), Some(frame)) = (tree.source(&file), test.frames().iter().find(|frame| frame.file == file))
-    else {
-        return BTreeSet::new();
-    };
+    let Some(source) = tree.source(&file) else { return BTreeSet::new() };
+    let Some(frame) = test.frames().iter().find(|frame| frame.file == file) else { return BTreeSet::new() };
     let mut names: BTreeSet<String> = names_read(&source, frame.line).into_iter().collect();
     // `with raises(...)` and its like fail at their header, for what their body did not do.
-    let next = test.coverage.lines(&file).iter().find(|&&line| line > frame.line);
-    names.extend(next.into_iter().flat_map(|&line| names_read(&source, line)));
+    if let Some(&next) = test.coverage.lines(&file).iter().find(|&&line| line > frame.line) {
+        names.extend(names_read(&source, next));
+    }
+    // The names whose assignment has not been met yet, going upwards.
     let mut open = names.clone();
     let start = source.function_at(frame.line).map_or(frame.line, |function| *function.lines.start());
     for line in source.one_line_each((start..frame.line).rev()) {
-        let written = source.names_written(line);
-        if written.iter().filter(|name| open.remove(*name)).count() > 0 {
+        let mut assigns_one = false;
+        for name in source.names_written(line) {
+            assigns_one |= open.remove(&name);
+        }
+        if assigns_one {
             let read = names_read(&source, line);
             open.extend(read.iter().cloned());
             names.extend(read);
@@ -219,14 +188,19 @@ fn called_by_assertion(tree: &Tree, test: &TestResult) -> BTreeSet<String> {
 /// The words of a name in any case style, without those that every test has.
 pub(crate) fn words(name: &str) -> BTreeSet<String> {
     let mut spaced = String::new();
-    for (previous, letter) in std::iter::once(' ').chain(name.chars()).zip(name.chars()) {
-        spaced.extend((letter.is_uppercase() && previous.is_lowercase()).then_some(' '));
+    let mut previous = ' ';
+    for letter in name.chars() {
+        if letter.is_uppercase() && previous.is_lowercase() {
+            spaced.push(' ');
+        }
         spaced.extend(letter.to_lowercase());
+        previous = letter;
     }
     let words = spaced.split(|letter: char| !letter.is_alphanumeric()).map(|word| word.trim_end_matches('s'));
     words.filter(|word| word.len() > 1 && *word != "test").map(str::to_owned).collect()
 }
 
+/// Words the evidence of the first run.
 fn describe(site: &mut Site, spectrum: &Spectrum, failures: &[&TestResult], failing: usize) {
     let passing = spectrum.passing_through(site);
     let failing = match failures.len() {
@@ -245,7 +219,7 @@ fn describe(site: &mut Site, spectrum: &Spectrum, failures: &[&TestResult], fail
     site.note(EvidenceKind::Coverage, coverage);
     let kind = failures[0].kind();
     match frame_depth(site, failures[0]) {
-        Some(0) if kind == redgreen_core::TestError::TIMEOUT => {
+        Some(0) if kind == TestError::TIMEOUT => {
             site.note(EvidenceKind::Stack, "the test was here when its time ran out".to_owned())
         }
         Some(0) => site.note(EvidenceKind::Stack, format!("the {kind} comes from this line")),

@@ -24,28 +24,41 @@ fn confidence(site: &Site) -> f64 {
     (confidence * 1000.0).round() / 1000.0
 }
 
-/// Best first. The top suspect of every group comes before any runner-up.
-fn suspects(groups: &[Group]) -> Vec<Suspect> {
-    let mut all = Vec::new();
-    for (number, group) in groups.iter().enumerate() {
-        let mut sites: Vec<&Site> = group.sites.iter().collect();
-        sites.sort_by(|a, b| confidence(b).total_cmp(&confidence(a)));
-        let mut listed = HashMap::new();
-        sites.retain(|site| {
-            let seen = listed.entry((site.file(), site.function.as_ref().map(|function| &function.name))).or_insert(0);
-            *seen += 1;
-            *seen <= SUSPECTS_PER_FUNCTION
-        });
-        all.extend(
-            sites
-                .into_iter()
-                .take(SUSPECTS_PER_GROUP)
-                .enumerate()
-                .map(|(rank, site)| (rank > 0, suspect(site, number))),
-        );
+/// A group's sites by falling confidence, with at most `per_function` of each function.
+fn best_sites(group: &Group, per_function: usize) -> Vec<&Site> {
+    let mut sites: Vec<&Site> = group.sites.iter().collect();
+    sites.sort_by(|a, b| confidence(b).total_cmp(&confidence(a)));
+    let mut listed = HashMap::new();
+    sites.retain(|site| {
+        let seen = listed.entry((site.file(), site.function.as_ref().map(|function| &function.name))).or_insert(0);
+        *seen += 1;
+        *seen <= per_function
+    });
+    sites
+}
+
+/// Joins the groups' lists, best first. The first of every list comes before any runner-up.
+fn merge<T>(lists: Vec<Vec<T>>, score: impl Fn(&T) -> f64) -> Vec<T> {
+    let mut leaders = Vec::new();
+    let mut runners_up = Vec::new();
+    for list in lists {
+        let mut items = list.into_iter();
+        leaders.extend(items.next());
+        runners_up.extend(items);
     }
-    all.sort_by(|(a_later, a), (b_later, b)| a_later.cmp(b_later).then(b.score.total_cmp(&a.score)));
-    all.into_iter().map(|(_, suspect)| suspect).collect()
+    leaders.sort_by(|a, b| score(b).total_cmp(&score(a)));
+    runners_up.sort_by(|a, b| score(b).total_cmp(&score(a)));
+    leaders.extend(runners_up);
+    leaders
+}
+
+fn suspects(groups: &[Group]) -> Vec<Suspect> {
+    let mut lists: Vec<Vec<Suspect>> = Vec::new();
+    for (number, group) in groups.iter().enumerate() {
+        let sites = best_sites(group, SUSPECTS_PER_FUNCTION);
+        lists.push(sites.into_iter().take(SUSPECTS_PER_GROUP).map(|site| suspect(site, number)).collect());
+    }
+    merge(lists, |suspect| suspect.score)
 }
 
 fn suspect(site: &Site, group: usize) -> Suspect {
@@ -62,9 +75,11 @@ fn suspect(site: &Site, group: usize) -> Suspect {
 
 /// The ranking so far, with the failures that each suspect would explain.
 pub(crate) fn located(groups: &[Group]) -> Event {
-    let numbered =
-        groups.iter().zip(0..).flat_map(|(group, number)| group.failures.iter().map(move |id| (id.clone(), number)));
-    Event::Located { suspects: suspects(groups), groups: numbered.collect() }
+    let mut numbered = Vec::new();
+    for (number, group) in groups.iter().enumerate() {
+        numbered.extend(group.failures.iter().map(|id| (id.clone(), number)));
+    }
+    Event::Located { suspects: suspects(groups), groups: numbered.into_iter().collect() }
 }
 
 /// Puts the groups, their suspects and the leading hypotheses in the report.
@@ -82,35 +97,33 @@ pub(crate) fn publish(groups: &[Group], report: &mut Report) {
 
 /// One hypothesis for each of the leading functions.
 pub(crate) fn hypotheses<'g>(groups: impl Iterator<Item = &'g Group>) -> Vec<Hypothesis> {
-    let mut all = Vec::new();
+    let mut lists: Vec<Vec<Hypothesis>> = Vec::new();
     for group in groups {
-        let mut sites: Vec<&Site> = group.sites.iter().collect();
-        sites.sort_by(|a, b| confidence(b).total_cmp(&confidence(a)));
-        let mut seen = HashSet::new();
-        sites.retain(|site| seen.insert((site.file(), site.function.as_ref().map(|function| &function.name))));
-        let cure = sites.first().copied().filter(|site| site.support == Support::Proven);
-        all.extend(sites.iter().take(HYPOTHESES).enumerate().map(|(rank, site)| (rank > 0, hypothesis(site, cure))));
+        let sites = best_sites(group, 1);
+        let fixed_at = sites.first().copied().filter(|site| site.support == Support::Proven);
+        lists.push(sites.into_iter().take(HYPOTHESES).map(|site| hypothesis(site, fixed_at)).collect());
     }
-    all.sort_by(|(a_later, a), (b_later, b)| a_later.cmp(b_later).then(b.confidence.total_cmp(&a.confidence)));
-    let mut seen = HashSet::new();
-    let all = all.into_iter().map(|(_, hypothesis)| hypothesis);
-    all.filter(|hypothesis| seen.insert(hypothesis.title.clone())).take(HYPOTHESES).collect()
+    let mut all = merge(lists, |hypothesis| hypothesis.confidence);
+    let mut titles = HashSet::new();
+    all.retain(|hypothesis| titles.insert(hypothesis.title.clone()));
+    all.truncate(HYPOTHESES);
+    all
 }
 
-/// `cure` is where a proven patch changes the code.
-fn hypothesis(site: &Site, cure: Option<&Site>) -> Hypothesis {
+/// `fixed_at` is where a proven patch changes the code.
+fn hypothesis(site: &Site, fixed_at: Option<&Site>) -> Hypothesis {
     let title = format!("The fault is {}", place(&suspect(site, 0)));
     let open =
         Hypothesis { evidence: site.evidence.clone(), ..Hypothesis::new(Investigator::Code, title, confidence(site)) };
-    match cure {
-        _ if site.support == Support::Proven => open.confirmed(),
-        Some(cure) => open.refuted(format!(
-            "a change at {}:{} passes the proof, and leaves this code as it is",
-            cure.file(),
-            cure.line()
-        )),
-        None => open,
+    if site.support == Support::Proven {
+        return open.confirmed();
     }
+    let Some(other) = fixed_at else { return open };
+    open.refuted(format!(
+        "a change at {}:{} passes the proof, and leaves this code as it is",
+        other.file(),
+        other.line()
+    ))
 }
 
 /// "in `total` at cart.py:31".

@@ -9,7 +9,7 @@ use crate::error::EngineError;
 use crate::project::Project;
 use crate::propose::coordinator::{FixCoordinator, ProofResult, Recalled, Submission};
 use crate::propose::revert::revert_title;
-use crate::store::{About, Fix, Store};
+use crate::store::{Fix, FixDetails, Store};
 use crate::verify::VerifiedPatch;
 
 /// A fingerprint is coarse, so one test collects many fixes that no longer fit. Each that does costs a run.
@@ -32,7 +32,7 @@ pub(crate) fn propose(coordinator: &FixCoordinator) -> Result<(), EngineError> {
             continue;
         };
         tried += usize::from(!is_dismissed(fix));
-        let About { title, snapshot, breaking_change, expectation, .. } = fix.about.clone();
+        let FixDetails { title, snapshot, breaking_change, expectation, .. } = fix.about.clone();
         let (confidence, fate) =
             if fix.state == FixState::Accepted { (0.8, "you applied") } else { (0.7, "was proven") };
         let hypothesis =
@@ -69,7 +69,7 @@ pub(crate) fn propose(coordinator: &FixCoordinator) -> Result<(), EngineError> {
 /// Notes the fix that a job has proven. `operators` are those of the search that went into it.
 pub(crate) fn learn(project: &Project, verified: &VerifiedPatch, report: &Report, operators: Vec<String>) {
     let met = || report.failures.iter().filter(|failure| verified.targets().contains(&failure.id)).take(100);
-    let about = About {
+    let about = FixDetails {
         title: verified.title().to_owned(),
         kind: Some(verified.kind()),
         tests: met().map(|failure| failure.id.clone()).collect(),

@@ -35,13 +35,13 @@ impl Memory {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::store::About;
+    use crate::store::FixDetails;
 
     #[test]
     fn operators_rise_with_accepted_fixes_and_do_not_sink_with_undone_ones() {
         use FixState::{Accepted, Offered, Undone};
         let fix = |(operator, state): (&str, FixState)| {
-            let about = About { operators: vec![operator.to_owned()], ..About::default() };
+            let about = FixDetails { operators: vec![operator.to_owned()], ..FixDetails::default() };
             Fix { id: 0, at: 0, state, hunks: Default::default(), about }
         };
         let past = [[("guard", Accepted); 9].as_slice(), &[("name", Accepted), ("number", Offered), ("order", Undone)]];

@@ -5,11 +5,12 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use redgreen_core::{FixState, Patch, PatchKind, Remembered, digest};
+use redgreen_core::{BreakingChange, Check, Expectation, FixState, Patch, PatchKind, Remembered, TestId, digest};
 use rusqlite::{Connection, Row, params};
 use serde::{Deserialize, Serialize};
 
-use super::{Store, json, key, patch_of, put_patch, size_of, text, trim};
+use super::Store;
+use super::rows::{from_json, key, patch_bytes, patch_of, put_patch, to_json, trim};
 use crate::error::EngineError;
 
 /// For each workspace.
@@ -19,21 +20,21 @@ const ALL_FIXES_BYTES: i64 = 64 << 20;
 /// What is kept of a fix beside its patch.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(crate) struct About {
+pub(crate) struct FixDetails {
     pub title: String,
     pub kind: Option<PatchKind>,
-    pub tests: Vec<redgreen_core::TestId>,
+    pub tests: Vec<TestId>,
     pub fingerprints: Vec<String>,
     /// The search's operators that made it.
     pub operators: Vec<String>,
-    pub minimal: Option<redgreen_core::Check>,
+    pub minimal: Option<Check>,
     /// What history had found, which holds only for the files that `snapshot` names.
     pub snapshot: Option<String>,
-    pub breaking_change: Option<redgreen_core::BreakingChange>,
-    pub expectation: Option<redgreen_core::Expectation>,
+    pub breaking_change: Option<BreakingChange>,
+    pub expectation: Option<Expectation>,
 }
 
-impl About {
+impl FixDetails {
     /// Where no kind was stored, the title tells a revert.
     pub fn kind(&self) -> PatchKind {
         self.kind.unwrap_or(if self.title.starts_with("Revert ") { PatchKind::Revert } else { PatchKind::Repair })
@@ -46,33 +47,37 @@ pub(crate) struct Fix {
     pub at: i64,
     pub state: FixState,
     pub hunks: BTreeSet<String>,
-    pub about: About,
+    pub about: FixDetails,
 }
 
 impl Fix {
     /// The same as the [id](crate::store::patch_id) of its patch.
     pub fn patch_id(&self) -> String {
-        digest(text(&self.hunks))
+        digest(to_json(&self.hunks))
     }
 
     pub fn listed(self) -> Remembered {
-        let About { title, tests, fingerprints, .. } = self.about;
+        let FixDetails { title, tests, fingerprints, .. } = self.about;
         Remembered { title, state: self.state, at: self.at, tests, fingerprints }
     }
 }
 
 /// Names a patch by what it removes and adds, so that it is recognised however the code around it has moved.
 pub fn patch_id(patch: &Patch) -> String {
-    digest(serde_json::to_string(&hunks_of(patch)).unwrap_or_default())
+    digest(to_json(&hunks_of(patch)))
 }
 
-pub(crate) fn hunks_of(patch: &Patch) -> BTreeSet<String> {
-    let of_file = |(file, change): (_, &redgreen_core::FileChange)| {
-        let text = change.text_before();
-        let name = |edit: redgreen_core::Edit| format!("{file}\0{}\0{}", &text.as_str()[edit.range], edit.text);
-        change.edits().into_iter().map(|edit| digest(name(edit).replace('\r', ""))).collect::<Vec<_>>()
-    };
-    patch.files().flat_map(of_file).collect()
+/// A digest of each hunk.
+fn hunks_of(patch: &Patch) -> BTreeSet<String> {
+    let mut hunks = BTreeSet::new();
+    for (file, change) in patch.files() {
+        let before = change.text_before();
+        for edit in change.edits() {
+            let hunk = format!("{file}\0{}\0{}", &before.as_str()[edit.range], edit.text);
+            hunks.insert(digest(hunk.replace('\r', "")));
+        }
+    }
+    hunks
 }
 
 impl Store {
@@ -86,14 +91,17 @@ impl Store {
     }
 
     /// A fix that is offered again keeps what the user did with it.
-    pub(crate) fn remember(&self, root: &Path, patch: &Patch, about: &About) -> Result<(), EngineError> {
-        let (root, hunks) = (key(root), hunks_of(patch));
+    pub(crate) fn remember(&self, root: &Path, patch: &Patch, about: &FixDetails) -> Result<(), EngineError> {
+        let root = key(root);
+        let hunks = hunks_of(patch);
         self.write(|db| {
-            let (mut state, mut about) = (FixState::Offered, about.clone());
+            let mut state = FixState::Offered;
+            let mut about = about.clone();
             if let Some(known) = fixes(db, &root)?.into_iter().find(|known| known.hunks == hunks) {
                 db.execute("DELETE FROM fix WHERE id = ?1", [known.id])?;
                 let all: BTreeSet<String> = about.fingerprints.into_iter().chain(known.about.fingerprints).collect();
-                (state, about.fingerprints) = (known.state, all.into_iter().collect());
+                state = known.state;
+                about.fingerprints = all.into_iter().collect();
                 about.operators = std::cmp::max(about.operators, known.about.operators);
             }
             insert(db, &root, patch, state, &about)
@@ -110,31 +118,37 @@ impl Store {
 }
 
 /// Notes what the user did with `patch`, for each remembered fix that is a part of it.
-pub(super) fn settle(db: &Connection, root: &[u8], patch: &Patch, state: FixState) -> rusqlite::Result<()> {
+pub(super) fn set_state(db: &Connection, root: &[u8], patch: &Patch, state: FixState) -> rusqlite::Result<()> {
     let hunks = hunks_of(patch);
     for fix in fixes(db, root)?.iter().filter(|fix| fix.hunks.is_subset(&hunks)) {
-        db.execute("UPDATE fix SET state = ?1 WHERE id = ?2", params![text(&state), fix.id])?;
+        db.execute("UPDATE fix SET state = ?1 WHERE id = ?2", params![to_json(&state), fix.id])?;
     }
     Ok(())
 }
 
 fn fixes(db: &Connection, root: &[u8]) -> rusqlite::Result<Vec<Fix>> {
     let fix = |row: &Row| {
-        Ok(Fix { id: row.get(0)?, at: row.get(1)?, state: json(row, 2)?, hunks: json(row, 3)?, about: json(row, 4)? })
+        Ok(Fix {
+            id: row.get(0)?,
+            at: row.get(1)?,
+            state: from_json(row, 2)?,
+            hunks: from_json(row, 3)?,
+            about: from_json(row, 4)?,
+        })
     };
     let mut query = db.prepare("SELECT id, at, state, hunks, about FROM fix WHERE root = ?1 ORDER BY id DESC")?;
     query.query_map([root], fix)?.collect()
 }
 
-fn insert(db: &Connection, root: &[u8], patch: &Patch, state: FixState, about: &About) -> rusqlite::Result<()> {
-    let about = text(about);
-    let row = params![root, size_of(patch) + about.len() as i64, text(&state), text(&hunks_of(patch)), about];
+fn insert(db: &Connection, root: &[u8], patch: &Patch, state: FixState, about: &FixDetails) -> rusqlite::Result<()> {
+    let about = to_json(about);
+    let row = params![root, patch_bytes(patch) + about.len() as i64, to_json(&state), to_json(&hunks_of(patch)), about];
     db.execute("INSERT INTO fix VALUES (NULL, ?1, unixepoch(), ?2, ?3, ?4, ?5)", row)?;
     put_patch(db, "fix", db.last_insert_rowid(), patch)?;
     // What the user has decided outlasts what was only offered.
     let oldest = "SELECT id FROM fix WHERE root = ?1 ORDER BY state = ?2 AND id < ?3, id DESC LIMIT -1 OFFSET ?4";
     let newest: i64 = db.query_row("SELECT max(id) FROM fix", [], |row| row.get(0))?;
-    let row = params![root, text(&FixState::Offered), newest, KEPT];
+    let row = params![root, to_json(&FixState::Offered), newest, KEPT];
     db.execute(&format!("DELETE FROM fix WHERE id IN ({oldest})"), row)?;
     trim(db, "fix", ALL_FIXES_BYTES)
 }

@@ -7,7 +7,8 @@ use redgreen_core::{Bytes, RelPath, TestId, digest};
 use rusqlite::{OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
-use super::{Store, json, key, text, trim};
+use super::Store;
+use super::rows::{from_json, key, to_json, trim};
 use crate::error::EngineError;
 
 const ALL_GREEN_BYTES: i64 = 128 << 20;
@@ -25,7 +26,7 @@ pub(crate) struct GreenState {
 impl Store {
     pub(crate) fn green(&self, root: &Path) -> Result<Option<GreenState>, EngineError> {
         self.read(|db| {
-            db.query_row("SELECT about FROM green WHERE root = ?1", [key(root)], |row| json(row, 0)).optional()
+            db.query_row("SELECT about FROM green WHERE root = ?1", [key(root)], |row| from_json(row, 0)).optional()
         })
     }
 
@@ -48,7 +49,7 @@ impl Store {
             // A new number makes it the last to be dropped for room.
             let upsert = "INSERT INTO green VALUES (NULL, ?1, 0, ?2) ON CONFLICT (root) \
                 DO UPDATE SET about = ?2, id = (SELECT max(id) + 1 FROM green) RETURNING id";
-            let id: i64 = db.query_row(upsert, params![key(root), text(green)], |row| row.get(0))?;
+            let id: i64 = db.query_row(upsert, params![key(root), to_json(green)], |row| row.get(0))?;
             for (file, content) in changed {
                 db.execute("DELETE FROM green_file WHERE owner = ?1 AND path = ?2", params![id, file.as_str()])?;
                 if let Some(content) = content {

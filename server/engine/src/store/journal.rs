@@ -6,8 +6,9 @@ use redgreen_core::{FixState, Patch};
 use redgreen_sandbox::Host;
 use rusqlite::{OptionalExtension, params};
 
-use super::fixes::settle;
-use super::{Store, key, patch_of, put_patch, size_of, trim};
+use super::Store;
+use super::fixes::set_state;
+use super::rows::{key, patch_bytes, patch_of, put_patch, trim};
 use crate::error::EngineError;
 
 /// How many patches can be taken back in one workspace.
@@ -25,13 +26,14 @@ impl Journal {
     pub fn record(&self, root: &Path, patch: &Patch) -> Result<i64, EngineError> {
         self.0.write(|db| {
             let root = key(root);
-            db.execute("INSERT INTO applied VALUES (NULL, ?1, unixepoch(), ?2)", params![root, size_of(patch)])?;
+            db.execute("INSERT INTO applied VALUES (NULL, ?1, unixepoch(), ?2)", params![root, patch_bytes(patch)])?;
             let id = db.last_insert_rowid();
             put_patch(db, "applied", id, patch)?;
-            settle(db, &root, patch, FixState::Accepted)?;
+            set_state(db, &root, patch, FixState::Accepted)?;
             let oldest = "SELECT id FROM applied WHERE root = ?1 ORDER BY id DESC LIMIT -1 OFFSET ?2";
             db.execute(&format!("DELETE FROM applied WHERE id IN ({oldest})"), params![root, KEPT])?;
-            trim(db, "applied", ALL_BYTES).map(|()| id)
+            trim(db, "applied", ALL_BYTES)?;
+            Ok(id)
         })
     }
 
@@ -39,8 +41,8 @@ impl Journal {
     pub fn last(&self, root: &Path) -> Result<Option<(i64, Patch)>, EngineError> {
         self.0.read(|db| {
             let latest = "SELECT id FROM applied WHERE root = ?1 ORDER BY id DESC LIMIT 1";
-            let id = db.query_row(latest, [key(root)], |row| row.get(0)).optional()?;
-            id.map(|id| Ok((id, patch_of(db, "applied", id)?))).transpose()
+            let Some(id) = db.query_row(latest, [key(root)], |row| row.get(0)).optional()? else { return Ok(None) };
+            Ok(Some((id, patch_of(db, "applied", id)?)))
         })
     }
 
@@ -58,8 +60,9 @@ impl Journal {
         self.0.write(|db| {
             let root = db.query_row("SELECT root FROM applied WHERE id = ?1", [id], |row| row.get::<_, Vec<u8>>(0));
             let Some(root) = root.optional()? else { return Ok(()) };
-            settle(db, &root, &patch_of(db, "applied", id)?, state)?;
-            db.execute("DELETE FROM applied WHERE id = ?1", [id]).map(drop)
+            set_state(db, &root, &patch_of(db, "applied", id)?, state)?;
+            db.execute("DELETE FROM applied WHERE id = ?1", [id])?;
+            Ok(())
         })
     }
 }

@@ -7,10 +7,11 @@ use redgreen_core::{Mask, Outcome, Report, TimedEvent};
 use rusqlite::{OptionalExtension, Row, params};
 use serde::Serialize;
 
-use super::{Store, json, key, patch_of, put_patch, size_of, text, trim};
+use super::Store;
+use super::rows::{from_json, key, patch_bytes, patch_of, put_patch, to_json, trim};
 use crate::error::EngineError;
 
-/// For each workspace. Runs that nobody asked for are counted apart, so that saving a file pushes no other run out.
+/// For each workspace. Background runs are counted apart, so that saving a file pushes no other run out.
 const KEPT: i64 = 50;
 const KEPT_BACKGROUND: i64 = 10;
 const ALL_RUNS_BYTES: i64 = 128 << 20;
@@ -59,12 +60,12 @@ impl Store {
     pub fn run(&self, id: i64) -> Result<Option<PastRun>, EngineError> {
         self.read(|db| {
             let whole = |row: &Row| {
-                let mut report: Report = json(row, 7)?;
+                let mut report: Report = from_json(row, 7)?;
                 let patch = patch_of(db, "run", id)?;
                 if !patch.is_empty() {
                     report.patch = Some(patch.placed_in(&report.origin.folder.clone().unwrap_or_default()));
                 }
-                Ok(PastRun { summary: summary(row)?, report, events: json(row, 8)? })
+                Ok(PastRun { summary: summary(row)?, report, events: from_json(row, 8)? })
             };
             db.query_row(&format!("SELECT {SUMMARY}, report, events FROM run WHERE id = ?1"), [id], whole).optional()
         })
@@ -74,19 +75,20 @@ impl Store {
         let root = key(run.root);
         let mut masked = run.mask.report(run.report);
         let patch = masked.patch.take().unwrap_or_default();
-        let (outcome, reason) = (text(&masked.outcome), &masked.reason);
-        let report = text(&masked);
-        let events = text(&run.mask.events(run.events));
-        let bytes = (report.len() + events.len()) as i64 + size_of(&patch);
+        let outcome = to_json(&masked.outcome);
+        let report = to_json(&masked);
+        let events = to_json(&run.mask.events(run.events));
+        let bytes = (report.len() + events.len()) as i64 + patch_bytes(&patch);
         self.write(|db| {
-            let row = params![root, bytes, run.command, run.background, outcome, reason, report, events];
+            let row = params![root, bytes, run.command, run.background, outcome, masked.reason, report, events];
             db.execute("INSERT INTO run VALUES (NULL, ?1, unixepoch(), ?2, ?3, ?4, ?5, ?6, ?7, ?8)", row)?;
             let id = db.last_insert_rowid();
             put_patch(db, "run", id, &patch)?;
             let oldest = "SELECT id FROM run WHERE root = ?1 AND unasked = ?2 ORDER BY id DESC LIMIT -1 OFFSET ?3";
             let kept = if run.background { KEPT_BACKGROUND } else { KEPT };
             db.execute(&format!("DELETE FROM run WHERE id IN ({oldest})"), params![root, run.background, kept])?;
-            trim(db, "run", ALL_RUNS_BYTES).map(|()| id)
+            trim(db, "run", ALL_RUNS_BYTES)?;
+            Ok(id)
         })
     }
 }
@@ -98,7 +100,7 @@ fn summary(row: &Row) -> rusqlite::Result<RunSummary> {
         at: row.get(2)?,
         command: row.get(3)?,
         background: row.get(4)?,
-        outcome: json(row, 5)?,
+        outcome: from_json(row, 5)?,
         reason: row.get(6)?,
     })
 }

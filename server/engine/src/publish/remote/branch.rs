@@ -5,11 +5,12 @@
 //! is pushed.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use redgreen_core::words::list;
 use redgreen_core::{Patch, RelPath};
 use redgreen_sandbox::CloneDir;
+use tracing::info;
 
 use super::destination::{Destination, public};
 use super::{Git, Login};
@@ -42,53 +43,41 @@ impl Checkout {
         let theirs = Git::new(&job.host, &job.canonical_root()?, &job.cancel);
         let asked =
             ["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir", "--show-prefix", "HEAD"];
-        let about =
-            theirs.line(&asked).map_err(explained("a pull request needs a git repository with a commit", ""))?;
+        let about = theirs.line(&asked).map_err(|error| match error {
+            EngineError::Tool(said) => {
+                EngineError::BadInput(format!("a pull request needs a git repository with a commit ({said})"))
+            }
+            other => other,
+        })?;
         let [top, common, prefix, commit] = about.split('\n').collect::<Vec<_>>()[..] else {
             return Err(EngineError::Setup("a pull request needs git 2.31 or later; upgrade it".to_owned()));
         };
-        let setting = |key: &str| theirs.line(&["config", "--get", key]).ok();
         let branch = theirs.line(&["symbolic-ref", "--short", "HEAD"]).ok();
         let destination = Destination::find(&theirs, branch.as_deref(), is_hosted)?;
 
         let dir = CloneDir::new(&cache_dir(&job.host))?;
         let own = dir.path().join("git");
         let format = if commit.len() == 40 { "--object-format=sha1" } else { "--object-format=sha256" };
-        Git::new(&job.host, dir.path(), &job.cancel).line(&[
-            "init",
-            "--quiet",
-            "--bare",
-            "--template=",
-            format,
-            "git",
-        ])?;
-        borrow(&own, Path::new(common)).map_err(|error| {
+        let init = ["init", "--quiet", "--bare", "--template=", format, "git"];
+        Git::new(&job.host, dir.path(), &job.cancel).line(&init)?;
+        borrow_objects(&own, Path::new(common)).map_err(|error| {
             EngineError::Tool(format!("cannot write in {} ({error}); free some space", own.display()))
         })?;
-        let mut git = Git::new(&job.host, Path::new(top), &job.cancel).logged_in(login);
-        git = git.setting(&format!("url.{}.insteadOf", destination.address), ALIAS);
-        git = git.with("GIT_DIR", &own.to_string_lossy()).with("GIT_WORK_TREE", top).with("GIT_LITERAL_PATHSPECS", "1");
-        for (key, value) in COMPARING.iter().filter_map(|key| Some((key, setting(key)?))) {
-            git.line(&["config", "--", key, &value])?;
-        }
-        for (part, key, default) in [("NAME", "user.name", "redgreen"), ("EMAIL", "user.email", "redgreen@localhost")] {
-            let value = setting(key).unwrap_or_else(|| default.to_owned());
-            for name in ["AUTHOR", "COMMITTER"].map(|role| format!("GIT_{role}_{part}")) {
-                git = git.with(&name, job.host.var(&name).unwrap_or(&value));
+        let git = Git::new(&job.host, Path::new(top), &job.cancel)
+            .logged_in(login)
+            .setting(&format!("url.{}.insteadOf", destination.address), ALIAS)
+            .with("GIT_DIR", &own.to_string_lossy())
+            .with("GIT_WORK_TREE", top)
+            .with("GIT_LITERAL_PATHSPECS", "1");
+        for key in COMPARING {
+            if let Some(value) = theirs.config(key) {
+                git.line(&["config", "--", key, &value])?;
             }
         }
+        let git = with_identity(git, &theirs, job);
         git.line(&["update-ref", "--no-deref", "HEAD", commit])?;
         git.line(&["read-tree", commit])?;
-        let status = git.line(&["status", "--porcelain", "-z", "--untracked-files=all", "--ignore-submodules=all"])?;
-        let entries = status.split('\0').filter_map(|entry| entry.split_at_checked(3));
-        let (untracked, changed): (Vec<_>, Vec<_>) = entries.partition(|(state, _)| *state == "?? ");
-        if !changed.is_empty() {
-            return Err(EngineError::BadInput(format!(
-                "a pull request would lack your changes to {}, so its proof would not hold; commit and push them first",
-                list(changed.iter().map(|(_, file)| file))
-            )));
-        }
-        let untracked = untracked.iter().filter_map(|(_, file)| file.strip_prefix(prefix)).map(str::to_owned).collect();
+        let untracked = require_clean(&git, prefix)?;
         Ok(Checkout {
             git,
             prefix: prefix.to_owned(),
@@ -130,18 +119,22 @@ impl Checkout {
         if self.heads()?.iter().any(|(name, _)| name == branch) {
             self.fetch(branch)?;
             let found = self.git.line(&["log", "-1", "--no-show-signature", "--format=%T %P", "FETCH_HEAD", "--"])?;
-            return (found == format!("{tree} {}", self.commit)).then_some(()).ok_or_else(|| {
-                EngineError::Setup(format!(
+            if found != format!("{tree} {}", self.commit) {
+                return Err(EngineError::Setup(format!(
                     "the branch {branch} exists with other content, and redgreen never overwrites one; rename or delete it"
-                ))
-            });
+                )));
+            }
+            info!(branch, "the branch holds the patch already");
+            return Ok(());
         }
-        let commit = self.git.fed(&["commit-tree", "-p", &self.commit, &tree], message.as_bytes())?;
+        let commit = self.git.run(&["commit-tree", "-p", &self.commit, &tree], message.as_bytes())?;
         // A lease on the empty value holds only while the branch does not exist.
-        let (lease, spec) =
-            (format!("--force-with-lease=refs/heads/{branch}:"), format!("{}:refs/heads/{branch}", commit.trim()));
+        let lease = format!("--force-with-lease=refs/heads/{branch}:");
+        let spec = format!("{}:refs/heads/{branch}", commit.trim());
         let args = ["push", "--quiet", "--no-follow-tags", "--no-recurse-submodules", &lease, "--", ALIAS, &spec];
-        self.git.line(&args).map(drop).map_err(self.unreachable("push to"))
+        self.on_remote("push to", &args)?;
+        info!(branch, "pushed the patch");
+        Ok(())
     }
 
     fn tree_with(&self, patch: &Patch) -> Result<String, EngineError> {
@@ -153,7 +146,7 @@ impl Checkout {
             };
             let was_executable = self.git.line(&["ls-files", "--stage", "--", &path])?.starts_with("100755");
             let mode = if change.executable.unwrap_or(was_executable) { "100755" } else { "100644" };
-            let blob = self.git.fed(&["hash-object", "-w", "--stdin", &format!("--path={path}")], content)?;
+            let blob = self.git.run(&["hash-object", "-w", "--stdin", &format!("--path={path}")], content)?;
             self.git.line(&["update-index", "--add", "--cacheinfo", &format!("{mode},{},{path}", blob.trim())])?;
         }
         self.git.line(&["write-tree"])
@@ -164,7 +157,7 @@ impl Checkout {
     }
 
     fn heads(&self) -> Result<Vec<(String, String)>, EngineError> {
-        let listing = self.git.line(&["ls-remote", "--heads", "--", ALIAS]).map_err(self.unreachable("read"))?;
+        let listing = self.on_remote("read", &["ls-remote", "--heads", "--", ALIAS])?;
         let heads = listing.lines().filter_map(|line| line.split_once("\trefs/heads/"));
         Ok(heads.map(|(tip, name)| (name.to_owned(), tip.to_owned())).collect())
     }
@@ -172,30 +165,63 @@ impl Checkout {
     fn fetch(&self, branch: &str) -> Result<(), EngineError> {
         let name = format!("refs/heads/{branch}");
         let args = ["fetch", "--quiet", "--no-tags", "--no-recurse-submodules", "--", ALIAS, &name];
-        self.git.line(&args).map(drop).map_err(self.unreachable("read"))
+        self.on_remote("read", &args)?;
+        Ok(())
     }
 
-    fn unreachable(&self, verb: &str) -> impl Fn(EngineError) -> EngineError {
+    /// Runs a command that reaches the destination. `verb` says what failed, if git refuses.
+    fn on_remote(&self, verb: &str, args: &[&str]) -> Result<String, EngineError> {
         let remedy =
             "check that GITHUB_TOKEN has `contents: write` there, or that your SSH key needs no passphrase typed";
-        explained(format!("cannot {verb} {}", public(&self.destination.address)), remedy)
+        self.git.line(args).map_err(|error| match error {
+            EngineError::Tool(said) => {
+                EngineError::Setup(format!("cannot {verb} {} ({said}); {remedy}", public(&self.destination.address)))
+            }
+            other => other,
+        })
     }
 }
 
-/// Puts git's refusal between what failed and the remedy. Without a remedy, the fault is in the user's input.
-fn explained(what: impl Into<String>, remedy: &'static str) -> impl Fn(EngineError) -> EngineError {
-    let what = what.into();
-    move |error| match error {
-        EngineError::Tool(said) if remedy.is_empty() => EngineError::BadInput(format!("{what} ({said})")),
-        EngineError::Tool(said) => EngineError::Setup(format!("{what} ({said}); {remedy}")),
-        other => other,
+/// Makes the user the author and the committer, unless the environment names another.
+fn with_identity(mut git: Git, theirs: &Git, job: &Job) -> Git {
+    for (part, key, default) in [("NAME", "user.name", "redgreen"), ("EMAIL", "user.email", "redgreen@localhost")] {
+        let value = theirs.config(key).unwrap_or_else(|| default.to_owned());
+        for role in ["AUTHOR", "COMMITTER"] {
+            let name = format!("GIT_{role}_{part}");
+            git = git.with(&name, job.host.var(&name).unwrap_or(&value));
+        }
     }
+    git
 }
 
-fn borrow(own: &Path, theirs: &Path) -> std::io::Result<()> {
-    let objects: PathBuf = theirs.join("objects");
-    fs::write(own.join("objects/info/alternates"), format!("{}\n", objects.display()))?;
+/// Fails if a tracked file is changed. Returns the untracked files below `prefix`.
+fn require_clean(git: &Git, prefix: &str) -> Result<Vec<String>, EngineError> {
+    let status = git.line(&["status", "--porcelain", "-z", "--untracked-files=all", "--ignore-submodules=all"])?;
+    let mut changed = Vec::new();
+    let mut untracked = Vec::new();
+    for (state, file) in status.split('\0').filter_map(|entry| entry.split_at_checked(3)) {
+        if state != "?? " {
+            changed.push(file);
+        } else if let Some(file) = file.strip_prefix(prefix) {
+            untracked.push(file.to_owned());
+        }
+    }
+    if !changed.is_empty() {
+        return Err(EngineError::BadInput(format!(
+            "a pull request would lack your changes to {}, so its proof would not hold; commit and push them first",
+            list(changed)
+        )));
+    }
+    Ok(untracked)
+}
+
+fn borrow_objects(own: &Path, theirs: &Path) -> std::io::Result<()> {
+    fs::write(own.join("objects/info/alternates"), format!("{}\n", theirs.join("objects").display()))?;
     fs::create_dir_all(own.join("info"))?;
-    let present = ["shallow", "info/exclude"].into_iter().filter(|name| theirs.join(name).is_file());
-    present.into_iter().try_for_each(|name| fs::copy(theirs.join(name), own.join(name)).map(drop))
+    for name in ["shallow", "info/exclude"] {
+        if theirs.join(name).is_file() {
+            fs::copy(theirs.join(name), own.join(name))?;
+        }
+    }
+    Ok(())
 }

@@ -47,9 +47,8 @@ pub(super) fn public(address: &str) -> String {
 }
 
 fn remote_name(git: &Git, branch: Option<&str>) -> Option<String> {
-    let setting = |key: &str| git.line(&["config", "--get", key]).ok();
-    let of_branch = |key: &str| setting(&format!("branch.{}.{key}", branch?));
-    let chosen = of_branch("pushRemote").or_else(|| setting("remote.pushDefault"));
+    let of_branch = |key: &str| git.config(&format!("branch.{}.{key}", branch?));
+    let chosen = of_branch("pushRemote").or_else(|| git.config("remote.pushDefault"));
     // A branch that tracks another local one has `.` for its remote.
     if let Some(name) = chosen.or_else(|| of_branch("remote").filter(|name| name != ".")) {
         return Some(name);

@@ -2,18 +2,20 @@
 //!
 //! Invariant: a token reaches git through its environment, for one host. It is in no argument, file or message.
 
-use std::io::{Read, Seek, Write};
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use redgreen_core::words::brief;
-use redgreen_core::{Cancel, redact};
+use redgreen_core::{Cancel, Cancelled, redact};
 use redgreen_sandbox::Host;
 use rustix::process::{Pid, Signal, kill_process_group};
+use tracing::debug;
 
 use crate::error::EngineError;
 
@@ -79,28 +81,38 @@ impl Git {
         self.setting(&key, "").setting(&key, &header).setting(&format!("http.{site}.followRedirects"), "false")
     }
 
+    /// The value of a setting, if it has one.
+    pub fn config(&self, key: &str) -> Option<String> {
+        self.line(&["config", "--get", key]).ok()
+    }
+
     /// What git printed, without the closing line end.
     pub fn line(&self, args: &[&str]) -> Result<String, EngineError> {
-        self.fed(args, b"").map(|output| output.trim_end_matches('\n').to_owned())
+        self.run(args, b"").map(|output| output.trim_end_matches('\n').to_owned())
     }
 
     /// A refusal is [`EngineError::Tool`], with git's own words.
-    pub fn fed(&self, args: &[&str], input: &[u8]) -> Result<String, EngineError> {
+    pub fn run(&self, args: &[&str], input: &[u8]) -> Result<String, EngineError> {
         let missing = || EngineError::Setup("git is not on PATH; install it".to_owned());
         let mut command = Command::new(self.host.which("git").ok_or_else(missing)?);
         command.current_dir(&self.dir).env_clear().envs(&self.host.env).args(args);
         let ended =
             self.wait(command, input).map_err(|error| EngineError::Setup(format!("cannot run git: {error}")))?;
-        match ended.ok_or(redgreen_core::Cancelled)? {
-            (true, output, _) => Ok(output),
-            (false, output, errors) => Err(EngineError::Tool(complaint(&(errors + &output)))),
+        let Output { status, stdout, stderr } = ended.ok_or(Cancelled)?;
+        let output = String::from_utf8_lossy(&stdout);
+        if status.success() {
+            return Ok(output.into_owned());
         }
+        Err(EngineError::Tool(complaint(&(String::from_utf8_lossy(&stderr) + output))))
     }
 
     /// `None` if cancelled. Files take the place of pipes, which a helper that git has started could keep open.
-    fn wait(&self, mut command: Command, input: &[u8]) -> std::io::Result<Option<(bool, String, String)>> {
-        let (mut stdin, stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
-        stdin.write_all(input).and_then(|()| stdin.rewind())?;
+    fn wait(&self, mut command: Command, input: &[u8]) -> io::Result<Option<Output>> {
+        let mut stdin = tempfile::tempfile()?;
+        stdin.write_all(input)?;
+        stdin.rewind()?;
+        let stdout = tempfile::tempfile()?;
+        let stderr = tempfile::tempfile()?;
         command.stdin(stdin).stdout(Stdio::from(stdout.try_clone()?)).stderr(Stdio::from(stderr.try_clone()?));
         if self.host.var("GIT_SSH_COMMAND").is_none() {
             // Outside the terminal's group, a question of ssh's would stop it for ever.
@@ -108,25 +120,31 @@ impl Git {
                 .env("SSH_ASKPASS_REQUIRE", "force")
                 .env("SSH_ASKPASS", self.host.var("SSH_ASKPASS").unwrap_or("false"));
         }
-        let (mut child, mut pause) = (command.process_group(0).spawn()?, Duration::from_millis(1));
+        let mut child = command.process_group(0).spawn()?;
+        let mut pause = Duration::from_millis(1);
         let status = loop {
             if let Some(status) = child.try_wait()? {
                 break status;
             }
             if self.cancel.is_cancelled() {
-                let _ = kill_process_group(Pid::from_child(&child), Signal::KILL);
-                return child.wait().map(|_| None);
+                if let Err(error) = kill_process_group(Pid::from_child(&child), Signal::KILL) {
+                    debug!(%error, "git could not be killed");
+                }
+                child.wait()?;
+                return Ok(None);
             }
             std::thread::sleep(pause);
             pause = MAX_POLL.min(pause * 5 / 4);
         };
-        let text = |mut file: std::fs::File| {
-            let mut bytes = Vec::new();
-            file.rewind().and_then(|()| file.read_to_end(&mut bytes))?;
-            Ok::<_, std::io::Error>(String::from_utf8_lossy(&bytes).into_owned())
-        };
-        Ok(Some((status.success(), text(stdout)?, text(stderr)?)))
+        Ok(Some(Output { status, stdout: read_all(stdout)?, stderr: read_all(stderr)? }))
     }
+}
+
+fn read_all(mut file: File) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 /// The first line that says what went wrong.

@@ -22,8 +22,11 @@ impl GitUrl {
             (None, Some((host, _))) => host.contains('@') && !host.contains('/') && !host.starts_with('-'),
             _ => false,
         };
-        let branch = Some(branch.to_owned()).filter(|branch| !branch.is_empty());
-        is_url.then(|| GitUrl { address: address.to_owned(), branch })
+        if !is_url {
+            return None;
+        }
+        let branch = if branch.is_empty() { None } else { Some(branch.to_owned()) };
+        Some(GitUrl { address: address.to_owned(), branch })
     }
 
     pub(crate) fn address(&self) -> &str {
@@ -55,7 +58,10 @@ impl GitUrl {
 impl fmt::Display for GitUrl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.public_address())?;
-        self.branch.iter().try_for_each(|branch| write!(f, "#{branch}"))
+        if let Some(branch) = &self.branch {
+            write!(f, "#{branch}")?;
+        }
+        Ok(())
     }
 }
 

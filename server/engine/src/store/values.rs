@@ -1,0 +1,38 @@
+//! Small values that are kept for each workspace, by name.
+
+use std::path::Path;
+
+use rusqlite::{OptionalExtension, params};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::rows::{key, trim};
+use super::{Store, unusable};
+use crate::error::EngineError;
+
+const MAX_VALUE_BYTES: usize = 16 << 20;
+/// Past this, the values that were written longest ago go.
+const ALL_VALUES_BYTES: i64 = 128 << 20;
+
+impl Store {
+    /// What was last set under `name` for this workspace. A value of another shape counts as none.
+    pub fn get<T: DeserializeOwned>(&self, root: &Path, name: &str) -> Result<Option<T>, EngineError> {
+        let query = "SELECT json FROM value WHERE root = ?1 AND name = ?2";
+        let json: Option<String> =
+            self.read(|db| db.query_row(query, params![key(root), name], |row| row.get(0)).optional())?;
+        Ok(json.and_then(|json| serde_json::from_str(&json).ok()))
+    }
+
+    /// A value is a cache: it may be dropped to make room, and one of over 16 MB is not kept at all.
+    pub fn set(&self, root: &Path, name: &str, value: &impl Serialize) -> Result<(), EngineError> {
+        let json = serde_json::to_string(value).map_err(|error| unusable(&self.path, &error))?;
+        self.write(|db| {
+            db.execute("DELETE FROM value WHERE root = ?1 AND name = ?2", params![key(root), name])?;
+            if json.len() <= MAX_VALUE_BYTES {
+                let row = params![key(root), name, json.len() as i64, json];
+                db.execute("INSERT INTO value (root, name, bytes, json) VALUES (?1, ?2, ?3, ?4)", row)?;
+            }
+            trim(db, "value", ALL_VALUES_BYTES)
+        })
+    }
+}
