@@ -31,10 +31,12 @@ export class Explorer implements Listener, vscode.Disposable {
   }
 
   tests({ folder, tests }: Tests): void {
-    const [uri, key] = [vscode.Uri.parse(folder), folderKey(folder)];
+    const uri = vscode.Uri.parse(folder);
+    const key = folderKey(folder);
     if (!tests.length) return this.controller.items.delete(key);
     const root = this.item(this.controller.items, key, key.split("/").at(-1) ?? key, { folder }, uri);
-    const [kept, changed] = [new Set([root]), new Array<vscode.TestItem>()];
+    const kept = new Set([root]);
+    const changed = new Array<vscode.TestItem>();
     const outdated: vscode.TestItem[] = [];
     for (const test of tests) {
       const location = vscode.Uri.parse(test.uri);
@@ -119,7 +121,8 @@ export class Explorer implements Listener, vscode.Disposable {
     };
     try {
       for (const folder of vscode.workspace.workspaceFolders ?? []) {
-        const [uri, key] = [folder.uri.toString(), folderKey(folder.uri.toString())];
+        const uri = folder.uri.toString();
+        const key = folderKey(folder.uri.toString());
         const roots = request.include ?? [...this.controller.items].map(([, item]) => item);
         const picked = roots.filter((item) => folderKey(this.known.get(item)?.folder ?? "") === key);
         if (token.isCancellationRequested || (request.include && !picked.length)) continue;
@@ -144,7 +147,8 @@ export class Explorer implements Listener, vscode.Disposable {
     argument: object,
     token: vscode.CancellationToken,
   ): Promise<void> {
-    const [ticket, subscriptions] = [++this.ticket, new Array<vscode.Disposable>()];
+    const ticket = ++this.ticket;
+    const subscriptions = new Array<vscode.Disposable>();
     const cancel = () => this.server.execute("redgreen.cancel", [{ uri: folder.uri.toString() }]);
     const ended = new Promise<void>((resolve) => {
       const check = (): void => {

@@ -14,8 +14,11 @@ let server: Server | undefined;
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const declared: { command: string }[] = context.extension.packageJSON.contributes.commands;
   const names = declared.map(({ command }) => command);
-  const [folders, started] = [new Folders(), (server = new Server(context, names))];
-  const [statusBar, preview, explorer] = [new StatusBar(folders), new Preview(folders), new Explorer(started, folders)];
+  const folders = new Folders();
+  const started = (server = new Server(context, names));
+  const statusBar = new StatusBar(folders);
+  const preview = new Preview(folders);
+  const explorer = new Explorer(started, folders);
   started.listeners.push(folders, explorer);
 
   const own: Record<string, () => unknown> = {
@@ -57,7 +60,8 @@ export async function deactivate(): Promise<void> {
 
 /** What a command from the palette is about: the folder in front and, for a reproduction, the report in front. */
 function implied(name: string, folders: Folders): object {
-  const [editor, folder] = [vscode.window.activeTextEditor, { uri: folders.active()?.uri.toString() }];
+  const editor = vscode.window.activeTextEditor;
+  const folder = { uri: folders.active()?.uri.toString() };
   if (name !== "redgreen.reproduce" || !editor) return folder;
   const { document, selection } = editor;
   if (!selection.isEmpty) return { ...folder, text: document.getText(selection) };

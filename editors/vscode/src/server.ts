@@ -20,7 +20,8 @@ import { type Status, statusChanged, type Tests, testsChanged } from "./protocol
 import { settingsFor } from "./settings";
 
 /** This many crashes within so many milliseconds are no accident. */
-const [MAX_CRASHES, CRASH_WINDOW] = [3, 180_000];
+const MAX_CRASHES = 3;
+const CRASH_WINDOW = 180_000;
 
 export interface Listener {
   status?(status: Status): void;
@@ -72,7 +73,9 @@ export class Server implements vscode.Disposable {
     this.reset();
     try {
       const command = await findProgram(this.context);
-      const client = new LanguageClient("redgreen", "redgreen", { command, args: ["lsp"] }, this.options());
+      const isVerbose = [vscode.LogLevel.Trace, vscode.LogLevel.Debug].includes(this.log.logLevel);
+      const args = isVerbose ? ["lsp", "--verbose"] : ["lsp"];
+      const client = new LanguageClient("redgreen", "redgreen", { command, args }, this.options());
       client.registerFeature(this.feature());
       client.onNotification(statusChanged, (status) => this.listeners.forEach((it) => it.status?.(status)));
       client.onNotification(testsChanged, (tests) => this.listeners.forEach((it) => it.tests?.(tests)));

@@ -60,8 +60,11 @@ export class StatusBar implements vscode.Disposable {
 
   /** Offers what makes sense now. */
   async menu(): Promise<void> {
-    const [all, isOn, fix] = [this.folders.all(), !this.folders.problem, this.folders.withFix()];
-    const [isFailing, paused] = [all.find((status) => status.failed), all.find((status) => status.paused)];
+    const all = this.folders.all();
+    const isOn = !this.folders.problem;
+    const fix = this.folders.withFix();
+    const isFailing = all.find((status) => status.failed);
+    const paused = all.find((status) => status.paused);
     const running = all.find((status) => status.activity);
     const dismissing = all.find((status) => status.dismissed);
     const isRevert = fix?.fix?.revert;

@@ -1,71 +1,51 @@
-//! The language server: the only crate that knows protocol types.
+//! The language server: a translation between the protocol and `redgreen_workspace`. No other crate knows protocol types.
 //!
 //! ```text
-//! stdin ─► inbox ─► handlers ─┐
-//! jobs, watcher, answers ─────┴─► Event ─► Session ─► Workspace ─► editor ─► stdout
+//! stdin ─► transport ─► handlers ─► Event ─► server ─► requests, commands ─► Workspace
+//! stdout ◄─ client ◄─ publish, edits ◄─ folder ◄─ Update ◄───────────────────────┘
 //! ```
 //!
 //! Invariant: one thread owns all state and takes one event at a time. It never waits for a job or for the editor, so
 //! hover and code actions are answered from memory whatever is running.
 
-mod account;
-mod beacon;
-mod chores;
+mod client;
 mod commands;
-mod diagnostics;
-mod editor;
 mod edits;
+mod event;
 mod files;
-mod findings;
-mod follow;
+mod folder;
 mod handlers;
-mod hints;
-mod inbox;
-mod jobs;
-mod landing;
-mod memory;
-mod new_tests;
-mod outcomes;
-mod pacing;
-mod position;
+mod protocol;
+mod publish;
 mod requests;
-mod schedule;
+mod server;
 mod session;
-mod showing;
-mod standing;
-mod tracking;
-mod uri;
-mod view;
-mod watcher;
-mod watches;
-mod workspace;
+mod settings;
+mod show_document;
 
 use std::process::ExitCode;
-use std::sync::mpsc;
 use std::time::Duration;
 use std::{io, thread};
 
-use tokio::io::AsyncWriteExt;
+use tokio::io::{AsyncWriteExt, DuplexStream};
 use tokio::runtime::{Builder, Handle};
 use tokio::signal::unix::{SignalKind, signal};
-use tower_lsp_server::{LspService, Server};
+use tower_lsp_server::LspService;
 
-use crate::editor::Editor;
+use crate::client::Client;
+use crate::event::{Event, EventSender};
 use crate::handlers::Handlers;
-use crate::session::{Event, Session};
+use crate::protocol::transport;
+use crate::server::Server;
+use crate::session::Session;
 
 /// How long cancelled jobs get to remove their files. Their processes end with this one in any case.
 const LAST_WAIT: Duration = Duration::from_secs(5);
+const INPUT_BUFFER_BYTES: usize = 64 << 10;
 
 /// Serves one editor on standard input and output. Succeeds if the editor asked for the shutdown, as the protocol says.
 pub fn serve() -> ExitCode {
-    let served = Builder::new_current_thread().enable_all().build().and_then(|runtime| {
-        let served = runtime.block_on(run());
-        // A write to an editor that has stopped reading must not keep the process alive.
-        runtime.shutdown_background();
-        served
-    });
-    match served {
+    match run_in_runtime() {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(error) => {
@@ -75,33 +55,51 @@ pub fn serve() -> ExitCode {
     }
 }
 
+fn run_in_runtime() -> io::Result<bool> {
+    let runtime = Builder::new_current_thread().enable_all().build()?;
+    let served = runtime.block_on(run());
+    // A write to an editor that has stopped reading must not keep the process alive.
+    runtime.shutdown_background();
+    served
+}
+
 async fn run() -> io::Result<bool> {
     let mut terminate = signal(SignalKind::terminate())?;
     let mut hangup = signal(SignalKind::hangup())?;
     let mut interrupt = signal(SignalKind::interrupt())?;
+    let input = read_input()?;
 
-    let (input, mut feed) = tokio::io::duplex(64 << 10);
-    let runtime = Handle::current();
-    thread::Builder::new().name("inbox".to_owned()).spawn(move || {
-        let mut stdin = io::stdin().lock();
-        while inbox::next(&mut stdin).is_some_and(|message| runtime.block_on(feed.write_all(&message)).is_ok()) {}
-    })?;
-
-    let (events, received) = mpsc::channel();
-    let (service, socket) = LspService::build(|client| Handlers { client, events: events.clone() })
+    let (events, received) = EventSender::channel();
+    let (service, socket) = LspService::build(|connection| Handlers { connection, events: events.clone() })
         .custom_method("window/workDoneProgress/cancel", Handlers::cancel_progress)
-        .custom_method(inbox::MALFORMED, Handlers::malformed)
+        .custom_method(transport::MALFORMED, Handlers::malformed)
         .finish();
-    let editor = Editor::new(service.inner().client.clone(), events.clone());
+    let client = Client::new(service.inner().connection.clone(), events.clone());
+    let server = Server::new(Session::new(client, events.waker()));
     let (ended, end) = tokio::sync::oneshot::channel();
-    thread::Builder::new().name("session".to_owned()).spawn(move || ended.send(Session::new(editor).run(&received)))?;
+    thread::Builder::new().name("server".to_owned()).spawn(move || ended.send(server.run(&received)))?;
 
     tokio::select! {
-        () = Server::new(input, tokio::io::stdout(), socket).serve(service) => {}
+        () = tower_lsp_server::Server::new(input, tokio::io::stdout(), socket).serve(service) => {}
         _ = terminate.recv() => {}
         _ = hangup.recv() => {}
         _ = interrupt.recv() => {}
     }
-    let _ = events.send(Event::Gone);
+    events.send(Event::Disconnected);
     Ok(matches!(tokio::time::timeout(LAST_WAIT, end).await, Ok(Ok(true))))
+}
+
+/// Standard input, with each message mended.
+fn read_input() -> io::Result<DuplexStream> {
+    let (input, mut feed) = tokio::io::duplex(INPUT_BUFFER_BYTES);
+    let runtime = Handle::current();
+    thread::Builder::new().name("transport".to_owned()).spawn(move || {
+        let mut stdin = io::stdin().lock();
+        while let Some(message) = transport::next(&mut stdin) {
+            if runtime.block_on(feed.write_all(&message)).is_err() {
+                break;
+            }
+        }
+    })?;
+    Ok(input)
 }

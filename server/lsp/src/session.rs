@@ -1,168 +1,126 @@
-//! The owner of all state, and the events that change it.
+//! The folders that one editor has open, and which of them a document belongs to.
 //!
-//! Invariant: a panic while handling an event costs that event alone.
+//! Invariant: an open document is held once, by the innermost folder that has it.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
-use std::sync::mpsc::{Receiver, RecvTimeoutError};
-use std::time::Instant;
+use std::collections::BTreeMap;
+use std::mem;
+use std::path::{Path, PathBuf};
+use std::task::Waker;
 
 use redgreen_core::RelPath;
 use redgreen_engine::track::WorkerPool;
+use redgreen_workspace::real_path;
 use serde_json::Value;
-use tokio::sync::oneshot;
-use tower_lsp_server::jsonrpc;
-use tower_lsp_server::ls_types::*;
+use tower_lsp_server::ls_types::Uri;
 
-use crate::editor::Editor;
-use crate::files::Files;
-use crate::jobs::{JobId, News};
-use crate::requests::{
-    code_action, code_lens, configuration, documents, execute_command, folders, hover, initialize, inlay_hint,
-};
-use crate::uri::{self, Root};
-use crate::workspace::Workspace;
-
-pub type Reply<T> = oneshot::Sender<T>;
-
-pub enum Event {
-    Initialize(Box<InitializeParams>, Reply<InitializeResult>),
-    Initialized,
-    SettingsChanged(Value),
-    FoldersChanged(WorkspaceFoldersChangeEvent),
-    Opened(DidOpenTextDocumentParams),
-    Changed(DidChangeTextDocumentParams),
-    Saved(DidSaveTextDocumentParams),
-    Closed(DidCloseTextDocumentParams),
-    Hover(HoverParams, Reply<Option<Hover>>),
-    CodeAction(CodeActionParams, Reply<CodeActionResponse>),
-    CodeLens(CodeLensParams, Reply<Vec<CodeLens>>),
-    InlayHint(InlayHintParams, Reply<Vec<InlayHint>>),
-    Command(ExecuteCommandParams, Reply<jsonrpc::Result<()>>),
-    CancelProgress(ProgressToken),
-    Shutdown(Reply<()>),
-    /// The editor has answered a request of the server's, or another thread has something to hand in.
-    Answered(Box<dyn FnOnce(&mut Session) + Send>),
-    Job(JobId, News),
-    /// The connection has ended.
-    Gone,
-}
+use crate::client::Client;
+use crate::files::Buffer;
+use crate::folder::Folder;
+use crate::protocol::abilities::Abilities;
+use crate::protocol::uri::{self, Root};
+use crate::settings::EditorSettings;
 
 pub struct Session {
-    pub editor: Editor,
+    client: Client,
+    settings: EditorSettings,
     /// The most recently used comes first.
-    pub workspaces: Vec<Workspace>,
-    /// The open documents that lie in no workspace, until a folder is added that has them.
-    pub outside: Files,
-    pub workers: WorkerPool,
-    pub settings: configuration::Source,
-    shut_down: bool,
+    folders: Vec<Folder>,
+    /// The open documents that lie in no folder, by their real paths, until a folder is added that has them.
+    outside: BTreeMap<PathBuf, Buffer>,
+    workers: WorkerPool,
+    waker: Waker,
 }
 
 impl Session {
-    pub fn new(editor: Editor) -> Session {
-        let outside = Files::new(Root::new("/".into()), editor.can.columns);
-        let (workspaces, workers, settings) = Default::default();
-        Session { editor, workspaces, outside, workers, settings, shut_down: false }
-    }
-
-    /// Returns, once every job has stopped, whether the editor asked for the shutdown.
-    pub fn run(mut self, events: &Receiver<Event>) -> bool {
-        loop {
-            // A burst of events is published once, at its end.
-            let next = events.try_recv().or_else(|_| {
-                self.guarded(|session| session.workspaces.iter_mut().for_each(Workspace::settle));
-                match self.workspaces.iter().filter_map(Workspace::due).min() {
-                    Some(due) => events.recv_timeout(due.saturating_duration_since(Instant::now())),
-                    None => events.recv().map_err(RecvTimeoutError::from),
-                }
-            });
-            match next {
-                Ok(Event::Gone) | Err(RecvTimeoutError::Disconnected) => break,
-                Ok(event) => self.guarded(|session| session.handle(event)),
-                Err(RecvTimeoutError::Timeout) => {}
-            }
+    pub fn new(client: Client, waker: Waker) -> Session {
+        Session {
+            client,
+            settings: EditorSettings::default(),
+            folders: Vec::new(),
+            outside: BTreeMap::new(),
+            workers: WorkerPool::default(),
+            waker,
         }
-        self.workspaces.iter_mut().for_each(Workspace::stop);
-        self.workspaces.iter_mut().for_each(Workspace::join);
-        self.shut_down
     }
 
-    /// The innermost workspace that holds the file.
-    pub fn find(&mut self, uri: &Uri) -> Option<(&mut Workspace, RelPath)> {
-        let (index, file) = self.locate(&uri::to_path(uri)?)?;
-        Some((&mut self.workspaces[index], file))
+    pub fn initialize(&mut self, abilities: Abilities, options: Option<Value>) {
+        self.client.abilities = abilities;
+        self.settings = EditorSettings::new(options);
     }
 
-    /// `None` if the folder has been removed.
-    pub fn rooted(&mut self, root: &Path) -> Option<&mut Workspace> {
-        self.workspaces.iter_mut().find(|workspace| workspace.files.root.real == root)
+    pub fn client(&self) -> &Client {
+        &self.client
     }
 
-    /// Keeps up with a document that no workspace holds.
-    pub fn stray(&mut self, uri: &Uri, change: impl FnOnce(&mut Files, &RelPath) -> bool) {
-        if let Some(file) = uri::to_path(uri).and_then(|path| self.outside.root.file(&path)) {
-            change(&mut self.outside, &file);
+    pub fn settings(&mut self) -> &mut EditorSettings {
+        &mut self.settings
+    }
+
+    /// The most recently used comes first.
+    pub fn folders(&mut self) -> &mut [Folder] {
+        &mut self.folders
+    }
+
+    /// `None` if it has been removed.
+    pub fn folder(&mut self, root: &Path) -> Option<&mut Folder> {
+        self.folders.iter_mut().find(|folder| folder.files.root() == root)
+    }
+
+    /// A new folder comes last.
+    pub fn add_folder(&mut self, uri: &Uri) {
+        let Some(root) = uri::to_path(uri).map(Root::new) else { return };
+        if self.folder(&root.real).is_none() {
+            self.folders.push(Folder::new(root, self.client.clone(), &self.workers, self.waker.clone()));
         }
+    }
+
+    pub fn remove_folder(&mut self, uri: &Uri) -> Option<Folder> {
+        let root = real_path(&uri::to_path(uri)?);
+        let index = self.folders.iter().position(|folder| folder.files.root() == root)?;
+        Some(self.folders.remove(index))
+    }
+
+    /// The innermost folder that holds the file.
+    pub fn find(&mut self, uri: &Uri) -> Option<(&mut Folder, RelPath)> {
+        let (index, file) = self.locate(uri)?;
+        Some((&mut self.folders[index], file))
     }
 
     /// As [`Session::find`], for a document that the user is working in.
-    pub fn visit(&mut self, uri: &Uri) -> Option<(&mut Workspace, RelPath)> {
-        let (index, file) = self.locate(&uri::to_path(uri)?)?;
-        self.workspaces[..=index].rotate_right(1);
-        if !file.is_root() {
-            self.workspaces[0].recent = Some(file.clone());
-        }
-        Some((&mut self.workspaces[0], file))
+    pub fn visit(&mut self, uri: &Uri) -> Option<(&mut Folder, RelPath)> {
+        let (index, file) = self.locate(uri)?;
+        self.folders[..=index].rotate_right(1);
+        let folder = &mut self.folders[0];
+        folder.workspace.visit(&file);
+        Some((folder, file))
     }
 
-    fn locate(&self, path: &Path) -> Option<(usize, RelPath)> {
-        let holding = |(index, workspace): (usize, &Workspace)| Some((index, workspace.files.root.file(path)?));
-        self.workspaces.iter().enumerate().filter_map(holding).min_by_key(|(_, file)| file.as_str().len())
+    fn locate(&self, uri: &Uri) -> Option<(usize, RelPath)> {
+        let path = uri::to_path(uri)?;
+        let mut holders = Vec::new();
+        for (index, folder) in self.folders.iter().enumerate() {
+            if let Some(file) = folder.files.file(&path) {
+                holders.push((index, file));
+            }
+        }
+        holders.into_iter().min_by_key(|(_, file)| file.as_str().len())
     }
 
-    fn guarded(&mut self, work: impl FnOnce(&mut Session)) {
-        if catch_unwind(AssertUnwindSafe(|| work(self))).is_err() {
-            self.editor.log("redgreen met a bug of its own; please report it with the text on standard error");
+    pub fn open_outside(&mut self, buffer: Buffer) {
+        if let Some(path) = uri::to_path(buffer.uri()) {
+            self.outside.insert(real_path(&path), buffer);
         }
     }
 
-    fn handle(&mut self, event: Event) {
-        match event {
-            Event::Initialize(params, reply) => drop(reply.send(initialize::answer(self, *params))),
-            Event::Initialized => {
-                self.workspaces.iter_mut().for_each(Workspace::recall);
-                configuration::pull(self);
-            }
-            Event::FoldersChanged(event) => folders::changed(self, &event),
-            Event::SettingsChanged(settings) => configuration::changed(self, settings),
-            Event::Opened(params) => documents::opened(self, params.text_document),
-            Event::Changed(params) => documents::changed(self, &params),
-            Event::Saved(params) => documents::saved(self, params),
-            Event::Closed(params) => documents::closed(self, &params),
-            Event::Hover(params, reply) => drop(reply.send(hover::answer(self, &params))),
-            Event::CodeAction(params, reply) => drop(reply.send(code_action::answer(self, &params))),
-            Event::CodeLens(params, reply) => drop(reply.send(code_lens::answer(self, &params))),
-            Event::InlayHint(params, reply) => drop(reply.send(inlay_hint::answer(self, &params))),
-            Event::Command(params, reply) => drop(reply.send(execute_command::answer(self, params))),
-            Event::CancelProgress(token) => {
-                for workspace in self.workspaces.iter_mut().filter(|workspace| workspace.jobs.shows(&token)) {
-                    workspace.cancel();
-                }
-            }
-            Event::Shutdown(reply) => {
-                self.shut_down = true;
-                self.workspaces.iter_mut().for_each(Workspace::stop);
-                let _ = reply.send(());
-            }
-            Event::Answered(take) => take(self),
-            Event::Job(id, news) => {
-                // News of a job that a newer one has replaced is about older texts.
-                if let Some(workspace) = self.workspaces.iter_mut().find(|workspace| workspace.jobs.runs(id)) {
-                    workspace.hear(news);
-                }
-            }
-            Event::Gone => {}
-        }
+    pub fn close_outside(&mut self, uri: &Uri) -> Option<Buffer> {
+        self.outside.remove(&real_path(&uri::to_path(uri)?))
+    }
+
+    pub fn outside_buffer(&mut self, uri: &Uri) -> Option<&mut Buffer> {
+        self.outside.get_mut(&real_path(&uri::to_path(uri)?))
+    }
+
+    pub fn take_outside_buffers(&mut self) -> Vec<Buffer> {
+        mem::take(&mut self.outside).into_values().collect()
     }
 }

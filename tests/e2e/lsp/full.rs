@@ -10,7 +10,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::json;
 
 use super::edits::{RATES, with_changed_rates};
-use super::standing::{BROKEN_CONFTEST, with_own_pytest};
+use super::status::{BROKEN_CONFTEST, with_own_pytest};
 use super::{FIXED, REPORT, calculator, with_binary};
 use crate::support::terminal::{Terminal, succeed};
 use crate::support::web::{Act, Server};

@@ -63,22 +63,37 @@ fn everything_ends_with_the_editor() {
 }
 
 #[test]
-fn a_job_ends_when_it_is_cancelled_or_replaced() {
+fn a_job_ends_when_it_is_cancelled() {
     let (project, word) = hanging();
-    for how in ["command", "button", "newer job"] {
+    for how in ["command", "button"] {
         let mut client = running(&project, &word);
         assert_eq!(client.hover("calc.py", 1), None, "requests are answered meanwhile");
         let token = client.sent("$/progress")[0]["token"].clone();
         match how {
             "command" => client.command("cancel", json!([])),
-            "button" => client.notify("window/workDoneProgress/cancel", json!({ "token": token })),
-            _ => client.command("runTests", json!(["test_calc.py"])),
+            _ => client.notify("window/workDoneProgress/cancel", json!({ "token": token })),
         }
-        client.hears(if how == "newer job" { "2 tests pass" } else { "Cancelled" });
+        client.hears("Cancelled");
         wait_for_processes(&word, 0);
         let ended = |sent: &&Value| sent["token"] == token && sent["value"]["kind"] == "end";
         client.until("the end of the progress", |client| client.sent("$/progress").iter().any(ended));
     }
+}
+
+#[test]
+fn a_command_waits_for_the_job_of_an_earlier_one() {
+    let (project, word) = hanging();
+    let mut client = running(&project, &word);
+    client.command("runTests", json!(["test_calc.py"]));
+    client.hears("Queued");
+    client.catch_up();
+    assert_eq!(client.jobs(), 1);
+    wait_for_processes(&word, 1);
+
+    let token = client.sent("$/progress")[0]["token"].clone();
+    client.notify("window/workDoneProgress/cancel", json!({ "token": token }));
+    client.hears("2 tests pass");
+    wait_for_processes(&word, 0);
 }
 
 #[test]

@@ -7,12 +7,13 @@ mod full;
 mod idle;
 mod lifetime;
 mod live;
+mod log;
 mod neovim;
 mod reproduce;
 mod runs;
 mod secrets;
 mod sequences;
-mod standing;
+mod status;
 
 use redgreen_harness::client;
 

@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Stdio};
+use std::process::{Child, ChildStderr, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
 
@@ -24,6 +24,10 @@ pub struct Client {
     pub server: Child,
     root: PathBuf,
     incoming: Receiver<Value>,
+    /// The lines of the server's standard error, where its log goes.
+    incoming_log: Receiver<String>,
+    /// Those that [`Client::logs`] has read.
+    pub log: Vec<String>,
     last_id: u64,
     /// The answer to `workspace/configuration`.
     pub settings: Value,
@@ -59,7 +63,17 @@ impl Client {
     /// `root` is how the editor names the project's folder, and `folders` lie below it and take its place. Each part of
     /// `own` takes the place of that part of the usual capabilities.
     pub fn connect(project: &Project, root: &Path, settings: Value, folders: &[&str], own: Value) -> Client {
-        let mut server = project.redgreen().arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        Client::spawn(project.redgreen().arg("lsp"), root, settings, folders, own)
+    }
+
+    /// With every detail in the server's log.
+    pub fn verbose(project: &Project, settings: Value) -> Client {
+        Client::spawn(project.redgreen().args(["lsp", "--verbose"]), &project.root, settings, &[], json!({}))
+    }
+
+    fn spawn(command: &mut Command, root: &Path, settings: Value, folders: &[&str], own: Value) -> Client {
+        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let incoming_log = read_log(server.stderr.take().unwrap());
         let mut output = BufReader::new(server.stdout.take().unwrap());
         let (sender, incoming) = mpsc::channel();
         std::thread::spawn(move || {
@@ -71,6 +85,8 @@ impl Client {
             server,
             root,
             incoming,
+            incoming_log,
+            log: Vec::new(),
             last_id: 0,
             settings,
             skips_edits,
@@ -314,6 +330,19 @@ impl Client {
         while !self.messages.pop_front().unwrap().contains(words) {}
     }
 
+    /// Waits for the next line with these words in the server's log. It answers none of the server's requests meanwhile.
+    #[track_caller]
+    pub fn logs(&mut self, words: &str) {
+        loop {
+            let line = self.incoming_log.recv_timeout(PATIENCE).unwrap_or_else(|error| panic!("{error}: {words}"));
+            let is_found = line.contains(words);
+            self.log.push(line);
+            if is_found {
+                return;
+            }
+        }
+    }
+
     /// The parameters of every request or notification with this method.
     pub fn sent(&self, method: &str) -> Vec<&Value> {
         self.received.iter().filter(|message| message["method"] == method).map(|message| &message["params"]).collect()
@@ -440,6 +469,20 @@ fn offset(text: &str, position: &Value, utf8: bool) -> usize {
         return start + column;
     }
     start + String::from_utf16(&text[start..].encode_utf16().take(column).collect::<Vec<_>>()).unwrap().len()
+}
+
+/// Each line is also printed, so that a test which fails shows the log.
+fn read_log(stderr: ChildStderr) -> Receiver<String> {
+    let (sender, lines) = mpsc::channel();
+    std::thread::spawn(move || {
+        for line in BufReader::new(stderr).lines().map_while(Result::ok) {
+            eprintln!("{line}");
+            if sender.send(line).is_err() {
+                break;
+            }
+        }
+    });
+    lines
 }
 
 fn read(output: &mut impl BufRead) -> Option<Value> {

@@ -8,8 +8,8 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use tower_lsp_server::ls_types::Uri;
 
-use crate::uri;
-use crate::workspace::Workspace;
+use crate::folder::Folder;
+use crate::protocol::uri;
 
 #[derive(Default)]
 pub struct Arguments {
@@ -42,49 +42,47 @@ impl Arguments {
         self.get("uri").ok().flatten()
     }
 
+    /// The file that `uri` names. The URI of a folder only says which workspace is meant.
+    pub fn file_of_uri(&self) -> Option<PathBuf> {
+        uri::to_path(&self.uri()?).filter(|path| !path.is_dir())
+    }
+
     /// The tests named by the words, by `tests`, or by `file` or `uri` and `line`. None means all.
-    pub fn tests(&self, workspace: &Workspace) -> Result<Vec<TestId>, String> {
-        let inside = |path: &Path| {
-            let outside = || format!("{} is outside the project; name a file in it", path.display());
-            workspace.files.root.file(path).ok_or_else(outside)
-        };
+    pub fn tests(&self, folder: &Folder) -> Result<Vec<TestId>, String> {
         let mut tests: Vec<TestId> = self.get("tests")?.unwrap_or_default();
         for word in &self.words {
             // Editors expand the current file's name to a whole path.
             let (path, name) = word.split_at(word.find("::").unwrap_or(word.len()));
-            tests.push(TestId::new(&format!("{}{name}", inside(Path::new(path))?)));
+            tests.push(TestId::new(&format!("{}{name}", file_in(folder, Path::new(path))?)));
         }
-        // The URI of a folder only says which workspace is meant.
-        if let Some(path) =
-            self.get::<PathBuf>("file")?.or_else(|| uri::to_path(&self.uri()?).filter(|it| !it.is_dir()))
-        {
-            tests.extend(failing_at(workspace, &inside(&path)?, self.get("line")?));
+        if let Some(path) = self.get::<PathBuf>("file")?.or_else(|| self.file_of_uri()) {
+            let file = file_in(folder, &path)?;
+            tests.extend(folder.workspace.view().annotations.failing_at(&file, self.get("line")?));
         }
         Ok(tests)
     }
 
     /// The failures of [`Arguments::tests`]. Without any, those that the most recent file is about, or else all.
-    pub fn failures<'w>(&self, workspace: &'w Workspace) -> Result<Vec<&'w Failure>, String> {
-        let mut tests = self.tests(workspace)?;
-        if let Some(recent) = workspace.recent.as_ref().filter(|_| tests.is_empty()) {
-            tests = failing_at(workspace, recent, None);
+    pub fn failures<'f>(&self, folder: &'f Folder) -> Result<Vec<&'f Failure>, String> {
+        let view = folder.workspace.view();
+        let mut tests = self.tests(folder)?;
+        if tests.is_empty()
+            && let Some(recent) = view.recent_file
+        {
+            tests = view.annotations.failing_at(recent, None);
         }
         let is_meant = |failure: &&Failure| match tests.as_slice() {
-            [] => !workspace.choices.muted.contains(&failure.id),
+            [] => !view.choices.muted.contains(&failure.id),
             tests => tests.iter().any(|test| test.includes(&failure.id)),
         };
-        let failures: Vec<&Failure> = workspace.view.failures.iter().filter(is_meant).collect();
+        let failures: Vec<&Failure> = view.annotations.failures.iter().filter(is_meant).collect();
         if failures.is_empty() {
-            Err("No such test is known to fail; start a run with `runTests`".to_owned())
-        } else {
-            Ok(failures)
+            return Err("No such test is known to fail; start a run with `runTests`".to_owned());
         }
+        Ok(failures)
     }
 }
 
-/// The failures that a line is about, or else those that its file is about.
-fn failing_at(Workspace { view, .. }: &Workspace, file: &RelPath, line: Option<u32>) -> Vec<TestId> {
-    let on_line = line.map(|line| view.marks_in(file, line, line)).filter(|marks| !marks.is_empty());
-    let marks = on_line.unwrap_or_else(|| view.marks_in(file, 1, u32::MAX));
-    view.failures_of(&marks).iter().map(|failure| failure.id.clone()).collect()
+fn file_in(folder: &Folder, path: &Path) -> Result<RelPath, String> {
+    folder.files.file(path).ok_or_else(|| format!("{} is outside the project; name a file in it", path.display()))
 }

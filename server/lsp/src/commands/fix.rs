@@ -1,20 +1,21 @@
 //! `redgreen.fix`: searches for a fix with the whole budget. The fix is offered, never applied.
 
+use redgreen_engine::Consult;
+use redgreen_workspace::Request;
+
 use super::{Arguments, Command, Offer, Place};
-use crate::diagnostics;
-use crate::workspace::Workspace;
+use crate::folder::Folder;
 
 pub const COMMAND: Command = Command { name: "redgreen.fix", run, offer };
 
-fn run(workspace: &mut Workspace, arguments: &Arguments) -> Result<(), String> {
-    let tests = arguments.tests(workspace)?;
-    workspace.schedule.clear();
-    workspace.new_tests.release(&tests);
-    workspace.find_fix(tests, true);
-    Ok(())
+fn run(folder: &mut Folder, arguments: &Arguments) -> Result<(), String> {
+    folder.submit(Request::Fix { tests: arguments.tests(folder)?, consult: Consult::No })
 }
 
 fn offer(place: &Place) -> Option<Offer> {
-    let offer = place.offer(format!("Find a fix for {}", diagnostics::tests(&place.failures)?))?;
-    (!place.has_fix()).then_some(Offer { repairs: true, ..offer })
+    if place.has_fix() {
+        return None;
+    }
+    let offer = place.offer(format!("Find a fix for {}", place.test_names()?))?;
+    Some(Offer { is_quick_fix: true, ..offer })
 }

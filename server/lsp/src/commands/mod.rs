@@ -1,4 +1,4 @@
-//! The commands. Each file holds one, with the code action that offers it.
+//! The commands. Each file turns one into a request to the workspace, and has the code action that offers it.
 //!
 //! Invariant: a command returns at once, works without arguments, and ends with one line to the user.
 
@@ -21,10 +21,13 @@ mod verify;
 pub use apply::command_for;
 pub use arguments::Arguments;
 use redgreen_core::{Failure, RelPath, TestId};
-use serde_json::Value;
+use redgreen_workspace::View;
+use serde_json::{Value, json};
 use tower_lsp_server::ls_types::Range;
 
-use crate::workspace::Workspace;
+use crate::files::Files;
+use crate::folder::Folder;
+use crate::publish::diagnostics;
 
 /// In the order of their code actions.
 pub const ALL: &[Command] = &[
@@ -52,14 +55,15 @@ pub const ALL: &[Command] = &[
 pub struct Command {
     pub name: &'static str,
     /// An error is a sentence for the user.
-    pub run: fn(&mut Workspace, &Arguments) -> Result<(), String>,
+    pub run: fn(&mut Folder, &Arguments) -> Result<(), String>,
     /// The code action for a place, from what is in memory.
     pub offer: fn(&Place) -> Option<Offer>,
 }
 
 /// The lines that code actions are wanted for.
 pub struct Place<'a> {
-    pub workspace: &'a Workspace,
+    pub view: View<'a>,
+    pub files: &'a Files,
     pub file: &'a RelPath,
     pub range: Range,
     /// The failures that happen there, or that those lines explain or fix. Mostly there are none.
@@ -69,19 +73,32 @@ pub struct Place<'a> {
 pub struct Offer {
     pub title: String,
     /// Whether it leads to a fix, and so belongs among the quick fixes.
-    pub repairs: bool,
+    pub is_quick_fix: bool,
     pub argument: Value,
 }
 
 impl Place<'_> {
     pub fn has_fix(&self) -> bool {
-        self.workspace.view.fixes(&self.failures)
+        self.view.annotations.fixes(&self.failures)
+    }
+
+    /// Of the failures here, for a title; `None` where there are none.
+    fn test_names(&self) -> Option<String> {
+        diagnostics::test_names(&self.failures)
     }
 
     /// An action whose command gets the failures here as its `tests`; `None` where there are none.
-    pub fn offer(&self, title: impl Into<String>) -> Option<Offer> {
+    fn offer(&self, title: impl Into<String>) -> Option<Offer> {
+        if self.failures.is_empty() {
+            return None;
+        }
         let tests: Vec<&TestId> = self.failures.iter().map(|failure| &failure.id).collect();
-        let argument = serde_json::json!({ "tests": tests, "uri": self.workspace.files.root.uri(&RelPath::default()) });
-        (!tests.is_empty()).then(|| Offer { title: title.into(), repairs: false, argument })
+        let argument = json!({ "tests": tests, "uri": self.files.root_uri() });
+        Some(Offer { title: title.into(), is_quick_fix: false, argument })
     }
+}
+
+/// For a command without a code action.
+fn no_offer(_: &Place) -> Option<Offer> {
+    None
 }

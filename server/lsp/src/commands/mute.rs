@@ -1,51 +1,37 @@
 //! `redgreen.mute` and `redgreen.unmute`. A muted test still runs, and still counts in a proof, but its failure is not
 //! shown and gets no search.
 
-use redgreen_core::TestId;
-use redgreen_core::words::{brief, list};
+use redgreen_workspace::Request;
 
 use super::{Arguments, Command, Offer, Place};
-use crate::diagnostics;
-use crate::schedule::Trigger;
-use crate::workspace::Workspace;
+use crate::folder::Folder;
 
 pub const MUTE: Command = Command { name: "redgreen.mute", run: mute, offer: offer_mute };
 pub const UNMUTE: Command = Command { name: "redgreen.unmute", run: unmute, offer: offer_unmute };
 
-fn mute(workspace: &mut Workspace, arguments: &Arguments) -> Result<(), String> {
-    let tests: Vec<TestId> = arguments.failures(workspace)?.iter().map(|failure| failure.id.clone()).collect();
-    workspace.inform(format!("Muted {}; `unmute` takes that back", names(&tests)));
-    workspace.choose(move |choices| choices.muted.extend(tests.iter().cloned()));
-    Ok(())
+fn mute(folder: &mut Folder, arguments: &Arguments) -> Result<(), String> {
+    let tests = arguments.failures(folder)?.iter().map(|failure| failure.id.clone()).collect();
+    folder.submit(Request::Mute(tests))
 }
 
-fn unmute(workspace: &mut Workspace, arguments: &Arguments) -> Result<(), String> {
-    let named = arguments.tests(workspace)?;
-    let is_named = |id: &&TestId| named.is_empty() || named.iter().any(|name| name.includes(id));
-    let tests: Vec<TestId> = workspace.choices.muted.iter().filter(is_named).cloned().collect();
-    if tests.is_empty() {
-        return Err("No such test is muted".to_owned());
-    }
-    workspace.inform(format!("Unmuted {}", names(&tests)));
-    workspace.choose(move |choices| choices.muted.retain(|id| !tests.contains(id)));
-    workspace.schedule(Trigger::Save);
-    Ok(())
-}
-
-fn names(tests: &[TestId]) -> String {
-    list(tests.iter().map(|id| brief(id.short(), 60)))
+fn unmute(folder: &mut Folder, arguments: &Arguments) -> Result<(), String> {
+    folder.submit(Request::Unmute(arguments.tests(folder)?))
 }
 
 fn offer_mute(place: &Place) -> Option<Offer> {
-    place.offer(format!("Mute {}", diagnostics::tests(&place.failures)?))
+    place.offer(format!("Mute {}", place.test_names()?))
 }
 
 /// Where the failure would be shown.
 fn offer_unmute(place: &Place) -> Option<Offer> {
-    let (view, lines) = (&place.workspace.view, place.range.start.line..=place.range.end.line);
-    let muted = view.failures.iter().filter(|failure| place.workspace.choices.muted.contains(&failure.id));
-    let failures: Vec<_> =
-        muted.filter(|it| it.file == *place.file && lines.contains(&it.line.saturating_sub(1))).collect();
-    let title = format!("Unmute {}", diagnostics::tests(&failures)?);
-    Place { failures, ..*place }.offer(title)
+    let lines = place.range.start.line..=place.range.end.line;
+    let mut failures = Vec::new();
+    for failure in &place.view.annotations.failures {
+        let is_here = failure.file == *place.file && lines.contains(&failure.line.saturating_sub(1));
+        if is_here && place.view.choices.muted.contains(&failure.id) {
+            failures.push(failure);
+        }
+    }
+    let place = Place { failures, ..*place };
+    place.offer(format!("Unmute {}", place.test_names()?))
 }

@@ -1,33 +1,24 @@
-//! `redgreen.pause` and `redgreen.resume`: while a workspace is paused, only commands run its tests.
+//! `redgreen.pause` and `redgreen.resume`: while a folder is paused, only commands run its tests.
 
-use super::{Arguments, Command, Offer, Place};
-use crate::schedule::Trigger;
-use crate::workspace::Workspace;
+use redgreen_workspace::Request;
 
-pub const PAUSE: Command = Command { name: "redgreen.pause", run: pause, offer: |_| None };
+use super::{Arguments, Command, Offer, Place, no_offer};
+use crate::folder::Folder;
+
+pub const PAUSE: Command = Command { name: "redgreen.pause", run: pause, offer: no_offer };
 pub const RESUME: Command = Command { name: "redgreen.resume", run: resume, offer };
 
-const PAUSED: &str = "Paused: tests run only on command, until `resume`";
-
-fn pause(workspace: &mut Workspace, _: &Arguments) -> Result<(), String> {
-    workspace.choose(|choices| choices.paused = true);
-    workspace.schedule.clear();
-    if !workspace.jobs.is_asked() {
-        workspace.abandon_saying(PAUSED);
-        workspace.pass = None;
-    }
-    workspace.end_workers();
-    workspace.inform(PAUSED);
-    Ok(())
+fn pause(folder: &mut Folder, _: &Arguments) -> Result<(), String> {
+    folder.submit(Request::Pause)
 }
 
-fn resume(workspace: &mut Workspace, _: &Arguments) -> Result<(), String> {
-    workspace.choose(|choices| choices.paused = false);
-    workspace.schedule(Trigger::Save);
-    workspace.inform("Resumed");
-    Ok(())
+fn resume(folder: &mut Folder, _: &Arguments) -> Result<(), String> {
+    folder.submit(Request::Resume)
 }
 
 fn offer(place: &Place) -> Option<Offer> {
-    place.offer("Resume running the tests").filter(|_| place.workspace.choices.paused)
+    if !place.view.choices.paused {
+        return None;
+    }
+    place.offer("Resume running the tests")
 }

@@ -1,15 +1,20 @@
 //! `redgreen.showEvidence`: opens all that is known about some failures as one text, for a colleague or a coding agent.
 
 use super::{Arguments, Command, Offer, Place};
-use crate::workspace::Workspace;
+use crate::folder::Folder;
+use crate::show_document::show_markdown;
 
 pub const COMMAND: Command = Command { name: "redgreen.showEvidence", run, offer };
 
-fn run(workspace: &mut Workspace, arguments: &Arguments) -> Result<(), String> {
-    let text = workspace.evidence_text(&arguments.failures(workspace)?);
-    workspace.show("evidence", &text)
+fn run(folder: &mut Folder, arguments: &Arguments) -> Result<(), String> {
+    let workspace = &folder.workspace;
+    let text = workspace.view().evidence_text(&arguments.failures(folder)?);
+    show_markdown(folder.client(), workspace.host(), "evidence", &text, &workspace.mask())
 }
 
 fn offer(place: &Place) -> Option<Offer> {
-    place.offer("Show the evidence, to hand on").filter(|_| !place.has_fix())
+    if place.has_fix() {
+        return None;
+    }
+    place.offer("Show the evidence, to hand on")
 }

@@ -4,53 +4,57 @@
 //! No action carries an edit, since the text can change while the menu is open.
 
 use redgreen_core::Risk;
+use redgreen_workspace::{FixKind, Mark};
 use tower_lsp_server::ls_types::*;
 
 use crate::commands::{self, Place};
-use crate::diagnostics;
+use crate::publish::diagnostics;
 use crate::session::Session;
-use crate::view::Mark;
-use crate::workspace::Workspace;
 
 pub fn answer(session: &mut Session, params: &CodeActionParams) -> CodeActionResponse {
-    let Some((workspace, file)) = session.visit(&params.text_document.uri) else { return Vec::new() };
-    let patched: Vec<_> = workspace.findings.fix.iter().flat_map(|fix| fix.verified.patch().paths()).cloned().collect();
-    workspace.reload(patched.iter());
-    workspace.update_view();
+    let Some((folder, file)) = session.visit(&params.text_document.uri) else { return Vec::new() };
+    folder.workspace.reload_fixed_files();
+    folder.workspace.update_view();
+    let view = folder.workspace.view();
 
-    // A selection of whole lines ends at the start of the next.
     let Range { start, end } = params.range;
-    let last = end.line.saturating_add(u32::from(end.character > 0 || end.line == start.line));
-    let marks = workspace.view.marks_in(&file, start.line.saturating_add(1), last);
-    let place = Place { workspace, file: &file, range: params.range, failures: workspace.view.failures_of(&marks) };
+    // A selection of whole lines ends at the start of the next.
+    let last = if end.character == 0 && end.line != start.line { end.line } else { end.line.saturating_add(1) };
+    let marks = view.annotations.marks_in(&file, start.line.saturating_add(1), last);
+    let failures = view.annotations.failures_of(&marks);
+    let place = Place { view, files: &folder.files, file: &file, range: params.range, failures };
 
-    let offers = commands::ALL.iter().filter_map(|command| {
-        let offer = (command.offer)(&place)?;
-        Some(CodeAction {
+    let mut actions = Vec::from_iter(quick_fix(&place, &marks));
+    for command in commands::ALL {
+        let Some(offer) = (command.offer)(&place) else { continue };
+        actions.push(CodeAction {
             title: offer.title.clone(),
-            kind: offer.repairs.then_some(CodeActionKind::QUICKFIX),
+            kind: if offer.is_quick_fix { Some(CodeActionKind::QUICKFIX) } else { None },
             command: Some(Command::new(offer.title, command.name.to_owned(), Some(vec![offer.argument]))),
             ..CodeAction::default()
-        })
-    });
-    let wanted = |action: &CodeAction| {
-        let only = params.context.only.as_ref().filter(|kinds| !kinds.is_empty());
-        only.is_none_or(|kinds| kinds.iter().any(|kind| kind.as_str().is_empty() || Some(kind) == action.kind.as_ref()))
-    };
-    let fix = place.has_fix().then(|| quick_fix(workspace, &marks)).flatten();
-    fix.into_iter().chain(offers).filter(wanted).map(CodeActionOrCommand::CodeAction).collect()
+        });
+    }
+    let only = params.context.only.as_deref().unwrap_or_default();
+    actions.into_iter().filter(|action| is_wanted(action, only)).map(CodeActionOrCommand::CodeAction).collect()
 }
 
-fn quick_fix(workspace: &Workspace, marks: &[&Mark]) -> Option<CodeAction> {
-    let Workspace { view, files, findings, .. } = workspace;
-    let fix = findings.fix.as_ref()?;
-    let command = commands::command_for(workspace, fix);
+fn is_wanted(action: &CodeAction, only: &[CodeActionKind]) -> bool {
+    only.is_empty() || only.iter().any(|kind| kind.as_str().is_empty() || Some(kind) == action.kind.as_ref())
+}
+
+fn quick_fix(place: &Place, marks: &[&Mark]) -> Option<CodeAction> {
+    if !place.has_fix() {
+        return None;
+    }
+    let fix = place.view.offered_fix()?;
+    let command = commands::command_for(fix, place.files);
+    let diagnostics = marks.iter().filter_map(|mark| diagnostics::diagnostic(mark, &place.view, place.files));
     Some(CodeAction {
-        title: format!("{}: {}", command.title, view.fix_title),
+        title: format!("{}: {}", command.title, place.view.annotations.fix_title),
         kind: Some(CodeActionKind::QUICKFIX),
-        diagnostics: Some(marks.iter().filter_map(|mark| diagnostics::diagnostic(mark, view, files)).collect()),
+        diagnostics: Some(diagnostics.collect()),
         command: Some(command),
-        is_preferred: Some(!fix.is_revert && fix.verified.impact().risk != Risk::High),
+        is_preferred: Some(fix.kind == FixKind::Fix && fix.verified.impact().risk != Risk::High),
         ..CodeAction::default()
     })
 }

@@ -1,25 +1,27 @@
-//! `initialize`: one workspace for each folder, and what the server can do.
+//! `initialize` and `initialized`: one workspace for each folder, and what the server can do.
 
 use tower_lsp_server::ls_types::*;
 
-use super::{configuration, folders};
+use super::configuration;
 use crate::commands;
-use crate::editor::Abilities;
-use crate::position::Columns;
+use crate::protocol::abilities::Abilities;
 use crate::session::Session;
 
 pub fn answer(session: &mut Session, params: InitializeParams) -> InitializeResult {
-    let can = abilities(&params);
-    (session.editor.can, session.outside.columns) = (can, can.columns);
+    let abilities = Abilities::of(&params);
+    session.initialize(abilities, params.initialization_options);
 
     #[expect(deprecated, reason = "a client without workspace folders sends nothing else")]
     let root = params.root_uri;
-    let folders = params.workspace_folders.filter(|folders| !folders.is_empty());
-    let uris = folders.map_or(Vec::from_iter(root), |folders| folders.into_iter().map(|folder| folder.uri).collect());
-    uris.iter().for_each(|uri| folders::add(session, uri));
-
-    let pulls = params.capabilities.workspace.and_then(|workspace| workspace.configuration) == Some(true);
-    session.settings = configuration::Source::new(params.initialization_options, pulls);
+    let folders = params.workspace_folders.unwrap_or_default();
+    for folder in &folders {
+        session.add_folder(&folder.uri);
+    }
+    if folders.is_empty()
+        && let Some(root) = root
+    {
+        session.add_folder(&root);
+    }
 
     let sync = TextDocumentSyncOptions {
         open_close: Some(true),
@@ -33,7 +35,7 @@ pub fn answer(session: &mut Session, params: InitializeParams) -> InitializeResu
         WorkspaceFoldersServerCapabilities { supported: Some(true), change_notifications: Some(OneOf::Left(true)) };
     InitializeResult {
         capabilities: ServerCapabilities {
-            position_encoding: Some(can.columns.kind()),
+            position_encoding: Some(abilities.columns.kind()),
             text_document_sync: Some(sync.into()),
             hover_provider: Some(true.into()),
             code_action_provider: Some(true.into()),
@@ -51,24 +53,9 @@ pub fn answer(session: &mut Session, params: InitializeParams) -> InitializeResu
     }
 }
 
-fn abilities(InitializeParams { capabilities: client, client_info, .. }: &InitializeParams) -> Abilities {
-    let workspace = client.workspace.as_ref();
-    let edits = workspace.and_then(|it| it.workspace_edit.as_ref());
-    let operations = edits.and_then(|it| it.resource_operations.as_deref()).unwrap_or_default();
-    let offered = client.general.iter().flat_map(|general| general.position_encodings.iter().flatten());
-    let offers = |columns: &Columns| offered.clone().any(|kind| *kind == columns.kind());
-    Abilities {
-        // The other servers of a buffer mostly count in UTF-16, and Neovim warns of a mix.
-        columns: [Columns::Utf16, Columns::Utf8, Columns::Utf32].into_iter().find(offers).unwrap_or_default(),
-        show_progress: client.window.as_ref().and_then(|window| window.work_done_progress) == Some(true),
-        refresh_lenses: workspace.and_then(|it| it.code_lens.as_ref()?.refresh_support) == Some(true),
-        refresh_hints: workspace.and_then(|it| it.inlay_hint.as_ref()?.refresh_support) == Some(true),
-        // Neovim declares only the file operations, which come in no other form.
-        take_document_changes: edits.is_some_and(|it| it.document_changes == Some(true)) || !operations.is_empty(),
-        create_files: operations.contains(&ResourceOperationKind::Create),
-        delete_files: operations.contains(&ResourceOperationKind::Delete),
-        hide_buffers: client_info.as_ref().is_some_and(|info| info.name == "helix"),
-        hear_status: client.experimental.as_ref().is_some_and(|it| it["redgreenStatus"] == true),
-        hear_tests: client.experimental.as_ref().is_some_and(|it| it["redgreenTests"] == true),
+pub fn initialized(session: &mut Session) {
+    for folder in session.folders() {
+        folder.workspace.restore();
     }
+    configuration::pull(session);
 }

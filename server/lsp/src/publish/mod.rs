@@ -1,0 +1,4 @@
+//! Sends the editor what has changed in a workspace's view.
+
+pub mod diagnostics;
+pub mod status;

@@ -1,0 +1,62 @@
+//! The editor's settings: `initializationOptions`, and over them the section `redgreen` of its configuration.
+
+use redgreen_engine::Overrides;
+use redgreen_workspace::Configuration;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::client::Client;
+
+pub const SECTION: &str = "redgreen";
+
+#[derive(Deserialize)]
+struct Section {
+    /// Whether a failure gets a search that nobody has asked for.
+    search: Option<bool>,
+    #[serde(flatten)]
+    overrides: Overrides,
+}
+
+#[derive(Default)]
+pub struct EditorSettings {
+    initial: Map<String, Value>,
+    /// What an editor that does not answer `workspace/configuration` has last sent by itself.
+    pub pushed: Value,
+    /// The last complaint, so that it is made once.
+    complaint: Option<String>,
+}
+
+impl EditorSettings {
+    pub fn new(options: Option<Value>) -> EditorSettings {
+        EditorSettings { initial: fields(&options.unwrap_or_default()), ..EditorSettings::default() }
+    }
+
+    /// `None` for settings that are wrong, of which the user is told.
+    pub fn read(&mut self, settings: &Value, client: &Client) -> Option<Configuration> {
+        let mut merged = self.initial.clone();
+        merged.extend(fields(settings));
+        match Section::deserialize(Value::Object(merged)) {
+            Ok(Section { search, overrides }) => {
+                self.complaint = None;
+                Some(Configuration { overrides, searches_in_background: search != Some(false) })
+            }
+            Err(error) => {
+                let complaint = format!(
+                    "The editor's redgreen settings are ignored, and tests run only on command, until this is corrected: {error}"
+                );
+                if self.complaint.as_ref() != Some(&complaint) {
+                    client.warn(&complaint);
+                    self.complaint = Some(complaint);
+                }
+                None
+            }
+        }
+    }
+}
+
+/// Editors differ in whether the settings come inside their section, and send `null` for one that is not set.
+fn fields(settings: &Value) -> Map<String, Value> {
+    let mut fields = settings.get(SECTION).unwrap_or(settings).as_object().cloned().unwrap_or_default();
+    fields.retain(|_, value| !value.is_null());
+    fields
+}

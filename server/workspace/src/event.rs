@@ -1,0 +1,73 @@
+//! What a workspace's own threads tell it.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::task::Waker;
+
+use redgreen_core::{RelPath, TestId, Visit};
+use redgreen_engine::Finished;
+use redgreen_engine::track::{Overview, QuickResults};
+
+use crate::on_save::QuickRun;
+use crate::update::JobId;
+
+pub enum Event {
+    Job(JobId, JobEvent),
+    DiskChanged(DiskChanges),
+    /// The coverage map of the last session has been read.
+    MapLoaded(Overview),
+    /// With the error.
+    ChoiceNotStored(String),
+}
+
+pub enum JobEvent {
+    Engine(redgreen_core::Event),
+    Finished(Box<JobResult>, Overview),
+    /// Tests do not run in the background in this sandbox. That says nothing about them.
+    Refused(Box<JobResult>),
+    QuickResults(QuickResults),
+    QuickRunEnded(QuickRun),
+    /// `None` if no worker is waiting.
+    Prewarmed(Option<RecordedValues>),
+}
+
+/// What each line held when a failing test last came by.
+pub type RecordedValues = Vec<(TestId, Vec<Visit>)>;
+
+pub struct JobResult {
+    pub finished: Finished,
+    /// The report's reason, for the log.
+    pub masked_reason: String,
+}
+
+#[derive(Default, PartialEq)]
+pub struct DiskChanges {
+    /// Files that tests are likely to depend on.
+    pub sources: BTreeSet<RelPath>,
+    /// Prose, hidden files and those that git ignores. Tests may read them, and tools may write them all the time.
+    pub incidental: BTreeSet<RelPath>,
+    /// The same, for what is no copied file: links, modes, folders, and what runs borrow.
+    pub surroundings: BTreeSet<PathBuf>,
+    pub dependencies: bool,
+}
+
+#[derive(Clone)]
+pub struct EventSender {
+    sender: Sender<Event>,
+    waker: Waker,
+}
+
+impl EventSender {
+    pub fn channel(waker: Waker) -> (EventSender, Receiver<Event>) {
+        let (sender, receiver) = mpsc::channel();
+        (EventSender { sender, waker }, receiver)
+    }
+
+    /// Does nothing once the workspace is gone.
+    pub fn send(&self, event: Event) {
+        if self.sender.send(event).is_ok() {
+            self.waker.wake_by_ref();
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! A job as a workspace sees it: why it runs, what its results count for, and what comes after it.
+
+use std::collections::BTreeSet;
+
+use redgreen_core::{Outcome, TestId};
+use redgreen_engine::{Consult, Finished, Task};
+
+use crate::findings::FixKind;
+use crate::request::RequestId;
+
+pub struct JobPlan {
+    pub task: Task,
+    pub tests: Vec<TestId>,
+    pub origin: Origin,
+    pub adopt: Adopt,
+    pub consult: Consult,
+    pub follow_up: FollowUp,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Request(RequestId),
+    Background,
+}
+
+/// When a job's results become the workspace's findings.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Adopt {
+    AsTheyCome,
+    /// Only a proof or a green run counts: the user is typing, and other failures say nothing.
+    OnlySuccess,
+    /// The job is about another tree than the user's.
+    Never,
+}
+
+/// What is done at a job's end, unless it is cancelled. If that starts another job, that one has the last word.
+pub enum FollowUp {
+    Nothing,
+    /// Searches for a fix for what fails. The run has taken so many unseen changes into account.
+    Search {
+        unseen_changes: u64,
+    },
+    /// Has a search start later, in the background, if something fails that wants one.
+    ScheduleSearch,
+    /// Searches, unless the fix that was proven again is enough. No fix is expected for `left_red`.
+    SearchUnlessFixed {
+        left_red: BTreeSet<TestId>,
+    },
+    Apply(FixKind),
+    AddReproduction,
+}
+
+impl JobPlan {
+    pub fn new(task: Task, tests: Vec<TestId>, origin: Origin) -> JobPlan {
+        JobPlan { task, tests, origin, adopt: Adopt::AsTheyCome, consult: Consult::No, follow_up: FollowUp::Nothing }
+    }
+
+    pub fn followed_by(self, follow_up: FollowUp) -> JobPlan {
+        JobPlan { follow_up, ..self }
+    }
+
+    pub fn is_asked(&self) -> bool {
+        self.origin != Origin::Background
+    }
+
+    /// For the log.
+    pub fn name(&self) -> &'static str {
+        match self.task {
+            Task::Test | Task::Track(_) => "test run",
+            Task::Fix => "search",
+            Task::Verify(_) => "proof",
+            Task::Reproduce(_) | Task::Narrow(_) => "reproduction",
+            _ => "job",
+        }
+    }
+
+    /// Whether its first run, if it is not cut short, holds this test.
+    pub fn covers(&self, id: &TestId) -> bool {
+        match self.task {
+            Task::Track(_) => false,
+            Task::Test => self.tests.is_empty() || self.tests.iter().any(|test| test.includes(id)),
+            _ => true,
+        }
+    }
+
+    /// Whether this result becomes part of the findings.
+    pub fn adopts(&self, finished: &Finished) -> bool {
+        let report = &finished.report;
+        let had_nothing_to_run = matches!(self.task, Task::Track(_)) && report.outcome == Outcome::Passing;
+        if finished.results.is_empty() && !had_nothing_to_run {
+            return false;
+        }
+        match self.adopt {
+            Adopt::AsTheyCome => true,
+            Adopt::OnlySuccess => report.failures.is_empty() || finished.verified.is_some(),
+            Adopt::Never => false,
+        }
+    }
+
+    /// As against an error of this one command, such as a wrong name for a test or a model.
+    pub fn shows_that_no_test_can_run(&self, finished: &Finished) -> bool {
+        let is_about_suite = match finished.report.outcome {
+            Outcome::SetupFailure | Outcome::ToolFailure => true,
+            Outcome::BadInput => self.tests.is_empty(),
+            _ => false,
+        };
+        let only_runs_tests =
+            matches!(self.task, Task::Test | Task::Track(_) | Task::Fix) && self.consult == Consult::No;
+        is_about_suite && only_runs_tests && finished.results.is_empty()
+    }
+}

@@ -1,0 +1,57 @@
+//! What a front end can ask of a workspace.
+
+use redgreen_core::TestId;
+use redgreen_engine::{BugReport, Consult, Fault};
+
+use crate::findings::FixKind;
+
+/// Numbers a workspace's requests in the order in which they were submitted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct RequestId(pub(crate) u64);
+
+/// An empty list of tests means all.
+pub enum Request {
+    /// Runs the tests without a time limit.
+    RunTests(Vec<TestId>),
+    /// Searches for a fix with the whole budget. The fix is offered, never applied.
+    Fix {
+        tests: Vec<TestId>,
+        consult: Consult,
+    },
+    /// Proves or rejects the user's own changes since a revision.
+    Verify {
+        since: String,
+        tests: Vec<TestId>,
+    },
+    /// Writes a test for a bug report, and runs it once it is in the files.
+    Reproduce {
+        report: BugReport,
+        consult: Consult,
+    },
+    /// The same for a minimal test of the function that makes a test fail.
+    Narrow {
+        fault: Fault,
+        consult: Consult,
+    },
+    /// Applies the verified patch, if it is of this kind. One that an edit has withdrawn is proven again first. With a
+    /// `patch_id`, no other patch that has taken its place is applied.
+    Apply {
+        kind: FixKind,
+        patch_id: Option<String>,
+    },
+    /// Makes a test expect what the code now gives, where the search has found that it may be out of date.
+    UpdateExpectation,
+    /// Takes back the last patch, whichever front end applied it.
+    Undo,
+    /// Stops offering the present fix.
+    Dismiss,
+    RestoreDismissed,
+    /// Hides the failures of just these tests, and leaves them out of searches. They still count in a proof.
+    Mute(Vec<TestId>),
+    Unmute(Vec<TestId>),
+    /// Stops background work until [`Request::Resume`].
+    Pause,
+    Resume,
+    /// Stops the running job, and all that are waiting.
+    Cancel,
+}

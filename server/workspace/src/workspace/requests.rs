@@ -1,0 +1,233 @@
+//! Carries out requests: at once, or when the jobs that were asked for before them have ended.
+//!
+//! Invariant: a request that has waited is planned only when its turn comes, for the files and findings as they are then.
+
+use redgreen_core::TestId;
+use redgreen_core::words::{brief, list};
+use redgreen_engine::{Consult, Proposal, Task};
+use tracing::debug;
+
+use super::Workspace;
+use crate::choices::Choice;
+use crate::job::{Adopt, FollowUp, JobPlan, Origin};
+use crate::request::{Request, RequestId};
+use crate::schedule::Trigger;
+use crate::update::{JobId, Update};
+
+const PAUSED: &str = "Paused: tests run only on command, until `resume`";
+const HOW_TO_RESTORE: &str = "“Restore Dismissed Fixes” (`restoreDismissed`) brings it back";
+const TEST_NAME_WIDTH: usize = 60;
+
+impl Workspace {
+    /// Returns at once. An error is a sentence for the user; otherwise [`Update::RequestEnded`] follows, sooner or later.
+    pub fn submit(&mut self, mut request: Request) -> Result<RequestId, String> {
+        self.update_view();
+        self.mark_stale();
+        let id = self.queue.next_id();
+        if self.has_asked_job() && self.needs_job(&request) {
+            // The jobs before it may find another fix, which the user has not seen.
+            if let Request::Apply { patch_id: patch_id @ None, .. } = &mut request {
+                *patch_id = self.findings.fix.as_ref().map(|fix| fix.patch_id());
+            }
+            debug!(request = id.0, "a request is queued");
+            self.queue.push(id, request);
+            self.inform("Queued behind the running job; `cancel` stops both");
+        } else {
+            self.perform(id, request)?;
+        }
+        Ok(id)
+    }
+
+    /// Stops this job, if it is still running. The requests that wait for it go on.
+    pub fn cancel_job(&mut self, id: JobId) {
+        if self.activity.job().is_some_and(|job| job.id == id) {
+            self.cancel_all_but_queue();
+            self.inform("Cancelled");
+        }
+    }
+
+    /// Starts the first waiting request, unless a job that was asked for is running.
+    pub(super) fn start_queued(&mut self) {
+        while !self.activity.is_asked()
+            && let Some((id, request)) = self.queue.pop()
+        {
+            self.mark_stale();
+            if let Err(why) = self.perform(id, request) {
+                self.warn(why);
+                self.subscribers.send(Update::RequestEnded(id, None));
+            }
+        }
+    }
+
+    pub(super) fn drop_queue(&mut self) {
+        while let Some((id, _)) = self.queue.pop() {
+            self.subscribers.send(Update::RequestEnded(id, None));
+        }
+    }
+
+    fn needs_job(&mut self, request: &Request) -> bool {
+        match request {
+            Request::RunTests(_)
+            | Request::Fix { .. }
+            | Request::Verify { .. }
+            | Request::Reproduce { .. }
+            | Request::Narrow { .. } => true,
+            Request::Apply { .. } => {
+                self.documents.reload_all();
+                self.findings.fix.as_ref().is_some_and(|fix| !fix.is_current(&self.documents))
+            }
+            Request::UpdateExpectation
+            | Request::Undo
+            | Request::Dismiss
+            | Request::RestoreDismissed
+            | Request::Mute(_)
+            | Request::Unmute(_)
+            | Request::Pause
+            | Request::Resume
+            | Request::Cancel => false,
+        }
+    }
+
+    fn perform(&mut self, id: RequestId, request: Request) -> Result<(), String> {
+        let origin = Origin::Request(id);
+        match request {
+            Request::RunTests(tests) => self.run_tests(tests, origin),
+            Request::Fix { tests, consult } => self.fix(tests, consult, origin)?,
+            Request::Verify { since, tests } => self.verify(since, tests, origin),
+            Request::Reproduce { report, consult } => self.reproduce(Task::Reproduce(report), consult, origin),
+            Request::Narrow { fault, consult } => self.reproduce(Task::Narrow(fault), consult, origin),
+            Request::Apply { kind, patch_id } => self.apply_fix(kind, patch_id.as_deref(), origin)?,
+            Request::UpdateExpectation => self.update_expectation()?,
+            Request::Undo => self.undo()?,
+            Request::Dismiss => self.dismiss()?,
+            Request::RestoreDismissed => self.restore_dismissed(),
+            Request::Mute(tests) => self.mute(tests),
+            Request::Unmute(tests) => self.unmute(&tests)?,
+            Request::Pause => self.pause(),
+            Request::Resume => self.resume(),
+            Request::Cancel => self.cancel(),
+        }
+        if self.activity.job().is_none_or(|job| job.plan.origin != origin) {
+            self.subscribers.send(Update::RequestEnded(id, None));
+        }
+        Ok(())
+    }
+
+    fn run_tests(&mut self, tests: Vec<TestId>, origin: Origin) {
+        if tests.is_empty() {
+            self.background.schedule.clear();
+        }
+        self.start(JobPlan::new(Task::Test, tests, origin).followed_by(FollowUp::ScheduleSearch));
+    }
+
+    fn fix(&mut self, tests: Vec<TestId>, consult: Consult, origin: Origin) -> Result<(), String> {
+        if consult == Consult::Ask {
+            let settings = self.job().settings().map_err(|error| error.to_string())?;
+            if settings.model_name().is_none() {
+                return Err("No model is set; give `provider` and `model` in the editor's redgreen settings".to_owned());
+            }
+        }
+        self.background.schedule.clear();
+        self.new_tests.release(&tests);
+        let plan = match consult {
+            Consult::No => self.plan_fix(tests, origin),
+            Consult::Ask | Consult::Preview => JobPlan { consult, ..JobPlan::new(Task::Fix, tests, origin) },
+        };
+        self.start(plan);
+        Ok(())
+    }
+
+    fn verify(&mut self, since: String, tests: Vec<TestId>, origin: Origin) {
+        let plan = JobPlan::new(Task::Verify(Proposal::Since(since)), tests, origin);
+        // Its failures are those of the old revision, and its patch is already in the files.
+        self.start(JobPlan { adopt: Adopt::Never, ..plan });
+    }
+
+    fn reproduce(&mut self, task: Task, consult: Consult, origin: Origin) {
+        let plan = JobPlan::new(task, Vec::new(), origin).followed_by(FollowUp::AddReproduction);
+        self.start(JobPlan { adopt: Adopt::Never, consult, ..plan });
+    }
+
+    fn dismiss(&mut self) -> Result<(), String> {
+        let fix = self.findings.fix.take().ok_or("There is no fix to dismiss")?;
+        let noun = fix.kind.noun();
+        for id in fix.verified.targets() {
+            let note = format!("You have dismissed the {noun} that was found; {HOW_TO_RESTORE}.");
+            self.findings.no_fix.insert(id.clone(), note);
+        }
+        self.choose(Choice::Dismiss(fix.patch_id()));
+        self.store_results(None);
+        self.inform(format!("Dismissed the {noun}; {HOW_TO_RESTORE}"));
+        Ok(())
+    }
+
+    fn restore_dismissed(&mut self) {
+        self.choose(Choice::RestoreDismissed);
+        self.findings.no_fix.clear();
+        self.inform("Dismissed fixes may be offered again");
+        // A search that is under way still has them as dismissed.
+        if !self.activity.is_asked() {
+            self.abandon();
+        }
+        self.schedule(Trigger::Request);
+    }
+
+    fn mute(&mut self, tests: Vec<TestId>) {
+        self.inform(format!("Muted {}; `unmute` takes that back", names(&tests)));
+        self.choose(Choice::Mute(tests));
+    }
+
+    fn unmute(&mut self, named: &[TestId]) -> Result<(), String> {
+        let is_named = |id: &&TestId| named.is_empty() || named.iter().any(|name| name.includes(id));
+        let tests: Vec<TestId> = self.choices.muted.iter().filter(is_named).cloned().collect();
+        if tests.is_empty() {
+            return Err("No such test is muted".to_owned());
+        }
+        self.inform(format!("Unmuted {}", names(&tests)));
+        self.choose(Choice::Unmute(tests));
+        self.schedule(Trigger::Request);
+        Ok(())
+    }
+
+    fn pause(&mut self) {
+        self.choose(Choice::Pause);
+        self.background.schedule.clear();
+        if !self.activity.is_asked() {
+            self.abandon_saying(PAUSED);
+            self.background.round = None;
+        }
+        self.end_workers();
+        self.inform(PAUSED);
+    }
+
+    fn resume(&mut self) {
+        self.choose(Choice::Resume);
+        self.schedule(Trigger::Request);
+        self.inform("Resumed");
+    }
+
+    fn cancel(&mut self) {
+        let had_work = self.cancel_all_but_queue() || !self.queue.is_empty();
+        self.drop_queue();
+        self.inform(if had_work { "Cancelled" } else { "Nothing is running" });
+    }
+
+    /// Returns whether a job was running, or was about to.
+    fn cancel_all_but_queue(&mut self) -> bool {
+        let was_waiting = self.background.schedule.clear();
+        let was_running = self.abandon().is_some();
+        self.background.round = None;
+        self.background.schedule.forget_later();
+        was_running || was_waiting
+    }
+
+    fn choose(&mut self, choice: Choice) {
+        self.choices.apply(&choice);
+        self.mark_tests_changed();
+        self.storage.store_choice(self.job_with_buffers(), choice);
+    }
+}
+
+fn names(tests: &[TestId]) -> String {
+    list(tests.iter().map(|id| brief(id.short(), TEST_NAME_WIDTH)))
+}
