@@ -3,21 +3,21 @@
 //! Invariant: a phase's result is kept as soon as it is known, and holds for one target, binary and budget. So a
 //! campaign resumes where it stopped, and the results of shards can be copied into one folder.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use redgreen_core::{CheckName, CheckResult, Report, Suspect, digest};
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 
 use crate::driver::Driver;
-use crate::manifest::{Bug, Fault, Target};
+use crate::files::{self, json, load, save};
 use crate::plant::plant;
-use crate::record::{Attempt, Blocker, Record, name};
+use crate::record::{Attempt, Blocker, Record, Replay, name};
 use crate::replay::replay;
 use crate::score::score;
 use crate::summary::Summary;
+use crate::target::{Bug, Fault, Target};
 use crate::trees::{Revision, Trees};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -31,25 +31,29 @@ pub enum Phase {
 }
 
 /// The lab's folder, which one process uses at a time.
-pub struct Work {
+pub struct WorkDir {
     pub dir: PathBuf,
     _lock: File,
 }
 
-impl Work {
-    pub fn open(dir: &Path) -> Result<Work, String> {
+impl WorkDir {
+    pub fn open(dir: &Path) -> Result<WorkDir, String> {
         let unusable = |error: std::io::Error| format!("cannot use {} ({error}); give another --work", dir.display());
         fs::create_dir_all(dir.join("results")).map_err(unusable)?;
         let lock = File::create(dir.join("lock")).map_err(unusable)?;
         lock.try_lock().map_err(|_| format!("another campaign uses {}; give another --work", dir.display()))?;
-        Ok(Work { dir: dir.canonicalize().map_err(unusable)?, _lock: lock })
+        Ok(WorkDir { dir: dir.canonicalize().map_err(unusable)?, _lock: lock })
     }
 
     pub fn clean(&self, targets: &[Target], results: bool) -> Result<(), String> {
-        let trees = targets.iter().map(|target| self.trees(target)).chain([self.dir.join("cache")]);
-        for path in trees.chain(targets.iter().filter(|_| results).map(|it| self.result(it))).filter(|it| it.exists()) {
-            let removed = if path.is_dir() { fs::remove_dir_all(&path) } else { fs::remove_file(&path) };
-            removed.map_err(|error| format!("cannot remove {} ({error}); check its permissions", path.display()))?;
+        let mut paths: Vec<PathBuf> = targets.iter().map(|target| self.trees(target)).collect();
+        paths.push(self.dir.join("cache"));
+        if results {
+            paths.extend(targets.iter().map(|target| self.result(target)));
+        }
+        for path in paths {
+            files::remove(&path)
+                .map_err(|error| format!("cannot remove {} ({error}); check its permissions", path.display()))?;
         }
         Ok(())
     }
@@ -66,22 +70,28 @@ impl Work {
 pub struct Campaign {
     pub targets: Vec<Target>,
     pub driver: Driver,
-    pub work: Work,
+    pub work: WorkDir,
 }
 
 impl Campaign {
     /// Returns whether every target is ready.
     pub fn prepare(&self) -> bool {
-        let is_ready = |target: &&Target| {
-            let blocker = self.trees(target).err();
-            eprintln!("{}: {}", target.id, blocker.as_ref().map_or("ready", |blocker| &blocker.detail));
-            blocker.is_none()
-        };
-        self.targets.iter().filter(is_ready).count() == self.targets.len()
+        let mut all_are_ready = true;
+        for target in &self.targets {
+            match self.trees(target) {
+                Ok(_) => eprintln!("{}: ready", target.id),
+                Err(blocker) => {
+                    eprintln!("{}: {}", target.id, blocker.detail);
+                    all_are_ready = false;
+                }
+            }
+        }
+        all_are_ready
     }
 
     pub fn run(&self, phases: &[Phase], time: Option<Duration>) -> Result<Summary, String> {
-        let (started, mut records) = (Instant::now(), Vec::new());
+        let started = Instant::now();
+        let mut records = Vec::new();
         let unwritable = |error| format!("cannot write below {} ({error}); free some space", self.work.dir.display());
         for target in &self.targets {
             let key = digest(format!("{} {} {:?}", json(target), self.driver.name, self.driver.budget));
@@ -92,7 +102,7 @@ impl Campaign {
             if time.is_none_or(|time| started.elapsed() < time) {
                 record.obstacle = self.advance(target, phases, &mut record).err();
                 save(&self.work.result(target), &json(&record)).map_err(unwritable)?;
-                eprintln!("{}: {}", target.id, record.standing().0.map_or("nothing".to_owned(), name));
+                eprintln!("{}: {}", target.id, record.progress().0.map_or("nothing".to_owned(), name));
             }
             records.push(record);
         }
@@ -104,36 +114,47 @@ impl Campaign {
     }
 
     fn advance(&self, target: &Target, phases: &[Phase], record: &mut Record) -> Result<(), Blocker> {
-        let (driver, wants) = (&self.driver, |phase| phases.is_empty() || phases.contains(&phase));
+        let wants = |phase| phases.is_empty() || phases.contains(&phase);
         let keep = |record: &Record| save(&self.work.result(target), &json(record));
         // The other phases build on its findings.
         if record.replay.is_none() {
-            record.replay = Some(replay(driver, target, &self.trees(target)?)?);
+            record.replay = Some(replay(&self.driver, target, &self.trees(target)?)?);
             keep(record)?;
         }
         let Some(replay) = record.replay.clone().filter(|replay| !replay.findings.is_empty()) else { return Ok(()) };
         if record.attempt.is_none() && wants(Phase::Fix) {
-            let trees = self.trees(target)?;
-            let report = driver.run(&trees.affected, &["fix"])?;
-            let is_green = |test| report.targets.contains(test);
-            let is_minimal = replay.findings.iter().all(|finding| is_green(&finding.test))
-                && report.checks.iter().any(|it| it.name == CheckName::Minimal && it.result == CheckResult::Satisfied);
-            record.attempt = Some(Attempt {
-                outcome: report.outcome,
-                patch: report.patch.as_ref().map(|patch| patch.to_diff()),
-                is_minimal,
-                rank: rank(&report, &trees.fault),
-                stats: report.stats,
-                targets: report.targets,
-                reason: report.reason,
-            });
+            record.attempt = Some(self.attempt(target, &replay)?);
             keep(record)?;
         }
-        if let Some(attempt) = record.attempt.as_ref().filter(|_| record.score.is_none() && wants(Phase::Score)) {
-            let score = |diff| score(driver, target, &self.trees(target)?, (&replay, &attempt.targets), diff);
-            record.score = attempt.patch.as_deref().map(score).transpose()?;
+        if record.score.is_none()
+            && wants(Phase::Score)
+            && let Some(attempt) = &record.attempt
+            && let Some(diff) = &attempt.patch
+        {
+            let trees = self.trees(target)?;
+            record.score = Some(score(&self.driver, target, &trees, &replay, &attempt.targets, diff)?);
         }
         Ok(())
+    }
+
+    /// Runs `redgreen fix`.
+    fn attempt(&self, target: &Target, replay: &Replay) -> Result<Attempt, Blocker> {
+        let trees = self.trees(target)?;
+        let report = self.driver.run(&trees.affected, &["fix"])?;
+        let fixes_all = replay.findings.iter().all(|finding| report.targets.contains(&finding.test));
+        let needs_every_hunk = report
+            .checks
+            .iter()
+            .any(|check| check.name == CheckName::Minimal && check.result == CheckResult::Satisfied);
+        Ok(Attempt {
+            outcome: report.outcome,
+            patch: report.patch.as_ref().map(|patch| patch.to_diff()),
+            is_minimal: fixes_all && needs_every_hunk,
+            rank: rank(&report, &trees.fault),
+            stats: report.stats,
+            targets: report.targets,
+            reason: report.reason,
+        })
     }
 
     fn trees(&self, target: &Target) -> Result<Trees, Blocker> {
@@ -146,38 +167,36 @@ impl Campaign {
             }
             Bug::Planted(defect, seed) => {
                 let file = dir.join(format!("{}.json", digest(json(&(target, &dir)))));
-                let trees = load(&file).map_or_else(|| plant(&self.driver, fixed, *defect, *seed), Ok)?;
-                Ok(save(&file, &json(&trees)).map(|()| trees)?)
+                let trees = match load(&file) {
+                    Some(trees) => trees,
+                    None => plant(&self.driver, fixed, *defect, *seed)?,
+                };
+                save(&file, &json(&trees))?;
+                Ok(trees)
             }
         }
     }
 }
 
-/// Each function counts once. Names match with or without their class, and a function stands for those within it.
+/// The place of the first faulty function among the suspects, from 1. Each function counts once.
 fn rank(report: &Report, faults: &[Fault]) -> Option<usize> {
-    let mut places: Vec<&Suspect> = Vec::new();
+    let mut seen = BTreeSet::new();
     for suspect in &report.suspects {
-        let is_listed = places.iter().any(|it| (&it.file, &it.function) == (&suspect.file, &suspect.function));
-        places.extend((!is_listed).then_some(suspect));
+        seen.insert((&suspect.file, &suspect.function));
+        if faults.iter().any(|fault| is_at(suspect, fault)) {
+            return Some(seen.len());
+        }
     }
-    let holds = |outer: &str, inner: &str| format!(".{inner}.").contains(&format!(".{outer}."));
-    let is_it = |suspect: &Suspect, fault: &Fault| match (&suspect.function, &fault.function) {
-        (Some(found), Some(faulty)) => holds(faulty, found) || faulty.ends_with(&format!(".{found}")),
+    None
+}
+
+/// Names match with or without their class, and a function stands for those within it.
+fn is_at(suspect: &Suspect, fault: &Fault) -> bool {
+    let is_same_function = match (&suspect.function, &fault.function) {
+        (Some(found), Some(faulty)) => {
+            format!(".{found}.").contains(&format!(".{faulty}.")) || faulty.ends_with(&format!(".{found}"))
+        }
         (found, faulty) => found == faulty,
     };
-    places.iter().position(|it| faults.iter().any(|fault| it.file == fault.file && is_it(it, fault))).map(|at| at + 1)
-}
-
-fn json(value: &impl Serialize) -> String {
-    serde_json::to_string_pretty(value).unwrap_or_default() + "\n"
-}
-
-fn load<T: DeserializeOwned>(file: &Path) -> Option<T> {
-    serde_json::from_slice(&fs::read(file).ok()?).ok()
-}
-
-/// Whole or not at all.
-fn save(file: &Path, text: &str) -> std::io::Result<()> {
-    let partial = file.with_extension("partial");
-    fs::write(&partial, text).and_then(|()| fs::rename(partial, file))
+    suspect.file == fault.file && is_same_function
 }

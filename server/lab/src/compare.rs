@@ -1,5 +1,7 @@
 //! What has changed between two campaigns, on the targets that both have.
 
+use std::cmp::Ordering;
+
 use redgreen_core::words::count;
 
 use crate::record::{Finding, name};
@@ -7,24 +9,31 @@ use crate::summary::{Row, Summary, table};
 
 /// Markdown, and whether they have a target in common and none has got worse.
 pub fn compare(before: &Summary, after: &Summary) -> (String, bool) {
-    let earlier = |new: &Row| before.targets.iter().find(|old| old.record.id == new.record.id);
-    let pairs: Vec<(&Row, &Row)> = after.targets.iter().filter_map(|new| Some((earlier(new)?, new))).collect();
-    let mut is_well = !pairs.is_empty();
-    let changes = pairs.iter().filter_map(|(old, new)| {
-        let change = match (merit(old).cmp(&merit(new)), findings(old) == findings(new)) {
-            (std::cmp::Ordering::Less, _) => "better",
-            (std::cmp::Ordering::Greater, _) => "worse",
-            (_, false) => "other findings",
-            (_, true) => return None,
+    let mut shared = 0;
+    let mut any_is_worse = false;
+    let mut rows = Vec::new();
+    for new in &after.targets {
+        let Some(old) = before.targets.iter().find(|old| old.record.id == new.record.id) else { continue };
+        shared += 1;
+        let change = match merit(new).cmp(&merit(old)) {
+            Ordering::Greater => "better",
+            Ordering::Less => {
+                any_is_worse = true;
+                "worse"
+            }
+            Ordering::Equal if findings(old) != findings(new) => "other findings",
+            Ordering::Equal => continue,
         };
-        is_well &= change != "worse";
-        Some(vec![new.record.id.clone(), standing(old), standing(new), change.to_owned()])
-    });
-    let changes: Vec<_> = changes.collect();
-    let (shared, changed) = (count(pairs.len(), "target"), changes.len());
-    let text = format!("From {} to {}: of {shared} in both, {changed} changed.\n", before.redgreen, after.redgreen);
-    let rows = (changed > 0).then(|| format!("\n{}", table(&["Target", "Before", "After", "Change"], changes)));
-    (text + &rows.unwrap_or_default(), is_well)
+        rows.push(vec![new.record.id.clone(), progress(old), progress(new), change.to_owned()]);
+    }
+    let targets = count(shared, "target");
+    let changed = rows.len();
+    let mut text =
+        format!("From {} to {}: of {targets} in both, {changed} changed.\n", before.redgreen, after.redgreen);
+    if changed > 0 {
+        text += &format!("\n{}", table(&["Target", "Before", "After", "Change"], rows));
+    }
+    (text, shared > 0 && !any_is_worse)
 }
 
 /// No patch is better than one that is not shown to be correct.
@@ -37,7 +46,7 @@ fn findings(row: &Row) -> Option<&[Finding]> {
     row.record.replay.as_ref().map(|replay| &replay.findings[..])
 }
 
-fn standing(row: &Row) -> String {
+fn progress(row: &Row) -> String {
     let verdict = row.record.score.as_ref().map(|score| format!(" ({})", name(score.verdict)));
     row.reached.map_or("nothing".to_owned(), name) + &verdict.unwrap_or_default()
 }

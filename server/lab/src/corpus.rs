@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use redgreen_core::TestId;
 use serde::Deserialize;
 
-use crate::manifest::{Bug, Fault, Origin, Target, text_of};
+use crate::files::text_of;
+use crate::target::{Bug, Fault, Origin, Target};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -33,25 +34,27 @@ impl Corpus {
         let file = home.join(&self.cases);
         let cases: Vec<Case> = serde_json::from_str(text_of(&file)?.as_str())
             .map_err(|error| format!("{} is no list of cases ({error}); correct it", file.display()))?;
-        let target = |Case { id, package, runner, size, failing, fault, report }| {
-            let make = |flags: &[&str]| {
-                let words = ["--cases", &self.cases.to_string_lossy(), &id, "{tree}"].map(str::to_owned);
-                let flags = flags.iter().map(|flag| (*flag).to_owned());
-                Origin::Command { command: self.make.iter().cloned().chain(words).chain(flags).collect() }
-            };
-            Target {
-                bug: Bug::Real(make(&[])),
-                fixed: make(&["--fixed"]),
-                project: id.clone(),
-                id,
-                tags: self.tags.iter().cloned().chain([package, runner, size]).collect(),
-                home: home.to_owned(),
-                setup: Vec::new(),
-                failing,
-                fault,
-                report,
-            }
-        };
-        Ok(cases.into_iter().map(target).collect())
+        Ok(cases.into_iter().map(|case| self.target(case, home)).collect())
+    }
+
+    fn target(&self, case: Case, home: &Path) -> Target {
+        let mut make = self.make.clone();
+        make.extend(["--cases", &self.cases.to_string_lossy(), &case.id, "{tree}"].map(str::to_owned));
+        let mut make_fixed = make.clone();
+        make_fixed.push("--fixed".to_owned());
+        let mut tags = self.tags.clone();
+        tags.extend([case.package, case.runner, case.size]);
+        Target {
+            bug: Bug::Real(Origin::Command { command: make }),
+            fixed: Origin::Command { command: make_fixed },
+            project: case.id.clone(),
+            id: case.id,
+            tags,
+            home: home.to_owned(),
+            setup: Vec::new(),
+            failing: case.failing,
+            fault: case.fault,
+            report: case.report,
+        }
     }
 }

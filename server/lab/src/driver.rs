@@ -30,7 +30,8 @@ impl Driver {
             return Err("give --budget a number of seconds above 0 and up to 1000000".to_owned());
         }
         let missing = |error| format!("cannot read {} ({error}); build it, or give --redgreen", binary.display());
-        let (bytes, binary) = (std::fs::read(binary).map_err(missing)?, binary.canonicalize().map_err(missing)?);
+        let bytes = std::fs::read(binary).map_err(missing)?;
+        let binary = binary.canonicalize().map_err(missing)?;
         let version = process::run(Command::new(&binary).arg("--version"), RUN_LIMIT)?.output;
         Ok(Driver {
             name: format!("{} ({})", version.trim(), digest(bytes)),
@@ -42,15 +43,16 @@ impl Driver {
 
     /// An outcome that is no answer is the error. The report's patch is read against `revision`.
     pub fn run(&self, revision: &Revision, args: &[&str]) -> Result<Report, Blocker> {
-        let (own, mut command) = (tempfile::tempdir()?, Command::new(&self.binary));
+        let empty = tempfile::tempdir()?;
+        let mut command = Command::new(&self.binary);
         command.args(args).arg("--json").args(self.budget.map(|seconds| format!("--budget={seconds}")));
         command.current_dir(&revision.dir).env("XDG_CACHE_HOME", &self.cache);
-        command.env("XDG_STATE_HOME", own.path()).env("XDG_CONFIG_HOME", own.path());
+        command.env("XDG_STATE_HOME", empty.path()).env("XDG_CONFIG_HOME", empty.path());
         // Git must not take the checkout around the lab's folder for the target's history.
         command.env("GIT_CEILING_DIRECTORIES", revision.dir.parent().unwrap_or(&revision.dir));
         let limit = RUN_LIMIT + Duration::from_secs_f64(2.0 * self.budget.unwrap_or_default());
         let ended = revision.on_disk(|| process::run(&mut command, limit))?.map_err(Blocker::tool)?;
-        let unreadable = |_| Blocker::tool(format!("`{}` gave no result: {}", args[0], ended.complaint));
+        let unreadable = |_| Blocker::tool(format!("`{}` gave no result: {}", args[0], ended.last_error));
         let json: Value = serde_json::from_str(&ended.output).map_err(unreadable)?;
         let patch = json["patch"].as_str().map(|diff| Patch::from_diff(diff.as_bytes(), &|file| revision.read(file)));
         let patch = patch.transpose().map_err(|error| Blocker::tool(error.to_string()))?;
@@ -87,7 +89,9 @@ impl Driver {
         flags: &[&str],
     ) -> Result<Report, Blocker> {
         let named: Vec<String> = tests.into_iter().map(|id| format!("--test={id}")).collect();
-        let args = ["test"].iter().chain(flags).copied().chain(named.iter().map(String::as_str));
-        self.run(revision, &args.collect::<Vec<_>>())
+        let mut args = vec!["test"];
+        args.extend(flags);
+        args.extend(named.iter().map(String::as_str));
+        self.run(revision, &args)
     }
 }

@@ -16,14 +16,20 @@ pub struct Input {
 
 /// The text of a test file with copies of some of its tests, each behind its original.
 pub fn vary(source: &Source, tests: &[Node]) -> (String, Vec<Input>) {
-    let of_test = |test: &Node<'_>| literal_inputs(*test).flat_map(vary_literal).collect::<Vec<Variation>>();
-    let mut changes: Vec<(Node, Variation)> =
-        tests.iter().flat_map(|test| of_test(test).into_iter().map(|it| (*test, it))).collect();
+    let mut changes: Vec<(Node, Variation)> = Vec::new();
+    for &test in tests {
+        for variation in literal_inputs(test).flat_map(vary_literal) {
+            changes.push((test, variation));
+        }
+    }
     fastrand::Rng::with_seed(1).shuffle(&mut changes);
     changes.truncate(MAX_COPIES);
     changes.sort_by_key(|(test, _)| test.end());
 
-    let (file, mut text, mut inputs, mut copied) = (source.text().as_str(), String::new(), Vec::new(), 0);
+    let file = source.text().as_str();
+    let mut text = String::new();
+    let mut inputs = Vec::new();
+    let mut copied = 0;
     for (number, (test, variation)) in changes.into_iter().enumerate() {
         let Some(copy) = copy_of(test, &[variation.edit], &format!("_varied{number}")) else { continue };
         let edit = behind(test, &copy);

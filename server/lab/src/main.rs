@@ -6,6 +6,7 @@ mod campaign;
 mod compare;
 mod corpus;
 mod driver;
+mod files;
 mod inputs;
 mod manifest;
 mod plant;
@@ -14,6 +15,7 @@ mod record;
 mod replay;
 mod score;
 mod summary;
+mod target;
 mod trees;
 
 use std::io::Write;
@@ -23,9 +25,9 @@ use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::campaign::{Campaign, Phase};
+use crate::campaign::{Campaign, Phase, WorkDir};
 use crate::driver::Driver;
-use crate::manifest::Target;
+use crate::target::Target;
 
 /// Measures redgreen on real and planted bugs.
 #[derive(Parser)]
@@ -38,13 +40,13 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Check the manifest, and list the chosen targets
-    List(Choice),
+    List(Selection),
     /// Fetch and set up the targets, and plant their defects
-    Prepare(Choice),
+    Prepare(Selection),
     /// Run what is still missing, and write latest.json and latest.md
     Run {
         #[command(flatten)]
-        choice: Choice,
+        selection: Selection,
         /// Only this phase; may be repeated
         #[arg(long = "phase", value_name = "NAME")]
         phases: Vec<Phase>,
@@ -58,7 +60,7 @@ enum Command {
     /// Remove the targets' trees
     Clean {
         #[command(flatten)]
-        choice: Choice,
+        selection: Selection,
         /// Remove their results too
         #[arg(long)]
         results: bool,
@@ -68,7 +70,7 @@ enum Command {
 }
 
 #[derive(Args)]
-struct Choice {
+struct Selection {
     #[arg(long, value_name = "FILE", default_value = "fixtures/lab.toml")]
     manifest: PathBuf,
     /// The folder for trees and results
@@ -84,16 +86,29 @@ struct Choice {
     #[arg(long = "tag", value_name = "TAG")]
     tags: Vec<String>,
     /// Only this share of the targets, such as 2/3
-    #[arg(long, value_name = "N/ALL", value_parser = shard)]
-    shard: Option<(usize, usize)>,
+    #[arg(long, value_name = "N/ALL", value_parser = parse_shard)]
+    shard: Option<Shard>,
 }
 
-fn shard(text: &str) -> Result<(usize, usize), String> {
-    let numbers = text.split_once('/').and_then(|(own, all)| own.parse().ok().zip(all.parse().ok()));
-    numbers.filter(|(own, all)| (1..=*all).contains(own)).ok_or_else(|| "give two numbers such as 2/3".to_owned())
+/// One of `count` equal shares of the targets.
+#[derive(Clone, Copy)]
+struct Shard {
+    /// From 1.
+    number: usize,
+    count: usize,
 }
 
-impl Choice {
+fn parse_shard(text: &str) -> Result<Shard, String> {
+    if let Some((number, count)) = text.split_once('/')
+        && let (Ok(number), Ok(count)) = (number.parse(), count.parse())
+        && (1..=count).contains(&number)
+    {
+        return Ok(Shard { number, count });
+    }
+    Err("give two numbers such as 2/3".to_owned())
+}
+
+impl Selection {
     fn targets(&self) -> Result<Vec<Target>, String> {
         let mut all = manifest::read(&self.manifest)?;
         let is_named = |target: &Target, name: &String| *name == target.id || *name == target.project;
@@ -104,44 +119,48 @@ impl Choice {
         }
         all.retain(|target| self.targets.is_empty() || self.targets.iter().any(|name| is_named(target, name)));
         all.retain(|target| self.tags.iter().all(|tag| target.tags.contains(tag)));
-        let (own, shards) = self.shard.unwrap_or((1, 1));
-        Ok(all.into_iter().skip(own - 1).step_by(shards).collect())
+        let Some(shard) = self.shard else { return Ok(all) };
+        Ok(all.into_iter().skip(shard.number - 1).step_by(shard.count).collect())
     }
 
     fn campaign(&self, budget: Option<f64>) -> Result<Campaign, String> {
-        let beside = || Some(std::env::current_exe().ok()?.with_file_name("redgreen"));
-        let (targets, binary) = (self.targets()?, self.redgreen.clone().or_else(beside).unwrap_or_default());
-        let work = campaign::Work::open(&self.work)?;
+        let targets = self.targets()?;
+        let binary = match &self.redgreen {
+            Some(binary) => binary.clone(),
+            None => std::env::current_exe().map(|own| own.with_file_name("redgreen")).unwrap_or_default(),
+        };
+        let work = WorkDir::open(&self.work)?;
         Ok(Campaign { targets, driver: Driver::new(&binary, &work.dir, budget)?, work })
     }
 }
 
 fn main() -> ExitCode {
-    obey(Cli::parse().command).unwrap_or_else(|error| {
+    run_command(Cli::parse().command).unwrap_or_else(|error| {
         eprintln!("error: {error}");
         ExitCode::from(2)
     })
 }
 
-fn obey(command: Command) -> Result<ExitCode, String> {
-    let (text, is_well) = match command {
-        Command::List(choice) => {
+fn run_command(command: Command) -> Result<ExitCode, String> {
+    let (text, succeeded) = match command {
+        Command::List(selection) => {
             let line = |target: &Target| format!("{:32} {:18} {}\n", target.id, target.class(), target.tags.join(" "));
-            (choice.targets()?.iter().map(line).collect(), true)
+            (selection.targets()?.iter().map(line).collect(), true)
         }
-        Command::Prepare(choice) => (String::new(), choice.campaign(None)?.prepare()),
-        Command::Run { choice, phases, budget, minutes } => {
+        Command::Prepare(selection) => (String::new(), selection.campaign(None)?.prepare()),
+        Command::Run { selection, phases, budget, minutes } => {
             let time = minutes.map(|minutes| Duration::from_secs(60 * u64::from(minutes)));
-            let summary = choice.campaign(budget)?.run(&phases, time)?;
+            let summary = selection.campaign(budget)?.run(&phases, time)?;
             (summary.markdown(), summary.is_sound())
         }
-        Command::Clean { choice, results } => {
-            let targets = choice.targets()?;
-            campaign::Work::open(&choice.work)?.clean(&targets, results).map(|()| (String::new(), true))?
+        Command::Clean { selection, results } => {
+            let targets = selection.targets()?;
+            WorkDir::open(&selection.work)?.clean(&targets, results)?;
+            (String::new(), true)
         }
         Command::Compare { before, after } => compare::compare(&summary::read(&before)?, &summary::read(&after)?),
     };
     // A reader that has gone away changes nothing about the outcome.
     let _ = std::io::stdout().write_all(text.as_bytes());
-    Ok(ExitCode::from(u8::from(!is_well)))
+    Ok(if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

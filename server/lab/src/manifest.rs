@@ -1,17 +1,17 @@
 //! The list of targets. Users keep these files, so a later release reads every version.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use redgreen_core::{RelPath, SourceText, TestId};
-use serde::{Deserialize, Serialize};
+use redgreen_core::TestId;
+use serde::Deserialize;
 
 use crate::corpus::Corpus;
-use crate::plant::Defect;
+use crate::files::text_of;
+use crate::target::{Bug, Defect, Fault, Origin, Target};
 
 const VERSION: u32 = 1;
 const MIN_SEEDS: usize = 3;
-const MAX_BYTES: u64 = 16 << 20;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -48,67 +48,9 @@ struct Planting {
     seeds: BTreeSet<u64>,
 }
 
-/// Where one revision comes from.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(untagged, deny_unknown_fields, expecting = "`git` with `commit`, or `folder`, or `command`")]
-pub enum Origin {
-    Git {
-        git: String,
-        commit: String,
-    },
-    Folder {
-        folder: PathBuf,
-    },
-    /// It runs in the manifest's folder, and `{tree}` in it is the folder to fill.
-    Command {
-        command: Vec<String>,
-    },
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Fault {
-    pub file: RelPath,
-    /// `None` for code outside any function.
-    pub function: Option<String>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub enum Bug {
-    Real(Origin),
-    Planted(Defect, u64),
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Target {
-    pub id: String,
-    /// Defects that are planted in one project share its tree, which has this name.
-    pub project: String,
-    #[serde(skip)]
-    pub tags: Vec<String>,
-    /// The manifest's folder.
-    #[serde(skip)]
-    pub home: PathBuf,
-    pub bug: Bug,
-    pub fixed: Origin,
-    pub setup: Vec<Vec<String>>,
-    /// Empty if any test may be the one.
-    pub failing: Vec<TestId>,
-    pub fault: Vec<Fault>,
-    pub report: Option<String>,
-}
-
-impl Target {
-    /// Targets of different classes are never added up.
-    pub fn class(&self) -> String {
-        match &self.bug {
-            Bug::Real(_) => "real".to_owned(),
-            Bug::Planted(defect, _) => format!("planted {}", defect.name()),
-        }
-    }
-}
-
 pub fn read(file: &Path) -> Result<Vec<Target>, String> {
-    let (text, bad) = (text_of(file)?, |why: String| format!("{}: {why}", file.display()));
+    let text = text_of(file)?;
+    let bad = |why: String| format!("{}: {why}", file.display());
     let invalid = |error: toml::de::Error| {
         bad(format!("{}; correct line {}", error.message(), error.span().map_or(1, |span| text.line_of(span.start))))
     };
@@ -125,46 +67,37 @@ pub fn read(file: &Path) -> Result<Vec<Target>, String> {
         let id = entry.id.clone();
         targets.extend(expand(entry, &home).map_err(|why| bad(format!("target `{id}` {why}")))?);
     }
-    let mut ids = BTreeSet::new();
-    for Target { id, project, .. } in &targets {
-        // It names a folder, and a dot parts it from a defect's name.
-        if project.is_empty() || !project.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter))
-        {
-            return Err(bad(format!("`{project}` is no id; use letters, digits, - and _")));
-        }
-        let is_shared = targets.iter().any(|other| other.id == *project && other.id != *id);
-        if !ids.insert(id) || is_shared {
-            return Err(bad(format!("two targets are called `{project}`; rename one")));
-        }
-    }
+    check_ids(&targets).map_err(bad)?;
     Ok(targets)
 }
 
-pub fn text_of(file: &Path) -> Result<SourceText, String> {
-    let shown = file.display();
-    if file.metadata().is_ok_and(|meta| !meta.is_file() || meta.len() > MAX_BYTES) {
-        return Err(format!("{shown} is no plain file of up to {} MB; name another", MAX_BYTES >> 20));
+fn check_ids(targets: &[Target]) -> Result<(), String> {
+    let mut ids = BTreeSet::new();
+    for Target { id, project, .. } in targets {
+        // It names a folder, and a dot parts it from a defect's name.
+        if project.is_empty() || !project.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter))
+        {
+            return Err(format!("`{project}` is no id; use letters, digits, - and _"));
+        }
+        let is_shared = targets.iter().any(|other| other.id == *project && other.id != *id);
+        if !ids.insert(id) || is_shared {
+            return Err(format!("two targets are called `{project}`; rename one"));
+        }
     }
-    let bytes = std::fs::read(file).map_err(|error| format!("cannot read {shown} ({error}); check its name"))?;
-    Ok(SourceText::decode(&bytes))
+    Ok(())
 }
 
+/// The one target of a real bug, or a target for each defect and seed.
 fn expand(entry: Entry, home: &Path) -> Result<Vec<Target>, String> {
     let Entry { id, tags, affected, fixed, setup, plant, failing, fault, report } = entry;
-    affected.iter().chain([&fixed]).try_for_each(|origin| check(origin, home))?;
+    if let Some(affected) = &affected {
+        check_origin(affected, home)?;
+    }
+    check_origin(&fixed, home)?;
     if setup.iter().any(Vec::is_empty) {
         return Err("has an empty command in `setup`; remove it".to_owned());
     }
-    let bugs: Vec<(String, Bug)> = match (affected, plant) {
-        (Some(origin), None) => vec![(id.clone(), Bug::Real(origin))],
-        (None, Some(Planting { defects, seeds })) if seeds.len() >= MIN_SEEDS && !defects.is_empty() => {
-            let pairs = defects.iter().flat_map(|&defect| seeds.iter().map(move |&seed| (defect, seed)));
-            pairs.map(|(defect, seed)| (format!("{id}.{}.{seed}", defect.name()), Bug::Planted(defect, seed))).collect()
-        }
-        (None, Some(_)) => return Err(format!("must plant a defect, from {MIN_SEEDS} different seeds or more")),
-        _ => return Err("must have either `affected`, for a real bug, or `plant`".to_owned()),
-    };
-    let target = |(name, bug)| Target {
+    let target = |name: String, bug: Bug| Target {
         id: name,
         project: id.clone(),
         tags: tags.clone(),
@@ -176,10 +109,23 @@ fn expand(entry: Entry, home: &Path) -> Result<Vec<Target>, String> {
         fault: fault.clone(),
         report: report.clone(),
     };
-    Ok(bugs.into_iter().map(target).collect())
+    match (affected, plant) {
+        (Some(origin), None) => Ok(vec![target(id.clone(), Bug::Real(origin))]),
+        (None, Some(Planting { defects, seeds })) if seeds.len() >= MIN_SEEDS && !defects.is_empty() => {
+            let mut targets = Vec::new();
+            for defect in defects {
+                for &seed in &seeds {
+                    targets.push(target(format!("{id}.{}.{seed}", defect.name()), Bug::Planted(defect, seed)));
+                }
+            }
+            Ok(targets)
+        }
+        (None, Some(_)) => Err(format!("must plant a defect, from {MIN_SEEDS} different seeds or more")),
+        _ => Err("must have either `affected`, for a real bug, or `plant`".to_owned()),
+    }
 }
 
-fn check(origin: &Origin, home: &Path) -> Result<(), String> {
+fn check_origin(origin: &Origin, home: &Path) -> Result<(), String> {
     let is_pinned = |commit: &str| [40, 64].contains(&commit.len()) && commit.chars().all(|it| it.is_ascii_hexdigit());
     match origin {
         Origin::Git { commit, .. } if !is_pinned(commit) => Err(format!("is not pinned by `{commit}`; give a full id")),

@@ -15,7 +15,7 @@ pub struct Ended {
     pub succeeded: bool,
     pub output: String,
     /// The last line on standard error.
-    pub complaint: String,
+    pub last_error: String,
 }
 
 /// The error says why the program has not started, or not ended.
@@ -25,9 +25,11 @@ pub fn run(command: &mut Command, limit: Duration) -> Result<Ended, String> {
     ended.ok_or_else(|| format!("{program} did not end within {} s", limit.as_secs()))
 }
 
+/// `None` if the program has run past `limit`.
 fn wait_for(command: &mut Command, limit: Duration) -> io::Result<Option<Ended>> {
     // Unlike a pipe, a file never keeps its writer waiting.
-    let (output, errors) = (tempfile::tempfile()?, tempfile::tempfile()?);
+    let output = tempfile::tempfile()?;
+    let errors = tempfile::tempfile()?;
     let mut child = command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(errors.try_clone()?).spawn()?;
     let started = Instant::now();
     while child.try_wait()?.is_none() {
@@ -37,13 +39,14 @@ fn wait_for(command: &mut Command, limit: Duration) -> io::Result<Option<Ended>>
         }
         std::thread::sleep(Duration::from_millis(10));
     }
-    let complaint = brief(text_of(errors)?.trim().lines().last().unwrap_or_default(), 300);
-    let ended = Ended { succeeded: child.wait()?.success(), output: text_of(output)?, complaint };
-    Ok((started.elapsed() < limit).then_some(ended))
+    let last_error = brief(text_of(errors)?.trim().lines().last().unwrap_or_default(), 300);
+    let ended = Ended { succeeded: child.wait()?.success(), output: text_of(output)?, last_error };
+    Ok(if started.elapsed() < limit { Some(ended) } else { None })
 }
 
 fn text_of(mut file: File) -> io::Result<String> {
     let mut bytes = Vec::new();
     file.rewind()?;
-    file.read_to_end(&mut bytes).map(|_| String::from_utf8_lossy(&bytes).into_owned())
+    file.read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -61,7 +61,7 @@ impl Blocker {
         Blocker { cause: Cause::ToolFailure, detail: detail.into() }
     }
 
-    pub fn reach(detail: impl Into<String>) -> Blocker {
+    pub fn incomplete(detail: impl Into<String>) -> Blocker {
         Blocker { cause: Cause::IncompleteCoverage, detail: detail.into() }
     }
 }
@@ -148,23 +148,36 @@ impl Record {
     }
 
     /// The last step that it has reached, and what keeps it from the next.
-    pub fn standing(&self) -> (Option<Step>, Option<Blocker>) {
-        let pending = |phase: &str| {
-            Some(self.obstacle.clone().unwrap_or_else(|| Blocker::reach(format!("the phase `{phase}` has not run"))))
-        };
-        let (exact, minimized) = (Some(Step::Exact), Some(Step::Minimized));
-        let (reached, blocker) = match (&self.replay, &self.attempt, &self.score) {
-            (None, ..) => (None, pending("replay")),
-            (Some(replay), ..) if replay.blocker.is_some() => (replay.reached, replay.blocker.clone()),
-            (_, None, _) => (exact, pending("fix")),
-            (_, Some(attempt), _) if !attempt.is_minimal => (exact, Some(Blocker::reach(&attempt.reason))),
-            (.., None) => (minimized, pending("score")),
-            (.., Some(score)) if score.verdict == Verdict::Review => (minimized, Some(Blocker::reach(&score.detail))),
-            (.., Some(score)) => (Some(if score.broken.is_empty() { Step::Guarded } else { Step::Fixed }), None),
-        };
+    pub fn progress(&self) -> (Option<Step>, Option<Blocker>) {
+        let (reached, blocker) = self.progress_by_phases();
         // A proof that has missed a regression is the worst news, wherever the target has stopped.
-        let broken = self.score.as_ref().and_then(|score| score.broken.first());
-        (reached, broken.map(|test| Blocker::tool(format!("{test} fails with the patch"))).or(blocker))
+        if let Some(test) = self.score.as_ref().and_then(|score| score.broken.first()) {
+            return (reached, Some(Blocker::tool(format!("{test} fails with the patch"))));
+        }
+        (reached, blocker)
+    }
+
+    fn progress_by_phases(&self) -> (Option<Step>, Option<Blocker>) {
+        let pending = |phase: &str| {
+            Some(
+                self.obstacle
+                    .clone()
+                    .unwrap_or_else(|| Blocker::incomplete(format!("the phase `{phase}` has not run"))),
+            )
+        };
+        let Some(replay) = &self.replay else { return (None, pending("replay")) };
+        if replay.blocker.is_some() {
+            return (replay.reached, replay.blocker.clone());
+        }
+        let Some(attempt) = &self.attempt else { return (Some(Step::Exact), pending("fix")) };
+        if !attempt.is_minimal {
+            return (Some(Step::Exact), Some(Blocker::incomplete(&attempt.reason)));
+        }
+        let Some(score) = &self.score else { return (Some(Step::Minimized), pending("score")) };
+        if score.verdict == Verdict::Review {
+            return (Some(Step::Minimized), Some(Blocker::incomplete(&score.detail)));
+        }
+        (Some(if score.broken.is_empty() { Step::Guarded } else { Step::Fixed }), None)
     }
 }
 

@@ -3,10 +3,9 @@
 use redgreen_core::{Failure, Report, TestId};
 
 use crate::driver::Driver;
-use crate::manifest::{Bug, Target};
-use crate::plant::Defect;
 use crate::record::{Blocker, Finding, Replay, Step};
-use crate::trees::Trees;
+use crate::target::{Bug, Defect, Target};
+use crate::trees::{Revision, Trees};
 
 const REPLAYS: usize = 3;
 /// A command line has room for only so many ids.
@@ -21,8 +20,11 @@ pub fn replay(driver: &Driver, target: &Target, trees: &Trees) -> Result<Replay,
     let fixed = driver.test(&trees.fixed, [])?;
     let is_new = |failure: &&Failure| !fixed.failures.iter().any(|old| old.id == failure.id);
     let mut affected = driver.test(&trees.affected, [])?;
-    for _ in (1..FLAKY_TRIES).filter(|_| matches!(target.bug, Bug::Planted(Defect::Flaky, _))) {
-        if !affected.failures.iter().any(|failure| is_new(&failure)) {
+    if matches!(target.bug, Bug::Planted(Defect::Flaky, _)) {
+        for _ in 1..FLAKY_TRIES {
+            if affected.failures.iter().any(|failure| is_new(&failure)) {
+                break;
+            }
             affected = driver.test(&trees.affected, [])?;
         }
     }
@@ -42,23 +44,28 @@ pub fn replay(driver: &Driver, target: &Target, trees: &Trees) -> Result<Replay,
         return stop(replay, Some(Step::Captured), "the same tests fail on the fixed revision".to_owned());
     }
 
-    let rerun = |revision| {
-        let runs = (0..REPLAYS).map(|_| driver.test(revision, replay.findings.iter().map(|finding| &finding.test)));
-        runs.collect::<Result<Vec<Report>, Blocker>>()
-    };
-    let (red, green) = match rerun(&trees.affected).and_then(|red| Ok((red, rerun(&trees.fixed)?))) {
+    let runs = rerun(driver, &trees.affected, &replay.findings)
+        .and_then(|red_runs| Ok((red_runs, rerun(driver, &trees.fixed, &replay.findings)?)));
+    let (red_runs, green_runs) = match runs {
         Ok(runs) => runs,
         Err(blocker) => return Ok(Replay { reached: Some(Step::Eligible), blocker: Some(blocker), ..replay }),
     };
-    let shows = |run: &&Report| replay.findings.iter().all(|it| run.failures.iter().map(finding).any(|got| got == *it));
-    let is_green = |run: &&Report| run.failures.iter().filter(is_new).count() == 0;
-    match (red.iter().filter(shows).count(), green.iter().filter(is_green).count()) {
-        (REPLAYS, REPLAYS) => Ok(Replay { reached: Some(Step::Exact), ..replay }),
-        (red, green) => {
-            let why = format!("of {REPLAYS} replays, {red} fail in the same way and {green} pass once it is fixed");
-            stop(replay, Some(Step::Executed), why)
-        }
+    let red = red_runs.iter().filter(|run| shows_all(run, &replay.findings)).count();
+    let green = green_runs.iter().filter(|run| !run.failures.iter().any(|failure| is_new(&failure))).count();
+    if red == REPLAYS && green == REPLAYS {
+        return Ok(Replay { reached: Some(Step::Exact), ..replay });
     }
+    let why = format!("of {REPLAYS} replays, {red} fail in the same way and {green} pass once it is fixed");
+    stop(replay, Some(Step::Executed), why)
+}
+
+fn rerun(driver: &Driver, revision: &Revision, findings: &[Finding]) -> Result<Vec<Report>, Blocker> {
+    (0..REPLAYS).map(|_| driver.test(revision, findings.iter().map(|finding| &finding.test))).collect()
+}
+
+fn shows_all(run: &Report, findings: &[Finding]) -> bool {
+    let shown: Vec<Finding> = run.failures.iter().map(finding).collect();
+    findings.iter().all(|finding| shown.contains(finding))
 }
 
 fn finding(failure: &Failure) -> Finding {

@@ -7,23 +7,25 @@ use std::collections::{BTreeMap, BTreeSet};
 use redgreen_core::words::{brief, count};
 use redgreen_core::{Failure, Patch, RelPath, TestId};
 use redgreen_repair::variations::test_named;
-use redgreen_syntax::{Kind, Node};
+use redgreen_syntax::{Kind, Node, Source};
 
 use crate::driver::Driver;
 use crate::inputs::{Input, vary};
-use crate::manifest::Target;
 use crate::record::{Blocker, Replay, Score, Verdict, name};
+use crate::target::Target;
 use crate::trees::{Revision, Trees};
 
 /// Many inputs change nothing or are refused at once, so only different results count. Fewer than this say too little.
 const MIN_RESULTS: usize = 5;
 const MAX_TEST_FILES: usize = 3;
 
+/// `claimed` are the tests that `diff` is said to turn green.
 pub fn score(
     driver: &Driver,
     target: &Target,
     trees: &Trees,
-    (replay, claimed): (&Replay, &[TestId]),
+    replay: &Replay,
+    claimed: &[TestId],
     diff: &str,
 ) -> Result<Score, Blocker> {
     let patch = Patch::from_diff(diff.as_bytes(), &|file| trees.affected.read(file));
@@ -34,9 +36,10 @@ pub fn score(
     let is_same = |file: &RelPath| {
         patched.read(file) == trees.fixed.read(file) || code(&patched, file) == code(&trees.fixed, file)
     };
-    let (verdict, detail) = match files.iter().all(is_same) {
-        true => (Verdict::Same, "it is the upstream fix".to_owned()),
-        false => behaviour(driver, target, [&patched, &trees.fixed], replay)?,
+    let (verdict, detail) = if files.iter().all(is_same) {
+        (Verdict::Same, "it is the upstream fix".to_owned())
+    } else {
+        compare_behaviour(driver, target, &patched, &trees.fixed, replay)?
     };
     Ok(Score { verdict, detail, broken })
 }
@@ -52,72 +55,111 @@ fn code(revision: &Revision, file: &RelPath) -> Option<Vec<(usize, String)>> {
     Some(nodes.map(|node| (depth(node), node.text().to_owned())).collect())
 }
 
-fn behaviour(
+fn compare_behaviour(
     driver: &Driver,
     target: &Target,
-    sides: [&Revision; 2],
+    patched: &Revision,
+    upstream: &Revision,
     replay: &Replay,
 ) -> Result<(Verdict, String), Blocker> {
-    let review = |detail: String| Ok((Verdict::Review, detail));
-    if let Some(report) = &target.report {
-        let file = tempfile::NamedTempFile::new()?;
-        std::fs::write(&file, report)?;
-        let [ours, theirs] = sides.map(|side| driver.run(side, &["repro", "--report", &file.path().to_string_lossy()]));
-        let (ours, theirs) = (name(ours?.outcome), name(theirs?.outcome));
-        if ours != theirs {
-            return review(format!("the report is {ours} with the patch, and {theirs} with the upstream fix"));
-        }
+    if let Some(report) = &target.report
+        && let Some(difference) = difference_on_report(driver, patched, upstream, report)?
+    {
+        return Ok((Verdict::Review, difference));
     }
     let files: BTreeSet<RelPath> = replay.findings.iter().map(|finding| finding.test.file()).collect();
     let mut agreed = BTreeSet::new();
-    for source in files.iter().take(MAX_TEST_FILES).filter_map(|file| sides[0].source(file)) {
-        let own = replay.findings.iter().filter(|finding| finding.test.file() == *source.path());
-        let mut tests: Vec<Node> = own.filter_map(|finding| test_named(&source, finding.test.family(), None)).collect();
-        tests.sort_by_key(|test| test.id());
-        tests.dedup();
-        let (text, inputs) = vary(&source, &tests);
-        let observe = |side: &Revision| {
-            let varied = side.with(&side.rewrite(&source, &text).unwrap_or_default());
-            let run = driver.test_briefly(&varied, [&TestId::new(source.path().as_str())])?;
-            Ok::<_, Blocker>(results(&run.failures, &inputs, &side.dir.to_string_lossy()))
-        };
-        // What the upstream fix itself does not repeat, such as the time of day, is no difference.
-        let (ours, theirs, again) = (observe(sides[0])?, observe(sides[1])?, observe(sides[1])?);
+    for source in files.iter().take(MAX_TEST_FILES).filter_map(|file| patched.source(file)) {
+        let (text, inputs) = vary(&source, &failing_tests(&source, replay));
+        let ours = run_inputs(driver, patched, &source, &text, &inputs)?;
+        let theirs = run_inputs(driver, upstream, &source, &text, &inputs)?;
+        let again = run_inputs(driver, upstream, &source, &text, &inputs)?;
         let (Some(ours), Some(theirs), Some(again)) = (ours, theirs, again) else { continue };
-        for (number, input) in inputs.iter().enumerate().filter(|(number, _)| theirs[*number] == again[*number]) {
-            let (ours, theirs) = (&ours[number], &theirs[number]);
-            if let Some(test) = ours.keys().chain(theirs.keys()).find(|test| ours.get(*test) != theirs.get(*test)) {
-                let [ours, theirs] =
-                    [ours, theirs].map(|it| it.get(test).map_or("a pass".to_owned(), |(result, _)| brief(result, 100)));
-                return review(format!("`{}` gives {ours}, and with the upstream fix {theirs}", input.text));
+        for (number, input) in inputs.iter().enumerate() {
+            // What the upstream fix itself does not repeat, such as the time of day, is no difference.
+            if theirs[number] != again[number] {
+                continue;
             }
-            agreed.extend(theirs.values().map(|(result, _)| result.clone()));
+            if let Some(difference) = difference_on_input(input, &ours[number], &theirs[number]) {
+                return Ok((Verdict::Review, difference));
+            }
+            agreed.extend(theirs[number].values().map(|(result, _)| result.clone()));
         }
     }
     let results = count(agreed.len(), "different result");
-    match agreed.len() >= MIN_RESULTS {
-        true => {
-            Ok((Verdict::Alike, format!("it agrees with the upstream fix on generated inputs that give {results}")))
-        }
-        false => review(format!("it is not the upstream fix, and the generated inputs give only {results}")),
+    if agreed.len() < MIN_RESULTS {
+        return Ok((
+            Verdict::Review,
+            format!("it is not the upstream fix, and the generated inputs give only {results}"),
+        ));
     }
+    Ok((Verdict::Alike, format!("it agrees with the upstream fix on generated inputs that give {results}")))
+}
+
+fn difference_on_report(
+    driver: &Driver,
+    patched: &Revision,
+    upstream: &Revision,
+    report: &str,
+) -> Result<Option<String>, Blocker> {
+    let file = tempfile::NamedTempFile::new()?;
+    std::fs::write(&file, report)?;
+    let args = ["repro", "--report", &file.path().to_string_lossy()];
+    let ours = name(driver.run(patched, &args)?.outcome);
+    let theirs = name(driver.run(upstream, &args)?.outcome);
+    if ours == theirs {
+        return Ok(None);
+    }
+    Ok(Some(format!("the report is {ours} with the patch, and {theirs} with the upstream fix")))
+}
+
+fn failing_tests<'a>(source: &'a Source, replay: &Replay) -> Vec<Node<'a>> {
+    let own = replay.findings.iter().filter(|finding| finding.test.file() == *source.path());
+    let mut tests: Vec<Node> = own.filter_map(|finding| test_named(source, finding.test.family(), None)).collect();
+    tests.sort_by_key(|test| test.id());
+    tests.dedup();
+    tests
 }
 
 /// What each test gave, and at which line.
 type Results = BTreeMap<TestId, (String, u32)>;
 
-/// For each input, how its tests have failed. `None` if the file has not loaded.
-fn results(failures: &[Failure], inputs: &[Input], dir: &str) -> Option<Vec<Results>> {
-    let of = |input: &Input| {
-        let own = failures.iter().filter(|failure| input.lines.contains(&failure.line));
-        own.map(|failure| (failure.id.clone(), (outcome(failure).replace(dir, ""), failure.line))).collect()
-    };
-    failures.iter().all(|failure| failure.id.name().is_some()).then(|| inputs.iter().map(of).collect())
+/// Runs the test file `source` as `text`. For each input, how its tests have failed; `None` if the file has not loaded.
+fn run_inputs(
+    driver: &Driver,
+    revision: &Revision,
+    source: &Source,
+    text: &str,
+    inputs: &[Input],
+) -> Result<Option<Vec<Results>>, Blocker> {
+    let varied = revision.with(&revision.rewrite(source, text).unwrap_or_default());
+    let failures = driver.test_briefly(&varied, [&TestId::new(source.path().as_str())])?.failures;
+    if failures.iter().any(|failure| failure.id.name().is_none()) {
+        return Ok(None);
+    }
+    let dir = revision.dir.to_string_lossy();
+    let mut all = Vec::new();
+    for input in inputs {
+        let mut results = Results::new();
+        for failure in failures.iter().filter(|failure| input.lines.contains(&failure.line)) {
+            results.insert(failure.id.clone(), (outcome(failure).replace(&*dir, ""), failure.line));
+        }
+        all.push(results);
+    }
+    Ok(Some(all))
+}
+
+fn difference_on_input(input: &Input, ours: &Results, theirs: &Results) -> Option<String> {
+    let test = ours.keys().chain(theirs.keys()).find(|test| ours.get(*test) != theirs.get(*test))?;
+    let shown = |results: &Results| results.get(test).map_or("a pass".to_owned(), |(result, _)| brief(result, 100));
+    Some(format!("`{}` gives {}, and with the upstream fix {}", input.text, shown(ours), shown(theirs)))
 }
 
 /// The wording of an error is no behaviour that a search could have matched, but its kind is.
 fn outcome(failure: &Failure) -> String {
-    let is_value = failure.kind.contains("Assertion") || failure.actual.is_some();
-    let value = failure.actual.as_ref().map_or_else(|| brief(&failure.message, 300), String::clone);
-    if is_value { value } else { failure.kind.clone() }
+    match &failure.actual {
+        Some(actual) => actual.clone(),
+        None if failure.kind.contains("Assertion") => brief(&failure.message, 300),
+        None => failure.kind.clone(),
+    }
 }

@@ -7,6 +7,7 @@ use redgreen_core::words::brief;
 use serde::{Deserialize, Serialize};
 
 use crate::driver::Driver;
+use crate::files::text_of;
 use crate::record::{Blocker, Cause, Record, STEPS, Step, name};
 
 #[derive(Serialize, Deserialize)]
@@ -41,27 +42,20 @@ pub struct Totals {
 }
 
 pub fn read(file: &Path) -> Result<Summary, String> {
-    let text = crate::manifest::text_of(file)?;
+    let text = text_of(file)?;
     serde_json::from_str(text.as_str())
         .map_err(|error| format!("{} is no campaign's result ({error}); give a latest.json", file.display()))
 }
 
 impl Summary {
     pub fn of(driver: &Driver, records: Vec<Record>) -> Summary {
-        let (mut totals, mut targets) = (BTreeMap::<String, Totals>::new(), Vec::new());
+        let mut totals: BTreeMap<String, Totals> = BTreeMap::new();
+        let mut targets = Vec::new();
         for record in records {
-            let ((reached, blocker), sum) = (record.standing(), totals.entry(record.class.clone()).or_default());
-            let is_within = |top| record.attempt.as_ref().and_then(|it| it.rank).is_some_and(|rank| rank <= top);
-            STEPS
-                .iter()
-                .for_each(|(step, _)| *sum.funnel.entry(*step).or_default() += usize::from(reached >= Some(*step)));
-            blocker.iter().for_each(|blocker| *sum.blockers.entry(blocker.cause).or_default() += 1);
-            sum.targets += 1;
-            sum.offered += usize::from(record.is_offered());
-            sum.correct += usize::from(record.is_correct());
-            sum.first += usize::from(is_within(1));
-            sum.top_five += usize::from(is_within(5));
-            targets.push(Row { reached, blocker, record });
+            let (reached, blocker) = record.progress();
+            let row = Row { reached, blocker, record };
+            totals.entry(row.record.class.clone()).or_default().add(&row);
+            targets.push(row);
         }
         Summary { schema: 1, redgreen: driver.name.clone(), budget: driver.budget, totals, targets }
     }
@@ -90,6 +84,24 @@ impl Summary {
     }
 }
 
+impl Totals {
+    fn add(&mut self, row: &Row) {
+        for (step, _) in STEPS {
+            *self.funnel.entry(step).or_default() += usize::from(row.reached >= Some(step));
+        }
+        if let Some(blocker) = &row.blocker {
+            *self.blockers.entry(blocker.cause).or_default() += 1;
+        }
+        self.targets += 1;
+        self.offered += usize::from(row.record.is_offered());
+        self.correct += usize::from(row.record.is_correct());
+        if let Some(rank) = row.record.attempt.as_ref().and_then(|attempt| attempt.rank) {
+            self.first += usize::from(rank <= 1);
+            self.top_five += usize::from(rank <= 5);
+        }
+    }
+}
+
 impl Row {
     fn cells(&self) -> Vec<String> {
         let Record { id, attempt, score, .. } = &self.record;
@@ -111,9 +123,17 @@ impl Row {
 }
 
 pub fn table(head: &[impl AsRef<str>], rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let line = |cells: Vec<String>| {
-        cells.iter().map(|it| format!("| {} ", it.replace('|', "\\|"))).collect::<String>() + "|\n"
-    };
-    let top = line(head.iter().map(|cell| cell.as_ref().to_owned()).collect()) + &"|---".repeat(head.len()) + "|\n";
-    rows.into_iter().map(line).fold(top, |text, line| text + &line)
+    let mut text = table_line(head) + &"|---".repeat(head.len()) + "|\n";
+    for row in rows {
+        text += &table_line(&row);
+    }
+    text
+}
+
+fn table_line(cells: &[impl AsRef<str>]) -> String {
+    let mut line = String::new();
+    for cell in cells {
+        line += &format!("| {} ", cell.as_ref().replace('|', "\\|"));
+    }
+    line + "|\n"
 }

@@ -13,9 +13,9 @@ use redgreen_core::{Bytes, FileChange, Patch, RelPath, SourceText, digest};
 use redgreen_syntax::{Language, Source};
 use serde::{Deserialize, Serialize};
 
-use crate::manifest::{Fault, Origin, Target};
-use crate::process;
 use crate::record::Blocker;
+use crate::target::{Fault, Origin, Target};
+use crate::{files, process};
 
 const STEP_LIMIT: Duration = Duration::from_secs(1800);
 const NOT_SOURCES: [&str; 4] = ["node_modules", "target", "build", "dist"];
@@ -37,28 +37,24 @@ pub struct Trees {
 impl Revision {
     /// Fills `dir` from `origin`, unless that has been done.
     pub fn prepare(target: &Target, origin: &Origin, dir: PathBuf) -> Result<Revision, Blocker> {
-        let (stamp, state) = (dir.with_extension("ready"), digest(format!("{origin:?} {:?}", target.setup)));
+        let stamp = dir.with_extension("ready");
+        let state = digest(format!("{origin:?} {:?}", target.setup));
         if fs::read_to_string(&stamp).ok().as_ref() != Some(&state) {
-            let _ = (fs::remove_file(&stamp), fs::remove_file(dir.with_extension("undo")), fs::remove_dir_all(&dir));
+            for leftover in [&stamp, &dir.with_extension("undo"), &dir] {
+                files::remove(leftover)?;
+            }
             fs::create_dir_all(&dir)?;
-            let tree = dir.to_string_lossy();
-            let words = |words: &[&str]| words.iter().map(|word| (*word).to_owned()).collect::<Vec<_>>();
-            let steps = match origin {
-                Origin::Git { git, commit } => vec![
-                    words(&["git", "clone", "--quiet", "--no-checkout", "--", git, &tree]),
-                    words(&["git", "-C", &tree, "checkout", "--quiet", "--detach", commit]),
-                ],
-                Origin::Folder { folder } => {
-                    vec![words(&["cp", "-Rp", "--", &folder.join(".").to_string_lossy(), &tree])]
-                }
-                Origin::Command { command } => vec![command.iter().map(|it| it.replace("{tree}", &tree)).collect()],
-            };
-            steps.iter().try_for_each(|step| perform(step, &target.home))?;
-            target.setup.iter().try_for_each(|step| perform(step, &dir))?;
+            for step in fetch_commands(origin, &dir) {
+                run_command(&step, &target.home)?;
+            }
+            for step in &target.setup {
+                run_command(step, &dir)?;
+            }
             fs::write(stamp, state)?;
         }
         let revision = Revision { dir, patch: Patch::default() };
-        Ok(revision.restore().map(|()| revision.clone())?)
+        revision.restore()?;
+        Ok(revision)
     }
 
     pub fn with(&self, patch: &Patch) -> Revision {
@@ -66,8 +62,10 @@ impl Revision {
     }
 
     pub fn read(&self, file: &RelPath) -> Option<Bytes> {
-        let on_disk = || fs::read(file.under(&self.dir)).ok().map(Bytes::from);
-        self.patch.get(file).map_or_else(on_disk, |change| change.after.clone())
+        match self.patch.get(file) {
+            Some(change) => change.after.clone(),
+            None => fs::read(file.under(&self.dir)).ok().map(Bytes::from),
+        }
     }
 
     pub fn source(&self, file: &RelPath) -> Option<Source> {
@@ -98,7 +96,8 @@ impl Revision {
         fs::write(self.dir.with_extension("undo"), serde_json::to_vec(&self.patch.reversed())?)?;
         self.write(&self.patch)?;
         let done = work();
-        self.restore().map(|()| done)
+        self.restore()?;
+        Ok(done)
     }
 
     fn restore(&self) -> io::Result<()> {
@@ -114,7 +113,8 @@ impl Revision {
             let path = file.under(&self.dir);
             match &change.after {
                 Some(content) => {
-                    fs::create_dir_all(file.parent().under(&self.dir)).and_then(|()| fs::write(path, content))?
+                    fs::create_dir_all(file.parent().under(&self.dir))?;
+                    fs::write(path, content)?;
                 }
                 None if path.exists() => fs::remove_file(path)?,
                 None => {}
@@ -124,10 +124,26 @@ impl Revision {
     }
 }
 
+/// The commands that fill `dir`.
+fn fetch_commands(origin: &Origin, dir: &Path) -> Vec<Vec<String>> {
+    let tree = dir.to_string_lossy();
+    let words = |words: &[&str]| words.iter().map(|word| (*word).to_owned()).collect::<Vec<_>>();
+    match origin {
+        Origin::Git { git, commit } => vec![
+            words(&["git", "clone", "--quiet", "--no-checkout", "--", git, &tree]),
+            words(&["git", "-C", &tree, "checkout", "--quiet", "--detach", commit]),
+        ],
+        Origin::Folder { folder } => {
+            vec![words(&["cp", "-Rp", "--", &folder.join(".").to_string_lossy(), &tree])]
+        }
+        Origin::Command { command } => vec![command.iter().map(|it| it.replace("{tree}", &tree)).collect()],
+    }
+}
+
 /// A manifest's commands are its author's own, and run outside the sandbox.
-fn perform(words: &[String], dir: &Path) -> Result<(), Blocker> {
+fn run_command(words: &[String], dir: &Path) -> Result<(), Blocker> {
     let (program, args) = words.split_first().ok_or_else(|| Blocker::setup("a command is empty"))?;
     let program = if program.contains('/') { dir.join(program) } else { program.into() };
     let ended = process::run(Command::new(program).args(args).current_dir(dir), STEP_LIMIT).map_err(Blocker::setup)?;
-    if ended.succeeded { Ok(()) } else { Err(Blocker::setup(format!("`{}` failed: {}", words[0], ended.complaint))) }
+    if ended.succeeded { Ok(()) } else { Err(Blocker::setup(format!("`{}` failed: {}", words[0], ended.last_error))) }
 }
