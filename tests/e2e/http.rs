@@ -17,16 +17,16 @@ const AMPLE: Duration = Duration::from_secs(120);
 /// Makes this test binary a client, so that a request can have an environment of its own.
 const CLIENT: &str = "REDGREEN_TEST_URL";
 
-fn post(url: &str, patience: Duration, cancel: &Cancel) -> Result<Reply, HttpError> {
+fn post(url: &str, read_timeout: Duration, cancel: &Cancel) -> Result<Reply, HttpError> {
     let headers = vec![("authorization", "Bearer key".to_owned())];
     send(
-        Request { method: Method::POST, url: url.parse().unwrap(), headers, body: b"question".to_vec(), patience },
+        Request { method: Method::POST, url: url.parse().unwrap(), headers, body: b"question".to_vec(), read_timeout },
         cancel,
     )
 }
 
-fn outcome(url: &str, patience: Duration) -> String {
-    match post(url, patience, &Cancel::default()) {
+fn outcome(url: &str, read_timeout: Duration) -> String {
+    match post(url, read_timeout, &Cancel::default()) {
         Ok(reply) => format!("{} {}", reply.status, String::from_utf8_lossy(&reply.body)),
         Err(error) => error.to_string(),
     }
@@ -40,7 +40,7 @@ fn says(text: &str) -> Act {
 fn each_end_of_a_reply_has_its_name() {
     let (chunked, short) =
         ("HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n2\r\nab\r\n", Duration::from_millis(100));
-    for (act, patience, want) in [
+    for (act, read_timeout, want) in [
         (says("answer"), AMPLE, "200 answer"),
         (Act::Reply(503, Vec::new(), "busy".to_owned()), AMPLE, "503 busy"),
         (Act::Raw(format!("{chunked}0\r\n\r\n")), AMPLE, "200 ab"),
@@ -51,7 +51,7 @@ fn each_end_of_a_reply_has_its_name() {
         (Act::Stall(chunked.to_owned()), short, "the server stopped answering"),
         (says(&"a".repeat(33 << 20)), AMPLE, "the reply is larger than 32 MB"),
     ] {
-        assert_eq!(outcome(&Server::playing(vec![act]).url(), patience), want);
+        assert_eq!(outcome(&Server::playing(vec![act]).url(), read_timeout), want);
     }
 }
 

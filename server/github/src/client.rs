@@ -9,14 +9,20 @@ use redgreen_core::{Cancel, Cancelled, MASK};
 use redgreen_http::{HttpError, Method, Reply, Request, Url};
 use serde_json::Value;
 
-use crate::{GitHubError, Site};
+use crate::error::GitHubError;
+use crate::site::Site;
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const READ_TIMEOUT: Duration = Duration::from_secs(30);
 /// A longer wait for a rate limit is left to the user.
-const MAX_WAIT: u64 = 15;
+const MAX_WAIT_SECONDS: u64 = 15;
+/// For a rate limit that names no time.
+const DEFAULT_WAIT_SECONDS: u64 = 60;
+/// Each further try waits this much longer.
+const RETRY_MILLISECONDS: u64 = 300;
 const MAX_TRIES: u64 = 3;
 const MAX_PAGES: usize = 10;
 
+/// A client of one site's API.
 pub struct GitHub {
     pub site: Site,
     pub token: Option<String>,
@@ -60,14 +66,17 @@ impl GitHub {
         loop {
             tries += 1;
             let reply = self.exchange(&url, body)?;
+            tracing::debug!(path = url.path(), status = reply.status, tries, "GitHub has answered");
             let moved = header(&reply, "location").and_then(|to| url.join(to).ok()).filter(|to| self.site.holds(to));
-            match (reply.status, moved, limited_for(&reply)) {
+            match (reply.status, moved, rate_limit_wait(&reply)) {
                 (200..=299, ..) => return Ok(reply),
                 _ if tries == MAX_TRIES => return Err(self.refusal(&reply, purpose)),
                 (301 | 302 | 307 | 308, Some(to), _) => url = to,
-                (.., Some(seconds @ ..=MAX_WAIT)) => self.cancel.sleep(Duration::from_secs(seconds))?,
+                (.., Some(seconds @ ..=MAX_WAIT_SECONDS)) => self.cancel.sleep(Duration::from_secs(seconds))?,
                 // A write that failed in this way may still have had its effect.
-                (500..=599, ..) if body.is_none() => self.cancel.sleep(Duration::from_millis(300 * tries))?,
+                (500..=599, ..) if body.is_none() => {
+                    self.cancel.sleep(Duration::from_millis(RETRY_MILLISECONDS * tries))?
+                }
                 _ => return Err(self.refusal(&reply, purpose)),
             }
         }
@@ -78,11 +87,16 @@ impl GitHub {
             ("accept", "application/vnd.github+json".to_owned()),
             ("x-github-api-version", "2022-11-28".to_owned()),
         ];
-        headers.extend(self.token.iter().map(|token| ("authorization", format!("Bearer {token}"))));
-        headers.extend(body.map(|_| ("content-type", "application/json".to_owned())));
-        let method = if body.is_some() { Method::POST } else { Method::GET };
+        if let Some(token) = &self.token {
+            headers.push(("authorization", format!("Bearer {token}")));
+        }
+        let mut method = Method::GET;
+        if body.is_some() {
+            method = Method::POST;
+            headers.push(("content-type", "application/json".to_owned()));
+        }
         let body = body.map(|body| body.to_string().into_bytes()).unwrap_or_default();
-        let request = Request { method, url: url.clone(), headers, body, patience: PATIENCE };
+        let request = Request { method, url: url.clone(), headers, body, read_timeout: READ_TIMEOUT };
         redgreen_http::send(request, &self.cancel).map_err(|error| match error {
             HttpError::Cancelled => Cancelled.into(),
             error => GitHubError::Unanswered(format!(
@@ -92,13 +106,16 @@ impl GitHub {
         })
     }
 
-    fn refusal(&self, reply: &Reply, Purpose { subject, permission }: &Purpose) -> GitHubError {
-        let said = message(reply);
-        let said = brief(&self.token.iter().fold(said, |said, token| said.replace(token, MASK)), 300);
-        let hint = |with: String, without: &str| if self.token.is_some() { with } else { without.to_owned() };
-        if let Some(seconds) = limited_for(reply) {
+    fn refusal(&self, reply: &Reply, purpose: &Purpose) -> GitHubError {
+        let Purpose { subject, permission } = purpose;
+        let mut said = message(reply);
+        if let Some(token) = &self.token {
+            said = said.replace(token, MASK);
+        }
+        let said = brief(&said, 300);
+        if let Some(seconds) = rate_limit_wait(reply) {
             let wait = count(seconds.div_ceil(60).max(1) as usize, "minute");
-            let or = hint(String::new(), ", or set GITHUB_TOKEN for a higher limit");
+            let or = if self.token.is_some() { "" } else { ", or set GITHUB_TOKEN for a higher limit" };
             return GitHubError::Refused(format!("GitHub's rate limit is reached; try again in {wait}{or}"));
         }
         match reply.status {
@@ -108,13 +125,15 @@ impl GitHub {
             403 => GitHubError::Refused(format!(
                 "GitHub denies access to {subject} ({said}); set GITHUB_TOKEN to a token that has `{permission}` there"
             )),
-            404 => GitHubError::BadInput(format!(
-                "GitHub does not have {subject}, or hides it; check the address, and {}",
-                hint(
-                    format!("that the token has `{permission}` there"),
-                    "set GITHUB_TOKEN if the repository is private"
-                )
-            )),
+            404 => {
+                let advice = match self.token {
+                    Some(_) => format!("that the token has `{permission}` there"),
+                    None => "set GITHUB_TOKEN if the repository is private".to_owned(),
+                };
+                GitHubError::BadInput(format!(
+                    "GitHub does not have {subject}, or hides it; check the address, and {advice}"
+                ))
+            }
             410 => GitHubError::BadInput(format!("GitHub no longer has {subject} ({said}); check the address")),
             300..=399 => GitHubError::BadInput(format!("{subject} has moved; give its new address")),
             500.. => GitHubError::Unanswered(format!("GitHub failed with status {}; try again later", reply.status)),
@@ -134,18 +153,31 @@ fn json(reply: &Reply) -> Result<Value, GitHubError> {
 
 fn message(reply: &Reply) -> String {
     let body = json(reply).unwrap_or_default();
-    let details =
-        body["errors"].as_array().into_iter().flatten().filter_map(|it| it["message"].as_str().or(it.as_str()));
-    let all: Vec<&str> = body["message"].as_str().into_iter().chain(details).collect();
+    let mut all = Vec::new();
+    all.extend(body["message"].as_str());
+    for error in body["errors"].as_array().into_iter().flatten() {
+        all.extend(error["message"].as_str().or(error.as_str()));
+    }
     if all.is_empty() { format!("status {}", reply.status) } else { all.join(": ") }
 }
 
 /// The seconds to wait, if the reply is that of a rate limit.
-fn limited_for(reply: &Reply) -> Option<u64> {
+fn rate_limit_wait(reply: &Reply) -> Option<u64> {
+    if !matches!(reply.status, 403 | 429) {
+        return None;
+    }
     let number = |name| header(reply, name)?.parse::<u64>().ok();
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
-    let spent = || number("x-ratelimit-reset").filter(|_| number("x-ratelimit-remaining") == Some(0));
-    let unnamed = || (reply.status == 429 || message(reply).contains("rate limit")).then_some(60);
-    let wait = || number("retry-after").or_else(|| spent().map(|reset| reset.saturating_sub(now) + 1)).or_else(unnamed);
-    matches!(reply.status, 403 | 429).then(wait).flatten()
+    if let Some(seconds) = number("retry-after") {
+        return Some(seconds);
+    }
+    if number("x-ratelimit-remaining") == Some(0)
+        && let Some(reset) = number("x-ratelimit-reset")
+    {
+        let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+        return Some(reset.saturating_sub(now) + 1);
+    }
+    if reply.status == 429 || message(reply).contains("rate limit") {
+        return Some(DEFAULT_WAIT_SECONDS);
+    }
+    None
 }

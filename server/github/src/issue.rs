@@ -3,9 +3,10 @@
 use redgreen_core::words::count;
 use serde_json::Value;
 
-use crate::client::Purpose;
-use crate::trust::is_by_author_or_maintainer;
-use crate::{Asked, GitHub, GitHubError, Issue};
+use crate::client::{GitHub, Purpose};
+use crate::error::GitHubError;
+use crate::site::Issue;
+use crate::trust::{Asked, is_by_author_or_maintainer};
 
 pub struct IssueText {
     /// Markdown: the title, the body, and the comments that people wrote, oldest first.
@@ -46,14 +47,14 @@ impl GitHub {
             }
             _ => {}
         }
-        let mut text = format!("# {title}\n\n{}", closed(body));
+        let mut text = format!("# {title}\n\n{}", with_fence_closed(body));
 
         let (comments, mut too_long) = self.comments(issue, &found, &purpose)?;
         let mut by_others = 0;
         let mut too_late = 0;
         for comment in comments.iter().filter(|comment| comment["user"]["type"] != "Bot") {
             // The heading keeps a comment out of the body's last section, such as "Expected".
-            let part = format!("\n# Comment\n\n{}", closed(comment["body"].as_str().unwrap_or_default()));
+            let part = format!("\n# Comment\n\n{}", with_fence_closed(comment["body"].as_str().unwrap_or_default()));
             if vouched.is_some() && !is_by_author_or_maintainer(comment, &found) {
                 by_others += 1;
             } else if vouched.is_some_and(|asked| asked.is_before(&comment["updated_at"])) {
@@ -93,7 +94,7 @@ impl GitHub {
 }
 
 /// GitHub ends an open code fence with its comment. Joined to the next one, it would swallow that.
-fn closed(markdown: &str) -> String {
+fn with_fence_closed(markdown: &str) -> String {
     let mut open: Option<&str> = None;
     for line in markdown.lines().map(str::trim) {
         let mark = ['`', '~'].map(|c| &line[..line.len() - line.trim_start_matches(c).len()]);
@@ -120,7 +121,7 @@ mod tests {
             ("~~~\n```", "~~~\n"),
             ("```a``` b", ""),
         ] {
-            assert_eq!(closed(text), format!("{text}\n{added}"));
+            assert_eq!(with_fence_closed(text), format!("{text}\n{added}"));
         }
     }
 }

@@ -3,9 +3,11 @@
 use redgreen_core::PullRequest;
 use serde_json::{Value, json};
 
-use crate::client::Purpose;
-use crate::{GitHub, GitHubError, Repository};
+use crate::client::{GitHub, Purpose};
+use crate::error::GitHubError;
+use crate::site::Repository;
 
+/// A draft pull request that is yet to be opened.
 pub struct Draft {
     pub repository: Repository,
     pub base: String,
@@ -34,7 +36,8 @@ impl GitHub {
         for query in [[("state", "all"), ("head", head.as_str())], [("state", "open"), ("base", draft.base.as_str())]] {
             let mut url = self.site.endpoint(&draft.repository, "pulls");
             url.query_pairs_mut().extend_pairs(query);
-            if let Some(found) = self.list(url, &draft.purpose())?.0.iter().find(is_ours) {
+            let (pulls, _) = self.list(url, &draft.purpose())?;
+            if let Some(found) = pulls.iter().find(is_ours) {
                 return pull_request(found, false).map(Some);
             }
         }

@@ -7,10 +7,11 @@ use std::fmt;
 
 use redgreen_http::{Url, is_loopback};
 
-use crate::GitHubError;
+use crate::error::GitHubError;
 
 const PUBLIC: &str = "https://api.github.com";
 
+/// github.com or a GitHub Enterprise, known by the address of its API.
 #[derive(Clone, Debug)]
 pub struct Site {
     api: Url,
@@ -48,7 +49,7 @@ impl Site {
     /// An Enterprise Server has its API below a path; the hosted ones have it on a host of its own.
     fn web_host(&self) -> &str {
         let host = self.api.host_str().unwrap_or_default();
-        host.strip_prefix("api.").filter(|_| self.api.path() == "/").unwrap_or(host)
+        if self.api.path() == "/" { host.strip_prefix("api.").unwrap_or(host) } else { host }
     }
 
     pub(crate) fn endpoint(&self, repository: &Repository, rest: &str) -> Url {
@@ -84,7 +85,8 @@ impl Site {
         let url = Url::parse(address).map_err(|_| bad())?;
         let parts: Vec<&str> = url.path().split('/').filter(|part| !part.is_empty()).collect();
         let [owner, name, "issues", number] = parts[..] else { return Err(bad()) };
-        let (repository, number) = (Repository::new(owner, name).ok_or_else(bad)?, number.parse().map_err(|_| bad())?);
+        let repository = Repository::new(owner, name).ok_or_else(bad)?;
+        let number = number.parse().map_err(|_| bad())?;
         let host = url.host_str().unwrap_or_default();
         if !self.serves(host) {
             return Err(self.elsewhere("the issue", host));
@@ -109,7 +111,8 @@ impl Site {
             return Err(self.elsewhere("the remote", &host));
         }
         let mut parts = path.trim_end_matches('/').trim_end_matches(".git").rsplit('/');
-        let (name, owner) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
+        let name = parts.next().unwrap_or_default();
+        let owner = parts.next().unwrap_or_default();
         Repository::new(owner, name).ok_or_else(|| self.elsewhere("the remote", ""))
     }
 }
@@ -119,7 +122,10 @@ impl Repository {
         let is_name = |name: &str| {
             !matches!(name, "" | "." | "..") && name.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
         };
-        (is_name(owner) && is_name(name)).then(|| Repository { owner: owner.to_owned(), name: name.to_owned() })
+        if !is_name(owner) || !is_name(name) {
+            return None;
+        }
+        Some(Repository { owner: owner.to_owned(), name: name.to_owned() })
     }
 }
 

@@ -4,8 +4,9 @@
 
 use serde_json::Value;
 
-use crate::client::Purpose;
-use crate::{GitHub, GitHubError, Issue, Repository};
+use crate::client::{GitHub, Purpose};
+use crate::error::GitHubError;
+use crate::site::{Issue, Repository};
 
 const MAINTAINERS: [&str; 3] = ["OWNER", "MEMBER", "COLLABORATOR"];
 /// Every deleted account has this name.
@@ -64,7 +65,8 @@ impl GitHub {
 }
 
 pub(crate) fn is_by_author_or_maintainer(comment: &Value, issue: &Value) -> bool {
-    let (writer, author) = (&comment["user"], &issue["user"]);
+    let writer = &comment["user"];
+    let author = &issue["user"];
     let has_account = writer["login"].as_str().is_some_and(|login| login != DELETED_USER);
     let is_author = has_account && writer["login"] == author["login"] && writer["id"] == author["id"];
     is_author || MAINTAINERS.iter().any(|role| comment["author_association"] == *role)

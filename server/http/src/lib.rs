@@ -10,7 +10,7 @@ use redgreen_core::Cancel;
 use reqwest::header::HeaderMap;
 pub use reqwest::{Method, Url};
 
-const CONNECT: Duration = Duration::from_secs(10);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const CANCEL_POLL: Duration = Duration::from_millis(50);
 const MAX_REPLY: usize = 32 << 20;
 
@@ -20,7 +20,7 @@ pub struct Request {
     pub headers: Vec<(&'static str, String)>,
     pub body: Vec<u8>,
     /// How long the server may stay silent.
-    pub patience: Duration,
+    pub read_timeout: Duration,
 }
 
 pub struct Reply {
@@ -68,28 +68,16 @@ pub fn send(request: Request, cancel: &Cancel) -> Result<Reply, HttpError> {
 }
 
 async fn exchange(request: Request) -> Result<Reply, HttpError> {
-    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds with a C compiler alone")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let client = reqwest::Client::builder()
-        .user_agent(concat!("redgreen/", env!("CARGO_PKG_VERSION")))
-        .redirect(reqwest::redirect::Policy::none())
-        .connect_timeout(CONNECT)
-        .read_timeout(request.patience);
-    // `localhost` is trusted to be this machine, so no resolver gets a say in it.
-    let here = [Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()].map(|address| SocketAddr::new(address, 0));
-    let client = match (is_loopback(&request.url), request.url.scheme()) {
-        // Loading the system's certificates takes time, and fails in a container that has none.
-        (true, "http") => client.no_proxy().tls_certs_only([]),
-        (true, _) => client.no_proxy(),
-        (false, _) => client,
+    let client = client_for(&request).map_err(unreachable)?;
+    let mut outgoing = client.request(request.method, request.url).body(request.body);
+    for (name, value) in request.headers {
+        outgoing = outgoing.header(name, value);
+    }
+    let mut response = match outgoing.send().await {
+        Ok(response) => response,
+        Err(error) if error.is_timeout() && !error.is_connect() => return Err(HttpError::Stalled),
+        Err(error) => return Err(unreachable(error)),
     };
-    let client = client.resolve_to_addrs("localhost", &here);
-    let start = client.build().map_err(unreachable)?.request(request.method, request.url).body(request.body);
-    let start = request.headers.into_iter().fold(start, |start, (name, value)| start.header(name, value));
-    let mut response = start.send().await.map_err(|error| match (error.is_connect(), error.is_timeout()) {
-        (false, true) => HttpError::Stalled,
-        _ => unreachable(error),
-    })?;
     let mut body = Vec::new();
     let broken = |error: reqwest::Error| if error.is_timeout() { HttpError::Stalled } else { HttpError::Cut };
     while let Some(chunk) = response.chunk().await.map_err(broken)? {
@@ -99,6 +87,26 @@ async fn exchange(request: Request) -> Result<Reply, HttpError> {
         }
     }
     Ok(Reply { status: response.status().as_u16(), headers: response.headers().clone(), body })
+}
+
+fn client_for(request: &Request) -> reqwest::Result<reqwest::Client> {
+    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but builds with a C compiler alone")]
+    // This fails only where a provider is installed already.
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let client = reqwest::Client::builder()
+        .user_agent(concat!("redgreen/", env!("CARGO_PKG_VERSION")))
+        .redirect(reqwest::redirect::Policy::none())
+        .connect_timeout(CONNECT_TIMEOUT)
+        .read_timeout(request.read_timeout);
+    // `localhost` is trusted to be this machine, so no resolver gets a say in it.
+    let here = [Ipv4Addr::LOCALHOST.into(), Ipv6Addr::LOCALHOST.into()].map(|address| SocketAddr::new(address, 0));
+    let client = match (is_loopback(&request.url), request.url.scheme()) {
+        // Loading the system's certificates takes time, and fails in a container that has none.
+        (true, "http") => client.no_proxy().tls_certs_only([]),
+        (true, _) => client.no_proxy(),
+        (false, _) => client,
+    };
+    client.resolve_to_addrs("localhost", &here).build()
 }
 
 /// The innermost cause is the one that says what to do, such as "Connection refused".

@@ -288,8 +288,13 @@ impl Client {
     fn request(&self, method: Method, call: &Call, deadline: Instant, cancel: &Cancel) -> Result<Reply, Trouble> {
         let left = deadline.saturating_duration_since(Instant::now());
         let patience = self.caps.timeout.min(left);
-        let mut request =
-            Request { method, url: call.url.clone(), headers: call.headers.clone(), body: Vec::new(), patience };
+        let mut request = Request {
+            method,
+            url: call.url.clone(),
+            headers: call.headers.clone(),
+            body: Vec::new(),
+            read_timeout: patience,
+        };
         if !call.body.is_null() {
             request.headers.push(("content-type", "application/json".to_owned()));
             request.body = call.body.to_string().into();

@@ -26,9 +26,14 @@ struct Running(Child);
 impl Running {
     fn start(command: &mut Command, health: &str) -> Running {
         let mut server = Running(command.stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn().unwrap());
-        let (deadline, patience) = (Instant::now() + Duration::from_secs(120), Duration::from_secs(10));
-        let request =
-            || Request { method: Method::GET, url: health.parse().unwrap(), headers: vec![], body: vec![], patience };
+        let (deadline, read_timeout) = (Instant::now() + Duration::from_secs(120), Duration::from_secs(10));
+        let request = || Request {
+            method: Method::GET,
+            url: health.parse().unwrap(),
+            headers: vec![],
+            body: vec![],
+            read_timeout,
+        };
         while !send(request(), &Cancel::default()).is_ok_and(|reply| reply.status == 200) {
             assert!(server.0.try_wait().unwrap().is_none() && Instant::now() < deadline, "{command:?} does not start");
             std::thread::sleep(Duration::from_millis(100));
