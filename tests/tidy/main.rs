@@ -1,13 +1,16 @@
-//! Holds the source to its layers: the engine imports one way, and only one crate knows the protocol.
+//! Holds the source to its layers: the engine imports one way, no crate's modules form a cycle, and only one crate
+//! knows the protocol.
 
+mod cycles;
 mod imports;
 
 use std::path::PathBuf;
 
+use self::cycles::cycles_among;
 use self::imports::imports_of;
 
 /// From the lowest up. Each may import only those before it.
-const ENGINE: [&str; 15] = [
+const ENGINE: &[&str] = &[
     "error",
     "settings",
     "request",
@@ -18,6 +21,7 @@ const ENGINE: [&str; 15] = [
     "locate",
     "verify",
     "challenge",
+    "tools",
     "propose",
     "reproduce",
     "track",
@@ -37,8 +41,28 @@ const PROPOSE: [(&str, &[&str]); 8] = [
     ("model", &["coordinator", "search"]),
 ];
 
+/// The crates that define the types of the Language Server Protocol, or pass them on.
+const PROTOCOL_CRATES: [&str; 4] = ["tower-lsp", "ls-types", "lsp-types", "lsp-server"];
+
 fn server() -> PathBuf {
     redgreen_harness::repository().join("server")
+}
+
+/// The folder of each crate.
+fn crates() -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(server()).unwrap().map(|entry| entry.unwrap().path());
+    entries.filter(|folder| folder.join("Cargo.toml").exists()).collect()
+}
+
+/// A crate's `src` with these files.
+fn source_folder(files: &[(&str, &str)]) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in files {
+        let file = folder.path().join(name);
+        std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+        std::fs::write(file, text).unwrap();
+    }
+    folder
 }
 
 #[track_caller]
@@ -78,11 +102,48 @@ fn proposers_do_not_import_each_other() {
 }
 
 #[test]
+fn no_crate_has_a_cycle_between_its_top_level_modules() {
+    let crates = crates();
+    assert!(!crates.is_empty());
+    let mut faults = Vec::new();
+    for folder in crates {
+        for import in cycles_among(&imports_of(&folder.join("src"))) {
+            faults.push(format!("{import}, which leads back to `{}`", import.from[0]));
+        }
+    }
+    assert_none(&faults);
+}
+
+#[test]
+fn a_cycle_is_found_however_long_it_is() {
+    for (b, c_inner, want) in [
+        ("use crate::c::C;", "use super::C;", ""),
+        ("use crate::a::A;", "", "a>b b>a"),
+        ("use crate::A;", "", "a>b b>a"),
+        ("use crate::c::C;", "use super::super::a::A;", "a>b b>c c>a"),
+        ("use crate::c::C;", "use crate::b::B;", "b>c c>b"),
+    ] {
+        let folder = source_folder(&[
+            ("lib.rs", "mod a; mod b; mod c; pub use a::A;"),
+            ("a.rs", "use crate::b::B;"),
+            ("b.rs", b),
+            ("c/mod.rs", "mod inner; use crate::c::inner::Inner;"),
+            ("c/inner.rs", c_inner),
+        ]);
+        let imports = imports_of(folder.path());
+        let found: Vec<String> =
+            cycles_among(&imports).iter().map(|import| format!("{}>{}", import.from[0], import.to[0])).collect();
+        assert_eq!(found.join(" "), want, "{b} {c_inner}");
+    }
+}
+
+#[test]
 fn only_the_language_server_knows_the_protocol() {
     let mut users = Vec::new();
-    for entry in std::fs::read_dir(server()).unwrap().flatten() {
-        if std::fs::read_to_string(entry.path().join("Cargo.toml")).unwrap().contains("tower-lsp") {
-            users.push(entry.file_name());
+    for folder in crates() {
+        let manifest = std::fs::read_to_string(folder.join("Cargo.toml")).unwrap();
+        if PROTOCOL_CRATES.iter().any(|name| manifest.contains(name)) {
+            users.push(folder.file_name().unwrap().to_owned());
         }
     }
     assert_eq!(users, ["lsp"]);
@@ -99,11 +160,8 @@ fn an_import_is_found_however_it_is_written() {
         ("// crate::b::B\nconst S: &str = \"crate::b::B\";", ""),
         ("#[cfg(test)]\nmod tests { use crate::b::B; }", ""),
     ] {
-        let folder = tempfile::tempdir().unwrap();
         let root = "mod a; mod b; mod c; pub use self::b::{B, C};";
-        for (name, text) in [("lib.rs", root), ("a.rs", text), ("b.rs", ""), ("c.rs", "")] {
-            std::fs::write(folder.path().join(name), text).unwrap();
-        }
+        let folder = source_folder(&[("lib.rs", root), ("a.rs", text), ("b.rs", ""), ("c.rs", "")]);
         let found: Vec<String> = imports_of(folder.path()).into_iter().map(|import| import.to[0].clone()).collect();
         assert_eq!(found.join(" "), want, "{text}");
     }
