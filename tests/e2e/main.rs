@@ -8,6 +8,7 @@ mod faults;
 mod history;
 mod http;
 mod jvm;
+mod log;
 mod lsp;
 mod models;
 mod node;

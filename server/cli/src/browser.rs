@@ -7,14 +7,27 @@ use std::process::{Command, Stdio};
 
 use redgreen_engine::Host;
 
-/// Whether a browser was started: the one in `BROWSER`, or else the desktop's if a person is at the terminal.
-pub fn open(host: &Host, page: &OsStr) -> bool {
-    let has_desktop = ["DISPLAY", "WAYLAND_DISPLAY"].iter().any(|name| host.var(name).is_some());
-    let desktop = (has_desktop && std::io::stderr().is_terminal()).then_some("xdg-open");
-    let words = host.var("BROWSER").and_then(|all| all.split(':').next()).or(desktop).and_then(shlex::split);
-    let Some((program, args)) = words.as_deref().and_then(<[String]>::split_first) else { return false };
+pub fn open(host: &Host, page: &OsStr) {
+    let words = browser_command(host).and_then(shlex::split).unwrap_or_default();
+    let Some((program, args)) = words.split_first() else {
+        tracing::debug!("no browser is set, and there is no desktop to ask");
+        return;
+    };
     let mut command = Command::new(program);
     command.args(args.iter().filter(|arg| *arg != "%s")).arg(page);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     // In a group of its own, it outlives a Ctrl-C that is meant for the job.
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).spawn().is_ok()
+    command.process_group(0);
+    if let Err(error) = command.spawn() {
+        tracing::warn!(%program, %error, "cannot start the browser");
+    }
+}
+
+/// The first one in `BROWSER`, or else the desktop's if a person is at the terminal.
+fn browser_command(host: &Host) -> Option<&str> {
+    if let Some(browsers) = host.var("BROWSER") {
+        return browsers.split(':').next();
+    }
+    let has_desktop = host.var("DISPLAY").is_some() || host.var("WAYLAND_DISPLAY").is_some();
+    if has_desktop && std::io::stderr().is_terminal() { Some("xdg-open") } else { None }
 }

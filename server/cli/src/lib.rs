@@ -8,7 +8,7 @@
 #![warn(missing_docs)]
 
 use std::path::Path;
-use std::sync::mpsc::{self, Receiver};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
@@ -77,25 +77,29 @@ impl Job {
 
     /// Starts the job on a thread of its own. Whatever goes wrong is the outcome of its report.
     pub fn start(self) -> Running {
-        let (Job { mut job, task }, (sender, events)) = (self, mpsc::channel());
-        let cancel = job.cancel.clone();
-        let thread = std::thread::spawn(move || {
-            let mask = redgreen_engine::mask(&job).keeping_literals();
-            job.events = Events::to(move |event| {
-                if let Some(event) = mask.data(&event) {
-                    // The caller need not listen.
-                    let _ = sender.send(event);
-                }
-            });
-            match task {
-                Ok(task) => {
-                    let judged = task.diff().map(<[u8]>::to_vec);
-                    Finished::new(&redgreen_engine::run(&job, task), judged)
-                }
-                Err(error) => Finished::without_a_run(error.outcome(), &error.to_string()),
+        let (sender, events) = mpsc::channel();
+        let cancel = self.job.cancel.clone();
+        let thread = std::thread::spawn(move || self.run(sender));
+        Running { events, cancel, thread: Some(thread) }
+    }
+
+    fn run(self, listener: Sender<Event>) -> Finished {
+        let task = match self.task {
+            Ok(task) => task,
+            Err(error) => return Finished::without_a_run(error.outcome(), &error.to_string()),
+        };
+        let mut job = self.job;
+        let mask = redgreen_engine::mask(&job);
+        let event_mask = mask.keeping_literals();
+        job.mask = Some(mask);
+        job.events = Events::to(move |event| {
+            if let Some(event) = event_mask.data(&event) {
+                // The caller need not listen.
+                let _ = listener.send(event);
             }
         });
-        Running { events, cancel, thread: Some(thread) }
+        let input_diff = task.diff().map(<[u8]>::to_vec);
+        Finished::new(&redgreen_engine::run(&job, task), input_diff)
     }
 }
 
@@ -134,7 +138,9 @@ impl Drop for Running {
     fn drop(&mut self) {
         if let Some(thread) = self.thread.take() {
             self.cancel();
-            let _ = thread.join();
+            if thread.join().is_err() {
+                tracing::warn!("a dropped job ended in a panic");
+            }
         }
     }
 }
@@ -144,11 +150,11 @@ pub struct Finished {
     report: Report,
     record: Record,
     /// The diff that `verify` was given.
-    judged: Option<Vec<u8>>,
+    input_diff: Option<Vec<u8>>,
 }
 
 impl Finished {
-    fn new(finished: &redgreen_engine::Finished, judged: Option<Vec<u8>>) -> Finished {
+    fn new(finished: &redgreen_engine::Finished, input_diff: Option<Vec<u8>>) -> Finished {
         let mut report = finished.mask.keeping_literals().report(&finished.report);
         // An edit that is masked would not apply, and reading back has emptied the one that is not.
         if let (Some(masked), Some(whole)) = (&mut report.expectation, &finished.report.expectation)
@@ -156,12 +162,12 @@ impl Finished {
         {
             masked.patch = whole.patch.clone();
         }
-        Finished { report, record: Record::new(&finished.report, &finished.events, &finished.mask), judged }
+        Finished { report, record: Record::new(&finished.report, &finished.events, &finished.mask), input_diff }
     }
 
     fn without_a_run(outcome: Outcome, reason: &str) -> Finished {
         let report = Report::new(outcome, sentence(reason));
-        Finished { record: Record::new(&report, &[], &Mask::default()), report, judged: None }
+        Finished { record: Record::new(&report, &[], &Mask::default()), report, input_diff: None }
     }
 
     /// The result. Serialised, it is what `--json` prints.
@@ -181,6 +187,6 @@ impl Finished {
 
     /// Writes the files of `--out` into `folder`.
     pub fn write(&self, folder: impl AsRef<Path>) -> std::io::Result<()> {
-        redgreen_report::files::write(&self.record, folder.as_ref(), self.judged.as_deref())
+        redgreen_report::files::write(&self.record, folder.as_ref(), self.input_diff.as_deref())
     }
 }

@@ -23,12 +23,13 @@ pub struct ModelFlags {
 }
 
 impl ModelFlags {
-    pub fn onto(self, mut job: Job) -> Job {
+    pub fn apply_to(self, job: &mut Job) {
         let ModelFlags { provider, model, base_url, allow_external, show_prompt } = self;
         let allow_external = allow_external.then_some(true);
         job.overrides.models = ModelSettings { provider, model, base_url, allow_external, ..ModelSettings::default() };
         job.consult = if show_prompt { Consult::Preview } else { Consult::Ask };
-        job.apply &= !show_prompt;
-        job
+        if show_prompt {
+            job.apply = false;
+        }
     }
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use redgreen_core::{Outcome, Report};
 
 const HEADING: &str = "Sharing";
 
@@ -26,4 +27,9 @@ pub struct Sharing {
     /// Print annotations for GitHub Actions, and write the job's summary and the step's outputs
     #[arg(help_heading = HEADING, long, conflicts_with = "json")]
     pub github_actions: bool,
+}
+
+/// Whether a patch of this report has been shown to do what it says, and so may be applied or pushed.
+pub fn is_on_offer(report: &Report) -> bool {
+    matches!(report.outcome, Outcome::Verified | Outcome::Partial | Outcome::Reproduced)
 }

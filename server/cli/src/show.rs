@@ -4,15 +4,17 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use redgreen_core::words::{brief, count};
-use redgreen_core::{Outcome, Report};
+use redgreen_core::{ListedRun, Outcome, Report, out_files};
 use redgreen_engine::{EngineError, Host, Job, PastRun, RunSummary, Store, cache_dir};
 use redgreen_report::terminal::plain;
 use redgreen_report::{Record, files, outcome_name, utc};
 
-use crate::run::unwritable;
-use crate::{browser, print, write};
+use crate::browser;
+use crate::errors::unwritable;
+use crate::output::{print_report, write};
 
-const LISTED: usize = 20;
+const RUNS_SHOWN: usize = 20;
+const REASON_WIDTH: usize = 72;
 const LAST: &str = "last";
 
 #[derive(Args)]
@@ -34,8 +36,14 @@ pub struct Show {
 impl Show {
     pub fn run(&self) -> Result<(), EngineError> {
         let host = Host::current();
-        let is_run = |word: &&Path| word.to_str().is_some_and(|word| word == LAST || word.parse::<i64>().is_ok());
-        let (runs, folders): (Vec<&Path>, Vec<&Path>) = self.words.iter().map(PathBuf::as_path).partition(is_run);
+        let mut runs = Vec::new();
+        let mut folders = Vec::new();
+        for word in &self.words {
+            match word.to_str() {
+                Some(run) if run == LAST || run.parse::<i64>().is_ok() => runs.push(run),
+                _ => folders.push(word.as_path()),
+            }
+        }
         let folder = folders.first().copied().unwrap_or(Path::new("."));
         if runs.len() > 1 || folders.len() > 1 || !folder.is_dir() {
             let remedy =
@@ -43,15 +51,20 @@ impl Show {
             return Err(EngineError::BadInput(remedy.to_owned()));
         }
         let store = Store::open(&host)?;
-        let known = store.runs((!self.all).then_some(folder))?;
-        let id = match runs.first().and_then(|word| word.to_str()).or(self.out.as_ref().map(|_| LAST)) {
+        let known = store.runs(if self.all { None } else { Some(folder) })?;
+        let wanted = match runs.first() {
+            Some(run) => run,
+            None if self.out.is_some() => LAST,
             None => return self.list(&store, &known),
-            Some(word) => word.parse().ok().or(known.first().map(|run| run.id)),
         };
-        let past = id.map(|id| store.run(id)).transpose()?.flatten();
+        let id = if wanted == LAST { known.first().map(|run| run.id) } else { wanted.parse().ok() };
+        if let Some(id) = id
+            && let Some(past) = store.run(id)?
+        {
+            return self.open(&host, &past);
+        }
         let missing = "there is no such run on record; `redgreen show --all` lists those that are";
-        let past = past.ok_or_else(|| EngineError::BadInput(missing.to_owned()))?;
-        self.open(&host, &past)
+        Err(EngineError::BadInput(missing.to_owned()))
     }
 
     fn open(&self, host: &Host, past: &PastRun) -> Result<(), EngineError> {
@@ -62,7 +75,7 @@ impl Show {
             Some(out) => {
                 files::write(&Record::new(&past.report, &past.events, &mask), out, None)
                     .map_err(|error| unwritable(out, &error))?;
-                Some(out.join("report.html"))
+                Some(out.join(out_files::HTML))
             }
             None if self.json => None,
             None => {
@@ -74,7 +87,7 @@ impl Show {
             }
         };
         let steps: Vec<String> = page.iter().map(|page| format!("The report is in {}", page.display())).collect();
-        print(record.report(), self.json, &steps);
+        print_report(record.report(), self.json, &steps);
         Ok(())
     }
 
@@ -84,26 +97,39 @@ impl Show {
             (0, false) => "No run of this folder is on record; --all lists those of others.".to_owned(),
             (runs, _) => format!("{} on record; `redgreen show NUMBER` opens one.", count(runs, "run")),
         };
-        // A clone's folder is gone, and said nothing to the user.
-        let project = |run: &RunSummary| match run.root.exists() {
-            true => Ok(run.root.display().to_string()),
-            false => store.run(run.id).map(|past| past.map(|past| past.report.origin.project).unwrap_or_default()),
-        };
         if self.json {
-            let mut result = serde_json::json!(Report::new(Outcome::Listed, reason));
-            result["runs"] = serde_json::json!(runs);
-            for (at, run) in runs.iter().enumerate() {
-                result["runs"][at]["project"] = project(run)?.into();
-            }
-            write(&format!("{result:#}\n"));
+            let mut report = Report::new(Outcome::Listed, reason);
+            report.runs = Some(runs.iter().map(|run| listed(store, run)).collect::<Result<_, _>>()?);
+            write(&format!("{:#}\n", serde_json::json!(report)));
             return Ok(());
         }
-        for run in runs.iter().take(LISTED).rev() {
-            let about = if self.all { project(run)? } else { brief(&run.reason, 72) };
-            let (at, outcome) = (utc(run.at.unsigned_abs()), outcome_name(run.outcome));
+        for run in runs.iter().take(RUNS_SHOWN).rev() {
+            let about = if self.all { project_name(store, run)? } else { brief(&run.reason, REASON_WIDTH) };
+            let at = utc(run.at.unsigned_abs());
+            let outcome = outcome_name(run.outcome);
             write(&format!("{:>5}  {at}  {:<7}  {outcome:<14}  {}\n", run.id, run.command, plain(&about)));
         }
         write(&format!("{reason}\n"));
         Ok(())
     }
+}
+
+fn listed(store: &Store, run: &RunSummary) -> Result<ListedRun, EngineError> {
+    Ok(ListedRun {
+        id: run.id,
+        at: run.at,
+        command: run.command.clone(),
+        project: project_name(store, run)?,
+        background: run.background,
+        outcome: run.outcome,
+        reason: run.reason.clone(),
+    })
+}
+
+fn project_name(store: &Store, run: &RunSummary) -> Result<String, EngineError> {
+    if run.root.exists() {
+        return Ok(run.root.display().to_string());
+    }
+    // A clone's folder is gone, and said nothing to the user.
+    Ok(store.run(run.id)?.map(|past| past.report.origin.project).unwrap_or_default())
 }

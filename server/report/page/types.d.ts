@@ -1,84 +1,17 @@
-// What the page reads of its data. docs/report.schema.json describes the result in full.
+// The page's own types. Those of the result are generated, in schema.d.ts.
 
-interface Place {
-  file: string;
-  line: number;
-}
-
-interface Counts {
-  passed: number;
-  failed: number;
-  skipped: number;
-}
-
-interface Failure extends Place {
-  id: string;
-  message: string;
-  expected: string | null;
-  actual: string | null;
-  frames: (Place & { function: string })[];
-  group: number | null;
-}
-
-interface Evidence {
-  kind: string;
-  text: string;
-}
-
-interface Suspect extends Place {
-  function: string | null;
-  score: number;
-  code: string;
-  group: number;
-  evidence: Evidence[];
-}
-
-interface Hypothesis {
-  title: string;
-  confidence: number;
-  status: string;
-  refuted_by: string | null;
-}
-
-interface Check {
-  name: string;
-  result: "satisfied" | "abstain" | "violation";
-  detail: string;
-}
+type Place = Schema.Location;
+type Counts = Schema.TestCounts;
+type Failure = Schema.Failure;
+type Evidence = Schema.Evidence;
+type Suspect = Schema.Suspect;
+type Hypothesis = Schema.Hypothesis;
+type Check = Schema.Check;
+type Note = Schema.Note;
+type Result = Schema.Report;
 
 interface Excerpt extends Place {
   lines: string[];
-}
-
-interface Note {
-  kind: string;
-  text: string;
-  line: number | null;
-  quote: string | null;
-}
-
-interface Result {
-  outcome: string;
-  reason: string;
-  title: string | null;
-  isolation: string | null;
-  tests: Counts;
-  failures: Failure[];
-  suspects: Suspect[];
-  hypotheses: Hypothesis[];
-  breaking_change: { summary: string; diff: string; commit: { id: string; subject: string } | null } | null;
-  neighbours?: { crash_test: { diff: string } | null } | null;
-  expectation: { title: string; diff: string } | null;
-  model: { input_tokens: number; output_tokens: number } | null;
-  impact: { risk: string } | null;
-  targets: string[];
-  checks: Check[];
-  warnings: string[];
-  output: string | null;
-  reproduction: { tests: string[]; notes: Note[] } | null;
-  pull_request: { url: string; number: number } | null;
-  origin: { commit: string | null; issue: string | null; rerun: string[] };
-  stats: { trials: number };
 }
 
 /** An event. Which fields it has depends on its kind. */

@@ -5,18 +5,19 @@
 use redgreen_core::RelPath;
 use redgreen_core::words::brief;
 
-use crate::Record;
+use crate::record::Record;
 use crate::terminal::plain;
 use crate::wording::{headline, leading_suspects};
 
 /// GitHub shows ten annotations of a kind for one step.
 const SHOWN: usize = 10;
 const MESSAGE_LINES: usize = 20;
+const MESSAGE_WIDTH: usize = 300;
+const TITLE_WIDTH: usize = 200;
 
 /// `folder` is the project's place in the repository.
 pub fn annotations(record: &Record, folder: &RelPath) -> String {
     let report = record.report();
-    let diff = record.readable_diff();
     let at = |file: &RelPath, line: u32| match folder.join(file.as_str()) {
         Ok(path) if !file.is_root() => format!("file={},line={line},", property(path.as_str())),
         _ => String::new(),
@@ -31,7 +32,10 @@ pub fn annotations(record: &Record, folder: &RelPath) -> String {
     }
     let change = report.patch.as_ref().and_then(|patch| patch.first_change());
     let place = change.map(|change| at(&change.file, change.line)).unwrap_or_default();
-    let message = [report.reason.as_str()].into_iter().chain(diff.as_deref()).collect::<Vec<_>>().join("\n\n");
+    let message = match record.readable_diff() {
+        Some(diff) => format!("{}\n\n{diff}", report.reason),
+        None => report.reason.clone(),
+    };
     let level = if report.outcome.exit_code() > 1 { "error" } else { "notice" };
     // First, since what is past the limit is dropped.
     lines.insert(0, command(level, &place, &format!("redgreen: {}", headline(report)), &message));
@@ -40,8 +44,8 @@ pub fn annotations(record: &Record, folder: &RelPath) -> String {
 
 fn command(level: &str, place: &str, title: &str, message: &str) -> String {
     let lines: Vec<String> =
-        message.lines().take(MESSAGE_LINES).map(|line| plain(line).chars().take(300).collect()).collect();
-    format!("::{level} {place}title={}::{}\n", property(&plain(&brief(title, 200))), data(&lines.join("\n")))
+        message.lines().take(MESSAGE_LINES).map(|line| plain(line).chars().take(MESSAGE_WIDTH).collect()).collect();
+    format!("::{level} {place}title={}::{}\n", property(&plain(&brief(title, TITLE_WIDTH))), data(&lines.join("\n")))
 }
 
 fn data(text: &str) -> String {

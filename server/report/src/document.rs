@@ -3,10 +3,10 @@
 //! Invariant: it fits the body of a pull request, and is shortened only by whole blocks, so that no fence stays open.
 
 use redgreen_core::words::{brief, count};
-use redgreen_core::{Difference, NoteKind, Report, Suspect};
+use redgreen_core::{NoteKind, Report};
 
-use crate::Record;
 use crate::markdown::{self, bullets, code, fence, text};
+use crate::record::Record;
 use crate::wording::{facts, headline, leading_suspects, name_of, not_checked};
 
 /// GitHub takes 65,536 characters, and a pull request adds a few lines.
@@ -16,9 +16,17 @@ const MAX_SENTENCE: usize = 1000;
 const FAILURES: usize = 8;
 const ITEMS: usize = 20;
 const RUNNERS_UP: usize = 5;
+const CODE_WIDTH: usize = 120;
 const LEFT_OUT: &str = "_Left out for its size; report.json has it._";
 
-pub(crate) fn render(record: &Record) -> String {
+impl Record {
+    /// Fits the body of a pull request.
+    pub fn markdown(&self) -> String {
+        render(self)
+    }
+}
+
+fn render(record: &Record) -> String {
     let report = record.report();
     let mut blocks = vec![format!("## redgreen: {}", headline(report)), sentence(&report.reason)];
     blocks.extend(report.warnings.iter().take(ITEMS).map(|warning| format!("> **Note:** {}", sentence(warning))));
@@ -39,7 +47,10 @@ pub(crate) fn render(record: &Record) -> String {
         ("How it was run", run(report)),
     ] {
         section.retain(|block| !block.is_empty());
-        blocks.extend((!section.is_empty()).then(|| format!("### {title}")).into_iter().chain(section));
+        if !section.is_empty() {
+            blocks.push(format!("### {title}"));
+            blocks.extend(section);
+        }
     }
     while blocks.iter().map(|block| block.len() + 2).sum::<usize>() > MAX_BYTES {
         let Some(largest) = blocks.iter_mut().max_by_key(|block| block.len()) else { break };
@@ -57,19 +68,22 @@ fn sentences<'a>(items: impl IntoIterator<Item = &'a String>) -> String {
 }
 
 fn bug_report(report: &Report) -> Vec<String> {
+    let Some(reproduction) = &report.reproduction else { return Vec::new() };
     let kinds = [(NoteKind::Fact, "It says"), (NoteKind::Assumption, "Assumed"), (NoteKind::Question, "To ask")];
-    let block = |(kind, title)| {
-        let notes = report.reproduction.iter().flat_map(|it| &it.notes).filter(|note| note.kind == kind);
-        let list = sentences(notes.map(|note| &note.text));
-        if list.is_empty() { list } else { format!("{title}:\n\n{list}") }
-    };
-    kinds.into_iter().map(block).collect()
+    let mut blocks = Vec::new();
+    for (kind, title) in kinds {
+        let list = sentences(reproduction.notes.iter().filter(|note| note.kind == kind).map(|note| &note.text));
+        if !list.is_empty() {
+            blocks.push(format!("{title}:\n\n{list}"));
+        }
+    }
+    blocks
 }
 
 fn reproduction(report: &Report) -> Vec<String> {
-    let Some(it) = &report.reproduction else { return Vec::new() };
-    let tests = it.tests.iter().map(|id| format!("{} fails as reported", code(id.as_str())));
-    let guards = it.guards.iter().map(|id| format!("{} guards what already works", code(id.as_str())));
+    let Some(reproduction) = &report.reproduction else { return Vec::new() };
+    let tests = reproduction.tests.iter().map(|id| format!("{} fails as reported", code(id.as_str())));
+    let guards = reproduction.guards.iter().map(|id| format!("{} guards what already works", code(id.as_str())));
     vec![bullets(tests.chain(guards).take(ITEMS))]
 }
 
@@ -87,31 +101,43 @@ fn failures(report: &Report) -> Vec<String> {
 
 fn investigation(report: &Report) -> Vec<String> {
     let stats = report.stats;
-    let trials = (stats.trials > 0).then(|| {
+    let mut blocks = Vec::new();
+    if stats.trials > 0 {
         let tried = count(stats.trials as usize, "change");
         let pruned =
             if stats.pruned > 0 { format!(", and {} ruled out without a run", stats.pruned) } else { String::new() };
-        format!("{tried} tried against the tests in {:.1} s{pruned}.", stats.trial_seconds)
-    });
-    let hypotheses = report.hypotheses.iter().take(ITEMS).map(|it| {
-        let why = it.refuted_by.as_ref().map(|why| format!(" ({})", sentence(why))).unwrap_or_default();
-        format!("**{:.0}%, {}:** {}{why}", it.confidence * 100.0, name_of(&it.status), sentence(&it.title))
-    });
-    trials.into_iter().chain([bullets(hypotheses)]).collect()
+        blocks.push(format!("{tried} tried against the tests in {:.1} s{pruned}.", stats.trial_seconds));
+    }
+    let mut items = Vec::new();
+    for hypothesis in report.hypotheses.iter().take(ITEMS) {
+        let percent = hypothesis.confidence * 100.0;
+        let why = hypothesis.refuted_by.as_ref().map(|why| format!(" ({})", sentence(why))).unwrap_or_default();
+        items.push(format!("**{percent:.0}%, {}:** {}{why}", name_of(&hypothesis.status), sentence(&hypothesis.title)));
+    }
+    blocks.push(bullets(items));
+    blocks
 }
 
 fn causes(report: &Report) -> Vec<String> {
     let (best, rest) = leading_suspects(report);
     let mut blocks: Vec<String> = best.iter().take(FAILURES).map(|suspect| markdown::cause(suspect)).collect();
     if report.targets.is_empty() && !rest.is_empty() {
-        let line = |it: &Suspect| format!("{}: {}", code(&it.location().to_string()), code(&brief(&it.code, 120)));
-        blocks.push(format!("Less likely:\n\n{}", bullets(rest.iter().take(RUNNERS_UP).map(|it| line(it)))));
+        let mut items = Vec::new();
+        for suspect in rest.iter().take(RUNNERS_UP) {
+            items.push(format!(
+                "{}: {}",
+                code(&suspect.location().to_string()),
+                code(&brief(&suspect.code, CODE_WIDTH))
+            ));
+        }
+        blocks.push(format!("Less likely:\n\n{}", bullets(items)));
     }
     blocks
 }
 
 fn breaking_change(report: &Report) -> Vec<String> {
-    report.breaking_change.iter().flat_map(|change| [sentence(&change.summary), diff(&change.diff)]).collect()
+    let Some(change) = &report.breaking_change else { return Vec::new() };
+    vec![sentence(&change.summary), diff(&change.diff)]
 }
 
 fn fix(record: &Record) -> Vec<String> {
@@ -123,28 +149,39 @@ fn fix(record: &Record) -> Vec<String> {
 
 fn neighbours(report: &Report) -> Vec<String> {
     let Some(found) = &report.neighbours else { return Vec::new() };
-    let line = |it: &Difference| redgreen_core::words::sentence(&it.summary());
-    let test = found.crash_test.iter().flat_map(|it| ["This test shows the new crash:".to_owned(), diff(&it.diff)]);
-    [sentences(&found.differences.iter().map(line).collect::<Vec<_>>())].into_iter().chain(test).collect()
+    let differences: Vec<String> =
+        found.differences.iter().map(|difference| redgreen_core::words::sentence(&difference.summary())).collect();
+    let mut blocks = vec![sentences(&differences)];
+    if let Some(test) = &found.crash_test {
+        blocks.push("This test shows the new crash:".to_owned());
+        blocks.push(diff(&test.diff));
+    }
+    blocks
 }
 
 fn expectation(report: &Report) -> Vec<String> {
-    let caveat = "This changes the test, so it is not a fix.";
-    report.expectation.iter().flat_map(|it| [format!("{}. {caveat}", sentence(&it.title)), diff(&it.diff)]).collect()
+    let Some(edit) = &report.expectation else { return Vec::new() };
+    vec![format!("{}. This changes the test, so it is not a fix.", sentence(&edit.title)), diff(&edit.diff)]
 }
 
+/// A long diff is cut after a whole line.
 fn diff(diff: &str) -> String {
-    let ends = diff.match_indices('\n').map(|(at, _)| at + 1).chain([diff.len()]);
-    match diff.split_at(ends.take_while(|&end| end <= MAX_DIFF_BYTES).last().unwrap_or(0)) {
-        ("", "") => String::new(),
-        (all, "") => fence("diff", all),
-        (start, _) => format!("{}\n\n_The diff goes on; report.json has all of it._", fence("diff", start)),
+    if diff.is_empty() {
+        return String::new();
     }
+    if diff.len() <= MAX_DIFF_BYTES {
+        return fence("diff", diff);
+    }
+    let last_newline = diff.as_bytes()[..MAX_DIFF_BYTES].iter().rposition(|&byte| byte == b'\n');
+    let start = &diff[..last_newline.map_or(0, |at| at + 1)];
+    format!("{}\n\n_The diff goes on; report.json has all of it._", fence("diff", start))
 }
 
 fn run(report: &Report) -> Vec<String> {
     let facts = facts(report).into_iter().take(ITEMS).map(|(label, fact)| format!("**{label}:** {}", sentence(&fact)));
-    let rerun = &report.origin.rerun;
-    let rerun = (!rerun.is_empty()).then(|| format!("To run what failed:\n\n{}", fence("sh", &rerun.join("\n"))));
-    [bullets(facts)].into_iter().chain(rerun).collect()
+    let mut blocks = vec![bullets(facts)];
+    if !report.origin.rerun.is_empty() {
+        blocks.push(format!("To run what failed:\n\n{}", fence("sh", &report.origin.rerun.join("\n"))));
+    }
+    blocks
 }

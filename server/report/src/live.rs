@@ -11,16 +11,20 @@ use std::time::{Duration, Instant};
 
 use redgreen_core::{Cancel, Mask};
 
-use crate::{Record, Timeline, page};
+use crate::page;
+use crate::record::Record;
+use crate::timeline::Timeline;
+use crate::token::random_token;
 
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
+const POLL_INTERVAL: Duration = Duration::from_millis(20);
 const MAX_REQUEST: usize = 32 << 10;
 const MAX_CONNECTIONS: usize = 64;
 
-/// Dropping it stops the server.
-pub struct Live(Arc<Site>);
+/// The page of a running job. Dropping it stops the server.
+pub struct Live(Arc<Server>);
 
-struct Site {
+struct Server {
     address: SocketAddr,
     token: String,
     project: String,
@@ -36,9 +40,9 @@ struct Site {
 impl Live {
     pub fn start(project: &str, timeline: &Timeline, mask: Mask) -> io::Result<Live> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-        let site = Arc::new(Site {
+        let server = Arc::new(Server {
             address: listener.local_addr()?,
-            token: crate::secret()?,
+            token: random_token()?,
             project: project.to_owned(),
             timeline: timeline.clone(),
             mask,
@@ -47,20 +51,8 @@ impl Live {
             is_stopped: AtomicBool::new(false),
             connections: AtomicUsize::new(0),
         });
-        let live = Live(site.clone());
-        std::thread::spawn(move || {
-            for stream in listener.incoming().take_while(|_| !site.is_stopped.load(SeqCst)).flatten() {
-                if site.connections.load(SeqCst) < MAX_CONNECTIONS {
-                    site.connections.fetch_add(1, SeqCst);
-                    let site = site.clone();
-                    std::thread::spawn(move || {
-                        // A browser that has gone away is no concern of the job's.
-                        let _ = site.serve(stream);
-                        site.connections.fetch_sub(1, SeqCst);
-                    });
-                }
-            }
-        });
+        let live = Live(server.clone());
+        std::thread::spawn(move || accept(&listener, &server));
         Ok(live)
     }
 
@@ -76,7 +68,7 @@ impl Live {
     pub fn delivers_within(&self, time: Duration, cancel: &Cancel) -> bool {
         let deadline = Instant::now() + time;
         while !self.0.is_delivered.load(SeqCst) && !cancel.is_cancelled() && Instant::now() < deadline {
-            std::thread::sleep(Duration::from_millis(20));
+            std::thread::sleep(POLL_INTERVAL);
         }
         self.0.is_delivered.load(SeqCst)
     }
@@ -86,7 +78,31 @@ impl Drop for Live {
     fn drop(&mut self) {
         self.0.is_stopped.store(true, SeqCst);
         // Wakes the thread that waits for a connection.
-        let _ = TcpStream::connect_timeout(&self.0.address, PATIENCE);
+        if let Err(error) = TcpStream::connect_timeout(&self.0.address, TIMEOUT) {
+            tracing::debug!(%error, "cannot wake the page's server");
+        }
+    }
+}
+
+/// Serves each connection on a thread of its own, until the server is stopped.
+fn accept(listener: &TcpListener, server: &Arc<Server>) {
+    for connection in listener.incoming() {
+        if server.is_stopped.load(SeqCst) {
+            return;
+        }
+        let Ok(stream) = connection else { continue };
+        if server.connections.load(SeqCst) >= MAX_CONNECTIONS {
+            continue;
+        }
+        server.connections.fetch_add(1, SeqCst);
+        let server = server.clone();
+        std::thread::spawn(move || {
+            // A browser that has gone away is no concern of the job's.
+            if let Err(error) = server.serve(stream) {
+                tracing::debug!(%error, "a request for the page was not answered");
+            }
+            server.connections.fetch_sub(1, SeqCst);
+        });
     }
 }
 
@@ -96,24 +112,11 @@ enum Route {
     Refused(&'static str),
 }
 
-impl Site {
+impl Server {
     fn serve(&self, mut stream: TcpStream) -> io::Result<()> {
-        stream.set_read_timeout(Some(PATIENCE))?;
-        stream.set_write_timeout(Some(PATIENCE))?;
-        let (mut head, mut chunk) = (Vec::new(), [0; 4096]);
-        let route = loop {
-            match stream.read(&mut chunk)? {
-                0 => return Ok(()),
-                length => head.extend(&chunk[..length]),
-            }
-            let mut headers = [httparse::EMPTY_HEADER; 64];
-            let mut request = httparse::Request::new(&mut headers);
-            match request.parse(&head) {
-                Ok(httparse::Status::Complete(_)) => break self.route(&request),
-                Ok(httparse::Status::Partial) if head.len() < MAX_REQUEST => {}
-                _ => break Route::Refused("400 Bad Request"),
-            }
-        };
+        stream.set_read_timeout(Some(TIMEOUT))?;
+        stream.set_write_timeout(Some(TIMEOUT))?;
+        let Some(route) = self.read_request(&mut stream)? else { return Ok(()) };
         let end = self.end.get().cloned();
         let has_result = end.is_some() && !matches!(route, Route::Refused(_));
         let data = || end.unwrap_or_else(|| self.so_far());
@@ -135,24 +138,52 @@ impl Site {
         Ok(())
     }
 
+    /// `None` if the browser closes the connection first.
+    fn read_request(&self, stream: &mut TcpStream) -> io::Result<Option<Route>> {
+        let mut head = Vec::new();
+        let mut chunk = [0; 4096];
+        loop {
+            let length = stream.read(&mut chunk)?;
+            if length == 0 {
+                return Ok(None);
+            }
+            head.extend(&chunk[..length]);
+            let mut headers = [httparse::EMPTY_HEADER; 64];
+            let mut request = httparse::Request::new(&mut headers);
+            match request.parse(&head) {
+                Ok(httparse::Status::Complete(_)) => return Ok(Some(self.route(&request))),
+                Ok(httparse::Status::Partial) if head.len() < MAX_REQUEST => {}
+                _ => return Ok(Some(Route::Refused("400 Bad Request"))),
+            }
+        }
+    }
+
     fn so_far(&self) -> String {
         page::running(&self.project, self.timeline.seconds(), &self.mask.events(&self.timeline.events()))
     }
 
     fn route(&self, request: &httparse::Request) -> Route {
-        let hosts = request.headers.iter().filter(|header| header.name.eq_ignore_ascii_case("host"));
-        let own = [self.address.to_string(), format!("localhost:{}", self.address.port())];
-        if !matches!(hosts.collect::<Vec<_>>()[..], [host] if own.iter().any(|name| name.as_bytes() == host.value)) {
+        let (token, rest) = request.path.and_then(|path| path.strip_prefix('/')?.split_once('/')).unwrap_or_default();
+        if !self.is_own_host(request) || !self.is_own_token(token) {
             return Route::Refused("403 Forbidden");
         }
-        let (token, rest) = request.path.and_then(|path| path.strip_prefix('/')?.split_once('/')).unwrap_or_default();
-        // The time that the comparison takes says nothing of where the first difference is.
-        let difference = token.bytes().zip(self.token.bytes()).fold(0, |sum, (a, b)| sum | (a ^ b));
-        match (token.len() == self.token.len() && difference == 0, request.method, rest) {
-            (false, ..) => Route::Refused("403 Forbidden"),
-            (_, Some("GET"), "") => Route::Page,
-            (_, Some("GET"), "data") => Route::Data,
+        match (request.method, rest) {
+            (Some("GET"), "") => Route::Page,
+            (Some("GET"), "data") => Route::Data,
             _ => Route::Refused("404 Not Found"),
         }
+    }
+
+    fn is_own_host(&self, request: &httparse::Request) -> bool {
+        let hosts: Vec<_> = request.headers.iter().filter(|header| header.name.eq_ignore_ascii_case("host")).collect();
+        let [host] = hosts[..] else { return false };
+        let own_names = [self.address.to_string(), format!("localhost:{}", self.address.port())];
+        own_names.iter().any(|name| name.as_bytes() == host.value)
+    }
+
+    /// The time that the comparison takes says nothing of where the first difference is.
+    fn is_own_token(&self, token: &str) -> bool {
+        let difference = token.bytes().zip(self.token.bytes()).fold(0, |sum, (a, b)| sum | (a ^ b));
+        token.len() == self.token.len() && difference == 0
     }
 }

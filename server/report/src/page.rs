@@ -9,7 +9,7 @@ use redgreen_core::TimedEvent;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::Record;
+use crate::record::Record;
 use crate::timeline::{PER_KIND, thinned};
 use crate::wording::{facts, headline, not_checked};
 
@@ -35,9 +35,18 @@ const MODULES: [&str; 9] = [
 ];
 const MAX_DATA_BYTES: usize = 4_000_000;
 const MAX_ITEMS: usize = 512;
+const MIN_ITEMS: usize = 2;
+const MIN_TEXT_BYTES: usize = 80;
 const MAX_TEXT_BYTES: usize = 1 << 19;
 /// More than any object has fields, so that only maps are cut.
 const MIN_ENTRIES: usize = 64;
+
+impl Record {
+    /// One file, which loads nothing.
+    pub fn html(&self) -> String {
+        render(&ended(self), false)
+    }
+}
 
 /// What the page shows of a run that has ended.
 pub(crate) fn ended(record: &Record) -> String {
@@ -70,16 +79,17 @@ pub(crate) fn running(project: &str, seconds: f64, events: &[TimedEvent]) -> Str
 fn bounded(data: &Value, events: &[TimedEvent]) -> String {
     let mut shrink = 1;
     loop {
-        let (items, bytes) = ((MAX_ITEMS / shrink).max(2), (MAX_TEXT_BYTES / shrink / shrink).max(80));
+        let items = (MAX_ITEMS / shrink).max(MIN_ITEMS);
+        let bytes = (MAX_TEXT_BYTES / shrink / shrink).max(MIN_TEXT_BYTES);
         let mut shown = clipped(data, items, bytes);
         if shown["end"]["patch"] != data["end"]["patch"] {
             shown["end"]["patch"] = Value::Null;
         }
-        let kept = thinned(events, (PER_KIND / shrink).max(2));
+        let kept = thinned(events, (PER_KIND / shrink).max(MIN_ITEMS));
         shown["moments"] = kept.iter().map(|event| clipped(&json!(event), items, bytes)).collect();
         // No tag or comment can start in a script element without this character.
         let text = shown.to_string().replace('<', "\\u003c");
-        if text.len() <= MAX_DATA_BYTES || items == 2 {
+        if text.len() <= MAX_DATA_BYTES || items == MIN_ITEMS {
             return text;
         }
         shrink *= 2;
@@ -103,7 +113,8 @@ fn clipped(value: &Value, items: usize, bytes: usize) -> Value {
 
 /// A `live` page may ask the server that it came from for news.
 pub(crate) fn render(data: &str, live: bool) -> String {
-    let (style, script) = (STYLE.concat(), script());
+    let style = STYLE.concat();
+    let script = script();
     let hash = |text: &str| STANDARD.encode(Sha256::digest(text));
     let policy = format!(
         "default-src 'none'; base-uri 'none'; form-action 'none'; img-src data:; style-src 'sha256-{}'; \
@@ -122,6 +133,12 @@ pub(crate) fn render(data: &str, live: bool) -> String {
 
 /// The modules as one, in which their names share a scope. An import has to fit on one line.
 fn script() -> String {
-    let lines = MODULES.iter().flat_map(|module| module.lines()).filter(|line| !line.starts_with("import "));
-    lines.flat_map(|line| [line.strip_prefix("export ").unwrap_or(line), "\n"]).collect()
+    let mut script = String::new();
+    for line in MODULES.iter().flat_map(|module| module.lines()) {
+        if !line.starts_with("import ") {
+            script += line.strip_prefix("export ").unwrap_or(line);
+            script.push('\n');
+        }
+    }
+    script
 }

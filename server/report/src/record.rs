@@ -4,8 +4,9 @@
 
 use redgreen_core::{Mask, Patch, Report, TimedEvent};
 
-use crate::{document, page};
+use crate::timeline::{PER_KIND, thinned};
 
+/// A masked report, with its masked events.
 pub struct Record {
     report: Report,
     events: Vec<TimedEvent>,
@@ -14,7 +15,7 @@ pub struct Record {
 
 impl Record {
     pub fn new(report: &Report, events: &[TimedEvent], mask: &Mask) -> Record {
-        let events = mask.events(&crate::timeline::thinned(events, crate::timeline::PER_KIND));
+        let events = mask.events(&thinned(events, PER_KIND));
         Record { report: mask.report(report), events, mask: mask.clone() }
     }
 
@@ -39,15 +40,5 @@ impl Record {
     /// The patch, if a page may hold it. A masked one would not apply.
     pub(crate) fn diff_to_download(&self) -> Option<String> {
         self.diff().filter(|diff| self.mask.apply(diff) == *diff)
-    }
-
-    /// Fits the body of a pull request.
-    pub fn markdown(&self) -> String {
-        document::render(self)
-    }
-
-    /// One file, which loads nothing.
-    pub fn html(&self) -> String {
-        page::render(&page::ended(self), false)
     }
 }

@@ -5,11 +5,10 @@
 use console::{Style, style};
 use redgreen_core::words::{brief, count, list};
 use redgreen_core::{
-    Check, CheckResult, Failure, Hypothesis, HypothesisStatus, Impact, Investigator, Note, NoteKind, Outcome,
-    Remembered, Report, Risk, Suspect,
+    CheckResult, Failure, Hypothesis, HypothesisStatus, Investigator, NoteKind, Outcome, Report, Risk, Suspect,
 };
 
-use crate::wording::{leading_suspects, outcome_name};
+use crate::wording::{leading_suspects, name_of, outcome_name};
 
 const FAILURES_SHOWN: usize = 10;
 const MESSAGE_LINES: usize = 6;
@@ -18,6 +17,10 @@ const NOTES_SHOWN: usize = 10;
 const RUNNERS_UP: usize = 4;
 const CHANGE_LINES: usize = 30;
 const WIDTH: usize = 200;
+/// With more failures than this, each gets one line of its message.
+const FEW_FAILURES: usize = 3;
+/// From this score on, a suspect is called the cause.
+const CAUSE_SCORE: f64 = 0.7;
 
 /// Colours follow the `console` crate's setting for standard output.
 pub fn render(report: &Report) -> String {
@@ -35,12 +38,7 @@ pub fn render(report: &Report) -> String {
         crash_test(report),
         expectation(report),
         memory(report),
-        report
-            .output
-            .iter()
-            .flat_map(|output| output.lines())
-            .map(|line| format!("  {}", style(plain(line)).dim()))
-            .collect(),
+        runner_output(report),
         notes(report, NoteKind::Question, "Ask the reporter"),
         model(report),
         verdict(report),
@@ -50,6 +48,7 @@ pub fn render(report: &Report) -> String {
     sections.join("\n")
 }
 
+/// `text` without escape sequences and control characters.
 pub fn plain(text: &str) -> String {
     console::strip_ansi_codes(text)
         .chars()
@@ -62,22 +61,40 @@ fn runners(report: &Report) -> Vec<String> {
     if !matches!(report.outcome, Outcome::Ready | Outcome::SetupFailure | Outcome::ToolFailure) {
         return Vec::new();
     }
-    let field = |name: &str, value: String| format!("{}  {}", style(format!("{name:<9}")).bold(), plain(&value));
-    let projects = report.runners.iter().flat_map(|runner| {
-        [field(&runner.name, format!("in {}: {}", runner.dir, runner.command)), field("", runner.reason.clone())]
-    });
-    report.isolation.iter().map(|isolation| field("sandbox", isolation.clone())).chain(projects).collect()
+    let field = |name: &str, value: &str| format!("{}  {}", style(format!("{name:<9}")).bold(), plain(value));
+    let mut lines = Vec::new();
+    if let Some(isolation) = &report.isolation {
+        lines.push(field("sandbox", isolation));
+    }
+    for runner in &report.runners {
+        lines.push(field(&runner.name, &format!("in {}: {}", runner.dir, runner.command)));
+        lines.push(field("", &runner.reason));
+    }
+    lines
+}
+
+fn runner_output(report: &Report) -> Vec<String> {
+    let Some(output) = &report.output else { return Vec::new() };
+    output.lines().map(|line| format!("  {}", style(plain(line)).dim())).collect()
+}
+
+/// Puts a title above `lines`, unless there are none.
+fn titled(title: &str, mut lines: Vec<String>) -> Vec<String> {
+    if !lines.is_empty() {
+        lines.insert(0, style(title).bold().to_string());
+    }
+    lines
 }
 
 /// What was read from a bug report, each with the line that it came from.
 fn notes(report: &Report, kind: NoteKind, title: &str) -> Vec<String> {
-    let line = |note: &Note| {
+    let Some(reproduction) = &report.reproduction else { return Vec::new() };
+    let mut lines = Vec::new();
+    for note in reproduction.notes.iter().filter(|note| note.kind == kind).take(NOTES_SHOWN) {
         let place = note.line.map(|line| format!("  line {line}")).unwrap_or_default();
-        format!("  {} {}{}", style("·").dim(), plain(&note.text), style(place).dim())
-    };
-    let all = report.reproduction.iter().flat_map(|reproduction| &reproduction.notes);
-    let lines: Vec<String> = all.filter(|note| note.kind == kind).take(NOTES_SHOWN).map(line).collect();
-    lines.first().map(|_| style(title).bold().to_string()).into_iter().chain(lines).collect()
+        lines.push(format!("  {} {}{}", style("·").dim(), plain(&note.text), style(place).dim()));
+    }
+    titled(title, lines)
 }
 
 fn failures(failures: &[Failure]) -> Vec<String> {
@@ -90,7 +107,7 @@ fn failures(failures: &[Failure]) -> Vec<String> {
             style(plain(&brief(failure.id.as_str(), WIDTH))).bold(),
             style(plain(&place)).dim()
         ));
-        let room = if failures.len() <= 3 { MESSAGE_LINES } else { 1 };
+        let room = if failures.len() <= FEW_FAILURES { MESSAGE_LINES } else { 1 };
         let message = failure.message.lines().filter(|line| !line.trim().is_empty()).take(room);
         lines.extend(message.map(|line| format!("    {}", plain(&line.chars().take(WIDTH).collect::<String>()))));
     }
@@ -111,24 +128,22 @@ fn causes(report: &Report) -> Vec<String> {
             (_, [only]) => format!(" of {}", brief(only.id.short(), 60)),
             (_, several) => format!(" of {}", count(several.len(), "failure")),
         };
-        let title = if suspect.score >= 0.7 { "Cause" } else { "Suspect" };
+        let title = if suspect.score >= CAUSE_SCORE { "Cause" } else { "Suspect" };
         lines.push(format!("{}{}  {}", style(title).bold(), plain(&of), place(suspect)));
         lines.push(format!(
             "  {} {}",
             style(format!("{:>4} │", suspect.line)).dim(),
             style(plain(&suspect.code)).yellow()
         ));
-        lines.extend(
-            suspect.evidence.iter().map(|evidence| format!("       {} {}", style("·").dim(), plain(&evidence.text))),
-        );
+        for evidence in &suspect.evidence {
+            lines.push(format!("       {} {}", style("·").dim(), plain(&evidence.text)));
+        }
     }
     if report.patch.is_none() && !rest.is_empty() {
         lines.push(style("Less likely").bold().to_string());
-        lines.extend(
-            rest.iter()
-                .take(RUNNERS_UP)
-                .map(|suspect| format!("  {}  {}", place(suspect), style(plain(&brief(&suspect.code, 70))).dim())),
-        );
+        for suspect in rest.iter().take(RUNNERS_UP) {
+            lines.push(format!("  {}  {}", place(suspect), style(plain(&brief(&suspect.code, 70))).dim()));
+        }
     }
     lines
 }
@@ -141,26 +156,45 @@ fn place(suspect: &Suspect) -> String {
 /// Beside a patch, which often is that change reversed, one sentence is enough.
 fn breaking_change(report: &Report) -> Vec<String> {
     let Some(change) = &report.breaking_change else { return Vec::new() };
-    let shown = diff(&change.diff).into_iter().take(if report.patch.is_some() { 0 } else { CHANGE_LINES });
-    [format!("{}  {}", style("History").bold(), plain(&change.summary))].into_iter().chain(shown).collect()
+    let mut lines = vec![format!("{}  {}", style("History").bold(), plain(&change.summary))];
+    if report.patch.is_none() {
+        lines.extend(diff(&change.diff).into_iter().take(CHANGE_LINES));
+    }
+    lines
 }
 
 /// The suspects already say what the code's hypotheses do, so the ranking is shown only if another has stood.
 fn hypotheses(report: &Report) -> Vec<String> {
-    let is_news = |it: &Hypothesis| match it.investigator {
+    if !report.hypotheses.iter().any(adds_to_suspects) {
+        return Vec::new();
+    }
+    let mut lines = Vec::new();
+    for entry in &report.hypotheses {
+        lines.push(hypothesis(entry));
+        if let Some(why) = explanation(entry) {
+            lines.push(format!("{:18}{}", "", style(plain(&brief(why, WIDTH))).dim()));
+        }
+    }
+    titled("Hypotheses", lines)
+}
+
+fn adds_to_suspects(hypothesis: &Hypothesis) -> bool {
+    match hypothesis.investigator {
         Investigator::Code => false,
-        Investigator::Test => it.status != HypothesisStatus::Refuted,
+        Investigator::Test => hypothesis.status != HypothesisStatus::Refuted,
         _ => true,
-    };
-    let title = report.hypotheses.iter().any(is_news).then(|| style("Hypotheses").bold().to_string());
-    let lines = |it: &Hypothesis| {
-        let last = it.evidence.last().filter(|_| it.status == HypothesisStatus::Open && is_news(it));
-        let why = it.refuted_by.as_ref().or(last.map(|evidence| &evidence.text));
-        [hypothesis(it)]
-            .into_iter()
-            .chain(why.map(|why| format!("{:18}{}", "", style(plain(&brief(why, WIDTH))).dim())))
-    };
-    title.into_iter().flat_map(|title| [title].into_iter().chain(report.hypotheses.iter().flat_map(lines))).collect()
+    }
+}
+
+/// What refuted a hypothesis, or the latest evidence for an open one.
+fn explanation(hypothesis: &Hypothesis) -> Option<&str> {
+    if let Some(refutation) = &hypothesis.refuted_by {
+        return Some(refutation);
+    }
+    if hypothesis.status != HypothesisStatus::Open || !adds_to_suspects(hypothesis) {
+        return None;
+    }
+    hypothesis.evidence.last().map(|evidence| evidence.text.as_str())
 }
 
 /// One line of the ranking.
@@ -175,17 +209,17 @@ pub fn hypothesis(hypothesis: &Hypothesis) -> String {
 }
 
 fn reach(report: &Report) -> Vec<String> {
-    let line = |impact: &Impact| {
-        let colour = if impact.risk == Risk::High { Style::new().yellow() } else { Style::new() };
-        format!("{}  {}", style("Reach").bold(), colour.apply_to(plain(&impact.summary())))
-    };
-    report.impact.iter().map(line).collect()
+    let Some(impact) = &report.impact else { return Vec::new() };
+    let colour = if impact.risk == Risk::High { Style::new().yellow() } else { Style::new() };
+    vec![format!("{}  {}", style("Reach").bold(), colour.apply_to(plain(&impact.summary())))]
 }
 
 fn crash_test(report: &Report) -> Vec<String> {
     let Some(test) = report.neighbours.as_ref().and_then(|it| it.crash_test.as_ref()) else { return Vec::new() };
     let title = format!("{}  {}", style("A test for the new crash").bold(), style("--apply does not write it").dim());
-    [title].into_iter().chain(diff(&test.diff)).collect()
+    let mut lines = vec![title];
+    lines.extend(diff(&test.diff));
+    lines
 }
 
 fn expectation(report: &Report) -> Vec<String> {
@@ -201,17 +235,23 @@ fn expectation(report: &Report) -> Vec<String> {
 }
 
 fn memory(report: &Report) -> Vec<String> {
-    let line = |fix: &Remembered| {
-        let state = format!("{:<8}", format!("{:?}", fix.state).to_lowercase());
-        format!("{}  {}  {}", style(state).bold(), plain(&fix.title), style(plain(&list(&fix.tests))).dim())
-    };
-    report.memory.iter().map(line).collect()
+    let mut lines = Vec::new();
+    for fix in &report.memory {
+        let state = style(format!("{:<8}", name_of(&fix.state))).bold();
+        lines.push(format!("{state}  {}  {}", plain(&fix.title), style(plain(&list(&fix.tests))).dim()));
+    }
+    lines
 }
 
 fn patch(report: &Report) -> Vec<String> {
-    let title = report.title.iter().map(|title| style(plain(title)).bold().to_string());
     let Some(patch) = &report.patch else { return Vec::new() };
-    title.chain(diff(&patch.to_readable_diff())).chain(revert(report)).collect()
+    let mut lines = Vec::new();
+    if let Some(title) = &report.title {
+        lines.push(style(plain(title)).bold().to_string());
+    }
+    lines.extend(diff(&patch.to_readable_diff()));
+    lines.extend(revert(report));
+    lines
 }
 
 /// Says that the patch is a revert, and what it would lose.
@@ -236,16 +276,16 @@ pub fn diff(diff: &str) -> Vec<String> {
 }
 
 fn proof(report: &Report) -> Vec<String> {
-    let line = |check: &Check| {
+    let mut lines = Vec::new();
+    for check in &report.checks {
         let mark = match check.result {
             CheckResult::Satisfied => style("✓").green(),
             CheckResult::Abstain => style("?").yellow(),
             CheckResult::Violation => style("✗").red(),
         };
-        format!("  {mark} {:<18} {}", check.name.as_str(), style(plain(&check.detail)).dim())
-    };
-    let title = (!report.checks.is_empty()).then(|| style("Proof").bold().to_string());
-    title.into_iter().chain(report.checks.iter().map(line)).collect()
+        lines.push(format!("  {mark} {:<18} {}", check.name.as_str(), style(plain(&check.detail)).dim()));
+    }
+    titled("Proof", lines)
 }
 
 /// What was asked of a model and what came of it, or the prompt that it would get.
@@ -254,16 +294,15 @@ fn model(report: &Report) -> Vec<String> {
     if let Some(prompt) = &used.prompt {
         return prompt.to_string().lines().map(plain).collect();
     }
-    let (about, author) =
-        (if used.estimated { "about " } else { "" }, if used.wrote_patch { " · wrote the patch" } else { "" });
+    let about = if used.estimated { "about " } else { "" };
+    let author = if used.wrote_patch { " · wrote the patch" } else { "" };
     let attempts = count(used.attempts.len(), "attempt");
     let cost = format!("{attempts} · {about}{} tokens in, {} out{author}", used.input_tokens, used.output_tokens);
-    let results = used.attempts.iter().flat_map(|attempt| &attempt.results).take(NOTES_SHOWN);
-    let results = results.map(|result| format!("  {} {}", style("·").dim(), plain(&brief(result, WIDTH))));
-    [format!("{}  {}  {}", style("Model").bold(), plain(&used.name), style(cost).dim())]
-        .into_iter()
-        .chain(results)
-        .collect()
+    let mut lines = vec![format!("{}  {}  {}", style("Model").bold(), plain(&used.name), style(cost).dim())];
+    for result in used.attempts.iter().flat_map(|attempt| &attempt.results).take(NOTES_SHOWN) {
+        lines.push(format!("  {} {}", style("·").dim(), plain(&brief(result, WIDTH))));
+    }
+    lines
 }
 
 fn verdict(report: &Report) -> Vec<String> {
@@ -280,12 +319,17 @@ fn verdict(report: &Report) -> Vec<String> {
     let reason: Vec<String> = report.reason.lines().map(plain).collect();
     lines.push(format!("{} {}", colour.bold().apply_to(name + ":"), reason.join("\n")));
 
-    let (tests, stats) = (report.tests, report.stats);
-    if let Some(isolation) = report.isolation.as_ref().filter(|_| tests.passed + tests.failed > 0) {
+    let tests = report.tests;
+    let stats = report.stats;
+    if let Some(isolation) = &report.isolation
+        && tests.passed + tests.failed > 0
+    {
         let before = if report.checks.is_empty() { "" } else { " before the patch" };
         let mut facts =
             vec![format!("{} passed, {} failed, {} skipped{before}", tests.passed, tests.failed, tests.skipped)];
-        facts.extend((stats.trials > 0).then(|| count(stats.trials as usize, "trial")));
+        if stats.trials > 0 {
+            facts.push(count(stats.trials as usize, "trial"));
+        }
         facts.extend([format!("{:.1} s", stats.seconds), format!("isolation: {isolation}")]);
         lines.push(style(facts.join(" · ")).dim().to_string());
     }

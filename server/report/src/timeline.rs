@@ -4,9 +4,10 @@
 
 use std::collections::HashMap;
 use std::mem::discriminant;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Instant;
 
+use parking_lot::Mutex;
 use redgreen_core::{Event, Events, TimedEvent};
 
 /// How many events of one kind are kept.
@@ -40,19 +41,15 @@ impl Timeline {
     }
 
     pub fn events(&self) -> Vec<TimedEvent> {
-        thinned(&self.lock(), PER_KIND)
+        thinned(&self.events.lock(), PER_KIND)
     }
 
     fn push(&self, event: Event) {
-        let mut events = self.lock();
+        let mut events = self.events.lock();
         events.push(TimedEvent { seconds: self.seconds(), event });
         if events.len() >= THIN_AT {
             *events = thinned(&events, PER_KIND);
         }
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Vec<TimedEvent>> {
-        self.events.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -69,7 +66,8 @@ pub(crate) fn thinned(events: &[TimedEvent], limit: usize) -> Vec<TimedEvent> {
             kept.extend(all);
             continue;
         }
-        let (start, end) = (seconds(all[0]), seconds(all[all.len() - 1]));
+        let start = seconds(all[0]);
+        let end = seconds(all[all.len() - 1]);
         let span = |at: usize| ((seconds(at) - start) / (end - start) * limit.saturating_sub(2) as f64) as usize;
         kept.push(all[0]);
         kept.extend(all[1..].chunk_by(|&a, &b| span(a) == span(b)).filter_map(<[usize]>::last));
@@ -89,7 +87,8 @@ mod tests {
 
         #[test]
         fn thinning_keeps_the_order_and_both_ends(pauses in prop::collection::vec(0..4u8, 1..200)) {
-            let (mut seconds, rare) = (0.0, Event::Output { text: String::new() });
+            let mut seconds = 0.0;
+            let rare = Event::Output { text: String::new() };
             let timed = |(pause, trials): (&u8, u64)| {
                 seconds += f64::from(*pause);
                 TimedEvent { seconds, event: Event::Trials { trials } }

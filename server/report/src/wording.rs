@@ -4,8 +4,9 @@
 
 use std::collections::BTreeSet;
 
+use jiff::Timestamp;
 use redgreen_core::words::{count, list};
-use redgreen_core::{CheckResult, Outcome, PatchKind, Report, ScopeKind, Suspect};
+use redgreen_core::{CheckResult, ModelUse, Outcome, PatchKind, Report, ScopeKind, Suspect};
 
 /// As in the JSON.
 pub fn outcome_name(outcome: Outcome) -> String {
@@ -19,7 +20,7 @@ pub(crate) fn name_of(variant: &impl serde::Serialize) -> String {
 
 pub(crate) fn headline(report: &Report) -> String {
     let is_revert = report.kind == Some(PatchKind::Revert);
-    match (report.outcome, &report.title) {
+    let headline = match (report.outcome, &report.title) {
         (Outcome::Verified, _) if is_revert => "Revert verified",
         (Outcome::Partial, _) if is_revert => "Revert verified, and some tests stay red",
         (Outcome::Verified, _) => "Fix verified",
@@ -38,8 +39,8 @@ pub(crate) fn headline(report: &Report) -> String {
             let name = outcome_name(other).replace('_', " ");
             return name[..1].to_uppercase() + &name[1..];
         }
-    }
-    .to_owned()
+    };
+    headline.to_owned()
 }
 
 /// The best suspect of each group of failures, and the others.
@@ -51,18 +52,22 @@ pub(crate) fn leading_suspects(report: &Report) -> (Vec<&Suspect>, Vec<&Suspect>
 pub(crate) fn not_checked(report: &Report) -> Vec<String> {
     let mut gaps = Vec::new();
     if report.isolation.is_none() {
-        return (report.outcome == Outcome::Analyzed)
-            .then(|| "The drafted test: nothing was run.".to_owned())
-            .into_iter()
-            .collect();
+        if report.outcome == Outcome::Analyzed {
+            gaps.push("The drafted test: nothing was run.".to_owned());
+        }
+        return gaps;
     }
     if !report.targets.is_empty() {
         gaps.push("Inputs that no test has. Verified means shown by these tests, so read the patch.".to_owned());
-        gaps.extend(report.loss().map(|loss| format!("Whether you meant the change that this reverts: {loss}.")));
-        let is_target = |id| report.targets.iter().any(|target| target == id);
-        let red: Vec<_> = report.failures.iter().filter(|failure| !is_target(&failure.id)).collect();
-        let names = list(red.iter().map(|failure| format!("`{}`", failure.id.short())));
-        gaps.extend((!red.is_empty()).then(|| format!("A fix for {names}, which also failed before.")));
+        if let Some(loss) = report.loss() {
+            gaps.push(format!("Whether you meant the change that this reverts: {loss}."));
+        }
+        let still_red: Vec<_> =
+            report.failures.iter().filter(|failure| !report.targets.contains(&failure.id)).collect();
+        if !still_red.is_empty() {
+            let names = list(still_red.iter().map(|failure| format!("`{}`", failure.id.short())));
+            gaps.push(format!("A fix for {names}, which also failed before."));
+        }
     } else if !report.suspects.is_empty() {
         gaps.push("That a suspect line is the cause: no change to one has passed the proof.".to_owned());
     }
@@ -74,7 +79,9 @@ pub(crate) fn not_checked(report: &Report) -> Vec<String> {
             tests => format!("{} that did not run.", count(tests, "test")),
         });
     }
-    gaps.extend((report.tests.skipped > 0).then(|| format!("{}.", count(report.tests.skipped, "skipped test"))));
+    if report.tests.skipped > 0 {
+        gaps.push(format!("{}.", count(report.tests.skipped, "skipped test")));
+    }
     if report.reproduction.as_ref().is_some_and(|reproduction| reproduction.weak) {
         gaps.push("The right result: the report names none, so the test only shows the error.".to_owned());
     }
@@ -94,8 +101,12 @@ pub(crate) fn facts(report: &Report) -> Vec<(&'static str, String)> {
         let commit = origin.commit.as_ref().map(|commit| format!(", with HEAD at `{commit:.12}`"));
         facts.push(("Project", format!("`{}`{}", origin.project, commit.unwrap_or_default())));
     }
-    facts.extend(origin.issue.iter().map(|issue| ("Issue", format!("`{issue}`"))));
-    facts.extend(origin.command.iter().map(|command| ("Command", format!("`{command}`"))));
+    if let Some(issue) = &origin.issue {
+        facts.push(("Issue", format!("`{issue}`")));
+    }
+    if let Some(command) = &origin.command {
+        facts.push(("Command", format!("`{command}`")));
+    }
     for runner in &report.runners {
         let dir = if runner.dir.is_root() { String::new() } else { format!(" in `{}`", runner.dir) };
         facts.push(("Tests", format!("`{}`{dir}", runner.command)));
@@ -104,38 +115,38 @@ pub(crate) fn facts(report: &Report) -> Vec<(&'static str, String)> {
         let versions: Vec<String> = origin.versions.iter().map(|(name, version)| format!("{name} {version}")).collect();
         facts.push(("Versions", format!("{}, on {}", versions.join(", "), origin.platform)));
     }
-    facts.extend(report.isolation.iter().map(|name| match name.as_str() {
-        "none" => ("Isolation", "none: the tests ran unconfined, in a copy".to_owned()),
-        name => ("Isolation", format!("{name}, on a copy of the project")),
-    }));
-    facts.extend(report.model.iter().filter(|model| !model.attempts.is_empty()).map(|model| {
-        let (about, part) = (
-            if model.estimated { "about " } else { "" },
-            if model.wrote_patch { "the patch, or a part of it" } else { "no patch that is offered" },
-        );
-        let tokens = format!("{about}{} tokens in and {} out", model.input_tokens, model.output_tokens);
-        ("Model", format!("`{}`, {}, {tokens}; it wrote {part}", model.name, count(model.attempts.len(), "prompt")))
-    }));
-    facts.extend(report.snapshot.iter().map(|snapshot| ("Snapshot", format!("`{snapshot}`"))));
+    match report.isolation.as_deref() {
+        Some("none") => facts.push(("Isolation", "none: the tests ran unconfined, in a copy".to_owned())),
+        Some(name) => facts.push(("Isolation", format!("{name}, on a copy of the project"))),
+        None => {}
+    }
+    if let Some(model) = &report.model
+        && !model.attempts.is_empty()
+    {
+        facts.push(("Model", model_fact(model)));
+    }
+    if let Some(snapshot) = &report.snapshot {
+        facts.push(("Snapshot", format!("`{snapshot}`")));
+    }
     if origin.started > 0 {
         facts.push(("Time", format!("{}, for {:.1} s", utc(origin.started), report.stats.seconds)));
     }
     facts
 }
 
+fn model_fact(model: &ModelUse) -> String {
+    let about = if model.estimated { "about " } else { "" };
+    let part = if model.wrote_patch { "the patch, or a part of it" } else { "no patch that is offered" };
+    let tokens = format!("{about}{} tokens in and {} out", model.input_tokens, model.output_tokens);
+    format!("`{}`, {}, {tokens}; it wrote {part}", model.name, count(model.attempts.len(), "prompt"))
+}
+
 /// Seconds since 1970 as "2026-03-01 09:05 UTC".
 pub fn utc(seconds: u64) -> String {
-    let is_leap = |year: u64| year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400));
-    let lengths = |year| [31, 28 + u64::from(is_leap(year)), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
-    let months = (1970..=9999).flat_map(|year| (1..).zip(lengths(year)).map(move |(month, days)| (year, month, days)));
-    let mut day = seconds / 86_400;
-    for (year, month, days) in months {
-        if day < days {
-            return format!("{year}-{month:02}-{:02} {:02}:{:02} UTC", day + 1, seconds / 3600 % 24, seconds / 60 % 60);
-        }
-        day -= days;
+    match i64::try_from(seconds).map(Timestamp::from_second) {
+        Ok(Ok(time)) => time.strftime("%Y-%m-%d %H:%M UTC").to_string(),
+        _ => "an unknown time".to_owned(),
     }
-    "an unknown time".to_owned()
 }
 
 #[cfg(test)]

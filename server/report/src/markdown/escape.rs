@@ -1,107 +1,15 @@
-//! Results as Markdown, for hovers and reports.
-//!
-//! Invariant: text from tests, code and file names stays text. It goes through [`text`], [`code`] or [`fence`], and so
-//! can open no link, image or tag. There are no tables, which terminal editors show as raw pipes.
+//! Makes any text safe to stand in Markdown, as prose or as code.
 
-use redgreen_core::words::{brief, count, list};
-use redgreen_core::{Check, CheckResult, EvidenceKind, Failure, Patch, Scope, ScopeKind, Suspect};
-
-/// How much of a message or a value is shown.
-const MAX_LINES: usize = 20;
-const MAX_WIDTH: usize = 300;
 /// Invisible, and ends a mention or an address.
 const JOINER: char = '\u{2060}';
-
-/// The first `shown` failures in full, and the names of the others.
-pub fn failures(failures: &[&Failure], shown: usize) -> String {
-    let (full, others) = failures.split_at(shown.min(failures.len()));
-    let mut parts: Vec<String> = full.iter().copied().map(failure).collect();
-    if !others.is_empty() {
-        parts.push(format!("Also failing: {}.", list(others.iter().map(|other| code(&brief(other.id.short(), 80))))));
-    }
-    parts.join("\n\n")
-}
-
-pub fn failure(failure: &Failure) -> String {
-    let at = code(&failure.location().to_string());
-    let mut parts = vec![format!("**Failure:** {} at {at}", code(&brief(failure.id.short(), MAX_WIDTH)))];
-    parts.push(fence("text", &clipped(&failure.message)));
-    let mut facts = Vec::new();
-    for (name, value) in [("Expected", &failure.expected), ("Actual", &failure.actual)] {
-        match value.as_deref().map(clipped) {
-            Some(value) if value.contains('\n') => parts.push(format!("{name}:\n\n{}", fence("text", &value))),
-            Some(value) => facts.push(format!("{name}: {}", code(&value))),
-            None => {}
-        }
-    }
-    let raised = failure.frames.last().filter(|frame| frame.file != failure.file);
-    facts.extend(raised.map(|frame| format!("Raised at {}", code(&frame.location().to_string()))));
-    parts.extend((!facts.is_empty()).then(|| bullets(facts)));
-    parts.join("\n\n")
-}
-
-/// A suspect line with its evidence.
-pub fn cause(suspect: &Suspect) -> String {
-    let function = suspect.function.as_ref().map(|name| format!(" in {}", code(name))).unwrap_or_default();
-    let head = format!("**Likely cause:** {}{function}", code(&suspect.location().to_string()));
-    // Renderers know languages by their extensions too.
-    let language = suspect.file.extension().filter(|name| name.chars().all(|c| c.is_ascii_alphanumeric()));
-    let line = fence(language.unwrap_or("text"), &brief(&suspect.code, MAX_WIDTH));
-    let evidence = bullets(suspect.evidence.iter().map(|evidence| match evidence.kind {
-        EvidenceKind::Values => code(&evidence.text),
-        _ => text(&evidence.text),
-    }));
-    format!("{head}\n\n{line}\n\n{evidence}").trim_end().to_owned()
-}
-
-pub fn diff(patch: &Patch) -> String {
-    fence("diff", &patch.to_readable_diff())
-}
-
-pub fn proof(checks: &[Check]) -> String {
-    bullets(checks.iter().map(|check| {
-        let result = match check.result {
-            CheckResult::Satisfied => "✓",
-            CheckResult::Abstain => "**not shown:**",
-            CheckResult::Violation => "**violated:**",
-        };
-        format!("{result} {}: {}", check.name.as_str(), text(&check.detail))
-    }))
-}
-
-/// A fix's title as plain text, with the scope of its proof if that is short of the whole suite.
-pub fn scoped_title(title: &str, scope: Scope) -> String {
-    left_out(scope).map_or_else(|| title.to_owned(), |left_out| format!("{title} ({left_out})"))
-}
-
-fn left_out(scope: Scope) -> Option<String> {
-    (scope.kind != ScopeKind::Full).then(|| match scope.not_run {
-        0 => "not all tests were run".to_owned(),
-        tests => format!("{} not run", count(tests, "test")),
-    })
-}
-
-pub(crate) fn bullets(items: impl IntoIterator<Item = String>) -> String {
-    items.into_iter().map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n")
-}
-
-fn clipped(text: &str) -> String {
-    let cut = |line: &str| match line.char_indices().nth(MAX_WIDTH) {
-        Some((end, _)) => format!("{}…", &line[..end]),
-        None => line.to_owned(),
-    };
-    let mut lines: Vec<String> = text.lines().take(MAX_LINES).map(cut).collect();
-    let more = text.lines().count() - lines.len();
-    lines.extend((more > 0).then(|| format!("… {}", count(more, "more line"))));
-    lines.join("\n")
-}
 
 /// A sentence on one line. What stands between two single backticks is code, as in all of redgreen's messages.
 ///
 /// Terminal editors show backslashes, so only what could be taken for markup gets one.
 pub fn text(sentence: &str) -> String {
     let sentence = with_odd_words_quoted(&one_line(sentence));
-    let (mut result, mut rest) = (String::new(), sentence.trim());
+    let mut result = String::new();
+    let mut rest = sentence.trim();
     while let Some((before, quoted, after)) = first_quote(rest) {
         result += &(escaped(before) + &code(quoted));
         rest = after;
@@ -123,14 +31,15 @@ pub fn text(sentence: &str) -> String {
 /// makes links, emoji and formulas of other words, with or without one.
 fn with_odd_words_quoted(sentence: &str) -> String {
     let mut in_code = false;
-    let words = sentence.split(' ').map(|word| {
+    let mut words = Vec::new();
+    for word in sentence.split(' ') {
         let name = word.trim_end_matches(['.', ',', ':', ';']);
         let is_odd = (name.contains('[') && name.contains(']')) || name.contains('$') || has_emoji(word);
         let quote = !in_code && !word.contains('`') && !name.is_empty() && (is_odd || unlinked(name) != name);
         in_code ^= word.matches('`').count() % 2 == 1;
-        if quote { format!("`{name}`{}", &word[name.len()..]) } else { word.to_owned() }
-    });
-    words.collect::<Vec<_>>().join(" ")
+        words.push(if quote { format!("`{name}`{}", &word[name.len()..]) } else { word.to_owned() });
+    }
+    words.join(" ")
 }
 
 fn has_emoji(word: &str) -> bool {
@@ -150,22 +59,30 @@ pub fn unlinked(text: &str) -> String {
             || ((ends_with("#") || ends_with("gh-")) && c.is_ascii_digit())
             || (ends_with(":/") && c == '/')
             || (ends_with("www") && c == '.');
-        result.extend(completes.then_some(JOINER).into_iter().chain([c]));
+        if completes {
+            result.push(JOINER);
+        }
+        result.push(c);
     }
     result
 }
 
+/// The text before, within and after the first pair of single backticks.
 fn first_quote(text: &str) -> Option<(&str, &str, &str)> {
     let (before, rest) = text.split_once('`')?;
     let (quoted, after) = rest.split_once('`')?;
-    (!quoted.trim().is_empty() && !after.starts_with('`')).then_some((before, quoted, after))
+    if quoted.trim().is_empty() || after.starts_with('`') {
+        return None;
+    }
+    Some((before, quoted, after))
 }
 
 fn escaped(text: &str) -> String {
     let chars: Vec<char> = unlinked(text).chars().collect();
     let mut result = String::new();
     for (index, &c) in chars.iter().enumerate() {
-        let (before, after) = (index.checked_sub(1).map(|index| chars[index]), chars.get(index + 1).copied());
+        let before = index.checked_sub(1).map(|index| chars[index]);
+        let after = chars.get(index + 1).copied();
         let between = |test: fn(char) -> bool| before.is_some_and(test) && after.is_some_and(test);
         let is_markup = match c {
             '\\' | '`' | '~' => true,
@@ -175,7 +92,10 @@ fn escaped(text: &str) -> String {
             '(' => before == Some(']'),
             _ => false,
         };
-        result.extend(is_markup.then_some('\\').into_iter().chain([c]));
+        if is_markup {
+            result.push('\\');
+        }
+        result.push(c);
     }
     result
 }

@@ -1,0 +1,163 @@
+//! Turns a command's arguments into a job and its task, and reads the files that they name.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use redgreen_core::{MAX_DIFF_BYTES, RelPath, Report, TestId};
+use redgreen_engine::{BugReport, BuildLog, EngineError, Job, Overrides, Proposal, Task};
+
+use crate::args::{Command, Common, Place};
+use crate::sharing::Sharing;
+
+/// A job, what it is to do, and where its result goes.
+pub struct Request {
+    pub job: Job,
+    pub work: Work,
+    pub sharing: Sharing,
+}
+
+pub enum Work {
+    Task(Task),
+    /// A task that needs a bug report, which has still to be read or fetched from `source`.
+    OnReport {
+        source: PathBuf,
+        action: ReportAction,
+    },
+}
+
+/// What is to be done with a bug report.
+#[derive(Clone, Copy)]
+pub enum ReportAction {
+    Analyze { expected_failure: bool },
+    Reproduce { expected_failure: bool },
+    Fix,
+}
+
+impl ReportAction {
+    pub fn task(self, mut report: BugReport) -> Task {
+        match self {
+            ReportAction::Analyze { expected_failure } => {
+                report.expected_failure = expected_failure;
+                Task::Analyze(report)
+            }
+            ReportAction::Reproduce { expected_failure } => {
+                report.expected_failure = expected_failure;
+                Task::Reproduce(report)
+            }
+            ReportAction::Fix => Task::FixReport(report),
+        }
+    }
+}
+
+impl Request {
+    /// `None` for the commands that run no job.
+    pub fn of(command: Command) -> Result<Option<Request>, EngineError> {
+        let request = match command {
+            Command::Lsp { .. } | Command::Show(_) | Command::Completions { .. } => return Ok(None),
+            Command::Test(common) => Request::new(common, false, Work::Task(Task::Test)),
+            Command::Explain(common) => Request::new(common, false, Work::Task(Task::Explain)),
+            Command::Doctor(common) => Request::new(common, false, Work::Task(Task::Doctor)),
+            Command::Fix { common, apply, report: None, log } => {
+                let mut request = Request::new(common, apply, Work::Task(Task::Fix));
+                if let Some(file) = log {
+                    request.job.log = Some(BuildLog::new(&read_input(&file, BuildLog::MAX_BYTES)?)?);
+                }
+                request
+            }
+            Command::Fix { common, apply, report: Some(source), .. } => {
+                Request::new(common, apply, Work::OnReport { source, action: ReportAction::Fix })
+            }
+            Command::Repro { common, report: source, analyze_only, expected_failure, apply } => {
+                let action = if analyze_only {
+                    ReportAction::Analyze { expected_failure }
+                } else {
+                    ReportAction::Reproduce { expected_failure }
+                };
+                Request::new(common, apply, Work::OnReport { source, action })
+            }
+            Command::Verify { common, patch: Some(file), apply, .. } => {
+                let proposal = Proposal::Diff(read_input(&file, MAX_DIFF_BYTES)?);
+                Request::new(common, apply, Work::Task(Task::Verify(proposal)))
+            }
+            Command::Verify { common, since, .. } => {
+                let proposal = Proposal::Since(since.unwrap_or_default());
+                Request::new(common, false, Work::Task(Task::Verify(proposal)))
+            }
+            Command::Undo(place) => Request::housekeeping(&place, Task::Undo),
+            Command::Memory { place, clear } => Request::housekeeping(&place, Task::Memory { clear }),
+            Command::Clean(place) => Request::housekeeping(&place, Task::Clean),
+        };
+        Ok(Some(request))
+    }
+
+    fn new(common: Common, apply: bool, work: Work) -> Request {
+        let project = &common.place.path;
+        let mut job = Job::new(project);
+        job.apply = apply;
+        job.tests = common.tests.iter().map(|id| test_id(id, project)).collect();
+        job.overrides = Overrides {
+            budget: common.budget,
+            proof_budget: common.proof_budget,
+            test_timeout: common.test_timeout,
+            isolation: common.isolation,
+            // Without the flag, the settings decide.
+            allow_network: common.allow_network.then_some(true),
+            github_api_url: common.sharing.github_api_url.clone(),
+            ..Overrides::default()
+        };
+        if common.yes {
+            job.confirm = Some(Arc::new(|_: &Report| true));
+        }
+        common.models.apply_to(&mut job);
+        Request { job, work, sharing: common.sharing }
+    }
+
+    /// For a command that runs no test.
+    fn housekeeping(place: &Place, task: Task) -> Request {
+        Request { job: Job::new(&place.path), work: Work::Task(task), sharing: Sharing::default() }
+    }
+}
+
+/// Takes an id as a shell completes it: with `./`, a closing slash, or the project's folder in front.
+fn test_id(typed: &str, project: &Path) -> TestId {
+    let (file, name) = typed.split_at(typed.find("::").unwrap_or(typed.len()));
+    match project_file(file, project) {
+        Some(file) => TestId::new(&format!("{file}{name}")),
+        None => TestId::new(typed),
+    }
+}
+
+/// `typed` starts at the project or, failing that, at the current folder.
+fn project_file(typed: &str, project: &Path) -> Option<RelPath> {
+    if let Ok(file) = RelPath::new(typed)
+        && file.under(project).exists()
+    {
+        return Some(file);
+    }
+    RelPath::below(&project.canonicalize().ok()?, &Path::new(typed).canonicalize().ok()?)
+}
+
+pub fn read_report(file: &Path) -> Result<BugReport, EngineError> {
+    BugReport::new(&read_input(file, BugReport::MAX_BYTES)?)
+}
+
+/// A file, or standard input for `-`.
+fn read_input(file: &Path, limit: usize) -> Result<Vec<u8>, EngineError> {
+    let read = if file == Path::new("-") {
+        read_past(io::stdin(), limit)
+    } else {
+        File::open(file).and_then(|opened| read_past(opened, limit))
+    };
+    read.map_err(|error| {
+        EngineError::BadInput(format!("cannot read {}: {error}; give a file, or - for standard input", file.display()))
+    })
+}
+
+/// Reads one byte past `limit`, so that whoever gets too much can refuse it.
+fn read_past(source: impl Read, limit: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    source.take(limit as u64 + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
