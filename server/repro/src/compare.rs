@@ -2,13 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use crate::Case;
-use crate::claim::{Stance, Thrown, What};
-use crate::languages::words;
-use crate::observation::{Raised, Seen, Shape};
+use lazy_regex::regex;
+use redgreen_core::TestError;
+use redgreen_syntax::Typing;
+
+use crate::casing::words;
+use crate::claim::ExpectedOrActual::{self, Expected};
+use crate::claim::{Claimed, Thrown};
+use crate::observation::{Evaluated, Observed, Raised, Shape};
 use crate::read::lexer::is_literal;
+use crate::resolve::ResolvedReport;
 use crate::script::Shown;
 
+/// How well a claim describes a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Fit {
     No,
@@ -29,6 +35,7 @@ pub(crate) enum View {
     Lines,
 }
 
+/// What a test asserts of a step.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Check {
     /// With the expected value as code.
@@ -51,66 +58,164 @@ impl Check {
     }
 }
 
+impl Fit {
+    fn exactly_if(holds: bool) -> Fit {
+        if holds { Fit::Exactly } else { Fit::No }
+    }
+}
+
+/// The choice of a form in which to compare a result with a quoted value.
+struct Comparison<'a> {
+    seen: &'a Observed,
+    /// The expected value, as the report has it.
+    text: &'a str,
+    is_printed: bool,
+    looks_like_repr: bool,
+    /// The form in which the report shows the result.
+    shown_as: View,
+    /// The report's wrong value is code that evaluates to today's result.
+    wrong_is_code: bool,
+    is_typed: bool,
+    objects_print_as_literals: bool,
+}
+
+/// How the quoted value goes into an assertion.
+enum Expectation {
+    Code(View),
+    /// As a string literal.
+    Written(View),
+}
+
+impl Comparison<'_> {
+    /// For a value that could not be evaluated.
+    fn of_text(&self) -> Option<Expectation> {
+        let may_be_repr = self.looks_like_repr && !self.objects_print_as_literals;
+        let may_be_printed = if self.looks_like_repr { may_be_repr } else { self.is_printed };
+        let view = match self.seen.shape {
+            Shape::Text => View::Itself,
+            Shape::Array => View::Items,
+            Shape::Void | Shape::None if self.is_typed || may_be_printed => self.shown_as,
+            Shape::Void | Shape::None | Shape::Bool | Shape::Callable => return None,
+            Shape::Object | Shape::Opaque if may_be_repr || !self.looks_like_repr => self.shown_as,
+            _ if may_be_repr => View::Repr,
+            _ => return None,
+        };
+        Some(Expectation::Written(view))
+    }
+
+    /// For a value that was evaluated beside the step.
+    fn of_value(&self, value: &Evaluated) -> Option<Expectation> {
+        use Expectation::{Code, Written};
+        use Shape::{Bool, Callable, Collection, Float, Int, List, Object, Opaque, Text, Void};
+
+        let Comparison { seen, is_printed, wrong_is_code, is_typed, objects_print_as_literals, .. } = *self;
+        let ignores_classes = objects_print_as_literals && (seen.classes || seen.shape.is_nothing());
+        let structure = if ignores_classes { View::Data } else { View::Itself };
+        let both_have_quotes = seen.text.starts_with('"') && self.text.starts_with('"');
+        Some(match (seen.shape, value.shape) {
+            (_, Callable) if seen.shape != Callable => return None,
+            (_, Shape::None | Bool) if seen.shape != Text || !is_printed || wrong_is_code => Code(View::Itself),
+            // Printed JSON has quotes of its own.
+            (Text, Text) if is_printed && !wrong_is_code && both_have_quotes => Written(View::Itself),
+            (Text, Text) => Code(View::Itself),
+            (Text, _) if wrong_is_code && !(is_printed && value.shape.is_number()) => Code(structure),
+            (Text, _) => Written(View::Itself),
+            (Void | Shape::None, Int | Float) if is_typed || is_printed => Written(View::Text),
+            (Void | Shape::None, Object) if is_typed => Written(View::Text),
+            (_, Opaque) => Written(View::Repr),
+            (Void | Shape::None, _) => Code(structure),
+            (Shape::Iterator, List) => Code(View::Items),
+            (Object | Opaque, Text) if !wrong_is_code => Code(View::Text),
+            (Object, Collection) if objects_print_as_literals => Code(View::Data),
+            (Object, _) if !is_typed && (value.class == seen.class || wrong_is_code) => Code(structure),
+            (Object | Opaque, _) => Written(self.shown_as),
+            // `1` and `1.0` are equal, so only their printed forms tell them apart.
+            _ if value.equal => Written(View::Repr),
+            _ => Code(structure),
+        })
+    }
+}
+
+fn unquoted(text: &str) -> &str {
+    text.trim_matches(['"', '\''])
+}
+
 fn lines(text: &str) -> Vec<&str> {
     text.trim_end().lines().map(str::trim_end).collect()
 }
 
 /// Without what differs between two printings of one value.
-fn blurred(text: &str) -> String {
+fn without_layout(text: &str) -> String {
     let text =
-        pattern!(r#"0x[0-9a-fA-F]{6,}|\[Object: null prototype\]|\b[u]['"]|,\s*([\]})])"#).replace_all(text, "$1");
+        regex!(r#"0x[0-9a-fA-F]{6,}|\[Object: null prototype\]|(?-u:\b)[u]['"]|,\s*([\]})])"#).replace_all(text, "$1");
     text.chars().filter(|c| !c.is_whitespace() && !matches!(c, '\'' | '"' | '`')).collect()
 }
 
-/// Whether `said`, in which `...` stands for anything, describes `shown`.
-pub(crate) fn resembles(said: &str, shown: &str) -> bool {
-    let (said, shown) = (blurred(said).replace('…', "..."), blurred(shown));
-    if !said.contains("...") {
-        return said == shown;
+/// Whether `quoted`, in which `...` stands for anything, describes `shown`.
+pub(crate) fn resembles(quoted: &str, shown: &str) -> bool {
+    let quoted = without_layout(quoted).replace('…', "...");
+    let shown = without_layout(shown);
+    if !quoted.contains("...") {
+        return quoted == shown;
     }
-    let mut parts = said.split("...").map(|part| part.trim_matches(','));
-    let rest = shown.strip_prefix(parts.next().unwrap_or_default());
-    said.len() > 5 && rest.and_then(|rest| parts.try_fold(rest, |rest, part| Some(rest.split_once(part)?.1))).is_some()
+    if quoted.len() <= 5 {
+        return false;
+    }
+    let mut parts = quoted.split("...").map(|part| part.trim_matches(','));
+    let Some(mut rest) = shown.strip_prefix(parts.next().unwrap_or_default()) else { return false };
+    for part in parts {
+        let Some((_, after)) = rest.split_once(part) else { return false };
+        rest = after;
+    }
+    true
 }
 
-pub(crate) fn is_error(said: &Thrown, raised: &Raised, stance: Stance) -> bool {
-    let Some(name) = said.name() else { return raised.kind() != redgreen_core::TestError::TIMEOUT };
-    if stance == Stance::Expected {
+fn is_same_error(thrown: &Thrown, raised: &Raised, side: ExpectedOrActual) -> bool {
+    let Some(name) = thrown.name() else { return raised.kind() != TestError::TIMEOUT };
+    if side == Expected {
         return raised.kinds.iter().any(|kind| kind == name);
     }
     // A runtime rewords its messages between versions, so half of the words will do.
-    let (ours, theirs): (BTreeSet<String>, BTreeSet<String>) =
-        (words(&raised.message).into_iter().collect(), words(&said.message).into_iter().collect());
+    let ours: BTreeSet<String> = words(&raised.message).into_iter().collect();
+    let theirs: BTreeSet<String> = words(&thrown.message).into_iter().collect();
     let is_alike = ours.intersection(&theirs).count() * 2 >= ours.len().min(theirs.len());
     raised.kinds.iter().take(2).any(|kind| kind == name) && is_alike
 }
 
-impl Case {
-    pub(crate) fn fit(&self, index: usize, seen: &Seen) -> Fit {
+impl ResolvedReport {
+    /// How well claim number `index` describes a result.
+    pub(crate) fn fit(&self, index: usize, seen: &Observed) -> Fit {
         let claim = &self.claims[index];
-        let when = |holds: bool| if holds { Fit::Exactly } else { Fit::No };
-        let unquoted = |text: &'_ str| text.trim_matches(['"', '\'']).to_owned();
-        let text = match (&claim.what, &seen.error) {
-            (What::Error(said), Some(raised)) => return when(is_error(said, raised, claim.stance)),
-            (What::Value(text), Some(raised)) => {
-                return when(text.len() > 8 && blurred(&raised.message).contains(&blurred(text)));
-            }
-            (_, Some(_)) => return Fit::No,
-            _ if seen.shape == Shape::Void => return Fit::No,
-            (What::Holds, _) => return when(seen.truthy),
-            (What::Contains(part), _) => return when(seen.text.contains(&unquoted(part))),
-            (What::Lacks(part), _) => return when(!seen.text.contains(&unquoted(part))),
-            (What::Value(text) | What::Words(text), _) => text,
-            _ => return Fit::No,
-        };
-        if let Some(keyword) = self.keyword(text, seen) {
-            return when(keyword == seen.repr);
+        if let Some(raised) = &seen.error {
+            return Fit::exactly_if(match &claim.what {
+                Claimed::Error(thrown) => is_same_error(thrown, raised, claim.side),
+                Claimed::Value(text) => {
+                    text.len() > 8 && without_layout(&raised.message).contains(&without_layout(text))
+                }
+                _ => false,
+            });
         }
-        let evaluated = seen.evaluated(index);
-        let is_shown = [&seen.repr, &seen.text].iter().any(|shown| lines(shown) == lines(text));
-        match evaluated {
-            Some(value) if value.equal && (value.class == seen.class || claim.asserted || is_shown) => Fit::Exactly,
-            Some(value) if claim.asserted && value.shape != Shape::Array => when(value.equal),
+        if seen.shape == Shape::Void {
+            return Fit::No;
+        }
+        match &claim.what {
+            Claimed::Holds => Fit::exactly_if(seen.truthy),
+            Claimed::Contains(part) => Fit::exactly_if(seen.text.contains(unquoted(part))),
+            Claimed::Lacks(part) => Fit::exactly_if(!seen.text.contains(unquoted(part))),
+            Claimed::Value(text) | Claimed::Words(text) => self.fit_of_value(index, text, seen),
+            Claimed::Error(_) | Claimed::Wrong | Claimed::Fine => Fit::No,
+        }
+    }
+
+    fn fit_of_value(&self, index: usize, text: &str, seen: &Observed) -> Fit {
+        if let Some(boolean) = self.as_boolean(text, seen) {
+            return Fit::exactly_if(boolean == seen.repr);
+        }
+        let asserted = self.claims[index].asserted;
+        let is_shown = lines(&seen.repr) == lines(text) || lines(&seen.text) == lines(text);
+        match seen.evaluated(index) {
+            Some(value) if value.equal && (value.class == seen.class || asserted || is_shown) => Fit::Exactly,
+            Some(value) if asserted && value.shape != Shape::Array => Fit::exactly_if(value.equal),
             _ if is_shown => Fit::Exactly,
             Some(value) if value.equal => Fit::Roughly,
             // Between two strings, a blank may be the whole bug.
@@ -121,113 +226,101 @@ impl Case {
     }
 
     /// People write a truth value in quotes, or as another language spells it.
-    fn keyword(&self, text: &str, seen: &Seen) -> Option<&'static str> {
-        let mut truths = self.dialect.table().keywords[..2].iter().copied().filter(|_| seen.shape == Shape::Bool);
-        truths.find(|it| it.eq_ignore_ascii_case(text.trim_matches(['"', '\''])))
+    fn as_boolean(&self, text: &str, seen: &Observed) -> Option<&'static str> {
+        if seen.shape != Shape::Bool {
+            return None;
+        }
+        self.dialect.booleans().into_iter().find(|boolean| boolean.eq_ignore_ascii_case(unquoted(text)))
     }
 
     /// How to assert a claim of a step. `wrong` is the claim that describes today's result. `None` where the claim
     /// cannot be what the step should give.
-    pub(crate) fn check(&self, index: usize, step: usize, seen: &Seen, wrong: Option<usize>) -> Option<Check> {
-        let (claim, code) = (&self.claims[index], self.codes.get(&index).cloned());
+    pub(crate) fn check(&self, index: usize, step: usize, seen: &Observed, wrong: Option<usize>) -> Option<Check> {
+        let claim = &self.claims[index];
+        let code = self.codes.get(&index).cloned();
         let has_value = self.script.steps[step].value.is_some() && (seen.shape != Shape::Void || seen.error.is_some());
-        let part = |text: &str| match seen.shape {
-            _ if claim.asserted => code.clone(),
-            Shape::Text => Some(
-                code.clone().filter(|_| text.starts_with(['"', '\''])).unwrap_or_else(|| self.placement.literal(text)),
-            ),
-            Shape::List => code.clone().filter(|_| is_literal(text)),
-            _ => None,
-        };
         match &claim.what {
-            What::Error(thrown) => Some(match (&seen.error, code) {
-                (_, Some(kind)) => Check::Raises(kind),
-                (Some(raised), None) => Check::RaisesOther(raised.kind().to_owned()),
-                (None, None) if thrown.kind.is_none() => Check::Raises(self.dialect.table().any_error.to_owned()),
-                (None, None) => return None,
-            }),
+            Claimed::Error(thrown) => match (code, &seen.error) {
+                (Some(kind), _) => Some(Check::Raises(kind)),
+                (None, Some(raised)) => Some(Check::RaisesOther(raised.kind().to_owned())),
+                (None, None) if thrown.kind.is_none() => Some(Check::Raises(self.dialect.table().any_error.to_owned())),
+                (None, None) => None,
+            },
             _ if !has_value => None,
-            What::Holds => Some(Check::Holds),
-            What::Contains(text) => part(text).map(Check::Contains),
-            What::Lacks(text) => part(text).map(Check::Lacks),
-            What::Words(text) => {
-                (seen.shape == Shape::Text).then(|| Check::Equals(View::Itself, self.placement.literal(text)))
+            Claimed::Holds => Some(Check::Holds),
+            Claimed::Contains(text) => self.part_as_code(index, text, seen).map(Check::Contains),
+            Claimed::Lacks(text) => self.part_as_code(index, text, seen).map(Check::Lacks),
+            Claimed::Words(text) if seen.shape == Shape::Text => {
+                Some(Check::Equals(View::Itself, self.placement.literal(text)))
             }
-            What::Value(_) if claim.asserted => {
+            Claimed::Value(_) if claim.asserted => {
                 Some(Check::Equals(if seen.classes { View::Data } else { View::Itself }, code?))
             }
-            What::Value(text) => self.equality(index, text, self.script.steps[step].shown, seen, wrong),
-            What::Wrong | What::Fine => None,
+            Claimed::Value(text) => self.equality(index, text, self.script.steps[step].shown, seen, wrong),
+            Claimed::Words(_) | Claimed::Wrong | Claimed::Fine => None,
         }
     }
 
-    fn equality(&self, index: usize, text: &str, shown: Shown, seen: &Seen, wrong: Option<usize>) -> Option<Check> {
-        use Shape::*;
-        if let Some(keyword) = self.keyword(text, seen) {
-            return Some(Check::Equals(View::Itself, keyword.to_owned()));
+    /// What the result is claimed to contain or to lack.
+    fn part_as_code(&self, index: usize, text: &str, seen: &Observed) -> Option<String> {
+        let code = self.codes.get(&index).cloned();
+        if self.claims[index].asserted {
+            return code;
         }
-        let evaluated = seen.evaluated(index);
-        let code = |view: View| Some(Check::Equals(view, self.codes.get(&index)?.clone()));
-        let written = |view: View| match self.dialect.table().lines {
-            _ if pattern!(r"\.\.\.[\])}]|…|at 0x").is_match(text) => Option::None,
-            Some(_) if text.contains('\n') && view != View::Repr => {
-                let rows: String = lines(text)
-                    .iter()
-                    .map(|line| format!("{}{},\n", self.placement.indent, self.placement.literal(line)))
-                    .collect();
-                Some(Check::Equals(View::Lines, format!("[\n{rows}]")))
-            }
-            _ => Some(Check::Equals(view, self.placement.literal(text))),
-        };
+        match seen.shape {
+            Shape::Text if code.is_some() && text.starts_with(['"', '\'']) => code,
+            Shape::Text => Some(self.placement.literal(text)),
+            Shape::List if is_literal(text) => code,
+            _ => None,
+        }
+    }
+
+    fn equality(&self, index: usize, text: &str, shown: Shown, seen: &Observed, wrong: Option<usize>) -> Option<Check> {
+        if let Some(boolean) = self.as_boolean(text, seen) {
+            return Some(Check::Equals(View::Itself, boolean.to_owned()));
+        }
         let is_printed = shown == Shown::Printed;
-        let looks_like_repr = pattern!(r"^(<.*>|[\w.]+\(.*\)|[\[{(].*[\]})])$").is_match(text);
-        let wrong_text = wrong.and_then(|wrong| self.claims[wrong].value());
-        let wrong_is_code = wrong.and_then(|wrong| seen.evaluated(wrong)).is_some_and(|it| it.equal);
+        let looks_like_repr = regex!(r"^(<.*>|[[:word:].]+\(.*\)|[\[{(].*[\]})])$").is_match(text);
         // The way that the report shows the wrong result is the way that it shows the right one.
-        let view = match wrong_text {
+        let shown_as = match wrong.and_then(|wrong| self.claims[wrong].value()) {
             Some(wrong) if seen.repr != seen.text && resembles(wrong, &seen.text) => View::Text,
             Some(wrong) if seen.repr != seen.text && resembles(wrong, &seen.repr) => View::Repr,
             _ if looks_like_repr && !is_printed => View::Repr,
             _ => View::Text,
         };
-        let is_script = self.dialect.table().braces && !self.dialect.table().typed;
-        let is_typed = self.dialect.table().typed;
-        let Some(value) = evaluated else {
-            return match seen.shape {
-                Text => written(View::Itself),
-                Array => written(View::Items),
-                Void | None if is_typed || if looks_like_repr { !is_script } else { is_printed } => written(view),
-                Void | None | Bool | Callable => Option::None,
-                Object | Opaque if !is_script || !looks_like_repr => written(view),
-                _ if !is_script && looks_like_repr => written(View::Repr),
-                _ => Option::None,
-            };
+        let comparison = Comparison {
+            seen,
+            text,
+            is_printed,
+            looks_like_repr,
+            shown_as,
+            wrong_is_code: wrong.and_then(|wrong| seen.evaluated(wrong)).is_some_and(|value| value.equal),
+            is_typed: self.dialect.rules().typing == Typing::Static,
+            objects_print_as_literals: self.dialect.table().objects_print_as_literals,
         };
-        let structure =
-            if is_script && (seen.classes || matches!(seen.shape, Void | None)) { View::Data } else { View::Itself };
-        match (seen.shape, value.shape) {
-            (_, Callable) if seen.shape != Callable => Option::None,
-            (_, None | Bool) if seen.shape != Text || !is_printed || wrong_is_code => code(View::Itself),
-            // Printed JSON has quotes of its own.
-            (Text, Text) if is_printed && !wrong_is_code && seen.text.starts_with('"') && text.starts_with('"') => {
-                written(View::Itself)
-            }
-            (Text, Text) => code(View::Itself),
-            (Text, _) if wrong_is_code && !(is_printed && matches!(value.shape, Int | Float)) => code(structure),
-            (Text, _) => written(View::Itself),
-            (Void | None, Int | Float | Object) if is_typed || is_printed && value.shape != Object => {
-                written(View::Text)
-            }
-            (_, Opaque) => written(View::Repr),
-            (Void | None, _) => code(structure),
-            (Iterator, List) => code(View::Items),
-            (Object | Opaque, Text) if !wrong_is_code => code(View::Text),
-            (Object, Collection) if is_script => code(View::Data),
-            (Object, _) if !is_typed && (value.class == seen.class || wrong_is_code) => code(structure),
-            (Object | Opaque, _) => written(view),
-            // `1` and `1.0` are equal, so only their printed forms tell them apart.
-            _ if value.equal => written(View::Repr),
-            _ => code(structure),
+        let expectation = match seen.evaluated(index) {
+            Some(value) => comparison.of_value(value)?,
+            None => comparison.of_text()?,
+        };
+        match expectation {
+            Expectation::Code(view) => Some(Check::Equals(view, self.codes.get(&index)?.clone())),
+            Expectation::Written(view) => self.equals_written(view, text),
         }
+    }
+
+    /// `None` if the text leaves something out, or holds an address.
+    fn equals_written(&self, view: View, text: &str) -> Option<Check> {
+        if regex!(r"\.\.\.[\])}]|…|at 0x").is_match(text) {
+            return None;
+        }
+        let placement = &self.placement;
+        if self.dialect.table().lines.is_none() || !text.contains('\n') || view == View::Repr {
+            return Some(Check::Equals(view, placement.literal(text)));
+        }
+        let mut rows = String::new();
+        for line in lines(text) {
+            rows += &format!("{}{},\n", placement.indent, placement.literal(line));
+        }
+        Some(Check::Equals(View::Lines, format!("[\n{rows}]")))
     }
 }

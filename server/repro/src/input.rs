@@ -2,6 +2,7 @@
 //!
 //! Invariant: it keeps the report's lines, so a line number means the same here as in the user's file.
 
+use lazy_regex::regex;
 use redgreen_core::SourceText;
 
 pub const MAX_REPORT_BYTES: usize = 1 << 20;
@@ -25,7 +26,7 @@ impl ReportText {
             return Err(InputError::TooLarge);
         }
         let text = decode(bytes).replace("\r\n", "\n").replace('\r', "\n");
-        let text = pattern!(r"\x1b\[[0-9;]*[A-Za-z]").replace_all(&text, "");
+        let text = regex!(r"\x1b\[[0-9;]*[A-Za-z]").replace_all(&text, "");
         let controls = text.chars().filter(|c| c.is_control() && !c.is_whitespace()).count();
         if text.contains('\0') || controls * 20 > text.len() {
             return Err(InputError::Binary);
@@ -48,15 +49,19 @@ impl ReportText {
 fn decode(bytes: &[u8]) -> String {
     // Mostly-ASCII text in UTF-16 without a byte order mark has a zero in every other byte.
     let zeros = |first: usize| bytes.iter().skip(first).step_by(2).filter(|&&byte| byte == 0).count();
-    let mark: &[u8] = match (zeros(0), zeros(1)) {
-        _ if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") => b"",
-        (0, odd) if odd * 3 > bytes.len() => b"\xff\xfe",
-        (even, 0) if even * 3 > bytes.len() => b"\xfe\xff",
+    let even = zeros(0);
+    let odd = zeros(1);
+    let mark: &[u8] = if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
+        b""
+    } else if even == 0 && odd * 3 > bytes.len() {
+        b"\xff\xfe"
+    } else if odd == 0 && even * 3 > bytes.len() {
+        b"\xfe\xff"
+    } else if let Ok(text) = std::str::from_utf8(bytes) {
         // An encoding that a snippet declares is not the report's.
-        _ => match std::str::from_utf8(bytes) {
-            Ok(text) => return text.trim_start_matches('\u{feff}').to_owned(),
-            Err(_) => b"",
-        },
+        return text.trim_start_matches('\u{feff}').to_owned();
+    } else {
+        b""
     };
     SourceText::decode(&[mark, bytes].concat()).as_str().to_owned()
 }
@@ -64,7 +69,8 @@ fn decode(bytes: &[u8]) -> String {
 /// Undoes what word processors do to code. Between straight quotes the same characters are data, and stay.
 fn straighten(line: &str) -> String {
     let chars: Vec<char> = line.chars().collect();
-    let (mut result, mut closers) = (String::with_capacity(line.len()), &[][..]);
+    let mut result = String::with_capacity(line.len());
+    let mut closers: &[char] = &[];
     for (at, &c) in chars.iter().enumerate() {
         let in_word = at > 0 && chars[at - 1].is_alphanumeric() && chars.get(at + 1).is_some_and(|c| c.is_alphabetic());
         let straight = match c {

@@ -1,57 +1,42 @@
 //! Reads a bug report and drafts the test that reproduces it.
 //!
-//! A [`Case`] is a report resolved against a project. Its scratch test yields an [`Observation`] of what the report's
-//! code gives today, and judging that gives either a [`Draft`] of the test or a [`Verdict`] on why there is none.
+//! A [`ResolvedReport`] is a report whose names have been looked up in a project. Its scratch test yields an
+//! [`Observation`] of what the report's code gives today. Judging that gives either a [`Draft`] of the test or the
+//! reason why there is [`NoTest`].
 //!
 //! Invariant: this crate starts no process and opens no file. Every expectation in a test is one that the report gives.
+//!
+//! Patterns use ASCII classes, such as `[[:word:]]` and `(?-u:\b)`: the Unicode forms take longer to compile than a
+//! test takes to run.
 
-/// A regular expression that is compiled once.
-macro_rules! pattern {
-    ($pattern:expr) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| $crate::compile($pattern));
-        &*PATTERN
-    }};
-}
-
-mod case;
+mod assess;
+mod casing;
 mod claim;
 mod compare;
 mod draft;
 mod input;
 mod judge;
 mod languages;
-mod naming;
+mod no_test;
 mod observation;
-mod probe;
+mod obstacle;
+mod placement;
 mod project;
 mod read;
 mod recorded;
-mod render;
+mod resolve;
 mod script;
 mod setting;
 mod styles;
+mod test_file;
 #[cfg(test)]
 mod tests;
-mod verdict;
 
-pub use case::Case;
 pub use draft::Draft;
 pub use input::{InputError, MAX_REPORT_BYTES, ReportText};
+pub use no_test::NoTest;
 pub use observation::Observation;
 pub use project::Tree;
 pub use recorded::Callee;
-use redgreen_core::{Note, NoteKind, redact};
-pub use render::TestFile;
-pub use verdict::Verdict;
-
-/// The Perl classes stand for ASCII here: their Unicode forms take longer to compile than a test takes to run.
-fn compile(pattern: &str) -> regex::Regex {
-    let classes = [(r"\w", "[[:word:]]"), (r"\W", "[[:^word:]]"), (r"\d", "[0-9]"), (r"\b", r"(?-u:\b)")];
-    let ascii = classes.iter().fold(pattern.to_owned(), |pattern, (class, ascii)| pattern.replace(class, ascii));
-    regex::Regex::new(&ascii).expect("the pattern is valid")
-}
-
-fn note(kind: NoteKind, text: &str, quote: &claim::Quote) -> Note {
-    let (line, quote) = (quote.line > 0).then(|| (quote.line, redact(&quote.text))).unzip();
-    Note { kind, text: redact(text), line, quote }
-}
+pub use resolve::ResolvedReport;
+pub use test_file::TestFile;

@@ -3,6 +3,7 @@
 //! A probe bounds each message, so the answer comes back in numbered parts, one for each failing scratch test.
 
 use base64::Engine;
+use lazy_regex::regex;
 use redgreen_core::TestResult;
 use serde::Deserialize;
 
@@ -16,9 +17,10 @@ pub(crate) const STEP_SECONDS: u64 = 4;
 #[serde(default)]
 pub struct Observation {
     pub(crate) imports: Vec<Option<Raised>>,
-    pub(crate) steps: Vec<Seen>,
+    pub(crate) steps: Vec<Observed>,
 }
 
+/// An error, as a run gave it.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct Raised {
@@ -55,9 +57,10 @@ pub(crate) enum Shape {
     Opaque,
 }
 
+/// What one step gave.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
-pub(crate) struct Seen {
+pub(crate) struct Observed {
     pub error: Option<Raised>,
     /// It never ran.
     pub skipped: bool,
@@ -87,7 +90,22 @@ pub(crate) struct Evaluated {
     pub class: String,
 }
 
-impl Seen {
+impl Shape {
+    pub fn is_nothing(self) -> bool {
+        matches!(self, Shape::Void | Shape::None)
+    }
+
+    pub fn is_number(self) -> bool {
+        matches!(self, Shape::Int | Shape::Float)
+    }
+}
+
+impl Observed {
+    /// The type of the error that it raised.
+    pub fn error_kind(&self) -> Option<&str> {
+        self.error.as_ref().map(Raised::kind)
+    }
+
     pub fn evaluated(&self, claim: usize) -> Option<&Evaluated> {
         self.values.iter().find(|value| value.claim == claim)
     }
@@ -96,13 +114,14 @@ impl Seen {
 impl Observation {
     /// `None` if the scratch tests did not get as far as answering.
     pub fn from_results<'a>(results: impl Iterator<Item = &'a TestResult>) -> Option<Observation> {
-        let part = |result: &'a TestResult| {
-            let found = pattern!(r"<<(\d+):([A-Za-z0-9+/=]+)>>").captures(&result.error.as_ref()?.message)?;
-            Some((found[1].parse::<usize>().ok()?, found.get(2)?.as_str()))
-        };
-        let mut parts: Vec<(usize, &str)> = results.filter_map(part).collect();
+        let mut parts: Vec<(usize, &str)> = results.filter_map(numbered_part).collect();
         parts.sort_unstable();
         let text: String = parts.into_iter().map(|(_, text)| text).collect();
         serde_json::from_slice(&base64::engine::general_purpose::STANDARD.decode(text).ok()?).ok()
     }
+}
+
+fn numbered_part(result: &TestResult) -> Option<(usize, &str)> {
+    let found = regex!(r"<<([0-9]+):([A-Za-z0-9+/=]+)>>").captures(&result.error.as_ref()?.message)?;
+    Some((found[1].parse().ok()?, found.get(2)?.as_str()))
 }

@@ -1,9 +1,15 @@
-//! A project's files in one language, and the place and habits that a new test takes from them.
+//! A project's files in one language, and what they tell of where its tests go.
 
+use std::cell::OnceCell;
+
+use lazy_regex::regex;
 use redgreen_core::RelPath;
+use redgreen_syntax::Source;
 
-use crate::languages::Dialect;
-use crate::styles::Style;
+use crate::script::{Import, imports_in};
+
+/// Larger files are generated.
+const MAX_FILE_BYTES: usize = 600_000;
 
 /// The files of a workspace.
 pub trait Tree {
@@ -14,6 +20,7 @@ pub trait Tree {
 pub(crate) struct File {
     pub path: RelPath,
     pub text: String,
+    imports: OnceCell<Vec<Import>>,
 }
 
 impl File {
@@ -22,11 +29,15 @@ impl File {
     }
 
     pub fn mentions(&self, name: &str) -> bool {
-        self.count(name) > 0
+        redgreen_core::words::occurrences(name, &self.text) > 0
     }
 
-    pub fn count(&self, name: &str) -> usize {
-        redgreen_core::words::occurrences(name, &self.text)
+    pub fn parse(&self) -> Option<Source> {
+        Source::parse(self.path.clone(), self.text.as_str().into())
+    }
+
+    pub fn imports(&self) -> &[Import] {
+        self.imports.get_or_init(|| self.parse().as_ref().map(imports_in).unwrap_or_default())
     }
 }
 
@@ -36,157 +47,133 @@ pub(crate) struct Project<'a> {
     pub tests: Vec<File>,
 }
 
-/// Larger files are generated.
-const MAX_FILE_BYTES: usize = 600_000;
+/// A folder for tests that a guide for contributors names.
+pub(crate) struct GuidedFolder {
+    pub folder: RelPath,
+    pub guide: RelPath,
+}
 
 impl<'a> Project<'a> {
-    pub fn new(tree: &'a dyn Tree, dialect: &dyn Dialect) -> Project<'a> {
-        let aside =
-            pattern!(r"^(docs?|examples?|bench\w*|dist|build|vendor|node_modules|fixtures?|__fixtures__|\..*)$");
-        let is_own = |path: &&RelPath| {
-            let folder = path.parent();
-            // Below `java`, folders are packages, and may have any name.
-            dialect.owns(path) && !folder.parts().take_while(|part| *part != "java").any(|part| aside.is_match(part))
-        };
-        let read = |path: &RelPath| Some(File { path: path.clone(), text: tree.text(path)? });
-        let files =
-            tree.files().iter().filter(is_own).filter_map(read).filter(|file| file.text.len() <= MAX_FILE_BYTES);
-        let (mut tests, sources): (Vec<File>, Vec<File>) = files.partition(|file| is_test_file(&file.path));
-        tests.retain(|file| {
-            pattern!(r"(?m)^\s*((async )?def test|(await )?(test|it|describe)[.(]|@(Parameterized)?Test)")
-                .is_match(&file.text)
-        });
-        Project { tree, sources, tests }
+    /// Reads the files that `is_in_language` accepts.
+    pub fn new(tree: &'a dyn Tree, is_in_language: impl Fn(&RelPath) -> bool) -> Project<'a> {
+        let declares_test =
+            regex!(r"(?m)^\s*((async )?def test|(await )?(test|it|describe)[.(]|@(Parameterized)?Test)");
+        let mut project = Project { tree, sources: Vec::new(), tests: Vec::new() };
+        for path in tree.files() {
+            if !is_in_language(path) || is_outside_product(path) {
+                continue;
+            }
+            let Some(text) = tree.text(path).filter(|text| text.len() <= MAX_FILE_BYTES) else { continue };
+            let file = File { path: path.clone(), text, imports: OnceCell::new() };
+            if !is_test_file(path) {
+                project.sources.push(file);
+            } else if declares_test.is_match(&file.text) {
+                project.tests.push(file);
+            }
+        }
+        project
     }
 
     pub fn has(&self, path: &str) -> bool {
         RelPath::new(path).is_ok_and(|path| self.tree.files().binary_search(&path).is_ok())
     }
 
-    /// The test file that has most to do with these names.
-    pub fn neighbour(&self, names: &[&str]) -> Option<&File> {
-        let rarity = |name: &str| 1.0 / self.tests.iter().filter(|file| file.mentions(name)).count().max(1) as f64;
-        let weights: Vec<(&str, f64)> = names.iter().map(|name| (*name, rarity(name))).collect();
-        let score = |file: &File| {
-            let named_after = |name: &str| file.stem().to_lowercase().contains(&name.to_lowercase());
-            let each = weights.iter().filter(|(name, _)| file.mentions(name));
-            let relevance: f64 = each.map(|(name, weight)| weight + f64::from(u8::from(named_after(name)))).sum();
-            relevance + f64::from(u8::from(name_pattern(&file.path).is_some())) * 2.0
-                - file.path.parts().count() as f64 * 0.01
-        };
-        self.tests.iter().map(|file| (score(file), file)).rev().max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, file)| file)
+    /// Whether any source file has this word.
+    pub fn mentions(&self, name: &str) -> bool {
+        self.sources.iter().any(|file| file.mentions(name))
     }
 
-    /// The folder that the repository's guidance names for regression tests, or else for tests, and who says so.
-    pub fn guided_folder(&self) -> Option<(RelPath, RelPath)> {
-        let is_guide = |path: &&RelPath| {
-            pattern!(r"(?i)^(\.github/|docs/)?(contributing|agents|claude)(\.\w+)?$").is_match(path.as_str())
-        };
-        let mut found: Vec<(bool, RelPath, RelPath)> = Vec::new();
-        for guide in self.tree.files().iter().filter(is_guide) {
+    /// The source file with this stem.
+    pub fn source_named(&self, stem: &str) -> Option<&File> {
+        self.sources.iter().find(|file| file.stem() == stem)
+    }
+
+    /// The test file that has most to do with these names.
+    pub fn closest_test(&self, names: &[&str]) -> Option<&File> {
+        let rarity = |name: &str| 1.0 / self.tests.iter().filter(|file| file.mentions(name)).count().max(1) as f64;
+        let weights: Vec<(&str, f64)> = names.iter().map(|name| (*name, rarity(name))).collect();
+        let scored = self.tests.iter().map(|file| (relevance(file, &weights), file));
+        scored.rev().max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, file)| file)
+    }
+
+    /// The folder that the repository's guidance names for regression tests, or else for tests.
+    pub fn guided_folder(&self) -> Option<GuidedFolder> {
+        let guide_name = regex!(r"(?i)^(\.github/|docs/)?(contributing|agents|claude)(\.[[:word:]]+)?$");
+        let mut for_any_test = None;
+        for guide in self.tree.files().iter().filter(|path| guide_name.is_match(path.as_str())) {
             let text = self.tree.text(guide).unwrap_or_default().replace('\n', " ");
-            for sentence in pattern!(r"[.!?] |  | [-*] ").split(&text) {
-                let directs =
-                    pattern!(r"(?i)\btests?\b.*\b(go|goes|belongs?|lives?)\b|\b(put|add|place|write)\b.*\btests?\b");
-                let paths =
-                    pattern!(r"\b(?:in|into|under|to) (?:the )?`*([\w.-]*(?:test|spec)[\w./-]*|[\w./-]+/[\w./-]*)")
-                        .captures_iter(sentence);
-                let folders = paths.filter_map(|it| RelPath::new(it[1].trim_end_matches('.')).ok());
-                let for_bugs = pattern!(r"(?i)regression|\bbugs?\b|\bissues?\b").is_match(sentence);
-                let exists =
-                    |folder: &RelPath| self.tree.files().iter().any(|file| file != folder && file.is_within(folder));
-                let usable = |it: &RelPath| {
-                    directs.is_match(sentence)
-                        && is_test_file(&it.join("a").unwrap_or_default())
-                        && it.extension().is_none()
-                        && (for_bugs || exists(it))
-                };
-                found.extend(folders.filter(usable).map(|folder| (!for_bugs, folder, guide.clone())));
+            for sentence in regex!(r"[.!?] |  | [-*] ").split(&text) {
+                for folder in test_folders_in(sentence) {
+                    if regex!(r"(?i)regression|(?-u:\b)bugs?(?-u:\b)|(?-u:\b)issues?(?-u:\b)").is_match(sentence) {
+                        return Some(GuidedFolder { folder, guide: guide.clone() });
+                    }
+                    if for_any_test.is_none() && self.has_folder(&folder) {
+                        for_any_test = Some(GuidedFolder { folder, guide: guide.clone() });
+                    }
+                }
             }
         }
-        found.into_iter().min_by_key(|(general, ..)| *general).map(|(_, folder, guide)| (folder, guide))
+        for_any_test
+    }
+
+    fn has_folder(&self, folder: &RelPath) -> bool {
+        self.tree.files().iter().any(|file| file != folder && file.is_within(folder))
     }
 }
 
-pub(crate) fn is_test_file(path: &RelPath) -> bool {
-    let in_folder = pattern!(r"(^|/)(tests?|__tests__|specs?|testing)/").is_match(path.as_str());
-    in_folder || name_pattern(path).is_some() || pattern!(r"^(tests?|conftest)\.").is_match(path.name())
+/// How much a test file has to do with some names, each of which has a weight.
+fn relevance(file: &File, weights: &[(&str, f64)]) -> f64 {
+    const NAMED_AFTER_IT: f64 = 1.0;
+    const NAMED_AS_A_TEST: f64 = 2.0;
+    const PER_FOLDER: f64 = 0.01;
+
+    let mut score = 0.0;
+    for (name, weight) in weights.iter().filter(|(name, _)| file.mentions(name)) {
+        let is_named_after = file.stem().to_lowercase().contains(&name.to_lowercase());
+        score += if is_named_after { weight + NAMED_AFTER_IT } else { *weight };
+    }
+    if name_pattern(&file.path).is_some() {
+        score += NAMED_AS_A_TEST;
+    }
+    score - file.path.parts().count() as f64 * PER_FOLDER
+}
+
+/// The folders in which a sentence says to put tests.
+fn test_folders_in(sentence: &str) -> Vec<RelPath> {
+    let directs = regex!(
+        r"(?i)(?-u:\b)tests?(?-u:\b).*(?-u:\b)(go|goes|belongs?|lives?)(?-u:\b)|(?-u:\b)(put|add|place|write)(?-u:\b).*(?-u:\b)tests?(?-u:\b)"
+    );
+    let place = regex!(
+        r"(?-u:\b)(?:in|into|under|to) (?:the )?`*([[:word:].-]*(?:test|spec)[[:word:]./-]*|[[:word:]./-]+/[[:word:]./-]*)"
+    );
+    let mut folders = Vec::new();
+    for found in place.captures_iter(sentence) {
+        let Ok(folder) = RelPath::new(found[1].trim_end_matches('.')) else { continue };
+        let holds_tests = is_test_file(&folder.join("a").unwrap_or_default());
+        if holds_tests && folder.extension().is_none() && directs.is_match(sentence) {
+            folders.push(folder);
+        }
+    }
+    folders
+}
+
+/// Whether a file is among documents, examples, build output or other people's code.
+fn is_outside_product(path: &RelPath) -> bool {
+    let other =
+        regex!(r"^(docs?|examples?|bench[[:word:]]*|dist|build|vendor|node_modules|fixtures?|__fixtures__|\..*)$");
+    // Below `java`, folders are packages, and may have any name.
+    path.parent().parts().take_while(|part| *part != "java").any(|part| other.is_match(part))
+}
+
+fn is_test_file(path: &RelPath) -> bool {
+    let in_folder = regex!(r"(^|/)(tests?|__tests__|specs?|testing)/").is_match(path.as_str());
+    in_folder || name_pattern(path).is_some() || regex!(r"^(tests?|conftest)\.").is_match(path.name())
 }
 
 /// What stands before and after the subject in the name of a test file.
-fn name_pattern(path: &RelPath) -> Option<(&str, &str)> {
-    let found = pattern!(r"^(?:(test[_-]|Test)[^.]+(\.\w+)|.+?((?:[._-](?:test|spec)s?|Tests?)\.\w+))$")
-        .captures(path.name())?;
+pub(crate) fn name_pattern(path: &RelPath) -> Option<(&str, &str)> {
+    let test_name =
+        regex!(r"^(?:(test[_-]|Test)[^.]+(\.[[:word:]]+)|.+?((?:[._-](?:test|spec)s?|Tests?)\.[[:word:]]+))$");
+    let found = test_name.captures(path.name())?;
     Some((found.get(1).map_or("", |it| it.as_str()), found.get(2).or(found.get(3))?.as_str()))
-}
-
-/// Where a new test goes, and how the tests around it are written.
-#[derive(Clone)]
-pub(crate) struct Placement {
-    pub path: RelPath,
-    /// The text of the file, where the test is added to one that exists.
-    pub host: Option<String>,
-    pub style: &'static Style,
-    /// The text of the nearest test file; empty if there is none.
-    pub model: String,
-    pub indent: String,
-    pub quote: char,
-    pub terminator: &'static str,
-}
-
-impl Placement {
-    pub fn new(
-        dialect: &dyn Dialect,
-        project: &Project,
-        model: Option<&File>,
-        folder: RelPath,
-        subject: &[String],
-        hosted: bool,
-    ) -> Placement {
-        let table = dialect.table();
-        let text = model.map_or("", |file| &file.text);
-        let own_suffix = model.and_then(|file| file.path.name().find('.').map(|at| &file.path.name()[at..]));
-        let in_folder = model.is_some_and(|file| file.path.parts().count() > 1 && table.braces);
-        let pattern =
-            model.and_then(|file| name_pattern(&file.path)).or(own_suffix.filter(|_| in_folder).map(|it| ("", it)));
-        // A runner that is given one file by name would never look at a new one.
-        let host = model.filter(|_| (hosted || pattern.is_none()) && !table.typed);
-        let (prefix, suffix) = pattern.unwrap_or(table.file_name);
-        let name = |extra: &[String]| format!("{prefix}{}{suffix}", (table.file_words)(&[subject, extra].concat()));
-        let extras = [vec![], vec!["regression".to_owned()]].into_iter();
-        let mut names =
-            extras.chain((2..).map(|number| vec!["regression".to_owned(), number.to_string()])).map(|it| name(&it));
-        let free = names.find(|name| !project.tree.files().iter().any(|file| file.name().eq_ignore_ascii_case(name)));
-        let path = host.map(|file| file.path.clone()).or_else(|| folder.join(&free?).ok()).unwrap_or_default();
-        let indent =
-            pattern!(r"(?m)[{:]\r?\n+([ \t]+)\S").captures(text).map_or(table.indent.to_owned(), |it| it[1].to_owned());
-        let single = !table.typed && text.matches('\'').count() > text.matches('"').count();
-        let ends = |end: &str| text.lines().filter(|line| line.trim_end().ends_with(end)).count();
-        let terminator = if !table.typed && ends(")") > ends(");") { "" } else { table.terminator };
-        let (style, host) = (dialect.style(project, text), host.map(|file| file.text.clone()));
-        Placement {
-            path,
-            host,
-            style,
-            model: text.to_owned(),
-            indent,
-            quote: if single { '\'' } else { '"' },
-            terminator,
-        }
-    }
-
-    /// `text` as a string literal that all three languages read alike.
-    pub fn literal(&self, text: &str) -> String {
-        let escape = |c: char| match c {
-            '\n' => "\\n".to_owned(),
-            '\r' => "\\r".to_owned(),
-            '\t' => "\\t".to_owned(),
-            _ if c == '\\' || c == self.quote => format!("\\{c}"),
-            _ if c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}') => {
-                format!("\\u{:04x}", c as u32)
-            }
-            _ => c.to_string(),
-        };
-        format!("{0}{1}{0}", self.quote, text.chars().map(escape).collect::<String>())
-    }
 }

@@ -2,9 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use redgreen_syntax::{Kind, Node, Role, Source, Typing};
-
-use crate::languages::Dialect;
+use redgreen_syntax::{ImportForm, Kind, Node, Role, Source, Typing};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Imported {
@@ -17,6 +15,7 @@ pub(crate) enum Imported {
     All,
 }
 
+/// One name that is taken from a module.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Import {
     /// Whether the module is the project's own.
@@ -37,6 +36,38 @@ impl Import {
     }
 }
 
+/// The imports that give the code of `source` a value to use.
+pub(crate) fn imports_in(source: &Source) -> Vec<Import> {
+    use redgreen_syntax::Imported as Taken;
+
+    let mut imports = Vec::new();
+    for import in source.imports() {
+        let module = match import.form {
+            ImportForm::TypesOnly | ImportForm::Reexport => continue,
+            // Its name holds a promise, and not the module.
+            ImportForm::Dynamic if !import.node.is_in(Kind::Await) && !contains_await(import.node) => continue,
+            ImportForm::Static => format!("static {}", import.module),
+            _ => import.module.to_owned(),
+        };
+        for binding in import.bindings.iter().filter(|binding| !binding.is_type) {
+            let what = match binding.what {
+                Taken::Module => Imported::Module,
+                Taken::Default => Imported::Default,
+                Taken::Namespace => Imported::Namespace,
+                Taken::Named(name) => Imported::Named(name.to_owned()),
+                Taken::All => Imported::All,
+            };
+            imports.push(Import::new(&module, what, binding.local));
+        }
+    }
+    imports
+}
+
+fn contains_await(node: Node) -> bool {
+    node.walk().any(|inner| inner.is(Kind::Await))
+}
+
+/// Whether, and how, the report shows the value of a step.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Shown {
     #[default]
@@ -55,6 +86,7 @@ pub(crate) enum Origin {
     Snippet,
 }
 
+/// One statement of a report, or one value that it prints.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Step {
     /// The statement; empty if the step is just its `value`.
@@ -78,6 +110,10 @@ impl Step {
     /// The code that does its work.
     pub fn text(&self) -> &str {
         if self.code.is_empty() { self.value.as_deref().unwrap_or_default() } else { &self.code }
+    }
+
+    pub fn is_shown(&self) -> bool {
+        self.shown != Shown::No
     }
 
     pub fn brief(&self) -> String {
@@ -104,11 +140,24 @@ impl Script {
             || self.fixtures.iter().any(|fixture| fixture == name)
     }
 
+    pub fn has_calls(&self) -> bool {
+        self.steps.iter().any(|step| !step.calls.is_empty())
+    }
+
+    pub fn calls(&self, name: &str) -> bool {
+        self.steps.iter().any(|step| step.calls.iter().any(|called| called == name))
+    }
+
     /// The step and the earlier ones that define what it needs, directly or not.
     pub fn sources_of(&self, index: usize) -> BTreeSet<usize> {
-        let (mut kept, mut needed) = (BTreeSet::from([index]), self.steps[index].uses.clone());
+        let mut kept = BTreeSet::from([index]);
+        let mut needed = self.steps[index].uses.clone();
         for (at, step) in self.steps[..index].iter().enumerate().rev() {
-            if step.defines.iter().filter(|name| needed.remove(*name)).count() > 0 {
+            let mut is_needed = false;
+            for name in &step.defines {
+                is_needed |= needed.remove(name);
+            }
+            if is_needed {
                 kept.insert(at);
                 needed.extend(step.uses.iter().cloned());
             }
@@ -136,16 +185,20 @@ pub(crate) fn free_names(node: Node) -> BTreeSet<String> {
 
 /// The one statement of a parsed piece of code, without the wrapping of an expression.
 pub(crate) fn sole(source: &Source) -> Option<Node<'_>> {
-    let statement = source.root().first_part().filter(|_| source.root().parts().count() == 1)?;
+    if source.root().parts().count() != 1 {
+        return None;
+    }
+    let statement = source.root().first_part()?;
     let is_wrapped = statement.is(Kind::ExpressionStatement) && statement.parts().count() == 1;
     if is_wrapped { statement.first_part() } else { Some(statement) }
 }
 
 /// Changes the margin of every line but the first, except inside strings, where blanks are content.
-fn shift(node: Node, change: impl Fn(&str) -> String) -> String {
+pub(crate) fn shift(node: Node, change: impl Fn(&str) -> String) -> String {
     let strings: Vec<Node> =
         node.walk().filter(|it| it.is(Kind::String) && !it.parts().any(|part| part.is(Kind::String))).collect();
-    let (mut result, mut at) = (String::new(), node.start());
+    let mut result = String::new();
+    let mut at = node.start();
     for line in node.text().split_inclusive('\n') {
         let fixed = at == node.start() || strings.iter().any(|string| string.start() < at && at < string.end());
         result.push_str(&if fixed { line.to_owned() } else { change(line) });
@@ -160,14 +213,6 @@ pub(crate) fn outdented(node: Node) -> String {
     shift(node, |line| line.strip_prefix(margin).unwrap_or(line).to_owned())
 }
 
-pub(crate) fn indented(dialect: &dyn Dialect, code: &str, margin: &str) -> String {
-    let add = |line: &str| if line.trim().is_empty() { line.to_owned() } else { format!("{margin}{line}") };
-    match dialect.parse_loosely(code).filter(|source| source.root().range() == (0..code.len())) {
-        Some(source) => format!("{margin}{}", shift(source.root(), add)),
-        None => code.split_inclusive('\n').map(add).collect(),
-    }
-}
-
 /// Removes the margin that all lines share.
 pub(crate) fn dedent(text: &str) -> String {
     let margin = |line: &str| line.len() - line.trim_start_matches([' ', '\t']).len();
@@ -176,6 +221,6 @@ pub(crate) fn dedent(text: &str) -> String {
 }
 
 /// Code without its layout and its choice of quotes, for telling whether two pieces are the same.
-pub(crate) fn squeezed(code: &str) -> String {
+pub(crate) fn normalized(code: &str) -> String {
     code.trim_end_matches(';').chars().filter(|c| !c.is_whitespace()).map(|c| if c == '"' { '\'' } else { c }).collect()
 }

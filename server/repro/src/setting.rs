@@ -2,10 +2,10 @@
 //!
 //! Invariant: a name holds only letters, digits and `/_+-`, so it is text wherever it is put.
 
+use lazy_regex::regex;
 use redgreen_core::{Note, NoteKind};
 
 use crate::claim::Quote;
-use crate::note;
 use crate::script::Script;
 use crate::styles::Style;
 
@@ -18,38 +18,54 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
-    /// A name that the report's code holds is an argument, and no setting.
+    /// The settings that a report names. Each adds a note.
     pub fn stated(report: &str, script: &Script, style: &Style, notes: &mut Vec<Note>) -> Settings {
-        let mut first = |what: &str, read: fn(&str) -> Option<(&str, String)>| {
-            let is_code = |words: &str| script.steps.iter().any(|step| step.text().contains(words));
-            let (name, quote) = report.lines().zip(1..).find_map(|(line, number)| {
-                read(line).filter(|(words, _)| !is_code(words)).map(|(_, name)| (name, Quote::new(number, line)))
-            })?;
-            notes.push(note(NoteKind::Assumption, &format!("The test runs in the {what} {name}."), &quote));
-            Some(name)
-        };
-        Settings { zone: first("time zone", zone), locale: style.in_locale.and_then(|_| first("locale", locale)) }
+        let mut settings = Settings::default();
+        if let Some((name, quote)) = first_stated(report, script, zone) {
+            notes.push(quote.note(NoteKind::Assumption, &format!("The test runs in the time zone {name}.")));
+            settings.zone = Some(name);
+        }
+        if style.in_locale.is_some()
+            && let Some((name, quote)) = first_stated(report, script, locale)
+        {
+            notes.push(quote.note(NoteKind::Assumption, &format!("The test runs in the locale {name}.")));
+            settings.locale = Some(name);
+        }
+        settings
     }
+}
+
+/// The first name that `read` finds in a line. A name that the report's code holds is an argument, and no setting.
+fn first_stated(report: &str, script: &Script, read: fn(&str) -> Option<(&str, String)>) -> Option<(String, Quote)> {
+    for (line, number) in report.lines().zip(1..) {
+        let Some((words, name)) = read(line) else { continue };
+        if !script.steps.iter().any(|step| step.text().contains(words)) {
+            return Some((name, Quote::new(number, line)));
+        }
+    }
+    None
 }
 
 /// The words that name a zone, and its name.
 fn zone(line: &str) -> Option<(&str, String)> {
-    pattern!(r"(?i)\btz\b|time[ _.-]?zone").find(line)?;
-    let named = pattern!(
-        r"\b(?:Africa|America|Antarctica|Asia|Atlantic|Australia|Europe|Indian|Pacific|US)(?:/[A-Z][A-Za-z_-]+){1,2}"
+    regex!(r"(?i)(?-u:\b)tz(?-u:\b)|time[ _.-]?zone").find(line)?;
+    let named = regex!(
+        r"(?-u:\b)(?:Africa|America|Antarctica|Asia|Atlantic|Australia|Europe|Indian|Pacific|US)(?:/[A-Z][A-Za-z_-]+){1,2}"
     );
     if let Some(name) = named.find(line) {
         return Some((name.as_str(), name.as_str().to_owned()));
     }
-    let offset = pattern!(r"\b(?:UTC|GMT) ?([+-])0?(1[0-2]|[1-9])(?::?00)?(?:[^\d:]|$)").captures(line)?;
+    let offset = regex!(r"(?-u:\b)(?:UTC|GMT) ?([+-])0?(1[0-2]|[1-9])(?::?00)?(?:[^0-9:]|$)").captures(line)?;
     // The database counts hours to the west.
     Some((offset.get(0)?.as_str(), format!("Etc/GMT{}{}", if &offset[1] == "+" { '-' } else { '+' }, &offset[2])))
 }
 
 fn locale(line: &str) -> Option<(&str, String)> {
     // `mvn --version` prints the locale beside the encoding, whatever the bug.
-    pattern!(r"(?i)\b(?:locale|lang|lc_all)\b").find(line).filter(|_| !line.contains("platform encoding"))?;
-    let tag = pattern!(r"\b[a-z]{2}[_-][A-Z]{2}\b").find(line)?.as_str();
+    if !regex!(r"(?i)(?-u:\b)(?:locale|lang|lc_all)(?-u:\b)").is_match(line) || line.contains("platform encoding") {
+        return None;
+    }
+    let tag = regex!(r"(?-u:\b)[a-z]{2}[_-][A-Z]{2}(?-u:\b)").find(line)?.as_str();
     Some((tag, tag.replace('_', "-"))).filter(|(_, name)| name != "en-US")
 }
 

@@ -41,16 +41,16 @@ const JAVA: Project = &[
     ),
 ];
 
-fn draft(project: &[(&'static str, &'static str)], report: &str) -> Result<TestFile, Verdict> {
+fn draft(project: &[(&'static str, &'static str)], report: &str) -> Result<TestFile, NoTest> {
     let mut paths: Vec<RelPath> = project.iter().map(|(name, _)| RelPath::new(name).unwrap()).collect();
     paths.sort();
-    let case = Case::read(
+    let resolved = ResolvedReport::read(
         &ReportText::decode(report.as_bytes()).unwrap(),
         &Files(paths, project.to_vec()),
         &Cancel::default(),
     )?;
-    case.scratch();
-    Ok(case.judge(None)?.file(false))
+    resolved.scratch();
+    Ok(resolved.judge(None)?.file(false))
 }
 
 #[track_caller]
@@ -188,7 +188,10 @@ proptest! {
 
     #[test]
     fn a_mangled_report_or_trace_gives_a_verdict_or_a_test_that_parses(report in redgreen_fuzz::mangled(SAMPLES)) {
-        for project in [PYTHON, NODE, JAVA].into_iter().filter(|_| ReportText::decode(report.as_bytes()).is_ok()) {
+        if ReportText::decode(report.as_bytes()).is_err() {
+            return Ok(());
+        }
+        for project in [PYTHON, NODE, JAVA] {
             let Ok(file) = draft(project, &report) else { continue };
             prop_assert_eq!(Source::parse(file.path, file.text.as_str().into()).unwrap().syntax_error(), None, "{}", file.text);
         }

@@ -4,6 +4,7 @@ use redgreen_core::words::brief;
 use redgreen_core::{CheckName, Outcome, RelPath, Report, Status, TestId, TestResult};
 use redgreen_repro::{Draft, TestFile};
 use redgreen_runners::{Role, Run, RunRequest};
+use tracing::{debug, info};
 
 use super::{add_notes, count_runs, deliver, patch_of, request};
 use crate::error::EngineError;
@@ -12,9 +13,9 @@ use crate::project::Project;
 
 const RUNS: usize = 3;
 
-/// What the runs make of one test that should fail.
+/// What the runs make of one test that should fail, from the best outcome to the worst.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Showing {
+enum TestOutcome {
     Reproduces,
     /// It failed as reported in this many runs, or with several fingerprints.
     Sometimes(usize),
@@ -40,6 +41,7 @@ pub(super) fn confirm(
             result_of(&run, &variants, index).is_some_and(|it| draft.fails_as_reported(0, it))
         });
         if smaller.file(false).text != draft.file(false).text {
+            debug!("left out statements that the failure does not need");
             fuller.push(std::mem::replace(&mut draft, smaller));
         }
     }
@@ -50,24 +52,29 @@ pub(super) fn confirm(
             (0..RUNS).map(|run| RunRequest { coverage: run == 0, ..plain.clone() }).collect();
         let runs = project.run_all(&requests)?;
         count_runs(result, RUNS);
-        let mut showings: Vec<Showing> =
-            (0..draft.failing()).map(|index| showing(project, &draft, &file, index, &runs)).collect();
-        let holds = |index: usize| match showings.get(index) {
-            Some(showing) => *showing == Showing::Reproduces,
+        let mut outcomes: Vec<TestOutcome> =
+            (0..draft.failing()).map(|index| outcome_of(project, &draft, &file, index, &runs)).collect();
+        let holds = |index: usize| match outcomes.get(index) {
+            Some(outcome) => *outcome == TestOutcome::Reproduces,
             None => runs.iter().all(|run| result_of(run, &file, index).is_some_and(|it| it.status == Status::Passed)),
         };
         if (0..file.names.len()).all(holds) {
             return reproduced(project, &draft, &runs[0], marked, result);
         }
-        let sound = draft.only(holds);
-        showings.sort();
-        match sound.or_else(|| fuller.pop().filter(|_| showings[0] > Showing::Outside)) {
-            Some(next) => draft = next,
-            None => {
-                not_reproduced(&draft, &showings[0], result);
-                return Ok(());
-            }
+        if let Some(sound) = draft.only(holds) {
+            debug!(failing = sound.failing(), "left out the tests that do not behave as drafted");
+            draft = sound;
+            continue;
         }
+        outcomes.sort();
+        let may_lack_set_up = matches!(outcomes[0], TestOutcome::Otherwise(_) | TestOutcome::Passes);
+        if may_lack_set_up && let Some(next) = fuller.pop() {
+            debug!("trying the test again with more of the report's statements");
+            draft = next;
+            continue;
+        }
+        not_reproduced(&draft, &outcomes[0], result);
+        return Ok(());
     }
 }
 
@@ -75,22 +82,23 @@ fn result_of<'r>(run: &'r Run, file: &TestFile, index: usize) -> Option<&'r Test
     run.results.values().find(|result| file.is(index, &result.id))
 }
 
-fn showing(project: &Project, draft: &Draft, file: &TestFile, index: usize, runs: &[Run]) -> Showing {
+fn outcome_of(project: &Project, draft: &Draft, file: &TestFile, index: usize, runs: &[Run]) -> TestOutcome {
     let results = runs.iter().filter_map(|run| result_of(run, file, index));
     let failures: Vec<&TestResult> = results.filter(|result| draft.fails_as_reported(index, result)).collect();
     let Some(first) = failures.first() else {
         // A file that does not load fails as a whole.
         let own = result_of(&runs[0], file, index).or(runs[0].failures().next());
         let failed = own.filter(|result| result.status == Status::Failed);
-        return failed.map_or(Showing::Passes, |it| Showing::Otherwise(brief(&observe::failure(it).message, 120)));
+        return failed
+            .map_or(TestOutcome::Passes, |it| TestOutcome::Otherwise(brief(&observe::failure(it).message, 120)));
     };
     if failures.len() < RUNS || failures.iter().any(|failure| failure.fingerprint() != first.fingerprint()) {
-        return Showing::Sometimes(failures.len());
+        return TestOutcome::Sometimes(failures.len());
     }
     let is_project = |path: &RelPath| *path != file.path && project.suite.role(path) == Role::Source;
     let in_frames = first.frames().iter().any(|frame| is_project(&frame.file));
     let covered = first.coverage.files().any(|(path, lines)| !lines.is_empty() && is_project(path));
-    if in_frames || covered { Showing::Reproduces } else { Showing::Outside }
+    if in_frames || covered { TestOutcome::Reproduces } else { TestOutcome::Outside }
 }
 
 fn reproduced(
@@ -100,7 +108,9 @@ fn reproduced(
     marked: bool,
     result: &mut Report,
 ) -> Result<(), EngineError> {
-    let (tested, file) = (draft.file(false), draft.file(marked));
+    let tested = draft.file(false);
+    let file = draft.file(marked);
+    info!(file = %file.path, failing = draft.failing(), weak = draft.is_weak(), "reproduced the report");
     if marked {
         let run = project.run(&request(project, &file)?)?;
         count_runs(result, 1);
@@ -115,7 +125,8 @@ fn reproduced(
         indices.filter_map(|index| Some(result_of(run, &tested, index)?.id.clone())).collect()
     };
     let reproduction = result.reproduction.get_or_insert_default();
-    (reproduction.tests, reproduction.guards) = (ids(0..draft.failing()), ids(draft.failing()..tested.names.len()));
+    reproduction.tests = ids(0..draft.failing());
+    reproduction.guards = ids(draft.failing()..tested.names.len());
     result.failures = run.failures().map(observe::failure).collect();
     result.checks =
         vec![CheckName::FailsBefore.satisfied(format!("{RUNS} of {RUNS} runs, in the project's code, as reported"))];
@@ -125,29 +136,30 @@ fn reproduced(
     Ok(())
 }
 
-fn not_reproduced(draft: &Draft, showing: &Showing, result: &mut Report) {
+fn not_reproduced(draft: &Draft, best: &TestOutcome, result: &mut Report) {
     let summary = draft.summary();
-    let (outcome, reason, question) = match showing {
-        Showing::Sometimes(RUNS) => {
+    let (outcome, reason, question) = match best {
+        TestOutcome::Sometimes(RUNS) => {
             (Outcome::Flaky, format!("{summary}, but not at the same place in each of {RUNS} runs."), UNSTEADY)
         }
-        Showing::Sometimes(failed) => {
+        TestOutcome::Sometimes(failed) => {
             (Outcome::Flaky, format!("{summary}, but only in {failed} of {RUNS} runs."), UNSTEADY)
         }
-        Showing::Passes | Showing::Reproduces => {
+        TestOutcome::Passes | TestOutcome::Reproduces => {
             (Outcome::Flaky, format!("{summary}, but that happened once and in none of {RUNS} more runs."), UNSTEADY)
         }
-        Showing::Outside => (
+        TestOutcome::Outside => (
             Outcome::NotReproduced,
             format!("{summary}, but no code of this project takes part in that."),
             "Which of this project's functions is called, and is it called as its documentation says?",
         ),
-        Showing::Otherwise(error) => (
+        TestOutcome::Otherwise(error) => (
             Outcome::NeedsInfo,
             format!("As a test, the report's code fails for another reason: {error}"),
             "Can you give a complete snippet that runs on its own?",
         ),
     };
+    info!(?outcome, "the drafted test does not reproduce the report");
     add_notes(&[draft.question(question)], result);
     result.end(outcome, reason);
 }

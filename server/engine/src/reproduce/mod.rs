@@ -12,9 +12,10 @@ use redgreen_core::words::one_line;
 use redgreen_core::{
     Cancel, Cancelled, Note, NoteKind, Outcome, Patch, RelPath, Report, Reproduction, SourceText, Stage, TestError,
 };
-use redgreen_repro::{Case, Draft, Observation, ReportText, TestFile, Verdict};
+use redgreen_repro::{Draft, NoTest, Observation, ReportText, ResolvedReport, TestFile};
 use redgreen_runners::{Run, RunRequest};
 use redgreen_sandbox::{Isolation, Mirror, Sandbox};
+use tracing::{debug, info};
 
 pub use self::narrow::Fault;
 pub(crate) use self::narrow::narrow;
@@ -74,14 +75,14 @@ pub(crate) fn analyze(job: &Job, report: &BugReport, result: &mut Report) -> Res
     let sandbox = Sandbox::probe(Isolation::None, None, &job.host, &cache_dir(&job.host))?;
     let mirror = Arc::new(Mirror::open(&sandbox, &root, &job.cancel)?);
     let tree = Tree::new(mirror.clone());
-    let Some(case) = read(report, &Files::new(&mirror, &tree), &job.cancel, result)? else { return Ok(()) };
-    match case.judge(None) {
+    let Some(resolved) = read(report, &Files::new(&mirror, &tree), &job.cancel, result)? else { return Ok(()) };
+    match resolved.judge(None) {
         Ok(draft) => {
             let file = draft.file(report.expected_failure);
             result.end(Outcome::Analyzed, format!("By the report, {}. Nothing was run.", draft.summary()));
             deliver(&draft, &file, patch_of(&mirror, &tree, &file)?, result);
         }
-        Err(verdict) => conclude(verdict, result),
+        Err(no_test) => conclude(no_test, result),
     }
     Ok(())
 }
@@ -101,39 +102,48 @@ pub(crate) fn reproduce(
 
 fn by_rules(project: &Project, report: &BugReport, result: &mut Report) -> Result<(), EngineError> {
     project.job.events.stage(Stage::Reproduce);
-    let Some(case) = read(report, &Files::new(&project.mirror, &project.tree), &project.job.cancel, result)? else {
+    let Some(resolved) = read(report, &Files::new(&project.mirror, &project.tree), &project.job.cancel, result)? else {
         return Ok(());
     };
-    let observation = match case.scratch() {
-        None => None,
+    let observation = match resolved.scratch() {
+        None => {
+            debug!("the report has no code to run");
+            None
+        }
         Some(scratch) => {
             let run = project.run(&RunRequest { first: true, ..request(project, &scratch)? })?;
             count_runs(result, 1);
             let Some(observation) = Observation::from_results(run.results.values()) else {
-                conclude(case.broken(&unanswered(&run, &scratch)?), result);
+                info!(file = %scratch.path, "the scratch test gave no answer");
+                conclude(resolved.broken(&unanswered(&run, &scratch)?), result);
                 return Ok(());
             };
             Some(observation)
         }
     };
-    match case.judge(observation) {
+    match resolved.judge(observation) {
         Ok(draft) => confirm::confirm(project, draft, report.expected_failure, result)?,
-        Err(verdict) => conclude(verdict, result),
+        Err(no_test) => conclude(no_test, result),
     }
     Ok(())
 }
 
-fn read(report: &BugReport, files: &Files, cancel: &Cancel, result: &mut Report) -> Result<Option<Case>, Cancelled> {
+fn read(
+    report: &BugReport,
+    files: &Files,
+    cancel: &Cancel,
+    result: &mut Report,
+) -> Result<Option<ResolvedReport>, Cancelled> {
     result.reproduction = Some(Reproduction::default());
-    let case = Case::read(&report.text, files, cancel);
+    let resolved = ResolvedReport::read(&report.text, files, cancel);
     cancel.check()?;
-    match case {
-        Ok(case) => {
-            add_notes(case.notes(), result);
-            Ok(Some(case))
+    match resolved {
+        Ok(resolved) => {
+            add_notes(resolved.notes(), result);
+            Ok(Some(resolved))
         }
-        Err(verdict) => {
-            conclude(verdict, result);
+        Err(no_test) => {
+            conclude(no_test, result);
             Ok(None)
         }
     }
@@ -155,9 +165,13 @@ fn unanswered(run: &Run, scratch: &TestFile) -> Result<String, EngineError> {
 }
 
 fn patch_of(mirror: &Mirror, tree: &Tree, file: &TestFile) -> Result<Patch, EngineError> {
-    let patch = tree.rewrite(&file.path, &file.text).filter(|_| mirror.can_write(&file.path));
+    if mirror.can_write(&file.path)
+        && let Some(patch) = tree.rewrite(&file.path, &file.text)
+    {
+        return Ok(patch);
+    }
     let why = "it is behind a link, or its encoding lacks a character of the test; move or re-encode it";
-    patch.ok_or_else(|| EngineError::Setup(format!("cannot write a test to {}: {why}", file.path)))
+    Err(EngineError::Setup(format!("cannot write a test to {}: {why}", file.path)))
 }
 
 /// A cold run of the new tests of a file.
@@ -171,25 +185,26 @@ fn count_runs(result: &mut Report, runs: usize) {
 }
 
 fn add_notes(notes: &[Note], result: &mut Report) {
-    let report = &mut *result;
     for note in notes {
         match note.kind {
-            NoteKind::Question => report.questions.push(note.text.clone()),
-            NoteKind::Assumption => report.assumptions.push(note.text.clone()),
+            NoteKind::Question => result.questions.push(note.text.clone()),
+            NoteKind::Assumption => result.assumptions.push(note.text.clone()),
             NoteKind::Fact => {}
         }
-        report.reproduction.get_or_insert_default().notes.push(note.clone());
+        result.reproduction.get_or_insert_default().notes.push(note.clone());
     }
 }
 
-fn conclude(verdict: Verdict, result: &mut Report) {
-    add_notes(&verdict.questions, result);
-    result.end(verdict.outcome, verdict.reason);
+fn conclude(no_test: NoTest, result: &mut Report) {
+    info!(outcome = ?no_test.outcome, "the report gives no test");
+    add_notes(&no_test.questions, result);
+    result.end(no_test.outcome, no_test.reason);
 }
 
 fn deliver(draft: &Draft, file: &TestFile, patch: Patch, result: &mut Report) {
     add_notes(draft.notes(), result);
     let reproduction = result.reproduction.get_or_insert_default();
-    (reproduction.file, reproduction.weak) = (Some(file.path.clone()), draft.is_weak());
+    reproduction.file = Some(file.path.clone());
+    reproduction.weak = draft.is_weak();
     result.patch = Some(patch);
 }

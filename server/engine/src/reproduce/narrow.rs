@@ -1,7 +1,7 @@
 //! From a failing test to a minimal test of the faulty function, built from the calls that the test really made.
 
 use redgreen_core::{Location, Outcome, Patch, Report, Stage, TestId};
-use redgreen_repro::{Callee, Case, Observation, ReportText};
+use redgreen_repro::{Callee, Observation, ReportText, ResolvedReport};
 use redgreen_runners::{Level, RunRequest, Trial, Watch};
 
 use super::{BugReport, Files, patch_of, reproduce};
@@ -10,6 +10,7 @@ use crate::project::Project;
 use crate::project::tree::Tree;
 use crate::verify::VerifiedPatch;
 
+/// A failing test, and the place that is to blame for it.
 #[derive(Clone, Debug)]
 pub struct Fault {
     pub test: TestId,
@@ -37,24 +38,30 @@ fn report_of(project: &Project, fault: &Fault) -> Result<Result<ReportText, Stri
         Ok(callee) => callee,
         Err(why) => return Ok(Err(why)),
     };
-    let (tests, cancel) = (std::slice::from_ref(&fault.test), &project.job.cancel);
+    let tests = std::slice::from_ref(&fault.test);
+    let cancel = &project.job.cancel;
     let watch = [Watch { file: file.clone(), line: callee.line, names: callee.parameters() }];
     let timeout_ms = project.settings.test_timeout.as_millis() as u64;
     let trial = Trial { changes: &[], tests, level: Level::Fresh, timeout_ms, watch: &watch };
     let reply = project.suite.worker(&project.tree.patch, tests, cancel)?.trial(&trial, cancel)?;
-    let (calls, name) = (callee.calls(&reply.visits), callee.name());
+    let calls = callee.calls(&reply.visits);
+    let name = callee.name();
+    tracing::debug!(%file, visits = reply.visits.len(), calls = calls.len(), "recorded the faulty function's calls");
     if calls.is_empty() {
         return Ok(Err(format!("the arguments of `{name}` cannot be written as literals")));
     }
-    let case = Case::read(&callee.making(&calls), &Files::new(&project.mirror, &project.tree), cancel);
+    let resolved = ResolvedReport::read(&callee.making(&calls), &Files::new(&project.mirror, &project.tree), cancel);
     cancel.check()?;
-    let Some(scratch) = case.ok().and_then(|case| case.scratch()) else {
+    let Some(scratch) = resolved.ok().and_then(|resolved| resolved.scratch()) else {
         return Ok(Err(format!("a test cannot import `{name}`")));
     };
     let added: Patch = patch_of(&project.mirror, &project.tree, &scratch)?;
     let request = |tree: &Tree| -> RunRequest { project.request(&tree.with(&added), &scratch.select) };
-    let fixed = fault.fix.as_ref().map(|fix| request(&project.tree.with(fix.patch())));
-    let runs = project.run_all(&std::iter::once(request(&project.tree)).chain(fixed).collect::<Vec<_>>())?;
+    let mut requests = vec![request(&project.tree)];
+    if let Some(fix) = &fault.fix {
+        requests.push(request(&project.tree.with(fix.patch())));
+    }
+    let runs = project.run_all(&requests)?;
     let seen: Vec<Observation> =
         runs.iter().filter_map(|run| Observation::from_results(run.results.values())).collect();
     let raised = reply.kind.unwrap_or_default();

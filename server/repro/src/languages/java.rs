@@ -1,28 +1,29 @@
 //! Java. The module of an import is what stands between `import` and the last name, with any `static`.
 
+use lazy_regex::regex;
 use redgreen_core::RelPath;
-use redgreen_syntax::{Kind, Role};
+use redgreen_syntax::{Ecosystem, Kind, Node, Role};
 
-use super::{Dialect, Scratch, Table, camel, imported_by_tests, pascal, standard};
+use super::{Dialect, Scratch, Table, imported_by_tests, standard};
+use crate::casing::{camel, pascal};
 use crate::observation::{PART_LENGTH, PARTS, STEP_SECONDS};
-use crate::project::{File, Placement, Project};
-use crate::script::{Import, Imported, Shown};
+use crate::placement::Placement;
+use crate::project::{File, Project};
+use crate::script::{Import, Origin, Script, Step};
 use crate::styles::{JUNIT4, JUNIT5, Style};
 
 pub(super) struct Java;
 
 static TABLE: Table = Table {
     name: "Java",
-    extensions: &["java"],
+    ecosystem: Ecosystem::Java,
+    snippet_extension: "java",
+    script_extensions: &[],
     fences: &["java", "jshell"],
     signs: &[".java", "java.lang", "System.out", "public ", "Exception", "@Test", "jshell>", "String "],
-    braces: true,
-    typed: true,
-    comment: "//",
-    terminator: ";",
     declare: "var ",
     indent: "    ",
-    keywords: &["true", "false", "null"],
+    undefined: None,
     printers: &["System.out.println", "System.out.print", "System.err.println", "println"],
     builtins: "java javax org com Boolean Byte CharSequence Character Class Comparable Double Enum Float Integer \
         Iterable Long Math Number Object Override Runnable Short String StringBuilder System Thread Void Throwable \
@@ -30,8 +31,13 @@ static TABLE: Table = Table {
         IllegalArgumentException IllegalStateException IndexOutOfBoundsException NullPointerException \
         NumberFormatException StringIndexOutOfBoundsException UnsupportedOperationException SuppressWarnings",
     commands: &["getRuntime()", "ProcessBuilder", "System.exit"],
-    slips: &["NoClassDefFoundError", "ClassNotFoundException"],
+    snippet_errors: &["NoClassDefFoundError", "ClassNotFoundException"],
     any_error: "Exception",
+    raise_verb: "throw",
+    objects_print_as_literals: false,
+    drains_iterators: false,
+    asserts_expected_first: true,
+    finds_tests_by_folder: true,
     file_name: ("", "Test.java"),
     file_words: pascal,
     test_name: Some(camel),
@@ -54,7 +60,7 @@ const NAMES: &[&str] = &[
 ];
 
 fn package_of(text: &str) -> &str {
-    pattern!(r"(?m)^package +([\w.]+)").captures(text).and_then(|found| found.get(1)).map_or("", |it| it.as_str())
+    regex!(r"(?m)^package +([[:word:].]+)").captures(text).and_then(|found| found.get(1)).map_or("", |it| it.as_str())
 }
 
 /// The package of the new test, which its folder gives.
@@ -63,17 +69,51 @@ fn own_package(placement: &Placement) -> String {
     folder.parts().skip_while(|part| *part != "java").skip(1).collect::<Vec<_>>().join(".")
 }
 
+/// A class or a method of a snippet, as a member of the test class.
+pub(crate) fn as_member(code: &str) -> String {
+    let modifiers = regex!(r"^((?:@[[:word:]]+(?:\([^)]*\))?\s+)*)(?:(?:public|private|protected|static) )*");
+    modifiers.replace(code, "${1}static ").into_owned()
+}
+
+/// Whether a line of the file has `keyword`, and then `name` with the character `after` it.
+fn declares(file: &File, keyword: &str, name: &str, after: char) -> bool {
+    let declared = format!(" {name}{after}");
+    let mut heads = file.text.lines().filter_map(|line| line.split_once(&declared));
+    heads.any(|(head, _)| head.contains(keyword) && !head.contains('='))
+}
+
+fn class_of(file: &File) -> String {
+    format!("{}.{}", package_of(&file.text), file.stem())
+}
+
+impl Java {
+    fn is_reassigned(&self, script: &Script, name: &str) -> bool {
+        let writes = |node: Node| node.text() == name && (node.role() == Role::Left || node.is_in(Kind::Update));
+        let mut statements = script.steps.iter().filter_map(|step| self.statement(step.text()));
+        statements.any(|statement| statement.root().walk().any(writes))
+    }
+
+    /// The code that runs a step and hands its result to the observer.
+    fn observed(&self, script: &Script, step: &Step) -> String {
+        let code = if step.is_definition { "" } else { &step.code };
+        let surely_has_value = (step.is_shown() && step.origin == Origin::Snippet) || !code.is_empty();
+        let see = match &step.value {
+            None => String::new(),
+            Some(value) if surely_has_value => format!("redgreen.see({value});"),
+            // A lambda finds out whether a call returns anything, but cannot use a variable that changes.
+            Some(value) if step.uses.iter().any(|name| self.is_reassigned(script, name)) => format!("{value};"),
+            Some(value) => format!("redgreen.call(() -> {value});"),
+        };
+        if !step.defines.is_empty() {
+            return format!("{code}\n{see}");
+        }
+        format!("try {{ {code}\n{see} }} catch (Throwable redgreenError) {{ redgreen.failed(redgreenError); }}")
+    }
+}
+
 impl Dialect for Java {
     fn table(&self) -> &'static Table {
         &TABLE
-    }
-
-    fn imports(&self, text: &str) -> Vec<Import> {
-        let import = |found: regex::Captures| match &found[2] {
-            "*" => Import::new(&found[1], Imported::All, ""),
-            name => Import::named(&found[1], name),
-        };
-        pattern!(r"(?m)^\s*import +((?:static )?[\w.]+)\.(\w+|\*)").captures_iter(text).map(import).collect()
     }
 
     fn import_lines(&self, imports: &[Import], placement: &Placement) -> Vec<String> {
@@ -92,102 +132,69 @@ impl Dialect for Java {
 
     fn localise(&self, import: &Import, project: &Project, _: &Placement) -> Import {
         let module = import.module.trim_start_matches("static ");
-        let is_inside =
-            |file: &File| Some(package_of(&file.text)).is_some_and(|it| !it.is_empty() && module.starts_with(it));
-        Import { own: project.sources.iter().any(is_inside), ..import.clone() }
+        let mut packages = project.sources.iter().map(|file| package_of(&file.text));
+        Import { own: packages.any(|package| !package.is_empty() && module.starts_with(package)), ..import.clone() }
     }
 
     fn resolve(&self, name: &str, _: &str, project: &Project, placement: &Placement) -> Option<Import> {
-        let own = |module: String| Import { own: true, ..Import::named(module.trim_start_matches('.'), name) };
-        let class = |file: &File| format!("{}.{}", package_of(&file.text), file.stem());
-        let declares = |file: &&File, keyword: &str, after: char| {
-            let declared = |line: &str| {
-                line.split_once(&format!(" {name}{after}"))
-                    .is_some_and(|(head, _)| head.contains(keyword) && !head.contains('='))
-            };
-            file.text.lines().any(declared)
-        };
-        let top =
-            project.sources.iter().find(|file| file.stem() == name).map(|file| own(package_of(&file.text).to_owned()));
-        top.or_else(|| standard(NAMES, name).map(|package| Import::named(package, name)))
-            .or_else(|| {
-                imported_by_tests(self, name, project).map(|(import, _)| self.localise(&import, project, placement))
-            })
-            .or_else(|| {
-                project
-                    .sources
-                    .iter()
-                    .find(|it| ["class", "enum", "interface"].iter().any(|word| declares(it, word, ' ')))
-                    .map(|it| own(class(it)))
-            })
-            .or_else(|| {
-                project
-                    .sources
-                    .iter()
-                    .find(|it| declares(it, "static", '('))
-                    .map(|it| own(format!("static {}", class(it))))
-            })
+        let own = |module: &str| Import { own: true, ..Import::named(module.trim_start_matches('.'), name) };
+        if let Some(file) = project.source_named(name) {
+            return Some(own(package_of(&file.text)));
+        }
+        if let Some(package) = standard(NAMES, name) {
+            return Some(Import::named(package, name));
+        }
+        if let Some((import, _)) = imported_by_tests(name, project) {
+            return Some(self.localise(import, project, placement));
+        }
+        let declares_type =
+            |file: &&File| ["class", "enum", "interface"].iter().any(|it| declares(file, it, name, ' '));
+        if let Some(file) = project.sources.iter().find(declares_type) {
+            return Some(own(&class_of(file)));
+        }
+        let file = project.sources.iter().find(|file| declares(file, "static", name, '('))?;
+        Some(own(&format!("static {}", class_of(file))))
     }
 
-    fn style(&self, _: &Project, model: &str) -> &'static Style {
-        if model.contains("org.junit.Test") { &JUNIT4 } else { &JUNIT5 }
+    fn style(&self, _: &Project, example: &str) -> &'static Style {
+        if example.contains("org.junit.Test") { &JUNIT4 } else { &JUNIT5 }
     }
 
     /// The package of the class under test, so that the test sees what the class's own tests see.
-    fn folder(&self, project: &Project, model: Option<&File>, names: &[&str]) -> RelPath {
-        let class = names.iter().find_map(|name| project.sources.iter().find(|file| file.stem() == *name));
-        let mirrored =
-            class.map(|file| format!("/{}/", file.path.parent())).filter(|it| it.contains("/src/main/java/"));
-        let mirrored =
-            mirrored.and_then(|it| RelPath::new(&it.replace("/src/main/java/", "/src/test/java/")[1..]).ok());
-        mirrored.or(model.map(|file| file.path.parent())).or(RelPath::new("src/test/java").ok()).unwrap_or_default()
+    fn folder(&self, project: &Project, example: Option<&File>, names: &[&str]) -> RelPath {
+        if let Some(class) = names.iter().find_map(|name| project.source_named(name)) {
+            let folder = format!("/{}/", class.path.parent());
+            if folder.contains("/src/main/java/")
+                && let Ok(for_tests) = RelPath::new(&folder.replace("/src/main/java/", "/src/test/java/")[1..])
+            {
+                return for_tests;
+            }
+        }
+        example.map_or_else(|| RelPath::new("src/test/java").unwrap_or_default(), |file| file.path.parent())
     }
 
     fn preamble(&self, placement: &Placement) -> String {
-        Some(own_package(placement))
-            .filter(|it| !it.is_empty())
-            .map(|it| format!("package {it};\n\n"))
-            .unwrap_or_default()
+        let package = own_package(placement);
+        if package.is_empty() { String::new() } else { format!("package {package};\n\n") }
     }
 
     fn scratch(&self, Scratch { script, placement, settings, values }: &Scratch) -> String {
-        let (mut members, mut body) = (String::new(), String::new());
+        let mut members = String::new();
+        let mut body = String::new();
         if let Some(zone) = &settings.zone {
             body += &format!("java.util.TimeZone.setDefault(java.util.TimeZone.getTimeZone(\"{zone}\"));\n");
         }
         if let Some(locale) = &settings.locale {
             body += &format!("java.util.Locale.setDefault(java.util.Locale.forLanguageTag(\"{locale}\"));\n");
         }
-        let reassigned = |name: &String| {
-            let writes =
-                |it: redgreen_syntax::Node| it.text() == name && (it.role() == Role::Left || it.is_in(Kind::Update));
-            script.steps.iter().filter_map(|step| self.statement(step.text())).any(|it| it.root().walk().any(writes))
-        };
-        for (at, (step, values)) in script.steps.iter().zip(values).enumerate() {
-            let Some(values) = values else { continue };
+        for (at, step) in script.steps.iter().enumerate() {
+            let Some(values) = &values[at] else { continue };
             if step.is_definition {
-                members += &format!("{}\n", crate::render::as_member(&step.code));
+                members += &format!("{}\n", as_member(&step.code));
             }
-            let code = if step.is_definition { "" } else { &step.code };
-            let see = match &step.value {
-                None => String::new(),
-                Some(value)
-                    if step.shown != Shown::No && step.origin == crate::script::Origin::Snippet || !code.is_empty() =>
-                {
-                    format!("redgreen.see({value});")
-                }
-                // A lambda finds out whether a call returns anything, but cannot use a variable that changes.
-                Some(value) if step.uses.iter().any(reassigned) => format!("{value};"),
-                Some(value) => format!("redgreen.call(() -> {value});"),
-            };
             let compares: String =
                 values.iter().map(|(claim, code)| format!("redgreen.compare({claim}, {code});")).collect();
-            let work = if step.defines.is_empty() {
-                format!("try {{ {code}\n{see} }} catch (Throwable redgreenError) {{ redgreen.failed(redgreenError); }}")
-            } else {
-                format!("{code}\n{see}")
-            };
-            body += &format!("redgreen.begin({at});\n{work}\n{compares}\n");
+            body += &format!("redgreen.begin({at});\n{}\n{compares}\n", self.observed(script, step));
         }
         let is_used = |it: &&Import| it.local.is_empty() || format!("{members}{body}").contains(&it.local);
         let imports: Vec<Import> =

@@ -1,11 +1,15 @@
 //! Python.
 
+use lazy_regex::regex;
 use redgreen_core::RelPath;
+use redgreen_syntax::Ecosystem;
 use serde_json::json;
 
-use super::{Dialect, SCRATCH_NAME, Scratch, Table, imported_by_tests, snake, standard};
+use super::{Dialect, SCRATCH_NAME, Scratch, Table, imported_by_tests, standard};
+use crate::casing::snake;
 use crate::observation::{PART_LENGTH, PARTS, STEP_SECONDS};
-use crate::project::{File, Placement, Project};
+use crate::placement::Placement;
+use crate::project::{File, Project};
 use crate::script::{Import, Imported};
 use crate::styles::{PYTEST, Style, UNITTEST};
 
@@ -13,16 +17,14 @@ pub(super) struct Python;
 
 static TABLE: Table = Table {
     name: "Python",
-    extensions: &["py"],
+    ecosystem: Ecosystem::Python,
+    snippet_extension: "py",
+    script_extensions: &["pyw"],
     fences: &["python", "py", "python3", "pycon", "ipython", "py3", "pytb"],
     signs: &[">>> ", "Traceback (most", ".py", "print(", "None", "True", "False", "def ", "pip "],
-    braces: false,
-    typed: false,
-    comment: "#",
-    terminator: "",
     declare: "",
     indent: "    ",
-    keywords: &["True", "False", "None"],
+    undefined: None,
     printers: &["print", "pprint", "pprint.pprint", "display", "pp"],
     builtins: "abs all any ascii bin bool bytearray bytes callable chr classmethod complex delattr dict dir divmod \
         enumerate filter float format frozenset getattr hasattr hash hex id int isinstance issubclass iter len list map \
@@ -33,8 +35,13 @@ static TABLE: Table = Table {
         RuntimeError StopIteration SyntaxError TimeoutError TypeError UnicodeError UnicodeDecodeError \
         UnicodeEncodeError ValueError ZeroDivisionError",
     commands: &["os.system", "subprocess.", "os.popen", "os.exec", "os.spawn", "pty.spawn", "pip.main"],
-    slips: &["NameError", "SyntaxError", "IndentationError", "ImportError", "ModuleNotFoundError"],
+    snippet_errors: &["NameError", "SyntaxError", "IndentationError", "ImportError", "ModuleNotFoundError"],
     any_error: "Exception",
+    raise_verb: "raise",
+    objects_print_as_literals: false,
+    drains_iterators: true,
+    asserts_expected_first: false,
+    finds_tests_by_folder: false,
     file_name: ("test_", ".py"),
     file_words: snake,
     test_name: Some(|words| format!("test_{}", snake(words))),
@@ -70,7 +77,7 @@ const NAMES: &[&str] = &[
 fn module_of(project: &Project, path: &RelPath) -> String {
     let is_root = |dir: &RelPath| {
         dir.is_root()
-            || ["src", "lib"].contains(&dir.name()) && !project.has(&format!("{dir}/__init__.py"))
+            || (["src", "lib"].contains(&dir.name()) && !project.has(&format!("{dir}/__init__.py")))
             || ["pyproject.toml", "setup.py"].iter().any(|name| project.has(&format!("{dir}/{name}")))
     };
     let root = path.folders().find(is_root).unwrap_or_default();
@@ -83,26 +90,84 @@ fn is_own(project: &Project, module: &str) -> bool {
     project.sources.iter().any(|file| module_of(project, &file.path).split('.').next() == top)
 }
 
+/// Each source file, with the name that imports it.
+fn modules<'a>(project: &'a Project) -> impl Iterator<Item = (String, &'a File)> {
+    project.sources.iter().map(|file| (module_of(project, &file.path), file))
+}
+
+fn is_used_as_module(name: &str, report: &str) -> bool {
+    if name == "datetime" {
+        return regex!(r"(?-u:\b)datetime\.(date|time)").is_match(report);
+    }
+    let is_called = report.contains(&format!(" {name}(")) || report.contains(&format!("`{name}("));
+    report.contains(&format!("{name}.")) && !is_called
+}
+
+fn defines(file: &File, name: &str) -> bool {
+    if !file.text.contains(name) {
+        return false;
+    }
+    let starts = ["def ", "async def ", "class ", ""].map(|keyword| format!("{keyword}{name}"));
+    file.text.lines().any(|line| {
+        let mut rests = starts.iter().filter_map(|start| line.strip_prefix(start));
+        rests.any(|rest| rest.trim_start().starts_with(['(', ':', '=', '[']))
+    })
+}
+
+/// The import of a name that the project defines, from the outermost package that passes it on.
+fn own_definition(name: &str, report: &str, project: &Project) -> Option<Import> {
+    let is_in_report = |module: &str| report.contains(module.rsplit('.').next().unwrap_or(module));
+    let defining = modules(project).filter(|(_, file)| defines(file, name));
+    let (module, file) = defining.min_by_key(|(module, _)| (!is_in_report(module), module.len()))?;
+    let star = format!("{} import *", file.stem());
+    let exporting = modules(project).filter(|(package, file)| {
+        module.starts_with(&format!("{package}."))
+            && (file.text.contains(&star) || file.imports().iter().any(|import| import.local == name))
+    });
+    let public = exporting.map(|(package, _)| package).min_by_key(String::len);
+    Some(Import::named(&public.unwrap_or(module), name))
+}
+
+/// The import of one of the project's modules, by any part of its dotted name.
+fn own_module(name: &str, project: &Project) -> Option<Import> {
+    let names = modules(project).map(|(module, _)| module);
+    let module = names.filter(|module| module.split('.').any(|part| part == name)).min_by_key(String::len)?;
+    match module.split_once(&format!(".{name}")) {
+        Some((package, _)) if module.split('.').next() != Some(name) => Some(Import::named(package, name)),
+        _ => Some(Import::new(name, Imported::Module, name)),
+    }
+}
+
+fn standard_module(name: &str) -> Option<Import> {
+    let module = MODULES.split(' ').find(|module| *module == name)?;
+    Some(Import::new(module, Imported::Module, name))
+}
+
+fn find_import(name: &str, report: &str, project: &Project) -> Option<Import> {
+    let is_module = is_used_as_module(name, report);
+    if name != "datetime"
+        && let Some((import, _)) = imported_by_tests(name, project)
+        && !import.module.starts_with('.')
+        && (is_module || import.what != Imported::Module)
+    {
+        return Some(import.clone());
+    }
+    if is_module && let Some(import) = standard_module(name).or_else(|| own_module(name, project)) {
+        return Some(import);
+    }
+    own_definition(name, report, project)
+        .or_else(|| standard(NAMES, name).map(|module| Import::named(module, name)))
+        .or_else(|| standard_module(name))
+}
+
+/// `name`, or `name as local`.
+fn aliased(name: &str, local: &str) -> String {
+    if name.split('.').next() == Some(local) { name.to_owned() } else { format!("{name} as {local}") }
+}
+
 impl Dialect for Python {
     fn table(&self) -> &'static Table {
         &TABLE
-    }
-
-    fn imports(&self, text: &str) -> Vec<Import> {
-        let mut imports = Vec::new();
-        let statement = pattern!(r"(?m)^[ \t]*(?:from +([\w.]+) +)?import +(\([^)]*\)|(?:[^\n#;\\]|\\\r?\n)+)");
-        for found in statement.captures_iter(text) {
-            let list = pattern!(r"#.*").replace_all(&found[2], "");
-            for item in pattern!(r"([\w.]+|\*)(?: +as +(\w+))?").captures_iter(&list) {
-                let (name, alias) = (&item[1], item.get(2).map(|it| it.as_str()));
-                imports.push(match found.get(1).map(|it| it.as_str()) {
-                    Some(module) if name == "*" => Import::new(module, Imported::All, ""),
-                    Some(module) => Import::new(module, Imported::Named(name.to_owned()), alias.unwrap_or(name)),
-                    None => Import::new(name, Imported::Module, alias.or(name.split('.').next()).unwrap_or(name)),
-                });
-            }
-        }
-        imports
     }
 
     fn import_lines(&self, imports: &[Import], _: &Placement) -> Vec<String> {
@@ -110,23 +175,21 @@ impl Dialect for Python {
         let group = |it: &Import| (it.own, it.module == "pytest");
         imports.sort_by_key(|it| (group(it), it.what != Imported::Module, *it));
         imports.dedup();
-        let renamed = |name: &str, local: &str| {
-            if name.split('.').next() == Some(local) { name.to_owned() } else { format!("{name} as {local}") }
-        };
         let mut lines: Vec<String> = Vec::new();
-        for (at, import) in imports.iter().enumerate() {
-            let previous = at.checked_sub(1).map(|at| imports[at]);
-            lines.extend(previous.filter(|it| group(it) != group(import)).map(|_| String::new()));
-            let continues =
-                previous.is_some_and(|it| it.module == import.module && matches!(it.what, Imported::Named(_)));
-            match (&import.what, lines.last_mut()) {
-                (Imported::Named(name), Some(line)) if continues => line.extend([", ", &renamed(name, &import.local)]),
-                (Imported::Named(name), _) => {
-                    lines.push(format!("from {} import {}", import.module, renamed(name, &import.local)))
-                }
-                (Imported::All, _) => lines.push(format!("from {} import *", import.module)),
-                _ => lines.push(format!("import {}", renamed(&import.module, &import.local))),
+        let mut previous: Option<&Import> = None;
+        for import in imports {
+            let Import { module, what, local, .. } = import;
+            if previous.is_some_and(|previous| group(previous) != group(import)) {
+                lines.push(String::new());
             }
+            let continues = previous.is_some_and(|it| it.module == *module && matches!(it.what, Imported::Named(_)));
+            match (what, lines.last_mut()) {
+                (Imported::Named(name), Some(line)) if continues => line.extend([", ", &aliased(name, local)]),
+                (Imported::Named(name), _) => lines.push(format!("from {module} import {}", aliased(name, local))),
+                (Imported::All, _) => lines.push(format!("from {module} import *")),
+                _ => lines.push(format!("import {}", aliased(module, local))),
+            }
+            previous = Some(import);
         }
         lines
     }
@@ -136,82 +199,40 @@ impl Dialect for Python {
     }
 
     fn resolve(&self, name: &str, report: &str, project: &Project, placement: &Placement) -> Option<Import> {
-        let modules = || project.sources.iter().map(|file| (module_of(project, &file.path), file));
-        let is_module = match name {
-            "datetime" => pattern!(r"\bdatetime\.(date|time)").is_match(report),
-            _ => {
-                report.contains(&format!("{name}."))
-                    && !report.contains(&format!(" {name}("))
-                    && !report.contains(&format!("`{name}("))
-            }
-        };
-        let defined = || {
-            let defines = |file: &File| {
-                let starts = ["def ", "async def ", "class ", ""].map(|keyword| format!("{keyword}{name}"));
-                let is_definition = |line: &str| {
-                    starts.iter().any(|it| {
-                        line.strip_prefix(it).is_some_and(|rest| rest.trim_start().starts_with(['(', ':', '=', '[']))
-                    })
-                };
-                file.text.contains(name) && file.text.lines().any(is_definition)
-            };
-            let named = |module: &str| report.contains(module.rsplit('.').next().unwrap_or(module));
-            let (module, file) =
-                modules().filter(|(_, file)| defines(file)).min_by_key(|(module, _)| (!named(module), module.len()))?;
-            let star = format!("{} import *", file.stem());
-            let exports = |(package, file): &(String, &File)| {
-                module.starts_with(&format!("{package}."))
-                    && (file.text.contains(&star) || self.imports(&file.text).iter().any(|it| it.local == name))
-            };
-            let public = modules().filter(exports).map(|(package, _)| package).min_by_key(String::len);
-            Some(Import::named(&public.unwrap_or(module), name))
-        };
-        let own_module = || {
-            let (module, _) = modules()
-                .filter(|(module, _)| module.split('.').any(|part| part == name))
-                .min_by_key(|it| it.0.len())?;
-            let package = module.split_once(&format!(".{name}")).filter(|_| module.split('.').next() != Some(name));
-            Some(package.map_or(Import::new(name, Imported::Module, name), |(package, _)| Import::named(package, name)))
-        };
-        let standard_module =
-            MODULES.split(' ').any(|it| it == name).then(|| Import::new(name, Imported::Module, name));
-        let from_tests = imported_by_tests(self, name, project).map(|(import, _)| import).filter(|it| {
-            !it.module.starts_with('.') && (it.what == Imported::Module) <= is_module && name != "datetime"
-        });
-        let found = from_tests
-            .or_else(|| standard_module.clone().or_else(own_module).filter(|_| is_module))
-            .or_else(defined)
-            .or_else(|| standard(NAMES, name).map(|module| Import::named(module, name)))
-            .or(standard_module)?;
-        Some(self.localise(&found, project, placement))
+        Some(self.localise(&find_import(name, report, project)?, project, placement))
     }
 
-    fn style(&self, _: &Project, model: &str) -> &'static Style {
-        if model.contains("TestCase") && !model.contains("\ndef test") { &UNITTEST } else { &PYTEST }
+    fn style(&self, _: &Project, example: &str) -> &'static Style {
+        if example.contains("TestCase") && !example.contains("\ndef test") { &UNITTEST } else { &PYTEST }
     }
 
-    fn folder(&self, _: &Project, model: Option<&File>, _: &[&str]) -> RelPath {
-        model.map_or_else(|| RelPath::new("tests").unwrap_or_default(), |file| file.path.parent())
+    fn folder(&self, _: &Project, example: Option<&File>, _: &[&str]) -> RelPath {
+        example.map_or_else(|| RelPath::new("tests").unwrap_or_default(), |file| file.path.parent())
     }
 
     fn scratch(&self, Scratch { script, placement, settings, values }: &Scratch) -> String {
         let line = |import: &Import| self.import_lines(std::slice::from_ref(import), placement).concat();
-        let step = |(step, values): (&crate::script::Step, &Option<Vec<(usize, &str)>>)| match values {
-            Some(values) => json!({"code": step.code, "value": step.value, "values": values}),
-            None => json!({"code": "", "value": null, "values": []}),
-        };
+        let mut steps = Vec::new();
+        for (step, values) in script.steps.iter().zip(values) {
+            steps.push(match values {
+                Some(values) => json!({"code": step.code, "value": step.value, "values": values}),
+                None => json!({"code": "", "value": null, "values": []}),
+            });
+        }
         let plan = json!({
             "imports": script.imports.iter().map(line).collect::<Vec<_>>(),
-            "steps": script.steps.iter().zip(values).map(step).collect::<Vec<_>>(),
+            "steps": steps,
             "variables": script.steps.iter().flat_map(|step| &step.defines).collect::<Vec<_>>(),
             "seconds": STEP_SECONDS,
             "part": PART_LENGTH,
         });
-        let (observer, plan) =
-            (placement.literal(include_str!("../../observers/observe.py")), placement.literal(&plan.to_string()));
+        let observer = placement.literal(include_str!("../../observers/observe.py"));
+        let plan = placement.literal(&plan.to_string());
         let fixtures: String = script.fixtures.iter().map(|name| format!(", {name}")).collect();
-        let pin = |zone| format!("import os as _os, time as _time\n_os.environ['TZ'] = '{zone}'\n_time.tzset()\n");
-        let pin = settings.zone.as_ref().map(pin).unwrap_or_default();
+        let pin = match &settings.zone {
+            Some(zone) => format!("import os as _os, time as _time\n_os.environ['TZ'] = '{zone}'\n_time.tzset()\n"),
+            None => String::new(),
+        };
         format!(
             "{pin}import pytest as _pytest\n_observer = {{}}\nexec({observer}, _observer)\n_plan = {plan}\n\
              @_pytest.mark.parametrize('_part', range({PARTS}))\n\

@@ -1,82 +1,97 @@
 //! Reads the assertions of ready-made tests, in the spelling of any common framework.
 
+use lazy_regex::regex;
 use redgreen_syntax::{Kind, Node, Role};
 
-use crate::claim::{Thrown, What};
+use crate::claim::{Claimed, Thrown};
 use crate::languages::Dialect;
 use crate::script::outdented;
 
 /// The code whose result is asserted, and what is asserted of it.
-pub(crate) fn assertion(dialect: &dyn Dialect, node: Node) -> Option<(String, What)> {
+pub(crate) fn assertion(dialect: &dyn Dialect, node: Node) -> Option<(String, Claimed)> {
     let node = if node.is(Kind::Await) { node.first_part()? } else { node };
     if node.is(Kind::Assert) {
         return Some(condition(node.condition()?));
     }
-    let (name, arguments) = (node.callee_name()?.text(), node.arguments());
-    let root = node.root().text();
-    let subject = node.walk().filter(|it| it.is(Kind::Call)).find(|it| {
-        it.callee_name().is_some_and(|name| matches!(name.text(), "expect" | "assertThat" | "assertThatThrownBy"))
-    });
+    let name = node.callee_name()?.text();
+    let matcher = regex!(r"^(assert|to(Be)?|is)").replace(name, "").to_lowercase();
     let negated = node.child(Role::Callee)?.text().contains(".not.");
-    let mut operands: Vec<Node> = match subject {
-        Some(subject) if subject != node => subject.arguments().into_iter().take(1).chain(arguments).collect(),
-        _ if name.starts_with("assert") || matches!(root, "assert" | "t" | "Assert" | "Assertions") => arguments,
+    let operands = operands(dialect, node, name, &matcher)?;
+    let first = *operands.first()?;
+    let equals = regex!(r"^((deep|strict|list|dict|tuple|set|array)*(equals?(to)?|same|eql)|is|)$");
+    Some(match (matcher.as_str(), operands.get(1).copied()) {
+        ("throw" | "throwerror", _) if negated => (called_code(first), Claimed::Fine),
+        ("doesnotthrow", _) => (called_code(first), Claimed::Fine),
+        ("throws" | "throw" | "throwerror" | "rejects" | "instanceof", second) if first.is(Kind::Function) => {
+            let kind = second.map(|it| it.text().trim_end_matches(".class"));
+            let kind = kind.filter(|kind| regex!(r"^[[:word:].]+$").is_match(kind));
+            (called_code(first), Claimed::Error(Thrown { kind: kind.map(str::to_owned), message: String::new() }))
+        }
+        ("contain" | "contains", Some(part)) if negated => (outdented(first), Claimed::Lacks(outdented(part))),
+        _ if negated => return None,
+        ("contain" | "contains", Some(part)) => (outdented(first), Claimed::Contains(outdented(part))),
+        ("in", Some(whole)) => (outdented(whole), Claimed::Contains(outdented(first))),
+        ("" | "truthy", None) | ("ok" | "true", _) => condition(first),
+        ("", _) if name == "assert" => condition(first),
+        ("false" | "null" | "undefined" | "isnone", _) => {
+            let word = matcher.trim_start_matches("is");
+            let keyword = dialect.keywords().into_iter().find(|keyword| keyword.eq_ignore_ascii_case(word))?;
+            (outdented(first), Claimed::Value(keyword.to_owned()))
+        }
+        (matcher, Some(value)) if equals.is_match(matcher) => equality(first, value),
         _ => return None,
+    })
+}
+
+/// What an asserting call is given, with the result first. `None` if the call asserts nothing.
+fn operands<'a>(dialect: &dyn Dialect, call: Node<'a>, name: &str, matcher: &str) -> Option<Vec<Node<'a>>> {
+    let starts_chain = |node: &Node| {
+        node.is(Kind::Call)
+            && node.callee_name().is_some_and(|it| matches!(it.text(), "expect" | "assertThat" | "assertThatThrownBy"))
     };
-    let key = pattern!(r"^(assert|to(Be)?|is)").replace(name, "").to_lowercase();
-    // JUnit puts what is expected first.
-    if subject.is_none() && dialect.table().typed && operands.len() > 1 && key != "true" && key != "false" {
-        if operands.len() == 3 && operands[0].is(Kind::String) && !operands[2].is(Kind::String) {
+    let subject = call.walk().find(starts_chain);
+    let mut operands = call.arguments();
+    if let Some(subject) = subject.filter(|subject| *subject != call) {
+        return Some(subject.arguments().into_iter().take(1).chain(operands).collect());
+    }
+    if !name.starts_with("assert") && !matches!(call.root().text(), "assert" | "t" | "Assert" | "Assertions") {
+        return None;
+    }
+    let compares = operands.len() > 1 && matcher != "true" && matcher != "false";
+    if subject.is_none() && compares && dialect.table().asserts_expected_first {
+        let starts_with_message = operands.len() == 3 && operands[0].is(Kind::String) && !operands[2].is(Kind::String);
+        if starts_with_message {
             operands.remove(0);
         }
         operands.swap(0, 1);
     }
-    let (first, second) = (*operands.first()?, operands.get(1).copied());
-    let run = || {
-        outdented(first.body().map_or(first, |body| body.first_part().filter(|_| body.is(Kind::Block)).unwrap_or(body)))
-    };
-    let run = || run().trim_end_matches(';').to_owned();
-    let keyword =
-        |words: &[&str]| dialect.table().keywords.iter().find(|it| words.contains(&it.to_lowercase().as_str()));
-    let what = match (key.as_str(), second) {
-        ("throw" | "throwerror", _) if negated => return Some((run(), What::Fine)),
-        ("doesnotthrow", _) => return Some((run(), What::Fine)),
-        ("throws" | "throw" | "throwerror" | "rejects" | "instanceof", _) if first.is(Kind::Function) => {
-            let kind =
-                second.map(|it| it.text().trim_end_matches(".class")).filter(|it| pattern!(r"^[\w.]+$").is_match(it));
-            return Some((run(), What::Error(Thrown { kind: kind.map(str::to_owned), message: String::new() })));
-        }
-        ("contain" | "contains", Some(part)) if negated => What::Lacks(outdented(part)),
-        _ if negated => return None,
-        ("contain" | "contains", Some(part)) => What::Contains(outdented(part)),
-        ("in", Some(whole)) => return Some((outdented(whole), What::Contains(outdented(first)))),
-        ("" | "ok" | "true" | "truthy", None) | ("ok" | "true", _) => return Some(condition(first)),
-        ("", _) if name == "assert" => return Some(condition(first)),
-        ("false" | "null" | "undefined" | "isnone", _) => {
-            What::Value((*keyword(&[key.trim_start_matches("is")])?).to_owned())
-        }
-        (key, Some(value))
-            if pattern!(r"^((deep|strict|list|dict|tuple|set|array)*(equals?(to)?|same|eql)|is|)$").is_match(key) =>
-        {
-            return Some(equality(first, value));
-        }
-        _ => return None,
-    };
-    Some((outdented(first), what))
+    Some(operands)
 }
 
-fn condition(node: Node) -> (String, What) {
+/// The code that a callback runs, or the operand itself if it is none.
+fn called_code(operand: Node) -> String {
+    let code = match operand.body() {
+        Some(body) if body.is(Kind::Block) => body.first_part().unwrap_or(body),
+        Some(body) => body,
+        None => operand,
+    };
+    outdented(code).trim_end_matches(';').to_owned()
+}
+
+fn condition(node: Node) -> (String, Claimed) {
     let node = node.bare();
     match (node.op(), node.child(Role::Left), node.child(Role::Right)) {
         ("==" | "===", Some(left), Some(right)) if node.parts().count() == 2 => equality(left, right),
         ("is", Some(left), Some(right)) if right.kind().is_literal() => equality(left, right),
-        _ => (outdented(node), What::Holds),
+        _ => (outdented(node), Claimed::Holds),
     }
 }
 
 /// People write the two sides in either order; the one that calls nothing is the expectation.
-fn equality(left: Node, right: Node) -> (String, What) {
+fn equality(left: Node, right: Node) -> (String, Claimed) {
     let is_fixed = |node: Node| !node.walk().any(|it| it.is(Kind::Name)) || node.text().starts_with("expect");
-    let (result, wanted) = if is_fixed(left) && !is_fixed(right) { (right, left) } else { (left, right) };
-    (outdented(result), What::Value(outdented(wanted)))
+    if is_fixed(left) && !is_fixed(right) {
+        return (outdented(right), Claimed::Value(outdented(left)));
+    }
+    (outdented(left), Claimed::Value(outdented(right)))
 }

@@ -29,6 +29,6 @@ pub(super) const FILLERS: &str = "a an the it its i we just only simply still al
 pub(super) const INPUTS: &str =
     "with for on when from using passing pass passed input argument if via version of in than at by";
 
-pub(super) fn among(words: &str, word: &str) -> bool {
+pub(super) fn is_listed(words: &str, word: &str) -> bool {
     !word.is_empty() && words.split(' ').any(|known| known == word)
 }

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use lazy_regex::regex;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use redgreen_core::SourceText;
 
@@ -40,51 +41,64 @@ struct Splitter {
     section: Section,
     /// The section that the last heading began. A label inside it speaks only for what follows the label.
     heading: Section,
-    /// Whether the next loose line may continue the last block.
+    /// Whether the next unfenced line may continue the last block.
     open: bool,
     columns: Vec<Section>,
 }
 
 pub(crate) fn blocks(report: &str) -> Vec<Block> {
     let source = SourceText::from(report);
-    let (mut splitter, mut done) = (Splitter::default(), 0);
-    for (range, fence) in marked(report) {
+    let mut splitter = Splitter::default();
+    let mut done = 0;
+    for Markup { range, fence } in markup(report) {
         if range.start < done {
             continue;
         }
-        splitter.loose(&report[done..range.start], source.line_of(done));
-        if let Some((fence, text)) = fence {
+        splitter.unfenced(&report[done..range.start], source.line_of(done));
+        if let Some(Fence { language, text }) = fence {
             let text = text.lines().map(|line| if line.len() > MAX_LINE { "" } else { line }).collect::<Vec<_>>();
-            splitter.push(Some(fence), &text.join("\n"), source.line_of(range.start) + 1);
+            splitter.push(Some(language), &text.join("\n"), source.line_of(range.start) + 1);
         }
-        (done, splitter.open) = (range.end, false);
+        done = range.end;
+        splitter.open = false;
     }
-    splitter.loose(&report[done..], source.line_of(done));
+    splitter.unfenced(&report[done..], source.line_of(done));
     splitter.blocks
 }
 
-/// A fenced block, with its language and content, or a comment.
-type Marked = (Range<usize>, Option<(String, String)>);
+/// A fenced block, or else a comment.
+struct Markup {
+    range: Range<usize>,
+    fence: Option<Fence>,
+}
 
-fn marked(report: &str) -> Vec<Marked> {
-    let mut found: Vec<Marked> = Vec::new();
+struct Fence {
+    language: String,
+    text: String,
+}
+
+fn markup(report: &str) -> Vec<Markup> {
+    let mut found: Vec<Markup> = Vec::new();
     for (event, range) in Parser::new(report).into_offset_iter() {
         match (event, found.last_mut()) {
             (Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))), _) => {
                 let language = info.split([' ', ',', '{']).next().unwrap_or_default().to_lowercase();
-                found.push((range, Some((language, String::new()))));
+                found.push(Markup { range, fence: Some(Fence { language, text: String::new() }) });
             }
-            (Event::Text(text), Some((block, Some((_, content))))) if block.contains(&range.start) => {
-                content.push_str(&text);
+            (Event::Text(text), Some(Markup { range: block, fence: Some(fence) })) if block.contains(&range.start) => {
+                fence.text.push_str(&text);
             }
             _ => {}
         }
     }
-    let fenced: Vec<Range<usize>> = found.iter().map(|(range, _)| range.clone()).collect();
-    let is_fenced = |at: usize| fenced.get(fenced.partition_point(|it| it.end <= at)).is_some_and(|it| it.start <= at);
-    let comments = pattern!(r"(?s)<!--.*?-->").find_iter(report).filter(|it| !is_fenced(it.start()));
-    found.extend(comments.map(|comment| (comment.range(), None)));
-    found.sort_by_key(|(range, _)| range.start);
+    let fenced: Vec<Range<usize>> = found.iter().map(|markup| markup.range.clone()).collect();
+    for comment in regex!(r"(?s)<!--.*?-->").find_iter(report) {
+        let next_fence = fenced.get(fenced.partition_point(|fence| fence.end <= comment.start()));
+        if next_fence.is_none_or(|fence| fence.start > comment.start()) {
+            found.push(Markup { range: comment.range(), fence: None });
+        }
+    }
+    found.sort_by_key(|markup| markup.range.start);
     found
 }
 
@@ -94,9 +108,10 @@ impl Splitter {
         self.open = true;
     }
 
-    fn loose(&mut self, text: &str, first: u32) {
+    fn unfenced(&mut self, text: &str, first: u32) {
         // A transcript or a trace holds every line up to the next blank one.
-        let (mut verbatim, mut depth) = (false, 0);
+        let mut verbatim = false;
+        let mut depth = 0;
         let lines: Vec<&str> = text.split('\n').collect();
         for (index, &raw) in lines.iter().enumerate() {
             let number = first + index as u32;
@@ -104,23 +119,28 @@ impl Splitter {
             let next = lines.get(index + 1).copied().unwrap_or_default();
             let indented = raw.starts_with("    ") || raw.starts_with('\t');
             if raw.trim().is_empty() || raw.len() > MAX_LINE {
-                (verbatim, depth) = (false, 0);
+                verbatim = false;
+                depth = 0;
                 self.open = in_code;
-                self.extend(in_code, "");
+                if in_code {
+                    self.append("");
+                }
                 continue;
             }
-            let prompt = pattern!(r"^\s*(>>>|In \[\d*\]:|jshell>|\$ )").is_match(raw)
+            let prompt = regex!(r"^\s*(>>>|In \[[0-9]*\]:|jshell>|\$ )").is_match(raw)
                 || raw.strip_prefix("> ").is_some_and(looks_like_code);
-            verbatim |= prompt || trace::is_part(raw) || trace::is_part(next) && trace::error_line(raw).is_some();
-            let comment = pattern!(r"^\s*(#|//) ").is_match(raw)
+            verbatim |= prompt || trace::is_part(raw) || (trace::is_part(next) && trace::error_line(raw).is_some());
+            let comment = regex!(r"^\s*(#|//) ").is_match(raw)
                 && !self.blocks.is_empty()
                 && (looks_like_code(next) || (in_code && !lines[index.saturating_sub(1)].trim().is_empty()));
-            let is_item = pattern!(r"^\s*([-*+]|\d+[.)]) ").is_match(raw);
+            let is_item = regex!(r"^\s*([-*+]|[0-9]+[.)]) ").is_match(raw);
             let by_indent = indented && !is_item && (in_code || !self.open);
-            let continues = in_code && (depth > 0 || raw.starts_with(['}', ')', ']', ' ']) && !is_item);
+            let continues = in_code && (depth > 0 || (raw.starts_with(['}', ')', ']', ' ']) && !is_item));
             if verbatim || comment || by_indent || continues || looks_like_code(raw) {
                 depth += transcript::opened(raw);
-                if !self.extend(in_code, raw) {
+                if in_code {
+                    self.append(raw);
+                } else {
                     self.push(Some(String::new()), raw, number);
                 }
             } else {
@@ -130,61 +150,79 @@ impl Splitter {
         }
     }
 
-    fn extend(&mut self, may: bool, line: &str) -> bool {
-        let block = self.blocks.last_mut().filter(|_| may);
-        block.map(|block| block.text.extend(["\n", line])).is_some()
+    /// Adds a line to the last block.
+    fn append(&mut self, line: &str) {
+        if let Some(block) = self.blocks.last_mut() {
+            block.text.extend(["\n", line]);
+        }
     }
 
     fn prose(&mut self, raw: &str, number: u32) {
-        let boilerplate = pattern!(
-            r"(?i)^\s*([-*] \[[ x]\]|_?no response_?\s*$|a clear and concise|[-=*_]{3,}\s*$|\|[-:| ]+$|</?\w+>\s*$)"
+        let boilerplate = regex!(
+            r"(?i)^\s*([-*] \[[ x]\]|_?no response_?\s*$|a clear and concise|[-=*_]{3,}\s*$|\|[-:| ]+$|</?[[:word:]]+>\s*$)"
         );
         if boilerplate.is_match(raw) {
             return;
         }
-        let line = pattern!(r"^\s*(>\s*)*([-*+] +|\d+[.)] +)?").replace(raw, "");
-        let line = pattern!(r"</?(code|tt|kbd)>").replace_all(&line, "`");
-        let line = pattern!(r"!?\[([^\]]*)\]\(https?://[^)]*\)").replace_all(&line, "$1");
+        let line = regex!(r"^\s*(>\s*)*([-*+] +|[0-9]+[.)] +)?").replace(raw, "");
+        let line = regex!(r"</?(code|tt|kbd)>").replace_all(&line, "`");
+        let line = regex!(r"!?\[([^\]]*)\]\(https?://[^)]*\)").replace_all(&line, "$1");
         if line.starts_with('|') {
             return self.table_row(&line, number);
         }
-        let is_first = self.blocks.is_empty() && self.section == Section::Other;
-        let heading = pattern!(r"^(?:#{1,6} +(.*?)[ #]*|\*\*([^*`]+)\*\*:?\s*|([A-Za-z][\w ()/']{2,30}):\s*)$");
-        // "Output:" is the wanted output under a heading that says so.
-        let within = self.heading;
-        let labelled = |title: &str| {
-            let is_neutral =
-                pattern!(r"(?i)^(the )?(outputs?|results?|error|returns|prints|code|example)$").is_match(title);
-            section_of(title).filter(|_| !(is_neutral && within == Section::Expected))
-        };
+        let heading = regex!(r"^(?:#{1,6} +(.*?)[ #]*|\*\*([^*`]+)\*\*:?\s*|([A-Za-z][[:word:] ()/']{2,30}):\s*)$");
         if let Some(found) = heading.captures(&line) {
-            let title = found.iter().skip(1).flatten().next().map_or("", |it| it.as_str());
-            let is_label = found.get(3).is_some();
-            let named = if is_label { labelled(title) } else { section_of(title) };
-            let named = named.filter(|_| title.split(' ').count() <= 7 && !title.contains(['`', '(']));
-            if named.is_none() && is_label {
-                self.section = self.heading;
-                return self.push(None, &line, number);
+            match found.get(1).or(found.get(2)) {
+                Some(title) => self.start_heading(title.as_str(), number),
+                None => self.start_label(&found[3], &line, number),
             }
-            if named.is_none() {
-                self.section = if is_first { Section::Title } else { Section::Other };
-                self.push(None, title, number);
-            }
-            (self.section, self.open) = (named.unwrap_or_default(), false);
-            self.heading = if is_label { self.heading } else { self.section };
             return;
         }
-        let label = pattern!(r"^\*{0,2}([A-Za-z][A-Za-z ]{2,28}?)(?:\*\*:|:\*\*|:|\*\*)\s+(\S.*)").captures(&line);
-        let label = label.and_then(|found| Some((labelled(&found[1])?, found[2].to_owned())));
-        match label {
-            Some((section, rest)) => {
-                self.section = section;
-                self.push(None, &rest, number);
-                self.section = if line.starts_with("**") { Section::Other } else { self.heading };
-            }
-            None if self.extend(self.open, &line) => {}
-            None => self.push(None, &line, number),
+        let labelled = regex!(r"^\*{0,2}([A-Za-z][A-Za-z ]{2,28}?)(?:\*\*:|:\*\*|:|\*\*)\s+(\S.*)");
+        if let Some(found) = labelled.captures(&line)
+            && let Some(section) = self.section_of_label(&found[1])
+        {
+            self.section = section;
+            self.push(None, &found[2], number);
+            self.section = if line.starts_with("**") { Section::Other } else { self.heading };
+        } else if self.open && !self.blocks.is_empty() {
+            self.append(&line);
+        } else {
+            self.push(None, &line, number);
         }
+    }
+
+    /// A heading that names no section is prose.
+    fn start_heading(&mut self, title: &str, number: u32) {
+        let named = if may_name_section(title) { section_of(title) } else { None };
+        if named.is_none() {
+            let is_first = self.blocks.is_empty() && self.section == Section::Other;
+            self.section = if is_first { Section::Title } else { Section::Other };
+            self.push(None, title, number);
+        }
+        self.section = named.unwrap_or_default();
+        self.heading = self.section;
+        self.open = false;
+    }
+
+    /// A `line` that holds only a label and a colon.
+    fn start_label(&mut self, label: &str, line: &str, number: u32) {
+        match self.section_of_label(label) {
+            Some(section) if may_name_section(label) => {
+                self.section = section;
+                self.open = false;
+            }
+            _ => {
+                self.section = self.heading;
+                self.push(None, line, number);
+            }
+        }
+    }
+
+    fn section_of_label(&self, label: &str) -> Option<Section> {
+        // "Output:" is the wanted output under a heading that says so.
+        let neutral = regex!(r"(?i)^(the )?(outputs?|results?|error|returns|prints|code|example)$");
+        if self.heading == Section::Expected && neutral.is_match(label) { None } else { section_of(label) }
     }
 
     /// A row of a table of inputs and results becomes the sentence that says the same.
@@ -195,29 +233,43 @@ impl Splitter {
             self.columns = kinds;
             return;
         }
-        let phrase = |(cell, column): (&&str, &Section)| match column {
-            Section::Expected => format!("; expected {cell}"),
-            Section::Actual => format!("; got {cell}"),
-            _ => (*cell).to_owned(),
-        };
-        let columns = self.columns.iter().chain(std::iter::repeat(&Section::Other));
-        let sentence = cells.iter().zip(columns).map(phrase).collect::<Vec<_>>().join(" ");
-        self.push(None, &sentence, number);
+        let mut phrases = Vec::new();
+        for (column, cell) in cells.into_iter().enumerate() {
+            phrases.push(match self.columns.get(column) {
+                Some(Section::Expected) => format!("; expected {cell}"),
+                Some(Section::Actual) => format!("; got {cell}"),
+                _ => cell.to_owned(),
+            });
+        }
+        self.push(None, &phrases.join(" "), number);
         self.open = false;
     }
 }
 
+fn may_name_section(title: &str) -> bool {
+    title.split(' ').count() <= 7 && !title.contains(['`', '('])
+}
+
 fn section_of(title: &str) -> Option<Section> {
     let title = title.trim().to_lowercase();
-    let expected = pattern!(r"\b(expect\w*|desired|wanted|should happen|correct (output|result))\b").is_match(&title);
-    let actual = pattern!(
-        r"\b(actual\w*|observed|instead|what happen\w+|current (behavio\w+|output|result))\b|^(the )?(got|outputs?|results?|error|returns|prints)$"
+    let expected = regex!(r"(?-u:\b)(expect[[:word:]]*|desired|wanted|should happen|correct (output|result))(?-u:\b)")
+        .is_match(&title);
+    let actual = regex!(
+        r"(?-u:\b)(actual[[:word:]]*|observed|instead|what happen[[:word:]]+|current (behavio[[:word:]]+|output|result))(?-u:\b)|^(the )?(got|outputs?|results?|error|returns|prints)$"
     );
     let rows = [
-        (pattern!(r"work ?around|\b(fix|solution|patch|cause|analysis|proposal|suggestion)\b"), Section::Aside),
-        (pattern!(r"^(your |my )?(environment|versions?|system|platform|os)\b|\bversions?$"), Section::Environment),
         (
-            pattern!(r"\b(reproduc\w+|repro|steps|did you do|descri\w+|summary|example|context|code|notes?)\b"),
+            regex!(r"work ?around|(?-u:\b)(fix|solution|patch|cause|analysis|proposal|suggestion)(?-u:\b)"),
+            Section::Aside,
+        ),
+        (
+            regex!(r"^(your |my )?(environment|versions?|system|platform|os)(?-u:\b)|(?-u:\b)versions?$"),
+            Section::Environment,
+        ),
+        (
+            regex!(
+                r"(?-u:\b)(reproduc[[:word:]]+|repro|steps|did you do|descri[[:word:]]+|summary|example|context|code|notes?)(?-u:\b)"
+            ),
             Section::Other,
         ),
     ];
@@ -231,14 +283,15 @@ fn section_of(title: &str) -> Option<Section> {
 
 /// Whether a line outside any fence is a statement and not a sentence.
 fn looks_like_code(line: &str) -> bool {
-    let starts = pattern!(
+    let starts = regex!(
         r#"(?x)^\s*(
-            import\ [\w.]+(\ as\ \w+|(,\ [\w.]+)*);?\s*$ | import\ .*(['";{]\s*$) | from\ [\w.]+\ import\ |
-            (const|let|var)\ [\w$\[{][^=]*= | (async\ )?(def|function)\ \w+\( | class\ \w+.*[:{]\s*$ | @\w+(\(.*)?$ |
-            (for|with|if|while)\ .*[(\[=].*[:{]\s*$ | for\ \w+\ in\ \w+:$ | assert\ .*[(=] | public\ .*\{\s*$ |
-            ([A-Za-z][\w.<>,\[\]]*\ )?[\w.$\[\]'"]+\ =\ \S )"#
+            import\ [[:word:].]+(\ as\ [[:word:]]+|(,\ [[:word:].]+)*);?\s*$ | import\ .*(['";{]\s*$) | from\ [[:word:].]+\ import\ |
+            (const|let|var)\ [[:word:]$\[{][^=]*= | (async\ )?(def|function)\ [[:word:]]+\( | class\ [[:word:]]+.*[:{]\s*$ | @[[:word:]]+(\(.*)?$ |
+            (for|with|if|while)\ .*[(\[=].*[:{]\s*$ | for\ [[:word:]]+\ in\ [[:word:]]+:$ | assert\ .*[(=] | public\ .*\{\s*$ |
+            ([A-Za-z][[:word:].<>,\[\]]*\ )?[[:word:].$\[\]'"]+\ =\ \S )"#
     );
-    let call = pattern!(r"^\s*(await |new )?[A-Za-z_$][\w.$]*\((.*[)\]{(,])?(\.\w+)*;?\s*((#|//).*)?$");
-    let wordy = pattern!(r#"^[^#/'"]*[)\w] [a-z]+ [a-z]+ [a-z]+ [a-z]+ |^[^#/'"]*\) (returns|gives|is|should|and) "#);
+    let call = regex!(r"^\s*(await |new )?[A-Za-z_$][[:word:].$]*\((.*[)\]{(,])?(\.[[:word:]]+)*;?\s*((#|//).*)?$");
+    let wordy =
+        regex!(r#"^[^#/'"]*[)[:word:]] [a-z]+ [a-z]+ [a-z]+ [a-z]+ |^[^#/'"]*\) (returns|gives|is|should|and) "#);
     (starts.is_match(line) || call.is_match(line)) && !wordy.is_match(line)
 }

@@ -4,13 +4,14 @@
 
 use std::ops::RangeInclusive;
 
-use redgreen_syntax::{Kind, Node, Role, Source};
+use lazy_regex::regex;
+use redgreen_syntax::{Blocks, Kind, Node, Role, Source};
 
 use crate::languages::Dialect;
 use crate::script::{outdented, sole};
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Flat {
+pub(crate) struct FlatStatement {
     pub code: String,
     /// Counted from 1, in the snippet.
     pub line: u32,
@@ -26,7 +27,7 @@ pub(crate) struct Flat {
 
 #[derive(Default)]
 pub(crate) struct Flattened {
-    pub statements: Vec<Flat>,
+    pub statements: Vec<FlatStatement>,
     pub fixtures: Vec<String>,
 }
 
@@ -53,13 +54,21 @@ struct Flattener<'a> {
 impl Flattener<'_> {
     fn push(&mut self, node: Node, code: String) {
         // What a test keeps on its instance becomes a plain variable.
-        let code = if self.in_class { pattern!(r"\b(self|this)\.").replace_all(&code, "").into_owned() } else { code };
-        self.result.statements.push(Flat { code, line: node.line(), span: Some(node.lines()), ..Flat::default() });
+        let code =
+            if self.in_class { regex!(r"(?-u:\b)(self|this)\.").replace_all(&code, "").into_owned() } else { code };
+        self.result.statements.push(FlatStatement {
+            code,
+            line: node.line(),
+            span: Some(node.lines()),
+            ..FlatStatement::default()
+        });
     }
 
     fn all(&mut self, body: Node) {
         if matches!(body.kind(), Kind::Block | Kind::Module) {
-            body.parts().for_each(|statement| self.one(statement));
+            for statement in body.parts() {
+                self.one(statement);
+            }
         } else {
             self.one(body);
         }
@@ -74,7 +83,7 @@ impl Flattener<'_> {
             _ => statement,
         };
         let is_scaffold =
-            pattern!(r"^(pass|\.\.\.|t\.(plan|end)\(.*|done\(\);?|unittest\.main\(\)|return;?|package .*)$");
+            regex!(r"^(pass|\.\.\.|t\.(plan|end)\(.*|done\(\);?|unittest\.main\(\)|return;?|package .*)$");
         let head = node.text().lines().next().unwrap_or_default();
         let calls_unwrapped =
             node.walk().filter_map(Node::callee_name).any(|it| self.unwrapped.contains(&it.text().to_owned()));
@@ -82,55 +91,74 @@ impl Flattener<'_> {
         match (node.kind(), body) {
             _ if is_scaffold.is_match(statement.text()) || head.contains("use strict") => {}
             (Kind::If, Some(body)) if head.contains("__name__") || head.contains("require.main") => self.all(body),
-            (Kind::If, _) if pattern!(r"^if \(err(or)?\)").is_match(head) => {}
+            (Kind::If, _) if regex!(r"^if \(err(or)?\)").is_match(head) => {}
             (Kind::Try, Some(body)) if !head.contains('(') => self.all(body),
-            (Kind::Function, Some(body)) if is_entry_point(node) => {
-                let names = node.parameters().into_iter().map(Node::text).filter(|_| !self.dialect.table().braces);
-                self.result.fixtures.extend(
-                    names.filter(|name| *name != "self").map(|name| name.split(':').next().unwrap_or(name).to_owned()),
-                );
-                self.unwrapped.extend(node.name().map(str::to_owned));
-                self.all(body);
-            }
-            (Kind::Class, Some(body))
-                if body.parts().flat_map(|it| [it].into_iter().chain(it.parts())).any(is_entry_point) =>
-            {
-                self.in_class = true;
-                let (entries, others): (Vec<Node>, Vec<Node>) = body
-                    .parts()
-                    .partition(|it| is_entry_point(it.parts().last().filter(|_| it.is(Kind::Wrapper)).unwrap_or(*it)));
-                others.into_iter().chain(entries).for_each(|member| self.one(member));
-                self.in_class = false;
-            }
+            (Kind::Function, Some(body)) if is_entry_point(node) => self.entry_point(node, body),
+            (Kind::Class, Some(body)) if has_entry_point(body) => self.class_body(body),
             (Kind::Declaration, _) if self.in_class => {
-                let code =
-                    pattern!(r"^((public|private|protected|static) )+").replace(&outdented(node), "").into_owned();
+                let code = regex!(r"^((public|private|protected|static) )+").replace(&outdented(node), "").into_owned();
                 self.push(node, code);
             }
-            (Kind::With, Some(body)) if pattern!(r"[rR]aises\w*\(").is_match(head) => {
+            (Kind::With, Some(body)) if regex!(r"[rR]aises[[:word:]]*\(").is_match(head) => {
                 self.all(body);
-                let kind = pattern!(r"aises\w*\(([\w.]+)").captures(head).map(|found| found[1].to_owned());
-                self.result.statements.last_mut().into_iter().for_each(|last| last.must_raise = kind.clone());
+                let kind = regex!(r"aises[[:word:]]*\(([[:word:].]+)").captures(head).map(|found| found[1].to_owned());
+                if let Some(last) = self.result.statements.last_mut() {
+                    last.must_raise = kind;
+                }
             }
             (Kind::ForEach, Some(body)) if self.unroll(node, body).is_some() => {}
-            (Kind::Return, _) => node.first_part().into_iter().for_each(|value| self.one(value)),
+            (Kind::Return, _) => {
+                if let Some(value) = node.first_part() {
+                    self.one(value);
+                }
+            }
             (Kind::Call | Kind::Await, _) if calls_unwrapped || self.callback(node).is_some() => {}
             _ => self.push(statement, outdented(statement)),
         }
     }
 
-    /// A loop that tries a few listed inputs becomes one call for each.
+    /// Takes the body of `main` or of a test.
+    fn entry_point(&mut self, function: Node, body: Node) {
+        if self.dialect.language().testing.parameters_are_fixtures {
+            for parameter in function.parameters().into_iter().map(Node::text).filter(|name| *name != "self") {
+                self.result.fixtures.push(parameter.split(':').next().unwrap_or(parameter).to_owned());
+            }
+        }
+        self.unwrapped.extend(function.name().map(str::to_owned));
+        self.all(body);
+    }
+
+    /// Takes the members of a class that has entry points, and those last.
+    fn class_body(&mut self, body: Node) {
+        let mut members: Vec<Node> = body.parts().collect();
+        members.sort_by_key(|&member| {
+            let undecorated = if member.is(Kind::Wrapper) { member.parts().last().unwrap_or(member) } else { member };
+            is_entry_point(undecorated)
+        });
+        self.in_class = true;
+        for member in members {
+            self.one(member);
+        }
+        self.in_class = false;
+    }
+
+    /// A loop that tries a few listed inputs becomes one call for each. `None` if it is another kind of loop.
     fn unroll(&mut self, node: Node, body: Node) -> Option<()> {
-        let (name, items) = (node.child(Role::Left)?, node.child(Role::Right).filter(|it| it.kind().is_collection())?);
+        let name = node.child(Role::Left)?;
+        let items = node.child(Role::Right).filter(|it| it.kind().is_collection())?;
         let prints = body.walk().any(|it| self.dialect.printed(it).is_some());
         let jumps = body.walk().any(|it| it.kind().is_jump());
-        (prints && !jumps && !items.is(Kind::Dict) && items.parts().count() <= MAX_UNROLLED).then_some(())?;
+        if !prints || jumps || items.is(Kind::Dict) || items.parts().count() > MAX_UNROLLED {
+            return None;
+        }
         let first = self.result.statements.len();
         for item in items.parts() {
             self.push(item, format!("{}{} = {}", self.dialect.table().declare, name.text(), outdented(item)));
             self.all(body);
         }
-        self.result.statements[first..].iter_mut().for_each(|statement| statement.span = None);
+        for statement in &mut self.result.statements[first..] {
+            statement.span = None;
+        }
         Some(())
     }
 
@@ -138,21 +166,27 @@ impl Flattener<'_> {
     fn callback(&mut self, node: Node) -> Option<()> {
         let call = if node.is(Kind::Await) { node.first_part()? } else { node };
         let callee = call.child(Role::Callee)?.bare();
-        let (name, arguments) = (call.callee_name().map_or("", Node::text), call.arguments());
+        let name = call.callee_name().map_or("", Node::text);
+        let arguments = call.arguments();
         if callee.is(Kind::Function) && arguments.is_empty() {
-            return callee.body().map(|body| self.all(body));
+            self.all(callee.body()?);
+            return Some(());
         }
         let last = *arguments.last()?;
-        if self.dialect.table().braces && matches!(name, "catch" | "finally") {
-            return call.receiver().map(|promise| self.one(promise));
+        if self.dialect.rules().blocks == Blocks::Braces && matches!(name, "catch" | "finally") {
+            self.one(call.receiver()?);
+            return Some(());
         }
         if name == "then" && !last.is(Kind::Function) {
             self.push(node, format!("{}(await {})", last.text(), outdented(call.receiver()?)));
             return Some(());
         }
         let function = if name == "then" { arguments[0] } else { last };
-        let (body, parameters) = (function.body().filter(|_| function.is(Kind::Function))?, function.parameters());
-        let names: Vec<&str> = parameters.iter().map(|it| it.text()).collect();
+        if !function.is(Kind::Function) {
+            return None;
+        }
+        let body = function.body()?;
+        let names: Vec<&str> = function.parameters().into_iter().map(Node::text).collect();
         let bind = |name: Option<&&str>| name.map_or(String::new(), |name| format!("const {name} = "));
         match (name, names.first()) {
             ("test" | "it" | "describe" | "suite" | "beforeEach", _) if callee.is(Kind::Name) => {}
@@ -170,63 +204,90 @@ impl Flattener<'_> {
     }
 }
 
+fn has_entry_point(class_body: Node) -> bool {
+    class_body.parts().any(|member| is_entry_point(member) || member.parts().any(is_entry_point))
+}
+
+/// Whether a node is a function that is only there to be run once: a test, a set-up, or `main` by any name.
 fn is_entry_point(node: Node) -> bool {
-    let Some(name) = node.name().filter(|_| node.is(Kind::Function)) else { return false };
+    if !node.is(Kind::Function) {
+        return false;
+    }
+    let Some(name) = node.name() else { return false };
     let is_called = |statement: Node| {
-        let call = pattern!(r"^(?:await |asyncio\.run\()?(\w+)\(\)").captures(statement.text());
+        let call = regex!(r"^(?:await |asyncio\.run\()?([[:word:]]+)\(\)").captures(statement.text());
         statement.is(Kind::ExpressionStatement) && call.is_some_and(|found| &found[1] == name)
     };
     let only_run = node.parameters().is_empty()
         && node.decorators().next().is_none()
         && node.source().root().parts().any(is_called)
         && node.source().root().walk().filter(|it| it.is(Kind::Name) && it.text() == name).count() == 2;
-    let is_marked = node.decorators().any(|it| pattern!(r"^@(Test|Before)").is_match(it.text()));
+    let is_marked = node.decorators().any(|it| regex!(r"^@(Test|Before)").is_match(it.text()));
     is_marked || only_run || name == "main" || name == "setUp" || name.starts_with("test_")
 }
 
-fn attach_comments(source: &Source, statements: &mut [Flat]) {
-    let mut runs: Vec<(RangeInclusive<u32>, bool, String)> = Vec::new();
+/// Comments on lines that follow each other, as one text.
+struct Comment {
+    lines: RangeInclusive<u32>,
+    /// It starts after code on its line.
+    is_beside: bool,
+    text: String,
+}
+
+fn comments(source: &Source) -> Vec<Comment> {
+    let column = |line: u32| source.indent(line).len();
+    let mut comments: Vec<Comment> = Vec::new();
     for node in source.root().walk().filter(|node| node.is(Kind::Comment)) {
-        let text = pattern!(r"(?m)^(?:#+|//+|/\*+|\s*\* )[ ]?|\s*\*/$").replace_all(node.text(), "").into_owned();
-        let beside =
-            !source.text().line(node.line()).trim_start().starts_with(node.text().lines().next().unwrap_or(""));
-        let column = |line: u32| source.indent(line).len();
-        match runs.last_mut() {
-            // A comment beside code goes on below only if it is aligned with it.
-            Some((lines, was_beside, all))
-                if !beside
-                    && lines.end() + 1 == node.line()
-                    && (!*was_beside || column(node.line()) > column(*lines.start())) =>
-            {
-                *lines = *lines.start()..=*node.lines().end();
-                all.extend(["\n", &text]);
-            }
-            _ => runs.push((node.lines(), beside, text)),
+        let text = regex!(r"(?m)^(?:#+|//+|/\*+|\s*\* )[ ]?|\s*\*/$").replace_all(node.text(), "").into_owned();
+        let first_line = node.text().lines().next().unwrap_or("");
+        let is_beside = !source.text().line(node.line()).trim_start().starts_with(first_line);
+        // A comment beside code goes on below only if it is aligned with it.
+        if !is_beside
+            && let Some(last) = comments.last_mut()
+            && last.lines.end() + 1 == node.line()
+            && (!last.is_beside || column(node.line()) > column(*last.lines.start()))
+        {
+            last.lines = *last.lines.start()..=*node.lines().end();
+            last.text.extend(["\n", &text]);
+        } else {
+            comments.push(Comment { lines: node.lines(), is_beside, text });
         }
     }
-    for (lines, beside, text) in runs {
-        let find = |pick: &dyn Fn(&RangeInclusive<u32>) -> bool| {
-            statements.iter().rposition(|it| it.span.as_ref().is_some_and(pick))
-        };
-        let above = find(&|span| span.end() <= lines.start());
-        let below = find(&|span| *span.start() == lines.end() + 1);
-        let touches = find(&|span| span.end() + 1 == *lines.start()).is_some();
-        let within = find(&|span| span.start() <= lines.start() && lines.start() < span.end());
-        let is_result = pattern!(
-            r#"^\s*(?:[-=]>|→|[-\[{('"<\d]|(?i:expect|actual|got|output|print|result|return|true|false|none|null|undefined)|\w+(Error|Exception))"#
-        );
-        let (index, is_heading) = match (above, below) {
-            _ if within.is_some() && !(beside && statements[within.unwrap_or(0)].line == *lines.start()) => continue,
-            _ if within.is_some() => (within, true),
-            (Some(_), _) if beside || (touches && is_result.is_match(&text)) => (above, false),
-            (_, Some(_)) => (below, true),
-            _ => (above, false),
-        };
-        if let Some(statement) = index.map(|index| &mut statements[index]) {
-            let slot = if is_heading { &mut statement.heading } else { &mut statement.comment };
-            slot.extend([if slot.is_empty() { "" } else { "\n" }, &text]);
+    comments
+}
+
+fn attach_comments(source: &Source, statements: &mut [FlatStatement]) {
+    for comment in comments(source) {
+        let Some(slot) = slot_for(&comment, statements) else { continue };
+        if !slot.is_empty() {
+            slot.push('\n');
         }
+        slot.push_str(&comment.text);
     }
+}
+
+/// The `comment` or the `heading` of the statement that a comment is about.
+fn slot_for<'a>(comment: &Comment, statements: &'a mut [FlatStatement]) -> Option<&'a mut String> {
+    let first = *comment.lines.start();
+    if let Some(around) = last_with_span(statements, |span| *span.start() <= first && first < *span.end()) {
+        let statement = &mut statements[around];
+        return if comment.is_beside && statement.line == first { Some(&mut statement.heading) } else { None };
+    }
+    let starts_as_result = regex!(
+        r#"^\s*(?:[-=]>|→|[-\[{('"<0-9]|(?i:expect|actual|got|output|print|result|return|true|false|none|null|undefined)|[[:word:]]+(Error|Exception))"#
+    );
+    let above = last_with_span(statements, |span| *span.end() <= first);
+    let below = last_with_span(statements, |span| *span.start() == comment.lines.end() + 1);
+    let touches_above = last_with_span(statements, |span| span.end() + 1 == first).is_some();
+    let is_result = comment.is_beside || (touches_above && starts_as_result.is_match(&comment.text));
+    match below {
+        Some(below) if above.is_none() || !is_result => Some(&mut statements[below].heading),
+        _ => Some(&mut statements[above?].comment),
+    }
+}
+
+fn last_with_span(statements: &[FlatStatement], pick: impl Fn(&RangeInclusive<u32>) -> bool) -> Option<usize> {
+    statements.iter().rposition(|statement| statement.span.as_ref().is_some_and(&pick))
 }
 
 /// Whether a piece of code is only a value, as printed output often is.

@@ -1,10 +1,13 @@
 //! Ties what the prose says to the steps that it is about, and adds the calls that only the prose makes.
 
+use lazy_regex::regex;
+
 use super::document::{Block, Section};
-use super::prose::Sentence;
+use super::prose::{Ordinal, ProseClaim, Sentence};
 use super::{MAX_CLAIMS, Paragraph, Reader};
-use crate::claim::{Claim, Quote, Stance, What};
-use crate::script::{Origin, Shown, Step, squeezed};
+use crate::claim::ExpectedOrActual::{self, Actual, Expected, Unknown};
+use crate::claim::{Claim, Claimed, Quote};
+use crate::script::{Origin, Shown, Step, free_names, normalized, sole};
 
 /// A sentence that mentions more code is a piece of a log.
 const MAX_HINTING_MENTIONS: usize = 16;
@@ -12,49 +15,67 @@ const MAX_HINTING_MENTIONS: usize = 16;
 impl Reader<'_> {
     pub(super) fn paragraph(&mut self, paragraph: &Paragraph) {
         let origin = if paragraph.section == Section::Title { Origin::Title } else { Origin::Prose };
-        let mut topic: Option<usize> = None;
+        let mut topic = None;
         for (sentence, line) in &paragraph.sentences {
             if self.claims.len() >= MAX_CLAIMS || self.cancel.is_cancelled() {
                 return;
             }
             let base = Step { origin, line: *line, shown: Shown::Echoed, ..Step::default() };
-            for code in sentence.mentions.iter().filter(|_| paragraph.section != Section::Aside) {
-                self.mentioned(code, sentence.text.trim_matches(['`', '.', ' ']) == code, &base);
-            }
-            if sentence.said.is_empty() {
-                continue;
-            }
-            let mut hints: Vec<usize> = topic.into_iter().collect();
-            let shown: Vec<usize> =
-                paragraph.latest.iter().copied().filter(|&it| self.script.steps[it].shown != Shown::No).collect();
-            let nth = sentence
-                .ordinal
-                .and_then(|nth| shown.get(if nth < 0 { shown.len().checked_sub(1)? } else { nth as usize }));
-            let resumed = paragraph.latest.last().copied().filter(|_| paragraph.resumes && sentence.offset == 0);
-            let is_about_all =
-                pattern!(r"(?i)\b(all|both|each)\b( of)?( the| these)?( above)? (calls|cases|lines|should|to|return)")
-                    .is_match(&sentence.text);
-            for code in sentence.mentions.iter().take(MAX_HINTING_MENTIONS) {
-                let code = squeezed(code.trim_end_matches("()"));
-                hints.extend((0..self.squeezed.len()).filter(|&step| self.squeezed[step].text.contains(&code)));
-            }
-            for said in sentence.said.iter().filter(|it| paragraph.section != Section::Aside || it.subject.is_some()) {
-                let step =
-                    said.subject.as_ref().and_then(|code| self.subject(code, &base)).or(nth.copied()).or(resumed);
-                let is_other_call =
-                    step.is_none() && said.subject.as_ref().is_some_and(|it| pattern!(r"\([^)]").is_match(it));
-                if is_other_call && origin == Origin::Title {
-                    continue;
+            if paragraph.section != Section::Aside {
+                for code in &sentence.mentions {
+                    self.mentioned(code, sentence.text.trim_matches(['`', '.', ' ']) == code, &base);
                 }
-                topic = step.or(topic);
-                let claim = Claim::new(said.stance, said.what.clone(), step, Quote::new(*line, &sentence.text));
-                if is_about_all && step.is_none() && claim.stance == Stance::Expected && shown.len() > 1 {
-                    self.claims.extend(shown.iter().map(|&step| Claim { step: Some(step), ..claim.clone() }));
-                } else {
-                    self.claims.push(Claim { hints: hints.clone(), ..claim });
-                }
+            }
+            if !sentence.claims.is_empty() {
+                self.tie_claims(sentence, paragraph, &base, &mut topic);
             }
         }
+    }
+
+    /// `topic` is the step that the paragraph has spoken of last.
+    fn tie_claims(&mut self, sentence: &Sentence, paragraph: &Paragraph, base: &Step, topic: &mut Option<usize>) {
+        let hints = self.hints(sentence, *topic);
+        let shown: Vec<usize> =
+            paragraph.latest.iter().copied().filter(|&it| self.script.steps[it].is_shown()).collect();
+        let mut implied = match sentence.ordinal {
+            Some(Ordinal::Nth(index)) => shown.get(index),
+            Some(Ordinal::Last) => shown.last(),
+            None => None,
+        };
+        if paragraph.resumes && sentence.offset == 0 {
+            implied = implied.or(paragraph.latest.last());
+        }
+        let all = regex!(
+            r"(?i)(?-u:\b)(all|both|each)(?-u:\b)( of)?( the| these)?( above)? (calls|cases|lines|should|to|return)"
+        );
+        let is_about_all = shown.len() > 1 && all.is_match(&sentence.text);
+        for ProseClaim { subject, side, what } in &sentence.claims {
+            if paragraph.section == Section::Aside && subject.is_none() {
+                continue;
+            }
+            let step = subject.as_ref().and_then(|code| self.subject(code, base)).or(implied.copied());
+            let is_other_call = step.is_none() && subject.as_deref().is_some_and(has_arguments);
+            if is_other_call && base.origin == Origin::Title {
+                continue;
+            }
+            *topic = step.or(*topic);
+            let claim = Claim::new(*side, what.clone(), step, Quote::new(base.line, &sentence.text));
+            if is_about_all && step.is_none() && claim.side == Expected {
+                self.claims.extend(shown.iter().map(|&step| Claim { step: Some(step), ..claim.clone() }));
+            } else {
+                self.claims.push(Claim { hints: hints.clone(), ..claim });
+            }
+        }
+    }
+
+    /// The topic, and each step that holds code which the sentence mentions.
+    fn hints(&self, sentence: &Sentence, topic: Option<usize>) -> Vec<usize> {
+        let mut hints: Vec<usize> = topic.into_iter().collect();
+        for code in sentence.mentions.iter().take(MAX_HINTING_MENTIONS) {
+            let code = normalized(code.trim_end_matches("()"));
+            hints.extend((0..self.normalized.len()).filter(|&step| self.normalized[step].text.contains(&code)));
+        }
+        hints
     }
 
     /// Prose may give the set-up, or a call whose result a later sentence gives.
@@ -62,15 +83,16 @@ impl Reader<'_> {
         if !code.contains(['(', ' ']) {
             return;
         }
-        let callee = code.split('(').next().and_then(|path| path.rsplit('.').next()).unwrap_or_default();
-        let is_called = || self.script.steps.iter().any(|step| step.calls.iter().any(|name| name == callee));
         let has_snippet = self.script.steps.iter().any(|step| step.origin == Origin::Snippet);
-        let is_setup = pattern!(r"^(from \S+ )?import |^((const|let|var|[A-Z][\w<>]*) )?\w+ = \S").is_match(code);
+        let is_setup =
+            regex!(r"^(from \S+ )?import |^((const|let|var|[A-Z][[:word:]<>]*) )?[[:word:]]+ = \S").is_match(code);
         if is_setup && !has_snippet {
             let first = self.script.steps.len();
-            self.snippet(&format!("{code}{}", self.dialect.table().terminator), base.line, Stance::Unknown, true);
-            self.script.steps[first..].iter_mut().for_each(|step| step.origin = base.origin);
-        } else if (!has_snippet || is_alone && !is_called()) && pattern!(r"\([^)]").is_match(code) {
+            self.snippet(&format!("{code}{}", self.dialect.rules().terminator.text()), base.line, Unknown, true);
+            for step in &mut self.script.steps[first..] {
+                step.origin = base.origin;
+            }
+        } else if has_arguments(code) && (!has_snippet || (is_alone && !self.script.calls(callee(code)))) {
             self.subject(code, base);
         }
     }
@@ -78,60 +100,70 @@ impl Reader<'_> {
     /// The step for code that prose speaks of: one that the script has, or a new one.
     fn subject(&mut self, code: &str, base: &Step) -> Option<usize> {
         let source = self.dialect.expression(code)?;
-        if let Some(printed) = crate::script::sole(&source).and_then(|it| self.dialect.printed(it.bare())) {
+        if let Some(printed) = sole(&source).and_then(|it| self.dialect.printed(it.bare())) {
             return self.subject(printed.first()?.text(), &Step { shown: Shown::Printed, ..base.clone() });
         }
-        let wanted = squeezed(code);
-        let steps = &self.script.steps;
-        let has_arguments = pattern!(r"\([^)]").is_match(code);
-        let is_same = |&at: &usize| {
-            let step = &self.squeezed[at];
-            let is_qualified = step.text.strip_suffix(&wanted).is_some_and(|head| head.ends_with(['.', '=']));
-            step.value.as_ref() == Some(&wanted) || (is_qualified && has_arguments)
-        };
-        let same: Vec<usize> = (0..steps.len()).filter(is_same).collect();
-        let shown = same.iter().rfind(|&&at| steps[at].shown != Shown::No);
-        if let Some(&known) = shown.or(same.last().filter(|_| code.contains('('))) {
+        if let Some(known) = self.known_step(code) {
             return Some(known);
         }
-        let names = crate::script::free_names(source.root());
-        let on_variable = names.iter().any(|name| self.script.defines(name));
-        let is_concrete =
-            pattern!(r#"[(\[,=]\s*(['"\[{(]|-?\d|[bru]['"]|(None|True|False|null|true|false|undefined)\b)"#)
-                .is_match(code);
-        let is_elided = pattern!(r"[(, ](\.\.\.|…)[,)]").is_match(code);
-        let callee = code.split('(').next().and_then(|path| path.rsplit('.').next()).unwrap_or_default();
-        let is_retold =
-            base.origin == Origin::Title && steps.iter().any(|step| step.calls.iter().any(|name| name == callee));
-        if is_retold && is_concrete && !is_elided {
-            self.assume("The title's call differs from the one in the body; the body's is used.", base.line, code);
+        if regex!(r"[(, ](\.\.\.|…)[,)]").is_match(code) {
+            return None;
         }
-        ((on_variable || is_concrete) && !is_elided && !is_retold)
-            .then(|| self.expression(code, base.clone(), false))?
+        let literal_argument =
+            regex!(r#"[(\[,=]\s*(['"\[{(]|-?[0-9]|[bru]['"]|(None|True|False|null|true|false|undefined)(?-u:\b))"#);
+        let is_concrete = literal_argument.is_match(code);
+        if base.origin == Origin::Title && self.script.calls(callee(code)) {
+            if is_concrete {
+                self.assume("The title's call differs from the one in the body; the body's is used.", base.line, code);
+            }
+            return None;
+        }
+        if !is_concrete && !free_names(source.root()).iter().any(|name| self.script.defines(name)) {
+            return None;
+        }
+        self.expression(code, base.clone(), false)
+    }
+
+    /// The last step that is this code, and for choice one whose value is shown.
+    fn known_step(&self, code: &str) -> Option<usize> {
+        let wanted = normalized(code);
+        let may_lack_receiver = has_arguments(code);
+        let mut same = Vec::new();
+        for (at, step) in self.normalized.iter().enumerate() {
+            let ends_with_it = step.text.strip_suffix(&wanted).is_some_and(|head| head.ends_with(['.', '=']));
+            if step.value.as_ref() == Some(&wanted) || (ends_with_it && may_lack_receiver) {
+                same.push(at);
+            }
+        }
+        let shown = same.iter().rfind(|&&at| self.script.steps[at].is_shown());
+        if code.contains('(') { shown.or(same.last()).copied() } else { shown.copied() }
     }
 
     /// "This works:" and "This fails:" speak of the steps from `first` on.
-    pub(super) fn introduced(&mut self, lead: &Sentence, line: u32, first: usize) {
-        let [said] = &lead.said[..] else { return };
-        let steps = &self.script.steps;
-        let Some(last) = steps.len().checked_sub(1).filter(|&last| last >= first && said.subject.is_none()) else {
+    pub(super) fn introduced(&mut self, sentence: &Sentence, line: u32, first: usize) {
+        let [ProseClaim { subject: None, side, what }] = &sentence.claims[..] else { return };
+        if !regex!(r"(?i)(?-u:\b)(this|these|that|the following)( [[:word:]]+){0,3}:?$").is_match(sentence.text.trim())
+        {
             return;
-        };
-        let is_about_block =
-            pattern!(r"(?i)\b(this|these|that|the following)( \w+){0,3}:?$").is_match(lead.text.trim());
-        let is_meant = |&step: &usize| match said.what {
-            What::Fine => step == last || steps[step].shown != Shown::No,
-            What::Wrong => step == last && steps[first..last].iter().all(|it| it.shown == Shown::No),
-            _ => false,
-        };
-        let claim = |step| Claim::new(said.stance, said.what.clone(), Some(step), Quote::new(line, &lead.text));
-        self.claims.extend((first..=last).filter(|_| is_about_block).filter(is_meant).map(claim));
+        }
+        let steps = &self.script.steps;
+        for step in first..steps.len() {
+            let is_last = step + 1 == steps.len();
+            let is_meant = match what {
+                Claimed::Fine => is_last || steps[step].is_shown(),
+                Claimed::Wrong => is_last && !steps[first..step].iter().any(Step::is_shown),
+                _ => false,
+            };
+            if is_meant {
+                self.claims.push(Claim::new(*side, what.clone(), Some(step), Quote::new(line, &sentence.text)));
+            }
+        }
     }
 
     /// "result should be equal to data", said of two variables, in prose or in any comment.
     pub(super) fn relations(&mut self, blocks: &[Block]) {
-        let relation = pattern!(
-            r"\b(\w+)`? (?:should|must) (?:be )?(?:equal(?: to)?|the same as|identical to) `?(\w+)`?(?:[ .,]|$)"
+        let relation = regex!(
+            r"(?-u:\b)([[:word:]]+)`? (?:should|must) (?:be )?(?:equal(?: to)?|the same as|identical to) `?([[:word:]]+)`?(?:[ .,]|$)"
         );
         let lines = blocks.iter().flat_map(|block| (block.line..).zip(block.text.lines()));
         for (line, text) in lines {
@@ -144,23 +176,33 @@ impl Reader<'_> {
                 continue;
             };
             let step = self.script.steps.iter().rposition(|step| step.value.as_deref() == Some(&found[1]));
-            let claim = Claim::new(Stance::Expected, What::Value(found[2].to_owned()), step, Quote::new(line, text));
-            self.claims.retain(|other| other.quote.line != line || other.stance != Stance::Expected);
+            let claim = Claim::new(Expected, Claimed::Value(found[2].to_owned()), step, Quote::new(line, text));
+            self.claims.retain(|other| other.quote.line != line || other.side != Expected);
             self.claims.push(Claim { asserted: true, ..claim });
         }
     }
 
     /// A bare value in a comment is the wanted one if the prose names it as such.
     pub(super) fn echoed_expectations(&mut self) {
-        let loose = |stance: Stance| -> Vec<String> {
-            let said = self.claims.iter().filter(|claim| claim.step.is_none() && claim.stance == stance);
-            said.filter_map(Claim::value).map(squeezed).collect()
+        let untied = |side: ExpectedOrActual| -> Vec<String> {
+            let claims = self.claims.iter().filter(|claim| claim.step.is_none() && claim.side == side);
+            claims.filter_map(Claim::value).map(normalized).collect()
         };
-        let (wanted, seen) = (loose(Stance::Expected), loose(Stance::Actual));
-        for claim in self.claims.iter_mut().filter(|claim| claim.step.is_some() && claim.stance == Stance::Unknown) {
-            if claim.value().map(squeezed).is_some_and(|value| wanted.contains(&value) && !seen.contains(&value)) {
-                claim.stance = Stance::Expected;
+        let wanted = untied(Expected);
+        let seen = untied(Actual);
+        for claim in self.claims.iter_mut().filter(|claim| claim.step.is_some() && claim.side == Unknown) {
+            if claim.value().map(normalized).is_some_and(|value| wanted.contains(&value) && !seen.contains(&value)) {
+                claim.side = Expected;
             }
         }
     }
+}
+
+fn has_arguments(code: &str) -> bool {
+    regex!(r"\([^)]").is_match(code)
+}
+
+/// The last name before the first parenthesis.
+fn callee(code: &str) -> &str {
+    code.split('(').next().and_then(|path| path.rsplit('.').next()).unwrap_or_default()
 }

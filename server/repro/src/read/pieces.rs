@@ -3,8 +3,11 @@
 //! Invariant: the text that is given to the parser is at most a few times the block. A parser is slowest on what does
 //! not parse, and most of a pasted log is that, so brackets and quotes choose the lines that are tried together.
 
+use lazy_regex::regex;
+use redgreen_syntax::Terminator;
+
 use super::trace::error_line;
-use super::transcript::Entry;
+use super::transcript::Exchange;
 use crate::languages::Dialect;
 use crate::script::dedent;
 
@@ -14,33 +17,33 @@ const MAX_STATEMENT_LINES: usize = 60;
 /// Failed tries of several lines may add up to this many times the block. After that, lines are tried one by one.
 const MAX_FAILED_SHARE: usize = 3;
 
-pub(crate) fn pieces(dialect: &dyn Dialect, block: &str) -> Vec<Entry> {
+pub(crate) fn pieces(dialect: &dyn Dialect, block: &str) -> Vec<Exchange> {
     let block = dedent(block);
     let lines = first_lines(&block);
     let whole = lines.join("\n");
     if !lines.iter().any(|line| is_output(line)) && dialect.parse(&whole).is_some() {
-        return vec![Entry { code: whole, ..Entry::default() }];
+        return vec![Exchange { code: whole, ..Exchange::default() }];
     }
-    let mut finder = Finder { dialect, allowance: whole.len() * MAX_FAILED_SHARE };
-    let mut entries = Vec::new();
-    let mut entry = Entry::default();
+    let mut finder = Finder { dialect, budget: whole.len() * MAX_FAILED_SHARE };
+    let mut exchanges = Vec::new();
+    let mut exchange = Exchange::default();
     let mut at = 0;
     while at < lines.len() {
-        let after_output = !entry.output.is_empty();
+        let after_output = !exchange.output.is_empty();
         let Some((length, code)) = finder.statement(&lines[at..], after_output) else {
-            entry.output.extend([lines[at], "\n"]);
+            exchange.output.extend([lines[at], "\n"]);
             at += 1;
             continue;
         };
         if after_output {
-            entries.push(entry);
-            entry = Entry { line: at, ..Entry::default() };
+            exchanges.push(exchange);
+            exchange = Exchange { line: at, ..Exchange::default() };
         }
-        entry.code.extend([&code, "\n"]);
+        exchange.code.extend([&code, "\n"]);
         at += length;
     }
-    entries.push(entry);
-    entries
+    exchanges.push(exchange);
+    exchanges
 }
 
 /// The lines that are read, with elisions and a notebook's commands blanked.
@@ -60,26 +63,30 @@ fn first_lines(block: &str) -> Vec<&str> {
 
 fn is_output(line: &str) -> bool {
     let is_error = !line.starts_with([' ', '#', '/']) && error_line(line).is_some();
-    is_error || pattern!(r"^(?i:expected|actual|got|output|results?)\b[\w ]*:").is_match(line)
+    is_error || is_labelled_result(line)
+}
+
+pub(super) fn is_labelled_result(text: &str) -> bool {
+    regex!(r"^(?i:expected|actual|got|output|results?)(?-u:\b)[[:word:] ]*:").is_match(text)
 }
 
 struct Finder<'a> {
     dialect: &'a dyn Dialect,
     /// The bytes that are left for failed tries of several lines.
-    allowance: usize,
+    budget: usize,
 }
 
 impl Finder<'_> {
     /// The statement that starts `lines`: its number of lines, and its code. After output, only a call or an assignment
     /// is taken for one.
     fn statement(&mut self, lines: &[&str], after_output: bool) -> Option<(usize, String)> {
-        let mut lengths = if self.allowance > 0 { likely_lengths(self.dialect, lines) } else { Vec::new() };
+        let mut lengths = if self.budget > 0 { likely_lengths(self.dialect, lines) } else { Vec::new() };
         if !lengths.contains(&1) {
             lengths.push(1);
         }
         for length in lengths {
             let text = lines[..length].join("\n");
-            let is_affordable = length == 1 || self.allowance > 0;
+            let is_affordable = length == 1 || self.budget > 0;
             if !is_affordable || (after_output && !text.contains(['(', '='])) || is_output(lines[0]) {
                 continue;
             }
@@ -87,7 +94,7 @@ impl Finder<'_> {
                 return Some((length, code));
             }
             if length > 1 {
-                self.allowance = self.allowance.saturating_sub(text.len());
+                self.budget = self.budget.saturating_sub(text.len());
             }
         }
         None
@@ -100,13 +107,13 @@ fn likely_lengths(dialect: &dyn Dialect, lines: &[&str]) -> Vec<usize> {
     let mut nesting = Nesting::default();
     let mut lengths = Vec::new();
     for (index, line) in lines.iter().enumerate().take(MAX_STATEMENT_LINES) {
-        let code = nesting.read(line, dialect.table().comment).trim();
+        let code = nesting.read(line, dialect.rules().line_comment).trim();
         if nesting.is_open() || (code.is_empty() && index > 0) {
             continue;
         }
         let next = lines[index + 1..].iter().find(|line| !line.trim().is_empty()).copied().unwrap_or_default();
-        let is_clause = pattern!(r"^\s*(\.\w|(else|elif|except|finally|catch)\b)").is_match(next);
-        let is_body = next.trim() == "{" && pattern!(r"^(for|if|while|else)\b").is_match(code);
+        let is_clause = regex!(r"^\s*(\.[[:word:]]|(else|elif|except|finally|catch)(?-u:\b))").is_match(next);
+        let is_body = next.trim() == "{" && regex!(r"^(for|if|while|else)(?-u:\b)").is_match(code);
         if !code.is_empty() && (margin(next) > margin(lines[0]) || is_clause || is_body) {
             continue;
         }
@@ -177,10 +184,10 @@ fn completed(dialect: &dyn Dialect, code: &str) -> Option<String> {
     if dialect.parse(code).is_some() {
         return Some(code.to_owned());
     }
-    if dialect.table().terminator.is_empty() {
+    if dialect.rules().terminator == Terminator::None {
         return None;
     }
-    let ended = pattern!(r#"(\s*(?://[^"\n]*(?:"[^"\n]*"[^"\n]*)*)?)\z"#).replace(code, ";$1").into_owned();
+    let ended = regex!(r#"(\s*(?://[^"\n]*(?:"[^"\n]*"[^"\n]*)*)?)\z"#).replace(code, ";$1").into_owned();
     dialect.parse(&ended).map(|_| ended)
 }
 
@@ -205,7 +212,7 @@ mod tests {
         ] {
             let log = "10:00:01 INFO it's row (1 of 2\n10:00:02 WARN took 3 ms (slow) again\n".repeat(20);
             let found = pieces(dialect, &format!("{log}{statement}\n{log}"));
-            let code: Vec<&str> = found.iter().map(|entry| entry.code.trim_end()).collect();
+            let code: Vec<&str> = found.iter().map(|exchange| exchange.code.trim_end()).collect();
             assert_eq!(code, ["", statement]);
         }
     }

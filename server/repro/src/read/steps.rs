@@ -1,13 +1,17 @@
 //! Adds statements to the script, and what their comments, outputs and assertions say to the claims.
 
+use lazy_regex::regex;
 use redgreen_core::{Edit, apply_edits};
-use redgreen_syntax::{Kind, Node, Role};
+use redgreen_syntax::{Kind, Node, Role, Variables};
 
 use super::assertion::assertion;
-use super::flatten::{Flat, flatten, is_only_value};
-use super::{Reader, prose, trace};
-use crate::claim::{Claim, Quote, Stance, Thrown, What};
-use crate::script::{Origin, Shown, Step, free_names, outdented, sole, squeezed};
+use super::flatten::{FlatStatement, flatten, is_only_value};
+use super::lexer::{Token, is_literal, lex};
+use super::prose::{self, ProseClaim};
+use super::{Reader, trace};
+use crate::claim::ExpectedOrActual::{self, Expected, Unknown};
+use crate::claim::{Claim, Claimed, Quote, Thrown};
+use crate::script::{Shown, Step, free_names, normalized, outdented, sole};
 
 /// A report that needs more is a program, not an example.
 const MAX_STEPS: usize = 120;
@@ -17,44 +21,48 @@ const MAX_CODE_BYTES: usize = 128 << 10;
 
 /// How much code has been read.
 #[derive(Default)]
-pub(super) struct Allowance {
+pub(super) struct CodeBudget {
     statements: usize,
     bytes: usize,
 }
 
-impl Allowance {
+impl CodeBudget {
     pub fn is_spent(&self) -> bool {
         self.statements >= MAX_STATEMENTS || self.bytes >= MAX_CODE_BYTES
     }
 }
 
-pub(super) struct Squeezed {
+/// A step in the form in which code is compared.
+pub(super) struct NormalizedStep {
     pub text: String,
     pub value: Option<String>,
 }
 
 impl Reader<'_> {
     /// Returns the steps that the code has become. With `reuse`, a statement that the script has is not added again.
-    pub(super) fn snippet(&mut self, code: &str, line: u32, stance: Stance, reuse: bool) -> Vec<usize> {
+    pub(super) fn snippet(&mut self, code: &str, line: u32, side: ExpectedOrActual, reuse: bool) -> Vec<usize> {
         let flattened = flatten(self.dialect, code);
         self.script.fixtures.extend(flattened.fixtures);
         let mut added: Vec<usize> = Vec::new();
         for flat in flattened.statements {
-            if self.allowance.is_spent() {
+            if self.budget.is_spent() {
                 break;
             }
             let line = line + flat.line - 1;
             if is_only_value(self.dialect, &flat.code) {
-                let last = added.last().copied().filter(|&last| self.script.steps[last].shown == Shown::Printed);
-                last.into_iter().for_each(|last| self.output(last, &flat.code, stance, line));
+                if let Some(&last) = added.last()
+                    && self.script.steps[last].shown == Shown::Printed
+                {
+                    self.output(last, &flat.code, side, line);
+                }
                 continue;
             }
             let steps = self.statement(&flat, line, reuse);
-            self.comments(&flat, &steps, stance, line);
+            self.comments(&flat, &steps, side, line);
             added.extend(steps);
-            self.allowance.statements += 1;
-            self.allowance.bytes += flat.code.len();
-            if self.allowance.is_spent() {
+            self.budget.statements += 1;
+            self.budget.bytes += flat.code.len();
+            if self.budget.is_spent() {
                 self.assume(
                     "The report has more code than an example; what follows this was not read.",
                     line,
@@ -65,7 +73,7 @@ impl Reader<'_> {
         added
     }
 
-    fn statement(&mut self, flat: &Flat, line: u32, reuse: bool) -> Vec<usize> {
+    fn statement(&mut self, flat: &FlatStatement, line: u32, reuse: bool) -> Vec<usize> {
         let (imports, rest) = self.dialect.split_imports(&flat.code);
         for import in imports {
             if !self.script.imports.contains(&import)
@@ -74,7 +82,7 @@ impl Reader<'_> {
                 self.script.imports.push(import);
             }
         }
-        if self.dialect.table().commands.iter().any(|command| flat.code.contains(command)) {
+        if self.dialect.starts_program(&flat.code) {
             self.assume(
                 "A statement that starts another program was left out; commands in a report are never run.",
                 line,
@@ -88,33 +96,40 @@ impl Reader<'_> {
         let Some(node) = sole(&source) else { return Vec::new() };
         let base = Step { line, ..Step::default() };
         if let Some((subject, what)) = assertion(self.dialect, node) {
-            let step = self.expression(&subject, Step { shown: Shown::Echoed, ..base }, reuse);
-            let claim = |step| Claim {
-                asserted: true,
-                ..Claim::new(Stance::Expected, what, Some(step), Quote::new(line, &flat.code))
+            let Some(step) = self.expression(&subject, Step { shown: Shown::Echoed, ..base }, reuse) else {
+                return Vec::new();
             };
-            self.claims.extend(step.map(claim));
-            return step.into_iter().collect();
+            self.add_assertion(what, step, Quote::new(line, &flat.code));
+            return vec![step];
         }
         if let Some(arguments) = self.dialect.printed(node) {
-            let show = |(label, value): (String, String)| {
-                self.expression(&value, Step { shown: Shown::Printed, label, ..base.clone() }, reuse)
-            };
-            return printed_values(&arguments).into_iter().filter_map(show).collect();
+            let mut steps = Vec::new();
+            for Printed { label, value } in printed_values(&arguments) {
+                steps.extend(self.expression(&value, Step { shown: Shown::Printed, label, ..base.clone() }, reuse));
+            }
+            return steps;
         }
         let steps: Vec<usize> = if node.kind().is_expression() {
             self.expression(&outdented(node), base, reuse).into_iter().collect()
         } else {
             self.compound(node, base, reuse)
         };
-        if let (Some(kind), Some(&step)) = (&flat.must_raise, steps.last()) {
-            let what = What::Error(Thrown { kind: Some(kind.clone()), message: String::new() });
-            self.claims.push(Claim {
-                asserted: true,
-                ..Claim::new(Stance::Expected, what, Some(step), Quote::new(line, &flat.code))
-            });
+        if let Some(kind) = &flat.must_raise
+            && let Some(&step) = steps.last()
+        {
+            self.add_assertion(Claimed::Error(Thrown::new(kind, "")), step, Quote::new(line, &flat.code));
         }
         steps
+    }
+
+    fn add_assertion(&mut self, what: Claimed, step: usize, quote: Quote) {
+        self.claims.push(Claim { asserted: true, ..Claim::new(Expected, what, Some(step), quote) });
+    }
+
+    pub(super) fn add_claims(&mut self, claims: Vec<ProseClaim>, step: Option<usize>, quote: &Quote) {
+        for claim in claims {
+            self.claims.push(Claim::new(claim.side, claim.what, step, quote.clone()));
+        }
     }
 
     pub(super) fn expression(&mut self, code: &str, base: Step, reuse: bool) -> Option<usize> {
@@ -137,147 +152,186 @@ impl Reader<'_> {
             step.defines.push(name.to_owned());
         }
         if matches!(node.kind(), Kind::Assign | Kind::Declaration) && step.code.contains('=') {
-            step.value =
-                target.map(str::to_owned).or(step.defines.first().filter(|_| step.defines.len() == 1).cloned());
+            step.value = match (target, &step.defines[..]) {
+                (Some(target), _) => Some(target.to_owned()),
+                (None, [only]) => Some(only.clone()),
+                (None, _) => None,
+            };
         }
-        // The value that a `with` block prints is kept for after the block.
-        let last_print = node.walk().rev().find_map(|it| Some((it, printed_values(&self.dialect.printed(it)?).pop()?)));
-        let kept = last_print.filter(|_| node.is(Kind::With) && !self.dialect.table().braces).and_then(
-            |(call, (_, value))| apply_edits(&step.code, &[Edit::new(call.range(), format!("shown = {value}"))]),
-        );
-        let Some(code) = kept else { return self.add(step, reuse).into_iter().collect() };
+        let Some(code) = self.keeping_printed(node, &step.code) else {
+            return self.add(step, reuse).into_iter().collect();
+        };
         step.code = code;
         step.defines.push("shown".to_owned());
         let block = self.add(step, reuse);
         block.into_iter().chain(self.expression("shown", Step { shown: Shown::Printed, ..base }, false)).collect()
     }
 
+    /// The `code` of a `with` block that keeps the last value which it prints, for after the block.
+    fn keeping_printed(&self, block: Node, code: &str) -> Option<String> {
+        if !block.is(Kind::With) || self.dialect.rules().variables != Variables::Assigned {
+            return None;
+        }
+        for call in block.walk().rev() {
+            if let Some(arguments) = self.dialect.printed(call)
+                && let Some(last) = printed_values(&arguments).pop()
+            {
+                return apply_edits(code, &[Edit::new(call.range(), format!("shown = {}", last.value))]);
+            }
+        }
+        None
+    }
+
     fn add(&mut self, step: Step, reuse: bool) -> Option<usize> {
-        let text = squeezed(step.text());
-        let known = self.squeezed.iter().rposition(|known| reuse && known.text == text);
+        let text = normalized(step.text());
+        let known = if reuse { self.normalized.iter().rposition(|known| known.text == text) } else { None };
         if known.is_some() || self.script.steps.len() >= MAX_STEPS {
             return known;
         }
-        self.squeezed.push(Squeezed { text, value: step.value.as_deref().map(squeezed) });
+        self.normalized.push(NormalizedStep { text, value: step.value.as_deref().map(normalized) });
         self.script.steps.push(step);
         Some(self.script.steps.len() - 1)
     }
 
     /// Two snippets may declare the same name, which one test function cannot.
     fn renamed(&mut self, code: &str, reuse: bool) -> String {
-        let source = self.dialect.statement(code).filter(|_| self.dialect.table().braces);
-        let Some(source) = source else { return code.to_owned() };
-        let text = squeezed(code);
-        let is_known = reuse && self.squeezed.iter().any(|step| step.text == text);
+        if self.dialect.rules().variables != Variables::Declared {
+            return code.to_owned();
+        }
+        let Some(source) = self.dialect.statement(code) else { return code.to_owned() };
+        let text = normalized(code);
+        let is_known = reuse && self.normalized.iter().any(|step| step.text == text);
         let declared: Vec<Node> = source.root().declared().collect();
         let earlier = self.renames.clone();
         for name in declared.iter().map(|name| name.text()).filter(|name| !is_known && self.script.binds(name)) {
             let fresh = (2..).map(|number| format!("{name}{number}")).find(|fresh| !self.script.binds(fresh));
             self.renames.insert(name.to_owned(), fresh.unwrap_or_default());
         }
-        let rename = |name: Node| {
+        let mut edits = Vec::new();
+        for name in source.root().walk().filter(|it| matches!(it.kind(), Kind::Name | Kind::Shorthand)) {
             let is_new = declared.contains(&name) || name.declaration().is_some_and(|it| declared.contains(&it));
-            let fresh = if is_new { &self.renames } else { &earlier }.get(name.text())?;
-            let is_key =
-                name.is(Kind::Shorthand) || (name.is_in(Kind::Pattern) && name.parent()?.text().starts_with('{'));
+            let renames = if is_new { &self.renames } else { &earlier };
+            let Some(fresh) = renames.get(name.text()) else { continue };
             let is_inner = !is_new && (name.scope().is_some() || name.declaration().is_some());
-            (!is_inner).then(|| {
-                Edit::new(name.range(), if is_key { format!("{}: {fresh}", name.text()) } else { fresh.clone() })
-            })
-        };
-        let names = source.root().walk().filter(|it| matches!(it.kind(), Kind::Name | Kind::Shorthand));
-        apply_edits(source.text().as_str(), &names.filter_map(rename).collect::<Vec<_>>())
-            .unwrap_or_else(|| code.to_owned())
+            if is_inner {
+                continue;
+            }
+            let is_key = name.is(Kind::Shorthand)
+                || name.parent().is_some_and(|parent| parent.is(Kind::Pattern) && parent.text().starts_with('{'));
+            edits.push(Edit::new(
+                name.range(),
+                if is_key { format!("{}: {fresh}", name.text()) } else { fresh.clone() },
+            ));
+        }
+        apply_edits(source.text().as_str(), &edits).unwrap_or_else(|| code.to_owned())
     }
 
-    fn comments(&mut self, flat: &Flat, steps: &[usize], stance: Stance, line: u32) {
+    /// Reads the comments around a statement, which has become `steps`.
+    fn comments(&mut self, flat: &FlatStatement, steps: &[usize], side: ExpectedOrActual, line: u32) {
         let Some(&last) = steps.last() else { return };
-        let quote = |text: &str| {
-            Quote::new(
-                line,
-                &format!("{} {} {text}", flat.code.lines().last().unwrap_or_default(), self.dialect.table().comment),
-            )
-        };
-        let (beside, above) = (quote(&flat.comment), Quote::new(line.saturating_sub(1), &flat.heading));
-        let label = self.script.steps[last].label.clone();
-        let text = flat.comment.trim().trim_start_matches(label.as_str());
-        let said = prose::comment(text);
+        let text = flat.comment.trim().trim_start_matches(self.script.steps[last].label.as_str());
+        let claims = prose::comment(text);
         let is_trace = text.lines().skip(1).any(|line| trace::error_line(line).is_some())
-            && said.iter().all(|it| it.stance != Stance::Expected);
-        if is_trace || text.contains('\n') && said.iter().all(|it| it.stance == Stance::Unknown) {
-            return self.output(last, &flat.comment, stance, line);
+            && claims.iter().all(|it| it.side != Expected);
+        if is_trace || (text.contains('\n') && claims.iter().all(|it| it.side == Unknown)) {
+            self.output(last, &flat.comment, side, line);
+            return;
         }
+
+        let code = flat.code.lines().last().unwrap_or_default();
+        let quote = Quote::new(line, &format!("{code} {} {}", self.dialect.rules().line_comment, flat.comment));
         // Several values that one call prints take one claim each.
-        let spread = steps.len() > 1
-            && said.iter().any(|it| matches!(&it.what, What::Value(value) if parts(value).len() == steps.len()));
-        for said in said {
-            let stance = if said.stance == Stance::Unknown { stance } else { said.stance };
-            match &said.what {
-                What::Value(value) if spread => self.claims.extend(
-                    steps
-                        .iter()
-                        .zip(parts(value))
-                        .map(|(&step, part)| Claim::new(stance, What::Value(part), Some(step), beside.clone())),
-                ),
-                _ => self.claims.push(Claim::new(stance, said.what, Some(last), beside.clone())),
+        let has_value_for_each = steps.len() > 1
+            && claims.iter().any(|it| matches!(&it.what, Claimed::Value(value) if parts(value).len() == steps.len()));
+        for claim in claims {
+            let side = if claim.side == Unknown { side } else { claim.side };
+            match claim.what {
+                Claimed::Value(value) if has_value_for_each => {
+                    for (&step, part) in steps.iter().zip(parts(&value)) {
+                        self.claims.push(Claim::new(side, Claimed::Value(part), Some(step), quote.clone()));
+                    }
+                }
+                what => self.claims.push(Claim::new(side, what, Some(last), quote.clone())),
             }
         }
-        let mut headings: Vec<_> = prose::sentences(prose::first_part(&flat.heading), Stance::Unknown)
-            .into_iter()
-            .flat_map(|it| it.said)
-            .collect();
-        if super::lexer::is_literal(flat.heading.trim()) {
-            headings = prose::comment(&flat.heading);
-        }
-        self.claims
-            .extend(headings.into_iter().map(|said| Claim::new(said.stance, said.what, Some(last), above.clone())));
+        self.add_claims(
+            claims_of_heading(&flat.heading),
+            Some(last),
+            &Quote::new(line.saturating_sub(1), &flat.heading),
+        );
+
+        let step = &mut self.script.steps[last];
         if !flat.comment.is_empty()
-            && self.script.steps[last].shown == Shown::No
-            && self.script.steps[last].code.is_empty()
+            && !step.is_shown()
+            && step.code.is_empty()
+            && self.claims.iter().any(|it| it.step == Some(last) && matches!(it.what, Claimed::Value(_)))
         {
-            let states_value = self.claims.iter().any(|it| it.step == Some(last) && matches!(it.what, What::Value(_)));
-            self.script.steps[last].shown = if states_value { Shown::Echoed } else { Shown::No };
+            step.shown = Shown::Echoed;
         }
     }
 
     /// What a step is shown to give. A remark may follow it on its line.
-    pub(super) fn output(&mut self, step: usize, text: &str, stance: Stance, line: u32) {
-        let remark = pattern!(
-            r"(?m)\s+(?:#|//|<-+|←) +(.*)\z|\s+\(((?i:expected|should|wrong|correct|but)\b.*)\)\z|^(?:#|//) +(.*)\z"
-        );
-        let found = remark.captures(text.trim_end()).filter(|found| {
-            found.get(0).is_some_and(|it| text[..it.start()].matches(['"', '\'']).count().is_multiple_of(2))
-        });
-        let shown = found.as_ref().and_then(|found| found.get(0)).map_or(text, |whole| &text[..whole.start()]);
-        let label = self.script.steps[step].label.clone();
+    pub(super) fn output(&mut self, step: usize, text: &str, side: ExpectedOrActual, line: u32) {
+        let (shown, remark) = split_remark(text);
         let shown = shown.trim_end().trim_start_matches('\n');
-        let shown =
-            [">> ", "=> ", "-> ", "\u{2192} "].iter().find_map(|mark| shown.strip_prefix(mark)).unwrap_or(shown);
-        let shown = shown.strip_prefix(label.as_str()).filter(|_| !label.is_empty()).map_or(shown, str::trim_start);
-        let quote = Quote::new(line, text);
-        let thrown =
-            trace::traces(shown).pop().map(|trace| trace.thrown).or_else(|| shown.lines().find_map(trace::error_line));
-        let is_debris = shown.chars().all(|c| matches!(c, '}' | ')' | '`' | ';') || c.is_whitespace());
-        if !is_debris {
-            let what = thrown.map_or_else(|| What::Value(shown.to_owned()), What::Error);
-            let is_plain = matches!(what, What::Value(_)) && self.script.steps[step].shown == Shown::No;
-            self.script.steps[step].shown = if is_plain { Shown::Echoed } else { self.script.steps[step].shown };
-            self.claims.push(Claim::new(stance, what, Some(step), quote.clone()));
+        let mut shown =
+            [">> ", "=> ", "-> ", "\u{2192} "].iter().find_map(|it| shown.strip_prefix(it)).unwrap_or(shown);
+        let label = self.script.steps[step].label.as_str();
+        if !label.is_empty()
+            && let Some(rest) = shown.strip_prefix(label)
+        {
+            shown = rest.trim_start();
         }
-        let remarks =
-            found.iter().flat_map(|found| found.iter().skip(1).flatten()).flat_map(|it| prose::comment(it.as_str()));
-        self.claims.extend(remarks.map(|said| Claim::new(said.stance, said.what, Some(step), quote.clone())));
+        let quote = Quote::new(line, text);
+        let is_only_punctuation = shown.chars().all(|c| matches!(c, '}' | ')' | '`' | ';') || c.is_whitespace());
+        if !is_only_punctuation {
+            let traced = trace::traces(shown).pop().map(|trace| trace.thrown);
+            let thrown = traced.or_else(|| shown.lines().find_map(trace::error_line));
+            if thrown.is_none() && !self.script.steps[step].is_shown() {
+                self.script.steps[step].shown = Shown::Echoed;
+            }
+            let what = thrown.map_or_else(|| Claimed::Value(shown.to_owned()), Claimed::Error);
+            self.claims.push(Claim::new(side, what, Some(step), quote.clone()));
+        }
+        self.add_claims(prose::comment(remark), Some(step), &quote);
     }
 }
 
-fn described(root: Node, base: Step) -> Step {
-    let calls = root.walk().filter_map(Node::callee_name).map(|name| name.text().to_owned()).collect();
-    Step { uses: free_names(root), calls, origin: base.origin.min(Origin::Snippet), ..base }
+/// An output, and the remark at its end, which may be empty.
+fn split_remark(text: &str) -> (&str, &str) {
+    let remark = regex!(
+        r"(?m)\s+(?:#|//|<-+|←) +(.*)\z|\s+\(((?i:expected|should|wrong|correct|but)(?-u:\b).*)\)\z|^(?:#|//) +(.*)\z"
+    );
+    let Some(found) = remark.captures(text.trim_end()) else { return (text, "") };
+    let (whole, [words]) = found.extract();
+    let output = &text[..text.trim_end().len() - whole.len()];
+    let is_in_string = !output.matches(['"', '\'']).count().is_multiple_of(2);
+    if is_in_string { (text, "") } else { (output, words) }
 }
 
-/// The values that a call prints, each with the fixed text before it.
-fn printed_values(arguments: &[Node]) -> Vec<(String, String)> {
-    let (mut values, mut label) = (Vec::new(), String::new());
+/// What the comment above a statement says of it.
+fn claims_of_heading(heading: &str) -> Vec<ProseClaim> {
+    if is_literal(heading.trim()) {
+        return prose::comment(heading);
+    }
+    prose::sentences(prose::first_part(heading), Unknown).into_iter().flat_map(|sentence| sentence.claims).collect()
+}
+
+/// `base`, with the names that the code uses and calls.
+fn described(root: Node, base: Step) -> Step {
+    let calls = root.walk().filter_map(Node::callee_name).map(|name| name.text().to_owned()).collect();
+    Step { uses: free_names(root), calls, ..base }
+}
+
+/// A value that a call prints, with the fixed text before it.
+struct Printed {
+    label: String,
+    value: String,
+}
+
+fn printed_values(arguments: &[Node]) -> Vec<Printed> {
+    let mut values = Vec::new();
+    let mut label = String::new();
     let mut pending: Vec<Node> = arguments.iter().rev().copied().filter(|it| !it.is(Kind::Keyword)).collect();
     while let Some(node) = pending.pop() {
         let starts_with_text =
@@ -290,7 +344,10 @@ fn printed_values(arguments: &[Node]) -> Vec<(String, String)> {
                 pending.extend([node.child(Role::Right), node.child(Role::Left)].into_iter().flatten());
             }
             kind if kind.is_literal() || kind == Kind::Spread => {}
-            _ => values.push((std::mem::take(&mut label).trim().to_owned(), outdented(node))),
+            _ => {
+                values.push(Printed { label: label.trim().to_owned(), value: outdented(node) });
+                label.clear();
+            }
         }
     }
     values
@@ -298,7 +355,7 @@ fn printed_values(arguments: &[Node]) -> Vec<(String, String)> {
 
 /// The values that printed text holds, between blanks or commas.
 pub(super) fn parts(text: &str) -> Vec<String> {
-    let lexemes = super::lexer::lex(text);
-    let values = lexemes.iter().filter(|it| !matches!(it.token, super::lexer::Token::Mark(_)));
+    let lexemes = lex(text);
+    let values = lexemes.iter().filter(|it| !matches!(it.token, Token::Mark(_)));
     values.map(|it| text[it.start..it.end].to_owned()).collect()
 }

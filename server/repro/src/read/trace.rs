@@ -1,6 +1,9 @@
 //! Finds the stack traces of Python, Node and Java in any text, whatever a logger has put before their lines.
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use lazy_regex::{Captures, Regex, regex};
 
 use crate::claim::Thrown;
 
@@ -26,46 +29,83 @@ pub(crate) struct Trace {
 }
 
 /// An error's name, with its module.
-pub(crate) const ERROR: &str = r"(?:[a-z_][\w]*\.)*(?:(?:[A-Z][\w$]*)?(?:Error|Exception)|[A-Z]\w*Warning|StopIteration|SystemExit|KeyboardInterrupt)";
+const ERROR: &str = r"(?:[a-z_][[:word:]]*\.)*(?:(?:[A-Z][[:word:]$]*)?(?:Error|Exception)|[A-Z][[:word:]]*Warning|StopIteration|SystemExit|KeyboardInterrupt)";
+
+/// A pattern with [`ERROR`] in it, whose first two groups are an error's type and its message.
+fn error_pattern(template: &str) -> Regex {
+    Regex::new(&template.replace("ERROR", ERROR)).expect("the pattern is valid")
+}
+
+fn thrown(found: &Captures) -> Thrown {
+    Thrown::new(&found[1], found.get(2).map_or("", |message| message.as_str()))
+}
 
 /// The error that a line announces, after any prefix of a logger or a runner.
 pub(crate) fn error_line(line: &str) -> Option<Thrown> {
-    let found = pattern!(&format!(
-        r#"^(?:\s*|E\s+|.*?(?:\]|\||\d|[A-Z]{{4}}:?|Uncaught|Thrown:|Caused by:|thread ".*?"|Exception)\s+)({ERROR})(?: \[\w+\])?(?::\s*(.*)|\s*)$"#
-    ))
-    .captures(line)?;
-    Some(Thrown { kind: Some(found[1].to_owned()), message: found.get(2).map_or("", |it| it.as_str()).to_owned() })
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
+        error_pattern(
+            r#"^(?:\s*|E\s+|.*?(?:\]|\||[0-9]|[A-Z]{4}:?|Uncaught|Thrown:|Caused by:|thread ".*?"|Exception)\s+)(ERROR)(?: \[[[:word:]]+\])?(?::\s*(.*)|\s*)$"#,
+        )
+    });
+    Some(thrown(&PATTERN.captures(line)?))
+}
+
+/// The error that a piece of code in a sentence is, as in `KeyError: 1` or `KeyError(1)`.
+pub(crate) fn error_in_code(code: &str) -> Option<Thrown> {
+    static PATTERN: LazyLock<Regex> =
+        LazyLock::new(|| error_pattern(r"^(?:Uncaught )?(ERROR)(?:(?::\s*|\()(.*?)\)?)?$"));
+    Some(thrown(&PATTERN.captures(code)?))
+}
+
+/// The error on a line above frames, where any class with a package is one.
+fn error_above_frames(line: &str) -> Option<Thrown> {
+    static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
+        error_pattern(r"(ERROR|(?:[a-z][[:word:]]*\.)+[A-Z][[:word:]$]*)(?: \[[[:word:]]+\])?(?::\s*(.*))?$")
+    });
+    error_line(line).or_else(|| Some(thrown(&PATTERN.captures(line)?)))
+}
+
+/// The error on the last line of a Python trace, whose class may have any name.
+fn python_error(line: &str) -> Option<Thrown> {
+    let found =
+        regex!(r"^(?:E\s+)?((?:[[:word:]<>]+\.)*[A-Za-z_][[:word:]]*)(?::\s*(.*))?$").captures(line.trim_end())?;
+    if found[1].contains(|c: char| c.is_uppercase() || c == '.') { Some(thrown(&found)) } else { None }
 }
 
 pub(crate) fn is_part(line: &str) -> bool {
-    line.contains("Traceback (most recent call last)") || python_frame(line).or_else(|| listed_frame(line)).is_some()
+    line.contains("Traceback (most recent call last)") || python_frame(line).is_some() || listed_frame(line).is_some()
 }
 
 /// The frame, and the width of the prefix that its line has.
 fn python_frame(line: &str) -> Option<(TraceFrame, usize)> {
-    let plain = pattern!(r#"^(.*?)File "([^"]+)", line \d+(?:, in (\S+))?"#);
-    let notebook = pattern!(r"^()(?:File )?(\S+\.py|<ipython[^>]*>|Cell)(?::\d+[:,]?)? [iI]n ?([\w<>.]+)?");
+    let plain = regex!(r#"^(.*?)File "([^"]+)", line [0-9]+(?:, in (\S+))?"#);
+    let notebook = regex!(r"^()(?:File )?(\S+\.py|<ipython[^>]*>|Cell)(?::[0-9]+[:,]?)? [iI]n ?([[:word:]<>.]+)?");
     let found = plain.captures(line).or_else(|| notebook.captures(line))?;
     let function = found.get(3).map_or("", |it| it.as_str());
     Some((frame(&found[2], function), found[1].len()))
 }
 
 /// A frame of Node or Java, which both list the innermost first.
-fn listed_frame(line: &str) -> Option<(TraceFrame, usize)> {
-    let java =
-        pattern!(r"\bat (?:\S*/)?((?:[\w$]+\.)*)([\w$]+)\.([\w$<>]+)\((?:([\w$]+\.java)(?::\d+)?|[A-Z]\w+ \w+)\)");
+fn listed_frame(line: &str) -> Option<TraceFrame> {
+    let java = regex!(
+        r"(?-u:\b)at (?:\S*/)?((?:[[:word:]$]+\.)*)([[:word:]$]+)\.([[:word:]$<>]+)\((?:([[:word:]$]+\.java)(?::[0-9]+)?|[A-Z][[:word:]]+ [[:word:]]+)\)"
+    );
     if let Some(found) = java.captures(line) {
         let class = found[2].split('$').next().unwrap_or_default();
         let file = found.get(4).map_or(format!("{class}.java"), |file| file.as_str().to_owned());
         let function = found[3].strip_prefix("lambda$").map_or(&found[3], |rest| rest.split('$').next().unwrap_or(""));
-        return Some((frame(&format!("{}{file}", found[1].replace('.', "/")), function), 0));
+        return Some(frame(&format!("{}{file}", found[1].replace('.', "/")), function));
     }
-    let node =
-        pattern!(r"\bat (?:async )?(?:(?:new )?([^\s(]+)(?: \[as \w+\])? \((.+?)(?::\d+:\d+)?\)|(\S+):\d+:\d+)[ {]*$");
+    let node = regex!(
+        r"(?-u:\b)at (?:async )?(?:(?:new )?([^\s(]+)(?: \[as [[:word:]]+\])? \((.+?)(?::[0-9]+:[0-9]+)?\)|(\S+):[0-9]+:[0-9]+)[ {]*$"
+    );
     let found = node.captures(line)?;
     let path = found.get(2).or(found.get(3))?.as_str();
     let placed = line.contains(&format!("{path}:")) || path.starts_with('<') || path == "native";
-    placed.then(|| (frame(path, found.get(1).map_or("", |it| it.as_str())), 0))
+    if !placed {
+        return None;
+    }
+    Some(frame(path, found.get(1).map_or("", |it| it.as_str())))
 }
 
 fn frame(path: &str, function: &str) -> TraceFrame {
@@ -78,7 +118,8 @@ const MAX_TRACES: usize = 100;
 
 pub(crate) fn traces(text: &str) -> Vec<Trace> {
     let lines: Vec<&str> = text.lines().collect();
-    let (mut found, mut at) = (Vec::<Trace>::new(), 0);
+    let mut found: Vec<Trace> = Vec::new();
+    let mut at = 0;
     let mut seen = 0;
     while at < lines.len() && seen < MAX_TRACES {
         let floor = found.last().map_or(0, |trace| trace.lines.end);
@@ -92,22 +133,22 @@ pub(crate) fn traces(text: &str) -> Vec<Trace> {
         };
         seen += 1;
         at = trace.lines.end.max(at + 1);
-        let chained = pattern!(r"During handling of the above|was the direct cause|Caused by:|\[cause\]:");
-        let link = lines[floor..=trace.lines.start].iter().any(|line| chained.is_match(line));
-        match found.last_mut().filter(|_| link) {
+        let chained = regex!(r"During handling of the above|was the direct cause|Caused by:|\[cause\]:");
+        let is_chained = lines[floor..=trace.lines.start].iter().any(|line| chained.is_match(line));
+        match found.last_mut() {
             // Python prints the cause first; the others print it last.
-            Some(earlier) if !chained.is_match(lines[trace.lines.start]) => {
+            Some(earlier) if is_chained && !chained.is_match(lines[trace.lines.start]) => {
                 let cause = std::mem::replace(&mut earlier.thrown, trace.thrown);
                 earlier.cause.get_or_insert(cause);
                 earlier.frames.splice(0..0, trace.frames);
                 earlier.lines.end = at;
             }
-            Some(earlier) => {
+            Some(earlier) if is_chained => {
                 earlier.cause = Some(trace.thrown);
                 earlier.frames.extend(trace.frames);
                 earlier.lines.end = at;
             }
-            None => found.push(trace),
+            _ => found.push(trace),
         }
     }
     found
@@ -115,7 +156,8 @@ pub(crate) fn traces(text: &str) -> Vec<Trace> {
 
 fn python(lines: &[&str], first: usize) -> Trace {
     let mut trace = Trace { lines: first..lines.len(), ..Trace::default() };
-    let mut prefix = lines[first].find("Traceback").filter(|_| !lines[first].contains("   Traceback")).unwrap_or(0);
+    let is_notebook = lines[first].contains("   Traceback");
+    let mut prefix = if is_notebook { 0 } else { lines[first].find("Traceback").unwrap_or(0) };
     for (at, &line) in lines.iter().enumerate().skip(first) {
         if let Some((frame, width)) = python_frame(line) {
             prefix = width.saturating_sub(2);
@@ -123,41 +165,36 @@ fn python(lines: &[&str], first: usize) -> Trace {
             continue;
         }
         let bare = line.get(prefix..).unwrap_or(line);
-        let last = pattern!(r"^(?:E\s+)?((?:[\w<>]+\.)*[A-Za-z_]\w*)(?::\s*(.*))?$").captures(bare.trim_end());
-        let thrown = last.filter(|it| it[1].contains(|c: char| c.is_uppercase() || c == '.')).map(|it| Thrown {
-            kind: Some(it[1].to_owned()),
-            message: it.get(2).map_or("", |it| it.as_str()).to_owned(),
-        });
-        if let Some(thrown) = thrown.or_else(|| error_line(line)).filter(|_| at > first) {
+        if at > first
+            && let Some(thrown) = python_error(bare).or_else(|| error_line(line))
+        {
             return Trace { thrown, lines: first..at + 1, ..trace };
         }
         if at > first && line.trim_start().starts_with(">>>") {
             return Trace { lines: first..at, ..trace };
         }
         if let Some(frame) = trace.frames.last_mut().filter(|frame| frame.code.is_empty()) {
-            let marked = pattern!(r"^-+> *\d+ (.*)").captures(bare).map(|it| it[1].to_owned());
-            let numbered = pattern!(r"^\s*\d+( |$)").is_match(bare);
-            frame.code = marked.unwrap_or_else(|| if numbered { "" } else { bare }.to_owned()).trim().to_owned();
+            if let Some(marked) = regex!(r"^-+> *[0-9]+ (.*)").captures(bare) {
+                frame.code = marked[1].trim().to_owned();
+            } else if !regex!(r"^\s*[0-9]+( |$)").is_match(bare) {
+                frame.code = bare.trim().to_owned();
+            }
         }
     }
     trace
 }
 
 fn listed(lines: &[&str], first: usize, floor: usize) -> Trace {
-    let elided = |line: &str| pattern!(r"\.\.\. ?(\d+ (more|common|lines).*)?$").is_match(line);
+    let elided = |line: &str| regex!(r"\.\.\. ?([0-9]+ (more|common|lines).*)?$").is_match(line);
     let length = lines[first..].iter().take_while(|line| listed_frame(line).is_some() || elided(line)).count();
-    let frames = lines[first..first + length].iter().rev().filter_map(|line| Some(listed_frame(line)?.0)).collect();
-    let named = |line: &str| {
-        let found =
-            pattern!(&format!(r"({ERROR}|(?:[a-z]\w*\.)+[A-Z][\w$]*)(?: \[\w+\])?(?::\s*(.*))?$")).captures(line)?;
-        Some(Thrown { kind: Some(found[1].to_owned()), message: found.get(2).map_or("", |it| it.as_str()).to_owned() })
-    };
+    let frames = lines[first..first + length].iter().rev().filter_map(|line| listed_frame(line)).collect();
     // A message may take several lines.
     let mut above = (floor.max(first.saturating_sub(8))..first).rev();
-    let header = above.find_map(|at| Some((at, error_line(lines[at]).or_else(|| named(lines[at]))?)));
+    let header = above.find_map(|at| Some((at, error_above_frames(lines[at])?)));
     let (mut start, thrown) = header.unwrap_or((first, Thrown::default()));
     // Node shows the line that threw above the error.
-    if let Some(at) = (floor.max(start.saturating_sub(5))..start).find(|&at| pattern!(r"js:\d+$").is_match(lines[at])) {
+    if let Some(at) = (floor.max(start.saturating_sub(5))..start).find(|&at| regex!(r"js:[0-9]+$").is_match(lines[at]))
+    {
         start = at;
     }
     Trace { thrown, cause: None, frames, lines: start..first + length }

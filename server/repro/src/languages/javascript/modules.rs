@@ -2,12 +2,15 @@
 //!
 //! A reporter imports the published package. The test imports its sources, the way that the other tests do.
 
+use lazy_regex::regex;
 use redgreen_core::RelPath;
 use serde_json::Value;
 
-use super::{JavaScript, is_module};
-use crate::languages::{Dialect, imported_by_tests, standard, words};
-use crate::project::{File, Placement, Project};
+use super::is_module;
+use crate::casing::words;
+use crate::languages::{imported_by_tests, standard};
+use crate::placement::Placement;
+use crate::project::{File, Project};
 use crate::script::{Import, Imported};
 
 const STANDARD_MODULES: &str = "assert crypto events fs http os path querystring stream url util zlib";
@@ -32,25 +35,33 @@ fn packages(project: &Project) -> Vec<Package> {
 
 /// `path` from `dir`, with any `..` in it followed.
 fn joined(dir: &RelPath, path: &str) -> Option<RelPath> {
-    path.split('/').try_fold(dir.clone(), |at, part| if part == ".." { Some(at.parent()) } else { at.join(part).ok() })
+    let mut result = dir.clone();
+    for part in path.split('/') {
+        result = if part == ".." { result.parent() } else { result.join(part).ok()? };
+    }
+    Some(result)
 }
 
 fn without_extension(path: &str) -> &str {
-    pattern!(r"\.[cm]?[jt]sx?$").find(path).map_or(path, |found| &path[..found.start()])
+    regex!(r"\.[cm]?[jt]sx?$").find(path).map_or(path, |found| &path[..found.start()])
 }
 
 fn source_at<'a>(project: &'a Project, path: &RelPath) -> Option<&'a File> {
-    let (stem, index) = (without_extension(path.as_str()), path.join("index").ok()?);
+    let stem = without_extension(path.as_str());
+    let index = path.join("index").ok()?;
     let find = |wanted: &str| project.sources.iter().find(|file| without_extension(file.path.as_str()) == wanted);
     project.sources.iter().find(|file| file.path == *path).or_else(|| find(stem)).or_else(|| find(index.as_str()))
 }
 
 /// The source of a file of a package, which may be published from a build folder.
 fn source_of<'a>(project: &'a Project, package: &Package, path: &str) -> Option<&'a File> {
-    let bare = pattern!(r"^(\./)?((dist|build|lib|out|es|esm|cjs|commonjs)/)*").replace(path, "");
-    let paths = [format!("src/{bare}"), path.to_owned(), format!("lib/{bare}"), format!("source/{bare}")];
-    let order = if bare.len() + 2 < path.len() { [0, 1, 2, 3] } else { [1, 0, 2, 3] };
-    order.iter().find_map(|&at| source_at(project, &joined(&package.dir, &paths[at])?))
+    let bare = regex!(r"^(\./)?((dist|build|lib|out|es|esm|cjs|commonjs)/)*").replace(path, "");
+    let mut paths = [path.to_owned(), format!("src/{bare}"), format!("lib/{bare}"), format!("source/{bare}")];
+    let is_in_build_folder = bare.len() + "./".len() < path.len();
+    if is_in_build_folder {
+        paths.swap(0, 1);
+    }
+    paths.iter().find_map(|path| source_at(project, &joined(&package.dir, path)?))
 }
 
 fn entry<'a>(project: &'a Project, package: &Package) -> Option<&'a File> {
@@ -61,19 +72,26 @@ fn entry<'a>(project: &'a Project, package: &Package) -> Option<&'a File> {
 fn file_of<'a>(project: &'a Project, module: &str, from: &RelPath) -> Option<&'a File> {
     let packages = packages(project);
     if !module.starts_with('.') {
-        let within = |it: &'_ Package| {
-            module
-                .strip_prefix(&it.name)
-                .filter(|rest| !it.name.is_empty() && (rest.is_empty() || rest.starts_with('/')))
-        };
-        let (package, rest) = packages.iter().find_map(|package| Some((package, within(package)?)))?;
-        return if rest.is_empty() { entry(project, package) } else { source_of(project, package, &rest[1..]) };
+        for package in packages.iter().filter(|package| !package.name.is_empty()) {
+            let Some(rest) = module.strip_prefix(&package.name) else { continue };
+            if rest.is_empty() {
+                return entry(project, package);
+            }
+            if let Some(path) = rest.strip_prefix('/') {
+                return source_of(project, package, path);
+            }
+        }
+        return None;
     }
     let path = joined(from, module)?;
     let rest = module.trim_start_matches(['.', '/']);
     let nearest = packages.iter().filter(|it| from.is_within(&it.dir)).max_by_key(|it| it.dir.as_str().len());
-    let main = packages.iter().find(|package| package.dir == path).or(nearest.filter(|_| rest.is_empty()));
-    main.and_then(|package| entry(project, package))
+    let mut named = packages.iter().find(|package| package.dir == path);
+    if rest.is_empty() {
+        named = named.or(nearest);
+    }
+    named
+        .and_then(|package| entry(project, package))
         .or_else(|| source_at(project, &path))
         .or_else(|| source_of(project, nearest?, rest))
 }
@@ -87,9 +105,9 @@ fn specifier(file: &File, placement: &Placement) -> String {
         if ups.is_empty() { "./" } else { &ups },
         file.path.parts().skip(shared).collect::<Vec<_>>().join("/")
     );
-    let model = JavaScript.imports(&placement.model).into_iter().map(|it| it.module).find(|it| it.starts_with('.'));
+    let example = placement.example_imports.iter().map(|it| it.module.as_str()).find(|it| it.starts_with('.'));
     let is_plain = matches!(file.path.extension(), Some("js" | "ts" | "jsx" | "tsx"));
-    match model.as_deref().map(|it| &it[without_extension(it).len()..]) {
+    match example.map(|it| &it[without_extension(it).len()..]) {
         Some("") if is_plain => without_extension(&path).to_owned(),
         Some(".js") if is_plain => format!("{}.js", without_extension(&path)),
         _ => path,
@@ -97,8 +115,8 @@ fn specifier(file: &File, placement: &Placement) -> String {
 }
 
 fn import_of(file: &File, what: &Imported, local: &str, placement: &Placement) -> Import {
-    let is_esm = pattern!(r"(?m)^export ").is_match(&file.text);
-    let has_default = pattern!(r"(?m)^export default |as default\b|\{ default[ ,]").is_match(&file.text);
+    let is_esm = regex!(r"(?m)^export ").is_match(&file.text);
+    let has_default = regex!(r"(?m)^export default |as default(?-u:\b)|\{ default[ ,]").is_match(&file.text);
     let what = match what {
         Imported::Module | Imported::Default if is_esm && has_default => Imported::Default,
         Imported::Module | Imported::Default if is_esm => Imported::Namespace,
@@ -122,54 +140,53 @@ pub(super) fn localise(import: &Import, project: &Project, placement: &Placement
 }
 
 pub(super) fn resolve(name: &str, report: &str, project: &Project, placement: &Placement) -> Option<Import> {
-    if let Some((import, test)) = imported_by_tests(&JavaScript, name, project) {
-        match file_of(project, &import.module, &test.path.parent()) {
-            Some(file) => return Some(import_of(file, &import.what, name, placement)),
-            None if !import.module.starts_with('.') => return Some(import),
-            None => {}
+    if let Some((import, test)) = imported_by_tests(name, project) {
+        if let Some(file) = file_of(project, &import.module, &test.path.parent()) {
+            return Some(import_of(file, &import.what, name, placement));
+        }
+        if !import.module.starts_with('.') {
+            return Some(import.clone());
         }
     }
-    let (packages, named) = (packages(project), Imported::Named(name.to_owned()));
-    let exports = |file: &&File| {
-        let exporting = pattern!(
-            r"(?m)^export (?:(?:async |abstract )?(?:function\*?|class|const|let|var|enum) +[\w$]+|\{[^}]*\})|\bexports\.[\w$]+ *=|module\.exports *= *\{[^;]*?(?:^\}|\};?$)"
-        );
-        file.text.contains(name)
-            && exporting.find_iter(&file.text).any(|it| {
-                it.as_str().split(|c: char| !c.is_alphanumeric() && c != '_' && c != '$').any(|word| word == name)
-            })
-    };
-    let entries: Vec<&File> = packages.iter().filter_map(|package| entry(project, package)).collect();
-    let is_called = report.contains(&format!("{name}("));
-    let is_package = |package: &&Package| {
-        words(package.name.rsplit('/').next().unwrap_or_default()).concat() == words(name).concat()
-    };
-    let whole = packages.iter().find(is_package).and_then(|package| entry(project, package));
-    let exporter =
-        entries.iter().copied().chain(&project.sources).find(exports).filter(|_| is_called || whole.is_none());
-    let own = exporter.map(|file| import_of(file, &named, name, placement));
-    let is_default = |file: &&File| {
-        [
-            format!("export default {name}"),
-            format!("export default function {name}"),
-            format!("export default class {name}"),
-            format!("module.exports = {name}"),
-        ]
+    let packages = packages(project);
+    let namesake = packages.iter().find(|package| is_named_after(name, package));
+    let whole_package = namesake.and_then(|package| entry(project, package));
+    if whole_package.is_none() || report.contains(&format!("{name}(")) {
+        let entries = packages.iter().filter_map(|package| entry(project, package));
+        if let Some(file) = entries.chain(&project.sources).find(|file| exports(file, name)) {
+            return Some(import_of(file, &Imported::Named(name.to_owned()), name, placement));
+        }
+    }
+    if let Some(file) = project.sources.iter().find(|file| exports_as_default(file, name)).or(whole_package) {
+        return Some(import_of(file, &Imported::Module, name, placement));
+    }
+    if STANDARD_MODULES.split(' ').any(|module| module == name) {
+        return Some(Import::new(&format!("node:{name}"), Imported::Module, name));
+    }
+    if let Some(module) = standard(STANDARD_NAMES, name) {
+        return Some(Import::named(module, name));
+    }
+    if !report.contains(&format!("{name}.")) {
+        return None;
+    }
+    Some(import_of(project.source_named(name)?, &Imported::Module, name, placement))
+}
+
+fn is_named_after(name: &str, package: &Package) -> bool {
+    words(package.name.rsplit('/').next().unwrap_or_default()).concat() == words(name).concat()
+}
+
+fn exports(file: &File, name: &str) -> bool {
+    let export = regex!(
+        r"(?m)^export (?:(?:async |abstract )?(?:function\*?|class|const|let|var|enum) +[[:word:]$]+|\{[^}]*\})|(?-u:\b)exports\.[[:word:]$]+ *=|module\.exports *= *\{[^;]*?(?:^\}|\};?$)"
+    );
+    let is_separator = |c: char| !c.is_alphanumeric() && c != '_' && c != '$';
+    file.text.contains(name)
+        && export.find_iter(&file.text).any(|found| found.as_str().split(is_separator).any(|word| word == name))
+}
+
+fn exports_as_default(file: &File, name: &str) -> bool {
+    ["export default", "export default function", "export default class", "module.exports ="]
         .iter()
-        .any(|it| file.mentions(it))
-    };
-    let by_file = project.sources.iter().find(is_default).or(whole);
-    own.or_else(|| by_file.map(|file| import_of(file, &Imported::Module, name, placement)))
-        .or_else(|| {
-            STANDARD_MODULES
-                .split(' ')
-                .any(|it| it == name)
-                .then(|| Import::new(&format!("node:{name}"), Imported::Module, name))
-        })
-        .or_else(|| standard(STANDARD_NAMES, name).map(|module| Import::named(module, name)))
-        .or_else(|| {
-            let file =
-                project.sources.iter().find(|file| file.stem() == name && report.contains(&format!("{name}.")))?;
-            Some(import_of(file, &Imported::Module, name, placement))
-        })
+        .any(|start| file.mentions(&format!("{start} {name}")))
 }

@@ -2,20 +2,20 @@
 
 use super::*;
 
-fn show(said: &[Said]) -> String {
-    let one = |said: &Said| {
-        let what = match &said.what {
-            What::Value(text) => text.clone(),
-            What::Words(text) => format!("words({text})"),
-            What::Error(thrown) => format!("!{}", thrown.name().unwrap_or_default()),
-            What::Contains(text) => format!("has({text})"),
-            What::Lacks(text) => format!("lacks({text})"),
+fn show(claims: &[ProseClaim]) -> String {
+    let one = |claims: &ProseClaim| {
+        let what = match &claims.what {
+            Claimed::Value(text) => text.clone(),
+            Claimed::Words(text) => format!("words({text})"),
+            Claimed::Error(thrown) => format!("!{}", thrown.name().unwrap_or_default()),
+            Claimed::Contains(text) => format!("has({text})"),
+            Claimed::Lacks(text) => format!("lacks({text})"),
             other => return format!("{other:?}"),
         };
-        let sign = ["+", "-", "?"][said.stance as usize];
-        format!("{}{sign}{what}", said.subject.as_deref().unwrap_or_default())
+        let sign = ["+", "-", "?"][claims.side as usize];
+        format!("{}{sign}{what}", claims.subject.as_deref().unwrap_or_default())
     };
-    said.iter().map(one).collect::<Vec<_>>().join(" ")
+    claims.iter().map(one).collect::<Vec<_>>().join(" ")
 }
 
 #[test]
@@ -38,8 +38,8 @@ fn a_sentence_says_which_result_is_wanted() {
         ("`f(1) -> 2`", "f(1)-2"),
         ("`f(1)` works fine, but `f(0)` hangs.", "Fine Fine f(0)-!Timeout"),
     ] {
-        let said: Vec<Said> = sentences(text, Stance::Unknown).into_iter().flat_map(|it| it.said).collect();
-        assert_eq!(show(&said), want, "{text}");
+        let claims: Vec<ProseClaim> = sentences(text, Unknown).into_iter().flat_map(|it| it.claims).collect();
+        assert_eq!(show(&claims), want, "{text}");
     }
 }
 
