@@ -2,12 +2,13 @@
 //!
 //! A model that is made from a cloud model is one too, under any name, and on Ollama's OpenAI-style route as well.
 
+use lazy_regex::regex;
 use redgreen_http::Url;
 use serde_json::Value;
 
 /// Whether the name alone says so.
-pub(crate) fn is_named_so(model: &str) -> bool {
-    pattern!(r"(?i-u)[:-]cloud$").is_match(model.trim())
+pub(crate) fn has_cloud_name(model: &str) -> bool {
+    regex!(r"(?i-u)[:-]cloud$").is_match(model.trim())
 }
 
 /// Where the server at `base` lists its models, if it is Ollama.
@@ -18,7 +19,7 @@ pub(crate) fn list_url(base: &Url) -> Url {
     url
 }
 
-pub(crate) fn is_listed_so(list: &Value, model: &str) -> bool {
+pub(crate) fn is_listed_as_remote(list: &Value, model: &str) -> bool {
     let wanted = short_name(model);
     let models = list["models"].as_array().into_iter().flatten();
     let mut names = models.filter(|entry| is_remote(entry)).flat_map(|entry| [&entry["name"], &entry["model"]]);

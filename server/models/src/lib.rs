@@ -3,19 +3,12 @@
 //! Invariants: a [`Client`] exists only for services that the user has agreed to, and masks all that it sends. A reply
 //! is data: it becomes an edit only where it fits the project's text in exactly one way.
 
-/// A regular expression that is compiled once.
-macro_rules! pattern {
-    ($pattern:expr) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("the pattern is valid"));
-        &*PATTERN
-    }};
-}
-
 mod address;
+mod answer;
 mod client;
 mod cloud;
 mod endpoint;
+mod exchange;
 mod place;
 mod reply;
 mod retry;
@@ -24,7 +17,8 @@ mod settings;
 mod tokens;
 
 pub use address::Address;
-pub use client::{Answer, Client, Stop};
+pub use answer::Answer;
+pub use client::{Client, Stop};
 pub use place::{Workspace, place};
 pub use reply::{Ask, Cause, Example, Fix, Reply};
 pub use settings::{Caps, Choice, ModelSettings, Provider};

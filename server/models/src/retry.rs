@@ -4,57 +4,77 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use lazy_regex::regex;
 use redgreen_core::Mask;
 use redgreen_core::words::brief;
 use redgreen_http::Reply;
 use serde_json::Value;
 
-pub(crate) enum Trouble {
+/// Why a request gave no completion.
+pub(crate) enum Failure {
     /// With the delay that the service asks for.
-    Passing(String, Option<Duration>),
-    Lasting(String),
+    Transient(String, Option<Duration>),
+    Permanent(String),
     /// The prompt does not fit the model.
     TooLong,
 }
 
-pub(crate) fn trouble(reply: &Reply, key_variable: &str, mask: &Mask) -> Trouble {
-    let (status, text) = (reply.status, String::from_utf8_lossy(&reply.body));
+pub(crate) fn classify(reply: &Reply, key_variable: &str, mask: &Mask) -> Failure {
+    let status = reply.status;
+    let text = String::from_utf8_lossy(&reply.body);
     let body: Value = serde_json::from_str(&text).unwrap_or_default();
     let error = &body["error"];
-    let said = [&error["message"], error, &body["message"]].into_iter().find_map(Value::as_str).unwrap_or(&text);
+    let message = [&error["message"], error, &body["message"]].into_iter().find_map(Value::as_str).unwrap_or(&text);
     // Masked before it is cut, as half a key is no longer recognised.
-    let what = match brief(&mask.apply(said), 200).trim_end_matches('.') {
+    let what = match brief(&mask.apply(message), 200).trim_end_matches('.') {
         words if words.is_empty() || words.starts_with('<') => format!("HTTP {status}"),
         words => format!("HTTP {status}: {words}"),
     };
-    let too_long = pattern!(
+    let too_long = regex!(
         r"(?i-u)context[ _](?:length|size|window)|prompt is too long|input token count|request too large|reduce the length"
     );
     if status == 402 || is_quota(error) {
-        return Trouble::Lasting(format!("its quota is used up ({what})"));
+        return Failure::Permanent(format!("its quota is used up ({what})"));
     }
     if status == 413 || ([400, 429, 500].contains(&status) && too_long.is_match(&text)) {
-        return Trouble::TooLong;
+        return Failure::TooLong;
     }
-    let header = |name: &str| reply.headers.get(name).and_then(|value| value.to_str().ok()).map(str::trim);
-    let is_passing = match header("x-should-retry") {
+    let is_transient = match header(reply, "x-should-retry") {
         Some(word @ ("true" | "false")) => word == "true",
         _ => [408, 409, 429, 498].contains(&status) || (status >= 500 && status != 501),
     };
-    if !is_passing {
-        return Trouble::Lasting(match status {
+    if !is_transient {
+        return Failure::Permanent(match status {
             401 | 403 => format!("{what}; check {key_variable}"),
             300..=399 | 404 | 405 => format!("{what}; check the model's name and the base URL"),
             _ => what,
         });
     }
-    let seconds = |text: &str, unit: f64| Duration::try_from_secs_f64(text.parse::<f64>().ok()? * unit).ok();
-    let date = |text| Some(httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).unwrap_or_default());
-    let delay = header("retry-after-ms")
-        .and_then(|text| seconds(text, 0.001))
-        .or_else(|| header("retry-after").and_then(|text| seconds(text, 1.0).or_else(|| date(text))))
-        .or_else(|| seconds(detail(error, "RetryInfo")?["retryDelay"].as_str()?.strip_suffix('s')?, 1.0));
-    Trouble::Passing(what, delay)
+    Failure::Transient(what, requested_delay(reply, error))
+}
+
+fn header<'a>(reply: &'a Reply, name: &str) -> Option<&'a str> {
+    Some(reply.headers.get(name)?.to_str().ok()?.trim())
+}
+
+fn requested_delay(reply: &Reply, error: &Value) -> Option<Duration> {
+    if let Some(delay) = header(reply, "retry-after-ms").and_then(|text| duration(text, 0.001)) {
+        return Some(delay);
+    }
+    if let Some(text) = header(reply, "retry-after") {
+        if let Some(delay) = duration(text, 1.0) {
+            return Some(delay);
+        }
+        if let Ok(date) = httpdate::parse_http_date(text) {
+            return Some(date.duration_since(SystemTime::now()).unwrap_or_default());
+        }
+    }
+    duration(detail(error, "RetryInfo")?["retryDelay"].as_str()?.strip_suffix('s')?, 1.0)
+}
+
+/// A number of units, each of `unit_seconds`.
+fn duration(number: &str, unit_seconds: f64) -> Option<Duration> {
+    Duration::try_from_secs_f64(number.parse::<f64>().ok()? * unit_seconds).ok()
 }
 
 fn is_quota(error: &Value) -> bool {

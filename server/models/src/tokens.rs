@@ -1,10 +1,12 @@
 //! Counts tokens without a tokenizer. Every service has its own, so the count errs on the high side.
 
+use lazy_regex::regex;
+
 /// A run of letters is at most this long for each token that it costs.
 const LETTERS: usize = 5;
 
 pub fn tokens(text: &str) -> usize {
-    let pieces = pattern!(r"(?s) ?[A-Z]?[a-z]+| ?[A-Z]+|[ \t]{2,16}| ?[[:punct:]]|.").find_iter(text);
+    let pieces = regex!(r"(?s) ?[A-Z]?[a-z]+| ?[A-Z]+|[ \t]{2,16}| ?[[:punct:]]|.").find_iter(text);
     let cost = |piece: &str| match piece.trim_start().as_bytes() {
         word @ [.., last] if last.is_ascii_lowercase() => word.len().div_ceil(LETTERS),
         word @ [.., last] if last.is_ascii_uppercase() => word.len().div_ceil(2),

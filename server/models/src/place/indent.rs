@@ -26,9 +26,8 @@ pub(super) fn reindent(
     file: &[String],
 ) -> Result<Vec<String>, String> {
     let pairs = indents(old).zip(indents(actual));
-    let (Some((quoted, real)), Some(first)) = (pairs.clone().next(), indents(new).next()) else {
-        return Ok(new.to_vec());
-    };
+    let Some((quoted, real)) = pairs.clone().next() else { return Ok(new.to_vec()) };
+    let Some(first) = indents(new).next() else { return Ok(new.to_vec()) };
     // Whether it has lost its indentation or is meant to leave its function cannot be told.
     if first.is_empty() && indents(old).all(|blanks| !blanks.is_empty()) {
         return Err(UNCLEAR.to_owned());
@@ -42,34 +41,45 @@ pub(super) fn reindent(
     // A text that was trimmed as a whole has lost only its first line's indentation.
     let mut later = pairs.clone().skip(1).peekable();
     if is_in_style && first.is_empty() && later.peek().is_some() && later.all(|(quoted, real)| quoted == real) {
-        let start = new.iter().position(|line| !line.trim().is_empty());
-        let restored = |(at, line): (usize, &String)| format!("{}{line}", if Some(at) == start { real } else { "" });
-        return Ok(new.iter().enumerate().map(restored).collect());
+        let mut restored = new.to_vec();
+        if let Some(line) = restored.iter_mut().find(|line| !line.trim().is_empty()) {
+            line.insert_str(0, real);
+        }
+        return Ok(restored);
     }
+    convert(old, actual, new, file, has_tabs).ok_or_else(|| UNCLEAR.to_owned())
+}
 
+/// Takes each width of indentation in `new` to the one that `old` and `actual` show it to stand for.
+fn convert(old: &[String], actual: &[String], new: &[String], file: &[String], has_tabs: bool) -> Option<Vec<String>> {
     let mut known: BTreeMap<usize, usize> = BTreeMap::new();
-    for (quoted, real) in pairs {
+    for (quoted, real) in indents(old).zip(indents(actual)) {
         if *known.entry(width(quoted)).or_insert(width(real)) != width(real) {
-            return Err(UNCLEAR.to_owned());
+            return None;
         }
     }
     if !known.values().is_sorted_by(|a, b| a < b) {
-        return Err(UNCLEAR.to_owned());
+        return None;
     }
     let shifts: BTreeSet<isize> = known.iter().map(|(&quoted, &real)| real as isize - quoted as isize).collect();
     let is_shifted = known.len() > 1 && shifts.len() == 1;
-    let (own, files) = (step(new).or(step(old)).unwrap_or(TAB), step(file).unwrap_or(TAB));
-    let place = |line: &String| {
-        let at = width(blanks(line));
-        let (&quoted, &real) = known.range(..=at).next_back().or(known.first_key_value())?;
-        let more = at as isize - quoted as isize;
-        let is_levels = !is_shifted && more % own as isize == 0;
-        let at = real.checked_add_signed(if is_levels { more / own as isize * files as isize } else { more })?;
-        let blanks = if has_tabs { "\t".repeat(at / TAB) + &" ".repeat(at % TAB) } else { " ".repeat(at) };
-        Some(blanks + line.trim_start())
-    };
-    let lines = new.iter().map(|line| if line.trim().is_empty() { Some(String::new()) } else { place(line) });
-    lines.collect::<Option<_>>().ok_or_else(|| UNCLEAR.to_owned())
+    let own_step = step(new).or(step(old)).unwrap_or(TAB) as isize;
+    let file_step = step(file).unwrap_or(TAB) as isize;
+    let mut lines = Vec::new();
+    for line in new {
+        if line.trim().is_empty() {
+            lines.push(String::new());
+            continue;
+        }
+        let own = width(blanks(line));
+        let (&quoted, &real) = known.range(..=own).next_back().or(known.first_key_value())?;
+        let more = own as isize - quoted as isize;
+        let is_levels = !is_shifted && more % own_step == 0;
+        let wanted = real.checked_add_signed(if is_levels { more / own_step * file_step } else { more })?;
+        let blanks = if has_tabs { "\t".repeat(wanted / TAB) + &" ".repeat(wanted % TAB) } else { " ".repeat(wanted) };
+        lines.push(blanks + line.trim_start());
+    }
+    Some(lines)
 }
 
 /// The commonest width by which a block is indented.

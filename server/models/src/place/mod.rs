@@ -10,11 +10,11 @@ mod lines;
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use lazy_regex::regex;
 use redgreen_core::{Edit, Location, MASK, Mask, RelPath, SourceText, apply_edits};
 use redgreen_syntax::Source;
 
-use crate::Fix;
-use crate::reply::Change;
+use crate::reply::{Change, Fix};
 
 /// The project, as far as a model may see it.
 pub struct Workspace<'a> {
@@ -53,8 +53,10 @@ impl Workspace<'_> {
     fn path(&self, name: &str) -> Result<RelPath, String> {
         let name = name.trim().replace('\\', "/");
         let path = RelPath::below(self.root, Path::new(&name)).or_else(|| RelPath::new(&name).ok());
-        let path = path.filter(|path| !name.starts_with('~') && !path.is_root());
-        path.ok_or_else(|| format!("{name} is outside the project"))
+        match path {
+            Some(path) if !name.starts_with('~') && !path.is_root() => Ok(path),
+            _ => Err(format!("{name} is outside the project")),
+        }
     }
 
     fn open(&self, path: &RelPath) -> Option<Document> {
@@ -120,7 +122,7 @@ fn create(name: Option<&str>, lines: &[String], workspace: &Workspace) -> Result
 }
 
 fn check(path: &RelPath, before: &SourceText, edits: &[Edit], after: &str) -> Result<(), String> {
-    let elision = pattern!(
+    let elision = regex!(
         r"^(?:\.\.\.|(?:#|//|/\*) *(?:\.\.\.|\[\.\.\.|\(?(?:[Tt]he )?(?:[Rr]est|[Rr]emainder) of (?:the )?(?:code|function|method|file|class)|\(?(?:[Ee]xisting|[Rr]emaining) code|\(?(?:[Uu]nchanged|[Ss]ame as before)).*|\[lines .* left out\])$"
     );
     for edit in edits {
@@ -134,10 +136,10 @@ fn check(path: &RelPath, before: &SourceText, edits: &[Edit], after: &str) -> Re
         }
     }
     let broken_at = |text: SourceText| Source::parse(path.clone(), text)?.syntax_error();
-    match broken_at(after.into()).filter(|_| broken_at(before.clone()).is_none()) {
-        Some(line) => {
-            Err(format!("with it, {path} has a syntax error at `{}`", SourceText::from(after).line(line).trim()))
-        }
-        None => Ok(()),
+    if let Some(line) = broken_at(after.into())
+        && broken_at(before.clone()).is_none()
+    {
+        return Err(format!("with it, {path} has a syntax error at `{}`", SourceText::from(after).line(line).trim()));
     }
+    Ok(())
 }

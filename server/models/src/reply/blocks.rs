@@ -1,5 +1,7 @@
 //! SEARCH/REPLACE blocks, whatever the width and the wording of their marks.
 
+use lazy_regex::regex;
+
 use super::{file_named, is_fence};
 
 pub(super) struct Block {
@@ -12,24 +14,26 @@ pub(super) struct Block {
 }
 
 pub(super) fn opens(line: &str) -> bool {
-    pattern!(r"^[ \t]*(?:<{3,} ?(?i-u:search|original|old|head)(?:[ :>].*)?|<{5,}[ \t]*)$").is_match(line)
+    regex!(r"^[ \t]*(?:<{3,} ?(?i-u:search|original|old|head)(?:[ :>].*)?|<{5,}[ \t]*)$").is_match(line)
 }
 
 /// A bare `>>>` is a doctest's prompt.
 pub(super) fn closes(line: &str) -> bool {
-    pattern!(r"^[ \t]*(?:>{3} ?(?:REPLACE|UPDATED)|>{4,} ?(?i-u:replace|updated|new|end)|>{5,})[ \t]*$").is_match(line)
+    regex!(r"^[ \t]*(?:>{3} ?(?:REPLACE|UPDATED)|>{4,} ?(?i-u:replace|updated|new|end)|>{5,})[ \t]*$").is_match(line)
 }
 
 /// `lines` start with the opening mark. In a fence, the fence's end may stand in for the closing mark.
 pub(super) fn read(lines: &[&str], is_fenced: bool) -> Result<Block, String> {
     let body = &lines[1..];
     let body = &body[..body.iter().position(|line| opens(line)).unwrap_or(body.len())];
-    let closed = body.iter().position(|line| closes(line)).map(|end| (end, end + 2));
-    let fenced = || body.iter().position(|line| is_fenced && is_fence(line)).map(|end| (end, end + 1));
-    let (end, used) = closed.or_else(fenced).ok_or("a block has no `>>>>>>> REPLACE` line")?;
+    let closed = body.iter().position(|line| closes(line));
+    let fence_end = if is_fenced { body.iter().position(|line| is_fence(line)) } else { None };
+    let end = closed.or(fence_end).ok_or("a block has no `>>>>>>> REPLACE` line")?;
+    // The end of a fence is left for the fence's reader.
+    let used = if closed.is_some() { end + 2 } else { end + 1 };
 
     let width = |line: &str, mark: char| line.chars().filter(|&letter| letter == mark).count();
-    let is_divider = |&at: &usize| pattern!(r"^[ \t]*={3,}(?: ?REPLACE)?[ \t]*$").is_match(body[at]);
+    let is_divider = |&at: &usize| regex!(r"^[ \t]*={3,}(?: ?REPLACE)?[ \t]*$").is_match(body[at]);
     let mut dividers: Vec<usize> = (0..end).filter(is_divider).collect();
     if dividers.len() > 1 {
         // The others underline a heading in a comment.

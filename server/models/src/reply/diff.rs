@@ -1,9 +1,11 @@
 //! Unified diffs and `*** Begin Patch` envelopes. Models miscount, so a hunk is known by its lines alone.
 
+use lazy_regex::regex;
+
 use super::{Change, is_fence};
 
 pub(super) fn starts(lines: &[&str]) -> bool {
-    is_header(lines) || pattern!(r"^(?:@@|diff --git |\*\*\* (?:Begin Patch|(?:Update|Add) File:))").is_match(lines[0])
+    is_header(lines) || regex!(r"^(?:@@|diff --git |\*\*\* (?:Begin Patch|(?:Update|Add) File:))").is_match(lines[0])
 }
 
 fn is_header(lines: &[&str]) -> bool {
@@ -12,10 +14,12 @@ fn is_header(lines: &[&str]) -> bool {
 
 /// The changes, and the number of lines that they take. In a fence that is all of them.
 pub(super) fn read(lines: &[&str], file: Option<String>, is_fenced: bool) -> Result<(Vec<Change>, usize), String> {
-    let (mut hunk, mut changes, mut at) = (Hunk { file, ..Hunk::default() }, Vec::new(), 0);
+    let mut hunk = Hunk { file, ..Hunk::default() };
+    let mut changes = Vec::new();
+    let mut at = 0;
     while let Some(&line) = lines.get(at) {
-        let envelope = pattern!(r"^\*\*\* (?:Update|Add) File: *(.+)$").captures(line);
-        if line.starts_with("+++ /dev/null") || pattern!(r"^(?:\*\*\* (?:Delete|Move)|rename from )").is_match(line) {
+        let envelope = regex!(r"^\*\*\* (?:Update|Add) File: *(.+)$").captures(line);
+        if line.starts_with("+++ /dev/null") || regex!(r"^(?:\*\*\* (?:Delete|Move)|rename from )").is_match(line) {
             return Err("files cannot be deleted or moved".to_owned());
         } else if is_header(&lines[at..]) {
             hunk.end(&mut changes);
@@ -24,9 +28,9 @@ pub(super) fn read(lines: &[&str], file: Option<String>, is_fenced: bool) -> Res
         } else if let Some(envelope) = envelope {
             hunk.end(&mut changes);
             hunk.file = Some(envelope[1].trim().to_owned());
-        } else if pattern!(r"^(?:@@|diff --git |index [0-9a-f]+\.\.|new file mode |\*\*\* )").is_match(line) {
+        } else if regex!(r"^(?:@@|diff --git |index [0-9a-f]+\.\.|new file mode |\*\*\* )").is_match(line) {
             hunk.end(&mut changes);
-            hunk.line = pattern!(r"^@@ -([0-9]+)").captures(line).and_then(|found| found[1].parse().ok());
+            hunk.line = regex!(r"^@@ -([0-9]+)").captures(line).and_then(|found| found[1].parse().ok());
         } else if !is_fenced && !continues(&lines[at..]) {
             break;
         } else if !line.starts_with("\\ ") {
@@ -55,12 +59,18 @@ struct Hunk {
 impl Hunk {
     fn add(&mut self, line: &str) {
         let text = line.strip_prefix([' ', '+', '-']).unwrap_or(line);
-        self.old.extend((!line.starts_with('+')).then(|| text.to_owned()));
-        self.new.extend((!line.starts_with('-')).then(|| text.to_owned()));
+        if !line.starts_with('+') {
+            self.old.push(text.to_owned());
+        }
+        if !line.starts_with('-') {
+            self.new.push(text.to_owned());
+        }
     }
 
     fn end(&mut self, changes: &mut Vec<Change>) {
-        let (old, new, line) = (std::mem::take(&mut self.old), std::mem::take(&mut self.new), self.line.take());
+        let old = std::mem::take(&mut self.old);
+        let new = std::mem::take(&mut self.new);
+        let line = self.line.take();
         if old != new {
             changes.push(Change::Replace { file: self.file.clone(), old, new, line });
         }

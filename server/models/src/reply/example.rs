@@ -16,7 +16,7 @@ pub struct Example {
 impl Example {
     /// The model's question to the reporter, if it has one in place of an example.
     pub fn question(text: &str) -> Option<&str> {
-        labelled(text, "QUESTION").filter(|_| labelled(text, "EXPECTED").is_none())
+        if labelled(text, "EXPECTED").is_some() { None } else { labelled(text, "QUESTION") }
     }
 
     /// An error is a clause for the model: what is wrong with its reply.
@@ -26,8 +26,12 @@ impl Example {
         let [open, close] = fences[..] else { return Err("it needs exactly one code block".to_owned()) };
         let code: Vec<&str> = lines[open + 1..close].iter().copied().filter(|line| label(line).is_none()).collect();
         let field = |name: &str| labelled(text, name).map(str::to_owned).ok_or(format!("it has no `{name}:` line"));
-        let (actual, expected, quote) = (field("ACTUAL")?, field("EXPECTED")?, field("QUOTE")?);
-        Ok(Example { code: code.join("\n"), actual, expected, quote })
+        Ok(Example {
+            code: code.join("\n"),
+            actual: field("ACTUAL")?,
+            expected: field("EXPECTED")?,
+            quote: field("QUOTE")?,
+        })
     }
 }
 

@@ -1,8 +1,9 @@
 //! Edits as JSON, which models write loosely.
 //!
-//! Invariant: only punctuation is mended. A string that is cut short or badly escaped is never completed, which is why
+//! Invariant: only punctuation is repaired. A string that is cut short or badly escaped is never completed, which is why
 //! no repair library is used: they close what is open, and half a replacement would become an edit.
 
+use lazy_regex::regex;
 use serde_json::{Map, Value};
 
 use super::{Ask, Cause, Change, Fix, Reader, Reply};
@@ -18,29 +19,30 @@ pub(super) fn read(text: &str) -> Result<Option<Reply>, String> {
     let mut reply = Reply::default();
     let mut done = 0;
     for start in
-        pattern!(r#"(?m)(?:^|: )[ \t]*((?:\[[ \n\t]*)?\{[ \n\t]*(?:["'\u{201c}]|//|[a-z_]+:))"#).captures_iter(text)
+        regex!(r#"(?m)(?:^|: )[ \t]*((?:\[[ \n\t]*)?\{[ \n\t]*(?:["'\u{201c}]|//|[a-z_]+:))"#).captures_iter(text)
     {
         let at = start.get(1).map_or(0, |found| found.start());
         // Code has braces too.
         let speaks_of_edits =
-            pattern!(r#"(?i-u:search|old[_a-z]*|find|before|original|diff|patch|show|eval)[^ a-z]{0,3}:"#);
+            regex!(r#"(?i-u:search|old[_a-z]*|find|before|original|diff|patch|show|eval)[^ a-z]{0,3}:"#);
         if at < done || !speaks_of_edits.is_match(&text[at..]) {
             continue;
         }
-        let (mended, used) = mend(&text[at..]).ok_or("its JSON is not complete")?;
-        let value = serde_json::from_str(&mended).map_err(|error| format!("its JSON cannot be read ({error})"))?;
+        let (strict, used) = to_strict(&text[at..]).ok_or("its JSON is not complete")?;
+        let value = serde_json::from_str(&strict).map_err(|error| format!("its JSON cannot be read ({error})"))?;
         collect(&value, None, &mut reply)?;
         done = at + used;
     }
-    Ok((reply != Reply::default()).then_some(reply))
+    Ok(if reply == Reply::default() { None } else { Some(reply) })
 }
 
 /// The first value of `text` as strict JSON, and its length in `text`.
-fn mend(text: &str) -> Option<(String, usize)> {
-    let token = pattern!(
+fn to_strict(text: &str) -> Option<(String, usize)> {
+    let token = regex!(
         r#"(?s)"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\u{201c}[^\u{201d}]*\u{201d}|//[^\n]*|/\*.*?\*/|[A-Za-z_][A-Za-z_0-9]*|-?[0-9][0-9.]*|[^ \t\n]"#
     );
-    let (mut json, mut depth) = (String::new(), 0_usize);
+    let mut json = String::new();
+    let mut depth = 0_usize;
     for found in token.find_iter(text) {
         let word = found.as_str();
         if word.starts_with("//") || word.starts_with("/*") {
@@ -69,9 +71,12 @@ fn mend(text: &str) -> Option<(String, usize)> {
 /// A quoted text with JSON's quotes, and with its raw line ends and tabs escaped.
 fn string(quoted: &str) -> String {
     let mut letters = quoted.chars();
-    let (_, _, mut json) = (letters.next(), letters.next_back(), String::from('"'));
+    letters.next();
+    letters.next_back();
+    let mut json = String::from('"');
     while let Some(letter) = letters.next() {
-        match (letter, (letter == '\\').then(|| letters.next()).flatten()) {
+        let escaped = if letter == '\\' { letters.next() } else { None };
+        match (letter, escaped) {
             (_, Some('\'')) => json.push('\''),
             (_, Some(escaped)) => json.extend(['\\', escaped]),
             ('"' | '\n' | '\t', _) => json.extend(letter.escape_default()),
@@ -92,13 +97,18 @@ fn lines(value: &Value) -> Option<Vec<String>> {
         _ => value.as_str()?.to_owned(),
     };
     // An escape such as `\b` in a pattern that was not escaped for JSON arrives as a control character.
-    let is_sound = !text.contains(|letter: char| letter.is_control() && !"\n\r\t".contains(letter));
-    is_sound.then(|| text.lines().map(str::to_owned).collect())
+    if text.contains(|letter: char| letter.is_control() && !"\n\r\t".contains(letter)) {
+        return None;
+    }
+    Some(text.lines().map(str::to_owned).collect())
 }
 
 fn collect(value: &Value, file: Option<&str>, reply: &mut Reply) -> Result<(), String> {
     let Some(object) = value.as_object() else {
-        return value.as_array().into_iter().flatten().try_for_each(|item| collect(item, file, reply));
+        for item in value.as_array().into_iter().flatten() {
+            collect(item, file, reply)?;
+        }
+        return Ok(());
     };
     let text = |names: &[&str]| field(object, names).and_then(Value::as_str);
     let file = text(&FILE).or(file);
@@ -126,14 +136,14 @@ fn collect(value: &Value, file: Option<&str>, reply: &mut Reply) -> Result<(), S
         fix.changes.extend(changes);
     }
     for (key, inner) in object {
-        match inner.as_array().filter(|_| LISTS_OF_FIXES.contains(&key.as_str())) {
-            None => collect(inner, file, reply)?,
-            Some(fixes) => {
+        match inner {
+            Value::Array(fixes) if LISTS_OF_FIXES.contains(&key.as_str()) => {
                 for fix in fixes {
                     reply.fixes.push(Fix::default());
                     collect(fix, file, reply)?;
                 }
             }
+            _ => collect(inner, file, reply)?,
         }
     }
     Ok(())

@@ -3,6 +3,8 @@
 //! Invariant: nothing is completed or guessed. Where a part of an edit cannot be read, the reply as a whole is
 //! unusable, since the rest alone would be another edit than the one that was meant.
 
+use lazy_regex::regex;
+
 mod blocks;
 mod diff;
 mod example;
@@ -53,6 +55,7 @@ pub(crate) enum Change {
     },
 }
 
+/// A model's request for more of the project.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Ask {
     /// A definition by its name, or a file, or `file:first-last`.
@@ -76,7 +79,9 @@ impl Reply {
         let is_exact = |change: &Change| matches!(change, Change::Replace { .. });
         // Beside real edits or requests, loose code is an illustration.
         if !reply.asks.is_empty() || reply.fixes.iter().flat_map(|fix| &fix.changes).any(is_exact) {
-            reply.fixes.iter_mut().for_each(|fix| fix.changes.retain(is_exact));
+            for fix in &mut reply.fixes {
+                fix.changes.retain(is_exact);
+            }
         } else if let Some(structured) = json::read(&text)? {
             reply = structured;
         } else if reply.fixes.is_empty() && reply.causes.is_empty() {
@@ -107,9 +112,7 @@ impl Reader {
             } else if is_fence(line) {
                 self.fence(line, after)?
             } else if diff::starts(rest) {
-                let (changes, used) = diff::read(rest, self.file.clone(), false)?;
-                changes.into_iter().for_each(|change| self.push(change));
-                &rest[used..]
+                self.diff(rest, false)?
             } else if blocks::closes(line) {
                 return Err("a block ends that has no `<<<<<<< SEARCH` line".to_owned());
             } else {
@@ -125,6 +128,14 @@ impl Reader {
         self.file = block.file.or(self.file.take());
         self.push(Change::Replace { file: self.file.clone(), old: block.old, new: block.new, line: None });
         Ok(&lines[block.used..])
+    }
+
+    fn diff<'a>(&mut self, lines: &'a [&'a str], is_fenced: bool) -> Result<&'a [&'a str], String> {
+        let (changes, used) = diff::read(lines, self.file.clone(), is_fenced)?;
+        for change in changes {
+            self.push(change);
+        }
+        Ok(lines.get(used..).unwrap_or_default())
     }
 
     /// Reads a fenced piece, and returns the lines after it.
@@ -150,7 +161,7 @@ impl Reader {
             return if is_stray { Ok(&[]) } else { Err("a code block has no end".to_owned()) };
         };
         if info.starts_with("diff") || (0..inside.len()).any(|at| diff::starts(&inside[at..])) {
-            diff::read(inside, self.file.clone(), true)?.0.into_iter().for_each(|change| self.push(change));
+            self.diff(inside, true)?;
         } else {
             let named = inside.first().and_then(|line| file_named(line));
             let code = inside[usize::from(named.is_some())..].iter().map(|&line| line.to_owned()).collect();
@@ -168,7 +179,7 @@ impl Reader {
         match label {
             "CAUSE" => reply.causes.push(Cause::read(text)),
             "FIX" => {
-                let title = (!text.is_empty()).then(|| text.to_owned());
+                let title = if text.is_empty() { None } else { Some(text.to_owned()) };
                 reply.fixes.push(Fix { title, cause: reply.causes.len().checked_sub(1), changes: Vec::new() });
             }
             _ => reply.asks.extend(Ask::read(label, text)),
@@ -176,7 +187,8 @@ impl Reader {
     }
 
     fn push(&mut self, change: Change) {
-        let (cause, fixes) = (self.reply.causes.len().checked_sub(1), &mut self.reply.fixes);
+        let cause = self.reply.causes.len().checked_sub(1);
+        let fixes = &mut self.reply.fixes;
         match fixes.last_mut() {
             Some(fix) => fix.changes.push(change),
             None => fixes.push(Fix { title: None, cause, changes: vec![change] }),
@@ -210,7 +222,7 @@ impl Ask {
 
 /// `NAME: text`, also as a heading, an item or in bold.
 fn label(line: &str) -> Option<(&str, &str)> {
-    let labelled = pattern!(
+    let labelled = regex!(
         r"^[ #*>0-9.-]*(CAUSE|FIX|SHOW|FIND|EVAL|ACTUAL|EXPECTED|QUOTE|QUESTION)(?: ?[0-9])?(?:\*\*)?:(?:\*\*)?(.*)$"
     );
     let (_, [name, text]) = labelled.captures(line)?.extract();
@@ -219,7 +231,7 @@ fn label(line: &str) -> Option<(&str, &str)> {
 
 /// `file:line rest`.
 fn placed(text: &str) -> Option<(String, u32, &str)> {
-    let place = pattern!(r"^`?([^`:]+\.[A-Za-z]+):([0-9]+)(?:-[0-9]+)?`?(?: ?[:,] | [-\u{2013}\u{2014}] | |$)(.*)$");
+    let place = regex!(r"^`?([^`:]+\.[A-Za-z]+):([0-9]+)(?:-[0-9]+)?`?(?: ?[:,] | [-\u{2013}\u{2014}] | |$)(.*)$");
     let (_, [file, line, rest]) = place.captures(text)?.extract();
     Some((file.to_owned(), line.parse().ok()?, rest.trim()))
 }
@@ -230,12 +242,12 @@ fn unquoted(text: &str) -> &str {
 }
 
 fn is_fence(line: &str) -> bool {
-    pattern!(r"^[ \t]*(?:`{3,}[^`]*|~~~[a-z]*[ \t]*)$").is_match(line)
+    regex!(r"^[ \t]*(?:`{3,}[^`]*|~~~[a-z]*[ \t]*)$").is_match(line)
 }
 
 /// The file that a line names, if it says nothing else.
 fn file_named(line: &str) -> Option<String> {
-    let named = pattern!(
+    let named = regex!(
         r#"^[ \t#*>-]*(?:// )?(?:(?i-u:file(?:name)?|path|in)(?:\*\*)?:?(?:\*\*)? +)?[`"'*]*([^`"'*<>|=,;:]+\.[A-Za-z][A-Za-z0-9]{0,9})(?::[0-9-]+)?[`"'*:]*[ \t]*$"#
     );
     let file = named.captures(line)?.get(1)?.as_str();
@@ -243,6 +255,7 @@ fn file_named(line: &str) -> Option<String> {
     let is_source = redgreen_core::RelPath::new(file.rsplit(['/', '\\']).next()?)
         .is_ok_and(|name| redgreen_syntax::Language::of(&name).is_some());
     let is_data =
-        pattern!(r"\.(?:json|toml|ya?ml|cfg|ini|txt|xml|md|html|css|sql|gradle|kts|properties)$").is_match(file);
-    ((is_source || is_data || file.contains('/')) && file.split(' ').count() <= 3).then(|| file.to_owned())
+        regex!(r"\.(?:json|toml|ya?ml|cfg|ini|txt|xml|md|html|css|sql|gradle|kts|properties)$").is_match(file);
+    let is_file = (is_source || is_data || file.contains('/')) && file.split(' ').count() <= 3;
+    if is_file { Some(file.to_owned()) } else { None }
 }

@@ -3,35 +3,34 @@
 use redgreen_core::Prompt;
 use serde_json::{Value, json};
 
-use super::{Call, Read, Room, Wire, bearer, complete, joined, sum};
-use crate::Answer;
-use crate::endpoint::Endpoint;
+use super::{Call, Completion, Destination, TokenLimits, WireFormat, bearer, complete, joined, sum};
+use crate::answer::Answer;
 
 const VERSION: &str = "2026-10-21";
 
 pub(super) struct Messages;
 
-impl Wire for Messages {
+impl WireFormat for Messages {
     /// The version has no `temperature`, so none is sent even if one is set.
-    fn call(&self, endpoint: &Endpoint, prompt: &Prompt, room: Room) -> Call {
-        let version = endpoint.api_version.as_deref().unwrap_or(VERSION);
+    fn call(&self, to: &Destination, prompt: &Prompt, limits: TokenLimits) -> Call {
+        let version = to.api_version.as_deref().unwrap_or(VERSION);
         // Versions are dates. Clients of the older ones send the key in a header of its own.
-        let mut headers = match &endpoint.key {
+        let mut headers = match &to.key {
             Some(key) if version < VERSION => vec![("x-api-key", key.clone())],
-            _ => bearer(endpoint),
+            _ => bearer(to),
         };
         headers.push(("anthropic-version", version.to_owned()));
         let body = json!({
-            "model": endpoint.model,
-            "max_tokens": room.reply,
+            "model": to.model,
+            "max_tokens": limits.reply,
             "system": prompt.system,
             "messages": [{"role": "user", "content": prompt.user}],
         });
-        let has_version = endpoint.base.path().trim_end_matches('/').ends_with("/v1");
-        Call { url: endpoint.url(&["v1", "messages"][usize::from(has_version)..]), headers, body }
+        let has_version = to.base.path().trim_end_matches('/').ends_with("/v1");
+        Call { url: to.url(&["v1", "messages"][usize::from(has_version)..]), headers, body }
     }
 
-    fn read(&self, body: &Value) -> Read {
+    fn read(&self, body: &Value) -> Completion {
         let answer = match body["stop_reason"].as_str() {
             Some("end_turn") => complete(&joined(&body["content"], |block| block["type"] == "text")),
             Some(why @ "refusal") => {
@@ -40,7 +39,7 @@ impl Wire for Messages {
             _ => Answer::Truncated,
         };
         let input = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"];
-        Read {
+        Completion {
             answer,
             input_tokens: sum(&body["usage"], &input),
             output_tokens: body["usage"]["output_tokens"].as_u64(),

@@ -7,13 +7,12 @@ mod gemini;
 mod ollama;
 mod openai;
 
+use lazy_regex::regex;
 use redgreen_core::Prompt;
 use redgreen_http::Url;
 use serde_json::Value;
 
-use crate::Answer;
-use crate::address::{groq_base, ollama_base};
-use crate::endpoint::Endpoint;
+use crate::answer::Answer;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Reach {
@@ -33,7 +32,7 @@ pub(crate) struct Service {
     /// The variable that holds its key.
     pub key: &'static str,
     pub reach: Reach,
-    pub wire: &'static dyn Wire,
+    pub wire: &'static dyn WireFormat,
 }
 
 pub(crate) static SERVICES: [Service; 6] = [
@@ -44,7 +43,7 @@ pub(crate) static SERVICES: [Service; 6] = [
         base_from_variable: str::to_owned,
         key: "OPENAI_API_KEY",
         reach: Reach::Hosted,
-        wire: &openai::Chat { limit: "max_completion_tokens", can_store: true },
+        wire: &openai::ChatCompletions { limit: "max_completion_tokens", can_store: true },
     },
     Service {
         name: "anthropic",
@@ -68,16 +67,16 @@ pub(crate) static SERVICES: [Service; 6] = [
         name: "groq",
         base: "https://api.groq.com/openai/v1",
         address_variables: &["GROQ_BASE_URL", "GROQ_API_BASE"],
-        base_from_variable: groq_base,
+        base_from_variable: openai::groq_base,
         key: "GROQ_API_KEY",
         reach: Reach::Hosted,
-        wire: &openai::Chat { limit: "max_completion_tokens", can_store: false },
+        wire: &openai::ChatCompletions { limit: "max_completion_tokens", can_store: false },
     },
     Service {
         name: "ollama",
         base: "http://localhost:11434",
         address_variables: &["OLLAMA_HOST", "OLLAMA_BASE_URL", "OLLAMA_API_BASE"],
-        base_from_variable: ollama_base,
+        base_from_variable: ollama::base_from_variable,
         key: "OLLAMA_API_KEY",
         reach: Reach::Anywhere,
         wire: &ollama::Chat,
@@ -89,38 +88,59 @@ pub(crate) static SERVICES: [Service; 6] = [
         base_from_variable: str::to_owned,
         key: "REDGREEN_LOCAL_API_KEY",
         reach: Reach::Loopback,
-        wire: &openai::Chat { limit: "max_tokens", can_store: false },
+        wire: &openai::ChatCompletions { limit: "max_tokens", can_store: false },
     },
 ];
 
-pub(crate) trait Wire: Sync {
-    fn call(&self, endpoint: &Endpoint, prompt: &Prompt, room: Room) -> Call;
+pub(crate) trait WireFormat: Sync {
+    fn call(&self, to: &Destination, prompt: &Prompt, limits: TokenLimits) -> Call;
     /// Reads the body of a 200.
-    fn read(&self, body: &Value) -> Read;
+    fn read(&self, body: &Value) -> Completion;
 }
 
-/// In tokens.
+/// A model at an address, and what each request to it carries.
+pub(crate) struct Destination {
+    pub model: String,
+    pub base: Url,
+    pub key: Option<String>,
+    pub api_version: Option<String>,
+    pub temperature: Option<f64>,
+}
+
+impl Destination {
+    /// The base with these parts added to its path.
+    fn url(&self, parts: &[&str]) -> Url {
+        let mut url = self.base.clone();
+        if let Ok(mut path) = url.path_segments_mut() {
+            path.pop_if_empty().extend(parts);
+        }
+        url
+    }
+}
+
 #[derive(Clone, Copy)]
-pub(crate) struct Room {
+pub(crate) struct TokenLimits {
     pub reply: usize,
     /// The prompt and the reply together. It stays the same for a job, as a change makes Ollama load the model again.
     pub context: usize,
 }
 
+/// A request, ready to be sent.
 pub(crate) struct Call {
     pub url: Url,
     pub headers: Vec<(&'static str, String)>,
     pub body: Value,
 }
 
-pub(crate) struct Read {
+/// An answer, and what its service has counted for it.
+pub(crate) struct Completion {
     pub answer: Answer,
     pub input_tokens: Option<u64>,
     pub output_tokens: Option<u64>,
 }
 
-pub(crate) fn bearer(endpoint: &Endpoint) -> Vec<(&'static str, String)> {
-    endpoint.key.iter().map(|key| ("authorization", format!("Bearer {key}"))).collect()
+pub(crate) fn bearer(to: &Destination) -> Vec<(&'static str, String)> {
+    to.key.iter().map(|key| ("authorization", format!("Bearer {key}"))).collect()
 }
 
 fn messages(prompt: &Prompt) -> Value {
@@ -144,11 +164,10 @@ fn sum(usage: &Value, names: &[&str]) -> Option<u64> {
 
 /// A finished reply. Some local models think aloud first, and their drafts must not be taken for edits.
 fn complete(text: &str) -> Answer {
-    let is_thinking = text.trim_start().starts_with("<think>");
-    let closed = pattern!(r"(?m)^[ \t]*</think>").find(text).map(|it| it.end());
-    let end = if is_thinking { text.find("</think>").map(|at| at + "</think>".len()) } else { closed.or(Some(0)) };
-    match end.map(|end| &text[end..]) {
-        Some(text) if !text.trim().is_empty() => Answer::Complete(text.to_owned()),
-        _ => Answer::Empty,
-    }
+    let answer = if text.trim_start().starts_with("<think>") {
+        text.split_once("</think>").map_or("", |(_, answer)| answer)
+    } else {
+        regex!(r"(?m)^[ \t]*</think>").find(text).map_or(text, |end| &text[end.end()..])
+    };
+    if answer.trim().is_empty() { Answer::Empty } else { Answer::Complete(answer.to_owned()) }
 }
