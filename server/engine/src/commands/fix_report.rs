@@ -17,9 +17,9 @@ use crate::reproduce::{BugReport, reproduce};
 use crate::request::Job;
 
 /// How many tokens a change may touch where nothing but the report's example runs the changed function.
-const SLIP_TOKENS: usize = 2;
+const TYPO_TOKENS: usize = 2;
 
-const THIN: &str = "The fix rests on the report's example. Beyond the proof it is one change, adds no value from that \
+const RESTS_ON_EXAMPLE: &str = "The fix rests on the report's example. Beyond the proof it is one change, adds no value from that \
     example, and either lies in a function that other tests run or changes two tokens at most. Review it before you merge.";
 
 pub(crate) fn fix_report(
@@ -29,23 +29,26 @@ pub(crate) fn fix_report(
     finished: &mut Finished,
 ) -> Result<(), EngineError> {
     reproduce(project, model, report, &mut finished.report)?;
-    let (Some(test), Some(reproduction)) = (finished.report.patch.clone(), finished.report.reproduction.clone()) else {
-        return Ok(());
-    };
-    let (shown, checks) = (finished.report.reason.clone(), std::mem::take(&mut finished.report.checks));
+    let Some(test) = finished.report.patch.clone() else { return Ok(()) };
+    let Some(reproduction) = finished.report.reproduction.clone() else { return Ok(()) };
+    let shown = finished.report.reason.clone();
+    let checks = std::mem::take(&mut finished.report.checks);
     let job = Job { tests: reproduction.tests.clone(), ..project.job.clone() };
     let frozen = project.on(&job, project.tree.with(&test));
     fix::fix_filtered(&frozen, model, &|patch, baseline| objection(&test, &reproduction, patch, baseline), finished)?;
     match finished.verified.take() {
         Some(verified) => {
             finished.offer(verified.after(&test));
-            finished.report.warnings.push(THIN.to_owned());
-            let weak = "The report gives no result to expect, so the fix is only shown to end this failure.";
-            finished.report.warnings.extend(reproduction.weak.then(|| weak.to_owned()));
+            finished.report.warnings.push(RESTS_ON_EXAMPLE.to_owned());
+            if reproduction.weak {
+                let weak = "The report gives no result to expect, so the fix is only shown to end this failure.";
+                finished.report.warnings.push(weak.to_owned());
+            }
         }
         None if finished.report.outcome == Outcome::NoFix => {
             let reason = format!("The patch holds only the failing test: {shown} {}", finished.report.reason);
-            (finished.report.patch, finished.report.checks) = (Some(test), checks);
+            finished.report.patch = Some(test);
+            finished.report.checks = checks;
             finished.end(Outcome::Partial, reason);
         }
         None => {
@@ -61,33 +64,36 @@ pub(crate) fn fix_report(
 
 /// Why a patch is not to be trusted on one example.
 fn objection(test: &Patch, reproduction: &Reproduction, patch: &Patch, baseline: &Run) -> Option<String> {
-    let example: BTreeSet<String> = test
-        .files()
-        .flat_map(|(path, change)| &literals(path, change.after.as_ref()) - &literals(path, change.before.as_ref()))
-        .collect();
-    let edits: Vec<_> = patch
-        .files()
-        .flat_map(|(path, change)| change.edits().into_iter().map(move |edit| (path, change, edit)))
-        .collect();
-    let (path, change, _) = edits.first()?;
-    let (before, after) = (parse(path, change.before.as_ref())?, parse(path, change.after.as_ref())?);
-    let line_of = |(.., edit): &(_, _, redgreen_core::Edit)| before.text().line_of(edit.range.start);
-    let functions: BTreeSet<(u32, u32)> = edits
-        .iter()
-        .filter_map(|edit| before.function_at(line_of(edit)))
-        .map(|it| it.body_lines.into_inner())
-        .collect();
+    let (path, change) = patch.files().find(|(_, change)| !change.edits().is_empty())?;
+    let before = parse(path, change.before.as_ref())?;
+    let after = parse(path, change.after.as_ref())?;
+    let mut functions = BTreeSet::new();
+    for edit in change.edits() {
+        if let Some(function) = before.function_at(before.text().line_of(edit.range.start)) {
+            functions.insert(function.body_lines.into_inner());
+        }
+    }
     if patch.paths().count() > 1 || functions.len() > 1 {
         return Some("it changes several places".to_owned());
     }
-    let added = &literals(path, change.after.as_ref()) - &literals(path, change.before.as_ref());
-    if let Some(value) = added.intersection(&example).next() {
+    if let Some(value) = added_literals(patch).intersection(&added_literals(test)).next() {
         return Some(format!("it adds `{value}`, a value of the report's own example"));
     }
     let (first, last) = functions.first().copied().unwrap_or((1, u32::MAX));
     let is_run_by_others = baseline.passes().any(|other| other.coverage.touches(path, first, last));
-    let is_slip = !reproduction.weak && changed_tokens(&before, &after) <= SLIP_TOKENS;
-    (!is_run_by_others && !is_slip).then(|| "no other test runs the code that it changes".to_owned())
+    let is_typo = !reproduction.weak && changed_tokens(&before, &after) <= TYPO_TOKENS;
+    if is_run_by_others || is_typo {
+        return None;
+    }
+    Some("no other test runs the code that it changes".to_owned())
+}
+
+fn added_literals(patch: &Patch) -> BTreeSet<String> {
+    let mut added = BTreeSet::new();
+    for (path, change) in patch.files() {
+        added.extend(&literals(path, change.after.as_ref()) - &literals(path, change.before.as_ref()));
+    }
+    added
 }
 
 /// The numbers and strings of a file that are particular enough to belong to an example.
@@ -102,7 +108,8 @@ fn literals(path: &RelPath, bytes: Option<&redgreen_core::Bytes>) -> BTreeSet<St
 
 /// The length of the longer of the two runs of tokens in which the files differ.
 fn changed_tokens(before: &Source, after: &Source) -> usize {
-    let (old, new): (Vec<&str>, Vec<&str>) = (before.root().tokens().collect(), after.root().tokens().collect());
+    let old: Vec<&str> = before.root().tokens().collect();
+    let new: Vec<&str> = after.root().tokens().collect();
     let head = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
     let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
     old.len().max(new.len()) - head - tail
