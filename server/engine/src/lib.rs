@@ -25,6 +25,8 @@ mod verify;
 
 mod challenge;
 
+mod tools;
+
 mod propose;
 
 mod reproduce;

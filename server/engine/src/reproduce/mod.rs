@@ -22,7 +22,7 @@ pub(crate) use self::narrow::narrow;
 use crate::error::EngineError;
 use crate::project::Project;
 use crate::project::tree::Tree;
-use crate::propose::model::{Model, restate};
+use crate::propose::model::{Model, rewrite_report};
 use crate::request::Job;
 use crate::settings::cache_dir;
 
@@ -97,7 +97,7 @@ pub(crate) fn reproduce(
     let again = |text: &str, result: &mut Report| {
         by_rules(project, &BugReport { text: BugReport::new(text.as_bytes())?.text, ..report.clone() }, result)
     };
-    restate(project, model, report.text.as_str(), &again, result)
+    rewrite_report(project, model, report.text.as_str(), &again, result)
 }
 
 fn by_rules(project: &Project, report: &BugReport, result: &mut Report) -> Result<(), EngineError> {

@@ -37,6 +37,8 @@ pub(crate) struct Refusal {
     /// Tests that passed before and do not with the patch.
     pub broken: Vec<TestId>,
     pub is_flaky: bool,
+    /// Where the patch turns no test green, the message with which the first red one fails.
+    pub still_fails_with: Option<String>,
 }
 
 impl ProofResult {
@@ -147,5 +149,6 @@ fn refusal(proof: &Proof) -> Refusal {
         why: why.trim_end_matches('.').to_owned(),
         broken: proof.broken.clone(),
         is_flaky: proof.outcome == Outcome::Flaky,
+        still_fails_with: None,
     }
 }

@@ -5,7 +5,7 @@ use redgreen_core::{Check, CheckName, Evidence, EvidenceKind, Hypothesis, Invest
 use redgreen_runners::Run;
 use redgreen_runners::manifests::declares_dependencies;
 
-use super::{Extension, FixCoordinator, ProofResult};
+use super::{Extension, FixCoordinator, ProofResult, Refusal};
 use crate::error::EngineError;
 use crate::locate::{Mark, Support};
 use crate::project::delta_debug::{hunks, lines_of, merged};
@@ -80,7 +80,7 @@ impl FixCoordinator<'_> {
         let run = self.trial(&whole, &red)?;
         let tests: Vec<TestId> = red.iter().filter(|id| run.is_green(id)).cloned().collect();
         if tests.is_empty() {
-            return Ok(ProofResult::refused(still_fails(&run, &red[0])));
+            return Ok(ProofResult::Refused(still_fails(&run, &red[0])));
         }
         if self.is_dismissed(patch) && self.give_up(&submission.title, &whole)? {
             return Ok(ProofResult::Closed);
@@ -184,9 +184,11 @@ fn passes_the_proof(title: &str) -> String {
     format!("the change \u{201c}{title}\u{201d} passes the proof")
 }
 
-fn still_fails(run: &Run, id: &TestId) -> String {
-    match run.cause(id).map(crate::observe::failure) {
-        Some(failure) => format!("`{}` still fails ({})", id.short(), brief(&failure.message, MESSAGE_LENGTH)),
+fn still_fails(run: &Run, id: &TestId) -> Refusal {
+    let message = run.cause(id).map(|result| crate::observe::failure(result).message);
+    let why = match &message {
+        Some(message) => format!("`{}` still fails ({})", id.short(), brief(message, MESSAGE_LENGTH)),
         None => format!("`{}` does not run with it", id.short()),
-    }
+    };
+    Refusal { why, still_fails_with: message, ..Refusal::default() }
 }

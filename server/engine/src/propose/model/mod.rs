@@ -3,27 +3,26 @@
 //! Invariants: every prompt of a job goes through its one [`Model`], so the caps hold for the job as a whole and a
 //! preview shows what would be sent. A model that fails costs a warning, never the job.
 
-mod asks;
-mod bench;
-mod excerpts;
+mod conversation;
+mod evidence;
+mod near_miss;
 mod prompt;
-mod restate;
-mod seed;
-mod sight;
-mod talk;
+mod requests;
+mod rewrite_report;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
+use parking_lot::Mutex;
 use redgreen_core::words::sentence;
 use redgreen_core::{Mask, ModelUse, Outcome, Prompt, Report, Stage};
 use redgreen_models::{Answer, Client, Stop};
+use tracing::{debug, info};
 
-pub(crate) use self::restate::restate;
-pub(crate) use self::talk::propose;
+pub(crate) use self::conversation::propose;
+pub(crate) use self::rewrite_report::rewrite_report;
 use crate::error::EngineError;
 use crate::request::{Consult, Job};
 use crate::settings::Settings;
 
+/// The model of one job, with its fallbacks and what it has used so far.
 pub(crate) struct Model {
     mask: Mask,
     state: Mutex<State>,
@@ -48,24 +47,34 @@ impl Model {
         report: &mut Report,
     ) -> Result<Option<Model>, EngineError> {
         if job.consult == Consult::No || job.background {
+            debug!(background = job.background, "this job asks no model");
             return Ok(None);
         }
-        let (given, models) = (&job.overrides.models, &settings.models);
+        let given = &job.overrides.models;
+        let models = &settings.models;
         if models.provider.is_none() && (given.model.is_some() || given.base_url.is_some()) {
             return Err(EngineError::BadInput("a model is named without its service; add --provider".to_owned()));
         }
         let prompt_tokens = models.caps().map_err(EngineError::BadInput)?.prompt_tokens;
-        let client = match (job.consult == Consult::Ask).then(|| Client::new(models, &job.host.env, mask.clone())) {
-            None => None,
-            Some(Ok(Some(client))) => Some(client),
-            Some(Ok(None)) => return Ok(None),
-            Some(Err(why)) if given.provider.is_some() => return Err(EngineError::BadInput(why)),
-            Some(Err(why)) => {
-                report.warnings.push(format!("No model was asked: {why}."));
-                return Ok(None);
+        let mut client = None;
+        if job.consult == Consult::Ask {
+            match Client::new(models, &job.host.env, mask.clone()) {
+                Ok(Some(usable)) => client = Some(usable),
+                Ok(None) => {
+                    debug!("no model is asked, as no provider is chosen");
+                    return Ok(None);
+                }
+                Err(why) if given.provider.is_some() => return Err(EngineError::BadInput(why)),
+                Err(why) => {
+                    info!("the model in the user's settings cannot be used");
+                    report.warnings.push(format!("No model was asked: {why}."));
+                    return Ok(None);
+                }
             }
-        };
-        if let Some(client) = client.as_ref().filter(|_| given.provider.is_some()) {
+        }
+        if given.provider.is_some()
+            && let Some(client) = &client
+        {
             client.check_consent(&job.cancel).map_err(EngineError::BadInput)?;
         }
         let preview = ModelUse { name: settings.model_name().unwrap_or_default(), ..ModelUse::default() };
@@ -77,7 +86,7 @@ impl Model {
 
     /// `None` once there will be no more answers.
     fn ask(&self, job: &Job, prompt: &Prompt) -> Option<Answer> {
-        let mut state = self.lock();
+        let mut state = self.state.lock();
         let Some(client) = &mut state.client else {
             state.preview.prompt.get_or_insert_with(|| self.mask.prompt(prompt));
             return None;
@@ -90,24 +99,36 @@ impl Model {
         answer.ok()
     }
 
-    fn with(&self, change: impl FnOnce(&mut Client)) {
-        if let Some(client) = &mut self.lock().client {
-            change(client);
+    /// Records what came of the last reply.
+    fn note(&self, result: &str) {
+        if let Some(client) = &mut self.state.lock().client {
+            client.note(result);
         }
     }
 
+    /// Leaves the model in use for the next fallback.
+    fn give_up(&self, why: &str) {
+        if let Some(client) = &mut self.state.lock().client {
+            client.give_up(why);
+        }
+    }
+
+    fn note_patch_written(&self) {
+        self.state.lock().wrote_patch = true;
+    }
+
     fn name(&self) -> String {
-        self.lock().client.as_ref().map_or("", Client::name).to_owned()
+        self.state.lock().client.as_ref().map_or("", Client::name).to_owned()
     }
 
     fn prompt_tokens(&self) -> usize {
-        let state = self.lock();
+        let state = self.state.lock();
         state.client.as_ref().map_or(state.prompt_tokens, Client::prompt_tokens)
     }
 
     /// Notes in the report what was used, however the job has ended.
     pub fn conclude(&self, report: &mut Report) {
-        let state = self.lock();
+        let state = self.state.lock();
         let Some(client) = &state.client else {
             if state.preview.prompt.is_some() {
                 report.outcome = Outcome::Explained;
@@ -119,13 +140,10 @@ impl Model {
             }
             return;
         };
-        let (used, left) = client.record();
-        report.warnings.extend(left.iter().chain(&state.over).map(|why| sentence(&self.mask.apply(why))));
-        report.model = (!used.attempts.is_empty()).then_some(ModelUse { wrote_patch: state.wrote_patch, ..used });
-    }
-
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        let (used, abandoned) = client.record();
+        report.warnings.extend(abandoned.iter().chain(&state.over).map(|why| sentence(&self.mask.apply(why))));
+        let was_asked = !used.attempts.is_empty();
+        report.model = if was_asked { Some(ModelUse { wrote_patch: state.wrote_patch, ..used }) } else { None };
     }
 }
 

@@ -8,24 +8,25 @@ use redgreen_core::{RelPath, SourceText};
 use redgreen_models::{clip, tokens};
 use redgreen_syntax::{Kind, Node, Source};
 
-use super::sight::{Sight, Span};
+use super::redacted::{RedactedProject, Span};
 
 const GAP: &str = "...\n";
+const CLOSE: &str = "```\n";
 /// A longer line is data.
 const LINE_TOKENS: usize = 150;
 /// What is kept of a long docstring or comment.
 const PROSE_LINES: u32 = 3;
 
-pub(super) struct Excerpts<'a> {
-    sight: &'a Sight<'a>,
+pub(crate) struct Excerpts<'a> {
+    redacted: &'a RedactedProject<'a>,
     left: usize,
     /// In the order in which they were first wanted.
     files: Vec<(RelPath, BTreeSet<u32>)>,
 }
 
 impl<'a> Excerpts<'a> {
-    pub fn new(sight: &'a Sight<'a>, budget: usize) -> Excerpts<'a> {
-        Excerpts { sight, left: budget, files: Vec::new() }
+    pub fn new(redacted: &'a RedactedProject<'a>, budget: usize) -> Excerpts<'a> {
+        Excerpts { redacted, left: budget, files: Vec::new() }
     }
 
     pub fn left(&self) -> usize {
@@ -38,11 +39,13 @@ impl<'a> Excerpts<'a> {
 
     /// Takes `lines` in their order, for at most `allowance` tokens.
     pub fn add(&mut self, file: &RelPath, lines: impl IntoIterator<Item = u32>, allowance: usize) {
-        let Some(text) = self.sight.text(file) else { return };
+        let Some(text) = self.redacted.text(file) else { return };
         let known = self.files.iter().position(|(known, _)| known == file);
         let mut chosen = known.map(|at| self.files[at].1.clone()).unwrap_or_default();
-        let (limit, gap) = (allowance.min(self.left), tokens(GAP));
-        let (mut spent, had) = (if known.is_some() { 0 } else { tokens(&heading(file)) + tokens(CLOSE) }, chosen.len());
+        let had = chosen.len();
+        let limit = allowance.min(self.left);
+        let gap = tokens(GAP);
+        let mut spent = if known.is_some() { 0 } else { tokens(&heading(file)) + tokens(CLOSE) };
         for line in lines.into_iter().take_while(|line| (1..=text.line_count()).contains(line)) {
             let is_alone = !chosen.contains(&(line - 1)) && !chosen.contains(&(line + 1));
             let cost =
@@ -64,21 +67,29 @@ impl<'a> Excerpts<'a> {
 
     /// A definition under the headers of what holds it, with its prose cut short. If not all of it fits, the lines
     /// nearest to `near` do.
-    pub fn add_around(&mut self, (file, lines): &Span, near: u32, allowance: usize) {
-        let source = self.sight.project.tree.source(file);
+    pub fn add_around(&mut self, span: &Span, near: u32, allowance: usize) {
+        let Span { file, lines } = span;
+        let source = self.redacted.project.tree.source(file);
         let (headers, prose) = source.map(|source| outline(&source, lines)).unwrap_or_default();
         let mut body: Vec<u32> = lines.clone().filter(|line| !prose.contains(line)).collect();
         body.sort_by_key(|&line| line.abs_diff(near));
         self.add(file, headers.into_iter().chain(body), allowance);
     }
 
+    /// A definition, from its start.
+    pub fn add_definition(&mut self, span: &Span, allowance: usize) {
+        self.add_around(span, *span.lines.start(), allowance);
+    }
+
     pub fn render(&self) -> String {
         let mut all = String::new();
         for (file, lines) in &self.files {
-            let Some(text) = self.sight.text(file) else { continue };
+            let Some(text) = self.redacted.text(file) else { continue };
             all += &heading(file);
             for (index, &line) in lines.iter().enumerate() {
-                all += if index > 0 && !lines.contains(&(line - 1)) { GAP } else { "" };
+                if index > 0 && !lines.contains(&(line - 1)) {
+                    all += GAP;
+                }
                 all += &numbered(&text, line);
             }
             all += CLOSE;
@@ -86,8 +97,6 @@ impl<'a> Excerpts<'a> {
         all
     }
 }
-
-const CLOSE: &str = "```\n";
 
 fn heading(file: &RelPath) -> String {
     format!("{file}\n```\n")
@@ -100,7 +109,8 @@ fn numbered(text: &SourceText, line: u32) -> String {
 /// The first lines of the classes and functions that `lines` start in, and the lines of prose that can be left out.
 fn outline(source: &Source, lines: &std::ops::RangeInclusive<u32>) -> (Vec<u32>, BTreeSet<u32>) {
     let apart = |node: Node| node.lines().end() < lines.start() || node.line() > *lines.end();
-    let (mut headers, mut prose) = (Vec::new(), BTreeSet::new());
+    let mut headers = Vec::new();
+    let mut prose = BTreeSet::new();
     for node in source.root().walk_except(apart) {
         let (first, last) = node.lines().into_inner();
         if matches!(node.kind(), Kind::Class | Kind::Function) && node.whole().line() <= *lines.start() {

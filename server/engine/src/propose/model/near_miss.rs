@@ -1,4 +1,4 @@
-//! Starts a search from a near miss: a model often has the right idea and one slip, and slips are what the search mends.
+//! Starts a search from a near miss. A model often has the right idea and one small mistake, which a search can undo.
 
 use std::time::Instant;
 
@@ -16,7 +16,7 @@ use crate::request::Job;
 const SHARE: u32 = 6;
 
 /// `patch` with one more change in its own lines that makes `tests` pass, and that change's title.
-pub(super) fn mend(
+pub(super) fn repair_near_miss(
     project: &Project,
     patch: &Patch,
     tests: &[TestId],
@@ -25,22 +25,24 @@ pub(super) fn mend(
     // The main search is the one whose progress is shown.
     let job = Job { events: Events::default(), ..project.job.clone() };
     let project = &project.on(&job, project.tree.with(patch));
-    let (tree, deadline) = (&project.tree, Some(Instant::now() + project.settings.proof_budget));
+    let tree = &project.tree;
+    let deadline = Some(Instant::now() + project.settings.proof_budget);
     let run = project.run(&RunRequest { coverage: true, deadline, ..project.request(tree, tests) })?;
     let failures: Vec<&TestResult> = run.failures().collect();
-    let is_new = |site: &Site| {
-        let Some(change) = patch.get(site.file()) else { return false };
-        let after = change.text_after();
-        let mut written = edits_between(&after, &change.text_before()).into_iter().map(|edit| lines_of(&after, &edit));
-        written.any(|lines| lines.start() <= site.lines.end() && site.line() <= *lines.end())
-    };
     let Some(mut group) = locate(project, tree, &run, &failures).into_iter().next() else { return Ok(None) };
-    group.sites.retain(is_new);
+    group.sites.retain(|site| is_written_by(patch, site));
     group.failures = failures.iter().map(|result| result.id.clone()).collect();
-    let ground = SearchContext::new(project, tree, &run, std::slice::from_ref(&group));
-    let leads = Search::new(project, tree, &run, &ground, vec![group], None)
-        .advance(&mut (project.settings.budget / SHARE), stats)?;
-    Ok(leads.first().and_then(|lead| {
-        Some((patch.then(&tree.edit(&lead.file, &lead.candidate.edits)?), lead.candidate.title.clone()))
-    }))
+    let context = SearchContext::new(project, tree, &run, std::slice::from_ref(&group));
+    let mut budget = project.settings.budget / SHARE;
+    let passing = Search::new(project, tree, &run, &context, vec![group], None).advance(&mut budget, stats)?;
+    let Some(best) = passing.first() else { return Ok(None) };
+    let Some(change) = tree.edit(&best.file, &best.candidate.edits) else { return Ok(None) };
+    Ok(Some((patch.then(&change), best.candidate.title.clone())))
+}
+
+fn is_written_by(patch: &Patch, site: &Site) -> bool {
+    let Some(change) = patch.get(site.file()) else { return false };
+    let after = change.text_after();
+    let mut written = edits_between(&after, &change.text_before()).into_iter().map(|edit| lines_of(&after, &edit));
+    written.any(|lines| lines.start() <= site.lines.end() && site.line() <= *lines.end())
 }

@@ -4,12 +4,12 @@
 //! all else is masked as a whole file, before any part is cut out of it.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
 use redgreen_core::{Location, Mask, RelPath, SourceText};
-use redgreen_models::Workspace;
+use redgreen_models::{Fix, Workspace};
 use redgreen_runners::Role;
 use redgreen_syntax::{Kind, Language, Node};
 
@@ -19,7 +19,7 @@ use crate::project::tree::MAX_SOURCE_BYTES;
 const KEY_WORDS: [&str; 5] = ["secret", "credential", "password", "id_rsa", "id_ed25519"];
 const KEY_EXTENSIONS: [&str; 7] = ["env", "pem", "key", "p12", "jks", "tfvars", "tfstate"];
 
-pub(super) struct Sight<'a> {
+pub(crate) struct RedactedProject<'a> {
     pub project: &'a Project<'a>,
     pub mask: &'a Mask,
     /// Sources first, then tests, then the rest.
@@ -28,16 +28,14 @@ pub(super) struct Sight<'a> {
 }
 
 /// Lines of a file.
-pub(super) type Span = (RelPath, RangeInclusive<u32>);
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Span {
+    pub file: RelPath,
+    pub lines: RangeInclusive<u32>,
+}
 
-impl<'a> Sight<'a> {
-    pub fn new(project: &'a Project<'a>, mask: &'a Mask) -> Sight<'a> {
-        let is_private = |file: &RelPath| {
-            let name = file.as_str().to_lowercase();
-            file.parts().any(|part| part.starts_with('.'))
-                || KEY_WORDS.iter().any(|word| name.contains(word))
-                || file.extension().is_some_and(|extension| KEY_EXTENSIONS.contains(&extension))
-        };
+impl<'a> RedactedProject<'a> {
+    pub fn new(project: &'a Project<'a>, mask: &'a Mask) -> RedactedProject<'a> {
         let is_open = |file: &&RelPath| {
             !project.mirror.is_ignored(file)
                 && project.mirror.can_write(file)
@@ -47,7 +45,7 @@ impl<'a> Sight<'a> {
         let mut files: Vec<RelPath> = all.filter(is_open).cloned().collect();
         files.sort_by_cached_key(|file| (Language::of(file).is_none(), project.suite.role(file), file.clone()));
         files.dedup();
-        Sight { project, mask, files, masked: RefCell::default() }
+        RedactedProject { project, mask, files, masked: RefCell::default() }
     }
 
     /// Not masked, and not checked against [`Sight::files`].
@@ -56,15 +54,25 @@ impl<'a> Sight<'a> {
         Some(SourceText::decode(&bytes)).filter(|text| !text.as_str().contains('\0'))
     }
 
+    /// The masked text; `None` if the file may not be seen, or is no text.
     pub fn text(&self, file: &RelPath) -> Option<Rc<SourceText>> {
-        let load = || {
-            let text = self.files.contains(file).then(|| self.raw(file))??;
-            Some(Rc::new(self.mask.apply(text.as_str()).as_str().into()))
-        };
-        self.masked.borrow_mut().entry(file.clone()).or_insert_with(load).clone()
+        self.masked.borrow_mut().entry(file.clone()).or_insert_with(|| self.load_masked(file)).clone()
     }
 
-    pub fn holding<'s>(&'s self, text: &'s str) -> impl Iterator<Item = &'s RelPath> {
+    fn load_masked(&self, file: &RelPath) -> Option<Rc<SourceText>> {
+        if !self.files.contains(file) {
+            return None;
+        }
+        let text = self.raw(file)?;
+        Some(Rc::new(self.mask.apply(text.as_str()).as_str().into()))
+    }
+
+    /// The file that a loosely spelt name means. An error is a clause for whoever asks.
+    pub fn file(&self, name: &str) -> Result<RelPath, String> {
+        self.with_workspace(&[], None, |workspace| workspace.file(name))
+    }
+
+    pub fn files_holding<'s>(&'s self, text: &'s str) -> impl Iterator<Item = &'s RelPath> {
         self.files.iter().filter(move |file| self.raw(file).is_some_and(|all| all.as_str().contains(text)))
     }
 
@@ -84,11 +92,30 @@ impl<'a> Sight<'a> {
         let whole = |node: Node| {
             if node.is(Kind::Name) { node.statement().map(Node::lines) } else { Some(node.whole().lines()) }
         };
-        source.root().walk().filter(defines).filter_map(whole).map(|lines| (file.clone(), lines)).collect()
+        source.root().walk().filter(defines).filter_map(whole).map(|lines| Span { file: file.clone(), lines }).collect()
     }
 
-    pub fn workspace<T>(&self, shown: &[RelPath], focus: Option<Location>, work: impl FnOnce(&Workspace) -> T) -> T {
-        let (root, read) = (self.project.mirror.root(), &|file: &RelPath| self.raw(file));
+    /// The new text of each file that a model's fix changes. See [`Workspace`] for `shown` and `focus`.
+    pub fn place(
+        &self,
+        fix: &Fix,
+        shown: &[RelPath],
+        focus: Option<Location>,
+    ) -> Result<BTreeMap<RelPath, String>, String> {
+        self.with_workspace(shown, focus, |workspace| redgreen_models::place(fix, workspace))
+    }
+
+    fn with_workspace<T>(&self, shown: &[RelPath], focus: Option<Location>, work: impl FnOnce(&Workspace) -> T) -> T {
+        let root = self.project.mirror.root();
+        let read = &|file: &RelPath| self.raw(file);
         work(&Workspace { root, files: &self.files, shown, focus, read, mask: self.mask })
     }
+}
+
+/// Whether a file is hidden, or is named like a store of keys.
+fn is_private(file: &RelPath) -> bool {
+    let name = file.as_str().to_lowercase();
+    file.parts().any(|part| part.starts_with('.'))
+        || KEY_WORDS.iter().any(|word| name.contains(word))
+        || file.extension().is_some_and(|extension| KEY_EXTENSIONS.contains(&extension))
 }
