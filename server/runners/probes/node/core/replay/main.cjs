@@ -110,6 +110,8 @@ class Table {
     this.seen = new Set();
     /** @type {Set<string>} The keys of the calls that must be replayed in their tests. */
     this.needContext = new Set();
+    /** @type {Set<string>} The keys of the calls that do not repeat their result. */
+    this.unsteady = new Set();
   }
 
   /**
@@ -125,8 +127,12 @@ class Table {
     const wanted = Math.min(this.rows.size + Math.ceil(this.request.inputs * share), this.request.inputs);
     for (const input of inputs) {
       if (this.rows.size >= wanted || ownTime() > deadline) return;
+      // What made the call unsteady, such as a mock's one answer, may be used up, and then its variations seem steady.
+      if (this.unsteady.has(input.key)) continue;
       const row = yield* replayer.row(input, versions, this.seen);
-      if (row) this.rows.set(input, row);
+      if (!row) continue;
+      this.rows.set(input, row);
+      if (!row.isSteady && !input.variation) this.unsteady.add(input.key);
     }
   }
 
@@ -178,12 +184,11 @@ function* replayAfterTests(table, replayer, calls, versions) {
  */
 async function replayInTests(table, session, versions) {
   const share = 1 / table.planned.filter(({ variation }) => !variation).length;
-  const { recorder } = await session.record(function* (call, replayer) {
+  await session.record(function* (call, replayer) {
     if (!table.needContext.has(call.key)) return;
     const inputs = table.planned.filter(({ key }) => key === call.key);
     yield* table.addRows(replayer, inputs, versions, share);
   });
-  return recorder;
 }
 
 /**
