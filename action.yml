@@ -35,7 +35,7 @@ inputs:
 
 outputs:
   outcome:
-    description: The outcome, such as verified, reproduced or no_fix
+    description: The outcome, such as verified, unconfirmed, reproduced or no_fix
     value: ${{ steps.run.outputs.outcome }}
   patch:
     description: The path of candidate.patch; empty without a patch

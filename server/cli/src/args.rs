@@ -39,6 +39,9 @@ pub enum Command {
         /// Also read the errors of a build that failed elsewhere. A file, or - for standard input
         #[arg(long, value_name = "FILE", conflicts_with = "report")]
         log: Option<PathBuf>,
+        /// Answer the last question with a value, or the type of an error; repeat it for each question, in order
+        #[arg(long = "answer", value_name = "VALUE", allow_negative_numbers = true)]
+        answers: Vec<String>,
     },
     /// Write a failing test from a bug report
     Repro {

@@ -14,7 +14,8 @@ use std::time::Duration;
 
 use redgreen_core::words::sentence;
 pub use redgreen_core::{
-    Cancel, Check, CheckResult, Event, Failure, Hypothesis, Outcome, Report, Stage, Suspect, TestId,
+    Cancel, Check, CheckResult, Event, Failure, Hypothesis, Outcome, Question, Report, Stage, Suspect, TestId,
+    Unconfirmed,
 };
 use redgreen_core::{Events, Mask};
 use redgreen_engine::{BugReport, EngineError, Proposal, Task};
@@ -60,6 +61,12 @@ impl Job {
     /// Adds a test, or a file or folder of tests, as `--test` does.
     pub fn only(mut self, test: &str) -> Job {
         self.job.tests.push(TestId::new(test));
+        self
+    }
+
+    /// Answers the [`Question`] of the last `fix`, as `--answer` does. Call it once for each question so far, in order.
+    pub fn answer(mut self, value: impl Into<String>) -> Job {
+        self.job.answers.push(value.into());
         self
     }
 

@@ -1,6 +1,7 @@
 //! The `redgreen` binary: a thin front end that turns arguments into a job and its report into text.
 
 mod actions;
+mod answers;
 mod args;
 mod browser;
 mod errors;

@@ -59,15 +59,18 @@ impl Request {
             Command::Test(common) => Request::new(common, false, Work::Task(Task::Test)),
             Command::Explain(common) => Request::new(common, false, Work::Task(Task::Explain)),
             Command::Doctor(common) => Request::new(common, false, Work::Task(Task::Doctor)),
-            Command::Fix { common, apply, report: None, log } => {
+            Command::Fix { common, apply, report: None, log, answers } => {
                 let mut request = Request::new(common, apply, Work::Task(Task::Fix));
+                request.job.answers = answers;
                 if let Some(file) = log {
                     request.job.log = Some(BuildLog::new(&read_input(&file, BuildLog::MAX_BYTES)?)?);
                 }
                 request
             }
-            Command::Fix { common, apply, report: Some(source), .. } => {
-                Request::new(common, apply, Work::OnReport { source, action: ReportAction::Fix })
+            Command::Fix { common, apply, report: Some(source), answers, .. } => {
+                let mut request = Request::new(common, apply, Work::OnReport { source, action: ReportAction::Fix });
+                request.job.answers = answers;
+                request
             }
             Command::Repro { common, report: source, analyze_only, expected_failure, apply } => {
                 let action = if analyze_only {

@@ -17,7 +17,7 @@ use crate::progress::Progress;
 use crate::request::{Request, Work, read_report};
 use crate::sharing::{Sharing, is_on_offer};
 use crate::signals::cancel_on_signal;
-use crate::{actions, browser, errors};
+use crate::{actions, answers, browser, errors};
 
 /// An open page asks for news more often than this.
 const POLL_TIMEOUT: Duration = Duration::from_secs(1);
@@ -44,7 +44,8 @@ pub fn run(request: Request, json: bool) -> Result<Outcome, EngineError> {
     }
     let live = if sharing.ui { Some(serve_page(&mut job, url.is_some(), &timeline)?) } else { None };
     let muted = if sharing.github_actions { Some(actions::mute()?) } else { None };
-    let (mut report, mask) = match run_job(job, work, url, &sharing, &timeline) {
+    let may_ask = answers::can_ask(json) && !sharing.github_actions;
+    let (mut report, mask) = match run_job(job, work, url, &sharing, &timeline, may_ask) {
         Ok(done) => done,
         Err(error) => (Report { origin, ..errors::report_of(&error) }, Mask::of(&host.env)),
     };
@@ -157,6 +158,7 @@ fn run_job(
     url: Option<GitUrl>,
     sharing: &Sharing,
     timeline: &Timeline,
+    may_ask: bool,
 ) -> Result<(Report, Mask), EngineError> {
     if url.is_some() && job.apply {
         let remedy = "a clone is removed at the end, so --apply has nothing to write to; use --out or --draft-pr";
@@ -206,7 +208,8 @@ fn run_job(
         _ => None,
     };
 
-    let Finished { mut report, mask, .. } = redgreen_engine::run(&job, task);
+    let Finished { mut report, mask, .. } =
+        if may_ask { answers::run_asking(&mut job, &task, &progress) } else { redgreen_engine::run(&job, task) };
     let outcome = outcome_name(report.outcome);
     tracing::info!(root = %job.root.display(), %outcome, seconds = timeline.seconds(), "the job has ended");
     report.warnings.extend(warnings);

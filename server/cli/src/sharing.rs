@@ -31,5 +31,5 @@ pub struct Sharing {
 
 /// Whether a patch of this report has been shown to do what it says, and so may be applied or pushed.
 pub fn is_on_offer(report: &Report) -> bool {
-    matches!(report.outcome, Outcome::Verified | Outcome::Partial | Outcome::Reproduced)
+    matches!(report.outcome, Outcome::Verified | Outcome::Partial | Outcome::TestOnly | Outcome::Reproduced)
 }

@@ -12,6 +12,8 @@ pub struct Unconfirmed {
     pub diff: String,
     /// Why it is not offered, in one sentence.
     pub doubt: String,
+    /// What it gives for the question's call.
+    pub answer: Option<String>,
 }
 
 /// A call on which the candidates differ from each other, or from the code as it is.
@@ -83,6 +85,8 @@ pub struct Survivor {
     pub mends: usize,
     /// What counts against it.
     pub signals: Vec<Signal>,
+    /// What it gives for the question's call.
+    pub answer: Option<String>,
 }
 
 /// Something that counts against a change.

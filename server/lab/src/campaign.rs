@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use redgreen_core::{CheckName, CheckResult, Report, Suspect, digest};
 
+use crate::dialogue;
 use crate::driver::Driver;
 use crate::files::{self, json, load, save};
 use crate::plant::plant;
@@ -24,7 +25,7 @@ use crate::trees::{Revision, Trees};
 pub enum Phase {
     /// Run the tests on both revisions
     Replay,
-    /// Run `redgreen fix`
+    /// Run `redgreen fix`, and answer its questions
     Fix,
     /// Judge the patch
     Score,
@@ -71,6 +72,8 @@ pub struct Campaign {
     pub targets: Vec<Target>,
     pub driver: Driver,
     pub work: WorkDir,
+    /// Only `fix` and its answers are run.
+    pub is_quick: bool,
 }
 
 impl Campaign {
@@ -102,18 +105,32 @@ impl Campaign {
             if time.is_none_or(|time| started.elapsed() < time) {
                 record.obstacle = self.advance(target, phases, &mut record).err();
                 save(&self.work.result(target), &json(&record)).map_err(unwritable)?;
-                eprintln!("{}: {}", target.id, record.progress().0.map_or("nothing".to_owned(), name));
+                eprintln!("{}: {}", target.id, self.state_of(&record));
             }
             records.push(record);
         }
-        let summary = Summary::of(&self.driver, records);
+        let summary = Summary::of(&self.driver, self.is_quick, records);
         for (file, text) in [("latest.json", json(&summary)), ("latest.md", summary.markdown())] {
             save(&self.work.dir.join(file), &text).map_err(unwritable)?;
         }
         Ok(summary)
     }
 
+    fn state_of(&self, record: &Record) -> String {
+        match record.last_round() {
+            Some(round) if self.is_quick => name(round.outcome),
+            _ => record.progress().0.map_or("nothing".to_owned(), name),
+        }
+    }
+
     fn advance(&self, target: &Target, phases: &[Phase], record: &mut Record) -> Result<(), Blocker> {
+        if self.is_quick {
+            if record.dialogue.is_none() {
+                let (dialogue, _) = dialogue::run(&self.driver, &self.trees(target)?)?;
+                record.dialogue = Some(dialogue);
+            }
+            return Ok(());
+        }
         let wants = |phase| phases.is_empty() || phases.contains(&phase);
         let keep = |record: &Record| save(&self.work.result(target), &json(record));
         // The other phases build on its findings.
@@ -123,7 +140,10 @@ impl Campaign {
         }
         let Some(replay) = record.replay.clone().filter(|replay| !replay.findings.is_empty()) else { return Ok(()) };
         if record.attempt.is_none() && wants(Phase::Fix) {
-            record.attempt = Some(self.attempt(target, &replay)?);
+            let trees = self.trees(target)?;
+            let (dialogue, report) = dialogue::run(&self.driver, &trees)?;
+            record.dialogue = Some(dialogue);
+            record.attempt = Some(attempt(report, &trees, &replay));
             keep(record)?;
         }
         if record.score.is_none()
@@ -135,26 +155,6 @@ impl Campaign {
             record.score = Some(score(&self.driver, target, &trees, &replay, &attempt.targets, diff)?);
         }
         Ok(())
-    }
-
-    /// Runs `redgreen fix`.
-    fn attempt(&self, target: &Target, replay: &Replay) -> Result<Attempt, Blocker> {
-        let trees = self.trees(target)?;
-        let report = self.driver.run(&trees.affected, &["fix"])?;
-        let fixes_all = replay.findings.iter().all(|finding| report.targets.contains(&finding.test));
-        let needs_every_hunk = report
-            .checks
-            .iter()
-            .any(|check| check.name == CheckName::Minimal && check.result == CheckResult::Satisfied);
-        Ok(Attempt {
-            outcome: report.outcome,
-            patch: report.patch.as_ref().map(|patch| patch.to_diff()),
-            is_minimal: fixes_all && needs_every_hunk,
-            rank: rank(&report, &trees.fault),
-            stats: report.stats,
-            targets: report.targets,
-            reason: report.reason,
-        })
     }
 
     fn trees(&self, target: &Target) -> Result<Trees, Blocker> {
@@ -175,6 +175,21 @@ impl Campaign {
                 Ok(trees)
             }
         }
+    }
+}
+
+fn attempt(report: Report, trees: &Trees, replay: &Replay) -> Attempt {
+    let fixes_all = replay.findings.iter().all(|finding| report.targets.contains(&finding.test));
+    let needs_every_hunk =
+        report.checks.iter().any(|check| check.name == CheckName::Minimal && check.result == CheckResult::Satisfied);
+    Attempt {
+        outcome: report.outcome,
+        patch: report.patch.as_ref().map(|patch| patch.to_diff()),
+        is_minimal: fixes_all && needs_every_hunk,
+        rank: rank(&report, &trees.fault),
+        stats: report.stats,
+        targets: report.targets,
+        reason: report.reason,
     }
 }
 

@@ -4,8 +4,10 @@ use std::cmp::Ordering;
 
 use redgreen_core::words::count;
 
+use crate::offers;
 use crate::record::{Finding, name};
-use crate::summary::{Row, Summary, table};
+use crate::summary::{Row, Summary};
+use crate::table::table;
 
 /// Markdown, and whether they have a target in common and none has got worse.
 pub fn compare(before: &Summary, after: &Summary) -> (String, bool) {
@@ -47,6 +49,9 @@ fn findings(row: &Row) -> Option<&[Finding]> {
 }
 
 fn progress(row: &Row) -> String {
+    if let (None, Some(round)) = (row.reached, row.record.last_round()) {
+        return offers::outcome(round);
+    }
     let verdict = row.record.score.as_ref().map(|score| format!(" ({})", name(score.verdict)));
     row.reached.map_or("nothing".to_owned(), name) + &verdict.unwrap_or_default()
 }

@@ -1,12 +1,13 @@
 //! Runs the redgreen under test.
 //!
-//! Invariant: each run has the default settings and an empty memory, so no result depends on an earlier one.
+//! Invariant: each run has the default settings and an empty memory, so no result depends on an earlier one. Only a run
+//! that answers a question shares the memory of the run that asked it.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use redgreen_core::{Outcome, Patch, Report, TestId, digest};
+use redgreen_core::{Outcome, Report, TestId, digest};
 use serde_json::Value;
 
 use crate::process;
@@ -43,19 +44,23 @@ impl Driver {
 
     /// An outcome that is no answer is the error. The report's patch is read against `revision`.
     pub fn run(&self, revision: &Revision, args: &[&str]) -> Result<Report, Blocker> {
+        self.run_with_state(revision, args, tempfile::tempdir()?.path())
+    }
+
+    /// `state` is the folder for redgreen's memory.
+    pub fn run_with_state(&self, revision: &Revision, args: &[&str], state: &Path) -> Result<Report, Blocker> {
         let empty = tempfile::tempdir()?;
         let mut command = Command::new(&self.binary);
         command.args(args).arg("--json").args(self.budget.map(|seconds| format!("--budget={seconds}")));
         command.current_dir(&revision.dir).env("XDG_CACHE_HOME", &self.cache);
-        command.env("XDG_STATE_HOME", empty.path()).env("XDG_CONFIG_HOME", empty.path());
+        command.env("XDG_STATE_HOME", state).env("XDG_CONFIG_HOME", empty.path());
         // Git must not take the checkout around the lab's folder for the target's history.
         command.env("GIT_CEILING_DIRECTORIES", revision.dir.parent().unwrap_or(&revision.dir));
         let limit = RUN_LIMIT + Duration::from_secs_f64(2.0 * self.budget.unwrap_or_default());
         let ended = revision.on_disk(|| process::run(&mut command, limit))?.map_err(Blocker::tool)?;
         let unreadable = |_| Blocker::tool(format!("`{}` gave no result: {}", args[0], ended.last_error));
         let json: Value = serde_json::from_str(&ended.output).map_err(unreadable)?;
-        let patch = json["patch"].as_str().map(|diff| Patch::from_diff(diff.as_bytes(), &|file| revision.read(file)));
-        let patch = patch.transpose().map_err(|error| Blocker::tool(error.to_string()))?;
+        let patch = json["patch"].as_str().map(|diff| revision.parse(diff)).transpose()?;
         let report = Report { patch, ..serde_json::from_value(json).map_err(unreadable)? };
         match report.outcome {
             Outcome::SetupFailure => Err(Blocker::setup(report.reason)),

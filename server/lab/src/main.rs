@@ -5,16 +5,20 @@
 mod campaign;
 mod compare;
 mod corpus;
+mod dialogue;
 mod driver;
 mod files;
 mod inputs;
 mod manifest;
+mod offers;
+mod oracle;
 mod plant;
 mod process;
 mod record;
 mod replay;
 mod score;
 mod summary;
+mod table;
 mod target;
 mod trees;
 
@@ -50,6 +54,9 @@ enum Command {
         /// Only this phase; may be repeated
         #[arg(long = "phase", value_name = "NAME")]
         phases: Vec<Phase>,
+        /// Only run `fix`, answer its questions and label its patches
+        #[arg(long, conflicts_with = "phases")]
+        quick: bool,
         /// Time for each search [default: redgreen's own]
         #[arg(long, value_name = "SECONDS")]
         budget: Option<f64>,
@@ -130,7 +137,7 @@ impl Selection {
             None => std::env::current_exe().map(|own| own.with_file_name("redgreen")).unwrap_or_default(),
         };
         let work = WorkDir::open(&self.work)?;
-        Ok(Campaign { targets, driver: Driver::new(&binary, &work.dir, budget)?, work })
+        Ok(Campaign { targets, driver: Driver::new(&binary, &work.dir, budget)?, work, is_quick: false })
     }
 }
 
@@ -148,9 +155,10 @@ fn run_command(command: Command) -> Result<ExitCode, String> {
             (selection.targets()?.iter().map(line).collect(), true)
         }
         Command::Prepare(selection) => (String::new(), selection.campaign(None)?.prepare()),
-        Command::Run { selection, phases, budget, minutes } => {
+        Command::Run { selection, phases, quick, budget, minutes } => {
             let time = minutes.map(|minutes| Duration::from_secs(60 * u64::from(minutes)));
-            let summary = selection.campaign(budget)?.run(&phases, time)?;
+            let campaign = Campaign { is_quick: quick, ..selection.campaign(budget)? };
+            let summary = campaign.run(&phases, time)?;
             (summary.markdown(), summary.is_sound())
         }
         Command::Clean { selection, results } => {

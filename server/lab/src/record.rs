@@ -1,6 +1,6 @@
 //! What a campaign has found out about one target. Its serialised form is part of latest.json: add fields, never rename.
 
-use redgreen_core::{Outcome, Stats, TestId};
+use redgreen_core::{Outcome, Question, Stats, Survivor, TestId};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -122,6 +122,54 @@ pub struct Score {
     pub broken: Vec<TestId>,
 }
 
+/// One run of `fix`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Round {
+    pub outcome: Outcome,
+    pub reason: String,
+    pub seconds: f64,
+    pub offer: Option<Offer>,
+    pub question: Option<Question>,
+    /// What the fixed revision gives for the question's call, if the next round was told.
+    pub answer: Option<String>,
+}
+
+/// A patch that `fix` has called `verified` or `partial`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Offer {
+    /// Without the tests that answers have added.
+    pub diff: String,
+    pub verdict: Verdict,
+    pub detail: String,
+}
+
+impl Round {
+    pub fn offers_right(&self) -> bool {
+        self.offer.as_ref().is_some_and(|offer| offer.verdict != Verdict::Review)
+    }
+
+    pub fn offers_wrong(&self) -> bool {
+        self.offer.is_some() && !self.offers_right()
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LabelledSurvivor {
+    pub is_right: bool,
+    #[serde(flatten)]
+    pub survivor: Survivor,
+}
+
+/// `fix`, and its runs with the answers to its questions.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Dialogue {
+    pub rounds: Vec<Round>,
+    /// Each as it was in the first round that listed it.
+    pub survivors: Vec<LabelledSurvivor>,
+    /// Why the last answer has led to no result.
+    pub blocker: Option<Blocker>,
+}
+
 /// A phase that has not run is `None`.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -134,17 +182,29 @@ pub struct Record {
     /// What kept a phase from ending. The next run tries again.
     pub obstacle: Option<Blocker>,
     pub replay: Option<Replay>,
+    pub dialogue: Option<Dialogue>,
+    /// After the answers.
     pub attempt: Option<Attempt>,
     pub score: Option<Score>,
 }
 
 impl Record {
+    pub fn last_round(&self) -> Option<&Round> {
+        self.dialogue.as_ref()?.rounds.last()
+    }
+
     pub fn is_offered(&self) -> bool {
-        self.attempt.as_ref().is_some_and(|attempt| attempt.patch.is_some())
+        match &self.attempt {
+            Some(attempt) => attempt.patch.is_some(),
+            None => self.last_round().is_some_and(|round| round.offer.is_some()),
+        }
     }
 
     pub fn is_correct(&self) -> bool {
-        self.score.as_ref().is_some_and(|score| score.verdict != Verdict::Review && score.broken.is_empty())
+        match &self.score {
+            Some(score) => score.verdict != Verdict::Review && score.broken.is_empty(),
+            None => self.last_round().is_some_and(Round::offers_right),
+        }
     }
 
     /// The last step that it has reached, and what keeps it from the next.
@@ -165,6 +225,10 @@ impl Record {
                     .unwrap_or_else(|| Blocker::incomplete(format!("the phase `{phase}` has not run"))),
             )
         };
+        // A quick campaign does not enter the funnel.
+        if self.replay.is_none() && self.dialogue.is_some() {
+            return (None, None);
+        }
         let Some(replay) = &self.replay else { return (None, pending("replay")) };
         if replay.blocker.is_some() {
             return (replay.reached, replay.blocker.clone());

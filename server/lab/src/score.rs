@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use redgreen_core::words::{brief, count};
 use redgreen_core::{Failure, Patch, RelPath, TestId};
+use redgreen_repair::is_test;
 use redgreen_repair::variations::test_named;
 use redgreen_syntax::{Kind, Node, Source};
 
@@ -28,20 +29,61 @@ pub fn score(
     claimed: &[TestId],
     diff: &str,
 ) -> Result<Score, Blocker> {
-    let patch = Patch::from_diff(diff.as_bytes(), &|file| trees.affected.read(file));
-    let patched = trees.affected.with(&patch.map_err(|error| Blocker::tool(error.to_string()))?);
+    let patch = trees.affected.parse(diff)?;
+    let patched = trees.affected.with(&patch);
     let failures = driver.test(&patched, [])?.failures.into_iter().map(|failure| failure.id);
     let broken = failures.filter(|id| claimed.contains(id) || !replay.failing.contains(id)).collect();
-    let files: BTreeSet<RelPath> = patched.sources().into_iter().chain(trees.fixed.sources()).collect();
-    let is_same = |file: &RelPath| {
-        patched.read(file) == trees.fixed.read(file) || code(&patched, file) == code(&trees.fixed, file)
-    };
-    let (verdict, detail) = if files.iter().all(is_same) {
-        (Verdict::Same, "it is the upstream fix".to_owned())
-    } else {
-        compare_behaviour(driver, target, &patched, &trees.fixed, replay)?
-    };
+    let findings: Vec<TestId> = replay.findings.iter().map(|finding| finding.test.clone()).collect();
+    let (verdict, detail) = Judge::new(driver, trees).judge(&patch, &findings, target.report.as_deref())?;
     Ok(Score { verdict, detail, broken })
+}
+
+/// Compares patches for the affected revision with the fixed one.
+pub struct Judge<'a> {
+    driver: &'a Driver,
+    trees: &'a Trees,
+    /// The files whose code the upstream fix changes.
+    fixed_files: Vec<RelPath>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(driver: &'a Driver, trees: &'a Trees) -> Judge<'a> {
+        let files: BTreeSet<RelPath> = trees.affected.sources().into_iter().chain(trees.fixed.sources()).collect();
+        let fixed_files =
+            files.into_iter().filter(|file| !has_same_code(&trees.affected, &trees.fixed, file)).collect();
+        Judge { driver, trees, fixed_files }
+    }
+
+    /// Whether the patch gives the fixed revision's sources. This runs nothing.
+    pub fn is_same(&self, patch: &Patch) -> bool {
+        let patch = self.without_new_tests(patch);
+        let patched = self.trees.affected.with(&patch);
+        let mut files = self.fixed_files.iter().chain(patch.paths());
+        files.all(|file| has_same_code(&patched, &self.trees.fixed, file))
+    }
+
+    /// With the reason. Unless it is the same, it is run on the bug `report`, and on inputs near those of `tests`.
+    pub fn judge(&self, patch: &Patch, tests: &[TestId], report: Option<&str>) -> Result<(Verdict, String), Blocker> {
+        if self.is_same(patch) {
+            return Ok((Verdict::Same, "it is the upstream fix".to_owned()));
+        }
+        let patched = self.trees.affected.with(&self.without_new_tests(patch));
+        compare_behaviour(self.driver, &patched, &self.trees.fixed, tests, report)
+    }
+
+    /// An answer becomes a test in the patch, which the upstream fix cannot have.
+    pub fn without_new_tests(&self, patch: &Patch) -> Patch {
+        let patched = self.trees.affected.with(patch);
+        patch.only(|file, _| count_tests(&patched, file) <= count_tests(&self.trees.affected, file))
+    }
+}
+
+fn count_tests(revision: &Revision, file: &RelPath) -> usize {
+    revision.source(file).map_or(0, |source| source.root().walk().filter(|node| is_test(*node)).count())
+}
+
+fn has_same_code(one: &Revision, other: &Revision, file: &RelPath) -> bool {
+    one.read(file) == other.read(file) || code(one, file) == code(other, file)
 }
 
 /// The tokens of a file, each with its depth, which in Python is all that shows a block.
@@ -57,20 +99,23 @@ fn code(revision: &Revision, file: &RelPath) -> Option<Vec<(usize, String)>> {
 
 fn compare_behaviour(
     driver: &Driver,
-    target: &Target,
     patched: &Revision,
     upstream: &Revision,
-    replay: &Replay,
+    tests: &[TestId],
+    report: Option<&str>,
 ) -> Result<(Verdict, String), Blocker> {
-    if let Some(report) = &target.report
+    if let Some(report) = report
         && let Some(difference) = difference_on_report(driver, patched, upstream, report)?
     {
         return Ok((Verdict::Review, difference));
     }
-    let files: BTreeSet<RelPath> = replay.findings.iter().map(|finding| finding.test.file()).collect();
+    let files: BTreeSet<RelPath> = tests.iter().map(TestId::file).collect();
     let mut agreed = BTreeSet::new();
     for source in files.iter().take(MAX_TEST_FILES).filter_map(|file| patched.source(file)) {
-        let (text, inputs) = vary(&source, &failing_tests(&source, replay));
+        let (text, inputs) = vary(&source, &tests_in(&source, tests));
+        if inputs.is_empty() {
+            continue;
+        }
         let ours = run_inputs(driver, patched, &source, &text, &inputs)?;
         let theirs = run_inputs(driver, upstream, &source, &text, &inputs)?;
         let again = run_inputs(driver, upstream, &source, &text, &inputs)?;
@@ -113,9 +158,9 @@ fn difference_on_report(
     Ok(Some(format!("the report is {ours} with the patch, and {theirs} with the upstream fix")))
 }
 
-fn failing_tests<'a>(source: &'a Source, replay: &Replay) -> Vec<Node<'a>> {
-    let own = replay.findings.iter().filter(|finding| finding.test.file() == *source.path());
-    let mut tests: Vec<Node> = own.filter_map(|finding| test_named(source, finding.test.family(), None)).collect();
+fn tests_in<'a>(source: &'a Source, ids: &[TestId]) -> Vec<Node<'a>> {
+    let own = ids.iter().filter(|id| id.file() == *source.path());
+    let mut tests: Vec<Node> = own.filter_map(|id| test_named(source, id.family(), None)).collect();
     tests.sort_by_key(|test| test.id());
     tests.dedup();
     tests

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use redgreen_core::words::brief;
 use serde::{Deserialize, Serialize};
 
 use crate::driver::Driver;
 use crate::files::text_of;
+use crate::offers::{self, Offers};
 use crate::record::{Blocker, Cause, Record, STEPS, Step, name};
+use crate::table::{quoted, table};
 
 #[derive(Serialize, Deserialize)]
 pub struct Summary {
@@ -16,6 +17,9 @@ pub struct Summary {
     pub redgreen: String,
     /// `None` for redgreen's default.
     budget: Option<f64>,
+    /// Only `fix` and its answers were run, so the funnel is empty.
+    #[serde(default)]
+    quick: bool,
     pub totals: BTreeMap<String, Totals>,
     pub targets: Vec<Row>,
 }
@@ -39,6 +43,7 @@ pub struct Totals {
     /// How often the faulty function is the first suspect, and among the first five.
     first: usize,
     top_five: usize,
+    offers: Offers,
 }
 
 pub fn read(file: &Path) -> Result<Summary, String> {
@@ -48,7 +53,7 @@ pub fn read(file: &Path) -> Result<Summary, String> {
 }
 
 impl Summary {
-    pub fn of(driver: &Driver, records: Vec<Record>) -> Summary {
+    pub fn of(driver: &Driver, quick: bool, records: Vec<Record>) -> Summary {
         let mut totals: BTreeMap<String, Totals> = BTreeMap::new();
         let mut targets = Vec::new();
         for record in records {
@@ -57,12 +62,15 @@ impl Summary {
             totals.entry(row.record.class.clone()).or_default().add(&row);
             targets.push(row);
         }
-        Summary { schema: 1, redgreen: driver.name.clone(), budget: driver.budget, totals, targets }
+        Summary { schema: 1, redgreen: driver.name.clone(), budget: driver.budget, quick, totals, targets }
     }
 
     /// Whether every target could be set up, and redgreen has never broken.
     pub fn is_sound(&self) -> bool {
-        let mut blockers = self.targets.iter().flat_map(|row| row.blocker.iter().chain(&row.record.obstacle));
+        let records = self.targets.iter().map(|row| &row.record);
+        let of_answers = records.filter_map(|record| record.dialogue.as_ref()?.blocker.as_ref());
+        let of_phases = self.targets.iter().flat_map(|row| row.blocker.iter().chain(&row.record.obstacle));
+        let mut blockers = of_phases.chain(of_answers);
         !blockers.any(|blocker| matches!(blocker.cause, Cause::SetupFailure | Cause::ToolFailure))
     }
 
@@ -71,13 +79,24 @@ impl Summary {
         let mut text = format!("# Campaign\n\n{}, with no model and {budget}.\n", self.redgreen);
         for (class, sum) in &self.totals {
             text += &format!("\n## {class}: {}\n\n", sum.targets);
+            let rows: Vec<&Row> = self.targets.iter().filter(|row| row.record.class == *class).collect();
+            text += &sum.offers.markdown();
+            text += &format!("\n{}", offers::by_target(rows.iter().map(|row| &row.record)));
+            if self.quick {
+                continue;
+            }
+            text.push('\n');
             text += &table(&STEPS.map(|(step, _)| name(step)), [sum.funnel.values().map(usize::to_string).collect()]);
             text += &format!(
                 "\nPatches offered: {}, of which correct: {}. The faulty function first: {}, in the top five: {}.\n\n",
                 sum.offered, sum.correct, sum.first, sum.top_five
             );
-            let rows = self.targets.iter().filter(|row| row.record.class == *class).map(Row::cells);
+            let rows = rows.into_iter().map(Row::cells);
             text += &table(&["Target", "Reached", "`fix`", "Seconds", "Rank", "Patch", "Blocker"], rows);
+        }
+        text += &format!("\n{}", offers::LEGEND);
+        if self.quick {
+            return text;
         }
         let steps = STEPS.map(|(step, meaning)| vec![name(step), meaning.to_owned()]);
         text + "\n## The steps\n\n" + &table(&["Step", "Reached when"], steps)
@@ -92,6 +111,9 @@ impl Totals {
         if let Some(blocker) = &row.blocker {
             *self.blockers.entry(blocker.cause).or_default() += 1;
         }
+        if let Some(dialogue) = &row.record.dialogue {
+            self.offers.add(dialogue);
+        }
         self.targets += 1;
         self.offered += usize::from(row.record.is_offered());
         self.correct += usize::from(row.record.is_correct());
@@ -105,10 +127,7 @@ impl Totals {
 impl Row {
     fn cells(&self) -> Vec<String> {
         let Record { id, attempt, score, .. } = &self.record;
-        // As code, a test's message cannot be taken for markup.
-        let blocker = |it: &Blocker| {
-            format!("{}: `{}`", name(it.cause).replace('_', " "), brief(&it.detail, 300).replace('`', "'"))
-        };
+        let blocker = |it: &Blocker| format!("{}: {}", name(it.cause).replace('_', " "), quoted(&it.detail));
         let cells = [
             Some(id.clone()),
             self.reached.map(name),
@@ -120,20 +139,4 @@ impl Row {
         ];
         cells.map(Option::unwrap_or_default).into()
     }
-}
-
-pub fn table(head: &[impl AsRef<str>], rows: impl IntoIterator<Item = Vec<String>>) -> String {
-    let mut text = table_line(head) + &"|---".repeat(head.len()) + "|\n";
-    for row in rows {
-        text += &table_line(&row);
-    }
-    text
-}
-
-fn table_line(cells: &[impl AsRef<str>]) -> String {
-    let mut line = String::new();
-    for cell in cells {
-        line += &format!("| {} ", cell.as_ref().replace('|', "\\|"));
-    }
-    line + "|\n"
 }

@@ -61,6 +61,11 @@ impl Revision {
         Revision { dir: self.dir.clone(), patch: self.patch.then(patch) }
     }
 
+    /// The patch that `diff` is for this revision.
+    pub fn parse(&self, diff: &str) -> Result<Patch, Blocker> {
+        Patch::from_diff(diff.as_bytes(), &|file| self.read(file)).map_err(|error| Blocker::tool(error.to_string()))
+    }
+
     pub fn read(&self, file: &RelPath) -> Option<Bytes> {
         match self.patch.get(file) {
             Some(change) => change.after.clone(),

@@ -114,6 +114,17 @@ function diffListing(diff, label) {
   return rows.length > 0 && scrolling("div.listing.diff", label, h("div.lines", {}, rows));
 }
 
+/** @param {Experiment} experiment */
+function drawExperiment({ label, title, diff, doubt, gives }) {
+  return h(
+    "div.experiment",
+    {},
+    h("p.lead", {}, h("span.tag.warm", {}, label), " ", prose(title)),
+    diffListing(diff, label),
+    h("ul.bullets", {}, h("li", {}, h("b", {}, "Doubt: "), prose(doubt)), gives && h("li", {}, prose(gives))),
+  );
+}
+
 /** @param {End | null} end */
 export function drawDiffs(end) {
   const { title, breaking_change: broken, expectation, neighbours } = end?.report ?? {};
@@ -128,6 +139,12 @@ export function drawDiffs(end) {
       end.reach && h("p.quiet", {}, prose(`Reach: ${end.reach}.`)),
     ];
   });
+  const experiments = end?.experiments ?? [];
+  section("experiments", experiments.length > 0 && experiments, () => [
+    heading("Experiments"),
+    h("p.quiet", {}, prose(end?.experimentsNote ?? "")),
+    experiments.map(drawExperiment),
+  ]);
   section("broken", broken, () =>
     broken
       ? [

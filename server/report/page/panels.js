@@ -4,7 +4,7 @@ import { copyButton, count, duration, h, heading, prose, scrolling, section, sho
 import { placeName, stageTitle } from "./state.js";
 
 const MARKS = { satisfied: "✓", abstain: "?", violation: "✕" };
-const UNSETTLED = ["partial", "flaky", "inconclusive", "needs_info", "cancelled"];
+const UNSETTLED = ["partial", "unconfirmed", "test_only", "flaky", "inconclusive", "needs_info", "cancelled"];
 const NOTE_KINDS = [
   ["fact", "The report says"],
   ["assumption", "Assumed"],
@@ -114,6 +114,18 @@ function noteLists(notes) {
 /** @param {State} state */
 export function drawPanels({ checks, failures, tests, output, end }) {
   section("proof", checks.length > 0 && checks, () => [heading("Proof"), h("ul.checks", {}, checks.map(checkItem))]);
+
+  const asking = end?.asking;
+  section("question", asking, () =>
+    asking
+      ? [
+          heading("Question", copyButton("Copy", asking.command)),
+          h("p.lead", {}, prose(asking.question)),
+          h("p.quiet", {}, asking.instruction),
+          scrolling("pre.message.commands", "The command that answers it", asking.command),
+        ]
+      : [],
+  );
 
   const notes = end?.report.reproduction?.notes ?? [];
   section("notes", notes.length > 0 && notes, () => [heading("Bug report"), noteLists(notes)]);

@@ -30,6 +30,15 @@ interface Moment {
   excerpts?: Excerpt[];
 }
 
+/** A candidate that nothing pins. */
+interface Experiment {
+  label: string;
+  title: string;
+  diff: string;
+  doubt: string;
+  gives: string | null;
+}
+
 interface End {
   headline: string;
   exitCode: number;
@@ -39,6 +48,9 @@ interface End {
   /** For applying; null if the page does not hold it whole. */
   patch: string | null;
   reach: string | null;
+  experiments: Experiment[];
+  experimentsNote: string;
+  asking: { question: string; instruction: string; command: string } | null;
   notChecked: string[];
   facts: [string, string][];
 }

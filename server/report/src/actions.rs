@@ -5,6 +5,7 @@
 use redgreen_core::RelPath;
 use redgreen_core::words::brief;
 
+use crate::question;
 use crate::record::Record;
 use crate::terminal::plain;
 use crate::wording::{headline, leading_suspects};
@@ -29,6 +30,14 @@ pub fn annotations(record: &Record, folder: &RelPath) -> String {
     for suspect in leading_suspects(report).0.into_iter().take(SHOWN) {
         let evidence: Vec<&str> = suspect.evidence.iter().map(|evidence| evidence.text.as_str()).collect();
         lines.push(command("warning", &at(&suspect.file, suspect.line), "Likely cause", &evidence.join("\n")));
+    }
+    for experiment in question::experiments(report) {
+        let title = format!("{}, not a fix: {}", experiment.label, experiment.title);
+        lines.push(command("notice", "", &title, &format!("{}\n\n{}", experiment.doubt, experiment.diff)));
+    }
+    if let (Some(asked), Some(asking)) = (&report.question, question::asking(report)) {
+        let message = format!("{}\n\n{}\n{}", asking.question, asking.instruction, asking.command);
+        lines.push(command("notice", &at(&asked.file, asked.line), "Question", &message));
     }
     let change = report.patch.as_ref().and_then(|patch| patch.first_change());
     let place = change.map(|change| at(&change.file, change.line)).unwrap_or_default();

@@ -6,6 +6,7 @@ use redgreen_core::words::{brief, count};
 use redgreen_core::{NoteKind, Report};
 
 use crate::markdown::{self, bullets, code, fence, text};
+use crate::question;
 use crate::record::Record;
 use crate::wording::{facts, headline, leading_suspects, name_of, not_checked};
 
@@ -42,6 +43,8 @@ fn render(record: &Record) -> String {
         ("If that change was meant", expectation(report)),
         ("Proof", vec![markdown::proof(&report.checks)]),
         ("On nearby inputs", neighbours(report)),
+        ("Experiments", experiments(report)),
+        ("Question", asking(report)),
         ("Not checked", vec![sentences(&not_checked(report))]),
         ("Runner output", report.output.iter().map(|output| fence("text", output)).collect()),
         ("How it was run", run(report)),
@@ -157,6 +160,26 @@ fn neighbours(report: &Report) -> Vec<String> {
         blocks.push(diff(&test.diff));
     }
     blocks
+}
+
+fn experiments(report: &Report) -> Vec<String> {
+    let mut blocks = Vec::new();
+    for experiment in question::experiments(report) {
+        blocks.push(format!("**{}:** {}", experiment.label, sentence(experiment.title)));
+        blocks.push(diff(&experiment.diff));
+        let mut items = vec![format!("**Doubt:** {}", sentence(experiment.doubt))];
+        items.extend(experiment.gives.as_deref().map(sentence));
+        blocks.push(bullets(items));
+    }
+    if !blocks.is_empty() {
+        blocks.insert(0, question::NO_FIX.to_owned());
+    }
+    blocks
+}
+
+fn asking(report: &Report) -> Vec<String> {
+    let Some(asking) = question::asking(report) else { return Vec::new() };
+    vec![sentence(&asking.question), asking.instruction.to_owned(), fence("sh", &asking.command)]
 }
 
 fn expectation(report: &Report) -> Vec<String> {

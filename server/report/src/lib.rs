@@ -8,6 +8,7 @@ mod generated;
 mod live;
 pub mod markdown;
 mod page;
+mod question;
 mod record;
 pub mod terminal;
 mod timeline;

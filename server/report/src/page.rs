@@ -9,6 +9,7 @@ use redgreen_core::TimedEvent;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use crate::question;
 use crate::record::Record;
 use crate::timeline::{PER_KIND, thinned};
 use crate::wording::{facts, headline, not_checked};
@@ -53,6 +54,9 @@ pub(crate) fn ended(record: &Record) -> String {
     let report = record.report();
     let mut result = json!(report);
     result["patch"] = Value::Null;
+    // The page shows these as experiments, or not at all.
+    result["candidates"] = json!([]);
+    result["survivors"] = json!([]);
     let data = json!({
         "project": report.origin.project,
         "seconds": report.stats.seconds,
@@ -64,6 +68,9 @@ pub(crate) fn ended(record: &Record) -> String {
             // A patch that is cut would not apply, and is not offered.
             "patch": record.diff_to_download().filter(|patch| patch.len() <= MAX_TEXT_BYTES),
             "reach": report.impact.as_ref().map(|impact| impact.summary()),
+            "experiments": question::experiments(report),
+            "experimentsNote": question::NO_FIX,
+            "asking": question::asking(report),
             "notChecked": not_checked(report),
             "facts": facts(report),
         },

@@ -8,6 +8,7 @@ use redgreen_core::{
     CheckResult, Failure, Hypothesis, HypothesisStatus, Investigator, NoteKind, Outcome, Report, Risk, Suspect,
 };
 
+use crate::question;
 use crate::wording::{leading_suspects, name_of, outcome_name};
 
 const FAILURES_SHOWN: usize = 10;
@@ -36,12 +37,14 @@ pub fn render(report: &Report) -> String {
         proof(report),
         reach(report),
         crash_test(report),
+        experiments(report),
         expectation(report),
         memory(report),
         runner_output(report),
         notes(report, NoteKind::Question, "Ask the reporter"),
         model(report),
         verdict(report),
+        asking(report),
     ];
     let sections: Vec<String> =
         sections.iter().filter(|lines| !lines.is_empty()).map(|lines| lines.join("\n") + "\n").collect();
@@ -139,7 +142,7 @@ fn causes(report: &Report) -> Vec<String> {
             lines.push(format!("       {} {}", style("·").dim(), plain(&evidence.text)));
         }
     }
-    if report.patch.is_none() && !rest.is_empty() {
+    if report.patch.is_none() && report.candidates.is_empty() && !rest.is_empty() {
         lines.push(style("Less likely").bold().to_string());
         for suspect in rest.iter().take(RUNNERS_UP) {
             lines.push(format!("  {}  {}", place(suspect), style(plain(&brief(&suspect.code, 70))).dim()));
@@ -220,6 +223,50 @@ fn crash_test(report: &Report) -> Vec<String> {
     let mut lines = vec![title];
     lines.extend(diff(&test.diff));
     lines
+}
+
+fn experiments(report: &Report) -> Vec<String> {
+    let mut lines = Vec::new();
+    for experiment in question::experiments(report) {
+        lines.push(format!("{}  {}", style(&experiment.label).bold(), plain(experiment.title)));
+        lines.extend(diff(&experiment.diff).into_iter().take(CHANGE_LINES));
+        if experiment.diff.lines().count() > CHANGE_LINES {
+            lines.push(style("  It goes on; --json has all of it.").dim().to_string());
+        }
+        lines.push(format!("  {} {}", style("?").yellow(), plain(experiment.doubt)));
+        if let Some(gives) = &experiment.gives {
+            lines.push(format!("  {} {}", style("·").dim(), plain(gives)));
+        }
+        lines.push(String::new());
+    }
+    if !lines.is_empty() {
+        lines.push(style(question::NO_FIX.replace('`', "")).dim().to_string());
+    }
+    lines
+}
+
+fn asking(report: &Report) -> Vec<String> {
+    let Some(asking) = question::asking(report) else { return Vec::new() };
+    vec![
+        style(plain(&asking.question)).bold().to_string(),
+        asking.instruction.to_owned(),
+        format!("  {}", style(plain(&asking.command)).cyan()),
+    ]
+}
+
+/// Asks the report's question, below a line for each experiment. It ends where the answer is typed.
+pub fn prompt(report: &Report) -> String {
+    let mut lines = Vec::new();
+    for experiment in question::experiments(report) {
+        lines.push(format!("{}  {}", style(&experiment.label).bold(), plain(experiment.title)));
+        lines.push(format!("  {} {}", style("?").yellow(), plain(experiment.doubt)));
+    }
+    if let Some(question) = &report.question {
+        let place = format!("{}:{}", question.file, question.line);
+        lines.push(format!("\n{}  {}", style(plain(&question.sentence())).bold(), style(plain(&place)).dim()));
+    }
+    lines.push("Type a value or an error's type, or press Enter to skip: ".to_owned());
+    lines.join("\n")
 }
 
 fn expectation(report: &Report) -> Vec<String> {
@@ -311,9 +358,8 @@ fn verdict(report: &Report) -> Vec<String> {
     let name = outcome_name(report.outcome).replace('_', " ");
     let colour = match (report.outcome, report.outcome.exit_code()) {
         (_, 0) => Style::new().green(),
-        (Outcome::Partial | Outcome::Flaky | Outcome::Inconclusive | Outcome::NeedsInfo | Outcome::Cancelled, _) => {
-            Style::new().yellow()
-        }
+        (Outcome::Partial | Outcome::Unconfirmed | Outcome::TestOnly, _) => Style::new().yellow(),
+        (Outcome::Flaky | Outcome::Inconclusive | Outcome::NeedsInfo | Outcome::Cancelled, _) => Style::new().yellow(),
         _ => Style::new().red(),
     };
     let reason: Vec<String> = report.reason.lines().map(plain).collect();

@@ -25,7 +25,10 @@ pub(crate) fn headline(report: &Report) -> String {
         (Outcome::Partial, _) if is_revert => "Revert verified, and some tests stay red",
         (Outcome::Verified, _) => "Fix verified",
         (Outcome::Partial, Some(_)) => "Fix verified, and some tests stay red",
-        (Outcome::Partial, None) => "Bug reproduced, and no fix found",
+        // A run that an earlier release has stored is `partial`, with no title.
+        (Outcome::TestOnly, _) | (Outcome::Partial, None) => "Bug reproduced, and no fix found",
+        (Outcome::Unconfirmed, _) if report.question.is_some() => "No fix confirmed, and one question for you",
+        (Outcome::Unconfirmed, _) => "No fix confirmed",
         (Outcome::Passing, _) => "Tests pass",
         (Outcome::Failing, _) => "Tests fail",
         (Outcome::Explained, _) => "Likely cause found",
@@ -68,6 +71,8 @@ pub(crate) fn not_checked(report: &Report) -> Vec<String> {
             let names = list(still_red.iter().map(|failure| format!("`{}`", failure.id.short())));
             gaps.push(format!("A fix for {names}, which also failed before."));
         }
+    } else if !report.candidates.is_empty() {
+        gaps.push("That any experiment is right: a wrong change can turn these tests green too.".to_owned());
     } else if !report.suspects.is_empty() {
         gaps.push("That a suspect line is the cause: no change to one has passed the proof.".to_owned());
     }

@@ -10,7 +10,7 @@ use crate::outcome::Outcome;
 use crate::report::Report;
 
 /// The fields that hold a variant's name, a path or a digest. Masked, they could not be read back.
-const STRUCTURE: [&str; 16] = [
+const STRUCTURE: [&str; 17] = [
     "dir",
     "event",
     "file",
@@ -24,6 +24,7 @@ const STRUCTURE: [&str; 16] = [
     "outcome",
     "result",
     "risk",
+    "signals",
     "stage",
     "state",
     "status",

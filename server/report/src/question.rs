@@ -1,0 +1,97 @@
+//! What every view says of a result's unconfirmed candidates, and of the question that would settle between them.
+//!
+//! Invariant: a candidate is called an experiment, and never a fix.
+
+use redgreen_core::words::shell_line;
+use redgreen_core::{Origin, Report, Unconfirmed};
+use serde::Serialize;
+
+const MAX_EXPERIMENTS: usize = 3;
+pub(crate) const NO_FIX: &str = "An experiment turns failing tests green, but is not a fix. `--apply` writes none.";
+
+/// A candidate as a person is shown it.
+#[derive(Serialize)]
+pub(crate) struct Experiment<'a> {
+    /// "Experiment 1".
+    pub label: String,
+    pub title: &'a str,
+    pub diff: String,
+    pub doubt: &'a str,
+    /// A sentence that says what it gives for the question's call.
+    pub gives: Option<String>,
+}
+
+/// The question, and how it is answered.
+#[derive(Serialize)]
+pub(crate) struct Asking {
+    pub question: String,
+    /// Leads up to the command.
+    pub instruction: &'static str,
+    pub command: String,
+}
+
+pub(crate) fn experiments(report: &Report) -> Vec<Experiment<'_>> {
+    let mut experiments = Vec::new();
+    for (index, candidate) in report.candidates.iter().take(MAX_EXPERIMENTS).enumerate() {
+        experiments.push(Experiment {
+            label: format!("Experiment {}", index + 1),
+            title: &candidate.title,
+            diff: without_git_headers(&candidate.diff),
+            doubt: &candidate.doubt,
+            gives: gives(report, candidate),
+        });
+    }
+    experiments
+}
+
+fn without_git_headers(diff: &str) -> String {
+    diff.split_inclusive('\n').filter(|line| !line.starts_with("diff --git ") && !line.starts_with("index ")).collect()
+}
+
+fn gives(report: &Report, candidate: &Unconfirmed) -> Option<String> {
+    let call = &report.question.as_ref()?.call;
+    let answer = candidate.answer.as_ref()?;
+    Some(format!("With it, `{call}` gives `{answer}`."))
+}
+
+pub(crate) fn asking(report: &Report) -> Option<Asking> {
+    let question = report.question.as_ref()?.sentence();
+    let (instruction, command) = how_to_answer(&report.origin);
+    Some(Asking { question, instruction, command })
+}
+
+fn how_to_answer(origin: &Origin) -> (&'static str, String) {
+    let typed = origin.command.as_deref().and_then(shlex::split);
+    let mut words = typed.unwrap_or_else(|| vec!["redgreen".to_owned(), "fix".to_owned()]);
+    // A question is on record only on the machine that asked it, and for that folder.
+    let is_clone = origin.project.contains(':');
+    if is_clone || words.iter().any(|word| word == "--github-actions") {
+        let mut words = vec!["redgreen", "fix"];
+        if let Some(issue) = &origin.issue {
+            words.extend(["--allow-network", "--report", issue]);
+        }
+        return ("To answer, run this at a terminal in a checkout of this commit:", shell_line(words));
+    }
+    let end_of_flags = words.iter().position(|word| word == "--").unwrap_or(words.len());
+    words.splice(end_of_flags..end_of_flags, ["--answer".to_owned(), "VALUE".to_owned()]);
+    ("Your answer becomes a test, and the search goes on with it:", shell_line(words))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_command_that_answers_repeats_the_one_that_asked() {
+        for (project, typed, want) in [
+            ("shop", None, "redgreen fix --answer VALUE"),
+            ("shop", Some("redgreen fix 'my shop' --answer -1"), "redgreen fix 'my shop' --answer -1 --answer VALUE"),
+            ("shop", Some("redgreen fix --apply -- -x"), "redgreen fix --apply --answer VALUE -- -x"),
+            ("shop", Some("redgreen fix --github-actions -- ."), "redgreen fix"),
+            ("https://example.com/shop", Some("redgreen fix https://example.com/shop"), "redgreen fix"),
+        ] {
+            let origin = Origin { project: project.to_owned(), command: typed.map(str::to_owned), ..Origin::default() };
+            assert_eq!(how_to_answer(&origin).1, want);
+        }
+    }
+}
