@@ -24,21 +24,24 @@ pub(crate) fn explain(project: &Project, finished: &mut Finished) -> Result<(), 
         let share = project.settings.budget.min(EXPERIMENTS) / runners.len().max(1) as u32;
         coordinator.beside(&[&history::explain], || {
             for groups in runners {
-                let (ground, round) = (SearchContext::new(project, &project.tree, &run, &groups), coordinator.round());
-                let mut search = Search::new(project, &project.tree, &run, &ground, groups, Some(&round));
-                search.advance(&mut { share }, stats)?;
+                let context = SearchContext::new(project, &project.tree, &run, &groups);
+                let round = coordinator.round();
+                let mut search = Search::new(project, &project.tree, &run, &context, groups, Some(&round));
+                let mut time = share;
+                search.advance(&mut time, stats)?;
                 search.finish(&mut summary);
             }
             Ok(std::mem::take(&mut summary.groups))
         })
     })?;
     finished.report.warnings.extend(summary.warnings);
-    match finished.report.suspects.first().map(view::place) {
-        Some(place) => finished.end(Outcome::Explained, format!("The likeliest cause is {place}.")),
-        None => match finished.report.breaking_change.as_ref().map(|change| change.summary.clone()) {
-            Some(summary) => finished.end(Outcome::Explained, summary),
-            None => finished.end(Outcome::Unexplained, NO_CODE),
-        },
+    let report = &mut finished.report;
+    if let Some(place) = report.suspects.first().map(view::place) {
+        report.end(Outcome::Explained, format!("The likeliest cause is {place}."));
+    } else if let Some(change) = &report.breaking_change {
+        report.end(Outcome::Explained, change.summary.clone());
+    } else {
+        report.end(Outcome::Unexplained, NO_CODE);
     }
     Ok(())
 }

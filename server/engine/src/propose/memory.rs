@@ -2,8 +2,11 @@
 //!
 //! Invariant: memory only proposes and orders. A remembered fix meets the same proof, and no job fails for want of it.
 
-use redgreen_core::{CheckName, EvidenceKind, FixState, Hypothesis, Investigator, Patch, PatchKind, Report};
+use redgreen_core::{
+    CheckName, EvidenceKind, Expectation, FixState, Hypothesis, Investigator, Patch, PatchKind, Report,
+};
 use redgreen_runners::manifests::declares_dependencies;
+use tracing::{debug, warn};
 
 use crate::error::EngineError;
 use crate::project::Project;
@@ -14,6 +17,9 @@ use crate::verify::VerifiedPatch;
 
 /// A fingerprint is coarse, so one test collects many fixes that no longer fit. Each that does costs a run.
 const MAX_TRIED: usize = 3;
+/// How many of the failures that a fix has met are stored with it.
+const MAX_FAILURES: usize = 100;
+
 pub(crate) fn propose(coordinator: &FixCoordinator) -> Result<(), EngineError> {
     let project = coordinator.project;
     let is_dismissed = |fix: &Fix| project.job.dismissed.contains(&fix.patch_id());
@@ -29,46 +35,63 @@ pub(crate) fn propose(coordinator: &FixCoordinator) -> Result<(), EngineError> {
         }
         let stored = Store::open(&project.job.host)?.patch_of_fix(fix)?;
         let Some(patch) = stored.rebased(|file| project.tree.read(file)).filter(|patch| !patch.is_empty()) else {
+            debug!(fix = fix.id, "a remembered fix does not fit the files");
             continue;
         };
         tried += usize::from(!is_dismissed(fix));
-        let FixDetails { title, snapshot, breaking_change, expectation, .. } = fix.about.clone();
-        let (confidence, fate) =
-            if fix.state == FixState::Accepted { (0.8, "you applied") } else { (0.7, "was proven") };
-        let hypothesis =
-            Hypothesis::new(Investigator::Memory, format!("An earlier fix fits again: {title}"), confidence)
-                .because(EvidenceKind::Memory, format!("this test has failed in this way before, and this fix {fate}"));
         let is_all_red = fix.about.tests.iter().all(|test| red.contains(test));
         let is_same = patch == stored && is_all_red;
-        let kind = fix.about.kind();
-        // It may be cut down to less than its title says, and a revert's title may name a commit.
-        let title = match kind {
-            PatchKind::Revert if !is_same => {
-                coordinator.past.title_of_revert(project, &patch).unwrap_or_else(|| revert_title(&patch, None))
-            }
-            _ if is_all_red || fix.hunks.len() == 1 => title,
-            _ => "Apply an earlier fix".to_owned(),
-        };
         // A lock file that follows its manifest is no hunk to cut out.
         let is_whole = is_same || patch.paths().any(declares_dependencies);
-        let minimal = is_whole.then(|| fix.about.minimal.clone()).flatten();
-        let entry = Submission { title, patch, hypothesis, minimal };
-        let is_proven = matches!(coordinator.submit_as(kind, entry)?, ProofResult::Proven);
+        let submission = Submission {
+            title: title(coordinator, fix, &patch, is_all_red, is_same),
+            patch,
+            hypothesis: hypothesis(fix),
+            minimal: if is_whole { fix.about.minimal.clone() } else { None },
+        };
+        let is_proven = matches!(coordinator.submit_as(fix.about.kind(), submission)?, ProofResult::Proven);
+        debug!(fix = fix.id, is_proven, is_dismissed = is_dismissed(fix), "tried a remembered fix");
         let is_given_up = is_dismissed(fix) && fix.about.tests.iter().any(|test| coordinator.is_given_up(test));
         if (is_proven || is_given_up) && is_same {
-            let expectation = expectation.and_then(|expectation| {
-                let patch = Patch::from_diff(expectation.diff.as_bytes(), &|file| project.tree.read(file)).ok()?;
-                Some(redgreen_core::Expectation { patch, ..expectation })
-            });
-            coordinator.recall(Recalled { snapshot, breaking_change, expectation });
+            coordinator.recall(recalled(project, fix));
         }
     }
     Ok(())
 }
 
+fn hypothesis(fix: &Fix) -> Hypothesis {
+    let (confidence, past) = match fix.state {
+        FixState::Accepted => (0.8, "you applied"),
+        _ => (0.7, "was proven"),
+    };
+    Hypothesis::new(Investigator::Memory, format!("An earlier fix fits again: {}", fix.about.title), confidence)
+        .because(EvidenceKind::Memory, format!("this test has failed in this way before, and this fix {past}"))
+}
+
+/// A fix may be cut down to less than its title says, and a revert's title may name a commit.
+fn title(coordinator: &FixCoordinator, fix: &Fix, patch: &Patch, is_all_red: bool, is_same: bool) -> String {
+    if fix.about.kind() == PatchKind::Revert && !is_same {
+        coordinator.past.title_of_revert(coordinator.project, patch).unwrap_or_else(|| revert_title(patch, None))
+    } else if is_all_red || fix.hunks.len() == 1 {
+        fix.about.title.clone()
+    } else {
+        "Apply an earlier fix".to_owned()
+    }
+}
+
+/// What history had found when the fix was made.
+fn recalled(project: &Project, fix: &Fix) -> Recalled {
+    let FixDetails { snapshot, breaking_change, expectation, .. } = fix.about.clone();
+    let expectation = expectation.and_then(|expectation| {
+        let patch = Patch::from_diff(expectation.diff.as_bytes(), &|file| project.tree.read(file)).ok()?;
+        Some(Expectation { patch, ..expectation })
+    });
+    Recalled { snapshot, breaking_change, expectation }
+}
+
 /// Notes the fix that a job has proven. `operators` are those of the search that went into it.
 pub(crate) fn learn(project: &Project, verified: &VerifiedPatch, report: &Report, operators: Vec<String>) {
-    let met = || report.failures.iter().filter(|failure| verified.targets().contains(&failure.id)).take(100);
+    let met = || report.failures.iter().filter(|failure| verified.targets().contains(&failure.id)).take(MAX_FAILURES);
     let about = FixDetails {
         title: verified.title().to_owned(),
         kind: Some(verified.kind()),
@@ -87,5 +110,7 @@ pub(crate) fn learn(project: &Project, verified: &VerifiedPatch, report: &Report
     }
     // If the store cannot be written, keeping the run says so.
     let store = Store::open(&project.job.host);
-    let _ = store.and_then(|store| store.remember(project.mirror.root(), verified.patch(), &masked));
+    if let Err(error) = store.and_then(|store| store.remember(project.mirror.root(), verified.patch(), &masked)) {
+        warn!(%error, "the fix is not remembered");
+    }
 }

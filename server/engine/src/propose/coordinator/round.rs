@@ -36,7 +36,7 @@ impl Round<'_> {
     }
 
     pub fn operator_weights(&self) -> HashMap<String, f64> {
-        self.coordinator.memory.habits()
+        self.coordinator.memory.operator_weights()
     }
 
     pub fn workers(&self) -> &WorkerPool {

@@ -5,18 +5,18 @@
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use redgreen_core::{Evidence, EvidenceKind, Patch, RelPath};
+use redgreen_core::{Evidence, EvidenceKind, Patch, RelPath, edits_between};
 
-use super::timeline::named;
+use super::timeline::describe;
 use crate::locate::{Mark, Support};
 use crate::project::delta_debug::lines_of;
-use crate::project::git;
-use crate::project::git::Revision;
+use crate::project::git::{self, Revision};
 use crate::propose::coordinator::FixCoordinator;
 
 /// Blame is asked for the files of this many of the best suspects, this many commits back.
 const SUSPECTS: usize = 12;
 const COMMITS: usize = 30;
+/// The lifts of a line that is not committed yet, and of one from the latest commit.
 const UNCOMMITTED: f64 = 0.4;
 const LATEST_COMMIT: f64 = 0.25;
 
@@ -39,7 +39,7 @@ pub(super) fn mark(coordinator: &FixCoordinator, to_head: &Patch, commits: &[Rev
             let Some(age) = commits.iter().position(|it| it.commit.id == id && it.commit.id != oldest.commit.id) else {
                 continue;
             };
-            let text = format!("last changed by {}", named(&commits[age].commit));
+            let text = format!("last changed by {}", describe(&commits[age].commit));
             mark(file, moved(to_head, file, lines), text, LATEST_COMMIT / (1.0 + age as f64 / 5.0));
         }
     }
@@ -55,15 +55,16 @@ pub(super) fn mark(coordinator: &FixCoordinator, to_head: &Patch, commits: &[Rev
 /// Where some lines of an older state are now. `back` leads to that state.
 pub(super) fn moved(back: &Patch, file: &RelPath, lines: RangeInclusive<u32>) -> RangeInclusive<u32> {
     let Some(change) = back.get(file) else { return lines };
-    let (then, now) = (change.text_after(), change.text_before());
-    let edits = redgreen_core::edits_between(&then, &now);
+    let then = change.text_after();
+    let now = change.text_before();
+    let edits = edits_between(&then, &now);
     let line = |line: u32| {
         let offset = then.line_range(line).start;
         // A line that has been replaced is where its replacement starts.
         let offset = edits.iter().find(|edit| edit.range.contains(&offset)).map_or(offset, |edit| edit.range.start);
         let before = || edits.iter().filter(|edit| edit.range.end <= offset);
-        let (added, removed): (usize, usize) =
-            (before().map(|edit| edit.text.len()).sum(), before().map(|edit| edit.range.len()).sum());
+        let added: usize = before().map(|edit| edit.text.len()).sum();
+        let removed: usize = before().map(|edit| edit.range.len()).sum();
         now.line_of(offset + added - removed)
     };
     line(*lines.start())..=line(*lines.end())

@@ -9,7 +9,7 @@ use redgreen_core::{Patch, RelPath, SourceText, TestId};
 use redgreen_runners::Role;
 use redgreen_syntax::Source;
 
-use super::inquiry::{HANG_LIMIT, Inquiry};
+use super::runner::{HANG_LIMIT, StateRunner};
 use crate::error::EngineError;
 use crate::project::delta_debug::{Piece, assemble, hunks};
 use crate::propose::revert::cut;
@@ -28,24 +28,25 @@ pub(super) struct Culprit {
 
 /// `red` and `green` lead to their states. `guards` are passing tests that must pass too.
 pub(super) fn narrow(
-    inquiry: &Inquiry,
-    (red, green): (&Patch, &Patch),
+    runner: &StateRunner,
+    red: &Patch,
+    green: &Patch,
     tests: &[TestId],
     guards: &[TestId],
 ) -> Result<Culprit, EngineError> {
     let all = red.reversed().then(green);
-    let suspects = suspects(inquiry, &all, tests);
+    let suspects = suspects(runner, &all, tests);
     let suspicion = |file: &RelPath, function: Option<&str>| {
         let (of_file, functions) = &suspects[file];
         of_file + functions.get(&function).copied().unwrap_or(0.0)
     };
     // Half of a loop seldom ends.
-    let limit = HANG_LIMIT + Duration::from_secs_f64(2.0 * inquiry.slowest_green());
+    let limit = HANG_LIMIT + Duration::from_secs_f64(2.0 * runner.slowest_green());
     let found = cut(&all, &suspicion, |part| {
-        if inquiry.is_spent() {
+        if runner.is_out_of_budget() {
             return Ok::<_, EngineError>(None);
         }
-        let run = inquiry.run_within(&red.then(part), guards, Some(limit))?;
+        let run = runner.run_within(&red.then(part), guards, Some(limit))?;
         Ok(Some(tests.iter().chain(guards).all(|id| run.is_green(id))))
     })?;
     let hunks = hunks_around(&all, &found.patch);
@@ -55,11 +56,11 @@ pub(super) fn narrow(
 /// For each changed file, its own suspicion and that of its functions. Code comes before tests.
 type Suspects<'a> = HashMap<&'a RelPath, (f64, HashMap<Option<&'a str>, f64>)>;
 
-fn suspects<'a>(inquiry: &Inquiry<'a>, all: &'a Patch, tests: &[TestId]) -> Suspects<'a> {
-    let coordinator = inquiry.coordinator;
+fn suspects<'a>(runner: &StateRunner<'a>, all: &'a Patch, tests: &[TestId]) -> Suspects<'a> {
+    let coordinator = runner.coordinator;
     let mut suspects = Suspects::new();
     for file in all.paths() {
-        let of_file = match (inquiry.matters(file), coordinator.project.suite.role(file)) {
+        let of_file = match (runner.matters(file), coordinator.project.suite.role(file)) {
             (false, _) => -2.0,
             (true, Role::Source) => 0.0,
             (true, _) => -1.0,

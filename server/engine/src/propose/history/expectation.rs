@@ -3,7 +3,7 @@
 //! Invariant: it is offered only after the test has passed with it, and it never becomes a report's patch.
 
 use redgreen_core::words::{brief, one_line};
-use redgreen_core::{Edit, Expectation, Failure, Patch, TestId};
+use redgreen_core::{Edit, EvidenceKind, Expectation, Failure, Hypothesis, Investigator, Patch, TestId};
 use redgreen_syntax::{Kind, Node, Source};
 
 use crate::error::EngineError;
@@ -13,36 +13,66 @@ use crate::propose::coordinator::FixCoordinator;
 /// How many of one test's assertions are updated, each at the cost of a run.
 const MAX_ASSERTIONS: usize = 4;
 
-pub(super) fn update(coordinator: &FixCoordinator, test: &TestId) -> Result<Option<Expectation>, EngineError> {
-    let (mut failed, mut patch, mut first) = (failure(&coordinator.baseline.results[test]), Patch::default(), None);
+/// The first value that an update replaces.
+#[derive(Clone)]
+pub(super) struct Replacement {
+    pub line: u32,
+    pub old: String,
+    pub new: String,
+}
+
+/// Suggests an update of the test's expected values, if the test passes with it.
+pub(super) fn suggest_update(coordinator: &FixCoordinator, test: &TestId) -> Result<(), EngineError> {
+    let mut failed = failure(&coordinator.baseline.results[test]);
+    let mut patch = Patch::default();
+    let mut first = None;
     for _ in 0..MAX_ASSERTIONS {
         let tree = coordinator.project.tree.with(&patch);
         let Some(source) = tree.source(&test.file()).filter(|source| *source.path() == failed.file) else { break };
         let Some(edit) = rewrite(&source, &failed) else { break };
-        let old = source.text().as_str()[edit.range.clone()].to_owned();
-        let (line, old, new) =
-            first.get_or_insert((source.text().line_of(edit.range.start), old, edit.text.clone())).clone();
+        let first = first.get_or_insert_with(|| Replacement {
+            line: source.text().line_of(edit.range.start),
+            old: source.text().as_str()[edit.range.clone()].to_owned(),
+            new: edit.text.clone(),
+        });
         patch = patch.then(&tree.edit(&failed.file, &[edit]).unwrap_or_default());
         let run = coordinator.trial(&patch, std::slice::from_ref(test))?;
         // A parameter is a part of its test's id.
         let mut cases = run.results.values().filter(|case| case.id.family() == test.family()).peekable();
         if cases.peek().is_some() && cases.all(|case| run.passed(&case.id)) {
-            return Ok(Some(offer(test, patch, line, (old, new))));
+            suggest(coordinator, test, patch, first.clone());
+            break;
         }
         let Some(next) = run.failure(test) else { break };
         failed = failure(next);
     }
-    Ok(None)
+    Ok(())
 }
 
-pub(super) fn offer(test: &TestId, patch: Patch, line: u32, (old, new): (String, String)) -> Expectation {
+/// Enters the test investigator's view of a breaking change. The test has passed with `patch`.
+pub(super) fn suggest(coordinator: &FixCoordinator, test: &TestId, patch: Patch, first: Replacement) {
+    let Replacement { line, old, new } = first;
+    let file = test.file();
+    let why = format!("the test passes with {new} in place of {old} at {file}:{line}");
+    let hypothesis = Hypothesis::new(Investigator::Test, "The change was meant, and the test is out of date", 0.4);
+    coordinator.add_hypothesis(hypothesis.because(EvidenceKind::Experiment, why));
     let title = format!("Update the expectation from {} to {}", brief(&old, 40), brief(&new, 40));
-    Expectation { title, test: test.clone(), file: test.file(), line, old, new, diff: patch.to_diff(), patch }
+    coordinator.note_expectation(Expectation {
+        title,
+        test: test.clone(),
+        file,
+        line,
+        old,
+        new,
+        diff: patch.to_diff(),
+        patch,
+    });
 }
 
 /// Replaces the literal that spells the expected value: in the failing assertion, or else the only one in its test.
 fn rewrite(source: &Source, failed: &Failure) -> Option<Edit> {
-    let (expected, actual) = (failed.expected.as_deref()?, failed.actual.as_deref()?);
+    let expected = failed.expected.as_deref()?;
+    let actual = failed.actual.as_deref()?;
     let spells =
         |node: &Node| is_value(*node) && (bare(node.text()) == bare(expected) || node.string_value() == Some(expected));
     let statement = source.statement_node(failed.line)?;
@@ -54,11 +84,13 @@ fn rewrite(source: &Source, failed: &Failure) -> Option<Edit> {
     let only_in_test = || {
         let test = statement.enclosing(Kind::Function)?.whole();
         let mut all = test.walk().filter(spells);
-        all.next().filter(|_| all.next().is_none())
+        let first = all.next()?;
+        if all.next().is_none() { Some(first) } else { None }
     };
     let node = in_assertion.rev().min_by_key(is_argument).or_else(only_in_test)?;
     let is_quoted = |text: &str| text.starts_with(['\'', '"']);
-    let text = match node.text().chars().next().filter(|_| node.is(Kind::String) && is_quoted(node.text())) {
+    let quote = if node.is(Kind::String) && is_quoted(node.text()) { node.text().chars().next() } else { None };
+    let text = match quote {
         Some(_) if !is_quoted(expected) => serde_json::to_string(actual).ok()?,
         Some(quote) if is_quoted(actual) && actual.matches(['\'', '"']).count() == 2 => {
             actual.replace(['\'', '"'], &quote.to_string())
@@ -69,7 +101,10 @@ fn rewrite(source: &Source, failed: &Failure) -> Option<Edit> {
     // What a run has printed goes into a test only as a plain value, never as code.
     let parsed = source.language().parse(&format!("x = {text};"))?;
     let value = parsed.root().walk().find(|node| node.text() == text && node.start() == 4);
-    (parsed.syntax_error().is_none() && value.is_some_and(is_value)).then(|| Edit::new(node.range(), text))
+    if parsed.syntax_error().is_some() || !value.is_some_and(is_value) {
+        return None;
+    }
+    Some(Edit::new(node.range(), text))
 }
 
 /// A literal, or a collection of them.

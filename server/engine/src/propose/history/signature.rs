@@ -32,13 +32,13 @@ pub(super) struct Signature {
 pub(super) fn changed(change: &Patch, undo: &Patch) -> Vec<Signature> {
     let mut found = Vec::new();
     for (file, change) in change.files().filter(|(file, _)| undo.get(file).is_some()) {
-        let (Some(then), Some(now)) = (parse(file, change.before.as_ref()), parse(file, change.after.as_ref())) else {
-            continue;
-        };
+        let Some(then) = parse(file, change.before.as_ref()) else { continue };
+        let Some(now) = parse(file, change.after.as_ref()) else { continue };
         for (function, node) in now.function_nodes() {
             let namesakes = || then.function_nodes().filter(|(other, _)| other.name == function.name);
             let Some((_, before)) = namesakes().next() else { continue };
-            let (old, new) = (parameters(before), parameters(node));
+            let old = parameters(before);
+            let new = parameters(node);
             if namesakes().all(|(_, other)| parameters(other) != new) {
                 let callee = function.name.rsplit('.').find(|name| !CONSTRUCTORS.contains(name)).unwrap_or_default();
                 let is_lost = |it: &Node| it.kind().is_literal() && !node.walk().any(|kept| kept.text() == it.text());
@@ -71,13 +71,17 @@ impl Signature {
         };
         let (missed, updated): (Vec<Node>, Vec<Node>) =
             sources.iter().flat_map(|it| self.calls(it)).partition(is_missed);
-        let patch = |choice: usize| {
-            missed.chunk_by(|a, b| a.source().path() == b.source().path()).fold(Patch::default(), |all, calls| {
+        let mut patches = Vec::new();
+        for choice in 0..MAX_VALUES {
+            let mut patch = Patch::default();
+            for calls in missed.chunk_by(|a, b| a.source().path() == b.source().path()) {
                 let edits: Vec<Edit> = calls.iter().filter_map(|call| self.adapt(*call, &updated, choice)).collect();
-                all.then(&tree.edit(calls[0].source().path(), &edits).unwrap_or_default())
-            })
-        };
-        let mut patches: Vec<Patch> = (0..MAX_VALUES).map(patch).filter(|patch| !patch.is_empty()).collect();
+                patch = patch.then(&tree.edit(calls[0].source().path(), &edits).unwrap_or_default());
+            }
+            if !patch.is_empty() {
+                patches.push(patch);
+            }
+        }
         patches.dedup();
         patches
     }
@@ -94,13 +98,14 @@ impl Signature {
     }
 
     fn adapt(&self, call: Node, updated: &[Node], choice: usize) -> Option<Edit> {
-        let (list, arguments) =
-            (call.child(Role::Arguments).filter(|list| list.is(Kind::Arguments))?, call.arguments());
+        let list = call.child(Role::Arguments).filter(|list| list.is(Kind::Arguments))?;
+        let arguments = call.arguments();
         if arguments.iter().any(|argument| argument.is(Kind::Spread)) {
             return None;
         }
         let is_kept = |old: &Parameter| self.new.iter().any(|new| new.name == old.name);
-        let (mut texts, mut left_out) = (Vec::<String>::new(), Vec::new());
+        let mut texts = Vec::<String>::new();
+        let mut left_out = Vec::new();
         let mut by_name = false;
         for (position, parameter) in self.new.iter().enumerate() {
             // A parameter that has taken another's very place is that one, renamed.
@@ -118,7 +123,7 @@ impl Signature {
                     left_out.push(default.clone());
                     continue;
                 }
-                (None, None, None) => self.value_for(call, (position, &parameter.name), updated, choice)?,
+                (None, None, None) => self.value_for(call, position, &parameter.name, updated, choice)?,
             };
             by_name |= !left_out.is_empty() && call.source().language().rules.arguments == Arguments::Keywords;
             if by_name {
@@ -128,30 +133,29 @@ impl Signature {
                 texts.push(value);
             }
         }
-        let is_same = texts.iter().map(String::as_str).eq(arguments.iter().map(|argument| argument.text()));
+        if texts.iter().map(String::as_str).eq(arguments.iter().map(|argument| argument.text())) {
+            return None;
+        }
         let range = match (arguments.first(), arguments.last()) {
             (Some(first), Some(last)) => first.start()..last.end(),
             _ => list.start() + 1..list.start() + 1,
         };
         let text = call.source().text().as_str();
         let comma = if let [first, second, ..] = arguments[..] { &text[first.end()..second.start()] } else { ", " };
-        (!is_same).then(|| Edit::new(range, texts.join(if comma.trim() == "," { comma } else { ", " })))
+        Some(Edit::new(range, texts.join(if comma.trim() == "," { comma } else { ", " })))
     }
 
-    fn value_for(
-        &self,
-        call: Node,
-        (position, name): (usize, &str),
-        updated: &[Node],
-        choice: usize,
-    ) -> Option<String> {
+    fn value_for(&self, call: Node, position: usize, name: &str, updated: &[Node], choice: usize) -> Option<String> {
         let visible = call.visible();
         let is_visible = |name: &str| visible.iter().any(|known| known.text() == name);
         let passed = updated.iter().filter_map(|other| argument(&other.arguments(), position, name)).map(|(it, _)| it);
         let passed = passed.filter(|value| value.kind().is_literal() || is_visible(value.root().text()));
-        let own = is_visible(name).then(|| name.to_owned());
-        let values: Vec<String> =
-            own.into_iter().chain(self.lost.clone()).chain(passed.map(|it| it.text().to_owned())).collect();
+        let mut values = Vec::new();
+        if is_visible(name) {
+            values.push(name.to_owned());
+        }
+        values.extend_from_slice(&self.lost);
+        values.extend(passed.map(|value| value.text().to_owned()));
         values.get(choice).or(values.last()).cloned()
     }
 }

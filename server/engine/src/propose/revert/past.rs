@@ -3,8 +3,9 @@
 //! Invariant: this module runs no test.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::OnceLock;
 
+use parking_lot::Mutex;
 use redgreen_core::words::{count, list};
 use redgreen_core::{Bytes, Commit, Edit, FileChange, Patch, RelPath, SourceText, apply_edits};
 use redgreen_syntax::{Function, Source};
@@ -37,7 +38,7 @@ struct Recent {
 
 impl Past {
     pub fn note_green(&self, back: &Patch) {
-        self.green.lock().unwrap_or_else(PoisonError::into_inner).push(back.clone());
+        self.green.lock().push(back.clone());
     }
 
     fn recent(&self, project: &Project) -> &Recent {
@@ -55,7 +56,7 @@ impl Past {
     }
 
     fn ways_back(&self, project: &Project) -> Vec<Patch> {
-        let green = self.green.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let green = self.green.lock().clone();
         [self.recent(project).uncommitted.clone(), green].concat()
     }
 
@@ -63,7 +64,7 @@ impl Past {
     fn versions(&self, project: &Project, file: &RelPath) -> HashSet<Bytes> {
         let ways_back = self.ways_back(project);
         let changed = ways_back.iter().filter_map(|back| back.get(file));
-        let mut committed = self.committed.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut committed = self.committed.lock();
         let committed = committed.entry(file.clone()).or_insert_with(|| {
             self.recent(project).commits.iter().map_while(|commit| git::file_at(project, commit, file)).collect()
         });
@@ -89,8 +90,11 @@ impl Past {
                 }
             }
         }
+        if reverts.is_empty() {
+            return None;
+        }
         let rest = if others == 0 { String::new() } else { format!(", and make {}", count(others, "other change")) };
-        (!reverts.is_empty()).then(|| format!("Revert the change to {}{rest}", places(reverts)))
+        Some(format!("Revert the change to {}{rest}", places(reverts)))
     }
 
     /// Whether all that a patch does is to carry the user's new name for something, or for a file, to more places.
@@ -130,7 +134,8 @@ fn places(hunks: Vec<(&RelPath, &FileChange, Edit)>) -> String {
 
 /// Whether one hunk of `change` brings back what the file had `then`, or deletes what it has gained since.
 fn takes_back(file: &RelPath, then: &Bytes, change: &FileChange, hunk: &Edit) -> bool {
-    let (old, now) = (SourceText::decode(then), change.text_before());
+    let old = SourceText::decode(then);
+    let now = change.text_before();
     restores(file, old.as_str(), now.as_str(), hunk)
         || restores_in_its_function(file, then, change, hunk)
         || drops_a_new_statement(file, &old, change, hunk)
@@ -148,7 +153,8 @@ fn restores(file: &RelPath, then: &str, now: &str, hunk: &Edit) -> bool {
 
 /// A function that has moved has nothing in common with the old lines in its place, so it is compared with itself.
 fn restores_in_its_function(file: &RelPath, then: &Bytes, change: &FileChange, hunk: &Edit) -> bool {
-    let (Some(then), Some(now)) = (parse(file, Some(then)), parse(file, change.before.as_ref())) else { return false };
+    let Some(then) = parse(file, Some(then)) else { return false };
+    let Some(now) = parse(file, change.before.as_ref()) else { return false };
     let Some(function) = now.function_at(*lines_of(now.text(), hunk).start()) else { return false };
     let bytes = |source: &Source, function: &Function| {
         source.text().line_range(*function.lines.start()).start..source.text().line_range(*function.lines.end()).end
@@ -214,7 +220,7 @@ fn swapped_words(patch: &Patch) -> Option<BTreeSet<(String, String)>> {
             swaps.extend(differing.map(|(old, new)| (old.to_owned(), new.to_owned())));
         }
     }
-    (!swaps.is_empty()).then_some(swaps)
+    if swaps.is_empty() { None } else { Some(swaps) }
 }
 
 fn is_renamed(back: &Patch, old: &str, new: &str) -> bool {
@@ -233,7 +239,8 @@ mod tests {
 
     #[test]
     fn a_line_is_restored_in_a_function_that_has_moved() {
-        let (short, long) = ("def f(a):\n    return a + 1\n", "def g(b):\n    b += 1\n    log(b)\n    return b\n");
+        let short = "def f(a):\n    return a + 1\n";
+        let long = "def g(b):\n    b += 1\n    log(b)\n    return b\n";
         let bytes = |text: String| Bytes::from(text.into_bytes());
         let moved = format!("{long}{short}");
         let change = FileChange::new(Some(bytes(moved.replace("a + 1", "a - 1"))), Some(bytes(moved)));

@@ -23,16 +23,17 @@ pub(crate) struct Rename {
 pub(crate) fn renames(undo: &Patch) -> BTreeSet<Rename> {
     let mut found = BTreeSet::new();
     for (file, change) in undo.files() {
-        let (Some(now), Some(then)) = (parse(file, change.before.as_ref()), parse(file, change.after.as_ref())) else {
-            continue;
-        };
-        let (new, old) = (leaves(&now), leaves(&then));
+        let Some(now) = parse(file, change.before.as_ref()) else { continue };
+        let Some(then) = parse(file, change.after.as_ref()) else { continue };
+        let new = leaves(&now);
+        let old = leaves(&then);
         let texts = |nodes: &[Node]| nodes.iter().map(|node| node.text().to_owned()).collect::<Vec<_>>();
         for op in similar::capture_diff_slices(Algorithm::Myers, &texts(&old), &texts(&new)) {
             let DiffOp::Replace { old_index, old_len: 1, new_index, new_len: 1 } = op else { continue };
-            let (old, new) = (old[old_index], new[new_index]);
+            let old = old[old_index];
+            let new = new[new_index];
             if defines(new) && old.kind() == new.kind() {
-                let owner = now.function_at(new.line()).filter(|_| new.is(Kind::Name) && new.is_local());
+                let owner = if new.is(Kind::Name) && new.is_local() { now.function_at(new.line()) } else { None };
                 found.insert(Rename {
                     old: old.text().to_owned(),
                     new: new.text().to_owned(),
@@ -59,13 +60,17 @@ fn defines(node: Node) -> bool {
 impl Rename {
     /// The patch that renames the uses that are left in `files`, on the lines that `wanted` picks.
     pub fn finish(&self, tree: &Tree, files: &[RelPath], wanted: &dyn Fn(&RelPath, u32) -> bool) -> Patch {
-        let of_file = |file: &RelPath| {
-            let has_it = tree.read(file).is_some_and(|bytes| String::from_utf8_lossy(&bytes).contains(&self.old));
-            let source = has_it.then(|| tree.source(file))??;
+        let mut patch = Patch::default();
+        for file in files {
+            if !tree.read(file).is_some_and(|bytes| String::from_utf8_lossy(&bytes).contains(&self.old)) {
+                continue;
+            }
+            let Some(source) = tree.source(file) else { continue };
             let uses = leaves(&source).into_iter().filter(|node| self.is_use(*node) && wanted(file, node.line()));
-            tree.edit(file, &uses.map(|node| Edit::new(node.range(), &self.new)).collect::<Vec<_>>())
-        };
-        files.iter().filter_map(of_file).fold(Patch::default(), |all, patch| all.then(&patch))
+            let edits: Vec<Edit> = uses.map(|node| Edit::new(node.range(), &self.new)).collect();
+            patch = patch.then(&tree.edit(file, &edits).unwrap_or_default());
+        }
+        patch
     }
 
     fn is_use(&self, node: Node) -> bool {

@@ -8,7 +8,7 @@ use std::ops::Range;
 use similar::{Algorithm, DiffOp};
 
 use super::spans::reindent;
-use super::units::{LOOK_ALIKE, Sort, Unit, similarity, words};
+use super::units::{LOOK_ALIKE, Unit, UnitKind, similarity, words};
 
 /// Comparing each unit with each is quadratic, so longer runs of changed units are compared in order.
 const MAX_COMPARISONS: usize = 150 * 150;
@@ -20,7 +20,7 @@ const SAME_PLACE: f64 = 0.05;
 
 /// Positions are in today's list first, and in the older one second.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Step {
+pub(super) enum AlignStep {
     Pair(usize, usize),
     /// A new block stands around these old units.
     Wrapped(usize, Range<usize>),
@@ -31,7 +31,7 @@ pub(super) enum Step {
 }
 
 pub(super) struct Alignment {
-    pub steps: Vec<Step>,
+    pub steps: Vec<AlignStep>,
     /// The units that are new in one place and gone from another.
     pub moves: Vec<(usize, usize)>,
 }
@@ -46,7 +46,8 @@ pub(super) fn align(now: &[Unit], then: &[Unit], is_positional: bool) -> Alignme
         }
     }
     let anchored: HashSet<usize> = anchors.iter().map(|(i, _)| *i).collect();
-    let (now_unique, then_unique) = (unique(&now_keys), unique(&then_keys));
+    let now_unique = unique(&now_keys);
+    let then_unique = unique(&then_keys);
     let mut moves = Vec::new();
     for (i, key) in now_keys.iter().enumerate() {
         if now[i].is_statement() && !anchored.contains(&i) && now_unique.contains_key(key) {
@@ -59,17 +60,17 @@ pub(super) fn align(now: &[Unit], then: &[Unit], is_positional: bool) -> Alignme
     let mut from = (0, 0);
     for (i, j) in anchors {
         aligner.gap(from.0..i, from.1..j);
-        aligner.steps.push(Step::Pair(i, j));
+        aligner.steps.push(AlignStep::Pair(i, j));
         from = (i + 1, j + 1);
     }
     aligner.gap(from.0..now.len(), from.1..then.len());
     Alignment { steps: aligner.steps, moves }
 }
 
-type Key<'a> = (Option<&'a str>, &'a str);
+type UnitKey<'a> = (Option<&'a str>, &'a str);
 
 /// A unit is known by its name. Overloads are told apart by their first line, and all else by its whole text.
-fn keys<'a>(now: &'a [Unit], then: &'a [Unit]) -> (Vec<Key<'a>>, Vec<Key<'a>>) {
+fn keys<'a>(now: &'a [Unit], then: &'a [Unit]) -> (Vec<UnitKey<'a>>, Vec<UnitKey<'a>>) {
     let mut ambiguous = HashSet::new();
     for units in [now, then] {
         let mut seen = HashSet::new();
@@ -77,7 +78,7 @@ fn keys<'a>(now: &'a [Unit], then: &'a [Unit]) -> (Vec<Key<'a>>, Vec<Key<'a>>) {
     }
     let key = |unit: &'a Unit| match unit.name.as_deref() {
         Some(name) if !ambiguous.contains(name) => (Some(name), ""),
-        Some(name) if unit.sort == Sort::Definition => {
+        Some(name) if unit.kind == UnitKind::Definition => {
             (Some(name), unit.text.lines().find(|line| line.contains(name)).unwrap_or_default())
         }
         _ => (None, unit.text.as_str()),
@@ -86,8 +87,8 @@ fn keys<'a>(now: &'a [Unit], then: &'a [Unit]) -> (Vec<Key<'a>>, Vec<Key<'a>>) {
 }
 
 /// The position of each key that occurs once.
-fn unique<'a>(keys: &[Key<'a>]) -> HashMap<Key<'a>, usize> {
-    let mut places: HashMap<Key, Option<usize>> = HashMap::new();
+fn unique<'a>(keys: &[UnitKey<'a>]) -> HashMap<UnitKey<'a>, usize> {
+    let mut places: HashMap<UnitKey, Option<usize>> = HashMap::new();
     for (index, key) in keys.iter().enumerate() {
         places.entry(*key).and_modify(|place| *place = None).or_insert(Some(index));
     }
@@ -100,7 +101,7 @@ struct Aligner<'a> {
     now_moved: HashSet<usize>,
     then_moved: HashSet<usize>,
     is_positional: bool,
-    steps: Vec<Step>,
+    steps: Vec<AlignStep>,
 }
 
 impl Aligner<'_> {
@@ -110,14 +111,16 @@ impl Aligner<'_> {
             let pairs = now.clone().zip(then.clone()).filter(|&(i, j)| self.score(i, j).is_some()).collect();
             return self.around(pairs, now, then);
         }
-        if let Some((i, inner)) = find_wrap((self.now, &now, &self.now_moved), (self.then, &then, &self.then_moved)) {
+        let new = Gap { units: self.now, range: now.clone(), moved: &self.now_moved };
+        let old = Gap { units: self.then, range: then.clone(), moved: &self.then_moved };
+        if let Some((i, inner)) = find_wrap(&new, &old) {
             self.gap(now.start..i, then.start..inner.start);
-            self.steps.push(Step::Wrapped(i, inner.clone()));
+            self.steps.push(AlignStep::Wrapped(i, inner.clone()));
             return self.gap(i + 1..now.end, inner.end..then.end);
         }
-        if let Some((j, inner)) = find_wrap((self.then, &then, &self.then_moved), (self.now, &now, &self.now_moved)) {
+        if let Some((j, inner)) = find_wrap(&old, &new) {
             self.gap(now.start..inner.start, then.start..j);
-            self.steps.push(Step::Unwrapped(inner.clone(), j));
+            self.steps.push(AlignStep::Unwrapped(inner.clone(), j));
             return self.gap(inner.end..now.end, j + 1..then.end);
         }
         self.around(self.best_pairs(&now, &then), now, then);
@@ -127,9 +130,13 @@ impl Aligner<'_> {
         if self.now_moved.contains(&i) || self.then_moved.contains(&j) {
             return None;
         }
-        let (now, then) = (&self.now[i], &self.then[j]);
-        let takes_its_place = self.is_positional && now.sort == Sort::Plain && then.sort == Sort::Plain;
-        likeness(now, then).or(takes_its_place.then_some(SAME_PLACE))
+        let now = &self.now[i];
+        let then = &self.then[j];
+        let takes_its_place = self.is_positional && now.kind == UnitKind::Plain && then.kind == UnitKind::Plain;
+        match likeness(now, then) {
+            None if takes_its_place => Some(SAME_PLACE),
+            score => score,
+        }
     }
 
     /// The pairs, in order, with the best total score.
@@ -142,7 +149,8 @@ impl Aligner<'_> {
             }
         }
         let mut pairs = Vec::new();
-        let (mut i, mut j) = (0, 0);
+        let mut i = 0;
+        let mut j = 0;
         while i < now.len() && j < then.len() {
             if best[i][j] == best[i + 1][j] {
                 i += 1;
@@ -150,7 +158,8 @@ impl Aligner<'_> {
                 j += 1;
             } else {
                 pairs.push((now.start + i, then.start + j));
-                (i, j) = (i + 1, j + 1);
+                i += 1;
+                j += 1;
             }
         }
         pairs
@@ -159,8 +168,9 @@ impl Aligner<'_> {
     fn around(&mut self, pairs: Vec<(usize, usize)>, mut now: Range<usize>, mut then: Range<usize>) {
         for (i, j) in pairs {
             self.unpaired(now.start..i, then.start..j);
-            self.steps.push(Step::Pair(i, j));
-            (now.start, then.start) = (i + 1, j + 1);
+            self.steps.push(AlignStep::Pair(i, j));
+            now.start = i + 1;
+            then.start = j + 1;
         }
         self.unpaired(now, then);
     }
@@ -170,45 +180,49 @@ impl Aligner<'_> {
         let assigned: HashSet<&str> = self.then[then.clone()].iter().filter_map(|unit| unit.name.as_deref()).collect();
         let must_follow = |&i: &usize| {
             let unit = &self.now[i];
-            matches!(unit.sort, Sort::Jump(_)) || words(&unit.text).any(|word| assigned.contains(word))
+            matches!(unit.kind, UnitKind::Jump(_)) || words(&unit.text).any(|word| assigned.contains(word))
         };
         let split = now.clone().find(must_follow).unwrap_or(now.end);
-        self.steps.extend((now.start..split).map(Step::New));
-        self.steps.extend(then.map(Step::Gone));
-        self.steps.extend((split..now.end).map(Step::New));
+        self.steps.extend((now.start..split).map(AlignStep::New));
+        self.steps.extend(then.map(AlignStep::Gone));
+        self.steps.extend((split..now.end).map(AlignStep::New));
     }
 }
 
-/// `None` for strangers. To pair those would take an innocent new unit back along with the loss of an old one.
+/// `None` for unrelated units. To pair those would take an innocent new unit back along with the loss of an old one.
 fn likeness(now: &Unit, then: &Unit) -> Option<f64> {
     let shared = similarity(&now.text, &then.text);
     let starts_alike = first_word(&now.text) == first_word(&then.text);
-    let is_alike = match (now.sort, then.sort) {
-        (Sort::Frame, Sort::Frame) | (Sort::Comment, Sort::Comment) => return Some(shared + SAME_PLACE),
-        (Sort::Definition, Sort::Definition) => {
+    let is_alike = match (now.kind, then.kind) {
+        (UnitKind::Frame, UnitKind::Frame) | (UnitKind::Comment, UnitKind::Comment) => {
+            return Some(shared + SAME_PLACE);
+        }
+        (UnitKind::Definition, UnitKind::Definition) => {
             now.name == then.name || similarity(&now.contents, &then.contents) >= NEARLY_THE_SAME
         }
-        (Sort::Import, Sort::Import) => {
+        (UnitKind::Import, UnitKind::Import) => {
             let has_list = now.text.contains(',') || then.text.contains(',');
             let ends_alike = now.text.split_whitespace().last() == then.text.split_whitespace().last();
             ends_alike || (has_list && shared > LOOK_ALIKE)
         }
-        (Sort::Comment | Sort::Definition | Sort::Import, _) | (_, Sort::Comment | Sort::Definition | Sort::Import) => {
-            false
-        }
-        (Sort::Jump(one), Sort::Jump(other)) => one == other || shared > LOOK_ALIKE,
-        (Sort::Compound, Sort::Compound) => {
+        (UnitKind::Comment | UnitKind::Definition | UnitKind::Import, _)
+        | (_, UnitKind::Comment | UnitKind::Definition | UnitKind::Import) => false,
+        (UnitKind::Jump(one), UnitKind::Jump(other)) => one == other || shared > LOOK_ALIKE,
+        (UnitKind::Compound, UnitKind::Compound) => {
             let has_same_header = now.text.lines().next() == then.text.lines().next();
             has_same_header || (starts_alike && shared >= LOOK_ALIKE)
         }
-        (Sort::Compound, _) | (_, Sort::Compound) => starts_alike && shared > LOOK_ALIKE,
+        (UnitKind::Compound, _) | (_, UnitKind::Compound) => starts_alike && shared > LOOK_ALIKE,
         _ => match (&now.name, &then.name) {
             (Some(one), Some(other)) => one == other || shared > NEARLY_THE_SAME,
             (None, None) => starts_alike || shared > LOOK_ALIKE,
             _ => shared > LOOK_ALIKE,
         },
     };
-    is_alike.then_some(shared + if now.sort == then.sort { SAME_PART } else { SAME_PLACE })
+    if !is_alike {
+        return None;
+    }
+    Some(shared + if now.kind == then.kind { SAME_PART } else { SAME_PLACE })
 }
 
 fn first_word(text: &str) -> Option<&str> {
@@ -217,16 +231,23 @@ fn first_word(text: &str) -> Option<&str> {
 
 /// The parts of a compound statement that make up its first block.
 pub(super) fn first_block(unit: &Unit) -> Range<usize> {
-    let start = unit.parts.iter().take_while(|part| part.sort == Sort::Frame).count();
-    start..start + unit.parts[start..].iter().take_while(|part| part.sort != Sort::Frame).count()
+    let start = unit.parts.iter().take_while(|part| part.kind == UnitKind::Frame).count();
+    start..start + unit.parts[start..].iter().take_while(|part| part.kind != UnitKind::Frame).count()
 }
 
-/// A list, the gap in it, and its units that have moved.
-type Side<'a> = (&'a [Unit], &'a Range<usize>, &'a HashSet<usize>);
+/// The units of one list that are still to be aligned.
+struct Gap<'a> {
+    units: &'a [Unit],
+    range: Range<usize>,
+    /// The list's units that have moved.
+    moved: &'a HashSet<usize>,
+}
 
 /// Finds a compound statement of one side whose block holds units that stand free on the other.
-fn find_wrap((outer, gap, moved): Side, (free, free_gap, free_moved): Side) -> Option<(usize, Range<usize>)> {
-    for index in gap.clone().filter(|index| outer[*index].sort == Sort::Compound && !moved.contains(index)) {
+fn find_wrap(wrapping: &Gap, other: &Gap) -> Option<(usize, Range<usize>)> {
+    let Gap { units: outer, range: gap, moved } = wrapping;
+    let Gap { units: free, range: free_gap, moved: free_moved } = other;
+    for index in gap.clone().filter(|index| outer[*index].kind == UnitKind::Compound && !moved.contains(index)) {
         let wrapper = &outer[index];
         let block = &wrapper.parts[first_block(wrapper)];
         let best = |units: &[Unit], other: &Unit| {
@@ -239,7 +260,8 @@ fn find_wrap((outer, gap, moved): Side, (free, free_gap, free_moved): Side) -> O
         let (inside, outside): (Vec<usize>, Vec<usize>) = free_gap.clone().partition(|&at| is_inside(&free[at]));
         let (Some(&first), Some(&last)) = (inside.first(), inside.last()) else { continue };
         let has_partner = outside.iter().any(|&at| likeness(wrapper, &free[at]).is_some());
-        let (deep, shallow) = (block[0].indent(), free[first].indent());
+        let deep = block[0].indent();
+        let shallow = free[first].indent();
         let can_shift = |unit: &Unit, from, to| reindent(&reindent(&unit.text, from, to), to, from) == unit.text;
         if !has_partner
             && !(first..=last).any(|at| free_moved.contains(&at))

@@ -7,15 +7,15 @@ use std::collections::{BTreeSet, HashMap};
 use redgreen_core::{FileChange, Patch, RelPath, SourceText};
 use redgreen_syntax::Source;
 
-use super::align::{Step, align, first_block};
+use super::align::{AlignStep, align, first_block};
 use super::entries::{assignment, bracketed, entries};
 use super::spans::{Span, write};
-use super::units::{self, MAX_DEPTH, Sort, Unit, similarity, spelled, words};
+use super::units::{self, MAX_DEPTH, Unit, UnitKind, joined, similarity, words};
 use crate::project::tree::MAX_SOURCE_BYTES;
 
 /// What taking a piece back does. Those that lose least come first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Act {
+pub(super) enum Action {
     Replace,
     Restore,
     Move,
@@ -26,18 +26,18 @@ pub(super) enum Act {
     WholeFile,
 }
 
-pub(super) struct Piece {
+pub(super) struct DiffPiece {
     pub id: usize,
     /// The same for the pieces of one function, and of one statement.
     pub scope: usize,
     pub statement: usize,
-    pub act: Act,
+    pub action: Action,
     pub file: RelPath,
     pub function: Option<String>,
 }
 
 pub(super) struct Diff<'a> {
-    pub pieces: Vec<Piece>,
+    pub pieces: Vec<DiffPiece>,
     files: Vec<FileDiff<'a>>,
 }
 
@@ -77,7 +77,8 @@ impl FileDiff<'_> {
         if is_taken(self.whole) {
             return Some(self.change.clone());
         }
-        let (now, then) = (self.change.text_before(), self.change.text_after());
+        let now = self.change.text_before();
+        let then = self.change.text_after();
         let mut text = String::new();
         write(&self.spans, pieces, &mut text);
         let ending = if is_taken(self.ending) { &then } else { &now };
@@ -89,7 +90,7 @@ impl FileDiff<'_> {
         Some(FileChange {
             before: self.change.before.clone(),
             after: Some(stored.encode(&text)?.into()),
-            executable: self.change.executable.filter(|_| is_taken(self.storage)),
+            executable: if is_taken(self.storage) { self.change.executable } else { None },
         })
     }
 }
@@ -118,8 +119,8 @@ struct Place {
 }
 
 /// A unit that only one side has, with the blanks that come and go with it.
-struct Lone<'a> {
-    step: &'a Step,
+struct Unpaired<'a> {
+    step: &'a AlignStep,
     unit: &'a Unit,
     before: &'a str,
     after: &'a str,
@@ -130,7 +131,7 @@ type Moves = HashMap<(bool, usize), (usize, Vec<Span>)>;
 
 struct Splitter<'a> {
     file: &'a RelPath,
-    pieces: &'a mut Vec<Piece>,
+    pieces: &'a mut Vec<DiffPiece>,
     groups: &'a mut usize,
 }
 
@@ -139,24 +140,28 @@ impl Splitter<'_> {
         let first = self.pieces.len();
         let mut diff =
             FileDiff { file, change, ids: first..first, spans: Vec::new(), whole: None, storage: None, ending: None };
-        let (now, then) = (change.text_before(), change.text_after());
+        let now = change.text_before();
+        let then = change.text_after();
         let is_text = |text: &SourceText| !text.as_str().contains('\0') && text.as_str().len() <= MAX_SOURCE_BYTES;
         let can_split =
             change.before.is_some() && is_text(&now) && is_text(&then) && now.encode(then.as_str()).is_some();
         // A new file is one suspect.
-        let place = Place { scope: change.after.is_none().then(|| self.group()), ..Place::default() };
+        let mut place = Place::default();
+        if change.after.is_none() {
+            place.scope = Some(self.group());
+        }
         if can_split {
             let (new, old) = self.units(ended(&now), ended(&then));
             diff.spans = self.list(&new, &old, &place);
         }
         if !can_split || change.after.is_none() {
-            diff.whole = Some(self.piece(&place, Act::WholeFile));
+            diff.whole = Some(self.piece(&place, Action::WholeFile));
         } else {
             if is_unended(&now) != is_unended(&then) {
-                diff.ending = Some(self.piece(&place, Act::Layout));
+                diff.ending = Some(self.piece(&place, Action::Layout));
             }
             if change.executable.is_some() || now.encode(then.as_str()).as_deref() != change.after.as_deref() {
-                diff.storage = Some(self.piece(&place, Act::Layout));
+                diff.storage = Some(self.piece(&place, Action::Layout));
             }
         }
         diff.ids.end = self.pieces.len();
@@ -178,81 +183,91 @@ impl Splitter<'_> {
         *self.groups
     }
 
-    fn piece(&mut self, place: &Place, act: Act) -> usize {
+    fn piece(&mut self, place: &Place, action: Action) -> usize {
         let id = self.pieces.len();
         // A comment or a comma does not go with the statement that it stands by.
-        let statement = place.statement.filter(|_| act != Act::Layout).unwrap_or_else(|| self.group());
+        let statement = match place.statement {
+            Some(statement) if action != Action::Layout => statement,
+            _ => self.group(),
+        };
         let scope = place.scope.unwrap_or(statement);
-        self.pieces.push(Piece {
+        self.pieces.push(DiffPiece {
             id,
             scope,
             statement,
-            act,
+            action,
             file: self.file.clone(),
             function: place.function.clone(),
         });
         id
     }
 
-    fn either(&mut self, now: &str, then: &str, place: &Place, act: Act) -> Span {
-        if now == then { Span::text(now) } else { Span::choice(self.piece(place, act), now, then) }
+    fn either(&mut self, now: &str, then: &str, place: &Place, action: Action) -> Span {
+        if now == then { Span::text(now) } else { Span::choice(self.piece(place, action), now, then) }
     }
 
     fn list(&mut self, now: &[Unit], then: &[Unit], place: &Place) -> Vec<Span> {
         let alignment = align(now, then, place.statement.is_some() && !place.is_set);
         let mut moves = Moves::new();
         for &(i, j) in &alignment.moves {
-            let moved = (self.piece(place, Act::Move), self.pair(&now[i], &then[j], place));
+            let moved = (self.piece(place, Action::Move), self.pair(&now[i], &then[j], place));
             moves.insert((true, i), moved.clone());
             moves.insert((false, j), moved);
         }
         let mut spans = Vec::new();
-        let mut lone = Vec::new();
+        let mut unpaired = Vec::new();
         for step in &alignment.steps {
             let (i, j, paired) = match step {
-                Step::New(index) | Step::Gone(index) => {
-                    let unit = if matches!(step, Step::New(_)) { &now[*index] } else { &then[*index] };
-                    lone.push(Lone { step, unit, before: &unit.lead, after: "" });
+                AlignStep::New(index) | AlignStep::Gone(index) => {
+                    let unit = if matches!(step, AlignStep::New(_)) { &now[*index] } else { &then[*index] };
+                    unpaired.push(Unpaired { step, unit, before: &unit.separator, after: "" });
                     continue;
                 }
-                Step::Pair(i, j) => (*i, *j, self.pair(&now[*i], &then[*j], place)),
-                Step::Wrapped(i, old) => (*i, old.start, self.wrap(&now[*i], &then[old.clone()], true, place)),
-                Step::Unwrapped(new, j) => (new.start, *j, self.wrap(&then[*j], &now[new.clone()], false, place)),
+                AlignStep::Pair(i, j) => (*i, *j, self.pair(&now[*i], &then[*j], place)),
+                AlignStep::Wrapped(i, old) => (*i, old.start, self.wrap(&now[*i], &then[old.clone()], true, place)),
+                AlignStep::Unwrapped(new, j) => (new.start, *j, self.wrap(&then[*j], &now[new.clone()], false, place)),
             };
-            if let Some(shared) = shift_leads(&mut lone, &now[i], &then[j]) {
+            if let Some(shared) = shift_separators(&mut unpaired, &now[i], &then[j]) {
                 spans.push(Span::text(shared));
-                spans.extend(lone.drain(..).map(|lone| self.lone(&lone, &moves, place)));
+                spans.extend(unpaired.drain(..).map(|unpaired| self.unpaired(&unpaired, &moves, place)));
             } else {
-                spans.extend(lone.drain(..).map(|lone| self.lone(&lone, &moves, place)));
-                spans.push(self.either(&now[i].lead, &then[j].lead, place, Act::Layout));
+                spans.extend(unpaired.drain(..).map(|unpaired| self.unpaired(&unpaired, &moves, place)));
+                spans.push(self.either(&now[i].separator, &then[j].separator, place, Action::Layout));
             }
             spans.extend(paired);
         }
-        spans.extend(lone.iter().map(|lone| self.lone(lone, &moves, place)));
+        spans.extend(unpaired.iter().map(|unpaired| self.unpaired(unpaired, &moves, place)));
         spans
     }
 
-    fn lone(&mut self, lone: &Lone, moves: &Moves, place: &Place) -> Span {
-        let (is_new, index) = match *lone.step {
-            Step::New(index) => (true, index),
-            Step::Gone(index) => (false, index),
+    fn unpaired(&mut self, unpaired: &Unpaired, moves: &Moves, place: &Place) -> Span {
+        let (is_new, index) = match *unpaired.step {
+            AlignStep::New(index) => (true, index),
+            AlignStep::Gone(index) => (false, index),
             _ => unreachable!("only these steps have one side"),
         };
-        let unit = lone.unit;
+        let unit = unpaired.unit;
         let place = &Place { function: place.function.clone().or(unit.function.clone()), ..place.clone() };
-        let padded = |spans: Vec<Span>| [vec![Span::text(lone.before)], spans, vec![Span::text(lone.after)]].concat();
+        let padded =
+            |spans: Vec<Span>| [vec![Span::text(unpaired.before)], spans, vec![Span::text(unpaired.after)]].concat();
         let (piece, spans) = match moves.get(&(is_new, index)) {
             Some(moved) => moved.clone(),
             None if is_new
-                && unit.sort == Sort::Compound
+                && unit.kind == UnitKind::Compound
                 && unit.parts.iter().filter(|it| it.is_statement()).count() > 1 =>
             {
                 let place = Place { statement: Some(self.group()), ..place.clone() };
                 let (statements, spans) = self.removable_statements(unit, &place);
-                return Span::Block { piece: self.piece(&place, Act::RemoveBlock), statements, spans: padded(spans) };
+                return Span::Block {
+                    piece: self.piece(&place, Action::RemoveBlock),
+                    statements,
+                    spans: padded(spans),
+                };
             }
-            None if unit.sort == Sort::Comment => (self.piece(place, Act::Layout), vec![Span::text(&unit.text)]),
-            None => (self.piece(place, if is_new { Act::Remove } else { Act::Restore }), vec![Span::text(&unit.text)]),
+            None if unit.kind == UnitKind::Comment => (self.piece(place, Action::Layout), vec![Span::text(&unit.text)]),
+            None => {
+                (self.piece(place, if is_new { Action::Remove } else { Action::Restore }), vec![Span::text(&unit.text)])
+            }
         };
         if is_new {
             Span::Choice { piece, now: padded(spans), then: Vec::new() }
@@ -266,9 +281,9 @@ impl Splitter<'_> {
         let mut statements = Vec::new();
         let mut spans = Vec::new();
         for part in &block.parts {
-            let text = spelled(std::slice::from_ref(part));
+            let text = joined(std::slice::from_ref(part));
             if part.is_statement() {
-                let piece = self.piece(place, Act::Remove);
+                let piece = self.piece(place, Action::Remove);
                 statements.push(piece);
                 spans.push(Span::choice(piece, &text, ""));
             } else {
@@ -278,13 +293,13 @@ impl Splitter<'_> {
         (statements, spans)
     }
 
-    /// Two versions of one unit, without their leads.
+    /// Two versions of one unit, without their separators.
     fn pair(&mut self, now: &Unit, then: &Unit, around: &Place) -> Vec<Span> {
         if now.text == then.text {
             return vec![Span::text(&now.text)];
         }
-        if now.sort == Sort::Comment && then.sort == Sort::Comment {
-            return vec![self.either(&now.text, &then.text, around, Act::Layout)];
+        if now.kind == UnitKind::Comment && then.kind == UnitKind::Comment {
+            return vec![self.either(&now.text, &then.text, around, Action::Layout)];
         }
         if around.statement.is_some() {
             return self.entry(&now.text, &then.text, around);
@@ -298,7 +313,7 @@ impl Splitter<'_> {
             return self.list(&now.parts, &then.parts, &place);
         }
         place.statement = Some(self.group());
-        place.is_set = now.sort == Sort::Import;
+        place.is_set = now.kind == UnitKind::Import;
         self.list(&entries(self.file, &now.text), &entries(self.file, &then.text), &place)
     }
 
@@ -307,7 +322,7 @@ impl Splitter<'_> {
         match (assignment(self.file, now), assignment(self.file, then)) {
             (Some(new), Some(old)) if similarity(new[0], old[0]) > 0.0 => {
                 let mut spans = self.expression(new[0], old[0], place);
-                spans.push(self.either(new[1], old[1], place, Act::Layout));
+                spans.push(self.either(new[1], old[1], place, Action::Layout));
                 spans.extend(self.expression(new[2], old[2], place));
                 spans
             }
@@ -317,18 +332,20 @@ impl Splitter<'_> {
 
     /// Two versions of an expression are taken apart only if their brackets are the same.
     fn expression(&mut self, now: &str, then: &str, around: &Place) -> Vec<Span> {
-        let (new, old) = (bracketed(self.file, now), bracketed(self.file, then));
+        let new = bracketed(self.file, now);
+        let old = bracketed(self.file, then);
         // The arguments of one function mean nothing to another.
         let calls_another = |index: usize| {
-            let (now, then) = (&new.around[index], &old.around[index]);
+            let now = &new.around[index];
+            let then = &old.around[index];
             now.ends_with('(') && words(now).last() != words(then).last() && new.lists[index] != old.lists[index]
         };
         if new.brackets != old.brackets || (0..new.lists.len()).any(calls_another) || around.depth == MAX_DEPTH {
-            return vec![self.either(now, then, around, Act::Replace)];
+            return vec![self.either(now, then, around, Action::Replace)];
         }
         let mut spans = Vec::new();
         for (index, bracket) in new.brackets.chars().enumerate() {
-            spans.push(self.either(&new.around[index], &old.around[index], around, Act::Replace));
+            spans.push(self.either(&new.around[index], &old.around[index], around, Action::Replace));
             let is_set = bracket == '{' || (around.is_set && around.depth == 0);
             let place = Place { depth: around.depth + 1, is_set, ..around.clone() };
             spans.extend(self.list(
@@ -338,7 +355,7 @@ impl Splitter<'_> {
             ));
         }
         let last = new.lists.len();
-        spans.push(self.either(&new.around[last], &old.around[last], around, Act::Replace));
+        spans.push(self.either(&new.around[last], &old.around[last], around, Action::Replace));
         spans
     }
 
@@ -346,34 +363,37 @@ impl Splitter<'_> {
     fn wrap(&mut self, wrapper: &Unit, free: &[Unit], is_new: bool, place: &Place) -> Vec<Span> {
         let range = first_block(wrapper);
         let mut inside = wrapper.parts[range.clone()].to_vec();
-        let head = spelled(&wrapper.parts[..range.start]) + &std::mem::take(&mut inside[0].lead);
-        let tail = spelled(&wrapper.parts[range.end..]);
+        let head = joined(&wrapper.parts[..range.start]) + &std::mem::take(&mut inside[0].separator);
+        let tail = joined(&wrapper.parts[range.end..]);
         let mut free = free.to_vec();
-        free[0].lead.clear();
+        free[0].separator.clear();
 
         let (new, old) = if is_new { (inside, free) } else { (free, inside) };
-        let (now, then) = (new[0].indent().to_owned(), old[0].indent().to_owned());
+        let now = new[0].indent().to_owned();
+        let then = old[0].indent().to_owned();
         let old: Vec<Unit> = old.iter().map(|unit| unit.reindented(&then, &now)).collect();
         let spans = self.list(&new, &old, place);
-        let piece = self.piece(place, if is_new { Act::Remove } else { Act::Restore });
+        let piece = self.piece(place, if is_new { Action::Remove } else { Action::Restore });
         let frame = |text: &str| if is_new { Span::choice(piece, text, "") } else { Span::choice(piece, "", text) };
         vec![frame(&head), Span::Indented { piece, now, then, spans }, frame(&tail)]
     }
 }
 
 /// At the start of a list, what parts two units belongs to the first of them. If both sides start alike, this hands
-/// each lone unit the lead of the next, and returns that start. `now` and `then` follow the lone units.
-fn shift_leads<'a>(lone: &mut [Lone<'a>], now: &'a Unit, then: &'a Unit) -> Option<&'a str> {
-    let first = |is_new: bool| lone.iter().find(|it| matches!(it.step, Step::New(_)) == is_new).map(|it| it.before);
-    let start = first(true).unwrap_or(&now.lead);
-    let must_be_parted = now.lead.contains([',', ';']) || lone.iter().all(|it| it.unit.sort == Sort::Definition);
-    let is_needless = now.lead == then.lead && !must_be_parted;
-    if is_needless || start != first(false).unwrap_or(&then.lead) || start.contains([',', ';']) {
+/// each unpaired unit the separator of the next, and returns that start. `now` and `then` follow the unpaired units.
+fn shift_separators<'a>(unpaired: &mut [Unpaired<'a>], now: &'a Unit, then: &'a Unit) -> Option<&'a str> {
+    let first =
+        |is_new: bool| unpaired.iter().find(|it| matches!(it.step, AlignStep::New(_)) == is_new).map(|it| it.before);
+    let start = first(true).unwrap_or(&now.separator);
+    let must_be_parted =
+        now.separator.contains([',', ';']) || unpaired.iter().all(|it| it.unit.kind == UnitKind::Definition);
+    let is_needless = now.separator == then.separator && !must_be_parted;
+    if is_needless || start != first(false).unwrap_or(&then.separator) || start.contains([',', ';']) {
         return None;
     }
-    let mut next = [then.lead.as_str(), now.lead.as_str()];
-    for it in lone.iter_mut().rev() {
-        let side = usize::from(matches!(it.step, Step::New(_)));
+    let mut next = [then.separator.as_str(), now.separator.as_str()];
+    for it in unpaired.iter_mut().rev() {
+        let side = usize::from(matches!(it.step, AlignStep::New(_)));
         it.after = next[side];
         next[side] = it.before;
         it.before = "";

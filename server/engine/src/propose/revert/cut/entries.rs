@@ -8,7 +8,7 @@ use redgreen_core::RelPath;
 use redgreen_syntax::Language;
 use regex::Regex;
 
-use super::units::{Sort, Unit, key_of};
+use super::units::{Unit, UnitKind, key_of};
 
 const STRING: &str = r#"(?s:""".*?"""|'''.*?'''|`(?:\\.|[^`\\])*`)|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"#;
 
@@ -16,6 +16,7 @@ static WITH_HASH_COMMENTS: LazyLock<Regex> = LazyLock::new(|| lexer(r"#[^\r\n]*"
 static WITH_SLASH_COMMENTS: LazyLock<Regex> = LazyLock::new(|| lexer(r"//[^\r\n]*|/\*(?s:.*?)\*/"));
 static WITH_SPACED_HASH_COMMENTS: LazyLock<Regex> = LazyLock::new(|| lexer(r"\B# [^\r\n]*"));
 
+/// Matches any token. Its first group is a comment.
 fn lexer(comment: &str) -> Regex {
     Regex::new(&format!(r"({comment})|{STRING}|[\s,;]+|\w+|(?s:.)")).expect("the pattern is valid")
 }
@@ -32,6 +33,11 @@ impl Token<'_> {
 
     fn opens(&self) -> bool {
         ["(", "[", "{"].contains(&self.text)
+    }
+
+    /// How many brackets are open after it.
+    fn depth_after(&self, depth: usize) -> usize {
+        (depth + usize::from(self.opens())).saturating_sub(usize::from(self.closes()))
     }
 
     fn closes(&self) -> bool {
@@ -64,22 +70,22 @@ pub(super) fn entries(file: &RelPath, text: &str) -> Vec<Unit> {
             let starts_names = index > 0 && tokens[index - 1].text == "import";
             if is_at_edge || starts_names || token.text.contains([',', ';', '\n']) {
                 close(&mut open, &mut units);
-                open.lead += token.text;
+                open.separator += token.text;
                 continue;
             }
         }
         if depth == 0 && token.is_comment {
             close(&mut open, &mut units);
             open.text += token.text;
-            open.sort = Sort::Comment;
+            open.kind = UnitKind::Comment;
             close(&mut open, &mut units);
             continue;
         }
-        depth = (depth + usize::from(token.opens())).saturating_sub(usize::from(token.closes()));
+        depth = token.depth_after(depth);
         open.text += token.text;
     }
     close(&mut open, &mut units);
-    units.push(Unit { sort: Sort::Frame, ..open });
+    units.push(Unit { kind: UnitKind::Frame, ..open });
     units
 }
 
@@ -95,14 +101,19 @@ pub(super) fn assignment<'a>(file: &RelPath, text: &'a str) -> Option<[&'a str; 
     let mut depth = 0_usize;
     let mut start = 0;
     for token in tokens(file, text) {
-        let (before, after) = (&text[..start], &text[start + token.text.len()..]);
+        let before = &text[..start];
+        let after = &text[start + token.text.len()..];
         if depth == 0 && token.text == "=" {
             let is_operator =
                 before.ends_with(|letter| "!<>+-*/%&|^:?@".contains(letter)) || after.starts_with(['=', '>']);
-            let (target, value) = (before.trim_end(), after.trim_start());
-            return (!is_operator).then(|| [target, &text[target.len()..text.len() - value.len()], value]);
+            let target = before.trim_end();
+            let value = after.trim_start();
+            if is_operator {
+                return None;
+            }
+            return Some([target, &text[target.len()..text.len() - value.len()], value]);
         }
-        depth = (depth + usize::from(token.opens())).saturating_sub(usize::from(token.closes()));
+        depth = token.depth_after(depth);
         start += token.text.len();
     }
     None
@@ -130,7 +141,7 @@ pub(super) fn bracketed(file: &RelPath, text: &str) -> Bracketed {
             split.brackets += token.text;
             split.around.push(std::mem::take(&mut open));
         }
-        depth = (depth + usize::from(token.opens())).saturating_sub(usize::from(token.closes()));
+        depth = token.depth_after(depth);
     }
     // The list of a function's header, say, goes on in other lines.
     if depth > 0 {

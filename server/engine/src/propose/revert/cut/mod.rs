@@ -16,7 +16,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use redgreen_core::{Bytes, Patch, RelPath};
 
-use self::diff::{Act, Diff, Piece};
+use self::diff::{Action, Diff, DiffPiece};
 pub(super) use self::entries::statements_of_line;
 pub(super) use self::restyle::restyled_file;
 pub(super) use self::units::{LOOK_ALIKE, similarity};
@@ -57,14 +57,16 @@ pub(crate) fn cut<E>(
             return Ok(Some(known));
         }
         let part = diff.patch(&pieces);
-        let answer = if part.is_empty() || is_torn(revert, &part) { Some(false) } else { works(&part)? };
-        answers.extend(answer.map(|answer| (pieces, answer)));
+        let answer = if part.is_empty() || breaks_syntax(revert, &part) { Some(false) } else { works(&part)? };
+        if let Some(answer) = answer {
+            answers.insert(pieces, answer);
+        }
         Ok(answer)
     };
     let mut needed: Vec<usize> = (0..diff.pieces.len()).collect();
     let among = groups(&diff, &needed, |piece| piece.scope, suspicion).len();
     let mut is_minimal = true;
-    let levels: [fn(&Piece) -> usize; 3] = [|piece| piece.scope, |piece| piece.statement, |piece| piece.id];
+    let levels: [fn(&DiffPiece) -> usize; 3] = [|piece| piece.scope, |piece| piece.statement, |piece| piece.id];
     for level in levels {
         let mut parts = groups(&diff, &needed, level, suspicion);
         is_minimal = keep_needed(&mut parts, &mut try_pieces)?;
@@ -77,14 +79,14 @@ pub(crate) fn cut<E>(
 }
 
 /// Gathers the pieces for which `level` is the same, the likeliest first.
-fn groups(diff: &Diff, pieces: &[usize], level: fn(&Piece) -> usize, suspicion: Suspicion) -> Vec<Vec<usize>> {
+fn groups(diff: &Diff, pieces: &[usize], level: fn(&DiffPiece) -> usize, suspicion: Suspicion) -> Vec<Vec<usize>> {
     let mut rated = Vec::new();
     for &id in pieces {
         let piece = &diff.pieces[id];
-        let penalty = if piece.act == Act::Layout { LAYOUT_PENALTY } else { 0.0 };
+        let penalty = if piece.action == Action::Layout { LAYOUT_PENALTY } else { 0.0 };
         rated.push((suspicion(&piece.file, piece.function.as_deref()) - penalty, piece));
     }
-    rated.sort_by(|a, b| b.0.total_cmp(&a.0).then((a.1.act, a.1.id).cmp(&(b.1.act, b.1.id))));
+    rated.sort_by(|a, b| b.0.total_cmp(&a.0).then((a.1.action, a.1.id).cmp(&(b.1.action, b.1.id))));
 
     let mut groups: Vec<Vec<usize>> = Vec::new();
     let mut places = HashMap::new();
@@ -123,7 +125,10 @@ fn keep_needed<E>(
     while index < parts.len() && parts.len() > 1 {
         let rest = [&parts[..index], &parts[index + 1..]].concat();
         match works(&rest.concat())? {
-            Some(true) => (*parts, index) = (rest, 0),
+            Some(true) => {
+                *parts = rest;
+                index = 0;
+            }
             Some(false) => index += 1,
             None => return Ok(false),
         }
@@ -132,7 +137,7 @@ fn keep_needed<E>(
 }
 
 /// Whether a part of a revert leaves a file that does not parse, though both its ends do. That needs no run.
-fn is_torn(revert: &Patch, part: &Patch) -> bool {
+fn breaks_syntax(revert: &Patch, part: &Patch) -> bool {
     part.files().any(|(file, change)| {
         let whole = revert.get(file).and_then(|whole| whole.after.as_ref());
         !parses(file, change.after.as_ref()) && parses(file, whole) && parses(file, change.before.as_ref())

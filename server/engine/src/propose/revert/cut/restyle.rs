@@ -9,18 +9,20 @@ use crate::project::tree::parse;
 
 /// This is a guess. It counts only once the tests have passed with it.
 pub(super) fn restyled(revert: &Patch) -> Patch {
-    let of_file = |(file, change): (&RelPath, &FileChange)| {
+    let mut patch = Patch::default();
+    for (file, change) in revert.files() {
         let after = restyled_file(file, change).map(Into::into).or(change.after.clone());
-        (file.clone(), FileChange { after, ..change.clone() })
-    };
-    revert.files().map(of_file).collect()
+        patch.push(file.clone(), FileChange { after, ..change.clone() });
+    }
+    patch
 }
 
 pub(in crate::propose::revert) fn restyled_file(file: &RelPath, change: &FileChange) -> Option<Vec<u8>> {
     if change.before.as_ref()?.contains(&0) || change.after.as_ref()?.contains(&0) {
         return None;
     }
-    let (now, then) = (change.text_before(), change.text_after());
+    let now = change.text_before();
+    let then = change.text_after();
     let edits = match (parse(file, change.before.as_ref()), parse(file, change.after.as_ref())) {
         (Some(now), Some(then)) => rename_locals(&now, &then),
         _ => Vec::new(),
@@ -35,7 +37,7 @@ pub(in crate::propose::revert) fn restyled_file(file: &RelPath, change: &FileCha
 /// The line end of a text that has just one kind.
 fn only_line_end(text: &SourceText) -> Option<&'static str> {
     let is_uniform = text.line_count() > 1 && !text.as_str().replace(text.newline(), "").contains(['\r', '\n']);
-    is_uniform.then(|| text.newline())
+    if is_uniform { Some(text.newline()) } else { None }
 }
 
 fn rename_locals(now: &Source, then: &Source) -> Vec<Edit> {
@@ -45,7 +47,10 @@ fn rename_locals(now: &Source, then: &Source) -> Vec<Edit> {
     let mut done = 0;
     for (function, old) in then.function_nodes() {
         // A nested function has been renamed along with the one around it.
-        let Some(new) = today.get(function.name.as_str()).filter(|_| old.start() >= done) else { continue };
+        if old.start() < done {
+            continue;
+        }
+        let Some(new) = today.get(function.name.as_str()) else { continue };
         done = old.end();
         if new.text() != old.text() {
             let renames = renames(*new, old);

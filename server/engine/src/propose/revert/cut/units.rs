@@ -1,14 +1,13 @@
 //! A file as a tree of whole lines: definitions, their statements, and the rows of tables.
 //!
-//! Invariant: the leads and texts of a list of units spell out the text that they were made from.
+//! Invariant: the separators and texts of a list of units spell out the text that they were made from.
 
 use std::collections::HashMap;
 use std::ops::RangeInclusive;
-use std::sync::LazyLock;
 
+use lazy_regex::regex;
 use redgreen_core::SourceText;
 use redgreen_syntax::{Ecosystem, Kind, Node, Role, Source, StatementKind};
-use regex::Regex;
 
 use super::spans::reindent;
 
@@ -17,12 +16,8 @@ pub(in crate::propose::revert) const LOOK_ALIKE: f64 = 0.5;
 /// Text that is nested deeper stays in one piece.
 pub(super) const MAX_DEPTH: usize = 40;
 
-/// The key of `key: value` or `"key" = value`.
-static KEY: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"^\s*("[^"]*"|'[^']*'|[\w.-]+)\s*[:=]"#).expect("the pattern is valid"));
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Sort {
+pub(super) enum UnitKind {
     #[default]
     Plain,
     Comment,
@@ -40,9 +35,9 @@ pub(super) enum Sort {
 #[derive(Clone, Debug, Default)]
 pub(super) struct Unit {
     /// What parts it from the unit before: blank lines or, within a line, a comma and blanks.
-    pub lead: String,
+    pub separator: String,
     pub text: String,
-    pub sort: Sort,
+    pub kind: UnitKind,
     /// What it defines or assigns.
     pub name: Option<String>,
     /// The full name of the function that it defines.
@@ -55,7 +50,7 @@ pub(super) struct Unit {
 
 impl Unit {
     pub fn is_statement(&self) -> bool {
-        !matches!(self.sort, Sort::Frame | Sort::Comment)
+        !matches!(self.kind, UnitKind::Frame | UnitKind::Comment)
     }
 
     pub fn indent(&self) -> &str {
@@ -68,8 +63,8 @@ impl Unit {
     }
 }
 
-pub(super) fn spelled(units: &[Unit]) -> String {
-    units.iter().flat_map(|unit| [unit.lead.as_str(), unit.text.as_str()]).collect()
+pub(super) fn joined(units: &[Unit]) -> String {
+    units.iter().flat_map(|unit| [unit.separator.as_str(), unit.text.as_str()]).collect()
 }
 
 pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -95,8 +90,9 @@ pub(in crate::propose::revert) fn similarity(one: &str, other: &str) -> f64 {
     f64::from(shared) / f64::from(all.max(1))
 }
 
+/// The key of `key: value` or `"key" = value`.
 pub(super) fn key_of(text: &str) -> Option<String> {
-    KEY.captures(text).map(|found| found[1].to_owned())
+    regex!(r#"^\s*("[^"]*"|'[^']*'|[\w.-]+)\s*[:=]"#).captures(text).map(|found| found[1].to_owned())
 }
 
 fn indent_of(text: &str) -> &str {
@@ -110,19 +106,19 @@ fn text_of(text: &SourceText, lines: &RangeInclusive<u32>) -> String {
 /// Fills `lines` with the units that `unit_at` finds, each with its last line. An empty unit ends the list.
 fn fill(text: &SourceText, lines: RangeInclusive<u32>, mut unit_at: impl FnMut(u32) -> (Unit, u32)) -> Vec<Unit> {
     let mut units = Vec::new();
-    let mut lead = String::new();
+    let mut separator = String::new();
     let mut line = *lines.start();
     while line <= *lines.end() {
         if text.line(line).trim().is_empty() {
-            lead += &text_of(text, &(line..=line));
+            separator += &text_of(text, &(line..=line));
             line += 1;
             continue;
         }
         let (unit, last) = unit_at(line);
-        units.push(Unit { lead: std::mem::take(&mut lead), text: text_of(text, &(line..=last)), ..unit });
+        units.push(Unit { separator: std::mem::take(&mut separator), text: text_of(text, &(line..=last)), ..unit });
         line = last + 1;
     }
-    units.push(Unit { lead, sort: Sort::Frame, ..Unit::default() });
+    units.push(Unit { separator, kind: UnitKind::Frame, ..Unit::default() });
     units
 }
 
@@ -136,9 +132,9 @@ pub(super) fn of_code(source: &Source) -> Vec<Unit> {
 fn of_nodes(source: &Source, lines: RangeInclusive<u32>, nodes: &[Node]) -> Vec<Unit> {
     let starting: HashMap<u32, Node> = nodes.iter().map(|node| (node.line(), *node)).collect();
     fill(source.text(), lines, |line| match starting.get(&line) {
-        Some(&node) if is_header(node) => (Unit { sort: Sort::Frame, ..Unit::default() }, *node.lines().end()),
+        Some(&node) if is_header(node) => (Unit { kind: UnitKind::Frame, ..Unit::default() }, *node.lines().end()),
         Some(&node) => (of_node(node), *node.lines().end()),
-        None => (Unit { sort: Sort::Frame, ..Unit::default() }, line),
+        None => (Unit { kind: UnitKind::Frame, ..Unit::default() }, line),
     })
 }
 
@@ -153,7 +149,9 @@ fn find_items<'a>(node: Node<'a>, around: Option<&RangeInclusive<u32>>, items: &
         let is_decorated = child.is_in(Kind::Wrapper) && matches!(child.kind(), Kind::Function | Kind::Class);
         let only_holds = is_decorated || matches!(child.kind(), Kind::Block | Kind::Modifiers);
         if is_header(child) {
-            items.extend((child.lines().count() > 1).then_some(child));
+            if child.lines().count() > 1 {
+                items.push(child);
+            }
         } else if !only_holds && around != Some(&child.lines()) && owns_its_lines(child) {
             items.push(child);
         } else if !child.is(Kind::String) {
@@ -189,25 +187,25 @@ fn of_node(node: Node) -> Unit {
                 && Some(leaf.text()) != name
         };
         return Unit {
-            sort: Sort::Definition,
+            kind: UnitKind::Definition,
             name: name.map(str::to_owned),
-            function: function.filter(|_| class.is_none()).map(|(function, _)| function.name.clone()),
+            function: if class.is_some() { None } else { function.map(|(function, _)| function.name.clone()) },
             contents: node.walk().filter(is_telling).flat_map(|leaf| [leaf.text(), " "]).collect(),
             parts,
             ..Unit::default()
         };
     }
-    let sort = match node.kind() {
-        Kind::Comment => Sort::Comment,
-        Kind::Import => Sort::Import,
-        Kind::Elif | Kind::Else | Kind::Catch | Kind::Finally => Sort::Frame,
-        Kind::If | Kind::Try | Kind::With | Kind::Switch | Kind::Case => Sort::Compound,
-        kind if kind.is_loop() => Sort::Compound,
-        kind if kind.is_jump() => Sort::Jump(kind),
-        _ if node.is_docstring() && source.language().rules.ecosystem == Ecosystem::Python => Sort::Comment,
-        _ => Sort::Plain,
+    let kind = match node.kind() {
+        Kind::Comment => UnitKind::Comment,
+        Kind::Import => UnitKind::Import,
+        Kind::Elif | Kind::Else | Kind::Catch | Kind::Finally => UnitKind::Frame,
+        Kind::If | Kind::Try | Kind::With | Kind::Switch | Kind::Case => UnitKind::Compound,
+        kind if kind.is_loop() => UnitKind::Compound,
+        kind if kind.is_jump() => UnitKind::Jump(kind),
+        _ if node.is_docstring() && source.language().rules.ecosystem == Ecosystem::Python => UnitKind::Comment,
+        _ => UnitKind::Plain,
     };
-    Unit { sort, name: assigned(node).map(|name| name.text().to_owned()), parts, ..Unit::default() }
+    Unit { kind, name: assigned(node).map(|name| name.text().to_owned()), parts, ..Unit::default() }
 }
 
 fn assigned(node: Node) -> Option<Node> {
@@ -232,10 +230,10 @@ fn of_indented(text: &SourceText, lines: RangeInclusive<u32>, depth: usize) -> V
     fill(text, lines.clone(), |first| {
         let header = text.line(first);
         if depth > 0 && (first == *lines.start() || closes(first)) {
-            return (Unit { sort: Sort::Frame, ..Unit::default() }, first);
+            return (Unit { kind: UnitKind::Frame, ..Unit::default() }, first);
         }
         if header.trim_start().starts_with('#') || header.trim_start().starts_with("//") {
-            return (Unit { sort: Sort::Comment, ..Unit::default() }, first);
+            return (Unit { kind: UnitKind::Comment, ..Unit::default() }, first);
         }
         let mut last = first;
         for line in (first + 1..=end).filter(|&line| !text.line(line).trim().is_empty()) {
@@ -250,6 +248,6 @@ fn of_indented(text: &SourceText, lines: RangeInclusive<u32>, depth: usize) -> V
         }
         let name = key_of(header).or_else(|| Some(header.trim().to_owned()));
         let parts = of_indented(text, first..=last, depth + 1);
-        (Unit { sort: Sort::Compound, name, parts, ..Unit::default() }, last)
+        (Unit { kind: UnitKind::Compound, name, parts, ..Unit::default() }, last)
     })
 }

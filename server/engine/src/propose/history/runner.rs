@@ -7,28 +7,29 @@ use std::time::{Duration, Instant};
 use redgreen_core::{Patch, RelPath, TestError, TestId};
 use redgreen_runners::{Role, Run, RunnerError};
 use redgreen_syntax::Language;
+use tracing::debug;
 
 use crate::error::EngineError;
 use crate::propose::coordinator::FixCoordinator;
 
 const MAX_RUNS: usize = 80;
-/// More failing tests than this make each run dear, and say no more.
+/// More failing tests than this make each run slow, and say no more.
 const MAX_TESTS: usize = 40;
 /// What a test that hangs now is given on another state.
 pub(super) const HANG_LIMIT: Duration = Duration::from_secs(3);
 /// Errors that say that a state does not load or build, and nothing about the test.
-const UNBUILT: [&str; 6] =
+const LOAD_ERRORS: [&str; 6] =
     [TestError::BUILD, TestError::CRASH, "SyntaxError", "IndentationError", "ImportError", "ModuleNotFoundError"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Colour {
+pub(super) enum TestState {
     Green,
     Red,
     /// The test could not be run there.
     Unknown,
 }
 
-pub(super) struct Inquiry<'a> {
+pub(super) struct StateRunner<'a> {
     pub coordinator: &'a FixCoordinator<'a>,
     /// What every run asks for, so that one run of a state answers every later question about it.
     pub tests: Vec<TestId>,
@@ -37,8 +38,8 @@ pub(super) struct Inquiry<'a> {
     slowest_green: Cell<f64>,
 }
 
-impl<'a> Inquiry<'a> {
-    pub fn new(coordinator: &'a FixCoordinator<'a>) -> Inquiry<'a> {
+impl<'a> StateRunner<'a> {
+    pub fn new(coordinator: &'a FixCoordinator<'a>) -> StateRunner<'a> {
         let mut tests = coordinator.still_red();
         // A test that passes alone would be green on any state.
         let groups = coordinator.groups;
@@ -49,7 +50,7 @@ impl<'a> Inquiry<'a> {
         tests.sort_by_key(|id| (hangs(id), !leads(id)));
         tests.truncate(most.min(MAX_TESTS));
         tests.sort();
-        Inquiry { coordinator, tests, deadline: Cell::new(None), runs: Cell::new(0), slowest_green: Cell::new(0.0) }
+        StateRunner { coordinator, tests, deadline: Cell::new(None), runs: Cell::new(0), slowest_green: Cell::new(0.0) }
     }
 
     pub fn runs(&self) -> usize {
@@ -62,13 +63,14 @@ impl<'a> Inquiry<'a> {
     }
 
     /// Does `work`, such as a proof, without drawing on the budget.
-    pub fn unbilled<T>(&self, work: impl FnOnce() -> T) -> T {
-        let (started, done) = (Instant::now(), work());
+    pub fn outside_budget<T>(&self, work: impl FnOnce() -> T) -> T {
+        let started = Instant::now();
+        let done = work();
         self.deadline.set(self.deadline.get().map(|deadline| deadline + started.elapsed()));
         done
     }
 
-    pub fn is_spent(&self) -> bool {
+    pub fn is_out_of_budget(&self) -> bool {
         self.runs.get() >= MAX_RUNS || self.deadline.get().is_some_and(|deadline| Instant::now() > deadline)
     }
 
@@ -79,10 +81,15 @@ impl<'a> Inquiry<'a> {
 
     /// With a limit for each test.
     pub fn run_within(&self, back: &Patch, more: &[TestId], limit: Option<Duration>) -> Result<Arc<Run>, EngineError> {
-        let (coordinator, settings) = (self.coordinator, &self.coordinator.project.settings);
-        self.deadline.set(self.deadline.get().or(Some(Instant::now() + settings.budget)));
+        let coordinator = self.coordinator;
+        let settings = &self.coordinator.project.settings;
+        // The budget starts with the first run.
+        if self.deadline.get().is_none() {
+            self.deadline.set(Some(Instant::now() + settings.budget));
+        }
         let hangs = self.tests.iter().any(|id| coordinator.baseline.results[id].kind() == TestError::TIMEOUT);
-        let limit = hangs.then_some(HANG_LIMIT).or(limit).map(|limit| limit.min(settings.test_timeout));
+        let limit = if hangs { Some(HANG_LIMIT) } else { limit };
+        let limit = limit.map(|limit| limit.min(settings.test_timeout));
         match coordinator.trial_within(back, &[&self.tests, more].concat(), limit) {
             Ok((run, is_new)) => {
                 self.runs.set(self.runs.get() + usize::from(is_new));
@@ -94,6 +101,7 @@ impl<'a> Inquiry<'a> {
             Err(EngineError::Runner(
                 RunnerError::Setup(_) | RunnerError::MissingDependencies { .. } | RunnerError::Broken { .. },
             )) => {
+                debug!("the tests of an earlier state cannot be started");
                 self.runs.set(self.runs.get() + 1);
                 Ok(Arc::default())
             }
@@ -102,29 +110,32 @@ impl<'a> Inquiry<'a> {
     }
 
     /// Green if any of `tests` is.
-    pub fn colour(&self, back: &Patch, tests: &[TestId]) -> Result<Colour, EngineError> {
+    pub fn test_state(&self, back: &Patch, tests: &[TestId]) -> Result<TestState, EngineError> {
         if back.is_empty() {
-            return Ok(Colour::Red);
+            return Ok(TestState::Red);
         }
         let run = self.run(back, &[])?;
         let fails = |id: &TestId| {
             let now = &self.coordinator.baseline.results[id];
             run.failure(id)
-                .is_some_and(|then| !UNBUILT.contains(&then.kind()) || then.fingerprint() == now.fingerprint())
+                .is_some_and(|then| !LOAD_ERRORS.contains(&then.kind()) || then.fingerprint() == now.fingerprint())
         };
-        Ok(match (tests.iter().any(|id| run.is_green(id)), tests.iter().any(fails)) {
-            (true, _) => Colour::Green,
-            (false, true) => Colour::Red,
-            (false, false) => Colour::Unknown,
-        })
+        if tests.iter().any(|id| run.is_green(id)) {
+            Ok(TestState::Green)
+        } else if tests.iter().any(fails) {
+            Ok(TestState::Red)
+        } else {
+            Ok(TestState::Unknown)
+        }
     }
 
     /// Whether a change to this file could alter the tests, going by what they loaded.
     pub fn matters(&self, file: &RelPath) -> bool {
-        let (project, baseline) = (self.coordinator.project, self.coordinator.baseline);
+        let project = self.coordinator.project;
+        let baseline = self.coordinator.baseline;
         let sees_no_code = || {
-            let is_source = |(file, _): (&RelPath, _)| project.suite.role(file) == Role::Source;
-            self.tests.iter().any(|id| !baseline.results[id].coverage.files().any(is_source))
+            let is_source = |file| project.suite.role(file) == Role::Source;
+            self.tests.iter().any(|id| !baseline.results[id].coverage.files().any(|(file, _)| is_source(file)))
         };
         baseline.loaded.contains(file)
             || self.tests.iter().any(|id| id.file() == *file)
