@@ -95,7 +95,8 @@ impl Builds {
         if request.first || !request.skip.is_empty() {
             return start(None);
         }
-        let (Some(project), Some(tests)) = (project, &request.tests) else { return start(None) };
+        let Some(project) = project else { return start(None) };
+        let Some(tests) = &request.tests else { return start(None) };
         let build = self.wait_for(project, &request.patch, cancel)?;
         let Some(build) = build.filter(|build| tests.iter().all(|test| build.endings.contains_key(test))) else {
             return start(None);

@@ -19,7 +19,8 @@ pub struct OutsideLink {
 pub(crate) fn outside_links(root: &Path, scan: &Scan) -> Vec<OutsideLink> {
     let mut links = Vec::new();
     let mut add = |link: &Path, is_generated: bool| {
-        if let (Some(path), Ok(target)) = (RelPath::below(root, link), link.canonicalize())
+        if let Some(path) = RelPath::below(root, link)
+            && let Ok(target) = link.canonicalize()
             && !target.starts_with(root)
         {
             links.push(OutsideLink { path, target, is_generated });

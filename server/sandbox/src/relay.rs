@@ -76,7 +76,9 @@ fn socket(dir: &File, port: u16) -> PathBuf {
 }
 
 fn join(tcp: TcpStream, unix: UnixStream) {
-    let _ = tcp.set_nodelay(true);
+    if let Err(error) = tcp.set_nodelay(true) {
+        tracing::debug!(%error, "a relayed connection may be slow");
+    }
     let tcp = Arc::new(tcp);
     let unix = Arc::new(unix);
     forward(tcp.clone(), unix.clone());

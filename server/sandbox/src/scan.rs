@@ -146,13 +146,7 @@ impl Scanner<'_> {
             return Some(if meta.len() > LARGE_FILE { Entry::Borrowed } else { file });
         }
         let name = path.file_name()?.to_string_lossy();
-        let is_output = |(output, manifests): &(&str, &[&str])| {
-            // A Gradle module needs no script of its own, but its output folder shows what it is.
-            *output == name
-                && (manifests.iter().any(|manifest| path.with_file_name(manifest).exists())
-                    || path.join("classes/java").exists())
-        };
-        if !meta.is_dir() || path == self.own_cache || CACHES.contains(&&*name) || OUTPUTS.iter().any(is_output) {
+        if !meta.is_dir() || path == self.own_cache || CACHES.contains(&&*name) || is_build_output(path, &name) {
             return None;
         }
         let is_environment = || ["pyvenv.cfg", "conda-meta"].iter().any(|mark| path.join(mark).exists());
@@ -160,6 +154,12 @@ impl Scanner<'_> {
         let borrowed = DEPENDENCIES.contains(&&*name) || is_environment() || is_bulky();
         Some(if borrowed { Entry::Borrowed } else { Entry::Dir })
     }
+}
+
+fn is_build_output(dir: &Path, name: &str) -> bool {
+    let Some((_, manifests)) = OUTPUTS.iter().find(|(output, _)| *output == name) else { return false };
+    // A Gradle module needs no script of its own, but its output folder shows what it is.
+    manifests.iter().any(|manifest| dir.with_file_name(manifest).exists()) || dir.join("classes/java").exists()
 }
 
 /// Hypothesis replays its saved examples only from a folder that it can write.

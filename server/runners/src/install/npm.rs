@@ -15,7 +15,9 @@ pub(super) fn locked_packages(lock: &[u8]) -> Vec<(String, String)> {
     let lock: Value = serde_json::from_slice(lock).unwrap_or_default();
     let mut packages = Vec::new();
     for (path, about) in lock["packages"].as_object().into_iter().flatten() {
-        if let (Some((_, name)), Some(version)) = (path.rsplit_once("node_modules/"), about["version"].as_str()) {
+        if let Some((_, name)) = path.rsplit_once("node_modules/")
+            && let Some(version) = about["version"].as_str()
+        {
             packages.push((name.to_owned(), version.to_owned()));
         }
     }

@@ -25,7 +25,8 @@ pub fn errors(output: &str, root: &Path) -> Option<TestError> {
     let mut messages = Vec::new();
     for found in ERROR.captures_iter(output) {
         let parts: Vec<&str> = found.iter().skip(1).flatten().map(|part| part.as_str()).collect();
-        let (Some(file), Ok(line)) = (RelPath::below(root, Path::new(parts[0])), parts[1].parse()) else { continue };
+        let Some(file) = RelPath::below(root, Path::new(parts[0])) else { continue };
+        let Ok(line) = parts[1].parse() else { continue };
         let details = parts[3].lines().map(|line| line.trim_start_matches("[ERROR]").trim());
         let named = |line: &&str| ["symbol", "location", "required", "found"].iter().any(|word| line.starts_with(word));
         let details: String = details.filter(named).map(|line| format!("\n  {line}")).collect();

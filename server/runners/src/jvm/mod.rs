@@ -171,7 +171,10 @@ impl Jvm {
     }
 
     fn prepare_libraries(&self) -> Result<(), RunnerError> {
-        self.tool.libraries().into_iter().try_for_each(Libraries::prepare)
+        for libraries in self.tool.libraries() {
+            libraries.prepare()?;
+        }
+        Ok(())
     }
 
     /// Speaks on the channel for the command that is to be added.

@@ -41,8 +41,10 @@ fn files_below(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 
 /// Deletes the notes of an install that was given the user's routes to a registry.
 pub(crate) fn forget_routes(cache: &Path) -> io::Result<()> {
-    let mut notes = files_below(cache).filter(|file| is_named(file, &MAVEN_NOTES) || is_named(file, &NODE_NOTES));
-    notes.try_for_each(fs::remove_file)
+    for note in files_below(cache).filter(|file| is_named(file, &MAVEN_NOTES) || is_named(file, &NODE_NOTES)) {
+        fs::remove_file(note)?;
+    }
+    Ok(())
 }
 
 /// A folder of the user's downloaded libraries: Maven's local repository, or Gradle's cache of modules.

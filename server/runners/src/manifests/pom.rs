@@ -12,9 +12,8 @@ pub(super) fn find(text: &str, name: &str) -> Option<Declaration> {
     let (group, artifact) = name.split_once(':')?;
     let pom = Document::parse(text).ok()?;
     for element in pom.descendants() {
-        let (Some(group_at), Some(artifact_at)) = (field(element, "groupId"), field(element, "artifactId")) else {
-            continue;
-        };
+        let Some(group_at) = field(element, "groupId") else { continue };
+        let Some(artifact_at) = field(element, "artifactId") else { continue };
         if text[group_at.clone()] == *group && text[artifact_at.clone()] == *artifact {
             return Some(Declaration { name: vec![group_at, artifact_at], version: version_of(element) });
         }

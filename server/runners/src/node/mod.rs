@@ -233,6 +233,14 @@ impl Node {
     }
 }
 
+/// A test's name without the ` #2` that tells it from an earlier one of that name.
+fn without_number(name: &str) -> &str {
+    match name.rsplit_once(" #") {
+        Some((title, number)) if number.parse::<u32>().is_ok() => title,
+        _ => name,
+    }
+}
+
 /// Whether `node --test` with these files, folders and patterns may run a file.
 fn is_named_by(args: &[shell::Word], file: &str) -> bool {
     let names = |word: &shell::Word| {
@@ -374,8 +382,7 @@ impl Runner for Node {
         if path.is_empty() {
             return self.info().command;
         }
-        let is_repeat = |(_, number): &(&str, &str)| number.parse::<u32>().is_ok();
-        let name = test.name().map(|name| name.rsplit_once(" #").filter(is_repeat).map_or(name, |(title, _)| title));
+        let name = test.name().map(without_number);
         let titles: Vec<&str> = name.into_iter().flat_map(|name| name.split(" > ")).collect();
         let mut words = Vec::new();
         if step.program != "node" {
