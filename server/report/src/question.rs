@@ -45,7 +45,8 @@ pub(crate) fn experiments(report: &Report) -> Vec<Experiment<'_>> {
 }
 
 fn without_git_headers(diff: &str) -> String {
-    diff.split_inclusive('\n').filter(|line| !line.starts_with("diff --git ") && !line.starts_with("index ")).collect()
+    let lines = diff.lines().filter(|line| !line.starts_with("diff --git ") && !line.starts_with("index "));
+    lines.flat_map(|line| [line, "\n"]).collect()
 }
 
 fn gives(report: &Report, candidate: &Unconfirmed) -> Option<String> {
