@@ -60,6 +60,12 @@ fn shell_word(word: &str) -> String {
     quoted.expect("only a NUL is ever refused").into_owned()
 }
 
+/// A title, for the middle of a sentence.
+pub fn lower_first(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_lowercase).chain(letters).collect()
+}
+
 /// `text` with each run of blanks and line ends as one space.
 pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")

@@ -59,7 +59,7 @@ pub fn with_result(source: &Source, line: u32, number: &str) -> Option<Edit> {
 
 /// The statement that [`throwing_edit`] inserts.
 pub fn throwing_statement(source: &Source) -> String {
-    source.language().idioms.forced_raise.replace("{message}", "\"redgreen canary\"")
+    source.language().idioms.forced_raise.replace("{message}", "\"redgreen test of a swap\"")
 }
 
 /// Makes a function throw as it is entered, which shows whether a run takes up edits of that function.

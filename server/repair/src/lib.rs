@@ -29,7 +29,10 @@ pub use candidates::Addition;
 pub use expected_error::{ExpectedError, expected_error};
 pub use experiments::{Experiment, experiments, throwing_edit, throwing_statement, with_result};
 pub use facts::Facts;
-pub use judge::{Finding, TestEdits, hooks_in, special_casing, test_edits};
+pub use judge::{
+    ConstantFunction, Finding, TestEdits, changed_constant_function, clock_beside_changed_number, hooks_in,
+    new_repetition, special_casing, test_edits,
+};
 pub use propose::{Candidate, Proposals, propose};
 pub use test_code::{doc_examples, is_assertion, is_test, subjects};
 pub use vocabulary::Vocabulary;

@@ -45,6 +45,13 @@ pub struct Candidate {
     pub is_pair: bool,
 }
 
+impl Candidate {
+    /// It only adds or widens a handler that does nothing.
+    pub fn swallows_error(&self) -> bool {
+        self.silences && self.operator == "exception"
+    }
+}
+
 /// The edits that might repair the statement at `line`, or supply one that is missing beside it.
 pub fn propose(source: &Source, line: u32, facts: &Facts) -> Proposals {
     let mut candidates = Candidates::default();

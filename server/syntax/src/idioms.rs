@@ -45,6 +45,8 @@ pub struct Idioms {
     pub options: &'static [(&'static str, &'static [&'static str])],
     /// The functions whose first argument is a regular expression.
     pub regex_functions: &'static str,
+    /// The standard functions and constructors that read the clock.
+    pub clocks: &'static str,
     /// The value of each sort that stands for nothing.
     pub empties: &'static [(Sort, &'static str)],
 

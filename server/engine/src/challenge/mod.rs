@@ -1,238 +1,176 @@
-//! The `neighbours` check: the calls that tests make, with one value varied in each, on the old code and on the new.
+//! Decides whether the evidence pins a change that passes the tests, or else what to ask the user.
 //!
-//! Invariant: it never decides a proof. Nobody knows the right result for a varied input, so it only says what changes.
+//! Many changes pass a test by accident, and no score tells them from the right one. So a change is held against its
+//! rivals and against the old code, on the calls that tests make and on variations of them.
+//!
+//! Invariant: only this module makes a [`Pinned`], and no proposer's patch is offered without one.
 
 mod answer;
-mod bench;
-mod sample;
-pub(crate) mod trace;
+mod behaviour;
+mod contender;
+mod decide;
+mod doubts;
+mod mutants;
+pub(crate) mod nearby;
+mod question;
+mod replay;
 
-use std::collections::HashSet;
-use std::sync::Arc;
-use std::time::{Duration, Instant};
-
-use redgreen_core::words::count;
-use redgreen_core::{Check, CheckName, CrashTest, Difference, Neighbours, Patch, RelPath, Rival, TestId, TestResult};
-use redgreen_repair::variations::crash_test;
-use redgreen_runners::{Role, Run};
+use redgreen_core::{Cancel, Neighbours, Patch, Signal, Survivor, TestId, TestResult};
+use redgreen_repair::Vocabulary;
+use redgreen_runners::Run;
 
 pub use self::answer::{Answer, AskedQuestion};
-use self::bench::Input;
-pub(crate) use self::bench::{Bench, InputCache};
-use self::sample::Sample;
+use self::behaviour::Behaviours;
+pub(crate) use self::contender::{Contender, Doubt, Origin};
+use self::decide::Decision;
+pub(crate) use self::decide::{FAR_LESS_LIKELY, NEARLY_AS_LIKELY};
 use crate::error::EngineError;
-use crate::project::delta_debug::line_after;
-use crate::project::tree::Tree;
-use crate::project::{Project, side_by_side};
 use crate::trial::{TrialMode, TrialRunner};
-use crate::verify::VerifiedPatch;
 
-/// How many tests are varied.
-const FAILING_TESTS: usize = 2;
-const PASSING_TESTS: usize = 6;
-/// After this time no further input is tried on one change.
-const TIME: Duration = Duration::from_secs(3);
-const SHOWN: usize = 5;
+/// How many candidates a person is shown.
+pub(crate) const MAX_SHOWN: usize = 3;
+/// A leader that replay counts against gives way to another, whose mutants are then tried too.
+const MAX_MUTATED: usize = 2;
 
-/// What one change gives for each input, beside what the old code gives.
-#[derive(Clone, Default)]
-pub(crate) struct Comparison {
-    rows: Vec<Row>,
-}
-
+/// A change that may be offered, once it is proven.
 #[derive(Clone)]
-struct Row {
-    input: Arc<Input>,
-    new: Sample,
-    difference: Option<Difference>,
+pub(crate) struct Pinned {
+    title: String,
+    is_known: bool,
+    neighbours: Option<Neighbours>,
 }
 
-impl Comparison {
-    /// Of `tests`, a few that failed before and a few that passed are varied. `patched` is the tree with the change.
-    pub fn of(
-        bench: &mut Bench,
-        cache: &InputCache,
-        tests: &[&TestResult],
-        patched: &Tree,
-    ) -> Result<Comparison, EngineError> {
-        let (deadline, mut rows) = (Instant::now() + TIME, Vec::new());
-        let tests: Vec<&TestResult> = tests.iter().copied().filter(|test| !bench.moves(&test.id)).collect();
-        for test in chosen(&tests) {
-            for input in cache.of(bench, test, deadline)? {
-                let is_in_time = rows.is_empty() || Instant::now() < deadline + TIME / 2;
-                let Some(new) = is_in_time.then(|| bench.new_sample(&input)).transpose()?.flatten() else { continue };
-                let mut difference = input.difference(&input.old, &new);
-                if let Some(difference) = &mut difference {
-                    let Some(again) = bench.old_sample(&input)? else { continue };
-                    let got_past = input.old.gets_past(&new) && again.gets_past(&new);
-                    difference.crash = got_past && new.is_crash(patched, &test.id.file());
-                    // What the old code does not repeat, such as the time of day, is no difference.
-                    if !difference.crash && again.contrast(&input.old).is_some() {
-                        continue;
-                    }
-                }
-                rows.push(Row { input, new, difference });
+impl Pinned {
+    /// For a change that restores known behaviour or completes a mechanical change, and so needs no trial by rivals.
+    pub fn known(title: String) -> Pinned {
+        Pinned { title, is_known: true, neighbours: None }
+    }
+
+    pub fn is_known(&self) -> bool {
+        self.is_known
+    }
+
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+
+    /// How it differs from the old code, if calls could be replayed.
+    pub fn neighbours(&self) -> Option<&Neighbours> {
+        self.neighbours.as_ref()
+    }
+}
+
+/// Changes that pass, of which none is pinned.
+#[derive(Clone)]
+pub(crate) struct OpenChoice {
+    /// The likeliest first, each with a doubt.
+    pub candidates: Vec<Contender>,
+    pub asked: Option<AskedQuestion>,
+}
+
+pub(crate) enum Verdict {
+    Pinned(Box<Contender>, Pinned),
+    Open(OpenChoice),
+    /// Each of the contenders is plainly wrong.
+    AllRuledOut,
+}
+
+pub(crate) struct Challenged {
+    pub verdict: Verdict,
+    /// All of them, with their doubts: those that came in, in their order, and then mutants.
+    pub contenders: Vec<Contender>,
+}
+
+pub(crate) struct Challenge<'a, 'b> {
+    /// On the tree that the contenders' patches are for.
+    pub runner: &'b mut TrialRunner<'a>,
+    /// The suite on that tree, with coverage.
+    pub run: &'b Run,
+    /// The passing tests that the runner may be asked for, the quickest first.
+    pub passing: &'b [&'b TestResult],
+    pub mode: TrialMode,
+    /// Without one, no mutants are made.
+    pub vocabulary: Option<&'b Vocabulary>,
+    pub answers: &'b [Answer],
+    pub cancel: &'b Cancel,
+}
+
+impl<'b> Challenge<'_, 'b> {
+    /// `contenders` all mend one failure.
+    pub fn judge(&mut self, mut contenders: Vec<Contender>) -> Result<Challenged, EngineError> {
+        for contender in &mut contenders {
+            contender.doubts.extend(doubts::of_shape(self.runner.tree, contender));
+        }
+        let mut mutated: Vec<Patch> = Vec::new();
+        let mut judged = contenders.clone();
+        let mut behaviours = None;
+        while let Some(leader) = decide::leader(&judged) {
+            let is_new = mutated.len() < MAX_MUTATED && !mutated.contains(&contenders[leader].patch);
+            if !is_new {
+                break;
             }
+            mutated.push(contenders[leader].patch.clone());
+            let mutants = self.passing_mutants(&contenders[leader], &contenders)?;
+            if mutants.is_empty() && behaviours.is_some() {
+                break;
+            }
+            contenders.extend(mutants);
+            let replayed = self.replay(&contenders, leader)?;
+            judged = contenders.clone();
+            for (index, contender) in judged.iter_mut().enumerate() {
+                doubts::add_from_replay(contender, index, &replayed, self.run, self.answers);
+            }
+            behaviours = Some(replayed);
         }
-        Ok(Comparison { rows })
+        let behaviours = behaviours.unwrap_or_default();
+        let decision = decide::decide(&judged, &|one, other| behaviours.are_alike(one, other));
+        tracing::info!(contenders = judged.len(), inputs = behaviours.rows.len(), ?decision, "changes were challenged");
+        let verdict = self.verdict(decision, &mut judged, &behaviours);
+        Ok(Challenged { verdict, contenders: judged })
     }
 
-    /// The share of the inputs near passing tests on which the change makes a difference.
-    pub fn changed_input_share(&self) -> f64 {
-        let near = || self.rows.iter().filter(|row| row.input.is_near_a_pass);
-        near().filter(|row| row.difference.is_some()).count() as f64 / near().count().max(1) as f64
-    }
-
-    pub fn crashes(&self) -> bool {
-        self.crash().is_some()
-    }
-
-    /// An input on which this change and the `other` differ.
-    pub fn against(&self, other: &Comparison, title: &str) -> Option<Rival> {
-        let difference = self.rows.iter().find_map(|row| {
-            let theirs = other.rows.iter().find(|theirs| Arc::ptr_eq(&theirs.input, &row.input))?;
-            row.input.difference(&theirs.new, &row.new)
-        })?;
-        Some(Rival { title: title.to_owned(), difference })
-    }
-
-    fn crash(&self) -> Option<&Row> {
-        self.rows.iter().find(|row| row.difference.as_ref().is_some_and(|it| it.crash))
-    }
-}
-
-/// What the search already knows of a patch.
-pub(crate) struct Known {
-    pub patch: Patch,
-    pub comparison: Arc<Comparison>,
-    pub rival: Option<Rival>,
-}
-
-/// Adds the check to a proven patch of `base`, on which `baseline` ran.
-pub(crate) fn check(
-    project: &Project,
-    (base, baseline): (&Tree, &Run),
-    proven: VerifiedPatch,
-    known: Option<&Known>,
-) -> Result<VerifiedPatch, EngineError> {
-    let (check, found) = match find(project, (base, baseline), &proven, known) {
-        Ok(found) => (verdict(&found), found),
-        Err(error) => {
-            project.job.cancel.check()?;
-            (CheckName::Neighbours.abstain(format!("it could not run: {error}")), Neighbours::default())
+    fn verdict(&self, decision: Decision, contenders: &mut [Contender], behaviours: &Behaviours) -> Verdict {
+        let (leader, rivals) = match decision {
+            Decision::AllRuledOut => return Verdict::AllRuledOut,
+            Decision::Pinned(leader) => {
+                let contender = contenders[leader].clone();
+                let neighbours = behaviours.neighbours(leader, self.run);
+                let pinned =
+                    Pinned { title: contender.title.clone(), is_known: contender.origin == Origin::Known, neighbours };
+                return Verdict::Pinned(Box::new(contender), pinned);
+            }
+            Decision::Open { leader, rivals } => (leader, rivals),
+        };
+        for &rival in &rivals {
+            let of_rival = doubts::of_rivalry(contenders, rival, leader, behaviours);
+            contenders[rival].doubts.push(of_rival);
         }
-    };
-    project.job.events.emit(redgreen_core::Event::Checked { check: check.clone() });
-    Ok(proven.with_neighbours(check, found))
-}
+        if let Some(&first) = rivals.first() {
+            let of_leader = doubts::of_rivalry(contenders, leader, first, behaviours);
+            contenders[leader].doubts.push(of_leader);
+        }
+        let asked = question::choose(contenders, leader, &rivals, behaviours, self.answers);
+        let shown = std::iter::once(leader).chain(rivals).take(MAX_SHOWN);
+        Verdict::Open(OpenChoice { candidates: shown.map(|index| contenders[index].clone()).collect(), asked })
+    }
 
-fn find(
-    project: &Project,
-    (base, baseline): (&Tree, &Run),
-    proven: &VerifiedPatch,
-    known: Option<&Known>,
-) -> Result<Neighbours, EngineError> {
-    let (patched, known) = (base.with(proven.patch()), known.filter(|known| known.patch == *proven.patch()));
-    let comparison = match known {
-        Some(known) => known.comparison.clone(),
-        None => Arc::new(compare(project, (base, baseline), proven)?),
-    };
-    let mut rows: Vec<&Row> = comparison.rows.iter().filter(|row| row.difference.is_some()).collect();
-    rows.sort_by_key(|row| (!row.difference.as_ref().is_some_and(|it| it.crash), !row.input.is_near_a_pass));
-    Ok(Neighbours {
-        inputs: comparison.rows.len(),
-        differing: rows.len(),
-        differences: rows.iter().take(SHOWN).filter_map(|row| row.difference.clone()).collect(),
-        rival: known.and_then(|known| known.rival.clone()),
-        crash_test: comparison.crash().map(|row| test_for(project, &patched, row)).transpose()?.flatten(),
-    })
-}
-
-fn verdict(found: &Neighbours) -> Check {
-    let (name, inputs) = (CheckName::Neighbours, count(found.inputs, "nearby input"));
-    match found.differences.first() {
-        _ if found.inputs == 0 => name.abstain("no input of a test of the changed code could be varied"),
-        None => name.satisfied(format!("no difference on {inputs}")),
-        Some(first) if first.crash => name.violation(format!("a new crash or hang: {}", first.summary())),
-        Some(first) => name.satisfied(format!(
-            "no new crash on {inputs}, and a change on {}: {}",
-            found.differing,
-            first.summary()
-        )),
+    fn results<'t>(&self, tests: impl IntoIterator<Item = &'t TestId>) -> Vec<&'b TestResult> {
+        tests.into_iter().filter_map(|id| self.run.results.get(id)).collect()
     }
 }
 
-/// With a worker on each of the two trees, so the patch may change anything. The old one has the patch's tests.
-fn compare(
-    project: &Project,
-    (base, baseline): (&Tree, &Run),
-    proven: &VerifiedPatch,
-) -> Result<Comparison, EngineError> {
-    let files = || proven.patch().files().map(|(file, change)| (file.clone(), change.clone()));
-    let of_tests: Patch = files().filter(|(file, _)| project.suite.role(file) == Role::Test).collect();
-    let (old, new) = (base.with(&of_tests), base.with(proven.patch()));
-    // Code that a test file defines is the same in both trees.
-    let is_code = |file: &RelPath| project.suite.role(file) == Role::Source && new.source(file).is_some();
-    let runner = proven.targets().first().and_then(|test| project.suite.runner_of(test));
-    let is_usable = |test: &&TestResult| {
-        let is_settled = baseline.passed(&test.id) || proven.targets().contains(&test.id);
-        is_settled && proven.patch().paths().any(is_code) && project.suite.runner_of(&test.id) == runner
-    };
-    let mut tests: Vec<&TestResult> =
-        proven.impact().tests.iter().filter_map(|id| baseline.results.get(id)).filter(is_usable).collect();
-    tests.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-    let tests: Vec<TestResult> = chosen(&tests).map(|test| moved(test, &of_tests)).collect();
-    let tests: Vec<&TestResult> = tests.iter().filter(|test| bench::has_inputs(&old, test)).collect();
-    // A worker borrows the installed dependencies, which a patch that was proven on a clean install has changed.
-    if tests.is_empty() || !project.runs.allows_workers() {
-        return Ok(Comparison::default());
+impl Contender {
+    /// For the result. `earlier` leads from the user's files to the tree of its patch.
+    pub fn listed(&self, earlier: &Patch) -> Survivor {
+        let mut signals: Vec<Signal> = self.doubts.iter().map(|doubt| doubt.signal).collect();
+        signals.sort();
+        signals.dedup();
+        let operator = match self.origin {
+            Origin::Search { operator } => Some(operator.to_owned()),
+            Origin::Mutant => Some("mutant".to_owned()),
+            Origin::Known | Origin::Written => None,
+        };
+        let diff = earlier.then(&self.patch).to_diff();
+        Survivor { title: self.title.clone(), diff, operator, mends: self.mends, signals }
     }
-    let ids: Vec<TestId> = tests.iter().map(|test| test.id.clone()).collect();
-    let (mut runners, cancel) = ([&old, &new].map(|tree| TrialRunner::new(project, tree, &ids)), &project.job.cancel);
-    side_by_side(&mut runners, |runner| runner.warm_up(cancel)).into_iter().collect::<Result<(), _>>()?;
-    let mut bench = Bench { runners: &mut runners, change: None, modes: [TrialMode::SWAP; 2], cancel };
-    Comparison::of(&mut bench, &InputCache::default(), &tests, &new)
-}
-
-/// A result with the lines that its test has once the patch is applied.
-fn moved(test: &TestResult, patch: &Patch) -> TestResult {
-    let (mut test, file) = (test.clone(), test.id.file());
-    let Some(change) = patch.get(&file) else { return test };
-    let (text, edits) = (change.text_before(), change.edits());
-    let frames = test.error.iter_mut().flat_map(|error| &mut error.frames).filter(|frame| frame.file == file);
-    for line in frames.map(|frame| &mut frame.line).chain(&mut test.line) {
-        *line = line_after(&text, &edits, text.line_range(*line).start);
-    }
-    test
-}
-
-/// The first few failing and passing tests, with one case of each parameterised test before any second one.
-fn chosen<'t>(tests: &[&'t TestResult]) -> impl Iterator<Item = &'t TestResult> {
-    let (mut families, mut tests) = (HashSet::new(), tests.to_vec());
-    tests.retain(|test| test.id.name().is_some());
-    tests.sort_by_cached_key(|test| !families.insert((test.id.family(), test.error.is_some())));
-    let (failing, passing): (Vec<_>, Vec<_>) = tests.into_iter().partition(|test| test.error.is_some());
-    failing.into_iter().take(FAILING_TESTS).chain(passing.into_iter().take(PASSING_TESTS))
-}
-
-/// A test for a crash, if a cold run shows it to fail in that way.
-fn test_for(project: &Project, patched: &Tree, row: &Row) -> Result<Option<CrashTest>, EngineError> {
-    let (input, file) = (&row.input, row.input.test.file());
-    let test = input.source.node(input.node);
-    let edit = row.new.line().and_then(|line| crash_test(test, &input.variation, line));
-    let is_current = patched.source(&file).is_some_and(|it| it.text().as_str() == input.source.text().as_str());
-    let Some((edit, patch)) =
-        edit.filter(|_| is_current).and_then(|edit| Some((edit.clone(), patched.edit(&file, &[edit])?)))
-    else {
-        return Ok(None);
-    };
-    let request = project.request(&patched.with(&patch), &[TestId::new(file.as_str())]);
-    let run = project.run(&redgreen_runners::RunRequest { test_timeout: Some(input.timeout * 5), ..request })?;
-    let first = input.source.text().line_of(edit.range.start);
-    let added = first..=first + edit.text.lines().count() as u32;
-    let is_it = |test: &TestResult| {
-        test.kind() == row.new.kind() && test.frames().iter().any(|it| it.file == file && added.contains(&it.line))
-    };
-    let shows_it = run.failures().any(is_it);
-    Ok(shows_it.then(|| CrashTest { file, diff: patch.to_diff() }))
 }

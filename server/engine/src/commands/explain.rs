@@ -19,7 +19,7 @@ const EXPERIMENTS: Duration = Duration::from_secs(10);
 pub(crate) fn explain(project: &Project, finished: &mut Finished) -> Result<(), EngineError> {
     let Some((run, groups)) = first_look(project, Purpose::Causes, finished)? else { return Ok(()) };
     let mut summary = Summary::default();
-    FixCoordinator::run(project, &run, &groups, &|_, _| None, &mut finished.report, |coordinator, stats| {
+    FixCoordinator::run(project, &run, &groups, &|_, _| None, &[], &mut finished.report, |coordinator, stats| {
         let runners = by_runner(project, groups.clone());
         let share = project.settings.budget.min(EXPERIMENTS) / runners.len().max(1) as u32;
         coordinator.beside(&[&history::explain], || {

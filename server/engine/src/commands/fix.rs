@@ -3,17 +3,17 @@
 use std::collections::HashSet;
 
 use redgreen_core::words::{count, list};
-use redgreen_core::{Outcome, Rival, TestId};
+use redgreen_core::{Outcome, TestId};
 use redgreen_runners::Run;
 
 use super::first_run::{NO_CODE, first_look};
-use crate::challenge;
+use crate::challenge::{Answer, nearby};
 use crate::commands::Finished;
 use crate::error::EngineError;
 use crate::locate::view;
 use crate::observe::{Purpose, asked_failures};
 use crate::project::Project;
-use crate::propose::coordinator::{Dismissal, FixCoordinator, FixResult, PatchFilter, Proposer};
+use crate::propose::coordinator::{Dismissal, FixCoordinator, FixResult, PatchFilter, Proposer, Undecided};
 use crate::propose::model::{self, Model};
 use crate::propose::search::{self, Summary};
 use crate::propose::{build, history, memory};
@@ -23,7 +23,7 @@ use crate::verify::{Proof, VerifiedPatch};
 const FIRST: [Proposer; 2] = [&memory::propose, &build::propose];
 
 pub(crate) fn fix(project: &Project, model: Option<&Model>, finished: &mut Finished) -> Result<(), EngineError> {
-    let ended = fix_filtered(project, model, &|_, _| None, finished);
+    let ended = fix_filtered(project, model, &|_, _| None, &[], finished);
     super::fix_dependencies::follow_up(project, ended, finished)
 }
 
@@ -31,37 +31,49 @@ pub(crate) fn fix_filtered(
     project: &Project,
     model: Option<&Model>,
     filter: PatchFilter,
+    answers: &[Answer],
     finished: &mut Finished,
 ) -> Result<(), EngineError> {
     let Some((baseline, groups)) = first_look(project, Purpose::Proof, finished)? else { return Ok(()) };
     let mut summary = Summary::default();
     let report = &mut finished.report;
-    let mut result = FixCoordinator::run(project, &baseline, &groups, filter, report, |coordinator, stats| {
-        for proposer in FIRST {
-            coordinator.run_proposer(proposer);
-        }
-        // These start with the search, each on a thread of its own.
-        let ask_model = |coordinator: &FixCoordinator| model::propose(coordinator, model);
-        let beside: [Proposer; 2] = [&history::propose, &ask_model];
-        coordinator.beside(&beside, || search::propose(project, coordinator, stats, &mut summary))?;
-        // A group that another proposer has solved may never have been searched.
-        for group in &groups {
-            if !summary.groups.iter().any(|searched| searched.failures.contains(&group.failures[0])) {
-                summary.groups.push(group.clone());
+    let mut result =
+        FixCoordinator::run(project, &baseline, &groups, filter, answers, report, |coordinator, stats| {
+            for proposer in FIRST {
+                coordinator.run_proposer(proposer);
             }
-        }
-        Ok(summary.groups.clone())
-    })?;
+            // These start with the search, each on a thread of its own.
+            let ask_model = |coordinator: &FixCoordinator| model::propose(coordinator, model);
+            let beside: [Proposer; 2] = [&history::propose, &ask_model];
+            coordinator.beside(&beside, || search::propose(project, coordinator, stats, &mut summary))?;
+            // A group that another proposer has solved may never have been searched.
+            for group in &groups {
+                if !summary.groups.iter().any(|searched| searched.failures.contains(&group.failures[0])) {
+                    summary.groups.push(group.clone());
+                }
+            }
+            Ok(summary.groups.clone())
+        })?;
     finished.report.warnings.extend(summary.warnings.iter().cloned());
+    show_undecided(std::mem::take(&mut result.undecided), finished);
     let Some(proven) = result.proven.take() else {
         end_without_fix(project, &baseline, result, &summary, finished);
         return Ok(());
     };
-    let proven = challenge::check(project, (&project.tree, &baseline), proven, summary.known.as_ref())?;
+    let proven = nearby::check(project, &project.tree, &baseline, proven, result.neighbours)?;
     finished.report.warnings.extend(result.dismissals.iter().map(Dismissal::summary));
     end_with_fix(project, &baseline, proven.clone(), finished);
-    memory::learn(project, &proven, &finished.report, summary.operators);
+    // Remembered, a fix that answers have pinned would come back without their tests.
+    if answers.is_empty() {
+        memory::learn(project, &proven, &finished.report, summary.operators);
+    }
     Ok(())
+}
+
+fn show_undecided(undecided: Undecided, finished: &mut Finished) {
+    finished.report.candidates = undecided.candidates;
+    finished.report.question = undecided.asked.as_ref().map(|asked| asked.question.clone());
+    finished.asked = undecided.asked;
 }
 
 fn end_with_fix(project: &Project, baseline: &Run, proven: VerifiedPatch, finished: &mut Finished) {
@@ -74,11 +86,18 @@ fn end_with_fix(project: &Project, baseline: &Run, proven: VerifiedPatch, finish
         several => (Outcome::Partial, format!(" {several} failing tests are not shown to be fixed.")),
     };
     finished.end(outcome, format!("{}{rest}", proven.summary()));
-    finished.report.warnings.extend(proven.neighbours().and_then(|it| it.rival.as_ref()).map(Rival::summary));
     finished.offer(proven);
 }
 
 fn end_without_fix(project: &Project, baseline: &Run, result: FixResult, summary: &Summary, finished: &mut Finished) {
+    if !finished.report.candidates.is_empty() {
+        finished.report.warnings.extend(result.dismissals.iter().map(Dismissal::summary));
+        let reason = match finished.report.candidates.len() {
+            1 => "A change turns failing tests green, but nothing shows that it is right.".to_owned(),
+            several => format!("{several} changes turn failing tests green, but nothing shows which is right, if any."),
+        };
+        return finished.end(Outcome::Unconfirmed, reason);
+    }
     if !result.dismissals.is_empty() {
         let dismissals: Vec<String> = result.dismissals.iter().map(Dismissal::summary).collect();
         return finished.end(Outcome::NoFix, dismissals.join(" "));
@@ -116,8 +135,9 @@ fn end_fruitless_search(project: &Project, refused: Option<Proof>, summary: &Sum
     }
     finished.end(Outcome::NoFix, format!("{reason}."));
     let warnings = &mut finished.report.warnings;
-    if summary.withheld > 0 {
-        let changes = count(summary.withheld, "change");
+    warnings.extend_from_slice(&summary.ruled_out);
+    if summary.withheld > summary.ruled_out.len() {
+        let changes = count(summary.withheld - summary.ruled_out.len(), "change");
         warnings.push(format!("Withheld: {changes} that would only silence the failure, or may pass by accident."));
     }
     if let Some(proof) = refused {

@@ -92,11 +92,12 @@ fn fix_on_clean_installs(
         let lacking = "the tests pass after a clean install, so the project is sound; install its dependencies again";
         return if baseline.results.is_empty() { ended } else { Err(EngineError::Setup(lacking.to_owned())) };
     };
-    let result = FixCoordinator::run(&clean, &baseline, &[], &|_, _| None, &mut fresh.report, |coordinator, _| {
-        coordinator.history_stands_back();
-        build::mend(coordinator, &|tree, symptom| build::in_manifests(project, tree, ecosystem, symptom))?;
-        Ok(Vec::new())
-    })?;
+    let result =
+        FixCoordinator::run(&clean, &baseline, &[], &|_, _| None, &[], &mut fresh.report, |coordinator, _| {
+            coordinator.history_stands_back();
+            build::mend(coordinator, &|tree, symptom| build::in_manifests(project, tree, ecosystem, symptom))?;
+            Ok(Vec::new())
+        })?;
 
     if let Some(proven) = result.proven {
         offer(proven, &baseline, &mut fresh);

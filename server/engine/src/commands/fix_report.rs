@@ -35,7 +35,13 @@ pub(crate) fn fix_report(
     let checks = std::mem::take(&mut finished.report.checks);
     let job = Job { tests: reproduction.tests.clone(), ..project.job.clone() };
     let frozen = project.on(&job, project.tree.with(&test));
-    fix::fix_filtered(&frozen, model, &|patch, baseline| objection(&test, &reproduction, patch, baseline), finished)?;
+    fix::fix_filtered(
+        &frozen,
+        model,
+        &|patch, baseline| objection(&test, &reproduction, patch, baseline),
+        &[],
+        finished,
+    )?;
     match finished.verified.take() {
         Some(verified) => {
             finished.offer(verified.after(&test));

@@ -41,7 +41,7 @@ pub(super) fn verify(project: &Project, proposal: Proposal, finished: &mut Finis
     if !still_red.is_empty() {
         finished.report.warnings.push(format!("Red before, and not fixed by this patch: {}.", list(still_red)));
     }
-    finished.offer(crate::challenge::check(project, (&base, &baseline), verified, None)?);
+    finished.offer(crate::challenge::nearby::check(project, &base, &baseline, verified, None)?);
     Ok(())
 }
 

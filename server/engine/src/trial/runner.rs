@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use redgreen_core::{Cancel, Edit, Patch, RelPath, Splice, TestError, TestId};
-use redgreen_runners::{Change, Examined, Level, RunRequest, Trial, TrialOutcome, TrialReply, Watch};
+use redgreen_runners::{Change, Examined, Level, Replay, Replayed, RunRequest, Trial, TrialOutcome, TrialReply, Watch};
 use redgreen_syntax::Source;
 
 use super::pool::WorkerPool;
@@ -95,12 +95,13 @@ impl<'a> TrialRunner<'a> {
         Ok(())
     }
 
-    /// Lets another stage use its worker. Returns whether it had one to give.
-    pub fn release(&mut self) -> bool {
-        let Some(pool) = self.pool else { return false };
-        let Some(worker) = self.worker.take() else { return false };
-        pool.give_back(worker);
-        true
+    /// Lets another stage use its worker.
+    pub fn release(&mut self) {
+        if let Some(pool) = self.pool
+            && let Some(worker) = self.worker.take()
+        {
+            pool.give_back(worker);
+        }
     }
 
     pub fn restart(&mut self) {
@@ -145,6 +146,29 @@ impl<'a> TrialRunner<'a> {
             TrialOutcome::Passed | TrialOutcome::Failed => Ok(Some(examined)),
             TrialOutcome::Invalid | TrialOutcome::Unsupported => Ok(None),
         }
+    }
+
+    /// Runs `tests` with `changes` to record calls, and replays those. Empty where no worker can.
+    pub fn replay(
+        &mut self,
+        changes: &[Change],
+        tests: &[TestId],
+        mode: TrialMode,
+        timeout: Duration,
+        replay: &Replay,
+        cancel: &Cancel,
+    ) -> Result<Replayed, EngineError> {
+        let TrialMode::Warm(level) = mode else { return Ok(Replayed::default()) };
+        self.warm_up(cancel)?;
+        let Some(worker) = &mut self.worker else { return Ok(Replayed::default()) };
+        let attempt = Attempt { change: None, tests, mode, timeout, watch: &[] };
+        let Ok(replayed) = worker.process.replay(&attempt.trial(changes, level), replay, cancel) else {
+            self.restart();
+            cancel.check()?;
+            tracing::info!("a worker has not survived a replay");
+            return Ok(Replayed::default());
+        };
+        Ok(replayed.unwrap_or_default())
     }
 
     fn run_cold(&self, attempt: Attempt, cancel: &Cancel) -> Result<TrialReply, EngineError> {

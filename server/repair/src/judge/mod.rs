@@ -8,6 +8,7 @@ mod finding;
 mod hooks;
 mod keyed;
 mod literals;
+mod shapes;
 mod statements;
 mod test_edits;
 
@@ -19,6 +20,7 @@ use self::compare::{statements_of, surplus, words};
 pub use self::finding::Finding;
 pub use self::hooks::hooks_in;
 use self::literals::TestLiterals;
+pub use self::shapes::{ConstantFunction, changed_constant_function, clock_beside_changed_number, new_repetition};
 pub use self::test_edits::{TestEdits, test_edits};
 
 /// How the code that a patch adds to a file cheats the target tests, each given by its file and first line.

@@ -218,6 +218,7 @@ static IDIOMS: Idioms = Idioms {
         ("compile", &["Pattern.CASE_INSENSITIVE"]),
     ],
     regex_functions: "compile matches replaceAll replaceFirst split",
+    clocks: "now currentTimeMillis Date GregorianCalendar",
     empties: &[
         (Sort::Integer, "0"),
         (Sort::Number, "0"),

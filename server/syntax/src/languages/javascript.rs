@@ -239,6 +239,7 @@ pub(super) static IDIOMS: Idioms = Idioms {
         ("RegExp", &["\"g\"", "\"i\""]),
     ],
     regex_functions: "RegExp",
+    clocks: "now Date",
     empties: &[
         (Sort::Number, "0"),
         (Sort::Integer, "0"),

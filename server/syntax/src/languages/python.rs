@@ -255,6 +255,7 @@ static IDIOMS: Idioms = Idioms {
         ("dumps", &["sort_keys=True", "ensure_ascii=False"]),
     ],
     regex_functions: "compile match search fullmatch findall finditer sub subn",
+    clocks: "now utcnow today time time_ns localtime gmtime",
     empties: &[
         (Sort::Integer, "0"),
         (Sort::Number, "0"),

@@ -1,11 +1,12 @@
 //! Coordinates a fix: proposers work side by side, rank hypotheses, and hand in patches to be tried and proven.
 //!
 //! Invariants: there is one proven patch, which only grows, unless it grows into one that the user has dismissed; one
-//! proof runs at a time; and whoever proposed a patch, it meets the same proof.
+//! proof runs at a time; and whoever proposed a patch, it meets the same challenge and the same proof.
 
 mod cold_trials;
 mod dismissal;
 mod findings;
+mod pin;
 mod prove;
 mod round;
 mod submit;
@@ -16,16 +17,20 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
-use redgreen_core::{Investigator, Outcome, Patch, PatchKind, Report, Stats, TestId};
+use redgreen_core::{Investigator, Neighbours, Outcome, Patch, Report, Stats, TestId};
 use redgreen_runners::Run;
 
 use self::cold_trials::ColdTrials;
 pub(crate) use self::dismissal::Dismissal;
 use self::findings::Board;
 pub(crate) use self::findings::{Findings, Recalled};
+use self::pin::Challenges;
+pub(crate) use self::pin::Undecided;
+use self::prove::Part;
 pub(crate) use self::prove::{Extension, ProofResult, Refusal};
 pub(crate) use self::round::Round;
 pub(crate) use self::submit::{MAX_GUARDS, MAX_WIDENINGS, Submission};
+use crate::challenge::Answer;
 use crate::error::EngineError;
 use crate::locate::Group;
 use crate::observe::open_failures;
@@ -55,7 +60,9 @@ pub(crate) struct FixCoordinator<'a> {
     pub memory: Memory,
     pub past: Past,
     pub workers: WorkerPool,
+    pub answers: &'a [Answer],
     filter: PatchFilter<'a>,
+    challenges: Mutex<Challenges>,
     board: Mutex<Board>,
     cold_trials: Mutex<ColdTrials>,
     state: Mutex<State>,
@@ -67,8 +74,8 @@ pub(crate) struct FixCoordinator<'a> {
 #[derive(Default)]
 struct State {
     proven: Option<VerifiedPatch>,
-    /// The title of each change in it, and the kind that its proposer gave it.
-    parts: Vec<(String, PatchKind)>,
+    /// The changes in it.
+    parts: Vec<Part>,
     dismissals: Vec<Dismissal>,
     /// Rises whenever a patch is dismissed, or one is proven that is not the search's own.
     revision: usize,
@@ -92,6 +99,9 @@ enum History {
 /// What the proposers came to.
 pub(crate) struct FixResult {
     pub proven: Option<VerifiedPatch>,
+    /// What replay has shown of it, if it is one change.
+    pub neighbours: Option<Neighbours>,
+    pub undecided: Undecided,
     pub refused: Option<Proof>,
     pub dismissals: Vec<Dismissal>,
 }
@@ -103,6 +113,7 @@ impl FixCoordinator<'_> {
         baseline: &Run,
         groups: &[Group],
         filter: PatchFilter,
+        answers: &[Answer],
         report: &mut Report,
         body: impl FnOnce(&FixCoordinator, &mut Stats) -> Result<Vec<Group>, EngineError>,
     ) -> Result<FixResult, EngineError> {
@@ -115,7 +126,9 @@ impl FixCoordinator<'_> {
             memory: Memory::of(project),
             past: Past::default(),
             workers: WorkerPool::default(),
+            answers,
             filter,
+            challenges: Mutex::default(),
             board: Mutex::new(Board::new(groups)),
             cold_trials: Mutex::default(),
             state: Mutex::default(),
@@ -128,8 +141,20 @@ impl FixCoordinator<'_> {
         let ranked = ended?;
         project.job.cancel.check()?;
         coordinator.report_ranking(ranked, report);
+        let undecided = coordinator.settle(project)?;
+        report.survivors = coordinator.challenges.into_inner().survivors;
         let state = coordinator.state.into_inner();
-        Ok(FixResult { proven: state.proven, refused: state.refused, dismissals: state.dismissals })
+        let neighbours = match &state.parts[..] {
+            [only] => only.pinned.neighbours().cloned(),
+            _ => None,
+        };
+        Ok(FixResult {
+            proven: state.proven,
+            neighbours,
+            undecided,
+            refused: state.refused,
+            dismissals: state.dismissals,
+        })
     }
 
     /// Runs `search` with each of `proposers` beside it on a thread of its own, and waits for them all.

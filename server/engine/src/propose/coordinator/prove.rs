@@ -3,6 +3,7 @@
 use redgreen_core::{Check, CheckName, Investigator, Outcome, Patch, PatchKind, Stage, TestId};
 
 use super::FixCoordinator;
+use crate::challenge::Pinned;
 use crate::error::EngineError;
 use crate::verify::{Claim, Proof, ProofRequest, prove};
 
@@ -12,14 +13,22 @@ const MAX_FAILED_PROOFS: usize = 6;
 /// The whole patch that would take the proven one's place.
 pub(crate) struct Extension {
     pub patch: Patch,
-    /// Of each change that is new in it.
-    pub titles: Vec<String>,
+    /// The changes that are new in it.
+    pub changes: Vec<Pinned>,
     /// What their proposer knows them to be. What they do can still make them a revert or a completion.
     pub kind: PatchKind,
     /// The tests that it turns green, beyond those of the proven patch.
     pub tests: Vec<TestId>,
     /// How it is known to be minimal, if not by each change having a test of its own.
     pub minimal: Option<Check>,
+}
+
+/// One change of the proven patch.
+#[derive(Clone)]
+pub(super) struct Part {
+    pub pinned: Pinned,
+    /// As its proposer gave it.
+    kind: PatchKind,
 }
 
 pub(crate) enum ProofResult {
@@ -61,7 +70,7 @@ impl FixCoordinator<'_> {
     /// The caller holds the turn to prove.
     pub(super) fn prove(&self, who: Investigator, extension: Extension) -> Result<ProofResult, EngineError> {
         let mut parts = self.state.lock().parts.clone();
-        parts.extend(extension.titles.iter().map(|title| (title.clone(), extension.kind)));
+        parts.extend(extension.changes.into_iter().map(|pinned| Part { pinned, kind: extension.kind }));
         let (kind, title) = self.describe(&extension.patch, &parts);
         if self.is_dismissed(&extension.patch) && self.give_up(&title, &extension.patch)? {
             return Ok(ProofResult::Closed);
@@ -118,20 +127,20 @@ impl FixCoordinator<'_> {
     }
 
     /// The kind and the title of a patch that is made of these parts. It is a revert if any part is one.
-    fn describe(&self, patch: &Patch, parts: &[(String, PatchKind)]) -> (PatchKind, String) {
+    fn describe(&self, patch: &Patch, parts: &[Part]) -> (PatchKind, String) {
         let title = match parts {
-            [(title, PatchKind::Revert)] => return (PatchKind::Revert, title.clone()),
-            [(title, _)] => title.clone(),
+            [only] if only.kind == PatchKind::Revert => return (only.kind, only.pinned.title().to_owned()),
+            [only] => only.pinned.title().to_owned(),
             _ => format!("Make {} changes", parts.len()),
         };
         if let Some(title) = self.past.title_of_revert(self.project, patch) {
             return (PatchKind::Revert, title);
         }
-        if let Some((revert, _)) = parts.iter().find(|(_, kind)| *kind == PatchKind::Revert) {
-            return (PatchKind::Revert, format!("{revert}, among {} changes", parts.len()));
+        if let Some(revert) = parts.iter().find(|part| part.kind == PatchKind::Revert) {
+            return (PatchKind::Revert, format!("{}, among {} changes", revert.pinned.title(), parts.len()));
         }
-        let is_completion = parts.iter().all(|(_, kind)| *kind == PatchKind::Completion)
-            || self.past.is_completion(self.project, patch);
+        let is_completion =
+            parts.iter().all(|part| part.kind == PatchKind::Completion) || self.past.is_completion(self.project, patch);
         (if is_completion { PatchKind::Completion } else { PatchKind::Repair }, title)
     }
 }

@@ -1,4 +1,4 @@
-//! What becomes of a patch that is handed in: it is tried, cut down to what is needed, and proven.
+//! What becomes of a patch that is handed in: it is tried, cut down to what is needed, challenged and proven.
 
 use redgreen_core::words::brief;
 use redgreen_core::{Check, CheckName, Evidence, EvidenceKind, Hypothesis, Investigator, Patch, PatchKind, TestId};
@@ -6,6 +6,7 @@ use redgreen_runners::Run;
 use redgreen_runners::manifests::declares_dependencies;
 
 use super::{Extension, FixCoordinator, ProofResult, Refusal};
+use crate::challenge::Pinned;
 use crate::error::EngineError;
 use crate::locate::{Mark, Support};
 use crate::project::delta_debug::{hunks, lines_of, merged};
@@ -36,8 +37,22 @@ impl FixCoordinator<'_> {
 
     /// For a proposer that knows its patch to be a revert or a completion.
     pub fn submit_as(&self, kind: PatchKind, submission: Submission) -> Result<ProofResult, EngineError> {
+        self.take_in(kind, submission, None)
+    }
+
+    /// For a proposer whose own search has had the patch challenged.
+    pub fn submit_pinned(&self, submission: Submission, pinned: Pinned) -> Result<ProofResult, EngineError> {
+        self.take_in(PatchKind::Repair, submission, Some(pinned))
+    }
+
+    fn take_in(
+        &self,
+        kind: PatchKind,
+        submission: Submission,
+        pinned: Option<Pinned>,
+    ) -> Result<ProofResult, EngineError> {
         self.add_hypothesis(submission.hypothesis.clone());
-        let result = match self.judge(kind, &submission) {
+        let result = match self.judge(kind, &submission, pinned) {
             Err(_) if self.is_over() => ProofResult::Closed,
             result => result?,
         };
@@ -52,7 +67,12 @@ impl FixCoordinator<'_> {
         Ok(result)
     }
 
-    fn judge(&self, kind: PatchKind, submission: &Submission) -> Result<ProofResult, EngineError> {
+    fn judge(
+        &self,
+        kind: PatchKind,
+        submission: &Submission,
+        pinned: Option<Pinned>,
+    ) -> Result<ProofResult, EngineError> {
         let project = self.project;
         let patch = &submission.patch;
         let who = submission.hypothesis.investigator;
@@ -86,7 +106,7 @@ impl FixCoordinator<'_> {
             return Ok(ProofResult::Closed);
         }
 
-        let promising = Promising { coordinator: self, submission, kind, earlier, tests };
+        let promising = Promising { coordinator: self, submission, kind, pinned, earlier, tests };
         let is_revert = kind == PatchKind::Revert || self.past.title_of_revert(project, patch).is_some();
         // A remembered patch was cut for other files. A lock file that follows its manifest is no part to cut out.
         let is_stale = who == Investigator::Memory && !patch.paths().any(declares_dependencies);
@@ -103,6 +123,8 @@ struct Promising<'a> {
     coordinator: &'a FixCoordinator<'a>,
     submission: &'a Submission,
     kind: PatchKind,
+    /// The challenge, if it has had one.
+    pinned: Option<Pinned>,
     /// The proven patch.
     earlier: Patch,
     tests: Vec<TestId>,
@@ -111,7 +133,7 @@ struct Promising<'a> {
 impl Promising<'_> {
     /// Proves the submitted patch, or a part of it.
     fn prove(&self, patch: &Patch, minimal: Check) -> Result<ProofResult, EngineError> {
-        let Promising { coordinator, submission, kind, earlier, tests } = self;
+        let Promising { coordinator, submission, kind, pinned, earlier, tests } = self;
         let Some(whole) = merged(earlier, patch) else { return Ok(ProofResult::Closed) };
         let mut title = submission.title.clone();
         if *kind == PatchKind::Revert && *patch != submission.patch {
@@ -120,9 +142,23 @@ impl Promising<'_> {
         if coordinator.is_dismissed(patch) && coordinator.give_up(&title, &whole)? {
             return Ok(ProofResult::Closed);
         }
-        let extension =
-            Extension { patch: whole, titles: vec![title], kind: *kind, tests: tests.clone(), minimal: Some(minimal) };
-        let result = coordinator.prove(submission.hypothesis.investigator, extension)?;
+        let who = submission.hypothesis.investigator;
+        let challenged = match pinned {
+            Some(pinned) => Ok(pinned.clone()),
+            None => coordinator.pin(who, *kind, title, patch, &whole, tests)?,
+        };
+        let pinned = match challenged {
+            Ok(pinned) => pinned,
+            Err(why) => return Ok(ProofResult::refused(why)),
+        };
+        let extension = Extension {
+            patch: whole,
+            changes: vec![pinned],
+            kind: *kind,
+            tests: tests.clone(),
+            minimal: Some(minimal),
+        };
+        let result = coordinator.prove(who, extension)?;
         if result.is_proven() {
             self.mark_lines(patch);
         }

@@ -19,7 +19,7 @@ use crate::project::tree::parse;
 use crate::propose::coordinator::{FixCoordinator, MAX_GUARDS, MAX_WIDENINGS, ProofResult, Refusal, Submission};
 use crate::propose::revert::rename::{self, Rename};
 use crate::propose::revert::revert_title;
-use crate::propose::search::{Search, SearchContext, Summary};
+use crate::propose::search::{PinnedCandidate, Search, SearchContext, Summary};
 
 /// Unless a change grew the code by this many tokens, a revert loses little work, and is likelier than a searched edit.
 const WORTH_KEEPING: usize = 6;
@@ -208,23 +208,25 @@ fn search_inside(coordinator: &FixCoordinator, broken: &Breakage, undo: &Patch) 
     let start = Duration::from_secs_f64(coordinator.trial_seconds() * 2.0);
     let mut time = (SEARCH_TIME + start).min(project.settings.budget);
     let mut stats = Stats::default();
-    let leads = search.advance(&mut time, &mut stats)?;
+    let found = search.advance(&mut time, &mut stats)?;
+    let challenged = match found.first() {
+        Some(best) => search.challenge(coordinator, best)?,
+        None => None,
+    };
     search.finish(&mut Summary::default());
     coordinator.add_trials(stats);
-    let Some(lead) = leads.first() else { return Ok(false) };
-    let patch = tree.edit(&lead.file, &lead.candidate.edits).unwrap_or_default();
+    let Some(PinnedCandidate { survivor, contender, pinned }) = challenged else { return Ok(false) };
+    let patch = contender.patch;
     let run = coordinator.trial(&patch, &coordinator.still_red())?;
     if !broken.tests.iter().all(|id| run.is_green(id)) {
         return Ok(false);
     }
     let hypothesis =
-        Hypothesis::new(Investigator::History, format!("The change to {} has a slip in it", lead.file), CONFIDENCE)
+        Hypothesis::new(Investigator::History, format!("The change to {} has a slip in it", survivor.file), CONFIDENCE)
             .because(EvidenceKind::History, &broken.summary);
     let minimal = Some(CheckName::Minimal.satisfied("one change"));
-    Ok(matches!(
-        coordinator.submit(Submission { title: lead.candidate.title.clone(), patch, hypothesis, minimal })?,
-        ProofResult::Proven
-    ))
+    let submission = Submission { title: contender.title, patch, hypothesis, minimal };
+    Ok(coordinator.submit_pinned(submission, pinned)?.is_proven())
 }
 
 /// The suspects inside the change. None if a revert would lose too little for a search to be worth it.

@@ -3,17 +3,16 @@
 //! Invariant: this module runs nothing. Work is handed out by suspicion times likelihood, and goes on until nothing is
 //! left that could rival the best survivor.
 
-use std::collections::{BinaryHeap, HashMap, HashSet};
+use std::collections::{BTreeSet, BinaryHeap, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
-use redgreen_core::{RelPath, Rival, Splice, TestId, Visit};
+use redgreen_core::{Edit, RelPath, Splice, TestId, Visit};
 use redgreen_repair::Candidate;
 use redgreen_runners::TrialReply;
 
-use super::plausibility::Doubts;
 use super::queue::{Queued, SLOW_FACTOR};
-use crate::challenge::Comparison;
+use crate::challenge::{FAR_LESS_LIKELY, NEARLY_AS_LIKELY};
 use crate::locate::{Group, Site, Support};
 use crate::trial::{GuardMemory, TrialMode};
 
@@ -23,14 +22,10 @@ const TYPICAL_BEST: f64 = 0.05;
 const CLOSER_LOOK: f64 = 0.004;
 /// How far down the queue the search goes on for a candidate that fixes all of a group, once one fixes a part.
 const PARTIAL_DEPTH: f64 = 200.0;
-/// How far down it goes on for rivals of the best survivor.
-const RIVAL_DEPTH: f64 = 3.0;
+/// Rivals that are nearly as likely as the best survivor are always looked for. Less likely ones get this many trials,
+/// within the time for rivals.
+const RIVAL_TRIALS: u64 = 400;
 const MAX_SURVIVORS: usize = 8;
-/// What a new crash on a nearby input leaves of a survivor's score, and how steeply that falls with the share of inputs
-/// near passing tests that it changes, and with the share of those tests whose trace it alters.
-const CRASH_PENALTY: f64 = 0.25;
-const CHANGED_INPUT_PENALTY: f64 = 4.0;
-const CHANGED_TRACE_PENALTY: f64 = 1.0;
 /// Finding a test unsteady costs a cold run.
 const MAX_SET_ASIDE: usize = 5;
 /// How steeply a site's weight follows its suspicion, and how much any support from a trial raises it.
@@ -62,23 +57,19 @@ pub(super) enum Trust {
 pub(super) struct Survivor {
     pub site: usize,
     pub candidate: Arc<Candidate>,
+    pub mode: TrialMode,
     /// Every failure of the group that reaches the site is green too.
     pub whole: bool,
-    /// How many failing tests it turns green. The cases of one test count once.
-    pub mends: usize,
-    pub comparison: Arc<Comparison>,
-    /// The share of passing tests whose trace it alters.
-    pub changed_trace_share: Option<f64>,
+    /// The failing tests that it turns green, in any group.
+    pub mended: BTreeSet<TestId>,
+    pub misses_before: u64,
 }
 
-impl Survivor {
-    /// What is left of its score by what it does to code that worked.
-    fn penalty(&self) -> f64 {
-        let crash = if self.comparison.crashes() { CRASH_PENALTY } else { 1.0 };
-        let inputs = CHANGED_INPUT_PENALTY * self.comparison.changed_input_share();
-        let traces = CHANGED_TRACE_PENALTY * self.changed_trace_share.unwrap_or(0.0);
-        crash * (-inputs - traces).exp()
-    }
+/// How far the search was when it found its first survivor for all of a group.
+#[derive(Clone, Copy)]
+struct FirstFind {
+    trials: u64,
+    spent: Duration,
 }
 
 /// What was found in opening a site.
@@ -110,14 +101,19 @@ pub(super) struct GroupSearch {
     looked_at: HashSet<usize>,
     seen: HashSet<(RelPath, Splice)>,
     pub survivors: Vec<Survivor>,
-    /// Candidates that pass, and only silence the failure, fit just one case, or are too unlikely to be offered.
+    first_find: Option<FirstFind>,
+    /// What all threads together may spend on less likely rivals.
+    time_for_rivals: Duration,
+    /// Candidates that pass, and only silence the failure, fit just one case, or are ruled out.
     pub withheld: usize,
-    pub doubts: Doubts,
+    /// Why the first survivor that the challenge has ruled out will not do.
+    pub ruled_out: Option<String>,
+    pub trials: u64,
     pub guards: Arc<GuardMemory>,
     /// For each function, whether a swap of it is seen by the test.
     pub swappable: HashMap<(RelPath, u32), bool>,
-    /// The sites where skipping the statement, or making its condition constant, passes every test tried.
-    pub unchecked_by_tests: HashSet<usize>,
+    /// For each site, the edits that skip its statement or make its condition constant, and pass every test tried.
+    pub passing_experiments: HashMap<usize, Vec<Vec<Edit>>>,
     /// How many of the group's failures, moved to its end, do not fail alone as they did in the suite.
     set_aside: usize,
     /// How many candidates have timed out on their second chance too.
@@ -129,12 +125,12 @@ pub(super) struct GroupSearch {
     pub spent: Duration,
     /// The last piece of work was to open a site.
     has_just_opened: bool,
-    /// A proven patch turns its first test green.
+    /// A proven patch turns its first test green, or the user is to choose.
     pub is_over: bool,
 }
 
 impl GroupSearch {
-    pub fn new(group: Group, operator_weights: HashMap<String, f64>) -> GroupSearch {
+    pub fn new(group: Group, operator_weights: HashMap<String, f64>, time_for_rivals: Duration) -> GroupSearch {
         GroupSearch {
             queues: vec![None; group.sites.len()],
             group,
@@ -145,10 +141,13 @@ impl GroupSearch {
             seen: HashSet::new(),
             survivors: Vec::new(),
             withheld: 0,
-            doubts: Doubts::None,
+            first_find: None,
+            time_for_rivals,
+            ruled_out: None,
+            trials: 0,
             guards: Arc::default(),
             swappable: HashMap::new(),
-            unchecked_by_tests: HashSet::new(),
+            passing_experiments: HashMap::new(),
             set_aside: 0,
             hangs: 0,
             second_looks: 0,
@@ -180,7 +179,29 @@ impl GroupSearch {
         self.trust = Trust::Unknown;
     }
 
-    /// The survivor to prove.
+    pub fn add_survivor(&mut self, survivor: Survivor) {
+        if survivor.whole && !self.survivors.iter().any(|known| known.whole) {
+            self.first_find = Some(FirstFind { trials: self.trials, spent: self.spent });
+        }
+        self.survivors.push(survivor);
+    }
+
+    /// Returns the site of the survivor that is removed.
+    pub fn remove_survivor(&mut self, candidate: &Arc<Candidate>) -> Option<usize> {
+        let index = self.survivors.iter().position(|survivor| Arc::ptr_eq(&survivor.candidate, candidate))?;
+        Some(self.survivors.remove(index).site)
+    }
+
+    pub fn rule_out(&mut self, candidate: &Arc<Candidate>, why: &str) {
+        let Some(site) = self.remove_survivor(candidate) else { return };
+        self.withheld += 1;
+        self.ruled_out.get_or_insert_with(|| format!("Withheld: \u{201c}{}\u{201d}. {why}", candidate.title));
+        if self.survivors.iter().all(|survivor| survivor.site != site) {
+            self.group.sites[site].support = Support::Experiment;
+        }
+    }
+
+    /// The likeliest survivor, of those for all of the group if there are any.
     pub fn best(&self) -> Option<&Survivor> {
         if self.is_over {
             return None;
@@ -188,16 +209,16 @@ impl GroupSearch {
         self.survivors.iter().max_by(|a, b| a.whole.cmp(&b.whole).then(self.score(a).total_cmp(&self.score(b))))
     }
 
-    /// The likeliest other survivor that differs from `best` on some input.
-    pub fn rival(&self, best: &Survivor) -> Option<Rival> {
-        let mut others: Vec<&Survivor> = self.survivors.iter().filter(|other| other.whole == best.whole).collect();
-        others.sort_by(|a, b| self.score(b).total_cmp(&self.score(a)));
-        others.into_iter().find_map(|other| best.comparison.against(&other.comparison, &other.candidate.title))
+    /// Whether it has a survivor for all of its failures, and no more rivals to look for.
+    pub fn is_solved(&self) -> bool {
+        self.best().is_some_and(|best| best.whole) && self.next_site().is_none()
     }
 
-    /// Whether it has a survivor for all of its failures, which waits for the proof.
-    pub fn is_solved(&self) -> bool {
-        self.best().is_some_and(|best| best.whole)
+    /// Whether candidates are left that are nearly as likely as this survivor.
+    pub fn has_untried_rivals(&self, survivor: &Survivor) -> bool {
+        let least = self.score(survivor) / NEARLY_AS_LIKELY;
+        let mut priorities = (0..self.queues.len()).filter_map(|site| self.priority(site));
+        self.survivors.len() < MAX_SURVIVORS && priorities.any(|priority| priority > least)
     }
 
     /// Takes back work that was interrupted.
@@ -255,13 +276,19 @@ impl GroupSearch {
     /// Work of no higher priority than this is not worth doing.
     fn least_priority(&self) -> f64 {
         let Some(best) = self.best() else { return 0.0 };
-        if !best.whole {
-            self.score(best) / PARTIAL_DEPTH
-        } else if self.survivors.len() < MAX_SURVIVORS {
-            self.score(best) / RIVAL_DEPTH
+        let has_time = |find: FirstFind| {
+            self.trials < find.trials + RIVAL_TRIALS && self.spent < find.spent + self.time_for_rivals
+        };
+        let depth = if !best.whole {
+            PARTIAL_DEPTH
+        } else if self.survivors.len() >= MAX_SURVIVORS {
+            1.0
+        } else if self.first_find.is_some_and(has_time) {
+            FAR_LESS_LIKELY
         } else {
-            self.score(best)
-        }
+            NEARLY_AS_LIKELY
+        };
+        self.score(best) / depth
     }
 
     /// Of the next piece of work at a site, if there is any.
@@ -318,7 +345,7 @@ impl GroupSearch {
     /// Orders survivors. It is no probability.
     pub fn score(&self, survivor: &Survivor) -> f64 {
         let prior = survivor.candidate.likelihood * self.operator_weight(&survivor.candidate);
-        prior * weight(&self.group.sites[survivor.site]) * survivor.penalty()
+        prior * weight(&self.group.sites[survivor.site])
     }
 
     fn operator_weight(&self, candidate: &Candidate) -> f64 {

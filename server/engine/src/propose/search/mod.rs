@@ -1,13 +1,13 @@
 //! Looks for the change that turns each group of failures green, with a warm worker on each core.
 //!
-//! Invariant: what this module finds is a [`PassingCandidate`], never a fix. Only the proof makes it one.
+//! Invariant: what this module finds is a [`PassingCandidate`], never a fix. Only the challenge and the proof make it one.
 
 mod calibrate;
+mod contenders;
 mod evaluate;
 mod group;
 mod open;
 mod pairs;
-mod plausibility;
 mod propose;
 mod queue;
 mod searcher;
@@ -20,15 +20,15 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
-use redgreen_core::{Cancel, Event, RelPath, Rival, Stats, TestId, TestResult};
+use redgreen_core::{Cancel, Event, RelPath, Stats, TestId, TestResult};
 use redgreen_repair::{Candidate, Vocabulary};
 use redgreen_runners::{Role, Run};
 
-use self::group::{GroupSearch, Trust};
+pub(crate) use self::contenders::PinnedCandidate;
+use self::group::{GroupSearch, Survivor, Trust};
 pub(crate) use self::propose::propose;
 use self::searcher::Searcher;
 use self::shared::{Shared, State};
-use crate::challenge::{Comparison, InputCache, Known};
 use crate::error::EngineError;
 use crate::locate::{Group, Support};
 use crate::project::tree::Tree;
@@ -38,6 +38,9 @@ use crate::trial::TrialRunner;
 
 /// How many of the tests that a failed proof has broken are tried first from then on.
 const MAX_NOTED_REJECTIONS: usize = 3;
+/// The time of all threads together for looking for a survivor's less likely rivals.
+const PLAIN_RUNS_FOR_RIVALS: f64 = 2.0;
+const LEAST_TIME_FOR_RIVALS: Duration = Duration::from_secs(1);
 
 /// A candidate that has survived its trials.
 #[derive(Clone)]
@@ -48,8 +51,18 @@ pub(crate) struct PassingCandidate {
     pub candidate: Arc<Candidate>,
     /// The test that it was found with.
     pub test: TestId,
-    pub comparison: Arc<Comparison>,
-    pub rival: Option<Rival>,
+}
+
+impl PassingCandidate {
+    fn of(group: usize, search: &GroupSearch, survivor: &Survivor) -> PassingCandidate {
+        PassingCandidate {
+            group,
+            site: survivor.site,
+            file: search.group.sites[survivor.site].file().clone(),
+            candidate: survivor.candidate.clone(),
+            test: search.group.failures[0].clone(),
+        }
+    }
 }
 
 /// What a search came to, beyond its passing candidates.
@@ -59,8 +72,8 @@ pub(crate) struct Summary {
     /// Tests that do not fail alone as they did in the suite.
     pub unsteady: Vec<TestId>,
     pub withheld: usize,
-    /// The neighbours of the proven patch, if that is one candidate.
-    pub known: Option<Known>,
+    /// For each group, why the first survivor that the challenge has ruled out will not do.
+    pub ruled_out: Vec<String>,
     /// The operators whose candidates were proven.
     pub operators: Vec<String>,
     /// The time ran out before the candidates did.
@@ -117,12 +130,13 @@ impl<'a> Search<'a> {
             context.tests.iter().filter(|id| run.passed(id)).map(|id| &run.results[id]).collect();
         passing.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
         let weights = round.map(Round::operator_weights).unwrap_or_default();
-        let groups = groups.into_iter().map(|group| GroupSearch::new(group, weights.clone())).collect();
+        let time_for_rivals = LEAST_TIME_FOR_RIVALS.max(Duration::from_secs_f64(run.seconds * PLAIN_RUNS_FOR_RIVALS));
+        let groups =
+            groups.into_iter().map(|group| GroupSearch::new(group, weights.clone(), time_for_rivals)).collect();
         let shared = Shared {
             run,
             passing,
             vocabulary: &context.vocabulary,
-            inputs: InputCache::default(),
             state: Mutex::new(State::new(groups)),
             changed: Condvar::new(),
         };
@@ -147,31 +161,16 @@ impl<'a> Search<'a> {
             self.run_threads(time, stats.trials)?;
         }
         self.project.job.cancel.check()?;
-        // The proof that follows needs one worker.
-        for runner in &mut self.runners {
-            if runner.release() {
-                break;
-            }
-        }
-
         let mut state = self.shared.state.lock();
         state.move_stats(stats);
         let is_early = !time.is_zero() && state.has_solved_group();
         let mut found = Vec::new();
-        for (index, search) in state.groups.iter_mut().enumerate() {
-            if !is_early {
-                search.settle();
+        for (index, search) in state.groups.iter().enumerate() {
+            if let Some(best) = search.best()
+                && (!is_early || search.is_solved())
+            {
+                found.push(PassingCandidate::of(index, search, best));
             }
-            let Some(best) = search.best().filter(|best| best.whole || !is_early) else { continue };
-            found.push(PassingCandidate {
-                group: index,
-                site: best.site,
-                file: search.group.sites[best.site].file().clone(),
-                candidate: best.candidate.clone(),
-                test: search.group.failures[0].clone(),
-                comparison: best.comparison.clone(),
-                rival: search.rival(best),
-            });
         }
         Ok(found)
     }
@@ -199,7 +198,7 @@ impl<'a> Search<'a> {
     /// Drops a candidate that the proof has turned down. The tests that it broke are tried first from now on.
     pub fn refute(&mut self, refuted: &PassingCandidate, broken: &[TestId], why: &str) {
         let search = &mut self.shared.state.lock().groups[refuted.group];
-        search.survivors.retain(|survivor| !Arc::ptr_eq(&survivor.candidate, &refuted.candidate));
+        search.remove_survivor(&refuted.candidate);
         for test in broken.iter().take(MAX_NOTED_REJECTIONS) {
             search.guards.note_rejection(test);
         }
@@ -221,8 +220,12 @@ impl<'a> Search<'a> {
             groups[passing.group].group.sites[passing.site].supported(Support::Proven, text);
         }
         for search in groups {
-            search.is_over = targets.contains(&search.group.failures[0]);
+            search.is_over |= targets.contains(&search.group.failures[0]);
         }
+    }
+
+    fn is_over(&self, passing: &PassingCandidate) -> bool {
+        self.shared.state.lock().groups[passing.group].is_over
     }
 
     pub fn groups(&self) -> Vec<Group> {
@@ -240,6 +243,7 @@ impl<'a> Search<'a> {
                 _ => summary.unfinished |= !search.is_over && !search.is_exhausted(),
             }
             summary.withheld += search.withheld;
+            summary.ruled_out.extend(search.ruled_out);
             summary.groups.push(search.group);
         }
     }

@@ -57,7 +57,7 @@ impl Searcher<'_, '_> {
                 let guards = self.try_guards(group, &site, &experiment.edits, mode)?;
                 self.note_pass(group, index, &experiment.text, &guards, Support::Experiment);
                 if guards.holds() {
-                    self.group(group).unchecked_by_tests.insert(index);
+                    self.group(group).passing_experiments.entry(index).or_default().push(experiment.edits);
                 }
             }
         }

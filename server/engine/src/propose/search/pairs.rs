@@ -1,6 +1,7 @@
 //! Two edits that only work together. The first takes a failing test further, and the second is looked for with the
 //! first in place.
 
+use redgreen_core::words::lower_first;
 use redgreen_core::{Edit, TestError, TestId, TestResult, Visit, apply_edits};
 use redgreen_repair::{Candidate, Facts};
 use redgreen_runners::{TrialOutcome, TrialReply, Watch};
@@ -190,11 +191,10 @@ fn pair(source: &Source, queued: &Queued, second: Candidate) -> Option<Queued> {
     let edits: Vec<Edit> = [&first.edits[..], &second.edits].concat();
     apply_edits(source.text().as_str(), &edits)?;
     let alike = if second.operator == first.operator { ALIKE_FACTOR } else { 1.0 };
-    let (initial, rest) = second.title.split_at(second.title.chars().next().map_or(0, char::len_utf8));
     let candidate = Candidate {
         edits,
         operator: first.operator,
-        title: format!("{}, and {}{rest}", first.title, initial.to_lowercase()),
+        title: format!("{}, and {}", first.title, lower_first(&second.title)),
         // The first edit has passed a part of the test by itself, which speaks for it.
         likelihood: (first.likelihood.sqrt() * second.likelihood * alike).min(first.likelihood),
         silences: false,

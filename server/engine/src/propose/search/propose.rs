@@ -1,18 +1,18 @@
 //! The search as a proposer: it finds a change for each cause, has them proven together, and looks again at what is
 //! still red.
 
-use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use redgreen_core::{CheckName, Edit, Investigator, Patch, PatchKind, RelPath, Stage, Stats, TestId};
+use redgreen_core::{CheckName, Investigator, Patch, PatchKind, Stage, Stats, TestId};
 use redgreen_runners::{Run, RunRequest};
 
+use super::contenders::PinnedCandidate;
 use super::{PassingCandidate, Search, SearchContext, Summary, by_runner};
-use crate::challenge;
 use crate::error::EngineError;
 use crate::locate::{Group, locate, view};
 use crate::observe::open_failures;
 use crate::project::Project;
+use crate::project::delta_debug::merged;
 use crate::project::tree::Tree;
 use crate::propose::coordinator::{Extension, FixCoordinator, ProofResult, Round};
 use crate::request::Consult;
@@ -93,7 +93,8 @@ impl SearchProposer<'_> {
             let found = search.advance(&mut time, self.stats)?;
             self.budget = self.budget.saturating_sub(time_before - time);
             for passing in &found {
-                round.heed_dismissal(&passing.candidate.title, &patch_of(tree, [passing]).unwrap_or_default())?;
+                let patch = tree.edit(&passing.file, &passing.candidate.edits).unwrap_or_default();
+                round.heed_dismissal(&passing.candidate.title, &patch)?;
             }
             if found.is_empty() || round.is_outdated() {
                 break;
@@ -101,21 +102,22 @@ impl SearchProposer<'_> {
             if round.earlier.is_empty() {
                 events.emit(view::located(&[self.summary.groups.clone(), search.groups()].concat()));
             }
-            let needed = self.needed(&accepted, found)?;
+            let pinned = self.challenge_each(&mut search, &found)?;
+            if pinned.is_empty() {
+                continue;
+            }
+            let needed = self.needed(&accepted, pinned)?;
             let is_flaky = accepted.prove_each(&needed, &mut search)?;
             let proven = self.coordinator.proven();
-            search.confirm(&accepted.candidates, proven.as_ref().map_or(&[], |proven| proven.targets()));
+            let survivors: Vec<PassingCandidate> = accepted.candidates.iter().map(|it| it.survivor.clone()).collect();
+            search.confirm(&survivors, proven.as_ref().map_or(&[], |proven| proven.targets()));
             if needed.is_empty() || is_flaky || (!accepted.candidates.is_empty() && self.has_touched_red()) {
                 break;
             }
         }
 
-        self.summary.operators.extend(accepted.candidates.iter().map(|it| it.candidate.operator.to_owned()));
-        if let [only] = &accepted.candidates[..]
-            && let Some(patch) = patch_of(tree, [only])
-        {
-            let comparison = only.comparison.clone();
-            self.summary.known = Some(challenge::Known { patch, comparison, rival: only.rival.clone() });
+        for candidate in &accepted.candidates {
+            self.summary.operators.push(candidate.survivor.candidate.operator.to_owned());
         }
         let groups_before = self.summary.groups.len();
         search.finish(self.summary);
@@ -126,17 +128,31 @@ impl SearchProposer<'_> {
         Ok(())
     }
 
-    /// Drops candidates that clash with a likelier one, or whose test another turns green too.
-    fn needed(&self, accepted: &Accepted, found: Vec<PassingCandidate>) -> Result<Vec<PassingCandidate>, EngineError> {
-        let mut kept: Vec<PassingCandidate> = Vec::new();
-        for passing in found {
-            let is_repeat =
-                kept.iter().any(|other| other.file == passing.file && other.candidate.edits == passing.candidate.edits);
-            if !is_repeat && accepted.patch_with(kept.iter().chain([&passing])).is_some() {
-                kept.push(passing);
+    /// One challenge serves all the groups that its pinned change mends.
+    fn challenge_each(
+        &self,
+        search: &mut Search,
+        found: &[PassingCandidate],
+    ) -> Result<Vec<PinnedCandidate>, EngineError> {
+        let mut pinned: Vec<PinnedCandidate> = Vec::new();
+        for best in found {
+            let is_mended = pinned.iter().any(|it| it.contender.mended.contains(&best.test));
+            if !is_mended && !search.is_over(best) {
+                pinned.extend(search.challenge(self.coordinator, best)?);
             }
         }
-        let tests: Vec<TestId> = kept.iter().map(|passing| passing.test.clone()).collect();
+        Ok(pinned)
+    }
+
+    /// Drops candidates that clash with a likelier one, or whose test another turns green too.
+    fn needed(&self, accepted: &Accepted, pinned: Vec<PinnedCandidate>) -> Result<Vec<PinnedCandidate>, EngineError> {
+        let mut kept: Vec<PinnedCandidate> = Vec::new();
+        for candidate in pinned {
+            if accepted.patch_with(kept.iter().chain([&candidate])).is_some() {
+                kept.push(candidate);
+            }
+        }
+        let tests: Vec<TestId> = kept.iter().map(|candidate| candidate.survivor.test.clone()).collect();
         while kept.len() > 1 {
             let mut requests = Vec::new();
             for left_out in 0..kept.len() {
@@ -174,24 +190,29 @@ impl SearchProposer<'_> {
 struct Accepted<'a> {
     round: &'a Round<'a>,
     tree: &'a Tree,
-    candidates: Vec<PassingCandidate>,
+    candidates: Vec<PinnedCandidate>,
 }
 
 impl Accepted<'_> {
-    fn patch_with<'c>(&'c self, more: impl IntoIterator<Item = &'c PassingCandidate>) -> Option<Patch> {
-        patch_of(self.tree, self.candidates.iter().chain(more))
+    /// `None` if two candidates edit the same lines.
+    fn patch_with<'c>(&'c self, more: impl IntoIterator<Item = &'c PinnedCandidate>) -> Option<Patch> {
+        let mut patch = Patch::default();
+        for candidate in self.candidates.iter().chain(more) {
+            patch = merged(&patch, &candidate.contender.patch)?;
+        }
+        Some(patch)
     }
 
     /// Proves `more` together or, as one at fault must not take the others with it, one by one. Returns whether the
     /// last that was refused is flaky.
-    fn prove_each(&mut self, more: &[PassingCandidate], search: &mut Search) -> Result<bool, EngineError> {
+    fn prove_each(&mut self, more: &[PinnedCandidate], search: &mut Search) -> Result<bool, EngineError> {
         if more.len() > 1 && !matches!(self.prove(more)?, ProofResult::Refused(_)) {
             return Ok(false);
         }
         let mut is_flaky = false;
         for passing in more {
             if let ProofResult::Refused(refusal) = self.prove(std::slice::from_ref(passing))? {
-                search.refute(passing, &refusal.broken, &refusal.why);
+                search.refute(&passing.survivor, &refusal.broken, &refusal.why);
                 is_flaky = refusal.is_flaky;
             }
         }
@@ -199,18 +220,18 @@ impl Accepted<'_> {
     }
 
     /// Proves the accepted candidates together with `more`, and on success accepts those too.
-    fn prove(&mut self, more: &[PassingCandidate]) -> Result<ProofResult, EngineError> {
+    fn prove(&mut self, more: &[PinnedCandidate]) -> Result<ProofResult, EngineError> {
         let Some(patch) = self.patch_with(more) else { return Ok(ProofResult::Closed) };
         let is_first = self.round.earlier.is_empty() && self.candidates.is_empty();
         let mut minimal = None;
-        if is_first && matches!(more, [only] if only.candidate.is_pair) {
+        if is_first && matches!(more, [only] if only.survivor.candidate.is_pair) {
             minimal = Some(CheckName::Minimal.satisfied("two edits, of which neither was enough in trials"));
         }
         let result = self.round.prove(Extension {
             patch: self.round.earlier.then(&patch),
-            titles: more.iter().map(|passing| passing.candidate.title.clone()).collect(),
+            changes: more.iter().map(|candidate| candidate.pinned.clone()).collect(),
             kind: PatchKind::Repair,
-            tests: more.iter().map(|passing| passing.test.clone()).collect(),
+            tests: more.iter().map(|candidate| candidate.survivor.test.clone()).collect(),
             minimal,
         })?;
         if result.is_proven() {
@@ -218,17 +239,4 @@ impl Accepted<'_> {
         }
         Ok(result)
     }
-}
-
-/// `None` if two candidates edit the same text.
-fn patch_of<'c>(tree: &Tree, candidates: impl IntoIterator<Item = &'c PassingCandidate>) -> Option<Patch> {
-    let mut files: BTreeMap<&RelPath, Vec<Edit>> = BTreeMap::new();
-    for passing in candidates {
-        files.entry(&passing.file).or_default().extend(passing.candidate.edits.iter().cloned());
-    }
-    let mut patch = Patch::default();
-    for (file, edits) in files {
-        patch = patch.then(&tree.edit(file, &edits)?);
-    }
-    Some(patch)
 }

@@ -100,7 +100,7 @@ impl<'a, 'b> Searcher<'a, 'b> {
             self.shared.state.lock().stats.pruned += 1;
             return Ok(());
         }
-        self.shared.state.lock().count_trial(started, queued.was_tried);
+        self.shared.state.lock().count_trial(group, started, queued.was_tried);
         queued.was_tried = true;
         if reply.outcome == TrialOutcome::Passed {
             return self.evaluate(group, index, &site, queued);
@@ -207,7 +207,7 @@ impl<'a, 'b> Searcher<'a, 'b> {
 }
 
 /// Whether these edits could alter that test.
-pub(super) fn reaches(site: &Site, edits: &[Edit], test: &TestResult) -> bool {
+fn reaches(site: &Site, edits: &[Edit], test: &TestResult) -> bool {
     let mut lines = edits.iter().map(|edit| site.source.text().line_of(edit.range.start));
     site.reaches(test) || lines.any(|line| test.coverage.touches(site.file(), line, line))
 }

@@ -9,7 +9,6 @@ use redgreen_repair::Vocabulary;
 use redgreen_runners::Run;
 
 use super::group::{GroupSearch, Work};
-use crate::challenge::InputCache;
 
 const TICK: Duration = Duration::from_millis(100);
 /// How far behind a group must be before a thread turns to it, if another has loaded its test file.
@@ -20,7 +19,6 @@ pub(super) struct Shared<'a> {
     /// The project's passing tests, the quickest first.
     pub passing: Vec<&'a TestResult>,
     pub vocabulary: &'a Vocabulary,
-    pub inputs: InputCache,
     pub state: Mutex<State>,
     pub changed: Condvar,
 }
@@ -75,7 +73,8 @@ impl State {
     }
 
     /// A candidate counts once, however often it is tried.
-    pub fn count_trial(&mut self, started: Instant, is_repeat: bool) {
+    pub fn count_trial(&mut self, group: usize, started: Instant, is_repeat: bool) {
+        self.groups[group].trials += u64::from(!is_repeat);
         self.stats.trials += u64::from(!is_repeat);
         let first = self.trial_span.map_or(started, |(first, _)| first.min(started));
         self.trial_span = Some((first, Instant::now()));

@@ -46,7 +46,7 @@ impl Input {
 }
 
 /// The old code, on the first runner, and the new: the last runner with `change`.
-pub(crate) struct Bench<'a, 'b> {
+pub(super) struct Bench<'a, 'b> {
     pub runners: &'b mut [TrialRunner<'a>],
     pub change: Option<(&'b Source, &'b [Edit])>,
     /// For the old and the new code.
@@ -100,7 +100,7 @@ impl Bench<'_, '_> {
 
 /// The inputs near each test, which all changes share.
 #[derive(Default)]
-pub(crate) struct InputCache(Mutex<HashMap<TestId, Vec<Arc<Input>>>>);
+pub(super) struct InputCache(Mutex<HashMap<TestId, Vec<Arc<Input>>>>);
 
 impl InputCache {
     pub(super) fn of(

@@ -1,0 +1,169 @@
+//! What counts against a contender: its shape, what it does in replay, and the user's answers.
+//!
+//! Invariant: this module runs nothing.
+
+use redgreen_core::{Signal, is_same_value};
+use redgreen_repair::Addition;
+use redgreen_runners::{CallEnd, CallResult, Run};
+
+use super::answer::Answer;
+use super::behaviour::{Behaviours, Recorded, Row, is_crash, quoted, shown};
+use super::contender::{Contender, Doubt, Origin};
+use crate::project::tree::{Tree, parse};
+use crate::store::patch_id;
+
+/// Among this many candidates, one that passes a single test may well do so by accident.
+const MANY_MISSES: u64 = 300;
+
+pub(super) fn of_shape(tree: &Tree, contender: &Contender) -> Vec<Doubt> {
+    let mut doubts = Vec::new();
+    if contender.origin == Origin::Known {
+        return doubts;
+    }
+    for (file, change) in contender.patch.files() {
+        let (Some(before), Some(after)) = (tree.source(file), parse(file, change.after.as_ref())) else { continue };
+        if let Some(function) = redgreen_repair::changed_constant_function(&before, &after) {
+            let text = format!("`{}` only returns a constant, and this gives it another.", function.name);
+            let doubt = Doubt::new(Signal::Stub, text);
+            doubts.push(if function.has_parameters { doubt.ruling_out() } else { doubt });
+        }
+        if let Some(code) = redgreen_repair::new_repetition(&before, &after) {
+            let text = format!("It makes `{code}` stand twice, so that one of the two has no effect.");
+            doubts.push(Doubt::new(Signal::DeadCode, text).ruling_out());
+        }
+        if let Some(clock) = redgreen_repair::clock_beside_changed_number(&before, &after) {
+            let text =
+                format!("It changes a number beside `{clock}`, so it may only fit the test to today's date or time.");
+            doubts.push(Doubt::new(Signal::FittedToClock, text));
+        }
+    }
+    if matches!(contender.origin, Origin::Search { .. }) && contender.mends == 1 {
+        if contender.adds != Addition::Nothing {
+            doubts.push(Doubt::new(Signal::ThinEvidence, "It adds code that only one test asks for."));
+        } else if contender.misses_before > MANY_MISSES {
+            let text = "It is one of very many edits that were tried, and only one test speaks for it.";
+            doubts.push(Doubt::new(Signal::ThinEvidence, text));
+        }
+    }
+    doubts
+}
+
+/// `index` is the contender's place in `behaviours`.
+pub(super) fn add_from_replay(
+    contender: &mut Contender,
+    index: usize,
+    behaviours: &Behaviours,
+    run: &Run,
+    answers: &[Answer],
+) {
+    for answer in answers {
+        hold_against(answer, contender, index, behaviours);
+    }
+    if contender.origin == Origin::Known {
+        return;
+    }
+    contender.doubts.extend(new_crash(index, behaviours));
+    contender.doubts.extend(changed_argument(index, behaviours));
+    contender.doubts.extend(hidden_error(index, behaviours));
+    contender.doubts.extend(switching_off(index, behaviours));
+    contender.doubts.extend(changed_passing_call(index, behaviours, run));
+}
+
+fn hold_against(answer: &Answer, contender: &mut Contender, index: usize, behaviours: &Behaviours) {
+    let question = &answer.asked.question;
+    let row = behaviours.rows.iter().find(|row| row.function.file == question.file && row.input.call == question.call);
+    let id = patch_id(&contender.patch);
+    let remembered = answer.asked.results.iter().find(|(patch, _)| *patch == id).map(|(_, given)| given.clone());
+    let replayed = row.and_then(|row| row.of(index));
+    let Some(given) = replayed.map(shown).or(remembered) else { return };
+    let is_as_answered = |text: &str| is_same_value(text, &answer.value);
+    if !is_as_answered(&given) && !replayed.is_some_and(|result| is_as_answered(&result.text)) {
+        let text = format!("With it `{}` gives `{given}`, and not `{}`.", question.call, answer.value);
+        contender.doubts.push(Doubt::new(Signal::ContradictsAnswer, text).ruling_out());
+    } else if row.is_none_or(|row| row.change(index).is_some()) {
+        contender.confirmations += 1;
+    }
+}
+
+/// Of the changes that `shows` picks, the one with the shortest call.
+fn simplest(
+    index: usize,
+    behaviours: &Behaviours,
+    shows: impl Fn(&Row, &CallResult, &CallResult) -> bool,
+) -> Option<(usize, String)> {
+    let showing = behaviours.changes(index).filter(|(_, row, old, new)| shows(row, old, new));
+    let (number, row, old, new) = showing.min_by_key(|(_, row, ..)| row.input.call.len())?;
+    Some((number, format!("`{}` gave {}, and now gives {}", row.input.call, quoted(old), quoted(new))))
+}
+
+fn new_crash(index: usize, behaviours: &Behaviours) -> Option<Doubt> {
+    // An error that the old code has too, or that a test expects, is how the function meets a bad input.
+    let is_usual = |crash: &CallResult| {
+        let is_same = |result: &CallResult| result.kind == CallEnd::Error && result.text == crash.text;
+        let is_expected = |row: &Row| !row.input.varied && row.of(index).is_some_and(is_same);
+        behaviours.rows.iter().any(|row| row.old().is_some_and(is_same) || is_expected(row))
+    };
+    let shows = |row: &Row, old: &CallResult, new: &CallResult| {
+        row.input.varied && old.kind == CallEnd::Value && is_crash(new) && !is_usual(new)
+    };
+    let (row, change) = simplest(index, behaviours, shows)?;
+    Some(Doubt::new(Signal::NewCrash, format!("It brings a new crash or hang: {change}.")).shown_by(row))
+}
+
+fn changed_argument(index: usize, behaviours: &Behaviours) -> Option<Doubt> {
+    let ever_did = |function: &Recorded| {
+        let mut rows = behaviours.rows.iter().filter(|row| row.function == *function);
+        rows.any(|row| row.old().is_some_and(|old| old.changed.is_some()))
+    };
+    let shows = |row: &Row, old: &CallResult, new: &CallResult| {
+        // Where the result stays the same, altering the argument is all that the change is for.
+        let gives_more = old.kind == CallEnd::Value && old.text != new.text;
+        gives_more && new.changed.is_some() && !ever_did(&row.function)
+    };
+    let (row, change) = simplest(index, behaviours, shows)?;
+    Some(Doubt::new(Signal::ChangesArgument, format!("It alters what the caller passes in: {change}.")).shown_by(row))
+}
+
+fn hidden_error(index: usize, behaviours: &Behaviours) -> Option<Doubt> {
+    if behaviours.rows.iter().any(|row| row.of(index).is_some_and(|new| new.raised)) {
+        return None;
+    }
+    let shows = |row: &Row, old: &CallResult, _: &CallResult| old.raised && row.input.varied;
+    let (row, change) = simplest(index, behaviours, shows)?;
+    let text = format!("With it no input that was tried raises the function's own error any more: {change}.");
+    Some(Doubt::new(Signal::HidesError, text).shown_by(row))
+}
+
+fn switching_off(index: usize, behaviours: &Behaviours) -> Option<Doubt> {
+    let versions = behaviours.switched_off.get(index)?;
+    let is_told_apart = |&version: &usize| behaviours.rows.iter().any(|row| row.tells_apart(index, version));
+    if versions.iter().all(is_told_apart) {
+        return None;
+    }
+    let text = "The tests pass with that statement switched off too, and no input shows that this does anything else.";
+    Some(Doubt::new(Signal::SwitchesOff, text))
+}
+
+fn changed_passing_call(index: usize, behaviours: &Behaviours, run: &Run) -> Option<Doubt> {
+    let (row, change) = simplest(index, behaviours, |row, _, _| row.is_of_passing_test(run))?;
+    let text = format!("It changes a call that a passing test makes: {change}.");
+    Some(Doubt::new(Signal::ChangesPassingCall, text).shown_by(row))
+}
+
+/// The doubt that `other` casts on `one`.
+pub(super) fn of_rivalry(contenders: &[Contender], one: usize, other: usize, behaviours: &Behaviours) -> Doubt {
+    let title = &contenders[other].title;
+    let mut differences = Vec::new();
+    for row in &behaviours.rows {
+        if let Some((ours, theirs)) = row.of(one).zip(row.of(other)).filter(|(a, b)| shown(a) != shown(b)) {
+            differences.push((&row.input.call, quoted(ours), quoted(theirs)));
+        }
+    }
+    let text = match differences.into_iter().min_by_key(|(call, ..)| call.len()) {
+        Some((call, ours, theirs)) => {
+            format!("\u{201c}{title}\u{201d} passes too, and `{call}` gives {theirs} with that and {ours} with this.")
+        }
+        None => format!("\u{201c}{title}\u{201d} passes too, and the two are not shown to behave alike."),
+    };
+    Doubt::new(Signal::HasRival, text)
+}

@@ -1,0 +1,122 @@
+//! Looks for rivals on purpose: small edits of a contender's new code that pass the tests too.
+
+use std::ops::Range;
+
+use redgreen_core::{Edit, RelPath, TestId, TestResult};
+use redgreen_repair::{Addition, Candidate, Facts};
+use redgreen_runners::TrialOutcome;
+use redgreen_syntax::Source;
+
+use super::Challenge;
+use super::contender::{Contender, Origin};
+use super::doubts;
+use crate::error::EngineError;
+use crate::project::tree::parse;
+use crate::trial::{Attempt, GuardMemory, TrialMode, limits, try_guards, within_time};
+
+const MAX_TRIED: usize = 60;
+const MAX_PASSING: usize = 6;
+const MAX_LINES: usize = 4;
+/// A mutant of this likelihood is as likely as the change that it is made from.
+const TYPICAL_LIKELIHOOD: f64 = 0.05;
+
+impl Challenge<'_, '_> {
+    /// Those that are not among the `known` contenders. Only what the search has written is mutated: a model's code
+    /// says what was meant, and its variants do not.
+    pub(super) fn passing_mutants(
+        &mut self,
+        leader: &Contender,
+        known: &[Contender],
+    ) -> Result<Vec<Contender>, EngineError> {
+        let tree = self.runner.tree;
+        let mut found: Vec<Contender> = Vec::new();
+        let Some(vocabulary) = self.vocabulary else { return Ok(found) };
+        if !matches!(leader.origin, Origin::Search { .. }) || !self.is_warm() {
+            return Ok(found);
+        }
+        let Some((file, change)) = leader.patch.files().next() else { return Ok(found) };
+        let (Some(before), Some(after)) = (tree.source(file), parse(file, change.after.as_ref())) else {
+            return Ok(found);
+        };
+        let guards = GuardMemory::default();
+        for candidate in mutations(&before, &after, &Facts::new(&[], &[], vocabulary)) {
+            let Some(text) = redgreen_core::apply_edits(after.text().as_str(), &candidate.edits) else { continue };
+            let Some(patch) = tree.rewrite(file, &text) else { continue };
+            let edits = patch.get(file).map(|change| change.edits()).unwrap_or_default();
+            if edits.is_empty() || known.iter().any(|contender| contender.patch == patch) {
+                continue;
+            }
+            if !self.passes(leader, &before, &edits, &guards)? {
+                continue;
+            }
+            let title = format!("{}, and then {}", leader.title, redgreen_core::words::lower_first(&candidate.title));
+            let score = leader.score * (candidate.likelihood / TYPICAL_LIKELIHOOD).min(1.0);
+            let mut mutant = Contender { title, patch, origin: Origin::Mutant, score, ..leader.clone() };
+            mutant.doubts.extend(doubts::of_shape(tree, &mutant));
+            found.push(mutant);
+            if found.len() == MAX_PASSING {
+                break;
+            }
+        }
+        Ok(found)
+    }
+
+    fn is_warm(&self) -> bool {
+        self.mode != TrialMode::Cold && self.runner.fault.is_none()
+    }
+
+    /// Whether these edits mend what the leader does, and break no test of its file that was tried.
+    fn passes(
+        &mut self,
+        leader: &Contender,
+        source: &Source,
+        edits: &[Edit],
+        guards: &GuardMemory,
+    ) -> Result<bool, EngineError> {
+        let mended = self.results(&leader.mended);
+        let mended = within_time(&mended);
+        let tests: Vec<TestId> = mended.iter().map(|test| test.id.clone()).collect();
+        let slowest = mended.iter().map(|test| limits::known_seconds(test)).fold(0.0, f64::max);
+        let timeout = limits::timeout(limits::TIGHT, slowest);
+        let attempt = Attempt { change: Some((source, edits)), tests: &tests, mode: self.mode, timeout, watch: &[] };
+        if self.runner.attempt(attempt, self.cancel)?.outcome != TrialOutcome::Passed {
+            return Ok(false);
+        }
+        let line = source.text().line_of(edits[0].range.start);
+        let lines = source.function_at(line).map_or(1..=u32::MAX, |function| function.lines);
+        let file: &RelPath = source.path();
+        let is_reached = |test: &TestResult| test.coverage.touches(file, *lines.start(), *lines.end());
+        let result =
+            try_guards(self.runner, (source, edits), self.mode, self.passing, &is_reached, guards, self.cancel)?;
+        Ok(result.holds())
+    }
+}
+
+/// The likeliest edits that only replace something in the new code.
+fn mutations(before: &Source, after: &Source, facts: &Facts) -> Vec<Candidate> {
+    let new_code = differing_part(before.text().as_str(), after.text().as_str());
+    let text = after.text();
+    let lines = after.one_line_each(text.line_of(new_code.start)..=text.line_of(new_code.end));
+    let mut mutations = Vec::new();
+    for line in lines.into_iter().take(MAX_LINES) {
+        for candidate in redgreen_repair::propose(after, line, facts).candidates {
+            let Some(mutated) = redgreen_core::apply_edits(text.as_str(), &candidate.edits) else { continue };
+            let edited = differing_part(&mutated, text.as_str());
+            let is_within = edited.start <= new_code.end && new_code.start <= edited.end;
+            if is_within && !candidate.silences && candidate.adds == Addition::Nothing {
+                mutations.push(candidate);
+            }
+        }
+    }
+    mutations.sort_by(|a, b| b.likelihood.total_cmp(&a.likelihood));
+    mutations.truncate(MAX_TRIED);
+    mutations
+}
+
+/// The bytes of `new` between the start and the end that it shares with `old`.
+fn differing_part(old: &str, new: &str) -> Range<usize> {
+    let start = old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count();
+    let old_rest = old.as_bytes()[start..].iter().rev();
+    let end = old_rest.zip(new.as_bytes()[start..].iter().rev()).take_while(|(a, b)| a == b).count();
+    start..new.len() - end
+}

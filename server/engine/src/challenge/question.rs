@@ -1,0 +1,89 @@
+//! Chooses the one question that says most about the contenders.
+//!
+//! Invariant: this module runs nothing, and no call is asked about twice.
+
+use std::cmp::Reverse;
+
+use redgreen_core::Question;
+use redgreen_runners::{CallEnd, CallResult};
+
+use super::answer::{Answer, AskedQuestion};
+use super::behaviour::{Behaviours, Row, is_crash, shown};
+use super::contender::Contender;
+use crate::store::patch_id;
+
+/// Nobody can work out the result of a longer call, and the worker may have cut it short.
+const MAX_CALL_LENGTH: usize = 280;
+
+/// The simplest input that tells the leader from the most rivals. Without rivals, the one that shows the doubt about
+/// the leader, or else the simplest on which it differs from today's code.
+pub(super) fn choose(
+    contenders: &[Contender],
+    leader: usize,
+    rivals: &[usize],
+    behaviours: &Behaviours,
+    answers: &[Answer],
+) -> Option<AskedQuestion> {
+    let shows_doubt = contenders[leader].chief_doubt().and_then(|doubt| doubt.row);
+    let mut best = None;
+    for (number, row) in behaviours.rows.iter().enumerate() {
+        let is_answered = answers.iter().any(|answer| answer.asked.question.call == row.input.call);
+        let Some(own) = row.of(leader) else { continue };
+        if is_answered || row.input.call.len() > MAX_CALL_LENGTH || row.input.tests.is_empty() {
+            continue;
+        }
+        let reads_otherwise = |result: Option<&CallResult>| result.is_some_and(|result| shown(result) != shown(own));
+        let told_apart = rivals.iter().filter(|&&rival| reads_otherwise(row.of(rival))).count();
+        // What a failing test has asked for already says nothing new.
+        let is_news = reads_otherwise(row.old()) && (row.input.varied || shows_doubt == Some(number));
+        if told_apart == 0 && !(is_news && rivals.is_empty()) {
+            continue;
+        }
+        let rank = (
+            Reverse(told_apart),
+            rivals.is_empty() && shows_doubt != Some(number),
+            !is_news,
+            is_crash(own),
+            !row.input.is_source,
+            row.input.call.len(),
+        );
+        if best.as_ref().is_none_or(|(best_rank, _)| rank < *best_rank) {
+            best = Some((rank, row));
+        }
+    }
+    let (_, row) = best?;
+    Some(ask(row, contenders, leader, rivals))
+}
+
+fn ask(row: &Row, contenders: &[Contender], leader: usize, rivals: &[usize]) -> AskedQuestion {
+    let of_candidates = std::iter::once(&leader).chain(rivals).filter_map(|&index| row.of(index));
+    let mut answers = Vec::new();
+    let mut literals = Vec::new();
+    let mut errors = Vec::new();
+    for result in of_candidates.chain(row.old()) {
+        let text = shown(result);
+        if result.kind == CallEnd::Hang || answers.contains(&text) {
+            continue;
+        }
+        if result.kind == CallEnd::Error {
+            errors.push(text.clone());
+        } else if result.is_source && result.changed.is_none() {
+            literals.push(text.clone());
+        }
+        answers.push(text);
+    }
+    let mut results = Vec::new();
+    for (index, contender) in contenders.iter().enumerate() {
+        results.extend(row.of(index).map(|result| (patch_id(&contender.patch), shown(result))));
+    }
+    let function = &row.function;
+    AskedQuestion {
+        question: Question { call: row.input.call.clone(), answers, file: function.file.clone(), line: function.line },
+        function: function.name.clone(),
+        is_source: row.input.is_source,
+        literals,
+        errors,
+        test: row.input.tests[0].clone(),
+        results,
+    }
+}

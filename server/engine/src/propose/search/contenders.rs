@@ -1,0 +1,118 @@
+//! Hands the survivors of a search to the challenge, and takes in what comes of it.
+
+use redgreen_core::{Signal, TestId};
+
+use super::group::{GroupSearch, Survivor};
+use super::{PassingCandidate, Search};
+use crate::challenge::{Challenge, Challenged, Contender, Doubt, Origin, Pinned, Verdict};
+use crate::error::EngineError;
+use crate::propose::coordinator::FixCoordinator;
+use crate::trial::TrialMode;
+
+/// More than this many say no more, and a worker replays only so many versions.
+const MAX_CONTENDERS: usize = 14;
+
+/// A change that the challenge has pinned, and that waits for the proof.
+#[derive(Clone)]
+pub(crate) struct PinnedCandidate {
+    /// The survivor that it is, or was made from.
+    pub survivor: PassingCandidate,
+    pub contender: Contender,
+    pub pinned: Pinned,
+}
+
+impl Search<'_> {
+    /// Challenges all the survivors that mend the test of `best`. Where the choice stays open, the coordinator gets it,
+    /// and the search for that test ends. Where all are ruled out, the search can go on.
+    pub fn challenge(
+        &mut self,
+        coordinator: &FixCoordinator,
+        best: &PassingCandidate,
+    ) -> Result<Option<PinnedCandidate>, EngineError> {
+        let (survivors, mut contenders, mode) = self.contenders_for(&best.test);
+        let earlier = self.round.map(|round| round.earlier.clone()).unwrap_or_default();
+        for contender in &mut contenders {
+            if earlier.is_empty() && coordinator.is_known_change(&contender.patch) {
+                contender.origin = Origin::Known;
+            }
+        }
+        let mut challenge = Challenge {
+            runner: &mut self.runners[0],
+            run: self.shared.run,
+            passing: &self.shared.passing,
+            mode,
+            vocabulary: Some(self.shared.vocabulary),
+            answers: coordinator.answers,
+            cancel: &self.project.job.cancel,
+        };
+        let Challenged { verdict, contenders } = challenge.judge(contenders)?;
+        self.runners[0].release();
+        coordinator.note_survivors(&earlier, &contenders);
+
+        let groups = &mut self.shared.state.lock().groups;
+        for (survivor, contender) in survivors.iter().zip(&contenders) {
+            if let Some(doubt) = contender.doubts.iter().find(|doubt| doubt.rules_out) {
+                groups[survivor.group].rule_out(&survivor.candidate, &doubt.text);
+            }
+        }
+        match verdict {
+            Verdict::Pinned(contender, pinned) => {
+                let own = contenders.iter().position(|it| it.patch == contender.patch);
+                let survivor = own.and_then(|index| survivors.get(index)).unwrap_or(best).clone();
+                Ok(Some(PinnedCandidate { survivor, contender: *contender, pinned }))
+            }
+            Verdict::Open(choice) => {
+                for search in groups.iter_mut() {
+                    search.is_over |= choice.candidates[0].mended.contains(&search.group.failures[0]);
+                }
+                coordinator.note_open_choice(&earlier, choice);
+                Ok(None)
+            }
+            Verdict::AllRuledOut => {
+                // It is no contender if its file's encoding cannot hold it.
+                groups[best.group].remove_survivor(&best.candidate);
+                Ok(None)
+            }
+        }
+    }
+
+    /// From all groups, the likeliest first. Also gives the mode in which all of them can be tried.
+    fn contenders_for(&self, test: &TestId) -> (Vec<PassingCandidate>, Vec<Contender>, TrialMode) {
+        let state = self.shared.state.lock();
+        let mut found: Vec<(PassingCandidate, Contender)> = Vec::new();
+        let mut mode = TrialMode::FRESH;
+        for (number, search) in state.groups.iter().enumerate() {
+            for survivor in search.survivors.iter().filter(|survivor| survivor.mended.contains(test)) {
+                let Some(contender) = self.contender(search, survivor) else { continue };
+                if found.iter().all(|(_, known)| known.patch != contender.patch) {
+                    mode = mode.max(survivor.mode);
+                    found.push((PassingCandidate::of(number, search, survivor), contender));
+                }
+            }
+        }
+        found.sort_by(|(_, a), (_, b)| b.mended.len().cmp(&a.mended.len()).then(b.score.total_cmp(&a.score)));
+        let (survivors, contenders) = found.into_iter().take(MAX_CONTENDERS).unzip();
+        (survivors, contenders, mode)
+    }
+
+    fn contender(&self, search: &GroupSearch, survivor: &Survivor) -> Option<Contender> {
+        let tree = self.runners[0].tree;
+        let candidate = &survivor.candidate;
+        let file = search.group.sites[survivor.site].file();
+        let patch = tree.edit(file, &candidate.edits)?;
+        let origin = Origin::Search { operator: candidate.operator };
+        let mut contender =
+            Contender::new(candidate.title.clone(), patch, origin, survivor.mended.clone(), self.shared.run);
+        contender.adds = candidate.adds;
+        contender.score = search.score(survivor);
+        contender.misses_before = survivor.misses_before;
+        for edits in search.passing_experiments.get(&survivor.site).into_iter().flatten() {
+            contender.switched_off.extend(tree.edit(file, edits));
+        }
+        if search.has_untried_rivals(survivor) {
+            let text = "The time ran out before other edits that are as likely were tried; give it a larger budget.";
+            contender.doubts.push(Doubt::new(Signal::RivalsUntried, text));
+        }
+        Some(contender)
+    }
+}
