@@ -91,3 +91,65 @@ pub(super) fn stands(doubt: &Doubt, contender: &Contender) -> bool {
         | Signal::HasRival => true,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use redgreen_core::{Patch, TestId};
+    use redgreen_runners::Run;
+
+    use super::*;
+
+    /// Words: a letter for its behaviour, then its score, and any of `tests=N`, `adds`, `known`, `answered`, `out` or the
+    /// name of a signal.
+    fn contender(words: &str) -> Contender {
+        let words: Vec<&str> = words.split(' ').collect();
+        let tests = words.iter().find_map(|word| word.strip_prefix("tests=")).map_or(1, |it| it.parse().unwrap());
+        let mended = (0..tests).map(|number: usize| TestId::new(format!("t.py::test_{number}"))).collect();
+        let origin = Origin::Search { operator: "name" };
+        let mut contender = Contender::new(words[0].to_owned(), Patch::default(), origin, mended, &Run::default());
+        contender.score = words[1].parse().unwrap();
+        for &word in words[2..].iter().filter(|word| !word.starts_with("tests=")) {
+            match word {
+                "adds" => contender.adds = Addition::Condition,
+                "known" => contender.origin = Origin::Known,
+                "answered" => contender.confirmations = 1,
+                "out" => contender.doubts.push(Doubt::new(Signal::ContradictsAnswer, "").ruling_out()),
+                signal => contender.doubts.push(Doubt::new(serde_json::from_value(signal.into()).unwrap(), "")),
+            }
+        }
+        contender
+    }
+
+    #[test]
+    fn a_change_is_pinned_only_without_a_doubt_and_without_a_serious_rival() {
+        let open = |leader, rivals: &[usize]| Decision::Open { leader, rivals: rivals.to_vec() };
+        for (contenders, want) in [
+            (&["a 1"][..], Decision::Pinned(0)),
+            (&["a 0.000001"], Decision::Pinned(0)),
+            (&["a 1 out"], Decision::AllRuledOut),
+            (&[], Decision::AllRuledOut),
+            // Rivals.
+            (&["a 1", "a 2"], Decision::Pinned(1)),
+            (&["a 1", "b 0.1"], open(0, &[1])),
+            (&["a 1", "b 0.01"], Decision::Pinned(0)),
+            (&["a 1", "b 0.1 adds"], Decision::Pinned(0)),
+            (&["a 1", "b 0.5 adds"], open(0, &[1])),
+            (&["a 1 adds", "b 0.1"], open(0, &[1])),
+            (&["a 1", "b 0.5", "b 0.6", "c 0.2"], open(0, &[2, 3])),
+            (&["a 1 out", "b 0.001"], Decision::Pinned(1)),
+            (&["a 1", "b 0.001 tests=2"], Decision::Pinned(1)),
+            (&["a 1", "b 0.1 known new-crash"], Decision::Pinned(1)),
+            // Doubts.
+            (&["a 1 new-crash"], open(0, &[])),
+            (&["a 1 new-crash", "b 0.5"], open(1, &[0])),
+            (&["a 1 new-crash answered"], Decision::Pinned(0)),
+            (&["a 1 switches-off tests=3"], Decision::Pinned(0)),
+            (&["a 1 switches-off tests=3 adds"], open(0, &[])),
+            (&["a 1 fitted-to-clock tests=3 answered"], open(0, &[])),
+            (&["a 1 rivals-untried"], open(0, &[])),
+        ] {
+            let all: Vec<Contender> = contenders.iter().map(|words| contender(words)).collect();
+            assert_eq!(decide(&all, &|one, other| all[one].title == all[other].title), want, "{contenders:?}");
+        }
+    }
+}
