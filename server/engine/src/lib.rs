@@ -37,7 +37,6 @@ mod publish;
 
 mod commands;
 
-pub use challenge::{Answer, AskedQuestion};
 pub use commands::{Finished, Proposal, Task, run, run_tracked};
 pub use error::EngineError;
 pub use project::secrets::mask;

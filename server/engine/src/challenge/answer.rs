@@ -1,27 +1,25 @@
 //! A question as it was asked, and what the user's answer to it settles.
 
-use redgreen_core::{Question, TestId};
+use redgreen_core::Question;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct AskedQuestion {
+pub(crate) struct AskedQuestion {
     pub question: Question,
-    /// The called function's name, with the classes around it.
-    pub function: String,
     /// The call is valid source in a test that has imported the function, or its class.
     pub is_source: bool,
     /// Those of the answers that are literals. The others are errors, or only describe a value.
     pub literals: Vec<String>,
     /// Those of the answers that are the type of an error.
     pub errors: Vec<String>,
-    /// A test that makes this call, or one like it.
-    pub test: TestId,
+    /// What the code gives as it is.
+    pub today: String,
     /// What each candidate gives, by the id of its patch.
     pub results: Vec<(String, String)>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Answer {
+pub(crate) struct Answer {
     pub asked: AskedQuestion,
     /// One of the question's answers, spelt as it is there, or something else.
     pub value: String,

@@ -10,8 +10,6 @@ const SHOWN_DIFFERENCES: usize = 5;
 pub(super) struct Recorded {
     pub file: RelPath,
     pub line: u32,
-    /// With the classes around it.
-    pub name: String,
 }
 
 /// One input on which the old code repeats its result.

@@ -19,7 +19,7 @@ use redgreen_core::{Cancel, Neighbours, Patch, Signal, Survivor, TestId, TestRes
 use redgreen_repair::Vocabulary;
 use redgreen_runners::Run;
 
-pub use self::answer::{Answer, AskedQuestion};
+pub(crate) use self::answer::{Answer, AskedQuestion};
 use self::behaviour::Behaviours;
 pub(crate) use self::contender::{Contender, Doubt, Origin};
 use self::decide::Decision;

@@ -29,7 +29,7 @@ pub(super) fn choose(
     for (number, row) in behaviours.rows.iter().enumerate() {
         let is_answered = answers.iter().any(|answer| answer.asked.question.call == row.input.call);
         let Some(own) = row.of(leader) else { continue };
-        if is_answered || row.input.call.len() > MAX_CALL_LENGTH || row.input.tests.is_empty() {
+        if is_answered || row.input.call.len() > MAX_CALL_LENGTH {
             continue;
         }
         let reads_otherwise = |result: Option<&CallResult>| result.is_some_and(|result| shown(result) != shown(own));
@@ -79,11 +79,10 @@ fn ask(row: &Row, contenders: &[Contender], leader: usize, rivals: &[usize]) -> 
     let function = &row.function;
     AskedQuestion {
         question: Question { call: row.input.call.clone(), answers, file: function.file.clone(), line: function.line },
-        function: function.name.clone(),
         is_source: row.input.is_source,
         literals,
         errors,
-        test: row.input.tests[0].clone(),
+        today: row.old().map(shown).unwrap_or_default(),
         results,
     }
 }

@@ -70,7 +70,7 @@ impl Challenge<'_, '_> {
                 call_ms: CALL_MS,
             };
             let replayed = self.runner.replay(&recording, &tests, self.mode, timeout, &request, self.cancel)?;
-            let function = Recorded { file: request.file, line, name: function.name };
+            let function = Recorded { file: request.file, line };
             for input in replayed.inputs.into_iter().filter(|input| input.steady) {
                 behaviours.rows.push(Row { function: function.clone(), input });
             }

@@ -1,6 +1,6 @@
 //! The answer to a job.
 
-use redgreen_core::{Mask, Outcome, Report, Status, TestId, TimedEvent};
+use redgreen_core::{Mask, Outcome, Patch, Report, Status, TestId, TimedEvent};
 use redgreen_runners::Run;
 
 use crate::challenge::AskedQuestion;
@@ -11,7 +11,7 @@ pub struct Finished {
     pub report: Report,
     pub verified: Option<VerifiedPatch>,
     /// More about the report's question.
-    pub asked: Option<AskedQuestion>,
+    pub(crate) asked: Option<AskedQuestion>,
     /// Every test of the first run.
     pub results: Vec<(TestId, Status)>,
     /// The job's events, with counts thinned out.
@@ -29,6 +29,13 @@ impl Finished {
 
     pub(crate) fn note_results(&mut self, run: &Run) {
         self.results = run.results.values().map(|result| (result.id.clone(), result.status)).collect();
+    }
+
+    /// Offers the fix together with the new tests that it was proven on.
+    pub(crate) fn add_tests(&mut self, verified: VerifiedPatch, tests: &Patch) {
+        let whole = verified.after(tests);
+        self.report.patch = Some(whole.patch().clone());
+        self.verified = Some(whole);
     }
 
     /// The one way for a fix to get into a report.

@@ -22,11 +22,6 @@ use crate::verify::{Proof, VerifiedPatch};
 /// These know their answer at once or not at all, so they go before the search, in this order.
 const FIRST: [Proposer; 2] = [&memory::propose, &build::propose];
 
-pub(crate) fn fix(project: &Project, model: Option<&Model>, finished: &mut Finished) -> Result<(), EngineError> {
-    let ended = fix_filtered(project, model, &|_, _| None, &[], finished);
-    super::fix_dependencies::follow_up(project, ended, finished)
-}
-
 pub(crate) fn fix_filtered(
     project: &Project,
     model: Option<&Model>,

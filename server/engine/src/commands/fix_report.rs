@@ -8,7 +8,8 @@ use redgreen_core::{Outcome, Patch, RelPath, Reproduction};
 use redgreen_runners::Run;
 use redgreen_syntax::{Kind, Source};
 
-use crate::commands::{Finished, fix};
+use crate::commands::Finished;
+use crate::commands::fix_answers::fix_with_answers;
 use crate::error::EngineError;
 use crate::project::Project;
 use crate::project::tree::parse;
@@ -35,27 +36,21 @@ pub(crate) fn fix_report(
     let checks = std::mem::take(&mut finished.report.checks);
     let job = Job { tests: reproduction.tests.clone(), ..project.job.clone() };
     let frozen = project.on(&job, project.tree.with(&test));
-    fix::fix_filtered(
-        &frozen,
-        model,
-        &|patch, baseline| objection(&test, &reproduction, patch, baseline),
-        &[],
-        finished,
-    )?;
+    fix_with_answers(&frozen, model, &|patch, baseline| objection(&test, &reproduction, patch, baseline), finished)?;
     match finished.verified.take() {
         Some(verified) => {
-            finished.offer(verified.after(&test));
+            finished.add_tests(verified, &test);
             finished.report.warnings.push(RESTS_ON_EXAMPLE.to_owned());
             if reproduction.weak {
                 let weak = "The report gives no result to expect, so the fix is only shown to end this failure.";
                 finished.report.warnings.push(weak.to_owned());
             }
         }
-        None if finished.report.outcome == Outcome::NoFix => {
+        None if matches!(finished.report.outcome, Outcome::NoFix | Outcome::Unconfirmed) => {
             let reason = format!("The patch holds only the failing test: {shown} {}", finished.report.reason);
             finished.report.patch = Some(test);
             finished.report.checks = checks;
-            finished.end(Outcome::Partial, reason);
+            finished.end(Outcome::TestOnly, reason);
         }
         None => {
             finished.report.patch = None;

@@ -8,6 +8,7 @@ mod explain;
 mod finished;
 mod first_run;
 mod fix;
+mod fix_answers;
 mod fix_dependencies;
 mod fix_report;
 mod memory;
@@ -91,7 +92,7 @@ fn perform(on_project: &OnProject, task: Task, finished: &mut Finished) -> Resul
             Ok(())
         }),
         Task::Explain => on_project.run(finished, |project, _, finished| explain::explain(project, finished)),
-        Task::Fix => on_project.run(finished, fix::fix),
+        Task::Fix => on_project.run(finished, fix_answers::fix),
         Task::Reproduce(report) => on_project.run(finished, |project, model, finished| {
             reproduce::reproduce(project, model, &report, &mut finished.report)
         }),

@@ -3,6 +3,7 @@
 //! Invariant: `reproduced` means that three of three cold runs failed with one fingerprint, in the way that the report
 //! describes, through the project's own code. The report's code runs only as a test, in the sandbox.
 
+mod answer_test;
 mod confirm;
 mod narrow;
 
@@ -17,6 +18,7 @@ use redgreen_runners::{Run, RunRequest};
 use redgreen_sandbox::{Isolation, Mirror, Sandbox};
 use tracing::{debug, info};
 
+pub(crate) use self::answer_test::test_of_answer;
 pub use self::narrow::Fault;
 pub(crate) use self::narrow::narrow;
 use crate::error::EngineError;
