@@ -95,7 +95,7 @@ pub struct Survivor {
 pub enum Signal {
     /// It gives another result than the user has asked for.
     ContradictsAnswer,
-    /// It makes a function that only returns a constant return another.
+    /// It edits a function that only returns a constant.
     Stub,
     /// It repeats a key, a case or a condition, so that code no longer has any effect.
     DeadCode,

@@ -1,7 +1,9 @@
 //! A question as it was asked, and what the user's answer to it settles.
 
-use redgreen_core::Question;
+use redgreen_core::{Patch, Question};
 use serde::{Deserialize, Serialize};
+
+use crate::store::patch_id;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct AskedQuestion {
@@ -16,6 +18,14 @@ pub(crate) struct AskedQuestion {
     pub today: String,
     /// What each candidate gives, by the id of its patch.
     pub results: Vec<(String, String)>,
+}
+
+impl AskedQuestion {
+    /// What the candidate with this patch gives.
+    pub fn result_of(&self, patch: &Patch) -> Option<String> {
+        let id = patch_id(patch);
+        self.results.iter().find(|(known, _)| *known == id).map(|(_, result)| result.clone())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

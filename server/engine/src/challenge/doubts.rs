@@ -3,14 +3,13 @@
 //! Invariant: this module runs nothing.
 
 use redgreen_core::{Signal, is_same_value};
-use redgreen_repair::Addition;
+use redgreen_repair::{Addition, ConstantFunction};
 use redgreen_runners::{CallEnd, CallResult, Run};
 
 use super::answer::Answer;
 use super::behaviour::{Behaviours, Recorded, Row, is_crash, quoted, shown};
 use super::contender::{Contender, Doubt, Origin};
 use crate::project::tree::{Tree, parse};
-use crate::store::patch_id;
 
 /// Among this many candidates, one that passes a single test may well do so by accident.
 const MANY_MISSES: u64 = 300;
@@ -23,9 +22,7 @@ pub(super) fn of_shape(tree: &Tree, contender: &Contender) -> Vec<Doubt> {
     for (file, change) in contender.patch.files() {
         let (Some(before), Some(after)) = (tree.source(file), parse(file, change.after.as_ref())) else { continue };
         if let Some(function) = redgreen_repair::changed_constant_function(&before, &after) {
-            let text = format!("`{}` only returns a constant, and this gives it another.", function.name);
-            let doubt = Doubt::new(Signal::Stub, text);
-            doubts.push(if function.has_parameters { doubt.ruling_out() } else { doubt });
+            doubts.extend(of_stub(&function, contender.origin));
         }
         if let Some(code) = redgreen_repair::new_repetition(&before, &after) {
             let text = format!("It makes `{code}` stand twice, so that one of the two has no effect.");
@@ -46,6 +43,19 @@ pub(super) fn of_shape(tree: &Tree, contender: &Contender) -> Vec<Doubt> {
         }
     }
     doubts
+}
+
+/// A function that ignores its parameters has yet to be written. A model can do that, and no small edit can.
+fn of_stub(function: &ConstantFunction, origin: Origin) -> Option<Doubt> {
+    let name = &function.name;
+    if function.has_parameters && (function.stays_constant || origin != Origin::Written) {
+        let text = format!("`{name}` ignores its parameters and returns a constant, so it has yet to be written.");
+        return Some(Doubt::new(Signal::Stub, text).ruling_out());
+    }
+    if function.stays_constant {
+        return Some(Doubt::new(Signal::Stub, format!("`{name}` only returns a constant, and this gives it another.")));
+    }
+    None
 }
 
 /// `index` is the contender's place in `behaviours`.
@@ -72,10 +82,8 @@ pub(super) fn add_from_replay(
 fn hold_against(answer: &Answer, contender: &mut Contender, index: usize, behaviours: &Behaviours) {
     let question = &answer.asked.question;
     let row = behaviours.rows.iter().find(|row| row.function.file == question.file && row.input.call == question.call);
-    let id = patch_id(&contender.patch);
-    let remembered = answer.asked.results.iter().find(|(patch, _)| *patch == id).map(|(_, given)| given.clone());
     let replayed = row.and_then(|row| row.of(index));
-    let Some(given) = replayed.map(shown).or(remembered) else { return };
+    let Some(given) = replayed.map(shown).or_else(|| answer.asked.result_of(&contender.patch)) else { return };
     let is_as_answered = |text: &str| is_same_value(text, &answer.value);
     if !is_as_answered(&given) && !replayed.is_some_and(|result| is_as_answered(&result.text)) {
         let text = format!("With it `{}` gives `{given}`, and not `{}`.", question.call, answer.value);

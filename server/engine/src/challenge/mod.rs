@@ -171,6 +171,6 @@ impl Contender {
             Origin::Known | Origin::Written => None,
         };
         let diff = earlier.then(&self.patch).to_diff();
-        Survivor { title: self.title.clone(), diff, operator, mends: self.mends, signals }
+        Survivor { title: self.title.clone(), diff, operator, mends: self.mends, signals, answer: None }
     }
 }

@@ -2,8 +2,6 @@
 //!
 //! Invariant: this module runs nothing, and no call is asked about twice.
 
-use std::cmp::Reverse;
-
 use redgreen_core::Question;
 use redgreen_runners::{CallEnd, CallResult};
 
@@ -15,7 +13,7 @@ use crate::store::patch_id;
 /// Nobody can work out the result of a longer call, and the worker may have cut it short.
 const MAX_CALL_LENGTH: usize = 280;
 
-/// The simplest input that tells the leader from the most rivals. Without rivals, the one that shows the doubt about
+/// The simplest input that tells the leader from about as many rivals as any does. Without rivals, the one that shows the doubt about
 /// the leader, or else the simplest on which it differs from today's code.
 pub(super) fn choose(
     contenders: &[Contender],
@@ -25,7 +23,7 @@ pub(super) fn choose(
     answers: &[Answer],
 ) -> Option<AskedQuestion> {
     let shows_doubt = contenders[leader].chief_doubt().and_then(|doubt| doubt.row);
-    let mut best = None;
+    let mut options = Vec::new();
     for (number, row) in behaviours.rows.iter().enumerate() {
         let is_answered = answers.iter().any(|answer| answer.asked.question.call == row.input.call);
         let Some(own) = row.of(leader) else { continue };
@@ -40,18 +38,17 @@ pub(super) fn choose(
             continue;
         }
         let rank = (
-            Reverse(told_apart),
             rivals.is_empty() && shows_doubt != Some(number),
             !is_news,
             is_crash(own),
             !row.input.is_source,
             row.input.call.len(),
         );
-        if best.as_ref().is_none_or(|(best_rank, _)| rank < *best_rank) {
-            best = Some((rank, row));
-        }
+        options.push((told_apart, rank, row));
     }
-    let (_, row) = best?;
+    let most = options.iter().map(|(told_apart, ..)| *told_apart).max()?;
+    options.retain(|(told_apart, ..)| told_apart * 3 >= most * 2);
+    let (_, _, row) = options.into_iter().min_by_key(|(_, rank, _)| *rank)?;
     Some(ask(row, contenders, leader, rivals))
 }
 

@@ -67,6 +67,7 @@ pub(crate) fn fix_filtered(
 
 fn show_undecided(undecided: Undecided, finished: &mut Finished) {
     finished.report.candidates = undecided.candidates;
+    finished.report.survivors = undecided.survivors;
     finished.report.question = undecided.asked.as_ref().map(|asked| asked.question.clone());
     finished.asked = undecided.asked;
 }

@@ -48,7 +48,7 @@ pub(crate) fn first_run(project: &Project, tree: &Tree, run: &Run, report: &mut 
 
 /// Makes each diff of the report one that `git apply` takes in the project's folder.
 pub(crate) fn place_diffs(project: &Project, report: &mut Report) {
-    if report.patch.is_none() && report.expectation.is_none() {
+    if report.patch.is_none() && report.expectation.is_none() && report.survivors.is_empty() {
         return;
     }
     let folder = git::folder(project);
@@ -63,6 +63,12 @@ pub(crate) fn place_diffs(project: &Project, report: &mut Report) {
         let patched = project.tree.with(&report.patch.clone().unwrap_or_default());
         if let Ok(patch) = Patch::from_diff(test.diff.as_bytes(), &|file| patched.read(file)) {
             test.diff = patch.placed_in(folder).to_diff();
+        }
+    }
+    let of_candidates = report.candidates.iter_mut().map(|candidate| &mut candidate.diff);
+    for diff in of_candidates.chain(report.survivors.iter_mut().map(|survivor| &mut survivor.diff)) {
+        if let Ok(patch) = Patch::from_diff(diff.as_bytes(), &|file| project.tree.read(file)) {
+            *diff = patch.placed_in(folder).to_diff();
         }
     }
     report.origin.folder = Some(folder.clone());

@@ -1,28 +1,44 @@
 //! Edits whose shape alone shows that they are fitted to the tests.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use redgreen_syntax::{Kind, Node, Role, Source};
 
 use crate::text::lists;
 
-/// A function that gave one constant, and now gives another.
+/// A function that only gave a constant, and whose body is changed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ConstantFunction {
     pub name: String,
     /// It has parameters beyond its receiver, and ignores them.
     pub has_parameters: bool,
+    pub stays_constant: bool,
 }
 
 pub fn changed_constant_function(before: &Source, after: &Source) -> Option<ConstantFunction> {
-    for ((function, old), (_, new)) in before.function_nodes().zip(after.function_nodes()) {
-        if is_constant(old) && is_constant(new) && !old.tokens().eq(new.tokens()) && body_differs(old, new) {
+    for (name, old, new) in same_functions(before, after) {
+        if is_constant(old) && body_differs(old, new) {
             let receiver = before.language().rules.receiver;
             let has_parameters = old.parameters().iter().any(|parameter| parameter.text() != receiver);
-            return Some(ConstantFunction { name: function.name.clone(), has_parameters });
+            return Some(ConstantFunction { name: name.to_owned(), has_parameters, stays_constant: is_constant(new) });
         }
     }
     None
+}
+
+/// Each function that stands in both, by its name. Those of one name are paired in their order.
+fn same_functions<'s>(before: &'s Source, after: &'s Source) -> Vec<(&'s str, Node<'s>, Node<'s>)> {
+    let mut by_name: HashMap<&str, VecDeque<Node>> = HashMap::new();
+    for (function, node) in after.function_nodes() {
+        by_name.entry(&function.name).or_default().push_back(node);
+    }
+    let mut pairs = Vec::new();
+    for (function, old) in before.function_nodes() {
+        if let Some(new) = by_name.get_mut(function.name.as_str()).and_then(VecDeque::pop_front) {
+            pairs.push((function.name.as_str(), old, new));
+        }
+    }
+    pairs
 }
 
 fn body_differs(old: Node, new: Node) -> bool {
@@ -95,7 +111,7 @@ pub fn clock_beside_changed_number(before: &Source, after: &Source) -> Option<St
     let numbers = |node: Node| -> Vec<String> {
         node.walk().filter(|it| it.is(Kind::Number)).map(|it| it.text().to_owned()).collect()
     };
-    for ((_, old), (_, new)) in before.function_nodes().zip(after.function_nodes()) {
+    for (_, old, new) in same_functions(before, after) {
         if numbers(old) == numbers(new) {
             continue;
         }
@@ -127,20 +143,24 @@ mod tests {
     }
 
     #[test]
-    fn a_constant_function_that_gets_another_constant_is_found() {
+    fn a_constant_function_that_is_changed_is_found() {
         for (file, code, old, new, want) in [
-            ("m.py", "def f(user):\n    return @  # TODO\n", "False", "True", Some(true)),
-            ("m.py", "def f(user):\n    'Doc.'\n    @\n", "pass", "return [1]", Some(true)),
-            ("m.py", "class A:\n    def f(self):\n        return @\n", "1", "2", Some(false)),
-            ("m.py", "def f(user):\n    return @\n", "False", "user.admin", None),
+            ("m.py", "def f(user):\n    return @  # TODO\n", "False", "True", Some((true, true))),
+            ("m.py", "def f(user):\n    'Doc.'\n    @\n", "pass", "return [1]", Some((true, true))),
+            ("m.py", "class A:\n    def f(self):\n        return @\n", "1", "2", Some((false, true))),
+            ("m.py", "def f(user):\n    return @\n", "False", "user.admin", Some((true, false))),
             ("m.py", "def f(n):\n    return n + @\n", "1", "2", None),
             ("m.py", "def f(n=@):\n    return 0\n", "1", "2", None),
-            ("m.js", "const f = (a) => @;", "null", "0", Some(true)),
-            ("M.java", "class M { boolean f(int a) { return @; } }", "false", "true", Some(true)),
+            ("m.js", "const f = (a) => @;", "null", "0", Some((true, true))),
+            ("M.java", "class M { boolean f(int a) { return @; } }", "false", "true", Some((true, true))),
             ("M.java", "class M { int f() { return this.a + @; } }", "1", "2", None),
         ] {
             let [before, after] = sources(file, code, old, new);
-            assert_eq!(changed_constant_function(&before, &after).map(|it| it.has_parameters), want, "{code} {new}");
+            assert_eq!(
+                changed_constant_function(&before, &after).map(|it| (it.has_parameters, it.stays_constant)),
+                want,
+                "{code} {new}"
+            );
         }
     }
 

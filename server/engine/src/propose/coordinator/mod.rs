@@ -142,7 +142,6 @@ impl FixCoordinator<'_> {
         project.job.cancel.check()?;
         coordinator.report_ranking(ranked, report);
         let undecided = coordinator.settle(project)?;
-        report.survivors = coordinator.challenges.into_inner().survivors;
         let state = coordinator.state.into_inner();
         let neighbours = match &state.parts[..] {
             [only] => only.pinned.neighbours().cloned(),

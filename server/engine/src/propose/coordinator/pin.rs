@@ -20,7 +20,8 @@ const MAX_LISTED_SURVIVORS: usize = 30;
 pub(super) struct Challenges {
     /// Each with the proven patch on top of which its candidates were found.
     open: Vec<(Patch, OpenChoice)>,
-    pub survivors: Vec<Survivor>,
+    /// Each with its own patch, without the proven one.
+    survivors: Vec<(Patch, Survivor)>,
 }
 
 /// What a person is shown of the changes that are not pinned.
@@ -28,6 +29,7 @@ pub(super) struct Challenges {
 pub(crate) struct Undecided {
     pub candidates: Vec<Unconfirmed>,
     pub asked: Option<AskedQuestion>,
+    pub survivors: Vec<Survivor>,
 }
 
 impl FixCoordinator<'_> {
@@ -45,9 +47,9 @@ impl FixCoordinator<'_> {
 
     pub fn note_survivors(&self, earlier: &Patch, contenders: &[Contender]) {
         let survivors = &mut self.challenges.lock().survivors;
-        for survivor in contenders.iter().map(|contender| contender.listed(earlier)) {
-            survivors.retain(|known| known.diff != survivor.diff);
-            survivors.push(survivor);
+        for contender in contenders {
+            survivors.retain(|(patch, _)| *patch != contender.patch);
+            survivors.push((contender.patch.clone(), contender.listed(earlier)));
         }
         survivors.truncate(MAX_LISTED_SURVIVORS);
     }
@@ -144,13 +146,22 @@ impl FixCoordinator<'_> {
             for ((candidate, patch), run) in choice.candidates.iter().zip(patches).zip(runs) {
                 if tests.iter().all(|test| run.is_green(test)) && !project.mask.is_given_away_by(&patch) {
                     let doubt = candidate.chief_doubt().map(|doubt| doubt.text.clone()).unwrap_or_default();
+                    let answer = choice.asked.as_ref().and_then(|asked| asked.result_of(&candidate.patch));
                     undecided.candidates.push(Unconfirmed {
                         title: candidate.title.clone(),
                         diff: patch.to_diff(),
                         doubt,
+                        answer,
                     });
                     undecided.asked.clone_from(&choice.asked);
                 }
+            }
+        }
+
+        for (patch, mut survivor) in std::mem::take(&mut self.challenges.lock().survivors) {
+            survivor.answer = undecided.asked.as_ref().and_then(|asked| asked.result_of(&patch));
+            if !project.mask.is_given_away_by(&patch) {
+                undecided.survivors.push(survivor);
             }
         }
 
@@ -163,10 +174,10 @@ impl FixCoordinator<'_> {
         {
             let doubt = format!("`{}` runs the changed lines too, and still fails.", left.short());
             let diff = proven.patch().to_diff();
-            if let Some(survivor) = self.challenges.lock().survivors.iter_mut().find(|it| it.diff == diff) {
+            if let Some(survivor) = undecided.survivors.iter_mut().find(|it| it.diff == diff) {
                 survivor.signals.push(Signal::LeavesFailure);
             }
-            undecided.candidates.push(Unconfirmed { title: proven.title().to_owned(), diff, doubt });
+            undecided.candidates.push(Unconfirmed { title: proven.title().to_owned(), diff, doubt, answer: None });
             undecided.candidates.truncate(MAX_SHOWN);
         }
         Ok(undecided)

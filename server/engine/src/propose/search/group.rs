@@ -22,9 +22,14 @@ const TYPICAL_BEST: f64 = 0.05;
 const CLOSER_LOOK: f64 = 0.004;
 /// How far down the queue the search goes on for a candidate that fixes all of a group, once one fixes a part.
 const PARTIAL_DEPTH: f64 = 200.0;
+/// How much further it goes at a shared site.
+const SHARED_SITE_DEPTH: f64 = 200.0;
 /// Rivals that are nearly as likely as the best survivor are always looked for. Less likely ones get this many trials,
 /// within the time for rivals.
 const RIVAL_TRIALS: u64 = 400;
+/// They get this many however long that takes.
+const LEAST_RIVAL_TRIALS: u64 = 40;
+/// More survivors say no more. Those that add more code than the best one count half.
 const MAX_SURVIVORS: usize = 8;
 /// Finding a test unsteady costs a cold run.
 const MAX_SET_ASIDE: usize = 5;
@@ -93,6 +98,8 @@ pub(super) struct GroupSearch {
     pub group: Group,
     /// By how much this project's past raises or lowers an operator's candidates.
     operator_weights: HashMap<String, f64>,
+    /// The constants and other statements that run at load time, and that are suspects of another group too.
+    pub shared_sites: HashSet<usize>,
     pub trust: Trust,
     /// For each site its untried candidates; `None` until it is opened.
     queues: Vec<Option<BinaryHeap<Queued>>>,
@@ -135,6 +142,7 @@ impl GroupSearch {
             queues: vec![None; group.sites.len()],
             group,
             operator_weights,
+            shared_sites: HashSet::new(),
             trust: Trust::Unknown,
             opened: HashMap::new(),
             looked_at: HashSet::new(),
@@ -218,7 +226,7 @@ impl GroupSearch {
     pub fn has_untried_rivals(&self, survivor: &Survivor) -> bool {
         let least = self.score(survivor) / NEARLY_AS_LIKELY;
         let mut priorities = (0..self.queues.len()).filter_map(|site| self.priority(site));
-        self.survivors.len() < MAX_SURVIVORS && priorities.any(|priority| priority > least)
+        !self.has_enough_survivors() && priorities.any(|priority| priority > least)
     }
 
     /// Takes back work that was interrupted.
@@ -259,9 +267,12 @@ impl GroupSearch {
     /// Of equal sites, the first is taken.
     fn next_site(&self) -> Option<usize> {
         let least = self.least_priority();
+        let shared = self.shared_sites_to_search();
         let mut best = None;
         let mut best_rank = (false, 0.0);
         for site in 0..self.queues.len() {
+            let is_shared = shared.is_some_and(|sites| sites.contains(&site));
+            let least = if is_shared { least / SHARED_SITE_DEPTH } else { least };
             let Some(priority) = self.priority(site).filter(|&priority| priority > least) else { continue };
             // Where hundreds of sites tie, opening them all would use up the time before the first trial.
             let goes_first = self.has_just_opened && self.queues[site].is_some();
@@ -277,11 +288,12 @@ impl GroupSearch {
     fn least_priority(&self) -> f64 {
         let Some(best) = self.best() else { return 0.0 };
         let has_time = |find: FirstFind| {
-            self.trials < find.trials + RIVAL_TRIALS && self.spent < find.spent + self.time_for_rivals
+            let trials = self.trials - find.trials;
+            trials < LEAST_RIVAL_TRIALS || (trials < RIVAL_TRIALS && self.spent < find.spent + self.time_for_rivals)
         };
         let depth = if !best.whole {
             PARTIAL_DEPTH
-        } else if self.survivors.len() >= MAX_SURVIVORS {
+        } else if self.has_enough_survivors() {
             1.0
         } else if self.first_find.is_some_and(has_time) {
             FAR_LESS_LIKELY
@@ -289,6 +301,19 @@ impl GroupSearch {
             NEARLY_AS_LIKELY
         };
         self.score(best) / depth
+    }
+
+    fn has_enough_survivors(&self) -> bool {
+        let Some(best) = self.best() else { return false };
+        let larger = self.survivors.iter().filter(|it| it.candidate.adds > best.candidate.adds).count();
+        self.survivors.len() - larger / 2 >= MAX_SURVIVORS
+    }
+
+    /// The sites that are still searched in the hope of one edit that mends another group too.
+    fn shared_sites_to_search(&self) -> Option<&HashSet<usize>> {
+        let has_trials = self.first_find.is_some_and(|find| self.trials < find.trials + RIVAL_TRIALS);
+        let mends_others = self.survivors.iter().any(|it| it.mended.len() > self.group.failures.len());
+        if has_trials && !mends_others { Some(&self.shared_sites) } else { None }
     }
 
     /// Of the next piece of work at a site, if there is any.

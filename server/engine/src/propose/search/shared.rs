@@ -43,7 +43,19 @@ impl Shared<'_> {
 }
 
 impl State {
-    pub fn new(groups: Vec<GroupSearch>) -> State {
+    pub fn new(mut groups: Vec<GroupSearch>) -> State {
+        // Failures that run the same suspect are one group already. Coverage does not show that they share a constant.
+        let mut sharers: HashMap<(RelPath, u32), usize> = HashMap::new();
+        for site in groups.iter().flat_map(|search| &search.group.sites).filter(|site| !site.ran) {
+            *sharers.entry((site.file().clone(), site.line())).or_default() += 1;
+        }
+        for search in &mut groups {
+            for (index, site) in search.group.sites.iter().enumerate() {
+                if sharers.get(&(site.file().clone(), site.line())).is_some_and(|&groups| groups > 1) {
+                    search.shared_sites.insert(index);
+                }
+            }
+        }
         State { groups, ..State::default() }
     }
 
