@@ -119,7 +119,7 @@ class Trials:
             if missing:
                 failures.append(missing)
         for index, (_, item) in enumerate(queue):
-            with replay.recording(self.ids[item], len(queue) - index):
+            with replay.recording(self.ids[item]):
                 failure = self._run_queued(queue, index, limit)
             if failure:
                 failures.append(failure)

@@ -9,6 +9,7 @@ import builtins
 import io
 import os
 import pickle
+import warnings
 from types import FrameType, ModuleType
 from typing import Any
 
@@ -28,6 +29,8 @@ class Surroundings:
         self.objects = Objects(tree, [module], {id(vars(builtins))}, MAX_OBJECTS)
         own = [module, *map(namespace_of, tree.modules().values())]
         imported = {id(it): namespace_of(it) for names in own for it in names.values() if type(it) is ModuleType}
+        # A runner gives each test new filters.
+        imported.pop(id(warnings), None)
         self.views = [names.values() for names in [*own, *imported.values(), vars(builtins)]]
         self.variables = getattr(os.environ, "_data", {})
 

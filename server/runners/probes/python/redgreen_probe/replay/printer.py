@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 from typing import Any
 
@@ -83,11 +84,12 @@ class Printer:
         if shape.form in (Form.NAMED, Form.METHOD):
             return self._counted(name_of(value).rpartition("<locals>.")[2])
         if shape.form is not Form.COMPOSITE or kind.__repr__ is not object.__repr__:
-            try:
-                return self._counted(ADDRESS.sub("", repr(value)))
-            except Exception:
-                # An object whose constructor has not ended may lack what its `__repr__` reads.
-                pass
+            # An object whose constructor has not ended may lack what its `__repr__` reads.
+            with contextlib.suppress(Exception):
+                text = ADDRESS.sub("", repr(value))
+                # A text that does not name the class would pass for a value of another.
+                if shape.form is not Form.COMPOSITE or kind.__name__ in text:
+                    return self._counted(text)
         self.room -= len(kind.__name__)
         texts = [] if shape.base in PLAIN else self._items(value, depth)
         texts += [f"{name}={self.show(field, depth + 1)}" for name, field in fields_of(value).items()]

@@ -7,8 +7,10 @@ from __future__ import annotations
 
 import contextlib
 import dis
+import itertools
 import sys
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
@@ -24,11 +26,12 @@ from .system import System
 
 MAX_CALLS = 48
 MAX_CALLS_OF_TEST = 8
-# Forks are costly. Past this many, a test gets only one.
+# Forks are costly. Past the first number a test gets only one, and past the second none.
 FREE_SNAPSHOTS = 8
+MAX_SNAPSHOTS = 32
 # A test that keeps repeating its calls is left alone after this many, or after this many seconds of looking.
 MAX_LOOKS = 200
-MAX_LOOKING_TIME = 0.1
+MAX_LOOKING_TIME = 0.2
 
 
 class Recorded(NamedTuple):
@@ -36,6 +39,8 @@ class Recorded(NamedTuple):
     # The pickled arguments, or None for the call at which the snapshot was taken.
     packed: str | None
     ids: dict[str, int]
+    # How many calls its first test had added before it.
+    turn: int
     tests: list[str]
 
 
@@ -63,15 +68,15 @@ class Recorder:
         self.starts: dict[CodeType, int] = {}
         self.test = ""
         self.room = 0
+        self.turn = 0
         self.looks = 0
         self.looking_time = 0.0
 
     @contextlib.contextmanager
-    def recording(self, test: str, tests_left: int) -> Iterator[None]:
-        """`tests_left` counts this test too. Each gets an even share of the room that earlier ones have left."""
-        free = MAX_CALLS - len(self.calls)
+    def recording(self, test: str) -> Iterator[None]:
         self.test = test
-        self.room = min(free, MAX_CALLS_OF_TEST, max(1, free // tests_left))
+        self.room = self._room()
+        self.turn = 0
         self.looks = MAX_LOOKS
         self.looking_time = 0.0
         name = self.definition.name
@@ -88,6 +93,20 @@ class Recorder:
             sys.settrace(None)
             threading.settrace(None)
             self.looks = 0
+
+    def _room(self) -> int:
+        """How many calls of a further test could be among those that are chosen."""
+        turns = Counter(call.turn for call in self.calls.values())
+        held = itertools.accumulate(turns[turn] for turn in range(MAX_CALLS_OF_TEST))
+        return sum(count < MAX_CALLS for count in held)
+
+    def chosen(self) -> dict[str, Recorded]:
+        """Every test's first call comes before any test's second."""
+        return dict(sorted(self.calls.items(), key=lambda entry: entry[1].turn)[:MAX_CALLS])
+
+    def end(self) -> None:
+        for taken in self.taken:
+            taken.snapshot.end()
 
     def _consider(self, frame: FrameType) -> None:
         code = frame.f_code
@@ -115,11 +134,11 @@ class Recorder:
         started = System.cpu_clock()
         try:
             key = key_of(arguments, captured)
+            if key not in self.calls and self.turn < self.room:
+                self._add(key, frame, arguments, captured)
+                self.turn += key in self.calls
         finally:
             self.looking_time += System.cpu_clock() - started
-        if key not in self.calls and self.room > 0:
-            self.room -= 1
-            self._add(key, frame, arguments, captured)
         if key in self.calls and self.test not in self.calls[key].tests:
             self.calls[key].tests.append(self.test)
 
@@ -133,13 +152,14 @@ class Recorder:
             with contextlib.suppress(Exception):
                 packed = pack(arguments, alike.singletons)
                 if key_of(unpack(packed, alike.singletons), captured) == key:
-                    self.calls[key] = Recorded(alike.snapshot, packed, ids, [])
+                    self.calls[key] = Recorded(alike.snapshot, packed, ids, self.turn, [])
                     return
-        if len(self.taken) < FREE_SNAPSHOTS or self.taken[-1].test != self.test:
+        count = len(self.taken)
+        if count < FREE_SNAPSHOTS or (count < MAX_SNAPSHOTS and self.taken[-1].test != self.test):
             singletons = singletons_of(frame.f_globals)
             snapshot = self.take(Call(frame.f_code, arguments, captured, singletons))
             self.taken.append(Taken(snapshot, self.test, texts, surroundings, singletons))
-            self.calls[key] = Recorded(snapshot, None, ids, [])
+            self.calls[key] = Recorded(snapshot, None, ids, self.turn, [])
 
 
 def is_recursive(frame: FrameType) -> bool:

@@ -51,9 +51,8 @@ class Replay:
         """A test's limit while it is recorded, which slows it."""
         return 2 * seconds + 0.25
 
-    def recording(self, test: str, tests_left: int) -> contextlib.AbstractContextManager[None]:
-        """`tests_left` counts this test too."""
-        return self.recorder.recording(test, tests_left) if self.recorder else contextlib.nullcontext()
+    def recording(self, test: str) -> contextlib.AbstractContextManager[None]:
+        return self.recorder.recording(test) if self.recorder else contextlib.nullcontext()
 
     def _take(self, call: Call) -> Snapshot:
         assert self.plan.target is not None
@@ -61,7 +60,7 @@ class Replay:
 
     def finish(self, progress: Progress) -> Message:
         """Replays the recorded calls, and returns the `replay` of the reply."""
-        self.calls = self.recorder.calls if self.recorder else {}
+        self.calls = self.recorder.chosen() if self.recorder else {}
         self.keys = list(self.calls)
         self.last_start = Clock.now() + self.options["time_ms"] / 1000
         self.deadline = self.last_start + len(self.hangs) * self.options["call_ms"] / 1000 + OVERTIME
@@ -69,8 +68,8 @@ class Replay:
         try:
             self._play_variations(self._play_recorded())
         finally:
-            for call in self.calls.values():
-                call.snapshot.end()
+            if self.recorder:
+                self.recorder.end()
         for number, status in enumerate(self.plan.statuses):
             if status != "ok":
                 for entry in self.inputs:
@@ -83,10 +82,9 @@ class Replay:
     def _play_recorded(self) -> dict[str, dict[str, str]]:
         """Returns the calls that can be varied, each with the arguments that it lends to the others."""
         lent = {}
-        for key in in_turns(self.calls):
+        for key, call in self.calls.items():
             if not self._has_room():
                 break
-            call = self.calls[key]
             first_limit = self.test_limit if self.overdue.isdisjoint(call.tests) else 0
             reply = self._play(key, {"packed": call.packed, "ids": call.ids, "first_limit": first_limit}, varied=False)
             for number in self.plan.edits.keys() - set(reply.get("supported", self.plan.edits)):
@@ -135,13 +133,3 @@ class Replay:
         steady = all(post.get("steady", True) for post in posts)
         entry = {"call": head["call"], "is_source": head["is_source"], "tests": tests, "varied": varied}
         self.inputs.append({**entry, "steady": steady, "results": results})
-
-
-def in_turns(calls: dict[str, Recorded]) -> list[str]:
-    """Every test's first call comes before any test's second."""
-    counts: dict[str, int] = {}
-    turns: dict[str, int] = {}
-    for key, call in calls.items():
-        test = "".join(call.tests[:1])
-        turns[key] = counts[test] = counts.get(test, 0) + 1
-    return sorted(turns, key=turns.__getitem__)

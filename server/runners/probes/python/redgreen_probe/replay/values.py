@@ -193,6 +193,8 @@ class Copier:
         form = shape_of(value).form
         if form is Form.COMPOSITE:
             return self._composite(value, key)
+        if type(value) is types.MappingProxyType:
+            return types.MappingProxyType(self.copy(dict(value)))
         if form is Form.NATIVE:
             return copy.deepcopy(value, self.copies)
         if form is Form.LOCK:
@@ -298,6 +300,8 @@ class Describer:
         return text
 
     def _native(self, value: Any) -> str:
+        if type(value) is types.MappingProxyType:
+            return self.describe(dict(value))
         try:
             parts = value.__reduce_ex__(4)
         except Exception:
@@ -305,8 +309,6 @@ class Describer:
                 raise Unusable from None
             if isinstance(value, (KeysView, ValuesView, ItemsView, memoryview)):
                 return self.describe(list(value))
-            if isinstance(value, types.MappingProxyType):
-                return self.describe(dict(value))
             return ADDRESS.sub("", repr(value))
         if isinstance(parts, str):
             return parts
