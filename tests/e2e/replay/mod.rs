@@ -1,5 +1,6 @@
 //! Workers record the calls that tests make of a function, and run versions of it on them.
 
+mod java;
 mod javascript;
 mod python;
 
@@ -16,12 +17,14 @@ const TEST_LIMIT_MS: u64 = 5000;
 struct Bench<'a> {
     project: &'a Project,
     worker: Worker,
+    /// Of its replays.
+    level: Level,
 }
 
 impl<'a> Bench<'a> {
     fn start(project: &'a Project, tests: &[&str]) -> Bench<'a> {
         let worker = project.suite().worker(&Patch::default(), &ids(tests), &Cancel::default());
-        Bench { project, worker: worker.unwrap_or_else(|error| panic!("{error:#?}")) }
+        Bench { project, worker: worker.unwrap_or_else(|error| panic!("{error:#?}")), level: Level::Fresh }
     }
 
     /// The first line of `file` that holds `text`, and its number.
@@ -65,7 +68,7 @@ impl<'a> Bench<'a> {
     #[track_caller]
     fn replay(&mut self, tests: &[&str], replay: &Replay) -> Replayed {
         let tests = ids(tests);
-        let trial = Trial { changes: &[], tests: &tests, level: Level::Fresh, timeout_ms: TEST_LIMIT_MS, watch: &[] };
+        let trial = Trial { changes: &[], tests: &tests, level: self.level, timeout_ms: TEST_LIMIT_MS, watch: &[] };
         let replayed = self.worker.replay(&trial, replay, &Cancel::default());
         replayed.unwrap_or_else(|error| panic!("{error:#?}")).expect("the worker can replay")
     }

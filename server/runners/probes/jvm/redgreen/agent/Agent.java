@@ -8,7 +8,7 @@ import java.lang.instrument.Instrumentation;
 import java.nio.file.Path;
 import java.security.ProtectionDomain;
 import redgreen.junit.Hooks;
-import redgreen.junit.Reflect;
+import redgreen.shared.Modules;
 
 public final class Agent implements ClassFileTransformer {
     private final ColdRun run;
@@ -20,7 +20,7 @@ public final class Agent implements ClassFileTransformer {
     public static void premain(String channel, Instrumentation instrumentation) throws IOException {
         // Java takes this from the password file, and that folder is hidden.
         System.setProperty("user.home", System.getenv().getOrDefault("HOME", System.getProperty("user.home")));
-        Reflect.openModulesWith(instrumentation);
+        Modules.openWith(instrumentation);
         ColdRun run = channel == null ? null : new ColdRun(Path.of(channel));
         if (run != null) {
             Hooks.listen(run);

@@ -19,7 +19,8 @@ public final class ClassFile {
     /** The body lies from `start` to `end`, after six bytes of name and length. */
     public record Attribute(String name, int start, int end) {}
 
-    public record Member(int access, String name, String descriptor, List<Attribute> attributes) {
+    /** `start` is where its access flags stand. */
+    public record Member(int start, int access, String name, String descriptor, List<Attribute> attributes) {
         public Attribute attribute(String wanted) {
             return find(attributes, wanted);
         }
@@ -27,6 +28,8 @@ public final class ClassFile {
 
     /** The access flag of what the compiler has made up. */
     public static final int SYNTHETIC = 0x1000;
+
+    public static final String CONSTRUCTOR = "<init>";
 
     static final int UTF8 = 1;
     static final int INTEGER = 3;
@@ -65,7 +68,7 @@ public final class ClassFile {
         int at = start + 2;
         for (int left = u2(start); left > 0; left--) {
             List<Attribute> own = attributes(at + 6);
-            members.add(new Member(u2(at), utf8(u2(at + 2)), utf8(u2(at + 4)), own));
+            members.add(new Member(at, u2(at), utf8(u2(at + 2)), utf8(u2(at + 4)), own));
             at = own.isEmpty() ? at + 8 : own.get(own.size() - 1).end();
         }
         return at;
@@ -141,6 +144,32 @@ public final class ClassFile {
 
     public List<Member> methods() {
         return methods;
+    }
+
+    /** Without those that the compiler has made up. */
+    public List<Member> methodsNamed(String name) {
+        return methods.stream()
+                .filter(method -> method.name().equals(name) && (method.access() & SYNTHETIC) == 0)
+                .toList();
+    }
+
+    /** The class in which the only method called `second` and its like called `first` have each other's names. */
+    public byte[] withNamesSwapped(String first, String second) {
+        Member other = methodsNamed(second).get(0);
+        ByteBuffer swapped = ByteBuffer.wrap(bytes.clone());
+        for (Member method : methodsNamed(first)) {
+            if (method.descriptor().equals(other.descriptor())) {
+                swapped.putChar(method.start() + 2, (char) u2(other.start() + 2));
+                swapped.putChar(other.start() + 2, (char) u2(method.start() + 2));
+            }
+        }
+        return swapped.array();
+    }
+
+    /** A reference to a method, as its class, a dot, its name and its descriptor. */
+    String methodAt(int index) {
+        int nameAndType = pool[u2(pool[index] + 3)];
+        return className(u2(pool[index] + 1)) + "." + utf8(u2(nameAndType + 1)) + utf8(u2(nameAndType + 3));
     }
 
     /** The names that several annotated instance methods share, as overloaded tests do. */

@@ -12,6 +12,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import redgreen.bytecode.ClassFile.Attribute;
 
@@ -19,6 +20,8 @@ final class Code {
     private static final int IINC = 132;
     private static final int TABLESWITCH = 170;
     private static final int LOOKUPSWITCH = 171;
+    private static final int INVOKEVIRTUAL = 182;
+    private static final int INVOKEINTERFACE = 185;
     private static final int WIDE = 196;
     private static final int SAME_ONE_ITEM_EXTENDED = 247;
     private static final int SAME_EXTENDED = 251;
@@ -81,6 +84,19 @@ final class Code {
 
     private void jump(int from, int at, int size) {
         jumps.add(new Jump(from, at, size, from + (size == 2 ? (short) file.u2(start + at) : file.s4(start + at))));
+    }
+
+    /** By offset, the methods that are called. */
+    Map<Integer, String> invocations() {
+        var callees = new TreeMap<Integer, String>();
+        jumps.clear();
+        for (int at = 0; at < length; at = scan(at)) {
+            int opcode = file.u1(start + at);
+            if (opcode >= INVOKEVIRTUAL && opcode <= INVOKEINTERFACE) {
+                callees.put(at, file.methodAt(file.u2(start + at + 1)));
+            }
+        }
+        return callees;
     }
 
     Set<Integer> loopHeads() {

@@ -2,26 +2,19 @@
 
 package redgreen.junit;
 
-import java.lang.instrument.Instrumentation;
 import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import redgreen.shared.Modules;
 
 public final class Reflect {
     private static final Map<List<Object>, Method> METHODS = new ConcurrentHashMap<>();
-    private static Instrumentation instrumentation;
 
     private Reflect() {}
-
-    /** Lets the probe see into JUnit where that is on the module path. */
-    public static void openModulesWith(Instrumentation granted) {
-        instrumentation = granted;
-    }
 
     /** A class as the target calls a static method. */
     static Object call(Object target, String name, Object... arguments) {
@@ -79,11 +72,10 @@ public final class Reflect {
         throw new NoSuchFieldException(target.getClass().getName() + "." + names[0]);
     }
 
+    /** JUnit may be on the module path. */
     private static void open(Class<?> type) {
-        Module own = Reflect.class.getModule();
-        if (!type.getName().startsWith("java.") && !type.getModule().isOpen(type.getPackageName(), own)) {
-            var opens = Map.of(type.getPackageName(), Set.of(own));
-            instrumentation.redefineModule(type.getModule(), Set.of(), Map.of(), opens, Set.of(), Map.of());
+        if (!type.getName().startsWith("java.")) {
+            Modules.open(type);
         }
     }
 }

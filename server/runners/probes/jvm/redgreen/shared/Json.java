@@ -166,10 +166,11 @@ public record Json(Object value) {
                 at++;
             }
             String word = text.substring(start, at);
+            boolean isFraction = word.contains(".") || word.contains("e");
             return switch (word) {
                 case "null" -> null;
                 case "true", "false" -> Boolean.valueOf(word);
-                default -> word.contains(".") ? (Object) Double.valueOf(word) : (Object) Long.valueOf(word);
+                default -> isFraction ? (Object) Double.valueOf(word) : (Object) Long.valueOf(word);
             };
         }
 

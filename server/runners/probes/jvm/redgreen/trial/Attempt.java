@@ -24,8 +24,11 @@ final class Attempt implements Listener {
     private final Project project;
     private final List<String> tests;
     private final Clock clock;
+    private final Recorder recorder;
     private final Map<String, Integer> positions = new HashMap<>();
     private final boolean[] passed;
+    /** Its last place is for the tests that were not asked for. */
+    private final boolean[] begun;
     /** The position of the first test known not to pass. Those after it need not run. */
     private int failed;
     private String kind;
@@ -33,12 +36,17 @@ final class Attempt implements Listener {
     private Failure cause;
     private String active;
     private boolean stopped;
+    /** What was active when it was stopped. */
+    private String overdue;
     private boolean unsupported;
 
-    Attempt(Project project, List<String> tests, Clock clock) {
+    /** With a `recorder`, all the tests run, whatever becomes of each. */
+    Attempt(Project project, List<String> tests, Clock clock, Recorder recorder) {
         this.project = project;
         this.tests = tests;
         this.clock = clock;
+        this.recorder = recorder;
+        begun = new boolean[tests.size() + 1];
         passed = new boolean[tests.size()];
         failed = tests.size();
         active = tests.get(0);
@@ -113,12 +121,17 @@ final class Attempt implements Listener {
 
     @Override
     public synchronized boolean wants(String id) {
-        return !stopped && positionOf(id) < failed;
+        return !stopped && positionOf(id) < end();
     }
 
     @Override
     public synchronized boolean wantsAnyOf(String id) {
-        return !stopped && firstTouched(id) < failed;
+        return !stopped && firstTouched(id) < end();
+    }
+
+    /** The tests from this position on need not run. */
+    private int end() {
+        return recorder == null ? failed : tests.size();
     }
 
     @Override
@@ -136,6 +149,10 @@ final class Attempt implements Listener {
     public synchronized void start(String id) {
         active = id;
         clock.test();
+        if (recorder != null && !stopped) {
+            begun[positionOf(id)] = true;
+            recorder.start(id);
+        }
     }
 
     @Override
@@ -143,6 +160,10 @@ final class Attempt implements Listener {
         // The message is the project's code, and must not run under the lock that stopping needs.
         Failure failure = status == Status.FAILED && error != null ? Failure.of(error, this::fileOf) : null;
         synchronized (this) {
+            if (recorder != null && !stopped) {
+                recorder.finish();
+                clock.between(Ids.file(id));
+            }
             int position = status == Status.PASSED ? positionOf(id) : firstTouched(id);
             // A class or a parameterised test may hold a case that is always skipped.
             boolean counts = status != Status.SKIPPED || (position < failed && Ids.includes(id, tests.get(position)));
@@ -180,6 +201,7 @@ final class Attempt implements Listener {
     /** The test that is running has had its time. */
     synchronized void stop(long millis) {
         stopped = true;
+        overdue = active;
         int position = Math.min(firstTouched(active), tests.size() - 1);
         if (position < failed) {
             Failure timeout = Failure.timeout(millis, new StackTraceElement[0]);
@@ -191,6 +213,12 @@ final class Attempt implements Listener {
     synchronized List<String> unsettled() {
         boolean cut = stopped && IntStream.range(0, failed).anyMatch(at -> !passed[at]);
         return cut ? tests.subList(0, failed) : List.of();
+    }
+
+    /** In a recording, the tests whose turn a stopped one has taken. */
+    synchronized List<String> notBegun() {
+        var left = IntStream.range(0, stopped ? tests.size() : 0).filter(at -> !begun[at]).mapToObj(tests::get);
+        return left.filter(test -> !Ids.includes(overdue, test)).toList();
     }
 
     synchronized Map<String, Object> reply() {

@@ -7,6 +7,9 @@ import redgreen.bytecode.ClassFile;
 import redgreen.bytecode.Rewriter;
 
 public final class Guard {
+    /** How long a stopped thread has to unwind. */
+    static final long UNWIND_MILLIS = 1000;
+
     private static volatile boolean stopping;
 
     private Guard() {}

@@ -14,16 +14,20 @@ import java.security.CodeSigner;
 import java.security.CodeSource;
 import java.security.ProtectionDomain;
 import java.util.ArrayList;
+import java.util.Base64;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import redgreen.bytecode.ClassFile;
 import redgreen.shared.Json;
+import redgreen.values.ProjectLoader;
 
 final class Project {
-    private record Built(byte[] guarded, ProtectionDomain domain, Set<String> overloads) {}
+    private record Built(byte[] plain, byte[] guarded, ProtectionDomain domain, Set<String> overloads) {}
 
     private final List<URLClassLoader> outputs = new ArrayList<>();
     private final Map<String, Optional<Built>> built = new ConcurrentHashMap<>();
@@ -46,7 +50,8 @@ final class Project {
                         byte[] bytes = stream.readAllBytes();
                         var domain =
                                 new ProtectionDomain(new CodeSource(output.getURLs()[0], (CodeSigner[]) null), null);
-                        return Optional.of(new Built(Guard.addTo(bytes), domain, new ClassFile(bytes).overloads()));
+                        Set<String> overloads = new ClassFile(bytes).overloads();
+                        return Optional.of(new Built(bytes, Guard.addTo(bytes), domain, overloads));
                     } catch (IOException error) {
                         throw new UncheckedIOException(error);
                     }
@@ -62,25 +67,46 @@ final class Project {
 
     /** The changed classes stand in for those that were built. */
     ClassLoader loader(Map<String, byte[]> changed) {
-        return new Loader(changed);
+        return new Loader(
+                changed.keySet(),
+                name -> changed.containsKey(name) ? Guard.addTo(changed.get(name)) : find(name).orElseThrow().guarded);
     }
 
-    private final class Loader extends ClassLoader {
+    /** `definitions` gives the bytes of each class that was built or is among the `changed`. */
+    ClassLoader loader(Set<String> changed, Function<String, byte[]> definitions) {
+        return new Loader(changed, definitions);
+    }
+
+    /** A class as the build has left it. */
+    byte[] built(String name) {
+        return find(name).orElseThrow().plain;
+    }
+
+    /** Classes by name, as the worker sends them. */
+    static Map<String, byte[]> decode(Json encoded) {
+        var classes = new HashMap<String, byte[]>();
+        encoded.textMap().forEach((name, bytes) -> classes.put(name, Base64.getDecoder().decode(bytes)));
+        return classes;
+    }
+
+    private final class Loader extends ClassLoader implements ProjectLoader {
         static {
             registerAsParallelCapable();
         }
 
-        private final Map<String, byte[]> changed;
+        private final Set<String> changed;
+        private final Function<String, byte[]> definitions;
 
-        Loader(Map<String, byte[]> changed) {
+        Loader(Set<String> changed, Function<String, byte[]> definitions) {
             super(getSystemClassLoader());
             this.changed = changed;
+            this.definitions = definitions;
         }
 
         @Override
         protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
             Optional<Built> original = name.startsWith("java.") ? Optional.empty() : find(name);
-            if (original.isEmpty() && !changed.containsKey(name)) {
+            if (original.isEmpty() && !changed.contains(name)) {
                 return getParent().loadClass(name);
             }
             synchronized (getClassLoadingLock(name)) {
@@ -88,7 +114,7 @@ final class Project {
                 if (known != null) {
                     return known;
                 }
-                byte[] bytes = changed.containsKey(name) ? Guard.addTo(changed.get(name)) : original.get().guarded;
+                byte[] bytes = definitions.apply(name);
                 return defineClass(name, bytes, 0, bytes.length, original.map(Built::domain).orElse(null));
             }
         }

@@ -14,7 +14,6 @@ import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -30,13 +29,14 @@ public final class Trials {
     public static final String REPLY = "redgreen-reply ";
 
     private static final long POLL_MILLIS = 10;
-    /** How long a stopped test has to unwind. */
-    private static final long UNWIND_MILLIS = 1000;
+    /** What recording may add to twice a test's limit. */
+    private static final long RECORDING_MILLIS = 250;
     /** A library's cache can keep the classes of old trials alive. */
     private static final long MAX_CLASS_BYTES = 512L << 20;
 
     private final Project project;
     private final Launcher launcher;
+    private final Waits waits;
     private final Clock clock;
     private final Map<String, List<String>> classes = new HashMap<>();
     private final Properties properties;
@@ -46,7 +46,8 @@ public final class Trials {
     private boolean spent;
 
     private Trials(Json setup) throws IOException {
-        clock = new Clock(new Waits(Path.of(System.getenv("REDGREEN_CHANNEL"))));
+        waits = new Waits(Path.of(System.getenv("REDGREEN_CHANNEL")));
+        clock = new Clock(waits);
         project = new Project(setup);
         launcher = new Launcher(setup.get("platform").isTrue());
         project.files.forEach((name, file) -> classes.computeIfAbsent(file, key -> new ArrayList<>()).add(name));
@@ -66,11 +67,19 @@ public final class Trials {
     }
 
     private Map<String, Object> answer(Json request) throws InterruptedException {
-        var changed = new HashMap<String, byte[]>();
-        request.get("classes").textMap().forEach((name, bytes) -> changed.put(name, Base64.getDecoder().decode(bytes)));
+        Map<String, byte[]> changed = Project.decode(request.get("classes"));
         List<String> tests = request.get("tests").texts();
-        List<Json> watches = request.get("watch").items();
         long millis = request.get("timeout_ms").number();
+        Map<String, Object> reply = request.get("replay").isNull()
+                ? trial(changed, tests, millis, request.get("watch").items())
+                : replay(changed, tests, 2 * millis + RECORDING_MILLIS, request.get("replay"));
+        long forClasses = ManagementFactory.getMemoryMXBean().getNonHeapMemoryUsage().getUsed();
+        reply.put("spent", spent || forClasses > MAX_CLASS_BYTES);
+        return reply;
+    }
+
+    private Map<String, Object> trial(Map<String, byte[]> changed, List<String> tests, long millis, List<Json> watches)
+            throws InterruptedException {
         // Most candidates fail the first test, wherever JUnit would place it among the others.
         boolean alone = tests.size() > 1 && watches.isEmpty();
         Map<String, Object> reply = attempt(changed, alone ? tests.subList(0, 1) : tests, millis);
@@ -78,15 +87,43 @@ public final class Trials {
             reply = attempt(changed, tests, millis);
         }
         reply.put("visits", Values.take(watches));
-        long forClasses = ManagementFactory.getMemoryMXBean().getNonHeapMemoryUsage().getUsed();
-        reply.put("spent", spent || forClasses > MAX_CLASS_BYTES);
         return reply;
     }
 
     private Map<String, Object> attempt(Map<String, byte[]> changed, List<String> tests, long millis)
             throws InterruptedException {
+        var attempt = new Attempt(project, tests, clock, null);
+        Map<String, Object> reply = run(attempt, changed, millis);
+        Map<String, Object> earlier =
+                attempt.unsettled().isEmpty() ? reply : attempt(changed, attempt.unsettled(), millis);
+        return earlier.get("outcome").equals("passed") ? reply : earlier;
+    }
+
+    private Map<String, Object> replay(Map<String, byte[]> changed, List<String> tests, long millis, Json options)
+            throws InterruptedException {
+        var replay = new Replay(project, options, new Clock(waits));
+        String owner = replay.owner();
+        byte[] plain = changed.containsKey(owner) ? changed.get(owner) : project.built(owner);
+        changed.put(owner, replay.recorder.addTo(plain));
+        Map<String, Object> reply = null;
+        Recorder.activate(replay.recorder);
+        for (List<String> left = tests; !left.isEmpty() && (reply == null || !spent); ) {
+            var attempt = new Attempt(project, left, clock, replay.recorder);
+            Map<String, Object> own = run(attempt, changed, millis);
+            replay.recorder.forgetTest();
+            reply = reply == null ? own : reply;
+            left = attempt.notBegun().size() < left.size() ? attempt.notBegun() : List.of();
+        }
+        Recorder.activate(null);
         restore();
-        var attempt = new Attempt(project, tests, clock);
+        reply.put("replay", replay.run());
+        spent |= replay.spent;
+        return reply;
+    }
+
+    private Map<String, Object> run(Attempt attempt, Map<String, byte[]> changed, long millis)
+            throws InterruptedException {
+        restore();
         ClassLoader loader = project.loader(changed);
         Thread.currentThread().setContextClassLoader(loader);
         var thread = new Thread(() -> attempt.run(launcher, loader, classes), "main");
@@ -99,16 +136,14 @@ public final class Trials {
             attempt.stop(millis);
             Guard.stop(true);
             thread.interrupt();
-            thread.join(UNWIND_MILLIS);
+            thread.join(Guard.UNWIND_MILLIS);
             spent |= thread.isAlive();
             Guard.stop(false);
         }
         Map<String, Object> reply = attempt.reply();
         // Any library may have been left half way through something.
         spent |= "OutOfMemoryError".equals(reply.get("kind"));
-        Map<String, Object> earlier =
-                attempt.unsettled().isEmpty() ? reply : attempt(changed, attempt.unsettled(), millis);
-        return earlier.get("outcome").equals("passed") ? reply : earlier;
+        return reply;
     }
 
     private void restore() {

@@ -39,6 +39,7 @@ final class Compiler {
     private final Sources sources;
     /** By file, the options that reproduce the build; empty if none do. */
     private final Map<String, Optional<List<String>>> options = new HashMap<>();
+    private final Map<String, Javac.Parsed> trees = new HashMap<>();
 
     Compiler(Javac javac, Outputs outputs, Sources sources) {
         this.javac = javac;
@@ -48,6 +49,20 @@ final class Compiler {
 
     void warmUp(String file) {
         optionsOf(file);
+    }
+
+    /** A file's tree, as the worker started with it. */
+    Javac.Parsed parsed(String file) {
+        return trees.computeIfAbsent(file, key -> javac.parse(file, sources.text(file)));
+    }
+
+    List<ClassFile> built(String file) {
+        return outputs.classes.get(file);
+    }
+
+    /** For a text that changes nothing that other files can see. Null if only the build can compile the file. */
+    Javac.Result compileOnly(String file, String text) {
+        return optionsOf(file).map(own -> javac.compile(Map.of(file, text), own)).orElse(null);
     }
 
     /** The texts are by file. Those of files that this class path lacks have no effect on it. */

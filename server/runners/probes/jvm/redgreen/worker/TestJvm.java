@@ -51,16 +51,29 @@ final class TestJvm {
                 "properties", description.get("properties"))));
     }
 
-    void send(Map<String, byte[]> classes, List<String> tests, long timeoutMillis, Json watch) throws IOException {
+    /** `replay` is null for an ordinary trial. */
+    void send(Map<String, byte[]> classes, List<String> tests, long timeoutMillis, Json watch, Object replay)
+            throws IOException {
+        ensureStarted();
+        firstTest = tests.get(0);
+        requests.println(Json.write(Json.object(
+                "classes", encode(classes),
+                "tests", tests,
+                "timeout_ms", timeoutMillis,
+                "watch", watch,
+                "replay", replay)));
+    }
+
+    void ensureStarted() throws IOException {
         if (process == null || !process.isAlive()) {
             start();
         }
+    }
+
+    static Map<String, String> encode(Map<String, byte[]> classes) {
         var encoded = new HashMap<String, String>();
         classes.forEach((name, bytes) -> encoded.put(name, Base64.getEncoder().encodeToString(bytes)));
-        firstTest = tests.get(0);
-        requests.println(
-                Json.write(
-                        Json.object("classes", encoded, "tests", tests, "timeout_ms", timeoutMillis, "watch", watch)));
+        return encoded;
     }
 
     Json receive() throws IOException {

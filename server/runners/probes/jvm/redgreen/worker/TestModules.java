@@ -6,8 +6,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import redgreen.shared.Ids;
 import redgreen.shared.Json;
 import redgreen.shared.Sources;
@@ -47,8 +49,32 @@ final class TestModules {
         return description.replace(from.substring(1, from.length() - 1), to.substring(1, to.length() - 1));
     }
 
-    boolean anyHas(String file) {
-        return modules.stream().anyMatch(module -> module.outputs().has(file));
+    /** By file, the texts that the changes lead to. Null if one is no Java source that was built. */
+    Map<String, String> textsOf(Json changes) {
+        var texts = new HashMap<String, String>();
+        for (Json change : changes.items()) {
+            String file = change.get("file").text();
+            if (!file.endsWith(".java") || modules.stream().noneMatch(module -> module.outputs().has(file))) {
+                return null;
+            }
+            texts.put(file, spliced(sources.text(file), change));
+        }
+        return texts;
+    }
+
+    private static String spliced(String text, Json change) {
+        int from = lineStart(text, change.get("first").number());
+        int to = lineStart(text, change.get("last").number() + 1);
+        return text.substring(0, from) + change.get("text").text() + text.substring(to);
+    }
+
+    private static int lineStart(String text, long line) {
+        int at = 0;
+        for (long current = 1; current < line && at < text.length(); at++) {
+            char c = text.charAt(at);
+            current += c == '\n' || (c == '\r' && !text.startsWith("\n", at + 1)) ? 1 : 0;
+        }
+        return at;
     }
 
     /** Null if there is none. Other modules may use a module's tests as a library, so its own folder decides. */

@@ -14,6 +14,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import redgreen.shared.Ids;
@@ -48,24 +49,74 @@ public final class Worker {
     private void warmUp(List<String> tests) throws IOException {
         TestModule module = tests.isEmpty() ? null : modules.of(tests.get(0));
         if (module != null) {
-            module.jvm().send(Map.of(), tests.subList(0, 1), WARM_UP_MILLIS, new Json(List.of()));
+            module.jvm().send(Map.of(), tests.subList(0, 1), WARM_UP_MILLIS, new Json(List.of()), null);
             module.compiler().warmUp(Ids.file(tests.get(0)));
             module.jvm().receive();
         }
     }
 
     private Object answer(Json request) throws IOException {
-        var texts = new HashMap<String, String>();
-        for (Json change : request.get("changes").items()) {
-            String file = change.get("file").text();
-            if (!file.endsWith(".java") || !modules.anyHas(file)) {
-                return outcome("unsupported", "only the Java sources that were built can be swapped");
-            }
-            texts.put(file, spliced(modules.sources.text(file), change));
+        distrusted |= request.get("level").text().equals("fresh");
+        if (request.get("replay").isNull()) {
+            return trial(request);
         }
-        // A new class loader initialises every class again, so `reload` alone needs no new JVM.
-        String level = request.get("level").text();
-        distrusted |= level.equals("fresh");
+        var replays = new Replays(modules, request.get("replay"));
+        Map<String, Object> answer = replay(request, replays);
+        answer.put("replay", replays.reply());
+        return answer;
+    }
+
+    /** Runs all the tests, whatever becomes of each. */
+    private Map<String, Object> replay(Json request, Replays replays) throws IOException {
+        Map<String, String> texts = modules.textsOf(request.get("changes"));
+        var byModule = new LinkedHashMap<TestModule, List<String>>();
+        for (String test : request.get("tests").texts()) {
+            byModule.computeIfAbsent(modules.of(test), module -> new ArrayList<>()).add(test);
+        }
+        if (texts == null || byModule.containsKey(null)) {
+            return outcome("unsupported", "the build has not made all the files and tests");
+        }
+        Json first = new Json(outcome("passed", null));
+        int modulesLeft = byModule.size();
+        for (var entry : byModule.entrySet()) {
+            TestModule module = entry.getKey();
+            Map<String, byte[]> classes;
+            try {
+                classes = module.compiler().compile(texts, List.of());
+            } catch (Compiler.Refusal refusal) {
+                return outcome(refusal.outcome, refusal.getMessage());
+            }
+            startAfreshIfDue(module, request);
+            // It starts while the versions compile.
+            module.jvm().ensureStarted();
+            Object options = replays.prepare(module, modulesLeft--);
+            long millis = request.get("timeout_ms").number();
+            module.jvm().send(classes, entry.getValue(), millis, new Json(List.of()), options);
+            Json reply = module.jvm().receive();
+            replays.add(reply.get("replay"));
+            first = first.get("outcome").text().equals("passed") ? reply : first;
+        }
+        return verdict(first);
+    }
+
+    /** A new class loader initialises every class again, so `reload` alone needs no new JVM. */
+    private void startAfreshIfDue(TestModule module, Json request) {
+        if (distrusted && !request.get("level").text().equals("swap")) {
+            module.jvm().end();
+        }
+    }
+
+    private static Map<String, Object> verdict(Json reply) {
+        var answer = outcome(reply.get("outcome").text(), reply.get("message").value());
+        answer.putAll(Json.object("test", reply.get("test"), "kind", reply.get("kind")));
+        return answer;
+    }
+
+    private Map<String, Object> trial(Json request) throws IOException {
+        Map<String, String> texts = modules.textsOf(request.get("changes"));
+        if (texts == null) {
+            return outcome("unsupported", "only the Java sources that were built can be swapped");
+        }
         List<String> tests = request.get("tests").texts();
         var compiled = new HashMap<TestModule, Map<String, byte[]>>();
         var visits = new ArrayList<Json>();
@@ -85,36 +136,19 @@ public final class Worker {
             } catch (Compiler.Refusal refusal) {
                 return outcome(refusal.outcome, refusal.getMessage());
             }
-            if (distrusted && !level.equals("swap")) {
-                module.jvm().end();
-            }
+            startAfreshIfDue(module, request);
             long millis = request.get("timeout_ms").number();
-            module.jvm().send(compiled.get(module), tests.subList(from, to), millis, request.get("watch"));
+            module.jvm().send(compiled.get(module), tests.subList(from, to), millis, request.get("watch"), null);
             reply = module.jvm().receive();
             visits.addAll(reply.get("visits").items());
         }
-        var answer = outcome(reply.get("outcome").text(), reply.get("message").value());
-        answer.putAll(Json.object("test", reply.get("test"), "kind", reply.get("kind"), "visits", visits));
+        var answer = verdict(reply);
+        answer.put("visits", visits);
         answer.putAll(Json.object("error", request.get("detail").isTrue() ? reply.get("error").value() : null));
         return answer;
     }
 
     private static Map<String, Object> outcome(String outcome, Object message) {
         return Json.object("type", "trial", "outcome", outcome, "message", message);
-    }
-
-    private static String spliced(String text, Json change) {
-        int from = lineStart(text, change.get("first").number());
-        int to = lineStart(text, change.get("last").number() + 1);
-        return text.substring(0, from) + change.get("text").text() + text.substring(to);
-    }
-
-    private static int lineStart(String text, long line) {
-        int at = 0;
-        for (long current = 1; current < line && at < text.length(); at++) {
-            char c = text.charAt(at);
-            current += c == '\n' || (c == '\r' && !text.startsWith("\n", at + 1)) ? 1 : 0;
-        }
-        return at;
     }
 }
