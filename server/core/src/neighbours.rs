@@ -14,7 +14,8 @@ pub struct Neighbours {
     pub differing: usize,
     /// The first few of those: new crashes, then inputs near passing tests.
     pub differences: Vec<Difference>,
-    /// Another change that passed its trials, and that differs from this patch on an input.
+    /// Only in a run that release 0.1.0 has stored: another change that passed, and differs on an input. A patch with
+    /// a rival is no longer offered.
     pub rival: Option<Rival>,
     /// A test for the first new crash.
     pub crash_test: Option<CrashTest>,
@@ -47,18 +48,6 @@ pub struct Rival {
     pub title: String,
     /// Its `before` is what that other change gives.
     pub difference: Difference,
-}
-
-impl Rival {
-    /// One sentence for a person.
-    pub fn summary(&self) -> String {
-        let Difference { input, before, after, .. } = &self.difference;
-        format!(
-            "The tests leave a choice: \u{201c}{}\u{201d} passed its trials too. With `{input}` the test gets {after} \
-             from this patch, and {before} from that one.",
-            self.title
-        )
-    }
 }
 
 /// A new test that is shown to fail with the patch, by the crash that it brings.

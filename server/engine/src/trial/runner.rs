@@ -1,9 +1,8 @@
 //! One core's way of trying a change: a warm worker while that works, cold runs when it does not.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
-use redgreen_core::{Cancel, Edit, Patch, RelPath, Splice, TestError, TestId};
+use redgreen_core::{Cancel, Edit, Patch, Splice, TestError, TestId};
 use redgreen_runners::{Change, Examined, Level, Replay, Replayed, RunRequest, Trial, TrialOutcome, TrialReply, Watch};
 use redgreen_syntax::Source;
 
@@ -125,18 +124,13 @@ impl<'a> TrialRunner<'a> {
         }
     }
 
-    /// As [`TrialRunner::attempt`], with a `second` change and with the error in full. `None` where no worker gives a
+    /// As [`TrialRunner::attempt`], with the error in full. `None` where no worker gives a
     /// verdict.
-    pub fn examine(
-        &mut self,
-        attempt: Attempt,
-        second: Option<FileEdits>,
-        cancel: &Cancel,
-    ) -> Result<Option<Examined>, EngineError> {
+    pub fn examine(&mut self, attempt: Attempt, cancel: &Cancel) -> Result<Option<Examined>, EngineError> {
         let TrialMode::Warm(level) = attempt.mode else { return Ok(None) };
         self.warm_up(cancel)?;
         let Some(worker) = &mut self.worker else { return Ok(None) };
-        let Some(changes) = changes(attempt.change.into_iter().chain(second)) else { return Ok(None) };
+        let Some(changes) = changes(attempt.change) else { return Ok(None) };
         let Ok(examined) = worker.process.examine(&attempt.trial(&changes, level), cancel) else {
             self.restart();
             cancel.check()?;
@@ -188,18 +182,10 @@ impl<'a> TrialRunner<'a> {
     }
 }
 
-/// One change for each file. `None` if its edits overlap.
-fn changes<'s>(all: impl IntoIterator<Item = FileEdits<'s>>) -> Option<Vec<Change>> {
-    let mut files: BTreeMap<&RelPath, (&Source, Vec<Edit>)> = BTreeMap::new();
-    for (source, edits) in all {
-        let (_, known) = files.entry(source.path()).or_insert((source, Vec::new()));
-        known.extend_from_slice(edits);
-    }
-    let mut changes = Vec::new();
-    for (source, edits) in files.into_values() {
-        changes.push(Change { file: source.path().clone(), splice: Splice::of(source.text(), &edits)? });
-    }
-    Some(changes)
+/// `None` if the edits overlap.
+fn changes(change: Option<FileEdits>) -> Option<Vec<Change>> {
+    let Some((source, edits)) = change else { return Some(Vec::new()) };
+    Some(vec![Change { file: source.path().clone(), splice: Splice::of(source.text(), edits)? }])
 }
 
 fn reply(outcome: TrialOutcome, test: Option<&TestId>, error: Option<&TestError>) -> TrialReply {

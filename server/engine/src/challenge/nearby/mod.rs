@@ -1,4 +1,5 @@
-//! The `neighbours` check: the calls that tests make, with one value varied in each, on the old code and on the new.
+//! The `neighbours` check of a proven patch. Where no replay has been made, tests run again on the old code and on the
+//! new, with one of their own values varied.
 //!
 //! Invariant: it never decides a proof. Nobody knows the right result for a varied input, so it only says what changes.
 
@@ -6,21 +7,20 @@ mod inputs;
 mod sample;
 
 use std::collections::HashSet;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use redgreen_core::words::count;
 use redgreen_core::{Check, CheckName, CrashTest, Difference, Neighbours, Patch, RelPath, TestId, TestResult};
 use redgreen_repair::variations::crash_test;
-use redgreen_runners::{Role, Run};
+use redgreen_runners::{Role, Run, RunRequest};
 
-use self::inputs::{Bench, Input, InputCache};
+use self::inputs::{Input, Varier};
 use self::sample::Sample;
 use crate::error::EngineError;
 use crate::project::delta_debug::line_after;
 use crate::project::tree::Tree;
 use crate::project::{Project, side_by_side};
-use crate::trial::{TrialMode, TrialRunner};
+use crate::trial::TrialRunner;
 use crate::verify::VerifiedPatch;
 
 /// How many tests are varied.
@@ -29,52 +29,19 @@ const PASSING_TESTS: usize = 6;
 /// After this time no further input is tried on one change.
 const TIME: Duration = Duration::from_secs(3);
 const SHOWN: usize = 5;
+/// How much longer than on a worker a varied test may take in a cold run.
+const COLD_FACTOR: u32 = 5;
 
-/// What one change gives for each input, beside what the old code gives.
-#[derive(Clone, Default)]
-struct Comparison {
-    rows: Vec<Row>,
-}
-
-#[derive(Clone)]
+/// What the new code gives for one input, beside what the old code gives.
 struct Row {
-    input: Arc<Input>,
+    input: Input,
     new: Sample,
     difference: Option<Difference>,
 }
 
-impl Comparison {
-    /// Of `tests`, a few that failed before and a few that passed are varied. `patched` is the tree with the change.
-    fn of(
-        bench: &mut Bench,
-        cache: &InputCache,
-        tests: &[&TestResult],
-        patched: &Tree,
-    ) -> Result<Comparison, EngineError> {
-        let (deadline, mut rows) = (Instant::now() + TIME, Vec::new());
-        let tests: Vec<&TestResult> = tests.iter().copied().filter(|test| !bench.moves(&test.id)).collect();
-        for test in chosen(&tests) {
-            for input in cache.of(bench, test, deadline)? {
-                let is_in_time = rows.is_empty() || Instant::now() < deadline + TIME / 2;
-                let Some(new) = is_in_time.then(|| bench.new_sample(&input)).transpose()?.flatten() else { continue };
-                let mut difference = input.difference(&input.old, &new);
-                if let Some(difference) = &mut difference {
-                    let Some(again) = bench.old_sample(&input)? else { continue };
-                    let got_past = input.old.gets_past(&new) && again.gets_past(&new);
-                    difference.crash = got_past && new.is_crash(patched, &test.id.file());
-                    // What the old code does not repeat, such as the time of day, is no difference.
-                    if !difference.crash && again.contrast(&input.old).is_some() {
-                        continue;
-                    }
-                }
-                rows.push(Row { input, new, difference });
-            }
-        }
-        Ok(Comparison { rows })
-    }
-
-    fn crash(&self) -> Option<&Row> {
-        self.rows.iter().find(|row| row.difference.as_ref().is_some_and(|it| it.crash))
+impl Row {
+    fn is_crash(&self) -> bool {
+        self.difference.as_ref().is_some_and(|difference| difference.crash)
     }
 }
 
@@ -100,15 +67,19 @@ pub(crate) fn check(
 
 fn find(project: &Project, base: &Tree, baseline: &Run, proven: &VerifiedPatch) -> Result<Neighbours, EngineError> {
     let patched = base.with(proven.patch());
-    let comparison = compare(project, (base, baseline), proven)?;
-    let mut rows: Vec<&Row> = comparison.rows.iter().filter(|row| row.difference.is_some()).collect();
-    rows.sort_by_key(|row| (!row.difference.as_ref().is_some_and(|it| it.crash), !row.input.is_near_a_pass));
+    let rows = compare(project, base, &patched, baseline, proven)?;
+    let mut differing: Vec<&Row> = rows.iter().filter(|row| row.difference.is_some()).collect();
+    differing.sort_by_key(|row| (!row.is_crash(), !row.input.is_near_a_pass));
+    let crash_test = match rows.iter().find(|row| row.is_crash()) {
+        Some(row) => test_for(project, &patched, row)?,
+        None => None,
+    };
     Ok(Neighbours {
-        inputs: comparison.rows.len(),
-        differing: rows.len(),
-        differences: rows.iter().take(SHOWN).filter_map(|row| row.difference.clone()).collect(),
+        inputs: rows.len(),
+        differing: differing.len(),
+        differences: differing.iter().take(SHOWN).filter_map(|row| row.difference.clone()).collect(),
         rival: None,
-        crash_test: comparison.crash().map(|row| test_for(project, &patched, row)).transpose()?.flatten(),
+        crash_test,
     })
 }
 
@@ -129,40 +100,81 @@ fn verdict(found: &Neighbours) -> Check {
 /// With a worker on each of the two trees, so the patch may change anything. The old one has the patch's tests.
 fn compare(
     project: &Project,
-    (base, baseline): (&Tree, &Run),
+    base: &Tree,
+    new: &Tree,
+    baseline: &Run,
     proven: &VerifiedPatch,
-) -> Result<Comparison, EngineError> {
-    let files = || proven.patch().files().map(|(file, change)| (file.clone(), change.clone()));
-    let of_tests: Patch = files().filter(|(file, _)| project.suite.role(file) == Role::Test).collect();
-    let (old, new) = (base.with(&of_tests), base.with(proven.patch()));
+) -> Result<Vec<Row>, EngineError> {
     // Code that a test file defines is the same in both trees.
     let is_code = |file: &RelPath| project.suite.role(file) == Role::Source && new.source(file).is_some();
-    let runner = proven.targets().first().and_then(|test| project.suite.runner_of(test));
-    let is_usable = |test: &&TestResult| {
-        let is_settled = baseline.passed(&test.id) || proven.targets().contains(&test.id);
-        is_settled && proven.patch().paths().any(is_code) && project.suite.runner_of(&test.id) == runner
-    };
-    let mut tests: Vec<&TestResult> =
-        proven.impact().tests.iter().filter_map(|id| baseline.results.get(id)).filter(is_usable).collect();
-    tests.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-    let tests: Vec<TestResult> = chosen(&tests).map(|test| moved(test, &of_tests)).collect();
-    let tests: Vec<&TestResult> = tests.iter().filter(|test| inputs::has_inputs(&old, test)).collect();
     // A worker borrows the installed dependencies, which a patch that was proven on a clean install has changed.
-    if tests.is_empty() || !project.runs.allows_workers() {
-        return Ok(Comparison::default());
+    if !proven.patch().paths().any(is_code) || !project.runs.allows_workers() {
+        return Ok(Vec::new());
+    }
+    let of_tests = proven.patch().only(|file, _| project.suite.role(file) == Role::Test);
+    let old = base.with(&of_tests);
+    let mut tests: Vec<TestResult> =
+        tests_to_vary(project, baseline, proven).into_iter().map(|test| moved(test, &of_tests)).collect();
+    tests.retain(|test| inputs::has_inputs(&old, test));
+    if tests.is_empty() {
+        return Ok(Vec::new());
     }
     let ids: Vec<TestId> = tests.iter().map(|test| test.id.clone()).collect();
-    let (mut runners, cancel) = ([&old, &new].map(|tree| TrialRunner::new(project, tree, &ids)), &project.job.cancel);
-    side_by_side(&mut runners, |runner| runner.warm_up(cancel)).into_iter().collect::<Result<(), _>>()?;
-    let mut bench = Bench { runners: &mut runners, change: None, modes: [TrialMode::SWAP; 2], cancel };
-    Comparison::of(&mut bench, &InputCache::default(), &tests, &new)
+    let cancel = &project.job.cancel;
+    let mut old = Varier { runner: TrialRunner::new(project, &old, &ids), cancel };
+    let mut new = Varier { runner: TrialRunner::new(project, new, &ids), cancel };
+    for started in side_by_side([&mut old, &mut new], |varier| varier.runner.warm_up(cancel)) {
+        started?;
+    }
+
+    let deadline = Instant::now() + TIME;
+    let mut rows = Vec::new();
+    for test in &tests {
+        for input in old.inputs_near(test, deadline)? {
+            if rows.is_empty() || Instant::now() < deadline + TIME / 2 {
+                rows.extend(compare_on(input, &mut old, &mut new)?);
+            }
+        }
+    }
+    Ok(rows)
+}
+
+fn compare_on(input: Input, old: &mut Varier, new: &mut Varier) -> Result<Option<Row>, EngineError> {
+    let Some(sample) = new.sample_of(&input)? else { return Ok(None) };
+    let mut difference = input.difference(&sample);
+    if let Some(difference) = &mut difference {
+        let Some(again) = old.sample_of(&input)? else { return Ok(None) };
+        let got_past = input.old.gets_past(&sample) && again.gets_past(&sample);
+        difference.crash = got_past && sample.is_crash(new.runner.tree, &input.test.file());
+        // What the old code does not repeat, such as the time of day, is no difference.
+        if !difference.crash && again.contrast(&input.old).is_some() {
+            return Ok(None);
+        }
+    }
+    Ok(Some(Row { input, new: sample, difference }))
+}
+
+/// The quickest few targets and passing tests of the changed code, with one case of each parameterised test before any
+/// second one.
+fn tests_to_vary<'r>(project: &Project, baseline: &'r Run, proven: &VerifiedPatch) -> Vec<&'r TestResult> {
+    let runner = proven.targets().first().and_then(|test| project.suite.runner_of(test));
+    let mut tests: Vec<&TestResult> = proven.impact().tests.iter().filter_map(|id| baseline.results.get(id)).collect();
+    tests.retain(|test| baseline.passed(&test.id) || proven.targets().contains(&test.id));
+    tests.retain(|test| test.id.name().is_some() && project.suite.runner_of(&test.id) == runner);
+    tests.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+    let mut families = HashSet::new();
+    tests.sort_by_cached_key(|test| !families.insert((test.id.family(), test.error.is_some())));
+    let (failing, passing): (Vec<_>, Vec<_>) = tests.into_iter().partition(|test| test.error.is_some());
+    failing.into_iter().take(FAILING_TESTS).chain(passing.into_iter().take(PASSING_TESTS)).collect()
 }
 
 /// A result with the lines that its test has once the patch is applied.
 fn moved(test: &TestResult, patch: &Patch) -> TestResult {
-    let (mut test, file) = (test.clone(), test.id.file());
+    let mut test = test.clone();
+    let file = test.id.file();
     let Some(change) = patch.get(&file) else { return test };
-    let (text, edits) = (change.text_before(), change.edits());
+    let text = change.text_before();
+    let edits = change.edits();
     let frames = test.error.iter_mut().flat_map(|error| &mut error.frames).filter(|frame| frame.file == file);
     for line in frames.map(|frame| &mut frame.line).chain(&mut test.line) {
         *line = line_after(&text, &edits, text.line_range(*line).start);
@@ -170,33 +182,25 @@ fn moved(test: &TestResult, patch: &Patch) -> TestResult {
     test
 }
 
-/// The first few failing and passing tests, with one case of each parameterised test before any second one.
-fn chosen<'t>(tests: &[&'t TestResult]) -> impl Iterator<Item = &'t TestResult> {
-    let (mut families, mut tests) = (HashSet::new(), tests.to_vec());
-    tests.retain(|test| test.id.name().is_some());
-    tests.sort_by_cached_key(|test| !families.insert((test.id.family(), test.error.is_some())));
-    let (failing, passing): (Vec<_>, Vec<_>) = tests.into_iter().partition(|test| test.error.is_some());
-    failing.into_iter().take(FAILING_TESTS).chain(passing.into_iter().take(PASSING_TESTS))
-}
-
 /// A test for a crash, if a cold run shows it to fail in that way.
 fn test_for(project: &Project, patched: &Tree, row: &Row) -> Result<Option<CrashTest>, EngineError> {
-    let (input, file) = (&row.input, row.input.test.file());
-    let test = input.source.node(input.node);
-    let edit = row.new.line().and_then(|line| crash_test(test, &input.variation, line));
-    let is_current = patched.source(&file).is_some_and(|it| it.text().as_str() == input.source.text().as_str());
-    let Some((edit, patch)) =
-        edit.filter(|_| is_current).and_then(|edit| Some((edit.clone(), patched.edit(&file, &[edit])?)))
-    else {
+    let input = &row.input;
+    let file = input.test.file();
+    if patched.source(&file).is_none_or(|source| source.text().as_str() != input.source.text().as_str()) {
         return Ok(None);
-    };
+    }
+    let test = input.source.node(input.node);
+    let Some(edit) = row.new.line().and_then(|line| crash_test(test, &input.variation, line)) else { return Ok(None) };
+    let Some(patch) = patched.edit(&file, std::slice::from_ref(&edit)) else { return Ok(None) };
     let request = project.request(&patched.with(&patch), &[TestId::new(file.as_str())]);
-    let run = project.run(&redgreen_runners::RunRequest { test_timeout: Some(input.timeout * 5), ..request })?;
+    let run = project.run(&RunRequest { test_timeout: Some(input.timeout * COLD_FACTOR), ..request })?;
     let first = input.source.text().line_of(edit.range.start);
     let added = first..=first + edit.text.lines().count() as u32;
-    let is_it = |test: &TestResult| {
+    let shows_it = |test: &TestResult| {
         test.kind() == row.new.kind() && test.frames().iter().any(|it| it.file == file && added.contains(&it.line))
     };
-    let shows_it = run.failures().any(is_it);
-    Ok(shows_it.then(|| CrashTest { file, diff: patch.to_diff() }))
+    if !run.failures().any(shows_it) {
+        return Ok(None);
+    }
+    Ok(Some(CrashTest { file, diff: patch.to_diff() }))
 }

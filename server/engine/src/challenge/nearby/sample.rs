@@ -11,6 +11,21 @@ use redgreen_syntax::{Kind, Node, Source};
 use crate::project::tree::Tree;
 
 const EXPECTED: &str = "what it expects";
+const WIDTH: usize = 80;
+/// So much of what two long values share is shown before the place where they differ.
+const CONTEXT: usize = 20;
+
+/// Long values often differ only far from their start, of which `shared` characters are the same in both.
+fn quoted(text: String, shared: usize) -> String {
+    if text == EXPECTED {
+        return text;
+    }
+    if shared + CONTEXT < WIDTH {
+        return format!("`{}`", brief(&text, WIDTH));
+    }
+    let rest: String = text.chars().skip(shared - CONTEXT).collect();
+    format!("`\u{2026}{}`", brief(&rest, WIDTH))
+}
 
 #[derive(Clone, Debug)]
 pub(super) struct Sample {
@@ -48,15 +63,11 @@ impl Sample {
     pub fn contrast(&self, other: &Sample) -> Option<[String; 2]> {
         let at = |one: &Sample, other: &Sample| if one.outlasts(other) { EXPECTED.to_owned() } else { one.result() };
         let [ours, theirs] = [at(self, other), at(other, self)];
-        (ours != theirs).then(|| {
-            // Long values often differ only far from their start.
-            let shared = ours.chars().zip(theirs.chars()).take_while(|(a, b)| a == b).count();
-            [ours, theirs].map(|text| match text == EXPECTED {
-                true => text,
-                false if shared < 60 => format!("`{}`", brief(&text, 80)),
-                false => format!("`\u{2026}{}`", brief(&text.chars().skip(shared - 20).collect::<String>(), 80)),
-            })
-        })
+        if ours == theirs {
+            return None;
+        }
+        let shared = ours.chars().zip(theirs.chars()).take_while(|(a, b)| a == b).count();
+        Some([ours, theirs].map(|text| quoted(text, shared)))
     }
 
     /// Whether the code has given a result for the call in which the `other` run stopped.

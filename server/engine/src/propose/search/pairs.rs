@@ -129,7 +129,7 @@ impl Searcher<'_, '_> {
         queued: &Queued,
         test: &TestResult,
     ) -> Result<Option<TestError>, EngineError> {
-        let examined = self.runner.examine(attempt_with(site, queued, test), None, self.cancel)?;
+        let examined = self.runner.examine(attempt_with(site, queued, test), self.cancel)?;
         Ok(examined.and_then(|examined| examined.error).filter(|error| error.kind != TestError::TIMEOUT))
     }
 
