@@ -5,7 +5,7 @@ use std::ops::Range;
 use redgreen_core::{Edit, RelPath, TestId, TestResult};
 use redgreen_repair::{Addition, Candidate, Facts};
 use redgreen_runners::TrialOutcome;
-use redgreen_syntax::Source;
+use redgreen_syntax::{Node, Source};
 
 use super::Challenge;
 use super::contender::{Contender, Origin};
@@ -94,7 +94,7 @@ impl Challenge<'_, '_> {
 
 /// The likeliest edits that only replace something in the new code.
 fn mutations(before: &Source, after: &Source, facts: &Facts) -> Vec<Candidate> {
-    let new_code = differing_part(before.text().as_str(), after.text().as_str());
+    let new_code = whole_tokens(after, differing_part(before.text().as_str(), after.text().as_str()));
     let text = after.text();
     let lines = after.one_line_each(text.line_of(new_code.start)..=text.line_of(new_code.end));
     let mut mutations = Vec::new();
@@ -102,7 +102,7 @@ fn mutations(before: &Source, after: &Source, facts: &Facts) -> Vec<Candidate> {
         for candidate in redgreen_repair::propose(after, line, facts).candidates {
             let Some(mutated) = redgreen_core::apply_edits(text.as_str(), &candidate.edits) else { continue };
             let edited = differing_part(&mutated, text.as_str());
-            let is_within = edited.start <= new_code.end && new_code.start <= edited.end;
+            let is_within = !edited.is_empty() && new_code.start <= edited.start && edited.end <= new_code.end;
             if is_within && !candidate.silences && candidate.adds == Addition::Nothing {
                 mutations.push(candidate);
             }
@@ -111,6 +111,16 @@ fn mutations(before: &Source, after: &Source, facts: &Facts) -> Vec<Candidate> {
     mutations.sort_by(|a, b| b.likelihood.total_cmp(&a.likelihood));
     mutations.truncate(MAX_TRIED);
     mutations
+}
+
+/// Widens a range to the tokens that it cuts through.
+fn whole_tokens(source: &Source, mut range: Range<usize>) -> Range<usize> {
+    let cut = range.clone();
+    let is_outside = |node: Node| node.end() <= cut.start || cut.end <= node.start();
+    for token in source.root().walk_except(is_outside).filter(|node| node.is_leaf() && !is_outside(*node)) {
+        range = range.start.min(token.start())..range.end.max(token.end());
+    }
+    range
 }
 
 /// The bytes of `new` between the start and the end that it shares with `old`.
