@@ -104,7 +104,7 @@ mod tests {
     fn contender(words: &str) -> Contender {
         let words: Vec<&str> = words.split(' ').collect();
         let tests = words.iter().find_map(|word| word.strip_prefix("tests=")).map_or(1, |it| it.parse().unwrap());
-        let mended = (0..tests).map(|number: usize| TestId::new(format!("t.py::test_{number}"))).collect();
+        let mended = (0..tests).map(|number: usize| TestId::new(&format!("t.py::test_{number}"))).collect();
         let origin = Origin::Search { operator: "name" };
         let mut contender = Contender::new(words[0].to_owned(), Patch::default(), origin, mended, &Run::default());
         contender.score = words[1].parse().unwrap();

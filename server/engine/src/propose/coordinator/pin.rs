@@ -88,7 +88,7 @@ impl FixCoordinator<'_> {
             runner: &mut runner,
             run: self.baseline,
             passing: &passing,
-            mode: if project.runs.allows_workers() { TrialMode::FRESH } else { TrialMode::Cold },
+            mode: if project.runs.allows_workers() { TrialMode::SWAP } else { TrialMode::Cold },
             vocabulary: None,
             answers: self.answers,
             cancel: &project.job.cancel,

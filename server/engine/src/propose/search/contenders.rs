@@ -80,7 +80,7 @@ impl Search<'_> {
     fn contenders_for(&self, test: &TestId) -> (Vec<PassingCandidate>, Vec<Contender>, TrialMode) {
         let state = self.shared.state.lock();
         let mut found: Vec<(PassingCandidate, Contender)> = Vec::new();
-        let mut mode = TrialMode::FRESH;
+        let mut mode = TrialMode::SWAP;
         for (number, search) in state.groups.iter().enumerate() {
             for survivor in search.survivors.iter().filter(|survivor| survivor.mended.contains(test)) {
                 let Some(contender) = self.contender(search, survivor) else { continue };

@@ -28,7 +28,8 @@ impl<'a> Searcher<'a, '_> {
             self.group(group).withheld += 1;
             return Ok(());
         }
-        let mode = queued.mode.max(if site.at_load { TrialMode::RELOAD } else { TrialMode::FRESH });
+        let fastest = if site.at_load { queued.mode.max(TrialMode::RELOAD) } else { queued.mode };
+        let mode = fastest.max(TrialMode::FRESH);
         let guards = self.try_guards(group, site, &candidate.edits, mode)?;
         let what = format!("the change \u{201c}{}\u{201d}", candidate.title);
         self.note_pass(group, index, &what, &guards, Support::Experiment);
@@ -63,7 +64,7 @@ impl<'a> Searcher<'a, '_> {
         self.note_pass(group, index, &what, &guards, Support::Survivor);
         let mut search = self.group(group);
         let misses_before = search.trials;
-        search.add_survivor(Survivor { site: index, candidate, mode, whole, mended, misses_before });
+        search.add_survivor(Survivor { site: index, candidate, mode: fastest, whole, mended, misses_before });
         Ok(())
     }
 
