@@ -230,6 +230,7 @@ declare namespace Schema {
     trials: number;
   }
   interface Survivor {
+    answer: string | null;
     diff: string;
     mends: number;
     operator: string | null;
@@ -252,6 +253,7 @@ declare namespace Schema {
   }
   type TestId = string;
   interface Unconfirmed {
+    answer: string | null;
     diff: string;
     doubt: string;
     title: string;

@@ -26,12 +26,12 @@ fn conditions_are_forced_and_statements_skipped() {
 #[test]
 fn a_throwing_edit_throws_as_early_as_the_language_allows() {
     for (name, marked) in [
-        ("a.py", "def f():\n    'Doc.'«¦; raise RuntimeError(\"redgreen canary\")»\n    go()"),
-        ("a.py", "def f():\n    «¦raise RuntimeError(\"redgreen canary\")\n    »if a:\n        go()"),
-        ("a.py", "f = lambda: «1¦(_ for _ in ()).throw(RuntimeError(\"redgreen canary\"))»"),
-        ("a.js", "const f = () => «1¦{ throw new Error(\"redgreen canary\"); }»;"),
-        ("a.js", "class A extends B { constructor() { super()«¦; throw new Error(\"redgreen canary\");» } }"),
-        ("A.java", "class A { A() { super();«¦ if (true) throw new Error(\"redgreen canary\");» go(); } }"),
+        ("a.py", "def f():\n    'Doc.'«¦; raise RuntimeError(\"redgreen test of a swap\")»\n    go()"),
+        ("a.py", "def f():\n    «¦raise RuntimeError(\"redgreen test of a swap\")\n    »if a:\n        go()"),
+        ("a.py", "f = lambda: «1¦(_ for _ in ()).throw(RuntimeError(\"redgreen test of a swap\"))»"),
+        ("a.js", "const f = () => «1¦{ throw new Error(\"redgreen test of a swap\"); }»;"),
+        ("a.js", "class A extends B { constructor() { super()«¦; throw new Error(\"redgreen test of a swap\");» } }"),
+        ("A.java", "class A { A() { super();«¦ if (true) throw new Error(\"redgreen test of a swap\");» go(); } }"),
     ] {
         let (before, after, line) = split(marked);
         let edit = throwing_edit(parse(name, &before).function_node_at(line).unwrap().1);
