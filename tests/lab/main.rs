@@ -130,6 +130,32 @@ mod full {
     }
 
     #[test]
+    fn a_quick_campaign_answers_from_the_fixed_revision() {
+        // No candidate is the second fix, so its call has to be made.
+        let fixes = [("known", "price + tax"), ("called", "sum([price, tax])")];
+        let entry =
+            |id| format!("[[targets]]\nid = '{id}'\naffected = {{ folder = 'bug' }}\nfixed = {{ folder = '{id}' }}\n");
+        let project = with_manifest(&fixes.map(|(id, _)| entry(id)).concat());
+        for (folder, body) in fixes.into_iter().chain([("bug", "price - tax")]) {
+            project
+                .write(&format!("fixtures/{folder}/shop.py"), format!("def total(price, tax):\n    return {body}\n"));
+            let test = "from shop import total\n\n\ndef test_total():\n    assert total(2, 2) == 4\n";
+            project.write(&format!("fixtures/{folder}/test_shop.py"), test);
+        }
+        let (code, text) = lab(&project, &["run", "--quick"]);
+        assert_eq!(code, 0, "{text}");
+        for want in [
+            "| With no question | 0 | 0 | 0 | 2 | 0 |",
+            "| known | unconfirmed, then verified (same) |",
+            "| called | unconfirmed, then verified (",
+            "| has-rival |",
+        ] {
+            assert!(text.contains(want), "no `{want}` in {text}");
+        }
+        assert!(latest(&project)["targets"][0]["replay"].is_null());
+    }
+
+    #[test]
     fn a_campaign_keeps_planted_defects_apart_and_takes_them_out_again() {
         let project = project(PLANTED);
         let (code, text) = lab(&project, &["run", "--shard", "1/3"]);

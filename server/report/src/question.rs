@@ -7,6 +7,7 @@ use redgreen_core::{Origin, Report, Unconfirmed};
 use serde::Serialize;
 
 const MAX_EXPERIMENTS: usize = 3;
+const PLAIN_COMMAND: [&str; 2] = ["redgreen", "fix"];
 pub(crate) const NO_FIX: &str = "An experiment turns failing tests green, but is not a fix. `--apply` writes none.";
 
 /// A candidate as a person is shown it.
@@ -17,7 +18,7 @@ pub(crate) struct Experiment<'a> {
     pub title: &'a str,
     pub diff: String,
     pub doubt: &'a str,
-    /// A sentence that says what it gives for the question's call.
+    /// A sentence that says what it gives for the question's call, unless the doubt is about that call.
     pub gives: Option<String>,
 }
 
@@ -52,6 +53,9 @@ fn without_git_headers(diff: &str) -> String {
 fn gives(report: &Report, candidate: &Unconfirmed) -> Option<String> {
     let call = &report.question.as_ref()?.call;
     let answer = candidate.answer.as_ref()?;
+    if candidate.doubt.contains(call) {
+        return None;
+    }
     Some(format!("With it, `{call}` gives `{answer}`."))
 }
 
@@ -63,19 +67,19 @@ pub(crate) fn asking(report: &Report) -> Option<Asking> {
 
 fn how_to_answer(origin: &Origin) -> (&'static str, String) {
     let typed = origin.command.as_deref().and_then(shlex::split);
-    let mut words = typed.unwrap_or_else(|| vec!["redgreen".to_owned(), "fix".to_owned()]);
-    // A question is on record only on the machine that asked it, and for that folder.
-    let is_clone = origin.project.contains(':');
-    if is_clone || words.iter().any(|word| word == "--github-actions") {
-        let mut words = vec!["redgreen", "fix"];
+    let mut words = typed.unwrap_or_else(|| PLAIN_COMMAND.map(String::from).into());
+    let mut instruction = "Your answer becomes a test, and the search goes on with it:";
+    // A workflow's flags and folders are of no use on another machine.
+    if words.iter().any(|word| word == "--github-actions") {
+        instruction = "Your answer becomes a test, and the search goes on with it. In the project's folder, run:";
+        words = PLAIN_COMMAND.map(String::from).into();
         if let Some(issue) = &origin.issue {
-            words.extend(["--allow-network", "--report", issue]);
+            words.extend(["--allow-network", "--report", issue].map(String::from));
         }
-        return ("To answer, run this at a terminal in a checkout of this commit:", shell_line(words));
     }
     let end_of_flags = words.iter().position(|word| word == "--").unwrap_or(words.len());
     words.splice(end_of_flags..end_of_flags, ["--answer".to_owned(), "VALUE".to_owned()]);
-    ("Your answer becomes a test, and the search goes on with it:", shell_line(words))
+    (instruction, shell_line(words))
 }
 
 #[cfg(test)]
@@ -84,14 +88,13 @@ mod tests {
 
     #[test]
     fn the_command_that_answers_repeats_the_one_that_asked() {
-        for (project, typed, want) in [
-            ("shop", None, "redgreen fix --answer VALUE"),
-            ("shop", Some("redgreen fix 'my shop' --answer -1"), "redgreen fix 'my shop' --answer -1 --answer VALUE"),
-            ("shop", Some("redgreen fix --apply -- -x"), "redgreen fix --apply --answer VALUE -- -x"),
-            ("shop", Some("redgreen fix --github-actions -- ."), "redgreen fix"),
-            ("https://example.com/shop", Some("redgreen fix https://example.com/shop"), "redgreen fix"),
+        for (typed, want) in [
+            (None, "redgreen fix --answer VALUE"),
+            (Some("redgreen fix 'my shop' --answer -1"), "redgreen fix 'my shop' --answer -1 --answer VALUE"),
+            (Some("redgreen fix --apply -- -x"), "redgreen fix --apply --answer VALUE -- -x"),
+            (Some("redgreen fix --github-actions -- ."), "redgreen fix --answer VALUE"),
         ] {
-            let origin = Origin { project: project.to_owned(), command: typed.map(str::to_owned), ..Origin::default() };
+            let origin = Origin { command: typed.map(str::to_owned), ..Origin::default() };
             assert_eq!(how_to_answer(&origin).1, want);
         }
     }

@@ -27,7 +27,6 @@ pub(crate) fn headline(report: &Report) -> String {
         (Outcome::Partial, Some(_)) => "Fix verified, and some tests stay red",
         // A run that an earlier release has stored is `partial`, with no title.
         (Outcome::TestOnly, _) | (Outcome::Partial, None) => "Bug reproduced, and no fix found",
-        (Outcome::Unconfirmed, _) if report.question.is_some() => "No fix confirmed, and one question for you",
         (Outcome::Unconfirmed, _) => "No fix confirmed",
         (Outcome::Passing, _) => "Tests pass",
         (Outcome::Failing, _) => "Tests fail",

@@ -121,6 +121,15 @@ const CASES = {
     await replayByKeyboard();
   },
 
+  async question() {
+    await has("h1", "No fix confirmed");
+    await has("#experiments", "Experiment 2", "not a fix", "return price + tax", "Doubt:");
+    await has("#question", "What should total(", "--answer VALUE");
+    assert.ok(!(await shown()).includes("patch"));
+    assert.equal(await page.getByText("Download").count(), 0);
+    await isReadableInBothThemes();
+  },
+
   async four() {
     await has("h1", "Fix verified");
     for (const tone of ["warm", "good"])

@@ -1,7 +1,9 @@
-//! What needs Chromium, actionlint or pip.
+//! What needs Chromium, a terminal, actionlint or pip.
 
 use super::live::Watched;
 use super::*;
+use crate::support::binary;
+use crate::support::terminal::Terminal;
 
 #[track_caller]
 fn in_chromium(project: &Project, case: &str, args: &[&str]) {
@@ -26,6 +28,44 @@ fn the_page_of_a_success() {
 #[test]
 fn the_page_of_a_failure_that_is_full_of_markup() {
     check(&full_of_markup(), &["fix", "--budget", "2"], "no_fix", "failure");
+}
+
+#[test]
+fn the_page_of_a_question() {
+    check(&questions::ambiguous(), &["fix"], "unconfirmed", "question");
+}
+
+#[test]
+fn the_library_answers_a_question() {
+    let project = questions::ambiguous();
+    let asked = project.run(&["fix"]).is("unconfirmed").json;
+    let job = redgreen::Job::fix(&project.root).answer(questions::answer_of_the_sum(&asked));
+    let finished = library::in_project(&project, job).start().wait();
+    assert_eq!(finished.report().outcome, redgreen::Outcome::Verified, "{}", finished.markdown());
+    has_all(&finished.diff().unwrap(), &["+  return price + tax;"]);
+}
+
+#[test]
+fn a_terminal_asks_the_question_and_goes_on_with_the_answer() {
+    let project = questions::ambiguous();
+    let terminal = Terminal::start(&project, &["sh"]);
+    let fix = format!("clear; '{}' fix --apply", binary().display());
+    for skip in ["Enter", "C-c"] {
+        terminal.press(&[&fix, "Enter"]);
+        terminal.until("the prompt", |screen| screen.trim_end().ends_with("Enter to skip:"));
+        terminal.keep("terminal-question");
+        terminal.press(&[skip]);
+        terminal.sees("redgreen fix --apply --answer VALUE");
+        terminal.keep("terminal-unconfirmed");
+    }
+
+    let asked = project.run(&["show", "last"]).json;
+    terminal.press(&[&fix, "Enter"]);
+    terminal.until("the prompt", |screen| screen.trim_end().ends_with("Enter to skip:"));
+    terminal.press(&[&format!(" {}", questions::answer_of_the_sum(&asked)), "Enter"]);
+    terminal.sees("Applied.");
+    terminal.keep("terminal-answered");
+    assert_eq!(project.read("cart.js"), FIXED);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use super::*;
 #[path = "../../../server/cli/examples/fix.rs"]
 mod example;
 
-fn in_project(project: &Project, job: Job) -> Job {
+pub fn in_project(project: &Project, job: Job) -> Job {
     project.env.iter().fold(job, |job, (name, value)| job.env(name, value))
 }
 

@@ -10,6 +10,7 @@ mod github;
 mod hub;
 mod library;
 mod live;
+mod questions;
 mod releases;
 mod secrets;
 
