@@ -17,7 +17,7 @@ fn a_fix_comes_with_its_test() {
 #[test]
 fn without_a_fix_the_patch_holds_the_test() {
     let ran =
-        shop().run("fix", "`slug('a&b')` gives `'a&b'`; it should be `'a-and-b'`.", &["--budget", "3"]).is("partial");
+        shop().run("fix", "`slug('a&b')` gives `'a&b'`; it should be `'a-and-b'`.", &["--budget", "3"]).is("test_only");
     has_lines(&ran, &["assert slug('a&b') == 'a-and-b'", "!goods.py"]);
 }
 
@@ -26,7 +26,7 @@ fn a_fix_that_only_the_example_constrains_is_withheld() {
     let shop = shop();
     shop.project.write("shop/sizes.py", "def pick(items, at):\n    return items[at + 1]\n");
     let report = "`pick('abc', 2)` raises an IndexError.";
-    let ran = shop.run("fix", report, &[]).is("partial");
+    let ran = shop.run("fix", report, &[]).is("test_only");
     assert!(ran.json["warnings"].to_string().contains("no other test runs the code"), "{:#}", ran.json);
     shop.project.write(
         "tests/test_sizes.py",
