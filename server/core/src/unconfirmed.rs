@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::path::RelPath;
+use crate::testing::TestId;
 
 /// A change that turns tests green, and that the evidence does not pin. It is an experiment, never a fix.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -14,6 +15,9 @@ pub struct Unconfirmed {
     pub doubt: String,
     /// What it gives for the question's call.
     pub answer: Option<String>,
+    /// The failing tests that it turns green.
+    #[serde(default)]
+    pub tests: Vec<TestId>,
 }
 
 /// A call on which the candidates differ from each other, or from the code as it is.

@@ -63,6 +63,12 @@ pub(super) fn fix_with_answers(
     if !job.answers.is_empty() {
         dialogue = Store::open(&job.host)?.get(root, DIALOGUE)?.unwrap_or_default();
     }
+    if let Some(call) = &job.answered_call
+        && dialogue.open.as_ref().is_none_or(|open| open.question.call != project.mask.apply(call))
+    {
+        let remedy = format!("the question about `{call}` is no longer the open one; `fix` asks anew");
+        return Err(EngineError::BadInput(remedy));
+    }
     let mut later = dialogue.take_in(&job.answers);
     let start = finished.report.clone();
     loop {

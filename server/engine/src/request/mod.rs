@@ -39,6 +39,8 @@ pub struct Job {
     pub expected_failures: Vec<TestId>,
     /// The user's answers to the last questions of `fix`, in the order in which those were asked.
     pub answers: Vec<String>,
+    /// The call that the answer is about. If the open question is about another, the job is refused.
+    pub answered_call: Option<String>,
     /// The [ids](crate::patch_id) of patches that are not to be offered.
     pub dismissed: Vec<String>,
     /// The editor's open documents. They are what is tested.
@@ -71,6 +73,7 @@ impl Job {
             tests: Vec::new(),
             expected_failures: Vec::new(),
             answers: Vec::new(),
+            answered_call: None,
             dismissed: Vec::new(),
             buffers: BTreeMap::new(),
             background: false,

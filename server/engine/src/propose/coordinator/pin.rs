@@ -152,6 +152,7 @@ impl FixCoordinator<'_> {
                         diff: patch.to_diff(),
                         doubt,
                         answer,
+                        tests: tests.clone(),
                     });
                     undecided.asked.clone_from(&choice.asked);
                 }
@@ -177,7 +178,13 @@ impl FixCoordinator<'_> {
             if let Some(survivor) = undecided.survivors.iter_mut().find(|it| it.diff == diff) {
                 survivor.signals.push(Signal::LeavesFailure);
             }
-            undecided.candidates.push(Unconfirmed { title: proven.title().to_owned(), diff, doubt, answer: None });
+            undecided.candidates.push(Unconfirmed {
+                title: proven.title().to_owned(),
+                diff,
+                doubt,
+                answer: None,
+                tests: proven.targets().to_vec(),
+            });
             undecided.candidates.truncate(MAX_SHOWN);
         }
         Ok(undecided)
