@@ -21,7 +21,12 @@ return {
   capabilities = {
     -- Neovim does not say so itself, and only such edits carry the versions that are checked below.
     workspace = { workspaceEdit = { documentChanges = true } },
-    experimental = { redgreenStatus = true },
+    experimental = { redgreenStatus = true, redgreenInput = true },
+  },
+  commands = {
+    ['redgreen.answer'] = function(command, context)
+      require('redgreen').answer(context.client_id, command.arguments[1] or {})
+    end,
   },
   on_init = function(client)
     vim.schedule(function()

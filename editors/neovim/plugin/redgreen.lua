@@ -1,7 +1,10 @@
 -- Defines :Redgreen. The rest of the plugin is loaded when it is first used.
 
 vim.api.nvim_create_user_command('Redgreen', function(call)
-  require('redgreen').run(call.fargs, call.range > 0 and vim.fn.getline(call.line1, call.line2) or nil)
+  -- An answer is source text, so its blanks and backslashes count.
+  local value = call.args:match('^answer%s+(%S.*)$')
+  local words = value and { 'answer', value } or call.fargs
+  require('redgreen').run(words, call.range > 0 and vim.fn.getline(call.line1, call.line2) or nil)
 end, {
   nargs = '+',
   range = true,

@@ -3,6 +3,7 @@
 // Invariant: every decision about tests and fixes is the server's. This only shows them.
 
 import * as vscode from "vscode";
+import { type Answer, completeAnswer } from "./answer";
 import { Explorer } from "./explorer";
 import { FIX_SCHEME, Folders } from "./folders";
 import { Preview } from "./preview";
@@ -21,7 +22,11 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const explorer = new Explorer(started, folders);
   started.listeners.push(folders, explorer);
 
-  const own: Record<string, () => unknown> = {
+  const own: Record<string, (given?: Answer) => unknown> = {
+    "redgreen.answer": async (given) => {
+      const answer = await completeAnswer(given ?? {}, folders);
+      return answer && started.execute("redgreen.answer", [answer]);
+    },
     "redgreen.menu": () => statusBar.menu(),
     "redgreen.previewFix": () => preview.show(),
     "redgreen.restart": () => started.restart(),

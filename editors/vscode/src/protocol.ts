@@ -9,6 +9,14 @@ export interface Fix {
   files: { uri: string; before: string; after: string }[];
 }
 
+/** What would settle between changes that turn tests green and are not confirmed. */
+export interface Question {
+  call: string;
+  answers: string[];
+  /** The whole question, as a sentence. */
+  text: string;
+}
+
 /** Of several folders, the one whose state comes first here is shown. */
 export const STATES = ["errored", "failing", "muted", "stale", "partial", "passing", "unknown"] as const;
 
@@ -33,6 +41,9 @@ export interface Status {
   paused: boolean;
   note: string | null;
   fix: Fix | null;
+  /** How many unconfirmed changes the hover shows. None of them is a fix. */
+  experiments: number;
+  question: Question | null;
 }
 
 export interface Failure {

@@ -89,7 +89,8 @@ export class Server implements vscode.Disposable {
   private feature(): StaticFeature {
     return {
       fillClientCapabilities: (capabilities) => {
-        capabilities.experimental = { ...capabilities.experimental, redgreenStatus: true, redgreenTests: true };
+        const own = { redgreenStatus: true, redgreenTests: true, redgreenInput: true };
+        capabilities.experimental = { ...capabilities.experimental, ...own };
       },
       // The extension registers the commands in its manifest itself, so that they answer while there is no server.
       preInitialize: ({ executeCommandProvider: provider }) => {

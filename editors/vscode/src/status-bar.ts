@@ -32,6 +32,7 @@ export class StatusBar implements vscode.Disposable {
     const all = this.folders.all();
     const problem = this.folders.problem;
     const fix = this.folders.withFix()?.fix;
+    const [question] = all.flatMap((status) => status.question ?? []);
     const total = (name: Count): number => all.reduce((sum, status) => sum + status[name], 0);
     const [worst] = STATES.flatMap((state) => all.filter((status) => status.state === state));
     const [activity] = all.flatMap((status) => status.activity ?? []);
@@ -41,13 +42,16 @@ export class StatusBar implements vscode.Disposable {
     let icon = look.icon;
     if (isPaused) icon = "debug-pause";
     if (activity) icon = "sync~spin";
-    const offer = fix ? ` $(lightbulb) ${noun(fix)} ready` : "";
+    let offer = fix ? ` $(lightbulb) ${noun(fix)} ready` : "";
+    if (question) offer += " $(question) one question";
     this.item.text = problem ? "$(warning) redgreen is off" : `$(${icon}) ${look.words(total)}${offer}`;
     const lines = [
       `redgreen: ${look.words(total)}`,
       worst?.state === "failing" && `${total("passed")} passing`,
       worst?.reason,
       fix && `Verified ${noun(fix)}: ${fix.title}`,
+      all.some((status) => status.experiments) && "A failure has no confirmed fix; its hover shows experiments",
+      question?.text,
       activity,
       isPaused && "Paused: tests run only on command",
     ];
@@ -67,11 +71,13 @@ export class StatusBar implements vscode.Disposable {
     const paused = all.find((status) => status.paused);
     const running = all.find((status) => status.activity);
     const dismissing = all.find((status) => status.dismissed);
+    const asking = all.find((status) => status.question);
     const isRevert = fix?.fix?.revert;
     const entries: [unknown, string, string, string?][] = [
       [fix, `$(diff) Preview the verified ${fix?.fix && noun(fix.fix)}`, "previewFix"],
       [fix && !isRevert, "$(check) Apply the verified fix", "apply", fix?.folder],
       [isRevert, "$(discard) Apply the verified revert", "revert", fix?.folder],
+      [asking, "$(question) Answer the question", "answer", asking?.folder],
       [dismissing, "$(redo) Restore dismissed fixes", "restoreDismissed", dismissing?.folder],
       [isFailing && !fix, "$(search) Find a fix", "fix", isFailing?.folder],
       [isFailing, "$(markdown) Show the evidence, to hand on", "showEvidence", isFailing?.folder],

@@ -26,6 +26,8 @@ pub struct Annotations {
     /// The title of that fix, with the scope of its proof if that is short of full.
     pub fix_title: String,
     pub fix_kind: FixKind,
+    /// The failing tests that have experiments and no fix, and are not muted.
+    pub unconfirmed: BTreeSet<TestId>,
     /// What is under way, or why the findings may be out of date.
     pub note: Option<String>,
 }
@@ -68,6 +70,12 @@ impl Annotations {
         if let Some(fix) = findings.current_fix(documents) {
             annotations.mark_fix(fix);
         }
+        if let Some(experiments) = findings.current_experiments(documents) {
+            let is_open = |id: &&TestId| {
+                experiments.tests.contains(*id) && !annotations.fixed.contains(*id) && !muted.contains(*id)
+            };
+            annotations.unconfirmed = findings.failing().filter(is_open).cloned().collect();
+        }
         for mark in &mut annotations.marks {
             mark.failures.retain(|&index| !muted.contains(&annotations.failures[index].id));
         }
@@ -105,6 +113,11 @@ impl Annotations {
     /// Whether the fix on offer turns one of these green.
     pub fn fixes(&self, failures: &[&Failure]) -> bool {
         failures.iter().any(|failure| self.fixed.contains(&failure.id))
+    }
+
+    /// Whether an experiment that is shown turns one of these green.
+    pub fn has_experiments(&self, failures: &[&Failure]) -> bool {
+        failures.iter().any(|failure| self.unconfirmed.contains(&failure.id))
     }
 
     /// The failures of whole files and projects.
@@ -147,7 +160,7 @@ impl Annotations {
         let failures = self.select(|failure| self.fixed.contains(&failure.id));
         // A patch that only adds files has no line of its own.
         let first_failure = failures.first().map(|&index| self.failures[index].location());
-        if let Some(at) = fix.verified.patch().first_change().or(first_failure) {
+        if let Some(at) = fix.first_change().or(first_failure) {
             self.marks.push(Mark { kind: MarkKind::Fix, at, failures });
         }
     }

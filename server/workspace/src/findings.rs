@@ -1,4 +1,4 @@
-//! What the runs so far have shown: failures, their causes and a proven fix.
+//! What the runs so far have shown: failures, their causes, a proven fix and experiments.
 //!
 //! Invariant: every line number is kept with the text in which it counts. A failure stays until a run has covered its
 //! test, so a run of a few tests, or one that was cut short, clears nothing that it has not seen.
@@ -6,11 +6,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
-use redgreen_core::{Expectation, Failure, Patch, RelPath, Suspect, TestId, Visit};
+use redgreen_core::{Expectation, Failure, Location, Patch, RelPath, Suspect, TestId, Visit};
 use redgreen_engine::VerifiedPatch;
 use serde::{Deserialize, Serialize};
 
 use crate::documents::{self, Documents, Snapshot, Text};
+use crate::experiments::Experiments;
 use crate::patches;
 
 #[derive(Default)]
@@ -19,6 +20,7 @@ pub struct Findings {
     /// The top suspect of each group of failures.
     pub(crate) causes: Vec<Anchored<Suspect>>,
     pub(crate) fix: Option<Fix>,
+    pub(crate) experiments: Option<Experiments>,
     /// How the last search ended, for each test that it tried and left red.
     pub(crate) no_fix: BTreeMap<TestId, String>,
     /// What the last search has learnt and ruled out, in sentences.
@@ -88,6 +90,15 @@ impl Fix {
         redgreen_engine::patch_id(self.verified.patch())
     }
 
+    /// The first line of code that it changes. The test of an answer, which it may add, does not count.
+    pub(crate) fn first_change(&self) -> Option<Location> {
+        let patch = self.verified.patch();
+        let test_files: BTreeSet<RelPath> = self.verified.targets().iter().map(TestId::file).collect();
+        let code = patch.files().filter(|(file, _)| !test_files.contains(*file));
+        let code: Patch = code.map(|(file, change)| (file.clone(), change.clone())).collect();
+        code.first_change().or_else(|| patch.first_change())
+    }
+
     /// Whether the proof holds for the files as they are now. Only then may the fix be offered.
     pub(crate) fn is_current(&self, documents: &Documents) -> bool {
         documents.is_current(&self.snapshot) && patches::fits(self.verified.patch(), documents)
@@ -114,6 +125,11 @@ impl Findings {
     /// The fix, if its proof holds for the files as they are now.
     pub(crate) fn current_fix(&self, documents: &Documents) -> Option<&Fix> {
         self.fix.as_ref().filter(|fix| fix.is_current(documents))
+    }
+
+    /// The experiments, if the files are as they were searched.
+    pub(crate) fn current_experiments(&self, documents: &Documents) -> Option<&Experiments> {
+        self.experiments.as_ref().filter(|experiments| documents.is_current(&experiments.snapshot))
     }
 
     pub(crate) fn restore(&mut self, stored: StoredResults, documents: &mut Documents) {
@@ -214,7 +230,7 @@ impl Findings {
         self.drop_orphans();
     }
 
-    /// Drops the causes and the fix that are left without a failure.
+    /// Drops the causes, the fix and the experiments that are left without a failure.
     fn drop_orphans(&mut self) {
         let failures = &self.failures;
         if failures.is_empty() {
@@ -222,5 +238,6 @@ impl Findings {
         }
         self.causes.retain(|cause| failures.iter().any(|failure| failure.item.group == Some(cause.item.group)));
         self.fix.take_if(|fix| !failures.iter().any(|failure| fix.verified.targets().contains(&failure.item.id)));
+        self.experiments.take_if(|found| !failures.iter().any(|failure| found.tests.contains(&failure.item.id)));
     }
 }

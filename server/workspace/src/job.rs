@@ -15,6 +15,14 @@ pub struct JobPlan {
     pub adopt: Adopt,
     pub consult: Consult,
     pub follow_up: FollowUp,
+    /// What a search goes on with.
+    pub answer: Option<Answer>,
+}
+
+/// What the user says that a question's call should give.
+pub struct Answer {
+    pub call: String,
+    pub value: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,8 +37,17 @@ pub enum Adopt {
     AsTheyCome,
     /// Only a proof or a green run counts: the user is typing, and other failures say nothing.
     OnlySuccess,
+    /// Only what the search has found counts: its tree has tests, written for answers, that the user's lacks.
+    OnlySearch,
     /// The job is about another tree than the user's.
     Never,
+}
+
+impl Adopt {
+    /// Whether the job's first run is of the user's own files, and so belongs in the coverage map.
+    pub fn is_of_own_tree(self) -> bool {
+        matches!(self, Adopt::AsTheyCome | Adopt::OnlySuccess)
+    }
 }
 
 /// What is done at a job's end, unless it is cancelled. If that starts another job, that one has the last word.
@@ -52,7 +69,15 @@ pub enum FollowUp {
 
 impl JobPlan {
     pub fn new(task: Task, tests: Vec<TestId>, origin: Origin) -> JobPlan {
-        JobPlan { task, tests, origin, adopt: Adopt::AsTheyCome, consult: Consult::No, follow_up: FollowUp::Nothing }
+        JobPlan {
+            task,
+            tests,
+            origin,
+            adopt: Adopt::AsTheyCome,
+            consult: Consult::No,
+            follow_up: FollowUp::Nothing,
+            answer: None,
+        }
     }
 
     pub fn followed_by(self, follow_up: FollowUp) -> JobPlan {
@@ -93,6 +118,7 @@ impl JobPlan {
         match self.adopt {
             Adopt::AsTheyCome => true,
             Adopt::OnlySuccess => report.failures.is_empty() || finished.verified.is_some(),
+            Adopt::OnlySearch => has_verdict(report.outcome),
             Adopt::Never => false,
         }
     }
@@ -106,6 +132,11 @@ impl JobPlan {
         };
         let only_runs_tests =
             matches!(self.task, Task::Test | Task::Track(_) | Task::Fix) && self.consult == Consult::No;
-        is_about_suite && only_runs_tests && finished.results.is_empty()
+        is_about_suite && only_runs_tests && self.answer.is_none() && finished.results.is_empty()
     }
+}
+
+/// As against a job that could not do its work.
+pub fn has_verdict(outcome: Outcome) -> bool {
+    outcome.exit_code() <= 1
 }

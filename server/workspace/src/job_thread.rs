@@ -53,7 +53,7 @@ impl JobThread {
             if job.cancel.is_cancelled() {
                 return;
             }
-            let tracked = if adopt == Adopt::Never { None } else { Some(tracker) };
+            let tracked = if adopt.is_of_own_tree() { Some(tracker) } else { None };
             let finished = redgreen_engine::run_tracked(&job, task, tracked);
             let is_refused =
                 job.background && finished.report.outcome == Outcome::SetupFailure && lacks_full_sandbox(&job);

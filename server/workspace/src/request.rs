@@ -18,6 +18,11 @@ pub enum Request {
         tests: Vec<TestId>,
         consult: Consult,
     },
+    /// Answers the open question, and searches on. With a `call`, no other question that has taken its place is answered.
+    Answer {
+        value: String,
+        call: Option<String>,
+    },
     /// Proves or rejects the user's own changes since a revision.
     Verify {
         since: String,

@@ -9,6 +9,7 @@ mod lifetime;
 mod live;
 mod log;
 mod neovim;
+mod questions;
 mod reproduce;
 mod runs;
 mod secrets;

@@ -49,6 +49,29 @@ end
 local ALL_THREE = 'calc.py:2 root-cause, calc.py:2 verified-fix, test_calc.py:5 test-failure'
 local scenes = {}
 
+function scenes.with_a_question()
+  vim.lsp.enable('redgreen')
+  vim.cmd.edit('paging.py')
+  await('a question', function()
+    return require('redgreen').status() == '1 failing, one question'
+  end)
+  vim.ui.input = function(options, confirm)
+    assert(options.prompt:find('What should `pages(', 1, true), options.prompt)
+    confirm("'no number'")
+  end
+  vim.lsp.buf.code_action({
+    apply = true,
+    filter = function(action)
+      return vim.endswith(action.title, 'should give something else…')
+    end,
+  })
+  await('the answer to be taken', function()
+    return require('redgreen').status() == '1 failing'
+  end)
+  vim.cmd('Redgreen answer 2')
+  hears('No question is open')
+end
+
 function scenes.from_the_code()
   vim.lsp.enable('redgreen')
   vim.cmd.edit('calc.py')

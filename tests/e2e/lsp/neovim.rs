@@ -11,7 +11,7 @@ fn check(scene: &str, stored: fn(&str) -> String) {
     assert_eq!(project.read("calc.py"), stored(FIXED));
 }
 
-fn play(project: &Project, scene: &str) {
+pub fn play(project: &Project, scene: &str) {
     let mut neovim = project.command(tool("neovim/bin/nvim"));
     neovim.env("PLUGIN", repository().join("editors/neovim"));
     neovim.args(["--headless", "--clean", "-n", "--cmd", "lua vim.opt.runtimepath:prepend(vim.env.PLUGIN)", "-l"]);

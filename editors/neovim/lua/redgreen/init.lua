@@ -16,6 +16,7 @@ local TAKES_PATHS = { 'runTests', 'fix', 'askModel', 'showPrompt', 'mute', 'unmu
 ---@field paused boolean
 ---@field activity string|vim.NIL|nil
 ---@field fix { revert: boolean }|vim.NIL|nil
+---@field question { call: string, text: string }|vim.NIL|nil
 
 ---@type table<integer, redgreen.Status> by the client's id
 local statuses = {}
@@ -67,6 +68,8 @@ function M.run(words, lines)
   local arguments = vim.list_slice(words, 2)
   if name == 'reproduce' and lines then
     arguments = { { text = table.concat(lines, '\n') } }
+  elseif name == 'answer' then
+    arguments = { { value = words[2] } }
   elseif #arguments > 0 then
     arguments = vim.list_contains(TAKES_PATHS, name) and vim.tbl_map(with_whole_path, arguments) or arguments
   elseif client.attached_buffers[vim.api.nvim_get_current_buf()] then
@@ -77,6 +80,28 @@ function M.run(words, lines)
     end
   end
   client:exec_cmd({ title = name, command = PREFIX .. name, arguments = arguments })
+end
+
+--- Sends an answer to the open question, and first asks for its value if it has none.
+---@param client_id integer
+---@param answer { call: string?, value: string? }
+function M.answer(client_id, answer)
+  local function send()
+    local client = vim.lsp.get_client_by_id(client_id)
+    if client then
+      client:request('workspace/executeCommand', { command = PREFIX .. 'answer', arguments = { answer } })
+    end
+  end
+  local question = statuses[client_id] and statuses[client_id].question
+  if answer.value or type(question) ~= 'table' or (answer.call and answer.call ~= question.call) then
+    return send()
+  end
+  vim.ui.input({ prompt = question.text .. ' ' }, function(value)
+    if value and value:match('%S') then
+      answer = vim.tbl_extend('force', answer, { call = question.call, value = value })
+      send()
+    end
+  end)
 end
 
 ---@param lead string the word being typed
@@ -146,6 +171,9 @@ function M.status()
   local words = { verdicts[status.state] }
   if type(status.fix) == 'table' then
     table.insert(words, status.fix.revert and 'revert ready' or 'fix ready')
+  end
+  if type(status.question) == 'table' then
+    table.insert(words, 'one question')
   end
   if type(status.activity) == 'string' then
     table.insert(words, status.activity:lower() .. '…')

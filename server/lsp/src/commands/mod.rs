@@ -2,6 +2,7 @@
 //!
 //! Invariant: a command returns at once, works without arguments, and ends with one line to the user.
 
+pub mod answer;
 mod apply;
 mod arguments;
 mod cancel;
@@ -18,6 +19,8 @@ mod show_report;
 mod undo;
 mod verify;
 
+use std::ops::RangeInclusive;
+
 pub use apply::command_for;
 pub use arguments::Arguments;
 use redgreen_core::{Failure, RelPath, TestId};
@@ -31,6 +34,7 @@ use crate::publish::diagnostics;
 
 /// In the order of their code actions.
 pub const ALL: &[Command] = &[
+    answer::COMMAND,
     fix::COMMAND,
     expectation::COMMAND,
     run_tests::COMMAND,
@@ -66,6 +70,8 @@ pub struct Place<'a> {
     pub files: &'a Files,
     pub file: &'a RelPath,
     pub range: Range,
+    /// Those of the range, counted from 1.
+    pub lines: RangeInclusive<u32>,
     /// The failures that happen there, or that those lines explain or fix. Mostly there are none.
     pub failures: Vec<&'a Failure>,
 }

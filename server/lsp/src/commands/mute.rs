@@ -32,6 +32,6 @@ fn offer_unmute(place: &Place) -> Option<Offer> {
             failures.push(failure);
         }
     }
-    let place = Place { failures, ..*place };
+    let place = Place { failures, lines: place.lines.clone(), ..*place };
     place.offer(format!("Unmute {}", place.test_names()?))
 }

@@ -22,6 +22,8 @@ pub struct Abilities {
     pub takes_status: bool,
     /// It understands `redgreen/tests`.
     pub takes_tests: bool,
+    /// It asks the user for the `value` that a `redgreen.answer` lacks.
+    pub asks_for_text: bool,
 }
 
 impl Abilities {
@@ -47,6 +49,7 @@ impl Abilities {
             hides_buffers: params.client_info.as_ref().is_some_and(|info| info.name == "helix"),
             takes_status: experimental["redgreenStatus"] == true,
             takes_tests: experimental["redgreenTests"] == true,
+            asks_for_text: experimental["redgreenInput"] == true,
         }
     }
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use redgreen_core::words::{brief, count, one_line};
 use redgreen_core::{Failure, Location, RelPath};
-use redgreen_workspace::{Annotations, Mark, MarkKind, View};
+use redgreen_workspace::{Mark, MarkKind, View};
 use tower_lsp_server::ls_types::{self as lsp, Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Uri};
 
 use crate::client::Client;
@@ -74,7 +74,7 @@ fn add(all: &mut ByFile, file: &RelPath, diagnostic: Option<Diagnostic>, files: 
 }
 
 pub fn diagnostic(mark: &Mark, view: &View, files: &Files) -> Option<Diagnostic> {
-    Wording::of(mark, view.annotations)?.place(&mark.at, view, files)
+    Wording::of(mark, view)?.place(&mark.at, view, files)
 }
 
 /// A diagnostic without its ranges.
@@ -90,11 +90,12 @@ impl Wording {
         Wording { code, severity, message, related: Vec::new() }
     }
 
-    fn of(mark: &Mark, annotations: &Annotations) -> Option<Wording> {
+    fn of(mark: &Mark, view: &View) -> Option<Wording> {
+        let annotations = view.annotations;
         let failures = annotations.failures_of(&[mark]);
         let tests = test_names(&failures)?;
         let verb = if failures.len() == 1 { "fails" } else { "fail" };
-        let what_fails = format!("{tests} {verb}: {}{}", summary(failures[0]), remark(annotations, &failures));
+        let what_fails = format!("{tests} {verb}: {}{}", summary(failures[0]), remark(view, &failures));
         let mut wording;
         match mark.kind {
             MarkKind::Failure => {
@@ -147,14 +148,19 @@ fn links_to(failures: &[&Failure]) -> Vec<(Location, String)> {
     failures.iter().map(|failure| (failure.location(), format!("{} fails here", failure.id.short()))).collect()
 }
 
-/// What ends the first line: that a fix is ready, what is under way, or nothing.
-fn remark(annotations: &Annotations, failures: &[&Failure]) -> String {
+/// What ends the first line: that a fix is ready, what is under way, that none is confirmed, or nothing.
+fn remark(view: &View, failures: &[&Failure]) -> String {
+    let annotations = view.annotations;
     if annotations.fixes(failures) {
         format!(" (a verified {} is ready)", annotations.fix_kind.noun())
     } else if let Some(note) = &annotations.note {
         format!(" ({note})")
-    } else {
+    } else if !annotations.has_experiments(failures) {
         String::new()
+    } else if view.open_question().is_some() {
+        " (no fix is confirmed; one question for you)".to_owned()
+    } else {
+        " (no fix is confirmed)".to_owned()
     }
 }
 

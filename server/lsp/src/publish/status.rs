@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use redgreen_core::{Failure, Status, TestId};
+use redgreen_core::{Failure, Question, Status, TestId};
 use redgreen_workspace::{FixKind, Hint, View};
 use serde_json::{Value, json};
 
@@ -63,6 +63,8 @@ fn status(view: &View, files: &Files, ticket: Option<u64>) -> Value {
         "paused": view.choices.paused,
         "note": view.annotations.note,
         "fix": offered_fix(view, files),
+        "experiments": view.experiments().map_or(0, |experiments| experiments.candidates.len()),
+        "question": view.open_question().map(describe_question),
     })
 }
 
@@ -77,6 +79,10 @@ fn offered_fix(view: &View, files: &Files) -> Option<Value> {
         }));
     }
     Some(json!({ "title": view.annotations.fix_title, "revert": fix.kind == FixKind::Revert, "files": changes }))
+}
+
+fn describe_question(question: &Question) -> Value {
+    json!({ "call": question.call, "answers": question.answers, "text": question.sentence() })
 }
 
 fn tests(view: &View, files: &Files) -> Vec<Value> {

@@ -1,4 +1,4 @@
-//! `textDocument/codeAction`: the verified fix, then what each command offers at that place.
+//! `textDocument/codeAction`: the verified fix, the answers to a question, then what each command offers at that place.
 //!
 //! Invariant: the place is matched against the server's own state, as the editor's diagnostics may be another server's.
 //! No action carries an edit, since the text can change while the menu is open.
@@ -7,11 +7,12 @@ use redgreen_core::Risk;
 use redgreen_workspace::{FixKind, Mark};
 use tower_lsp_server::ls_types::*;
 
-use crate::commands::{self, Place};
+use crate::commands::{self, Offer, Place};
 use crate::publish::diagnostics;
 use crate::session::Session;
 
 pub fn answer(session: &mut Session, params: &CodeActionParams) -> CodeActionResponse {
+    let asks_for_text = session.client().abilities.asks_for_text;
     let Some((folder, file)) = session.visit(&params.text_document.uri) else { return Vec::new() };
     folder.workspace.reload_fixed_files();
     folder.workspace.update_view();
@@ -20,22 +21,31 @@ pub fn answer(session: &mut Session, params: &CodeActionParams) -> CodeActionRes
     let Range { start, end } = params.range;
     // A selection of whole lines ends at the start of the next.
     let last = if end.character == 0 && end.line != start.line { end.line } else { end.line.saturating_add(1) };
-    let marks = view.annotations.marks_in(&file, start.line.saturating_add(1), last);
+    let first = start.line.saturating_add(1);
+    let marks = view.annotations.marks_in(&file, first, last);
     let failures = view.annotations.failures_of(&marks);
-    let place = Place { view, files: &folder.files, file: &file, range: params.range, failures };
+    let place = Place { view, files: &folder.files, file: &file, range: params.range, lines: first..=last, failures };
 
     let mut actions = Vec::from_iter(quick_fix(&place, &marks));
+    for offer in commands::answer::offers(&place, asks_for_text) {
+        actions.push(action_of(offer, commands::answer::COMMAND.name));
+    }
     for command in commands::ALL {
-        let Some(offer) = (command.offer)(&place) else { continue };
-        actions.push(CodeAction {
-            title: offer.title.clone(),
-            kind: if offer.is_quick_fix { Some(CodeActionKind::QUICKFIX) } else { None },
-            command: Some(Command::new(offer.title, command.name.to_owned(), Some(vec![offer.argument]))),
-            ..CodeAction::default()
-        });
+        if let Some(offer) = (command.offer)(&place) {
+            actions.push(action_of(offer, command.name));
+        }
     }
     let only = params.context.only.as_deref().unwrap_or_default();
     actions.into_iter().filter(|action| is_wanted(action, only)).map(CodeActionOrCommand::CodeAction).collect()
+}
+
+fn action_of(offer: Offer, command: &str) -> CodeAction {
+    CodeAction {
+        title: offer.title.clone(),
+        kind: if offer.is_quick_fix { Some(CodeActionKind::QUICKFIX) } else { None },
+        command: Some(Command::new(offer.title, command.to_owned(), Some(vec![offer.argument]))),
+        ..CodeAction::default()
+    }
 }
 
 fn is_wanted(action: &CodeAction, only: &[CodeActionKind]) -> bool {

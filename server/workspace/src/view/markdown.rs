@@ -20,6 +20,7 @@ impl View<'_> {
     pub fn hover_text(&self, failures: &[&Failure]) -> String {
         // An editor shows a dozen lines, below diagnostics that have said what fails.
         let mut parts = Vec::from_iter(self.fix_text(failures));
+        parts.extend(self.experiments_text(failures));
         parts.push(markdown::failures(failures, FAILURES_IN_HOVER));
         for cause in self.annotations.causes_of(failures) {
             let mut text = markdown::cause(cause);
@@ -59,6 +60,7 @@ impl View<'_> {
 
         parts.push("## Fix".to_owned());
         parts.extend(self.fix_text(failures));
+        parts.extend(self.experiments_text(failures));
         parts.extend(self.outcome(failures));
         parts.join("\n\n") + "\n"
     }
@@ -75,6 +77,31 @@ impl View<'_> {
         };
         let title = markdown::text(&self.annotations.fix_title);
         Some(format!("**{heading}:** {title}\n\n{}", markdown::diff(fix.verified.patch())))
+    }
+
+    fn experiments_text(&self, failures: &[&Failure]) -> Vec<String> {
+        let Some(experiments) = self.experiments() else { return Vec::new() };
+        if !self.annotations.has_experiments(failures) {
+            return Vec::new();
+        }
+        let mut parts = Vec::new();
+        if let Some(question) = &experiments.question {
+            parts.push(format!("**Question:** {}", markdown::text(&question.sentence())));
+        }
+        parts.push(
+            "An experiment turns failing tests green, but is not a fix: nothing shows that it is right.".to_owned(),
+        );
+        for (index, candidate) in experiments.candidates.iter().enumerate() {
+            parts.push(format!("**Experiment {}:** {}", index + 1, markdown::text(&candidate.title)));
+            let lines = candidate.diff.lines().filter(|line| !line.starts_with("diff --git "));
+            parts.push(fence("diff", &lines.collect::<Vec<_>>().join("\n")));
+            let mut facts = format!("- **Doubt:** {}", markdown::text(&candidate.doubt));
+            if let (Some(question), Some(answer)) = (&experiments.question, &candidate.answer) {
+                facts += &format!("\n- With it, {} gives {}.", code(&question.call), code(answer));
+            }
+            parts.push(facts);
+        }
+        parts
     }
 
     /// The proof of the fix, or why there is none.

@@ -3,7 +3,7 @@
 mod markdown;
 mod status;
 
-use redgreen_core::{Expectation, RelPath, Report, Stage, TestId};
+use redgreen_core::{Expectation, Question, RelPath, Report, Stage, TestId};
 use redgreen_engine::Fault;
 use redgreen_engine::track::Overview;
 
@@ -11,6 +11,7 @@ pub use self::status::{State, Status};
 use crate::annotations::Annotations;
 use crate::choices::Choices;
 use crate::documents::Documents;
+use crate::experiments::Experiments;
 use crate::findings::{Findings, Fix};
 use crate::new_tests::NewTests;
 use crate::patches;
@@ -50,6 +51,14 @@ impl<'a> View<'a> {
         if self.annotations.fixed.is_empty() { None } else { self.findings.fix.as_ref() }
     }
 
+    pub fn experiments(&self) -> Option<&'a Experiments> {
+        if self.annotations.unconfirmed.is_empty() { None } else { self.findings.experiments.as_ref() }
+    }
+
+    pub fn open_question(&self) -> Option<&'a Question> {
+        self.experiments()?.question.as_ref()
+    }
+
     /// The edit to a test that the last search has found, while it can be made.
     pub fn offered_expectation(&self) -> Option<&'a Expectation> {
         let expectation = self.findings.expectation.as_ref()?;
@@ -72,7 +81,7 @@ impl<'a> View<'a> {
                 && fix.verified.targets().contains(&failure.id)
             {
                 if fix.verified.targets().len() == 1
-                    && let Some(changed) = fix.verified.patch().first_change()
+                    && let Some(changed) = fix.first_change()
                 {
                     fault.cause = changed;
                 }

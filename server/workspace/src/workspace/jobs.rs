@@ -90,7 +90,7 @@ impl Workspace {
             self.admit_incidental_change();
         }
         let id = JobId::next();
-        let job = Job {
+        let mut job = Job {
             tests: plan.tests.clone(),
             expected_failures: self.expected_failures(&plan),
             dismissed: self.choices.dismissed.iter().cloned().collect(),
@@ -99,6 +99,10 @@ impl Workspace {
             events: self.job_thread.listener(id),
             ..self.job()
         };
+        if let Some(answer) = &plan.answer {
+            job.answers = vec![answer.value.clone()];
+            job.answered_call = Some(answer.call.clone());
+        }
         self.launch(id, plan, job);
     }
 
@@ -119,7 +123,7 @@ impl Workspace {
     /// The failing tests for which this job is to look for no fix.
     fn expected_failures(&self, plan: &JobPlan) -> Vec<TestId> {
         let mut tests: Vec<TestId> = self.choices.muted.iter().filter(|id| !plan.tests.contains(id)).cloned().collect();
-        if !plan.is_asked() {
+        if !plan.is_asked() || plan.answer.is_some() {
             tests.extend(self.new_tests.failing().iter().cloned());
         }
         tests

@@ -15,8 +15,9 @@ use super::Workspace;
 use super::jobs::RunningJob;
 use crate::documents::Snapshot;
 use crate::event::JobResult;
+use crate::experiments::Experiments;
 use crate::findings::{Fix, FixKind, StoredResults};
-use crate::job::{Adopt, FollowUp, JobPlan, Origin};
+use crate::job::{Adopt, FollowUp, JobPlan, Origin, has_verdict};
 use crate::schedule::Trigger;
 use crate::update::Update;
 
@@ -59,7 +60,7 @@ impl Workspace {
         let plan = &job.plan;
         let finished = &result.finished;
         log_end(&job, &result);
-        self.subscribers.send(Update::JobEnded(job.id, brief(&finished.report.reason, LAST_WORDS_WIDTH)));
+        self.subscribers.send(Update::JobEnded(job.id, brief(&last_words(&finished.report), LAST_WORDS_WIDTH)));
         let is_adopted = plan.adopts(finished);
         if is_adopted {
             self.adopt(plan, finished, &overview, &job.snapshot);
@@ -147,8 +148,10 @@ impl Workspace {
 
     fn adopt(&mut self, plan: &JobPlan, finished: &Finished, overview: &Overview, snapshot: &Snapshot) {
         let report = &finished.report;
-        self.note_new_tests(&report.failures);
-        self.adopt_failures(finished, overview, snapshot);
+        if plan.adopt.is_of_own_tree() {
+            self.note_new_tests(&report.failures);
+            self.adopt_failures(finished, overview, snapshot);
+        }
         let mut earlier_title = None;
         let mut kind = FixKind::Fix;
         let left_red = match (&plan.task, &self.findings.fix) {
@@ -196,7 +199,9 @@ impl Workspace {
     fn adopt_search(&mut self, plan: &JobPlan, report: &Report, snapshot: &Snapshot) -> BTreeSet<TestId> {
         let mut groups = BTreeMap::new();
         let mut left_red = BTreeSet::new();
-        for failure in &report.failures {
+        let failing: BTreeSet<&TestId> = self.findings.failing().collect();
+        // The test of an answer is not in the user's files.
+        for failure in report.failures.iter().filter(|failure| failing.contains(&failure.id)) {
             if let Some(group) = failure.group {
                 groups.insert(failure.id.clone(), group);
             }
@@ -207,14 +212,26 @@ impl Workspace {
         }
         self.findings.record_causes(&report.suspects, &groups, snapshot, &mut self.documents);
         for id in &left_red {
-            self.findings.no_fix.insert(id.clone(), why_no_fix(report));
+            self.findings.no_fix.insert(id.clone(), why_no_fix(report, id));
         }
         self.findings.tried = what_was_tried(report);
-        self.findings.expectation = report.expectation.clone();
-        if let Some(expectation) = &report.expectation {
-            self.documents.load_all(expectation.patch.paths());
+        self.adopt_experiments(plan, report, &left_red, snapshot);
+        if plan.adopt.is_of_own_tree() {
+            self.findings.expectation = report.expectation.clone();
+            if let Some(expectation) = &report.expectation {
+                self.documents.load_all(expectation.patch.paths());
+            }
         }
         left_red
+    }
+
+    /// A search for other tests that has no experiments leaves the earlier ones.
+    fn adopt_experiments(&mut self, plan: &JobPlan, report: &Report, left_red: &BTreeSet<TestId>, snapshot: &Snapshot) {
+        let is_tried = |id: &TestId| left_red.contains(id) || report.targets.contains(id);
+        self.findings.experiments.take_if(|earlier| plan.answer.is_some() || earlier.tests.iter().any(is_tried));
+        if let Some(experiments) = Experiments::of(report, left_red, &plan.tests, snapshot) {
+            self.findings.experiments = Some(experiments);
+        }
     }
 
     /// `mask` is that of the job which has just ended, if one has.
@@ -266,10 +283,7 @@ impl Workspace {
             self.log(&result.masked_reason);
             return;
         }
-        let message = match report.questions.first() {
-            Some(question) => format!("{} {question}", report.reason),
-            None => report.reason.clone(),
-        };
+        let message = last_words(report);
         // A warning stops the user's typing in some editors, which only an answer to their own command may do.
         if origin != Origin::Background && !has_verdict(report.outcome) {
             self.warn(message);
@@ -279,9 +293,23 @@ impl Workspace {
     }
 }
 
-/// As against a job that could not do its work.
-fn has_verdict(outcome: Outcome) -> bool {
-    outcome.exit_code() <= 1
+/// The line with which a job ends. An editor may cut it short, so a question comes early.
+fn last_words(report: &Report) -> String {
+    let mut sentences = Vec::new();
+    if report.outcome == Outcome::Unconfirmed {
+        sentences.push("No fix is confirmed.".to_owned());
+    } else {
+        sentences.push(report.reason.clone());
+    }
+    sentences.extend(report.questions.first().cloned());
+    if let Some(question) = &report.question {
+        sentences.push(format!("{} The failing line's code actions answer that.", question.sentence()));
+    } else if !report.candidates.is_empty() {
+        sentences.push(format!("The failing line's hover shows {}.", count(report.candidates.len(), "experiment")));
+    }
+    let of_answers = report.warnings.iter().filter(|warning| warning.to_lowercase().contains("your answer"));
+    sentences.extend(of_answers.cloned());
+    sentences.join(" ")
 }
 
 fn log_end(job: &RunningJob, result: &JobResult) {
@@ -322,9 +350,11 @@ fn what_was_tried(report: &Report) -> Vec<String> {
 }
 
 /// What a search has to say to a test that it has left red.
-fn why_no_fix(report: &Report) -> String {
+fn why_no_fix(report: &Report, id: &TestId) -> String {
+    let has_experiment = report.candidates.iter().any(|candidate| candidate.tests.contains(id));
     let mut text = match report.outcome {
-        Outcome::Partial => {
+        _ if has_experiment => "No fix for this test is confirmed.".to_owned(),
+        Outcome::Partial | Outcome::Unconfirmed => {
             format!("No fix for this test was found among {}.", count(report.stats.trials as usize, "candidate"))
         }
         _ => report.reason.clone(),

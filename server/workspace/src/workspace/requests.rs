@@ -9,13 +9,14 @@ use tracing::debug;
 
 use super::Workspace;
 use crate::choices::Choice;
-use crate::job::{Adopt, FollowUp, JobPlan, Origin};
+use crate::job::{Adopt, Answer, FollowUp, JobPlan, Origin};
 use crate::request::{Request, RequestId};
 use crate::schedule::Trigger;
 use crate::update::{JobId, Update};
 
 const PAUSED: &str = "Paused: tests run only on command, until `resume`";
 const HOW_TO_RESTORE: &str = "“Restore Dismissed Fixes” (`restoreDismissed`) brings it back";
+const NO_QUESTION: &str = "No question is open; `fix` asks one if it cannot confirm a fix";
 const TEST_NAME_WIDTH: usize = 60;
 
 impl Workspace {
@@ -28,6 +29,9 @@ impl Workspace {
             // The jobs before it may find another fix, which the user has not seen.
             if let Request::Apply { patch_id: patch_id @ None, .. } = &mut request {
                 *patch_id = self.findings.fix.as_ref().map(|fix| fix.patch_id());
+            }
+            if let Request::Answer { call: call @ None, .. } = &mut request {
+                *call = Some(self.view().open_question().ok_or(NO_QUESTION)?.call.clone());
             }
             debug!(request = id.0, "a request is queued");
             self.queue.push(id, request);
@@ -69,6 +73,7 @@ impl Workspace {
         match request {
             Request::RunTests(_)
             | Request::Fix { .. }
+            | Request::Answer { .. }
             | Request::Verify { .. }
             | Request::Reproduce { .. }
             | Request::Narrow { .. } => true,
@@ -93,6 +98,7 @@ impl Workspace {
         match request {
             Request::RunTests(tests) => self.run_tests(tests, origin),
             Request::Fix { tests, consult } => self.fix(tests, consult, origin)?,
+            Request::Answer { value, call } => self.answer(value, call.as_deref(), origin)?,
             Request::Verify { since, tests } => self.verify(since, tests, origin),
             Request::Reproduce { report, consult } => self.reproduce(Task::Reproduce(report), consult, origin),
             Request::Narrow { fault, consult } => self.reproduce(Task::Narrow(fault), consult, origin),
@@ -134,6 +140,25 @@ impl Workspace {
             Consult::Ask | Consult::Preview => JobPlan { consult, ..JobPlan::new(Task::Fix, tests, origin) },
         };
         self.start(plan);
+        Ok(())
+    }
+
+    fn answer(&mut self, value: String, call: Option<&str>, origin: Origin) -> Result<(), String> {
+        self.documents.reload_all();
+        let experiments = self.findings.experiments.as_ref().ok_or(NO_QUESTION)?;
+        let question = experiments.question.as_ref().ok_or(NO_QUESTION)?;
+        if !self.documents.is_current(&experiments.snapshot) {
+            return Err("The files have changed since that question, so it is withdrawn; `fix` asks anew".to_owned());
+        }
+        if call.is_some_and(|call| call != question.call) {
+            return Err(format!("Another question has taken the place of that one. {}", question.sentence()));
+        }
+        if value.trim().is_empty() {
+            return Err(format!("{} Give the answer by a code action, or after `answer`", question.sentence()));
+        }
+        let answer = Some(Answer { call: question.call.clone(), value });
+        let plan = JobPlan::new(Task::Fix, experiments.searched.clone(), origin);
+        self.start(JobPlan { adopt: Adopt::OnlySearch, answer, ..plan });
         Ok(())
     }
 
