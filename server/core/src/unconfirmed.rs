@@ -16,7 +16,6 @@ pub struct Unconfirmed {
     /// What it gives for the question's call.
     pub answer: Option<String>,
     /// The failing tests that it turns green.
-    #[serde(default)]
     pub tests: Vec<TestId>,
 }
 

@@ -256,6 +256,7 @@ declare namespace Schema {
     answer: string | null;
     diff: string;
     doubt: string;
+    tests: Array<TestId>;
     title: string;
   }
 }
