@@ -30,7 +30,7 @@ fn with_markup_and_a_secret(outcome: &str) -> Record {
     let text = format!("{TOKEN} {MARKUP}\x1b[2J");
     let report = json!({
         "outcome": outcome,
-        "candidates": [{"title": text, "diff": diff, "doubt": text, "answer": text}],
+        "candidates": [{"title": text, "diff": diff, "doubt": text, "answer": text, "tests": []}],
         "survivors": [{"title": text, "diff": diff, "mends": 1, "signals": ["has-rival"], "answer": text}],
         "question": {"call": format!("f('{TOKEN}')"), "answers": [text, "2"], "file": "m.js", "line": 1},
     });
