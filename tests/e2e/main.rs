@@ -3,6 +3,7 @@
 //! `scripts/setup` installs what they need. A test whose tool is missing fails; none is skipped.
 
 mod agreement;
+mod challenge;
 mod cli;
 mod faults;
 mod history;

@@ -1,4 +1,4 @@
-//! What a patch does on inputs near those of the tests, and what the search makes of that.
+//! What a patch does on inputs near those of the tests.
 
 use crate::support::{Project, jvm, node};
 
@@ -21,19 +21,6 @@ fn a_new_crash_on_a_nearby_input_is_shown_with_its_test() {
     let differences = ran.json["neighbours"]["differences"].as_array().unwrap();
     assert!(differences.iter().any(|it| it["after"] == "`ValueError`" && it["crash"] == false), "{differences:#?}");
     assert!(ran.json["neighbours"]["crash_test"].is_null());
-}
-
-#[test]
-fn where_two_fixes_disagree_the_input_is_shown() {
-    let tests = "import pytest\nfrom sizes import bigger\n\n\n@pytest.mark.parametrize('a, b, want', [(1, 2, False), (3, 2, True)])\n\
-        def test_bigger(a, b, want):\n    assert bigger(a, b) == want\n";
-    let project = Project::new(&[("sizes.py", "def bigger(a, b):\n    return a < b\n"), ("test_sizes.py", tests)]);
-    let ran = project.run(&["fix"]).is("verified").checked("neighbours", "satisfied");
-    assert_eq!(ran.added(), ["return a > b"]);
-    let rival = &ran.json["neighbours"]["rival"];
-    assert_eq!(rival["title"], "Use `>=` instead of `<`");
-    assert_eq!(rival["difference"]["input"], "bigger(2, b)");
-    assert!(ran.json["warnings"].to_string().contains("The tests leave a choice"));
 }
 
 mod full {

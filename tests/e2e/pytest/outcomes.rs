@@ -177,6 +177,32 @@ fn a_conftest_that_does_not_import_fails_its_folder() {
 }
 
 #[test]
+fn only_a_loop_that_repeats_its_state_is_stopped_early() {
+    let tests = r#"import time
+def settle(n, last):
+    while n != last:
+        n = n // 2
+def count(n):
+    while n > 0:
+        n -= 1
+def test_stuck(): settle(9, 3)
+def test_counts():
+    end = time.process_time() + 0.7
+    while time.process_time() < end: count(100_000)
+def test_enters_a_loop_again():
+    end = time.process_time() + 0.7
+    while time.process_time() < end:
+        n = 3
+        while n > 0: n -= 1
+"#;
+    let run = run(&Project::new(&[("test_a.py", tests)]).suite(), &first_run());
+    let [stuck, counts, again] =
+        ["test_a.py::test_stuck", "test_a.py::test_counts", "test_a.py::test_enters_a_loop_again"];
+    check(&run, &[(stuck, "Timeout"), (counts, "passed"), (again, "passed")]);
+    assert!(result(&run, stuck).error.as_ref().unwrap().message.contains("stuck in a loop"));
+}
+
+#[test]
 fn the_run_goes_on_past_tests_that_hang_or_end_the_process() {
     let tests = r#"import os, time, pytest
 def spin():

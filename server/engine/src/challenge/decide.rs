@@ -77,7 +77,7 @@ pub(super) fn stands(doubt: &Doubt, contender: &Contender) -> bool {
         return true;
     }
     let is_confirmed = contender.confirmations > 0;
-    let mends_many = contender.mends >= MANY_TESTS && contender.adds == Addition::Nothing;
+    let mends_many = contender.mends >= MANY_TESTS && contender.adds != Addition::Condition;
     match doubt.signal {
         Signal::Stub | Signal::ChangesArgument | Signal::ThinEvidence => !is_confirmed,
         Signal::NewCrash | Signal::HidesError | Signal::SwitchesOff | Signal::ChangesPassingCall => {

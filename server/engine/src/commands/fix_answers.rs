@@ -108,6 +108,7 @@ fn fix_once(
     }
     let mut job: Job = project.job.clone();
     let mut new_tests = Patch::default();
+    let mut new_ids = Vec::new();
     for answer in answers {
         let so_far = project.on(project.job, project.tree.with(&new_tests));
         let Some(test) = test_of_answer(&so_far, answer)? else {
@@ -117,14 +118,22 @@ fn fix_once(
             continue;
         };
         new_tests = new_tests.then(&test.patch);
-        if !job.tests.is_empty() {
-            job.tests.extend(test.tests);
-        }
+        new_ids.extend(test.tests);
+    }
+    if !job.tests.is_empty() {
+        job.tests.extend_from_slice(&new_ids);
     }
     fix_filtered(&project.on(&job, project.tree.with(&new_tests)), model, filter, answers, finished)?;
     if let Some(verified) = finished.verified.take() {
         finished.add_tests(verified, &new_tests);
-    } else if finished.report.outcome == Outcome::NoFix {
+        return Ok(());
+    }
+    // Without a patch, the user does not get those tests.
+    let failures = finished.report.failures.len();
+    finished.report.failures.retain(|failure| !new_ids.contains(&failure.id));
+    finished.report.tests.failed -= failures - finished.report.failures.len();
+    finished.results.retain(|(id, _)| !new_ids.contains(id));
+    if finished.report.outcome == Outcome::NoFix {
         finished.report.warnings.push("No change that was found gives your answers.".to_owned());
     }
     Ok(())

@@ -20,6 +20,8 @@ mod suite_runs;
 mod target_checks;
 mod targets;
 
+use std::collections::BTreeSet;
+
 use redgreen_core::words::count;
 use redgreen_core::{Check, Impact, Neighbours, Patch, PatchKind, Scope, ScopeKind, TestId};
 
@@ -34,6 +36,7 @@ pub struct VerifiedPatch {
     kind: PatchKind,
     title: String,
     targets: Vec<TestId>,
+    still_failing: BTreeSet<TestId>,
     checks: Vec<Check>,
     scope: Scope,
     impact: Box<Impact>,
@@ -60,6 +63,11 @@ impl VerifiedPatch {
     /// The tests that it turns green.
     pub fn targets(&self) -> &[TestId] {
         &self.targets
+    }
+
+    /// Whether the proof has seen this test fail with it.
+    pub(crate) fn leaves_failing(&self, test: &TestId) -> bool {
+        self.still_failing.contains(test)
     }
 
     pub fn checks(&self) -> &[Check] {

@@ -88,6 +88,7 @@ pub(crate) fn prove(project: &Project, request: ProofRequest) -> Result<Proof, E
         kind: request.kind,
         title: request.title,
         targets: repeats.targets().cloned().collect(),
+        still_failing: code.failures().map(|test| test.id.clone()).collect(),
         checks: checks.clone(),
         neighbours: None,
         skipped: regression.skipped,

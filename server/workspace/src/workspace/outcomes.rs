@@ -149,7 +149,6 @@ impl Workspace {
     fn adopt(&mut self, plan: &JobPlan, finished: &Finished, overview: &Overview, snapshot: &Snapshot) {
         let report = &finished.report;
         if plan.adopt.is_of_own_tree() {
-            self.note_new_tests(&report.failures);
             self.adopt_failures(finished, overview, snapshot);
         }
         let mut earlier_title = None;
@@ -187,6 +186,7 @@ impl Workspace {
                 failures.push(failure.clone());
             }
         }
+        self.note_new_tests(&failures);
         let is_covered = |id: &TestId| {
             let is_mended = overview.tests.get(id).is_none_or(|test| test.is_current && test.status != Status::Failed);
             ran.contains(id) || is_mended || (id.name().is_none() && loaded.contains(&id.file()))

@@ -201,7 +201,7 @@ impl FixCoordinator<'_> {
                     if source.function_at(statement).is_some() { statement..=*lines.end() } else { 1..=u32::MAX };
                 let runs =
                     |id: &&TestId| self.baseline.results[id].coverage.touches(file, *lines.start(), *lines.end());
-                if let Some(test) = red.iter().find(runs) {
+                if let Some(test) = red.iter().filter(|id| proven.leaves_failing(id)).find(runs) {
                     return Some(test);
                 }
             }

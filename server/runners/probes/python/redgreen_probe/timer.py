@@ -11,6 +11,7 @@ from types import FrameType
 
 from .clock import Clock
 from .failure import Position, frames_of
+from .stuck import StuckLoops
 from .tree import Tree
 from .wire import Message, Real
 
@@ -18,6 +19,9 @@ from .wire import Message, Real
 GUARDED = {"pytest_runtest_setup", "pytest_runtest_call", "pytest_runtest_teardown", "teardown_exact", "collect"}
 MAX_STRIKES = 8
 SECONDS_BETWEEN_STRIKES = 0.15
+# A test is first looked at for a loop that never ends after this much computing, and then at these intervals.
+FIRST_LOOK = 0.3
+SECONDS_BETWEEN_LOOKS = 0.05
 
 
 class Timeout(BaseException):
@@ -34,6 +38,7 @@ class Timer:
         self.deadline = 0.0
         self.strikes = 0
         self.counts_cpu = False
+        self.loops = StuckLoops()
 
     def start(self, seconds: float, cpu_seconds: float = 0.0) -> None:
         self.error, self.limit, self.strikes = None, cpu_seconds or seconds, 0
@@ -44,11 +49,18 @@ class Timer:
         if self.counts_cpu:
             Real.signal(signal.SIGPROF, self._strike)
             Real.setitimer(signal.ITIMER_PROF, cpu_seconds, 0.02)
+        else:
+            self.loops = StuckLoops()
+            Real.signal(signal.SIGVTALRM, self._look)
+            Real.setitimer(signal.ITIMER_VIRTUAL, FIRST_LOOK, SECONDS_BETWEEN_LOOKS)
 
     def stop(self) -> None:
         Real.setitimer(signal.ITIMER_REAL, 0)
-        if self.counts_cpu:
-            Real.setitimer(signal.ITIMER_PROF, 0)
+        Real.setitimer(signal.ITIMER_PROF if self.counts_cpu else signal.ITIMER_VIRTUAL, 0)
+
+    def _look(self, _signal: int, frame: FrameType | None) -> None:
+        if self.loops.is_stuck(frame):
+            self._interrupt(frame, "is stuck in a loop that repeats the same state")
 
     def _ring(self, number: int, frame: FrameType | None) -> None:
         left = self.deadline - Clock.now()
@@ -58,13 +70,15 @@ class Timer:
             self._strike(number, frame)
 
     def _strike(self, _signal: int, frame: FrameType | None) -> None:
+        self._interrupt(frame, f"did not end within {self.limit:g} s")
+
+    def _interrupt(self, frame: FrameType | None, message: str) -> None:
         stack: list[Position] = []
         while frame is not None:
             stack.append((frame, frame.f_lineno))
             frame = frame.f_back
         if GUARDED.isdisjoint(frame.f_code.co_name for frame, _ in stack):
             return
-        message = f"did not end within {self.limit:g} s"
         self.error = self.error or {"kind": "Timeout", "message": message, "frames": frames_of(stack[::-1], self.tree)}
         self.strikes += 1
         if self.strikes > MAX_STRIKES:

@@ -1,0 +1,155 @@
+//! Which passing changes `fix` offers, which it only shows, and what an answer does.
+
+use serde_json::{Value, json};
+
+use crate::support::{Project, Ran, jvm, node};
+
+const BIGGER: &str = "def bigger(a, b):\n    return a < b\n";
+
+/// One test for each assertion.
+fn python(code: &str, assertions: &[&str]) -> Project {
+    let mut tests = "from m import *\n".to_owned();
+    for (number, assertion) in assertions.iter().enumerate() {
+        tests += &format!("\n\ndef test_{number}():\n    assert {assertion}\n");
+    }
+    Project::new(&[("m.py", code), ("test_m.py", &tests)])
+}
+
+fn signals(ran: &Ran) -> String {
+    ran.json["survivors"].as_array().unwrap().iter().map(|survivor| survivor["signals"].to_string()).collect()
+}
+
+/// Answers so that `a >= b` is right, and checks that the patch has that edit and a test of the answer.
+fn settle_for_greater_or_equal(project: &Project, yes: &str) {
+    let asked = project.run(&["fix"]).is("unconfirmed");
+    assert_eq!(asked.json["patch"], Value::Null);
+    let call = asked.json["question"]["call"].as_str().unwrap();
+    let (first, second) = call.split_once('(').unwrap().1.trim_end_matches(')').split_once(", ").unwrap();
+    assert_eq!(first, second, "{call}");
+    let fixed = project.run(&["fix", "--answer", yes]).is("verified");
+    let added = fixed.added().join("\n");
+    assert!(added.contains("a >= b") && added.contains(&format!("({first}, {second})")), "{:#}", fixed.json);
+}
+
+#[test]
+fn rivals_that_behave_otherwise_lead_to_a_question_whose_answer_becomes_a_test() {
+    let project = python(BIGGER, &["bigger(1, 2) is False", "bigger(3, 2) is True"]);
+    settle_for_greater_or_equal(&project, "True");
+    let other = project.run(&["fix", "--answer", "False"]).is("verified");
+    assert!(other.added().contains(&"return a > b"), "{:#}", other.json);
+}
+
+#[test]
+fn rivals_that_behave_alike_are_one_fix() {
+    let ran = python("def double(n):\n    return n + 2\n", &["double(2) == 4", "double(5) == 10"]).run(&["fix"]);
+    let ran = ran.is("verified");
+    assert!(["return n * 2", "return n + n"].contains(&ran.added()[0]), "{:#}", ran.json);
+    assert!(ran.json["survivors"].as_array().unwrap().len() > 1);
+}
+
+#[test]
+fn one_edit_that_mends_two_groups_beats_two_edits() {
+    let code = "PER_BOX = 11\nPER_CRATE = PER_BOX * 20\n\n\ndef in_crates(n):\n    return n * PER_CRATE\n\n\n\
+        def in_boxes(n):\n    return n * PER_BOX\n";
+    let project = python(code, &["in_crates(2) == 480", "in_boxes(3) == 36", "in_boxes(0) == 0"]);
+    assert_eq!(project.run(&["fix"]).is("verified").added(), ["PER_BOX = 12"]);
+}
+
+#[test]
+fn a_stub_is_not_given_another_constant() {
+    let project = python("def can_edit(user, doc):\n    return False\n", &["can_edit('ann', {'owner': 'ann'})"]);
+    let ran = project.run(&["fix", "--apply"]).is("no_fix");
+    assert!(ran.json["warnings"].to_string().contains("has yet to be written"), "{:#}", ran.json);
+    assert!(project.read("m.py").contains("return False"));
+}
+
+#[test]
+fn a_number_is_not_fitted_to_the_clock() {
+    let code = "import time\n\n\ndef age(born):\n    return time.gmtime().tm_year - born\n";
+    let ran = python(code, &["age(2000) == time.gmtime().tm_year - 2001"]).run(&["fix"]).is("unconfirmed");
+    assert!(ran.json["candidates"][0]["doubt"].as_str().unwrap().contains("today's date"), "{:#}", ran.json);
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn two_swapped_arguments_are_put_right_whatever_their_names() {
+        let code = "def _ratio(top, bottom):\n    return round(100 * top / bottom)\n\n\n\
+            def score(hits, tries):\n    return f'{_ratio(tries, hits)} points'\n";
+        let assertions = ["score(1, 2) == '50 points'", "score(6, 6) == '100 points'", "score(3, 4) == '75 points'"];
+        let ran = python(code, &assertions).run(&["fix"]).is("verified");
+        assert_eq!(ran.added(), ["return f'{_ratio(hits, tries)} points'"]);
+    }
+
+    #[test]
+    fn a_loop_that_never_ends_is_noticed_and_fixed() {
+        let code = "def root(n):\n    lo, hi = 0, n\n    while lo < hi:\n        mid = (lo + hi) // 2\n        \
+            if mid * mid < n:\n            lo = mid\n        else:\n            hi = mid\n    return lo\n";
+        let ran = python(code, &["root(0) == 0", "root(9) == 3", "root(50) == 8"]).run(&["fix"]).is("verified");
+        assert_eq!(ran.added(), ["lo = mid + 1"]);
+        assert!(ran.json["failures"][0]["message"].as_str().unwrap().contains("stuck in a loop"));
+    }
+
+    #[test]
+    fn a_new_key_is_not_made_a_duplicate() {
+        let code = "def user(row):\n    return {'id': row['id'], 'name': row['name'], 'active': True}\n";
+        let ran = python(code, &["user({'id': 1, 'name': 'Ann'}) == {'id': 1, 'name': 'Ann'}"]).run(&["fix"]);
+        assert!(!ran.json["patch"].to_string().contains("'id': True"), "{:#}", ran.json);
+        assert!(signals(&ran).contains("dead-code"), "{:#}", ran.json);
+    }
+
+    #[test]
+    fn a_bit_mask_does_not_lose_one() {
+        let code = "def clean(text, options):\n    if options & 16:\n        text = text.strip('_')\n    \
+            if options & 1:\n        text = text.lower()\n    return text\n\n\n\
+            def label(text, options=0):\n    return '#' + clean(text, options)\n";
+        let project = python(code, &["label('tea_') == '#tea'", "label('tea') == '#tea'", "clean('a_', 0) == 'a_'"]);
+        let ran = project.run(&["fix"]);
+        assert!(!ran.json["patch"].to_string().contains("options - 1"), "{:#}", ran.json);
+        assert!(ran.json["survivors"].to_string().contains("options - 1"), "{:#}", ran.json);
+    }
+
+    #[test]
+    fn an_answer_that_no_change_gives_leaves_no_patch_and_no_trace_of_its_test() {
+        let project = python(BIGGER, &["bigger(1, 2) is False", "bigger(3, 2) is True"]);
+        project.run(&["fix"]).is("unconfirmed");
+        let ran = project.run(&["fix", "--answer", "'equal'", "--budget", "5"]).is("no_fix");
+        assert_eq!(ran.failures(), ["test_m.py::test_0", "test_m.py::test_1"]);
+        assert_eq!(ran.json["candidates"], json!([]));
+    }
+
+    #[test]
+    fn a_question_is_asked_and_answered_in_javascript() {
+        let project = node::project("node_test_one_slip");
+        project.run(&["fix", "--apply"]).is("verified");
+        project.write("src/bigger.js", "function bigger(a, b) {\n  return a < b;\n}\n\nmodule.exports = { bigger };\n");
+        project.write(
+            "test/bigger.test.js",
+            "const assert = require('node:assert');\nconst test = require('node:test');\n\
+            const { bigger } = require('../src/bigger.js');\n\n\
+            test('less', () => {\n  assert.strictEqual(bigger(1, 2), false);\n});\n\n\
+            test('more', () => {\n  assert.strictEqual(bigger(3, 2), true);\n});\n",
+        );
+        settle_for_greater_or_equal(&project, "true");
+    }
+
+    #[test]
+    fn a_question_is_asked_and_answered_in_java() {
+        let project = jvm::project("maven_one_slip");
+        project.run(&["fix", "--apply"]).is("verified");
+        project.write(
+            "src/main/java/sizes/Sizes.java",
+            "package sizes;\n\npublic class Sizes {\n    public static boolean bigger(int a, int b) {\n        \
+            return a < b;\n    }\n}\n",
+        );
+        project.write(
+            "src/test/java/sizes/SizesTest.java",
+            "package sizes;\n\nimport static org.junit.jupiter.api.Assertions.assertEquals;\n\n\
+            import org.junit.jupiter.api.Test;\n\nclass SizesTest {\n    @Test\n    void less() {\n        \
+            assertEquals(false, Sizes.bigger(1, 2));\n    }\n\n    @Test\n    void more() {\n        \
+            assertEquals(true, Sizes.bigger(3, 2));\n    }\n}\n",
+        );
+        settle_for_greater_or_equal(&project, "true");
+    }
+}
