@@ -6,6 +6,9 @@ use serde::{Deserialize, Serialize};
 use crate::path::RelPath;
 use crate::testing::TestId;
 
+/// Typed without quotes, these are no strings.
+const CONSTANTS: [&str; 7] = ["True", "False", "None", "true", "false", "null", "undefined"];
+
 /// A change that turns tests green, and that the evidence does not pin. It is an experiment, never a fix.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Unconfirmed {
@@ -42,7 +45,8 @@ impl Question {
         let exact = self.answers.iter().find(|answer| *answer == typed);
         let alike = || self.answers.iter().find(|answer| is_same_value(answer, typed));
         // A shell takes the quotes off a string.
-        let unquoted = || self.answers.iter().find(|answer| is_same_value(answer, &format!("\"{typed}\"")));
+        let is_word = typed.starts_with(char::is_alphabetic) && !CONSTANTS.contains(&typed);
+        let unquoted = || self.answers.iter().find(|answer| is_word && is_same_value(answer, &format!("\"{typed}\"")));
         exact.or_else(alike).or_else(unquoted).map_or(typed.trim(), String::as_str).to_owned()
     }
 }
@@ -100,7 +104,7 @@ pub enum Signal {
     ContradictsAnswer,
     /// It edits a function that only returns a constant.
     Stub,
-    /// It repeats a key, a case or a condition, so that code no longer has any effect.
+    /// It repeats a key, a condition or an operand, so that code no longer has any effect.
     DeadCode,
     /// It changes a number in code that reads the clock.
     FittedToClock,
@@ -130,7 +134,7 @@ mod tests {
 
     #[test]
     fn a_typed_value_means_the_answer_that_it_spells_in_another_way() {
-        let answers = ["2", "'2'", "'a b'", "[1, 'x']", "\"it's\"", "KeyError"].map(String::from).to_vec();
+        let answers = ["2", "'2'", "'7'", "'a b'", "[1, 'x']", "\"it's\"", "KeyError"].map(String::from).to_vec();
         let question = Question { call: "f()".to_owned(), answers, file: RelPath::new("m.py").unwrap(), line: 1 };
         for (typed, meaning) in [
             ("2", "2"),
@@ -140,7 +144,7 @@ mod tests {
             ("[1,\"x\"]", "[1, 'x']"),
             ("'it\\'s'", "\"it's\""),
             (" KeyError", "KeyError"),
-            (" 7 ", "7"),
+            ("7", "7"),
         ] {
             assert_eq!(question.meaning_of(typed), meaning, "{typed}");
         }

@@ -1,6 +1,6 @@
 //! A question as it was asked, and what the user's answer to it settles.
 
-use redgreen_core::{Patch, Question};
+use redgreen_core::{Patch, Question, TestId};
 use serde::{Deserialize, Serialize};
 
 use crate::store::patch_id;
@@ -8,6 +8,8 @@ use crate::store::patch_id;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct AskedQuestion {
     pub question: Question,
+    /// Some of the failures whose fix it is about.
+    pub about: Vec<TestId>,
     /// The call is valid source in a test that has imported the function, or its class.
     pub is_source: bool,
     /// Those of the answers that are literals. The others are errors, or only describe a value.
@@ -33,4 +35,7 @@ pub(crate) struct Answer {
     pub asked: AskedQuestion,
     /// One of the question's answers, spelt as it is there, or something else.
     pub value: String,
+    /// The test that has been written for it, if one could be.
+    #[serde(skip)]
+    pub tests: Vec<TestId>,
 }

@@ -80,17 +80,38 @@ pub(super) fn add_from_replay(
 }
 
 fn hold_against(answer: &Answer, contender: &mut Contender, index: usize, behaviours: &Behaviours) {
+    let Answer { asked, value, tests } = answer;
+    if !asked.about.iter().chain(tests).any(|test| contender.mended.contains(test)) {
+        return;
+    }
+    let call = &asked.question.call;
+    let is_so_today = is_same_value(&asked.today, value);
+    let gives_it = if tests.is_empty() {
+        gives(answer, contender, index, behaviours)
+    } else {
+        // A test that passes today is among the guards.
+        Some(is_so_today || tests.iter().all(|test| contender.mended.contains(test)))
+    };
+    match gives_it {
+        Some(true) if is_so_today => {}
+        Some(true) => contender.confirmations += 1,
+        Some(false) => {
+            let text = format!("With it `{call}` does not give `{value}`.");
+            contender.doubts.push(Doubt::new(Signal::ContradictsAnswer, text).ruling_out());
+        }
+        None => {
+            let text = format!("What `{call}` gives with it could not be held against your answer.");
+            contender.doubts.push(Doubt::new(Signal::ContradictsAnswer, text));
+        }
+    }
+}
+
+/// By this replay, or by the one that led to the question. `None` if neither has made that call with the contender.
+fn gives(answer: &Answer, contender: &Contender, index: usize, behaviours: &Behaviours) -> Option<bool> {
     let question = &answer.asked.question;
     let row = behaviours.rows.iter().find(|row| row.function.file == question.file && row.input.call == question.call);
-    let replayed = row.and_then(|row| row.of(index));
-    let Some(given) = replayed.map(shown).or_else(|| answer.asked.result_of(&contender.patch)) else { return };
-    let is_as_answered = |text: &str| is_same_value(text, &answer.value);
-    if !is_as_answered(&given) && !replayed.is_some_and(|result| is_as_answered(&result.text)) {
-        let text = format!("With it `{}` gives `{given}`, and not `{}`.", question.call, answer.value);
-        contender.doubts.push(Doubt::new(Signal::ContradictsAnswer, text).ruling_out());
-    } else if row.is_none_or(|row| row.change(index).is_some()) {
-        contender.confirmations += 1;
-    }
+    let given = row.and_then(|row| row.of(index)).map(shown).or_else(|| answer.asked.result_of(&contender.patch))?;
+    Some(is_same_value(&given, &answer.value))
 }
 
 /// Of the changes that `shows` picks, the one with the shortest call.

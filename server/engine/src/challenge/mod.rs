@@ -15,7 +15,7 @@ pub(crate) mod nearby;
 mod question;
 mod replay;
 
-use redgreen_core::{Cancel, Neighbours, Patch, Signal, Survivor, TestId, TestResult};
+use redgreen_core::{Cancel, Mask, Neighbours, Patch, Signal, Survivor, TestId, TestResult};
 use redgreen_repair::Vocabulary;
 use redgreen_runners::Run;
 
@@ -92,6 +92,7 @@ pub(crate) struct Challenge<'a, 'b> {
     /// Without one, no mutants are made.
     pub vocabulary: Option<&'b Vocabulary>,
     pub answers: &'b [Answer],
+    pub mask: &'b Mask,
     pub cancel: &'b Cancel,
 }
 
@@ -149,7 +150,7 @@ impl<'b> Challenge<'_, 'b> {
             let of_leader = doubts::of_rivalry(contenders, leader, first, behaviours);
             contenders[leader].doubts.push(of_leader);
         }
-        let asked = question::choose(contenders, leader, &rivals, behaviours, self.answers);
+        let asked = question::choose(contenders, leader, &rivals, behaviours, self.answers, self.mask);
         let shown = std::iter::once(leader).chain(rivals).take(MAX_SHOWN);
         Verdict::Open(OpenChoice { candidates: shown.map(|index| contenders[index].clone()).collect(), asked })
     }

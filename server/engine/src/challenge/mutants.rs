@@ -77,7 +77,7 @@ impl Challenge<'_, '_> {
         let mended = within_time(&mended);
         let tests: Vec<TestId> = mended.iter().map(|test| test.id.clone()).collect();
         let slowest = mended.iter().map(|test| limits::known_seconds(test)).fold(0.0, f64::max);
-        let timeout = limits::timeout(limits::TIGHT, slowest);
+        let timeout = limits::timeout(limits::BRIEF, slowest);
         let attempt = Attempt { change: Some((source, edits)), tests: &tests, mode: self.mode, timeout, watch: &[] };
         if self.runner.attempt(attempt, self.cancel)?.outcome != TrialOutcome::Passed {
             return Ok(false);

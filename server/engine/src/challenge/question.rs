@@ -2,7 +2,7 @@
 //!
 //! Invariant: this module runs nothing, and no call is asked about twice.
 
-use redgreen_core::Question;
+use redgreen_core::{Mask, Question};
 use redgreen_runners::{CallEnd, CallResult};
 
 use super::answer::{Answer, AskedQuestion};
@@ -12,6 +12,7 @@ use crate::store::patch_id;
 
 /// Nobody can work out the result of a longer call, and the worker may have cut it short.
 const MAX_CALL_LENGTH: usize = 280;
+const MAX_TESTS: usize = 20;
 
 /// The simplest input that tells the leader from about as many rivals as any does. Without rivals, the one that shows the doubt about
 /// the leader, or else the simplest on which it differs from today's code.
@@ -21,6 +22,7 @@ pub(super) fn choose(
     rivals: &[usize],
     behaviours: &Behaviours,
     answers: &[Answer],
+    mask: &Mask,
 ) -> Option<AskedQuestion> {
     let shows_doubt = contenders[leader].chief_doubt().and_then(|doubt| doubt.row);
     let mut options = Vec::new();
@@ -48,8 +50,10 @@ pub(super) fn choose(
     }
     let most = options.iter().map(|(told_apart, ..)| *told_apart).max()?;
     options.retain(|(told_apart, ..)| told_apart * 3 >= most * 2);
-    let (_, _, row) = options.into_iter().min_by_key(|(_, rank, _)| *rank)?;
-    Some(ask(row, contenders, leader, rivals))
+    options.sort_by_key(|(_, rank, _)| *rank);
+    // A question is stored, and its answer becomes a test, so it must hold no secret.
+    let mut questions = options.into_iter().map(|(_, _, row)| ask(row, contenders, leader, rivals));
+    questions.find(|asked| mask.data(asked).as_ref() == Some(asked))
 }
 
 fn ask(row: &Row, contenders: &[Contender], leader: usize, rivals: &[usize]) -> AskedQuestion {
@@ -77,6 +81,7 @@ fn ask(row: &Row, contenders: &[Contender], leader: usize, rivals: &[usize]) -> 
     AskedQuestion {
         question: Question { call: row.input.call.clone(), answers, file: function.file.clone(), line: function.line },
         is_source: row.input.is_source,
+        about: contenders[leader].mended.iter().take(MAX_TESTS).cloned().collect(),
         literals,
         errors,
         today: row.old().map(shown).unwrap_or_default(),

@@ -2,7 +2,7 @@
 //!
 //! The store keeps a project's last dialogue, so an answer can be given in a later job.
 
-use redgreen_core::{Outcome, Patch, Report};
+use redgreen_core::{Outcome, Patch, Report, digest};
 use serde::{Deserialize, Serialize};
 
 use super::Finished;
@@ -10,6 +10,7 @@ use super::fix::fix_filtered;
 use crate::challenge::{Answer, AskedQuestion};
 use crate::error::EngineError;
 use crate::project::Project;
+use crate::project::tree::Tree;
 use crate::propose::coordinator::PatchFilter;
 use crate::propose::model::Model;
 use crate::reproduce::test_of_answer;
@@ -23,9 +24,16 @@ struct Dialogue {
     answered: Vec<Answer>,
     /// The last question, if it has no answer yet.
     open: Option<AskedQuestion>,
+    /// A digest of the files that the questions are about, as they were.
+    code: String,
 }
 
 impl Dialogue {
+    fn code_in(&self, tree: &Tree) -> String {
+        let questions = self.answered.iter().map(|answer| &answer.asked).chain(&self.open);
+        questions.map(|asked| digest(tree.read(&asked.question.file).unwrap_or_default())).collect()
+    }
+
     /// The values answer the last questions, and earlier ones keep their answers. Returns the values that are left for
     /// questions yet to come.
     fn take_in<'v>(&mut self, values: &'v [String]) -> &'v [String] {
@@ -35,7 +43,7 @@ impl Dialogue {
         let (now, later) = values.split_at(questions.len() - kept);
         self.answered.truncate(kept);
         for (asked, value) in questions.drain(kept..).zip(now) {
-            self.answered.push(Answer { value: asked.question.meaning_of(value), asked });
+            self.answered.push(Answer { value: asked.question.meaning_of(value), asked, tests: Vec::new() });
         }
         later
     }
@@ -63,6 +71,10 @@ pub(super) fn fix_with_answers(
     if !job.answers.is_empty() {
         dialogue = Store::open(&job.host)?.get(root, DIALOGUE)?.unwrap_or_default();
     }
+    if dialogue.code != dialogue.code_in(&project.tree) {
+        let remedy = "the code has changed since the last question; run `fix` without an answer, and it asks anew";
+        return Err(EngineError::BadInput(remedy.to_owned()));
+    }
     if let Some(call) = &job.answered_call
         && dialogue.open.as_ref().is_none_or(|open| open.question.call != project.mask.apply(call))
     {
@@ -87,6 +99,7 @@ pub(super) fn fix_with_answers(
 
     // A fix that asks nothing leaves the last question open to an answer.
     if dialogue.open.is_some() || !dialogue.answered.is_empty() {
+        dialogue.code = dialogue.code_in(&project.tree);
         let masked = project.mask.data(&dialogue).unwrap_or_default();
         if let Err(error) = Store::open(&job.host).and_then(|store| store.set(root, DIALOGUE, &masked)) {
             tracing::warn!(%error, "the question is not kept");
@@ -109,7 +122,8 @@ fn fix_once(
     let mut job: Job = project.job.clone();
     let mut new_tests = Patch::default();
     let mut new_ids = Vec::new();
-    for answer in answers {
+    let mut answers = answers.to_vec();
+    for answer in &mut answers {
         let so_far = project.on(project.job, project.tree.with(&new_tests));
         let Some(test) = test_of_answer(&so_far, answer)? else {
             let call = &answer.asked.question.call;
@@ -118,12 +132,13 @@ fn fix_once(
             continue;
         };
         new_tests = new_tests.then(&test.patch);
-        new_ids.extend(test.tests);
+        new_ids.extend_from_slice(&test.tests);
+        answer.tests = test.tests;
     }
     if !job.tests.is_empty() {
         job.tests.extend_from_slice(&new_ids);
     }
-    fix_filtered(&project.on(&job, project.tree.with(&new_tests)), model, filter, answers, finished)?;
+    fix_filtered(&project.on(&job, project.tree.with(&new_tests)), model, filter, &answers, finished)?;
     if let Some(verified) = finished.verified.take() {
         finished.add_tests(verified, &new_tests);
         return Ok(());
@@ -153,6 +168,7 @@ mod tests {
                 file: RelPath::new("m.py").unwrap(),
                 line: 1,
             },
+            about: Vec::new(),
             is_source: true,
             today: String::new(),
             literals: Vec::new(),
@@ -171,8 +187,11 @@ mod tests {
             (&[], Some("a"), &["1", "2"], &["a=1"], 1),
             (&[], None, &["1"], &[], 1),
         ] {
-            let answered = answered.iter().map(|call| Answer { asked: asked(call), value: "old".to_owned() }).collect();
-            let mut dialogue = Dialogue { answered, open: open.map(asked) };
+            let answered = answered
+                .iter()
+                .map(|call| Answer { asked: asked(call), value: "old".to_owned(), tests: Vec::new() })
+                .collect();
+            let mut dialogue = Dialogue { answered, open: open.map(asked), code: String::new() };
             let values: Vec<String> = values.iter().map(|value| value.to_string()).collect();
             assert_eq!(dialogue.take_in(&values).len(), left);
             let got: Vec<String> =

@@ -30,7 +30,9 @@ pub(crate) fn propose(coordinator: &FixCoordinator) -> Result<(), EngineError> {
     for fix in fixes {
         let red = coordinator.still_red();
         let is_known = |id| fix.about.fingerprints.contains(&coordinator.baseline.results[id].fingerprint());
-        if tried == MAX_TRIED || !red.iter().any(is_known) {
+        // A fix that release 0.1.0 has proven has met no rival.
+        let is_trusted = fix.about.is_pinned || fix.state == FixState::Accepted || is_dismissed(fix);
+        if tried == MAX_TRIED || !is_trusted || !red.iter().any(is_known) {
             continue;
         }
         let stored = Store::open(&project.job.host)?.patch_of_fix(fix)?;
@@ -98,6 +100,7 @@ pub(crate) fn learn(project: &Project, verified: &VerifiedPatch, report: &Report
         tests: met().map(|failure| failure.id.clone()).collect(),
         fingerprints: met().map(|failure| failure.fingerprint.clone()).collect(),
         operators,
+        is_pinned: true,
         minimal: verified.checks().iter().find(|check| check.name == CheckName::Minimal).cloned(),
         snapshot: report.snapshot.clone(),
         breaking_change: report.breaking_change.clone(),

@@ -28,6 +28,10 @@ pub(crate) fn test_of_answer(project: &Project, answer: &Answer) -> Result<Optio
     let file = draft.file(false);
     let patch = patch_of(&project.mirror, &project.tree, &file)?;
 
+    if project.mask.is_given_away_by(&patch) {
+        return Ok(None);
+    }
+
     let request =
         RunRequest { coverage: true, first: true, ..project.request(&project.tree.with(&patch), &file.select) };
     let run = project.run(&request)?;
@@ -77,7 +81,7 @@ fn is_literal(value: &str) -> bool {
     );
     let bare = regex!(r#"'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*""#).replace_all(value, "0");
     // After a value, a bracket would call it or index it, and Java reads an escape such as \u0022 as its character.
-    let acts = regex!(r"[[:word:]\])}] *[\[(]").is_match(&bare) || value.contains("\\u0022");
+    let acts = regex!(r"[[:word:]\])}] *[\[(]").is_match(&bare) || value.contains("\\u");
     tokens.is_match(value) && !acts
 }
 

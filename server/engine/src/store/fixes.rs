@@ -27,6 +27,9 @@ pub(crate) struct FixDetails {
     pub fingerprints: Vec<String>,
     /// The search's operators that made it.
     pub operators: Vec<String>,
+    /// It has passed the challenge.
+    #[serde(default)]
+    pub is_pinned: bool,
     pub minimal: Option<Check>,
     /// What history had found, which holds only for the files that `snapshot` names.
     pub snapshot: Option<String>,

@@ -85,12 +85,30 @@ fn alternatives(node: Node<'_>) -> Vec<Node<'_>> {
     let idioms = node.source().language().idioms;
     let mut parts: Vec<Node> = match node.kind() {
         Kind::Dict => node.parts().filter_map(|pair| pair.child(Role::Key)).collect(),
-        Kind::Binary if [idioms.and, idioms.or].contains(&node.op()) => node.parts().collect(),
+        Kind::Binary if [idioms.and, idioms.or].contains(&node.op()) => operands_of_chain(node),
         Kind::If => conditions_of_chain(node),
         _ => Vec::new(),
     };
     parts.retain(|part| !part.walk().any(|inner| matches!(inner.kind(), Kind::Call | Kind::Update | Kind::Assign)));
     parts
+}
+
+/// `a or b or c` is a tree of two operations.
+fn operands_of_chain(last: Node<'_>) -> Vec<Node<'_>> {
+    let is_link = |node: Node| node.is(Kind::Binary) && node.op() == last.op();
+    let mut operands = Vec::new();
+    if last.parent().is_some_and(is_link) {
+        return operands;
+    }
+    let mut waiting = vec![last];
+    while let Some(node) = waiting.pop() {
+        if is_link(node) {
+            waiting.extend(node.parts());
+        } else {
+            operands.push(node);
+        }
+    }
+    operands
 }
 
 fn conditions_of_chain(first: Node<'_>) -> Vec<Node<'_>> {
@@ -171,6 +189,7 @@ mod tests {
             ("m.py", "x = {'id': 1, @: 2}\n", "'a'", "id", None),
             ("m.py", "x = {'id': 1, 'id': @}\n", "2", "3", None),
             ("m.py", "x = a or @\n", "b", "a", Some("a")),
+            ("m.py", "x = a or b or @\n", "c", "b", Some("b")),
             ("m.py", "x = read() or @\n", "b", "read()", None),
             ("m.py", "if a > 1:\n    f()\nelif a > @:\n    g()\n", "0", "1", Some("a > 1")),
             ("m.js", "x = { id: 1, @: 2 };", "a", "'id'", Some("'id'")),

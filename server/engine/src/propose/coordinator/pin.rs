@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use redgreen_core::{Investigator, Patch, PatchKind, Signal, Survivor, TestId, TestResult, Unconfirmed};
+use redgreen_core::{Investigator, Patch, Signal, Survivor, TestId, TestResult, Unconfirmed};
 use redgreen_repair::Addition;
 
 use super::FixCoordinator;
@@ -32,10 +32,16 @@ pub(crate) struct Undecided {
     pub survivors: Vec<Survivor>,
 }
 
+pub(super) enum Challenged {
+    Pinned(Pinned),
+    /// Why it is not offered, as a clause.
+    Doubted(String),
+}
+
 impl FixCoordinator<'_> {
     /// Whether a patch takes the code back to what it was, or carries the user's rename through.
     pub fn is_known_change(&self, patch: &Patch) -> bool {
-        self.past.title_of_revert(self.project, patch).is_some() || self.past.is_completion(self.project, patch)
+        self.past.only_reverts(self.project, patch) || self.past.is_completion(self.project, patch)
     }
 
     /// In place of any earlier choice about the same tests.
@@ -54,20 +60,14 @@ impl FixCoordinator<'_> {
         survivors.truncate(MAX_LISTED_SURVIVORS);
     }
 
-    /// Challenges `whole`, which is `patch` with the proven patch. `Err` says why it is not pinned.
-    pub(super) fn pin(
+    /// Challenges a patch that a model has written or that is remembered, with the proven patch. It turns `tests` green.
+    pub(super) fn challenge(
         &self,
         who: Investigator,
-        kind: PatchKind,
         title: String,
-        patch: &Patch,
         whole: &Patch,
         tests: &[TestId],
-    ) -> Result<Result<Pinned, String>, EngineError> {
-        // What the build's rules write follows from the error: the import that is missing, or the name that was meant.
-        if kind != PatchKind::Repair || who == Investigator::Build || self.is_known_change(patch) {
-            return Ok(Ok(Pinned::known(title)));
-        }
+    ) -> Result<Challenged, EngineError> {
         let mended: BTreeSet<TestId> = tests.iter().cloned().collect();
         let mut own = Contender::new(title, whole.clone(), Origin::Written, mended, self.baseline);
         own.adds = Addition::Condition;
@@ -75,13 +75,11 @@ impl FixCoordinator<'_> {
         contenders.insert(0, own);
 
         let project = self.project;
-        let runner = project.suite.runner_of(&tests[0]);
-        let is_user = |test: &&TestResult| {
-            project.suite.runner_of(&test.id) == runner && patch.paths().any(|it| !test.coverage.lines(it).is_empty())
-        };
-        let mut passing: Vec<&TestResult> = self.baseline.passes().filter(is_user).collect();
+        let is_of_same_runner = |id: &TestId| project.suite.runner_of(id) == project.suite.runner_of(&tests[0]);
+        let mut passing: Vec<&TestResult> = self.baseline.passes().filter(|it| is_of_same_runner(&it.id)).collect();
+        passing.retain(|test| whole.paths().any(|file| !test.coverage.lines(file).is_empty()));
         passing.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-        let mut ids: Vec<TestId> = tests.iter().filter(|id| project.suite.runner_of(id) == runner).cloned().collect();
+        let mut ids: Vec<TestId> = tests.iter().filter(|id| is_of_same_runner(id)).cloned().collect();
         ids.extend(passing.iter().map(|test| test.id.clone()));
         let mut runner = TrialRunner::new(project, &project.tree, &ids).sharing(&self.workers);
         let mut challenge = Challenge {
@@ -91,6 +89,7 @@ impl FixCoordinator<'_> {
             mode: if project.runs.allows_workers() { TrialMode::SWAP } else { TrialMode::Cold },
             vocabulary: None,
             answers: self.answers,
+            mask: &project.mask,
             cancel: &project.job.cancel,
         };
         let challenged = challenge.judge(contenders)?;
@@ -98,13 +97,13 @@ impl FixCoordinator<'_> {
         let own = &challenged.contenders[0];
         self.note_survivors(&Patch::default(), std::slice::from_ref(own));
         match challenged.verdict {
-            Verdict::Pinned(contender, pinned) if contender.patch == *whole => return Ok(Ok(pinned)),
+            Verdict::Pinned(contender, pinned) if contender.patch == *whole => return Ok(Challenged::Pinned(pinned)),
             // The search finds a remembered fix again, and its rivals with it.
             Verdict::Open(choice) if who != Investigator::Memory => self.note_open_choice(&Patch::default(), choice),
             _ => {}
         }
         let doubt = own.chief_doubt().map_or("another change mends more", |doubt| doubt.text.trim_end_matches('.'));
-        Ok(Err(format!("it makes the test pass, but is not confirmed. {doubt}")))
+        Ok(Challenged::Doubted(format!("it makes the test pass, but is not confirmed. {doubt}")))
     }
 
     /// The search's candidates for the same tests against which nothing counts but each other.

@@ -5,6 +5,7 @@ use redgreen_core::{Check, CheckName, Evidence, EvidenceKind, Hypothesis, Invest
 use redgreen_runners::Run;
 use redgreen_runners::manifests::declares_dependencies;
 
+use super::pin::Challenged;
 use super::{Extension, FixCoordinator, ProofResult, Refusal};
 use crate::challenge::Pinned;
 use crate::error::EngineError;
@@ -84,7 +85,8 @@ impl FixCoordinator<'_> {
                 return Ok(ProofResult::refused(format!("it does not apply to {file}")));
             }
         }
-        if who > Investigator::History {
+        // Memory and the build go before history starts, so they cannot wait for it.
+        if who == Investigator::Model {
             self.await_history();
         }
         let _turn = self.proof_turn.lock();
@@ -143,13 +145,15 @@ impl Promising<'_> {
             return Ok(ProofResult::Closed);
         }
         let who = submission.hypothesis.investigator;
-        let challenged = match pinned {
-            Some(pinned) => Ok(pinned.clone()),
-            None => coordinator.pin(who, *kind, title, patch, &whole, tests)?,
-        };
-        let pinned = match challenged {
-            Ok(pinned) => pinned,
-            Err(why) => return Ok(ProofResult::refused(why)),
+        // What the build's rules write follows from the error: the import that is missing, or the name that was meant.
+        let is_known = *kind != PatchKind::Repair || who == Investigator::Build || coordinator.is_known_change(patch);
+        let pinned = match pinned {
+            Some(pinned) => pinned.clone(),
+            None if is_known => Pinned::known(title),
+            None => match coordinator.challenge(who, title, &whole, tests)? {
+                Challenged::Pinned(pinned) => pinned,
+                Challenged::Doubted(why) => return Ok(ProofResult::refused(why)),
+            },
         };
         let extension = Extension {
             patch: whole,

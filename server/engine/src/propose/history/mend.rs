@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use redgreen_core::{CheckName, EvidenceKind, Hypothesis, Investigator, Patch, PatchKind, RelPath, Stats, TestId};
+use redgreen_core::{CheckName, EvidenceKind, Hypothesis, Investigator, Patch, PatchKind, RelPath, TestId};
 use redgreen_runners::Role;
 use tracing::debug;
 
@@ -19,7 +19,7 @@ use crate::project::tree::parse;
 use crate::propose::coordinator::{FixCoordinator, MAX_GUARDS, MAX_WIDENINGS, ProofResult, Refusal, Submission};
 use crate::propose::revert::rename::{self, Rename};
 use crate::propose::revert::revert_title;
-use crate::propose::search::{PinnedCandidate, Search, SearchContext, Summary};
+use crate::propose::search::{PinnedCandidate, Search, SearchContext};
 
 /// Unless a change grew the code by this many tokens, a revert loses little work, and is likelier than a searched edit.
 const WORTH_KEEPING: usize = 6;
@@ -206,15 +206,9 @@ fn search_inside(coordinator: &FixCoordinator, broken: &Breakage, undo: &Patch) 
     let mut search = Search::new(project, tree, coordinator.baseline, &context, groups, None);
     // Starting its workers costs about a run.
     let start = Duration::from_secs_f64(coordinator.trial_seconds() * 2.0);
-    let mut time = (SEARCH_TIME + start).min(project.settings.budget);
-    let mut stats = Stats::default();
-    let found = search.advance(&mut time, &mut stats)?;
-    let challenged = match found.first() {
-        Some(best) => search.challenge(coordinator, best)?,
-        None => None,
-    };
-    search.finish(&mut Summary::default());
-    coordinator.add_trials(stats);
+    let time = (SEARCH_TIME + start).min(project.settings.budget);
+    let challenged = search.find_pinned(coordinator, &Patch::default(), time)?;
+    drop(search);
     let Some(PinnedCandidate { survivor, contender, pinned }) = challenged else { return Ok(false) };
     let patch = contender.patch;
     let run = coordinator.trial(&patch, &coordinator.still_red())?;

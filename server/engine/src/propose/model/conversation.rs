@@ -363,7 +363,7 @@ impl Conversation<'_> {
             tests.extend(within_time(&guards).iter().map(|test| test.id.clone()));
         }
         let tests: Vec<TestId> = tests.into_iter().collect();
-        let repaired = repair_near_miss(project, &fix.patch, &tests, &mut self.warm.stats)?;
+        let repaired = repair_near_miss(self.coordinator, &fix.patch, &tests)?;
         info!(found = repaired.is_some(), "searched from a near miss of the model's");
         if let Some((patch, change)) = repaired {
             let text = format!("the search mended the model's near miss: \u{201c}{change}\u{201d}");

@@ -2,13 +2,13 @@
 
 use std::time::Instant;
 
-use redgreen_core::{Events, Patch, Stats, TestId, TestResult, edits_between};
+use redgreen_core::{Events, Patch, TestId, TestResult, edits_between};
 use redgreen_runners::RunRequest;
 
 use crate::error::EngineError;
 use crate::locate::{Site, locate};
-use crate::project::Project;
 use crate::project::delta_debug::lines_of;
+use crate::propose::coordinator::FixCoordinator;
 use crate::propose::search::{Search, SearchContext};
 use crate::request::Job;
 
@@ -17,11 +17,11 @@ const SHARE: u32 = 6;
 
 /// `patch` with one more change in its own lines that makes `tests` pass, and that change's title.
 pub(super) fn repair_near_miss(
-    project: &Project,
+    coordinator: &FixCoordinator,
     patch: &Patch,
     tests: &[TestId],
-    stats: &mut Stats,
 ) -> Result<Option<(Patch, String)>, EngineError> {
+    let project = coordinator.project;
     // The main search is the one whose progress is shown.
     let job = Job { events: Events::default(), ..project.job.clone() };
     let project = &project.on(&job, project.tree.with(patch));
@@ -33,11 +33,9 @@ pub(super) fn repair_near_miss(
     group.sites.retain(|site| is_written_by(patch, site));
     group.failures = failures.iter().map(|result| result.id.clone()).collect();
     let context = SearchContext::new(project, tree, &run, std::slice::from_ref(&group));
-    let mut budget = project.settings.budget / SHARE;
-    let passing = Search::new(project, tree, &run, &context, vec![group], None).advance(&mut budget, stats)?;
-    let Some(best) = passing.first() else { return Ok(None) };
-    let Some(change) = tree.edit(&best.file, &best.candidate.edits) else { return Ok(None) };
-    Ok(Some((patch.then(&change), best.candidate.title.clone())))
+    let mut search = Search::new(project, tree, &run, &context, vec![group], None);
+    let found = search.find_pinned(coordinator, patch, project.settings.budget / SHARE)?;
+    Ok(found.map(|found| (patch.then(&found.contender.patch), found.contender.title)))
 }
 
 fn is_written_by(patch: &Patch, site: &Site) -> bool {

@@ -73,6 +73,20 @@ impl Past {
 
     /// The title of a patch of the project's tree that takes back a change of the user's; `None` for any other.
     pub fn title_of_revert(&self, project: &Project, patch: &Patch) -> Option<String> {
+        let (title, others) = self.reverts_in(project, patch)?;
+        if others == 0 {
+            return Some(title);
+        }
+        Some(format!("{title}, and make {}", count(others, "other change")))
+    }
+
+    /// Whether all that a patch does to the code is to take back changes of the user's.
+    pub fn only_reverts(&self, project: &Project, patch: &Patch) -> bool {
+        self.reverts_in(project, patch).is_some_and(|(_, others)| others == 0)
+    }
+
+    /// A title for the hunks that take something back, and how many other hunks there are.
+    fn reverts_in(&self, project: &Project, patch: &Patch) -> Option<(String, usize)> {
         let mut reverts = Vec::new();
         let mut others = 0;
         for (file, change) in patch.files().filter(|(file, _)| !project.suite.is_test_file(file)) {
@@ -93,8 +107,7 @@ impl Past {
         if reverts.is_empty() {
             return None;
         }
-        let rest = if others == 0 { String::new() } else { format!(", and make {}", count(others, "other change")) };
-        Some(format!("Revert the change to {}{rest}", places(reverts)))
+        Some((format!("Revert the change to {}", places(reverts)), others))
     }
 
     /// Whether all that a patch does is to carry the user's new name for something, or for a file, to more places.

@@ -1,6 +1,8 @@
 //! Hands the survivors of a search to the challenge, and takes in what comes of it.
 
-use redgreen_core::{Signal, TestId};
+use std::time::Duration;
+
+use redgreen_core::{Patch, Signal, Stats, TestId};
 
 use super::group::{GroupSearch, Survivor};
 use super::{PassingCandidate, Search};
@@ -23,14 +25,16 @@ pub(crate) struct PinnedCandidate {
 
 impl Search<'_> {
     /// Challenges all the survivors that mend the test of `best`. Where the choice stays open, the coordinator gets it,
-    /// and the search for that test ends. Where all are ruled out, the search can go on.
-    pub fn challenge(
+    /// and the search for that test ends. Where one is ruled out, the search can go on.
+    ///
+    /// `earlier` leads from the user's files to the tree that is searched.
+    pub(super) fn challenge(
         &mut self,
         coordinator: &FixCoordinator,
+        earlier: &Patch,
         best: &PassingCandidate,
     ) -> Result<Option<PinnedCandidate>, EngineError> {
         let (survivors, mut contenders, mode) = self.contenders_for(&best.test);
-        let earlier = self.round.map(|round| round.earlier.clone()).unwrap_or_default();
         for contender in &mut contenders {
             if earlier.is_empty() && coordinator.is_known_change(&contender.patch) {
                 contender.origin = Origin::Known;
@@ -43,19 +47,24 @@ impl Search<'_> {
             mode,
             vocabulary: Some(self.shared.vocabulary),
             answers: coordinator.answers,
+            mask: &self.project.mask,
             cancel: &self.project.job.cancel,
         };
         let Challenged { verdict, contenders } = challenge.judge(contenders)?;
         self.runners[0].release();
-        coordinator.note_survivors(&earlier, &contenders);
+        coordinator.note_survivors(earlier, &contenders);
 
         let groups = &mut self.shared.state.lock().groups;
+        let mut has_ruled_out = false;
         for (survivor, contender) in survivors.iter().zip(&contenders) {
             if let Some(doubt) = contender.doubts.iter().find(|doubt| doubt.rules_out) {
                 groups[survivor.group].rule_out(&survivor.candidate, &doubt.text);
+                has_ruled_out = true;
             }
         }
         match verdict {
+            // It may have ended the search before the rivals of the others were tried.
+            _ if has_ruled_out => Ok(None),
             Verdict::Pinned(contender, pinned) => {
                 let own = contenders.iter().position(|it| it.patch == contender.patch);
                 let survivor = own.and_then(|index| survivors.get(index)).unwrap_or(best).clone();
@@ -65,7 +74,7 @@ impl Search<'_> {
                 for search in groups.iter_mut() {
                     search.is_over |= choice.candidates[0].mended.contains(&search.group.failures[0]);
                 }
-                coordinator.note_open_choice(&earlier, choice);
+                coordinator.note_open_choice(earlier, choice);
                 Ok(None)
             }
             Verdict::AllRuledOut => {
@@ -74,6 +83,24 @@ impl Search<'_> {
                 Ok(None)
             }
         }
+    }
+
+    /// Searches one group, within `time`, until a change is pinned or none will be.
+    pub fn find_pinned(
+        &mut self,
+        coordinator: &FixCoordinator,
+        earlier: &Patch,
+        mut time: Duration,
+    ) -> Result<Option<PinnedCandidate>, EngineError> {
+        let mut stats = Stats::default();
+        let mut pinned = None;
+        while pinned.is_none() {
+            let found = self.advance(&mut time, &mut stats)?;
+            let Some(best) = found.first() else { break };
+            pinned = self.challenge(coordinator, earlier, best)?;
+        }
+        coordinator.add_trials(stats);
+        Ok(pinned)
     }
 
     /// From all groups, the likeliest first. Also gives the mode in which all of them can be tried.

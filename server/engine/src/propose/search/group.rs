@@ -203,6 +203,7 @@ impl GroupSearch {
     pub fn rule_out(&mut self, candidate: &Arc<Candidate>, why: &str) {
         let Some(site) = self.remove_survivor(candidate) else { return };
         self.withheld += 1;
+        self.first_find = Some(FirstFind { trials: self.trials, spent: self.spent });
         self.ruled_out.get_or_insert_with(|| format!("Withheld: \u{201c}{}\u{201d}. {why}", candidate.title));
         if self.survivors.iter().all(|survivor| survivor.site != site) {
             self.group.sites[site].support = Support::Experiment;

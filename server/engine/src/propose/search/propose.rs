@@ -102,7 +102,7 @@ impl SearchProposer<'_> {
             if round.earlier.is_empty() {
                 events.emit(view::located(&[self.summary.groups.clone(), search.groups()].concat()));
             }
-            let pinned = self.challenge_each(&mut search, &found)?;
+            let pinned = self.challenge_each(round, &mut search, &found)?;
             if pinned.is_empty() {
                 continue;
             }
@@ -131,6 +131,7 @@ impl SearchProposer<'_> {
     /// One challenge serves all the groups that its pinned change mends.
     fn challenge_each(
         &self,
+        round: &Round,
         search: &mut Search,
         found: &[PassingCandidate],
     ) -> Result<Vec<PinnedCandidate>, EngineError> {
@@ -138,7 +139,7 @@ impl SearchProposer<'_> {
         for best in found {
             let is_mended = pinned.iter().any(|it| it.contender.mended.contains(&best.test));
             if !is_mended && !search.is_over(best) {
-                pinned.extend(search.challenge(self.coordinator, best)?);
+                pinned.extend(search.challenge(self.coordinator, &round.earlier, best)?);
             }
         }
         Ok(pinned)
