@@ -37,7 +37,7 @@ const MAX_MUTATED: usize = 2;
 pub(crate) struct Pinned {
     title: String,
     is_known: bool,
-    neighbours: Option<Neighbours>,
+    neighbours: Option<Box<Neighbours>>,
 }
 
 impl Pinned {
@@ -56,7 +56,7 @@ impl Pinned {
 
     /// How it differs from the old code, if calls could be replayed.
     pub fn neighbours(&self) -> Option<&Neighbours> {
-        self.neighbours.as_ref()
+        self.neighbours.as_deref()
     }
 }
 
@@ -135,7 +135,7 @@ impl<'b> Challenge<'_, 'b> {
             Decision::AllRuledOut => return Verdict::AllRuledOut,
             Decision::Pinned(leader) => {
                 let contender = contenders[leader].clone();
-                let neighbours = behaviours.neighbours(leader, self.run);
+                let neighbours = behaviours.neighbours(leader, self.run).map(Box::new);
                 let pinned =
                     Pinned { title: contender.title.clone(), is_known: contender.origin == Origin::Known, neighbours };
                 return Verdict::Pinned(Box::new(contender), pinned);

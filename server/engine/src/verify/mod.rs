@@ -21,6 +21,7 @@ mod target_checks;
 mod targets;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use redgreen_core::words::count;
 use redgreen_core::{Check, Impact, Neighbours, Patch, PatchKind, Scope, ScopeKind, TestId};
@@ -36,14 +37,14 @@ pub struct VerifiedPatch {
     kind: PatchKind,
     title: String,
     targets: Vec<TestId>,
-    still_failing: BTreeSet<TestId>,
+    still_failing: Arc<BTreeSet<TestId>>,
     checks: Vec<Check>,
     scope: Scope,
     impact: Box<Impact>,
     neighbours: Option<Box<Neighbours>>,
     /// How many tests are skipped with it and without it.
     skipped: usize,
-    warnings: Vec<String>,
+    warnings: Box<[String]>,
 }
 
 impl VerifiedPatch {

@@ -1,5 +1,6 @@
 //! Puts the proof's runs and checks together, and derives the outcome from the checks.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use redgreen_core::words::sentence;
@@ -88,11 +89,11 @@ pub(crate) fn prove(project: &Project, request: ProofRequest) -> Result<Proof, E
         kind: request.kind,
         title: request.title,
         targets: repeats.targets().cloned().collect(),
-        still_failing: code.failures().map(|test| test.id.clone()).collect(),
+        still_failing: Arc::new(code.failures().map(|test| test.id.clone()).collect()),
         checks: checks.clone(),
         neighbours: None,
         skipped: regression.skipped,
-        warnings: warnings.clone(),
+        warnings: warnings.clone().into(),
         scope,
     };
     info!(targets = verified.targets.len(), not_run = scope.not_run, elapsed = ?started.elapsed(), "the patch is proven");
