@@ -5,11 +5,11 @@ mod generated;
 mod growth;
 mod localisation;
 mod mutation;
+mod proposers;
 mod ranking;
 mod reproduction;
 mod saves;
 mod scale;
-mod tournament;
 
 use std::process::Stdio;
 use std::time::{Duration, Instant};
@@ -54,7 +54,7 @@ fn main() {
     saves::print(&picked);
     let tables: [(&str, &dyn Fn()); 5] = [
         ("localisation", &|| localisation::print(&picked)),
-        ("tournament", &tournament::print),
+        ("proposers", &proposers::print),
         ("reproduction", &reproduction::print),
         ("scale", &scale::print),
         ("editing", &editing::print),

@@ -1,7 +1,7 @@
 // The code around one place, as it was tested: suspect lines by their score, values, and failing assertions.
 
 import { h, heading, percent, prose, scrolling, section } from "./dom.js";
-import { gist, placeName } from "./state.js";
+import { shortMessage, placeName } from "./state.js";
 
 const KEYWORDS = new Set(
   `and as assert async await break case catch class const continue def del do elif else except export extends false
@@ -63,7 +63,7 @@ function codeLine(state, place, [line, text]) {
   /** @param {(Node | string | undefined)[]} cells */
   const row = ([score, number, ...rest]) =>
     h(`div.line${kind}`, { "--heat": suspect?.score }, h("span.score", {}, score), h("span.gutter", {}, number), rest);
-  const remarks = [values && h("span.values", {}, values), raised && h("span.values.error", {}, gist(raised))];
+  const remarks = [values && h("span.values", {}, values), raised && h("span.values.error", {}, shortMessage(raised))];
   const indent = /^\s*/.exec(text)?.[0];
   return [
     row([suspect && percent(suspect.score), String(line), h("span.text", {}, coloured(text, place.file))]),

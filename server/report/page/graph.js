@@ -2,7 +2,7 @@
 
 import { changesOf, hunksOf } from "./diff.js";
 import { byId, count, h, heading, percent, scrolling, section, shortName, svg } from "./dom.js";
-import { gist, leaders, placeName } from "./state.js";
+import { shortMessage, leaders, placeName } from "./state.js";
 
 /**
  * @typedef {object} GraphNode
@@ -64,7 +64,7 @@ function columnsOf({ failures, suspects, checks, tests, end }) {
       key: `test ${it.id}`,
       tone: "bad",
       title: shortName(it.id),
-      detail: gist(it),
+      detail: shortMessage(it),
       from: reproduction?.tests.includes(it.id) ? ["report"] : [],
       target: it.file ? it : "failures",
     })),

@@ -36,7 +36,7 @@ export function placeName(place) {
  * A failure in one line. A first line that only announces the values gives way to them.
  * @param {Failure} failure
  */
-export function gist({ message, expected, actual }) {
+export function shortMessage({ message, expected, actual }) {
   const [first, ...rest] = message.trim().split("\n");
   const isVague = rest.length > 0 && expected !== null && actual !== null && !first.includes(expected);
   return isVague ? `expected ${expected}, got ${actual}`.replace(/\s+/g, " ") : first;

@@ -129,10 +129,12 @@ impl Worker {
         spawn: impl FnOnce(&Layer) -> Result<Process, RunnerError>,
         cancel: &Cancel,
     ) -> Result<Worker, RunnerError> {
-        let (requests, replies) = (pipe(&channel.join("requests"))?, pipe(&channel.join("replies"))?);
+        let requests = pipe(&channel.join("requests"))?;
+        let replies = pipe(&channel.join("replies"))?;
         let reset = Reset::open(channel)?;
         let waits = Waits::create(channel)?;
-        let (process, started) = (spawn(&layer)?, Instant::now());
+        let process = spawn(&layer)?;
+        let started = Instant::now();
         let mut worker = Worker {
             process,
             _layer: layer,
@@ -224,7 +226,9 @@ impl Worker {
                     .map_err(|error| self.broken(&format!("the worker's reply cannot be read ({error})")));
             }
             cancel.check()?;
-            if let Some(exit) = self.process.wait(Duration::ZERO).filter(|_| length == 0) {
+            if let Some(exit) = self.process.wait(Duration::ZERO)
+                && length == 0
+            {
                 return Err(self.broken(&format!("the worker {exit}")));
             }
             self.waits.tell(self.process.waited())?;

@@ -28,10 +28,10 @@ fn a_linked_module_folder_or_data_file_is_named_and_gets_no_fix() {
         found = os.path.exists('rates.txt')\n    assert found\n";
     for sandbox in sandboxes() {
         let project = Project::new(&[
-            ("../shared/cart.py", CART),
-            ("../shared/sources/goods.py", CART),
-            ("../shared/tables/sizes.txt", "7"),
-            ("../shared/rates.txt", "7"),
+            ("../beside/cart.py", CART),
+            ("../beside/sources/goods.py", CART),
+            ("../beside/tables/sizes.txt", "7"),
+            ("../beside/rates.txt", "7"),
             ("pytest.ini", "[pytest]\npythonpath = . lib\n"),
             ("test_module.py", "def test_module():\n    import cart\n"),
             ("test_folder.py", "def test_folder():\n    import goods\n"),
@@ -46,14 +46,14 @@ fn a_linked_module_folder_or_data_file_is_named_and_gets_no_fix() {
             ("test_optional.py", "rates.txt", "rates.txt"),
         ];
         for (_, path, target) in rows {
-            link(&project, path, &format!("../shared/{target}"));
+            link(&project, path, &format!("../beside/{target}"));
         }
         let ran = project.run(&["fix"]).is("no_fix").says("because of the sandbox");
         assert_eq!(ran.json["stats"]["trials"], 0, "{sandbox}");
         assert!(!ran.json["warnings"].to_string().contains("--allow-network"), "{:#}", ran.json);
         // Landlock hides what a file holds, but not that it is there.
         for (test, path, target) in &rows[..if sandbox == "landlock" { 3 } else { 4 }] {
-            let named = format!("the link {path} -> {}/{target};", project.root.with_file_name("shared").display());
+            let named = format!("the link {path} -> {}/{target};", project.root.with_file_name("beside").display());
             assert!(blame(&ran, test).contains(&named), "{sandbox}: {:#}", ran.json);
         }
         let project = allowing_as_advised(project, blame(&ran, "test_module.py"));
@@ -91,10 +91,10 @@ fn a_link_to_another_project_with_tests_only_narrows_the_scope() {
 
 #[test]
 fn linked_tests_are_never_passed_over() {
-    for (path, target) in [("test_shared.py", "../shared/test_shared.py"), ("more", "../shared")] {
+    for (path, target) in [("test_shared.py", "../beside/test_shared.py"), ("more", "../beside")] {
         let project = Project::new(&[
             ("test_own.py", "def test_own():\n    pass\n"),
-            ("../shared/test_shared.py", "def test_shared():\n    assert False\n"),
+            ("../beside/test_shared.py", "def test_shared():\n    assert False\n"),
         ]);
         link(&project, path, target);
         let ran = project.run(&["test"]).is("setup_failure").says(&format!("the tests in {path} cannot run"));
@@ -151,7 +151,7 @@ mod full {
         for (project, name) in scripts.into_iter().chain(builds) {
             let own = |path: &std::path::PathBuf| path.ends_with(name);
             let source = project.tree().into_keys().find(own).unwrap();
-            let moved = project.root.with_file_name("shared").join(name);
+            let moved = project.root.with_file_name("beside").join(name);
             fs::create_dir(moved.parent().unwrap()).unwrap();
             fs::rename(&source, &moved).unwrap();
             symlink(&moved, &source).unwrap();

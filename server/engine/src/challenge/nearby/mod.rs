@@ -84,7 +84,8 @@ fn find(project: &Project, base: &Tree, baseline: &Run, proven: &VerifiedPatch) 
 }
 
 fn verdict(found: &Neighbours) -> Check {
-    let (name, inputs) = (CheckName::Neighbours, count(found.inputs, "nearby input"));
+    let name = CheckName::Neighbours;
+    let inputs = count(found.inputs, "nearby input");
     match found.differences.first() {
         _ if found.inputs == 0 => name.abstain("no input of a test of the changed code could be varied"),
         None => name.satisfied(format!("no difference on {inputs}")),

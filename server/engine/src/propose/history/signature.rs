@@ -112,7 +112,10 @@ impl Signature {
             let renamed = || self.old.get(position).filter(|old| !is_kept(old)).map(|_| position);
             let was = self.old.iter().position(|old| old.name == parameter.name).or_else(renamed);
             let given = was.and_then(|was| argument(&arguments, was, &self.old[was].name));
-            let old_default = was.and_then(|was| self.old[was].value.clone()).filter(|_| parameter.value.is_none());
+            let old_default = match parameter.value {
+                None => was.and_then(|was| self.old[was].value.clone()),
+                Some(_) => None,
+            };
             let value = match (given, old_default, &parameter.value) {
                 (Some((value, is_named)), ..) => {
                     by_name |= is_named;

@@ -28,5 +28,5 @@ pub fn print() {
     println!(
         "\n| Job | First hypotheses, in plain runs | Fixed and proven | From memory | Its trials |\n|---|---|---|---|---|"
     );
-    println!("| tournament | {wait:.2} | {searched:.1} | {again:.1} | {trials} |");
+    println!("| proposers | {wait:.2} | {searched:.1} | {again:.1} | {trials} |");
 }
