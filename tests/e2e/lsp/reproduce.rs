@@ -64,7 +64,9 @@ fn a_report_that_lacks_something_gets_its_question() {
 fn a_failing_test_is_narrowed_to_the_recorded_call() {
     let project =
         calculator(&format!("{BROKEN}\n\ndef total(*prices):\n    return add(add(prices[0], 0), prices[1])\n"));
-    project.write("test_calc.py", "from calc import total\n\n\ndef test_total():\n    assert total(20, 3) == 23\n");
+    let tests = "from calc import *\n\n\ndef test_total():\n    assert total(20, 3) == 23\n\n\n\
+        def test_sum():\n    assert add(1, 2) == 3\n";
+    project.write("test_calc.py", tests);
     let mut client = start(&project);
     client.open("test_calc.py");
     client.command("fix", json!([]));

@@ -220,7 +220,8 @@ fn a_fix_that_only_silences_is_withheld() {
         ("shop.py", code),
         ("test_shop.py", "import shop\ndef test_check():\n    assert shop.check(1)\n"),
     ]);
-    let ran = project.run(&["fix", "--budget", "20"]).is("no_fix");
+    let ran = project.run(&["fix", "--budget", "20"]).is("unconfirmed");
+    assert!(ran.json["patch"].is_null());
     assert!(
         ran.json["suspects"][0]["evidence"][0]["text"].as_str().unwrap().contains("makes the test pass"),
         "{:#}",
@@ -240,7 +241,7 @@ fn a_guard_that_no_test_pins_is_turned_round_only_if_it_stops_many() {
         let tests = format!("import pytest, steps\n{loose}{}", steps.iter().map(test).collect::<String>());
         Project::new(&[("steps.py", code), ("test_steps.py", &tests)]).run(&["fix", "--budget", "20"])
     };
-    with_tests(&["abs"]).is("no_fix");
+    with_tests(&["abs"]).is("unconfirmed");
     assert_eq!(with_tests(&["abs", "int", "round"]).is("verified").added(), ["if not callable(step):"]);
 }
 

@@ -28,6 +28,7 @@ const NO_NETWORK: [&str; 6] = [
     "Network is unreachable",
     "ENETUNREACH",
 ];
+const OTHER_DEVICE: [&str; 2] = ["cross-device link", "EXDEV"];
 
 /// A warning for each thing that the sandbox keeps from failing tests.
 pub(crate) fn warnings(project: &Project, run: &Run) -> Vec<String> {
@@ -80,6 +81,10 @@ fn cause(project: &Project, error: &TestError, coverage: &Coverage) -> Option<St
     }
     if let Some(cause) = ports::cause(project, error) {
         return Some(cause);
+    }
+    if says(error, &OTHER_DEVICE) {
+        let remedy = "the project and the temporary folder are separate file systems in it; move files by copying";
+        return Some(remedy.to_owned());
     }
     if says(error, &NO_NETWORK) {
         return Some("tests have no network; stand in for the server, or declare it under `services`".to_owned());

@@ -130,7 +130,7 @@ impl Search<'_> {
         let origin = Origin::Search { operator: candidate.operator };
         let mut contender =
             Contender::new(candidate.title.clone(), patch, origin, survivor.mended.clone(), self.shared.run);
-        contender.adds = candidate.adds;
+        contender.adds = candidate.addition(&search.group.sites[survivor.site].source);
         contender.score = search.score(survivor);
         contender.misses_before = survivor.misses_before;
         for edits in search.passing_experiments.get(&survivor.site).into_iter().flatten() {
