@@ -19,8 +19,6 @@ const UNREACHED_RATE: f64 = 8.0;
 const USUALNESS_STRENGTH: f64 = 0.5;
 /// What is left of the rate of an edit that takes away the only use of a variable.
 const ORPHANING_FACTOR: f64 = 0.25;
-/// An operator and its operand.
-const NEW_CODE_TOKENS: usize = 2;
 const MOST_CANDIDATES: usize = 800;
 /// Minified code has thousands of statements on a line.
 const MOST_STATEMENTS: usize = 6;
@@ -48,14 +46,11 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    /// What it adds, by its operator or by its size: `n + 1` for `n` is new code, whoever writes it.
-    pub fn addition(&self, source: &Source) -> Addition {
+    /// How many tokens it adds to the code, beyond those that it removes. Brackets and commas do not count.
+    pub fn growth(&self, source: &Source) -> usize {
         let size = |source: &Source| source.root().tokens().filter(|token| !["(", ")", ","].contains(token)).count();
         let after = apply_edits(source.text().as_str(), &self.edits).and_then(|text| source.language().parse(&text));
-        if after.is_some_and(|after| size(&after) >= size(source) + NEW_CODE_TOKENS) {
-            return self.adds.max(Addition::Code);
-        }
-        self.adds
+        after.map_or(0, |after| size(&after).saturating_sub(size(source)))
     }
 
     /// It only adds or widens a handler that does nothing.

@@ -27,10 +27,10 @@ fn a_fix_that_only_the_example_constrains_is_withheld() {
     shop.project.write("shop/sizes.py", "def pick(items, at):\n    return items[at + 1]\n");
     let report = "`pick('abc', 2)` raises an IndexError.";
     let ran = shop.run("fix", report, &[]).is("test_only");
-    assert!(ran.json["warnings"].to_string().contains("no other test runs the code"), "{:#}", ran.json);
+    assert!(ran.json["candidates"][0]["diff"].as_str().unwrap().contains("+    return items[at]"), "{:#}", ran.json);
     shop.project.write(
         "tests/test_sizes.py",
-        "from shop.sizes import pick\ndef test_pick():\n    assert pick('aaa', 1) == 'a'\n",
+        "from shop.sizes import pick\ndef test_pick():\n    assert pick('abbc', 1) == 'b'\n",
     );
     shop.run("fix", report, &[]).is("verified");
 }

@@ -25,6 +25,8 @@ pub(crate) struct Contender {
     pub patch: Patch,
     pub origin: Origin,
     pub adds: Addition,
+    /// How many tokens longer it makes the code.
+    pub growth: usize,
     /// Orders the contenders, and says which are too far-fetched to be rivals. It decides nothing else.
     pub score: f64,
     /// The failing tests that it turns green.
@@ -77,6 +79,7 @@ impl Contender {
             patch,
             origin,
             adds: Addition::Nothing,
+            growth: 0,
             score: 1.0,
             mends: declarations.len(),
             mended,

@@ -67,7 +67,9 @@ fn weight(contender: &Contender) -> f64 {
 }
 
 fn is_serious(rival: &Contender, leader: &Contender) -> bool {
-    let margin = if rival.adds > leader.adds { NEARLY_AS_LIKELY } else { FAR_LESS_LIKELY };
+    // A new sign or negation can undo a mistake nearby, and so stands beside most edits that only replace.
+    let is_larger = rival.adds > leader.adds || (leader.adds == Addition::Nothing && rival.growth > leader.growth);
+    let margin = if is_larger { NEARLY_AS_LIKELY } else { FAR_LESS_LIKELY };
     rival.mended.is_superset(&leader.mended) && weight(rival) * margin >= weight(leader)
 }
 
@@ -99,7 +101,7 @@ mod tests {
 
     use super::*;
 
-    /// Words: a letter for its behaviour, then its score, and any of `tests=N`, `adds`, `known`, `answered`, `out` or the
+    /// Words: a letter for its behaviour, then its score, and any of `tests=N`, `adds`, `negates`, `known`, `answered`, `out` or the
     /// name of a signal.
     fn contender(words: &str) -> Contender {
         let words: Vec<&str> = words.split(' ').collect();
@@ -111,6 +113,7 @@ mod tests {
         for &word in words[2..].iter().filter(|word| !word.starts_with("tests=")) {
             match word {
                 "adds" => contender.adds = Addition::Condition,
+                "negates" => contender.growth = 1,
                 "known" => contender.origin = Origin::Known,
                 "answered" => contender.confirmations = 1,
                 "out" => contender.doubts.push(Doubt::new(Signal::ContradictsAnswer, "").ruling_out()),
@@ -134,6 +137,8 @@ mod tests {
             (&["a 1", "b 0.01"], Decision::Pinned(0)),
             (&["a 1", "b 0.1 adds"], Decision::Pinned(0)),
             (&["a 1", "b 0.5 adds"], open(0, &[1])),
+            (&["a 1", "b 0.1 negates"], Decision::Pinned(0)),
+            (&["a 1 negates", "b 0.1"], open(0, &[1])),
             (&["a 1 adds", "b 0.1"], open(0, &[1])),
             (&["a 1", "b 0.5", "b 0.6", "c 0.2"], open(0, &[2, 3])),
             (&["a 1 out", "b 0.001"], Decision::Pinned(1)),

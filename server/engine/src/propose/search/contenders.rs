@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use redgreen_core::{Patch, Signal, Stats, TestId};
+use redgreen_repair::Addition;
 
 use super::group::{GroupSearch, Survivor};
 use super::{PassingCandidate, Search};
@@ -13,6 +14,8 @@ use crate::trial::TrialMode;
 
 /// More than this many say no more, and a worker replays only so many versions.
 const MAX_CONTENDERS: usize = 14;
+/// An operator and its operand: `n + 1` for `n` is new code, whichever edit writes it.
+const NEW_CODE_TOKENS: usize = 2;
 
 /// A change that the challenge has pinned, and that waits for the proof.
 #[derive(Clone)]
@@ -130,7 +133,11 @@ impl Search<'_> {
         let origin = Origin::Search { operator: candidate.operator };
         let mut contender =
             Contender::new(candidate.title.clone(), patch, origin, survivor.mended.clone(), self.shared.run);
-        contender.adds = candidate.addition(&search.group.sites[survivor.site].source);
+        contender.growth = candidate.growth(&search.group.sites[survivor.site].source);
+        contender.adds = candidate.adds;
+        if contender.growth >= NEW_CODE_TOKENS {
+            contender.adds = contender.adds.max(Addition::Code);
+        }
         contender.score = search.score(survivor);
         contender.misses_before = survivor.misses_before;
         for edits in search.passing_experiments.get(&survivor.site).into_iter().flatten() {

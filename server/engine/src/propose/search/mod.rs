@@ -40,7 +40,8 @@ use crate::trial::TrialRunner;
 const MAX_NOTED_REJECTIONS: usize = 3;
 /// The time of all threads together for looking for a survivor's less likely rivals.
 const PLAIN_RUNS_FOR_RIVALS: f64 = 2.0;
-const LEAST_TIME_FOR_RIVALS: Duration = Duration::from_secs(1);
+/// Where trials are quick, their number is the limit, so that the machine's load does not decide the outcome.
+const LEAST_TIME_FOR_RIVALS: Duration = Duration::from_secs(3);
 
 /// A candidate that has survived its trials.
 #[derive(Clone)]
