@@ -30,7 +30,8 @@ fn a_fix_that_only_the_example_constrains_is_withheld() {
     assert!(ran.json["candidates"][0]["diff"].as_str().unwrap().contains("+    return items[at]"), "{:#}", ran.json);
     shop.project.write(
         "tests/test_sizes.py",
-        "from shop.sizes import pick\ndef test_pick():\n    assert pick('abbc', 1) == 'b'\n",
+        "import pytest\nfrom shop.sizes import pick\ndef test_pick():\n    assert pick('abbc', 1) == 'b'\n\
+        def test_beyond():\n    with pytest.raises(IndexError):\n        pick('ab', 2)\n",
     );
     shop.run("fix", report, &[]).is("verified");
 }
