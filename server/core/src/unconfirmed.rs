@@ -96,7 +96,7 @@ pub struct Survivor {
     pub answer: Option<String>,
 }
 
-/// Something that counts against a change.
+/// Something that counts against a change, the weightiest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Signal {
@@ -120,12 +120,12 @@ pub enum Signal {
     ChangesPassingCall,
     /// A test that runs its lines still fails.
     LeavesFailure,
-    /// Too few other changes were tried to know that it has no rival.
-    RivalsUntried,
     /// It adds code or is one of very many that were tried, and a single test speaks for it.
     ThinEvidence,
     /// Another change passes too, and behaves otherwise.
     HasRival,
+    /// Too few other changes were tried to know that it has no rival.
+    RivalsUntried,
 }
 
 #[cfg(test)]

@@ -46,9 +46,11 @@ pub struct Candidate {
 }
 
 impl Candidate {
-    /// How many tokens it adds to the code, beyond those that it removes. Brackets and commas do not count.
+    /// How many tokens it adds to the code, beyond those that it removes. Brackets, commas and negations do not count.
     pub fn growth(&self, source: &Source) -> usize {
-        let size = |source: &Source| source.root().tokens().filter(|token| !["(", ")", ","].contains(token)).count();
+        let size = |source: &Source| {
+            source.root().tokens().filter(|token| !["(", ")", ",", "not", "!"].contains(token)).count()
+        };
         let after = apply_edits(source.text().as_str(), &self.edits).and_then(|text| source.language().parse(&text));
         after.map_or(0, |after| size(&after).saturating_sub(size(source)))
     }

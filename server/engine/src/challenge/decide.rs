@@ -63,11 +63,16 @@ fn ranking(contenders: &[Contender]) -> Vec<usize> {
 }
 
 fn weight(contender: &Contender) -> f64 {
-    if contender.chief_doubt().is_some() { contender.score * DOUBT_FACTOR } else { contender.score }
+    // That its own rivals are untried says nothing against it.
+    if contender.chief_doubt().is_some_and(|doubt| doubt.signal != Signal::RivalsUntried) {
+        contender.score * DOUBT_FACTOR
+    } else {
+        contender.score
+    }
 }
 
 fn is_serious(rival: &Contender, leader: &Contender) -> bool {
-    // A new sign or negation can undo a mistake nearby, and so stands beside most edits that only replace.
+    // A new minus sign can undo a mistake nearby, and so stands beside most edits that only replace.
     let is_larger = rival.adds > leader.adds || (leader.adds == Addition::Nothing && rival.growth > leader.growth);
     let margin = if is_larger { NEARLY_AS_LIKELY } else { FAR_LESS_LIKELY };
     rival.mended.is_superset(&leader.mended) && weight(rival) * margin >= weight(leader)

@@ -112,7 +112,7 @@ impl FixCoordinator<'_> {
         let choices = challenges.open.iter().filter(|(earlier, _)| earlier.is_empty());
         let mut rivals = Vec::new();
         for candidate in choices.flat_map(|(_, choice)| &choice.candidates) {
-            let is_sound = candidate.chief_doubt().is_none_or(|doubt| doubt.signal == Signal::HasRival);
+            let is_sound = candidate.chief_doubt().is_none_or(|doubt| doubt.signal >= Signal::HasRival);
             if is_sound && candidate.origin != Origin::Written && candidate.mended.is_superset(&own.mended) {
                 rivals.push(Contender {
                     score: SEARCHED_SCORE,

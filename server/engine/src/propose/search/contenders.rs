@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use redgreen_core::{Patch, Signal, Stats, TestId};
+use redgreen_core::{Patch, Signal, Stats};
 use redgreen_repair::Addition;
 
 use super::group::{GroupSearch, Survivor};
@@ -37,7 +37,7 @@ impl Search<'_> {
         earlier: &Patch,
         best: &PassingCandidate,
     ) -> Result<Option<PinnedCandidate>, EngineError> {
-        let (survivors, mut contenders, mode) = self.contenders_for(&best.test);
+        let (survivors, mut contenders, mode) = self.contenders_for(best);
         for contender in &mut contenders {
             if earlier.is_empty() && coordinator.is_known_change(&contender.patch) {
                 contender.origin = Origin::Known;
@@ -107,13 +107,20 @@ impl Search<'_> {
     }
 
     /// From all groups, the likeliest first. Also gives the mode in which all of them can be tried.
-    fn contenders_for(&self, test: &TestId) -> (Vec<PassingCandidate>, Vec<Contender>, TrialMode) {
+    fn contenders_for(&self, best: &PassingCandidate) -> (Vec<PassingCandidate>, Vec<Contender>, TrialMode) {
         let state = self.shared.state.lock();
         let mut found: Vec<(PassingCandidate, Contender)> = Vec::new();
         let mut mode = TrialMode::SWAP;
-        for (number, search) in state.groups.iter().enumerate() {
-            for survivor in search.survivors.iter().filter(|survivor| survivor.mended.contains(test)) {
-                let Some(contender) = self.contender(search, survivor) else { continue };
+        let others = (0..state.groups.len()).filter(|&number| number != best.group);
+        for number in std::iter::once(best.group).chain(others) {
+            let search = &state.groups[number];
+            for survivor in search.survivors.iter().filter(|survivor| survivor.mended.contains(&best.test)) {
+                let Some(mut contender) = self.contender(search, survivor) else { continue };
+                // Any rival mends this test too, so its group's search is the one that would find it.
+                if number == best.group && search.has_untried_rivals(survivor) {
+                    let text = "Other edits that are as likely have not been tried; a larger budget may settle it.";
+                    contender.doubts.push(Doubt::new(Signal::RivalsUntried, text));
+                }
                 if found.iter().all(|(_, known)| known.patch != contender.patch) {
                     mode = mode.max(survivor.mode);
                     found.push((PassingCandidate::of(number, search, survivor), contender));
@@ -142,10 +149,6 @@ impl Search<'_> {
         contender.misses_before = survivor.misses_before;
         for edits in search.passing_experiments.get(&survivor.site).into_iter().flatten() {
             contender.switched_off.extend(tree.edit(file, edits));
-        }
-        if search.has_untried_rivals(survivor) {
-            let text = "The time ran out before other edits that are as likely were tried; give it a larger budget.";
-            contender.doubts.push(Doubt::new(Signal::RivalsUntried, text));
         }
         Some(contender)
     }
