@@ -74,6 +74,11 @@ impl Search<'_> {
                 Ok(Some(PinnedCandidate { survivor, contender: *contender, pinned }))
             }
             Verdict::Open(choice) => {
+                let leader = &choice.candidates[0];
+                let is_early = leader.doubts.iter().any(|doubt| doubt.signal == Signal::RivalsUntried);
+                if is_early && groups[best.group].look_for_rivals_of(leader.score) {
+                    return Ok(None);
+                }
                 for search in groups.iter_mut() {
                     search.is_over |= choice.candidates[0].mended.contains(&search.group.failures[0]);
                 }

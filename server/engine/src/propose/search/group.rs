@@ -109,6 +109,8 @@ pub(super) struct GroupSearch {
     seen: HashSet<(RelPath, Splice)>,
     pub survivors: Vec<Survivor>,
     first_find: Option<FirstFind>,
+    /// The score of the survivor that leads in the challenge, if its rivals were found to be untried.
+    leader_score: Option<f64>,
     /// What all threads together may spend on less likely rivals.
     time_for_rivals: Duration,
     /// Candidates that pass, and only silence the failure, fit just one case, or are ruled out.
@@ -150,6 +152,7 @@ impl GroupSearch {
             survivors: Vec::new(),
             withheld: 0,
             first_find: None,
+            leader_score: None,
             time_for_rivals,
             ruled_out: None,
             trials: 0,
@@ -221,6 +224,15 @@ impl GroupSearch {
     /// Whether it has a survivor for all of its failures, and no more rivals to look for.
     pub fn is_solved(&self) -> bool {
         self.best().is_some_and(|best| best.whole) && self.next_site().is_none()
+    }
+
+    /// Has the search go on for the rivals of a survivor that is not its best. Returns whether that is news.
+    pub fn look_for_rivals_of(&mut self, score: f64) -> bool {
+        if self.leader_score.is_some_and(|known| known <= score) {
+            return false;
+        }
+        self.leader_score = Some(score);
+        true
     }
 
     /// Whether candidates are left that are nearly as likely as this survivor.
@@ -301,7 +313,8 @@ impl GroupSearch {
         } else {
             NEARLY_AS_LIKELY
         };
-        self.score(best) / depth
+        let for_leader = self.leader_score.map_or(f64::MAX, |score| score / NEARLY_AS_LIKELY);
+        for_leader.min(self.score(best) / depth)
     }
 
     fn has_enough_survivors(&self) -> bool {
