@@ -11,7 +11,12 @@ pub fn print() {
     for modules in [100, 1000] {
         let [plain, project] = [(); 2].map(|()| PYTEST.generate(Shape::of(modules)));
         let (file, slip) = PYTEST.slip(Shape::of(modules), 7);
-        [&plain, &project].iter().for_each(|project| project.write(&file, &slip));
+        // With one input, another edit would pass too.
+        let tests = project.read("tests/test_m7.py").replace("m7.f5(10) == 75", "(m7.f5(10), m7.f5(0)) == (75, 5)");
+        for copy in [&plain, &project] {
+            copy.write(&file, &slip);
+            copy.write("tests/test_m7.py", &tests);
+        }
         // Beside each module and its tests.
         for (module, number) in (0..modules).flat_map(|module| (2..FILES_PER_MODULE).map(move |it| (module, it))) {
             project.write(&format!("assets/{module}/{number}.txt"), "text\n".repeat(200));

@@ -47,6 +47,8 @@ fn with_answer(job: &Job, answer: String) -> Job {
         words.insert(end_of_flags, format!("--answer={answer}"));
         job.origin.command = Some(shell_line(words));
     }
+    // The secrets may have changed while the question waited.
+    job.mask = None;
     job.answers.push(answer);
     job
 }

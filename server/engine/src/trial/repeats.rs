@@ -17,7 +17,10 @@ pub(crate) enum Repeated {
     Passed {
         times: usize,
     },
-    Failed,
+    /// After so many passes.
+    Failed {
+        after: usize,
+    },
     /// No worker gives a verdict.
     Unavailable,
 }
@@ -35,8 +38,8 @@ pub(crate) fn repeat(
         && let Some(mut worker) = pool.borrow(project, before, tests)
     {
         let repeated = repeat_on(project, &mut worker, &changes, tests, time)?;
-        // A failure may only mean that swapping the changes in is not enough.
-        if matches!(repeated, Repeated::Passed { .. }) {
+        // A failure at once may only mean that swapping the changes in is not enough.
+        if !matches!(repeated, Repeated::Failed { after: 0 } | Repeated::Unavailable) {
             pool.give_back(worker);
             return Ok(repeated);
         }
@@ -82,7 +85,7 @@ fn repeat_on(
         cancel.check()?;
         match outcome {
             Ok(TrialOutcome::Passed) => times += 1,
-            Ok(TrialOutcome::Failed) => return Ok(Repeated::Failed),
+            Ok(TrialOutcome::Failed) => return Ok(Repeated::Failed { after: times }),
             _ => return Ok(Repeated::Unavailable),
         }
         // The first repeat also warms the worker up.

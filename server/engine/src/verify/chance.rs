@@ -50,7 +50,7 @@ pub(super) fn repeat(project: &Project, workers: &WorkerPool, passed: &Passed) -
     match repeat_warm(project, workers, passed)? {
         Repeated::Passed { times } => repeats.warm = times,
         // A worker is not a fresh process, so its word is only a reason to look.
-        Repeated::Failed => wants_cold = true,
+        Repeated::Failed { .. } => wants_cold = true,
         Repeated::Unavailable => wants_cold |= passed.run.seconds <= QUICK_RUN_SECONDS,
     }
     if !wants_cold {

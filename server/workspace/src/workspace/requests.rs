@@ -56,6 +56,12 @@ impl Workspace {
             && let Some((id, request)) = self.queue.pop()
         {
             self.mark_stale();
+            // The request before it has sent this very edit, and the editor has yet to make it.
+            let fix = self.findings.fix.as_ref().map(|fix| fix.verified.patch());
+            if matches!(request, Request::Apply { .. }) && fix.is_some() && fix == self.pending_patch() {
+                self.subscribers.send(Update::RequestEnded(id, None));
+                continue;
+            }
             if let Err(why) = self.perform(id, request) {
                 self.warn(why);
                 self.subscribers.send(Update::RequestEnded(id, None));
