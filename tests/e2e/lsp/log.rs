@@ -11,25 +11,27 @@ const TOKEN: &str = "q7Lw2xRv9KpZ4mTn";
 fn the_log_says_why_a_save_runs_no_tests() {
     let project = calculator(FIXED);
     let mut client = Client::start(&project, json!({ "run": "save" }));
+    client.idle();
     client.open("pytest.ini");
     client.save("pytest.ini");
     client.logs("a save runs no tests: no source file has been opened yet");
 
+    // The watcher may report a write along with its save, and then names the reason for that.
     client.open("calc.py");
     client.retype("calc.py", &FIXED.replace("a + b", "(a +"));
     client.save("calc.py");
-    client.logs("a save runs no tests: there is a syntax error at calc.py");
+    client.logs("runs no tests: there is a syntax error at calc.py");
 
     project.write("redgreen.toml", "run = 'manual'\n");
     client.settings = Value::Null;
     client.notify("workspace/didChangeConfiguration", json!({ "settings": null }));
     client.idle();
     client.save("calc.py");
-    client.logs("a save runs no tests: the setting `run` is \"manual\"");
+    client.logs("runs no tests: the setting `run` is \"manual\"");
 
     client.command("pause", json!([]));
     client.save("calc.py");
-    client.logs("a save runs no tests: the folder is paused");
+    client.logs("runs no tests: the folder is paused");
     assert_eq!(client.jobs(), 0);
 }
 
@@ -54,7 +56,7 @@ fn a_secret_does_not_reach_the_log_though_it_is_newer_than_the_last_run() {
 
     client.command("pause", json!([]));
     client.save(".env");
-    client.logs("a save runs no tests: the folder is paused");
+    client.logs("runs no tests: the folder is paused");
     let log = client.log.join("\n");
     assert!(log.contains("the test run has ended") && !log.contains(TOKEN), "{log}");
 }

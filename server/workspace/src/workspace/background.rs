@@ -327,9 +327,9 @@ pub(super) fn log_no_run(trigger: Trigger, why: impl Display) {
     log_decision(trigger, format_args!("runs no tests: {why}"));
 }
 
-/// Only a save is logged by default, as the other triggers come all the time.
+/// Only a save, or a change on disk that may take its place, is logged by default. The others come all the time.
 fn log_decision(trigger: Trigger, decision: impl Display) {
-    if trigger == Trigger::Save {
+    if trigger >= Trigger::Save {
         info!("{trigger} {decision}");
     } else {
         debug!("{trigger} {decision}");
