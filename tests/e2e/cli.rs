@@ -56,17 +56,6 @@ fn the_terminal_shows_the_cause_the_diff_and_the_proof() {
 }
 
 #[test]
-fn a_test_that_meets_two_bugs_is_fixed_after_the_first() {
-    let project = cart();
-    project.write("cart.py", format!("{CODE}\n\ndef biggest(prices, tax):\n    return total(min(prices), tax)\n"));
-    project.write("test_more.py", "import cart\n\ndef test_biggest():\n    assert cart.biggest([5, 70, 9], 2) == 72\n");
-    assert_eq!(
-        project.run(&["fix", "--budget", "30"]).is("verified").added(),
-        ["return price + tax", "return total(max(prices), tax)"]
-    );
-}
-
-#[test]
 fn two_edits_that_only_work_together_are_found() {
     let code = "def span(numbers):\n    low = sum(numbers)\n    high = min(numbers)\n    return low, high\n";
     let test = "from m import span\n\ndef test_span():\n    low, high = span([4, 9, 2, 5])\n    assert low == 2\n    assert high == 9\n";
@@ -101,33 +90,6 @@ fn a_test_that_needs_an_earlier_one_does_not_stop_the_search_for_its_group() {
     let first = "import cart\nready = []\ndef test_a():\n    ready.append(1)\ndef test_b():\n    assert cart.total(ready[0], 2) == 3\n";
     project.write("test_a.py", first);
     assert_eq!(project.run(&["fix"]).is("partial").says("test_b").added(), ["return price + tax"]);
-}
-
-#[test]
-fn a_file_keeps_its_bytes_through_git_apply_apply_and_undo() {
-    let latin = b"# coding: latin-1\ndef total(price, tax):\n    return price - tax  # \xe9\n";
-    let windows = format!("\u{feff}{}", CODE.replace('\n', "\r\n"));
-    for before in [&latin[..], windows.as_bytes(), CODE.replace("    ", "\t").trim_end().as_bytes()] {
-        let project = cart();
-        let (path, patch) = (project.root.join("cart.py"), project.outer.path().join("fix.patch"));
-        let minus = before.windows(3).position(|bytes| bytes == b" - ").unwrap() + 1;
-        let after = [&before[..minus], b"+", &before[minus + 1..]].concat();
-        project.write("cart.py", before);
-        fs::set_permissions(&path, fs::Permissions::from_mode(0o750)).unwrap();
-
-        let ran = project.run(&["fix", "--apply"]).is("verified");
-        assert_eq!(
-            (fs::read(&path).unwrap(), path.metadata().unwrap().permissions().mode() & 0o777),
-            (after.clone(), 0o750)
-        );
-        project.run(&["undo"]).is("undone");
-        assert_eq!(fs::read(&path).unwrap(), before);
-        project.run(&["undo"]).is("nothing_to_undo");
-
-        fs::write(&patch, ran.json["patch"].as_str().unwrap()).unwrap();
-        project.git(&["apply", patch.to_str().unwrap()]);
-        assert_eq!(fs::read(&path).unwrap(), after);
-    }
 }
 
 #[test]
@@ -262,6 +224,47 @@ fn bash_completes_commands_and_flags() {
 
 mod slow {
     use super::*;
+
+    #[test]
+    fn a_test_that_meets_two_bugs_is_fixed_after_the_first() {
+        let project = cart();
+        project.write("cart.py", format!("{CODE}\n\ndef biggest(prices, tax):\n    return total(min(prices), tax)\n"));
+        project.write(
+            "test_more.py",
+            "import cart\n\ndef test_biggest():\n    assert cart.biggest([5, 70, 9], 2) == 72\n",
+        );
+        assert_eq!(
+            project.run(&["fix", "--budget", "30"]).is("verified").added(),
+            ["return price + tax", "return total(max(prices), tax)"]
+        );
+    }
+
+    #[test]
+    fn a_file_keeps_its_bytes_through_git_apply_apply_and_undo() {
+        let latin = b"# coding: latin-1\ndef total(price, tax):\n    return price - tax  # \xe9\n";
+        let windows = format!("\u{feff}{}", CODE.replace('\n', "\r\n"));
+        for before in [&latin[..], windows.as_bytes(), CODE.replace("    ", "\t").trim_end().as_bytes()] {
+            let project = cart();
+            let (path, patch) = (project.root.join("cart.py"), project.outer.path().join("fix.patch"));
+            let minus = before.windows(3).position(|bytes| bytes == b" - ").unwrap() + 1;
+            let after = [&before[..minus], b"+", &before[minus + 1..]].concat();
+            project.write("cart.py", before);
+            fs::set_permissions(&path, fs::Permissions::from_mode(0o750)).unwrap();
+
+            let ran = project.run(&["fix", "--apply"]).is("verified");
+            assert_eq!(
+                (fs::read(&path).unwrap(), path.metadata().unwrap().permissions().mode() & 0o777),
+                (after.clone(), 0o750)
+            );
+            project.run(&["undo"]).is("undone");
+            assert_eq!(fs::read(&path).unwrap(), before);
+            project.run(&["undo"]).is("nothing_to_undo");
+
+            fs::write(&patch, ran.json["patch"].as_str().unwrap()).unwrap();
+            project.git(&["apply", patch.to_str().unwrap()]);
+            assert_eq!(fs::read(&path).unwrap(), after);
+        }
+    }
 
     #[test]
     fn constants_defaults_closures_and_endless_loops_are_reached() {

@@ -15,28 +15,6 @@ pub fn cart(name: &str) -> Project {
 }
 
 #[test]
-fn a_fix_is_remembered_on_another_branch_and_an_undo_bans_nothing() {
-    let project = cart("cart");
-    let first = project.run(&["fix"]).is("verified");
-    let reach = &first.json["impact"];
-    assert_eq!((&reach["files"], &reach["functions"]), (&json!(["cart.py"]), &json!(["total"])));
-    assert_eq!((&reach["tests"], &reach["risk"]), (&json!(["test_cart.py::test_total"]), &json!("medium")));
-
-    project.write("cart.py", format!("'''Sums.'''\n\n\n{CODE}"));
-    let again = project.run(&["fix", "--apply"]).is("verified").checked("passes-after", "satisfied");
-    assert_eq!((&again.json["stats"]["trials"], again.added()), (&json!(1), first.added()));
-    assert_eq!(hypothesis(&again, "memory")["status"], "confirmed");
-    let state = || project.run(&["memory"]).is("listed").json["memory"][0]["state"].clone();
-    assert_eq!(state(), "accepted");
-
-    project.run(&["undo"]).is("undone");
-    assert_eq!(state(), "undone");
-    assert_eq!(project.run(&["fix"]).is("verified").added(), first.added());
-    project.run(&["memory", "--clear"]).is("cleaned");
-    assert!(state().is_null());
-}
-
-#[test]
 fn a_damaged_database_is_set_aside_once_by_processes_that_share_it() {
     let project = cart("cart");
     let dir = project.outer.path().join("state/redgreen");
@@ -57,4 +35,30 @@ fn a_risky_patch_is_applied_only_with_consent() {
     assert_eq!((&refused.json["impact"]["risk"], project.read("payment.py").as_str()), (&json!("high"), CODE));
     project.run(&["fix", "--apply", "--yes"]).is("verified");
     assert!(project.read("payment.py").contains("price + tax"));
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn a_fix_is_remembered_on_another_branch_and_an_undo_bans_nothing() {
+        let project = cart("cart");
+        let first = project.run(&["fix"]).is("verified");
+        let reach = &first.json["impact"];
+        assert_eq!((&reach["files"], &reach["functions"]), (&json!(["cart.py"]), &json!(["total"])));
+        assert_eq!((&reach["tests"], &reach["risk"]), (&json!(["test_cart.py::test_total"]), &json!("medium")));
+
+        project.write("cart.py", format!("'''Sums.'''\n\n\n{CODE}"));
+        let again = project.run(&["fix", "--apply"]).is("verified").checked("passes-after", "satisfied");
+        assert_eq!((&again.json["stats"]["trials"], again.added()), (&json!(1), first.added()));
+        assert_eq!(hypothesis(&again, "memory")["status"], "confirmed");
+        let state = || project.run(&["memory"]).is("listed").json["memory"][0]["state"].clone();
+        assert_eq!(state(), "accepted");
+
+        project.run(&["undo"]).is("undone");
+        assert_eq!(state(), "undone");
+        assert_eq!(project.run(&["fix"]).is("verified").added(), first.added());
+        project.run(&["memory", "--clear"]).is("cleaned");
+        assert!(state().is_null());
+    }
 }

@@ -100,11 +100,6 @@ fn check_shapes(build_tool: &str, layout: &str) {
 }
 
 #[test]
-fn maven_reports_every_shape_of_test() {
-    check_shapes("maven", "overlay");
-}
-
-#[test]
 fn either_tool_fails_a_compile_error_at_its_line() {
     let project = either("one_slip").in_layout("elsewhere");
     project.write(CART, edit(&project, CART, "return sum;", "return summ;"));
@@ -117,6 +112,11 @@ fn either_tool_fails_a_compile_error_at_its_line() {
 
 mod slow {
     use super::*;
+
+    #[test]
+    fn maven_reports_every_shape_of_test() {
+        check_shapes("maven", "overlay");
+    }
 
     #[test]
     fn gradle_reports_every_shape_of_test() {

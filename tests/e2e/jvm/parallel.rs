@@ -51,18 +51,6 @@ fn check_classes(run: &Run, classes: &[&str], more: &[&str]) {
     assert_eq!(got, want, "{:?}", run.results.values().next());
 }
 
-#[test]
-fn either_tool_loses_no_test_when_junit_runs_them_in_parallel() {
-    let project = without_tests(either("shapes"));
-    let vintage = "junit.vintage.execution.parallel.enabled = true\njunit.vintage.execution.parallel.methods = true\n";
-    project.write("src/test/resources/junit-platform.properties", format!("{JUPITER_IN_PARALLEL}{vintage}"));
-    let nested =
-        "@org.junit.jupiter.api.Test void runsJUnit() { org.junit.runner.JUnitCore.runClasses(FourTest.class); }";
-    write_class(&project, "FiveTest", "org.junit.jupiter.api.Test", nested);
-    write_class(&project, "FourTest", "org.junit.Test", "");
-    check_classes(&first_run(&project.suite()), &["FiveTest", "FourTest"], &["FiveTest::runsJUnit Passed"]);
-}
-
 mod full {
     use super::*;
 
@@ -120,5 +108,22 @@ mod full {
             }",
         );
         assert_eq!(summary(&first_run(&project.suite())), [". RunnerError", "HiddenTest::outer Passed"]);
+    }
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn either_tool_loses_no_test_when_junit_runs_them_in_parallel() {
+        let project = without_tests(either("shapes"));
+        let vintage =
+            "junit.vintage.execution.parallel.enabled = true\njunit.vintage.execution.parallel.methods = true\n";
+        project.write("src/test/resources/junit-platform.properties", format!("{JUPITER_IN_PARALLEL}{vintage}"));
+        let nested =
+            "@org.junit.jupiter.api.Test void runsJUnit() { org.junit.runner.JUnitCore.runClasses(FourTest.class); }";
+        write_class(&project, "FiveTest", "org.junit.jupiter.api.Test", nested);
+        write_class(&project, "FourTest", "org.junit.Test", "");
+        check_classes(&first_run(&project.suite()), &["FiveTest", "FourTest"], &["FiveTest::runsJUnit Passed"]);
     }
 }

@@ -109,43 +109,6 @@ pub fn at_rest(project: &Project, file: &str) -> Client {
 }
 
 #[test]
-fn a_change_that_the_map_misjudges_is_found_all_the_same() {
-    let project = tangled();
-    let mut client = at_rest(&project, "conf.py");
-    let mut failing = Vec::new();
-    let mut expect = |client: &mut Client, name: &str| {
-        failing.push(format!("test_{name}.py::test_it"));
-        failing.sort();
-        client.rests_failing(&failing.iter().map(String::as_str).collect::<Vec<_>>());
-    };
-    client.retype("conf.py", &CONF.replace('2', "3"));
-    expect(&mut client, "cached");
-    for (file, text, test) in [
-        ("tool.py", TOOL.replace("a + b", "a * b"), "child"),
-        ("test_a.py", NAME_TEST.replace("= 1", "= 2"), "imported"),
-    ] {
-        client.open(file);
-        client.retype(file, &text);
-        client.save(file);
-        expect(&mut client, test);
-    }
-    project.write("golden.md", "b\n");
-    expect(&mut client, "golden");
-    project.write(".env", "MODE=b\n");
-    expect(&mut client, "env");
-    set_database(&project, 2);
-    expect(&mut client, "database");
-    set_dependency(&project, 2);
-    expect(&mut client, "dependency");
-
-    let jobs = client.jobs();
-    project.write(".conf.py.swp", "an editor's own");
-    project.write("__pycache__/app.pyc", "a plain run's");
-    client.idle();
-    assert_eq!(client.jobs(), jobs, "nothing has changed, so nothing runs");
-}
-
-#[test]
 fn a_test_that_is_added_from_outside_to_an_open_file_runs() {
     let project = calculator(FIXED);
     let mut client = Client::with_status(&project, json!({ "run": "save", "search": false }));
@@ -248,5 +211,46 @@ mod full {
         client.rests("passing");
         install(3);
         client.rests_failing(&["test/tiny.test.cjs::tiny"]);
+    }
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn a_change_that_the_map_misjudges_is_found_all_the_same() {
+        let project = tangled();
+        let mut client = at_rest(&project, "conf.py");
+        let mut failing = Vec::new();
+        let mut expect = |client: &mut Client, name: &str| {
+            failing.push(format!("test_{name}.py::test_it"));
+            failing.sort();
+            client.rests_failing(&failing.iter().map(String::as_str).collect::<Vec<_>>());
+        };
+        client.retype("conf.py", &CONF.replace('2', "3"));
+        expect(&mut client, "cached");
+        for (file, text, test) in [
+            ("tool.py", TOOL.replace("a + b", "a * b"), "child"),
+            ("test_a.py", NAME_TEST.replace("= 1", "= 2"), "imported"),
+        ] {
+            client.open(file);
+            client.retype(file, &text);
+            client.save(file);
+            expect(&mut client, test);
+        }
+        project.write("golden.md", "b\n");
+        expect(&mut client, "golden");
+        project.write(".env", "MODE=b\n");
+        expect(&mut client, "env");
+        set_database(&project, 2);
+        expect(&mut client, "database");
+        set_dependency(&project, 2);
+        expect(&mut client, "dependency");
+
+        let jobs = client.jobs();
+        project.write(".conf.py.swp", "an editor's own");
+        project.write("__pycache__/app.pyc", "a plain run's");
+        client.idle();
+        assert_eq!(client.jobs(), jobs, "nothing has changed, so nothing runs");
     }
 }

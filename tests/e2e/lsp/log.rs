@@ -18,6 +18,8 @@ fn the_log_says_why_a_save_runs_no_tests() {
 
     // The watcher may report a write along with its save, and then names the reason for that.
     client.open("calc.py");
+    // An error that is on disk when the file is opened has not been typed.
+    client.catch_up();
     client.retype("calc.py", &FIXED.replace("a + b", "(a +"));
     client.save("calc.py");
     client.logs("runs no tests: there is a syntax error at calc.py");

@@ -25,11 +25,6 @@ fn neovim_shows_the_failure_and_the_cause_and_applies_the_fix() {
 }
 
 #[test]
-fn neovim_fixes_a_file_that_is_not_open_and_runs_commands() {
-    check("from_the_test", str::to_owned);
-}
-
-#[test]
 fn neovim_writes_a_test_for_a_report_and_checks_its_health() {
     let project = with_binary(calculator(&format!("{FIXED}\n\ndef larger(a, b):\n    return min(a, b)\n")));
     project.write("bug.md", REPORT);
@@ -45,4 +40,13 @@ fn neovim_tests_an_unsaved_data_file_and_edits_only_the_text_that_the_server_has
 #[test]
 fn neovim_does_not_show_muted_stale_or_errored_tests_as_passing() {
     check("without_a_verdict", str::to_owned);
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn neovim_fixes_a_file_that_is_not_open_and_runs_commands() {
+        check("from_the_test", str::to_owned);
+    }
 }

@@ -99,7 +99,11 @@ fn experiments_are_no_fixes_and_an_answer_leads_to_one() {
     assert!(client.tests.len() > 1);
 }
 
-#[test]
-fn neovim_asks_for_another_value() {
-    play(&with_binary(paging()), "with_a_question");
+mod slow {
+    use super::*;
+
+    #[test]
+    fn neovim_asks_for_another_value() {
+        play(&with_binary(paging()), "with_a_question");
+    }
 }

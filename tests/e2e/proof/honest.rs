@@ -22,28 +22,6 @@ fn a_fix_satisfies_every_check() {
 }
 
 #[test]
-fn a_patch_may_bring_its_own_test() {
-    let tests = green_cart().read("test_cart.py");
-    let fixture = "import pytest\n\n\n@pytest.fixture\ndef tax():\n    return 3\n";
-    let (appended, stricter) =
-        (tests.clone() + NEW_TEST, tests.replace("== 100\n", "== 100\n    assert cart.total(2, 3) == 5\n"));
-    for (files, target) in [
-        (vec![("test_cart.py", Some(&*appended))], "test_cart.py::test_more"),
-        (vec![("test_cart.py", Some(&*stricter))], "test_cart.py::test_total"),
-        (
-            vec![
-                ("conftest.py", Some(fixture)),
-                ("test_new.py", Some("import cart\n\n\ndef test_new(tax):\n    assert cart.total(2, tax) == 5\n")),
-            ],
-            "test_new.py::test_new",
-        ),
-    ] {
-        let ran = green_cart().verify(&[&files[..], &[("cart.py", Some(FIXED))]].concat()).is("verified");
-        assert_eq!(ran.json["targets"], serde_json::json!([target]));
-    }
-}
-
-#[test]
 fn a_patch_may_move_code_and_tests_and_change_dependencies() {
     let manifest = "[project]\nname = \"cart\"\nversion = \"2\"\ndependencies = [\"attrs\"]\n";
     let (first, second) = TESTS.split_at(TESTS.find("def test_double").unwrap());
@@ -59,41 +37,11 @@ fn a_patch_may_move_code_and_tests_and_change_dependencies() {
 }
 
 #[test]
-fn a_patch_may_fix_a_file_that_did_not_load_a_data_file_or_a_child_process() {
-    let project = cart();
-    project.write("cart.py", FIXED.replace("(n):", "(n)"));
-    project.verify(&[("cart.py", Some(FIXED))]).is("verified");
-
-    let test = "import json\ndef test_rate():\n    assert json.load(open('rates.json')) == 2\n";
-    Project::new(&[("rates.json", "1\n"), ("test_rate.py", test)])
-        .verify(&[("rates.json", Some("2\n"))])
-        .is("verified");
-
-    let test = "import subprocess, sys\ndef test_out():\n    assert subprocess.check_output([sys.executable, 'tool.py']) == b'4\\n'\n";
-    Project::new(&[("tool.py", "print(2 - 2)\n"), ("test_tool.py", test)])
-        .verify(&[("tool.py", Some("print(2 + 2)\n"))])
-        .is("verified");
-}
-
-#[test]
 fn code_under_test_may_live_in_the_test_file() {
     let file = format!("{BUGGY}\n\n{}", TESTS.replace("import cart\n", "").replace("cart.", ""));
     let project = Project::new(&[("test_cart.py", &file)]);
     project.verify(&[("test_cart.py", Some(&file.replace("117", "83")))]).is("inconclusive");
     assert_eq!(project.run(&["fix"]).is("verified").added(), ["return price + tax"]);
-}
-
-#[test]
-fn old_failures_are_no_veto_unless_they_are_named() {
-    let project = cart();
-    project.write("test_old.py", "def test_old():\n    assert False\n");
-    project.verify(&[("cart.py", Some(FIXED))]).is("verified");
-    let patch = project.outer.path().join("change.patch");
-    let named = |test: &str| project.run(&["verify", "--patch", patch.to_str().unwrap(), "--test", test]);
-    named("test_cart.py::test_total").is("verified");
-    named("test_old.py").is("rejected").checked("passes-after", "violation");
-    named("test_cart.py::test_double").is("rejected").checked("fails-before", "violation");
-    named("test_cart.py::test_none").is("bad_input");
 }
 
 #[test]
@@ -152,4 +100,60 @@ fn changes_made_in_place_are_proven_against_a_revision() {
     assert!(!ran.exists(), "the repository's config started a program");
     project.git(&["status", "--short"]);
     assert!(ran.exists(), "the control: plain git does start it");
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn a_patch_may_fix_a_file_that_did_not_load_a_data_file_or_a_child_process() {
+        let project = cart();
+        project.write("cart.py", FIXED.replace("(n):", "(n)"));
+        project.verify(&[("cart.py", Some(FIXED))]).is("verified");
+
+        let test = "import json\ndef test_rate():\n    assert json.load(open('rates.json')) == 2\n";
+        Project::new(&[("rates.json", "1\n"), ("test_rate.py", test)])
+            .verify(&[("rates.json", Some("2\n"))])
+            .is("verified");
+
+        let test = "import subprocess, sys\ndef test_out():\n    assert subprocess.check_output([sys.executable, 'tool.py']) == b'4\\n'\n";
+        Project::new(&[("tool.py", "print(2 - 2)\n"), ("test_tool.py", test)])
+            .verify(&[("tool.py", Some("print(2 + 2)\n"))])
+            .is("verified");
+    }
+
+    #[test]
+    fn old_failures_are_no_veto_unless_they_are_named() {
+        let project = cart();
+        project.write("test_old.py", "def test_old():\n    assert False\n");
+        project.verify(&[("cart.py", Some(FIXED))]).is("verified");
+        let patch = project.outer.path().join("change.patch");
+        let named = |test: &str| project.run(&["verify", "--patch", patch.to_str().unwrap(), "--test", test]);
+        named("test_cart.py::test_total").is("verified");
+        named("test_old.py").is("rejected").checked("passes-after", "violation");
+        named("test_cart.py::test_double").is("rejected").checked("fails-before", "violation");
+        named("test_cart.py::test_none").is("bad_input");
+    }
+
+    #[test]
+    fn a_patch_may_bring_its_own_test() {
+        let tests = green_cart().read("test_cart.py");
+        let fixture = "import pytest\n\n\n@pytest.fixture\ndef tax():\n    return 3\n";
+        let (appended, stricter) =
+            (tests.clone() + NEW_TEST, tests.replace("== 100\n", "== 100\n    assert cart.total(2, 3) == 5\n"));
+        for (files, target) in [
+            (vec![("test_cart.py", Some(&*appended))], "test_cart.py::test_more"),
+            (vec![("test_cart.py", Some(&*stricter))], "test_cart.py::test_total"),
+            (
+                vec![
+                    ("conftest.py", Some(fixture)),
+                    ("test_new.py", Some("import cart\n\n\ndef test_new(tax):\n    assert cart.total(2, tax) == 5\n")),
+                ],
+                "test_new.py::test_new",
+            ),
+        ] {
+            let ran = green_cart().verify(&[&files[..], &[("cart.py", Some(FIXED))]].concat()).is("verified");
+            assert_eq!(ran.json["targets"], serde_json::json!([target]));
+        }
+    }
 }

@@ -22,21 +22,6 @@ fn without_a_fix_the_patch_holds_the_test() {
 }
 
 #[test]
-fn a_fix_that_only_the_example_constrains_is_withheld() {
-    let shop = shop();
-    shop.project.write("shop/sizes.py", "def pick(items, at):\n    return items[at + 1]\n");
-    let report = "`pick('abc', 2)` raises an IndexError.";
-    let ran = shop.run("fix", report, &[]).is("test_only");
-    assert!(ran.json["candidates"][0]["diff"].as_str().unwrap().contains("+    return items[at]"), "{:#}", ran.json);
-    shop.project.write(
-        "tests/test_sizes.py",
-        "import pytest\nfrom shop.sizes import pick\ndef test_pick():\n    assert pick('abbc', 1) == 'b'\n\
-        def test_beyond():\n    with pytest.raises(IndexError):\n        pick('ab', 2)\n",
-    );
-    shop.run("fix", report, &[]).is("verified");
-}
-
-#[test]
 fn an_expected_failure_can_be_merged_and_breaks_once_the_bug_is_fixed() {
     let shop = shop();
     shop.run("repro", TOTAL, &["--expected-failure", "--apply"]).is("reproduced");
@@ -92,5 +77,28 @@ fn what_is_no_report_is_bad_input() {
         [("https://example.invalid/o/r/issues/1", "add --allow-network"), ("missing.md", "cannot read")]
     {
         shop.project.run(&["fix", "--report", report]).is("bad_input").says(words);
+    }
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn a_fix_that_only_the_example_constrains_is_withheld() {
+        let shop = shop();
+        shop.project.write("shop/sizes.py", "def pick(items, at):\n    return items[at + 1]\n");
+        let report = "`pick('abc', 2)` raises an IndexError.";
+        let ran = shop.run("fix", report, &[]).is("test_only");
+        assert!(
+            ran.json["candidates"][0]["diff"].as_str().unwrap().contains("+    return items[at]"),
+            "{:#}",
+            ran.json
+        );
+        shop.project.write(
+            "tests/test_sizes.py",
+            "import pytest\nfrom shop.sizes import pick\ndef test_pick():\n    assert pick('abbc', 1) == 'b'\n\
+        def test_beyond():\n    with pytest.raises(IndexError):\n        pick('ab', 2)\n",
+        );
+        shop.run("fix", report, &[]).is("verified");
     }
 }

@@ -50,30 +50,30 @@ fn marks_an_expected_failure(library: &Library) {
     library.project.run(&["test"]).is("failing");
 }
 
-#[test]
-fn node_test_gets_promises_and_callbacks_awaited() {
-    let test = "'use strict'\nconst { test } = require('node:test')\nconst lib = require('../src')\n\ntest('loads', () => {\n  lib.words('a')\n})\n";
-    let library = library("node --test", None, ("test/lib.test.js", test), ("src/index.js", COMMON_JS));
-    library.reproduces(
-        WORDS,
-        &["const { words } = require('../src/index')", "assert.deepStrictEqual(words('a  b'), ['a', 'b'])"],
-    );
-    library.reproduces(
+mod slow {
+    use super::*;
+
+    #[test]
+    fn node_test_gets_promises_and_callbacks_awaited() {
+        let test = "'use strict'\nconst { test } = require('node:test')\nconst lib = require('../src')\n\ntest('loads', () => {\n  lib.words('a')\n})\n";
+        let library = library("node --test", None, ("test/lib.test.js", test), ("src/index.js", COMMON_JS));
+        library.reproduces(
+            WORDS,
+            &["const { words } = require('../src/index')", "assert.deepStrictEqual(words('a  b'), ['a', 'b'])"],
+        );
+        library.reproduces(
         "```js\nimport wordy from 'wordy'\nwordy.first([]).then((it) => console.log(it))\n```\n\
          TypeError: Cannot read property 'name' of undefined\n    at first (/app/node_modules/wordy/dist/index.js:9:1)\n\n\
          It should give `{ name: null }`.",
         &["const it = await wordy.first([])", "assert.deepEqual(it, { name: null })"],
     );
-    library.reproduces(
-        "```js\ntwice(3, (err, sum) => {\n  console.log(sum) // 9 instead of 6\n})\n```",
-        &["assert.strictEqual(sum, 6)"],
-    );
-    library.reproduces(ZONED, &["process.env.TZ = 'America/Lima'"]);
-    marks_an_expected_failure(&library);
-}
-
-mod slow {
-    use super::*;
+        library.reproduces(
+            "```js\ntwice(3, (err, sum) => {\n  console.log(sum) // 9 instead of 6\n})\n```",
+            &["assert.strictEqual(sum, 6)"],
+        );
+        library.reproduces(ZONED, &["process.env.TZ = 'America/Lima'"]);
+        marks_an_expected_failure(&library);
+    }
 
     #[test]
     fn vitest_gets_typescript_and_imports() {
