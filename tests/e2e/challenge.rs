@@ -92,6 +92,15 @@ mod slow {
     }
 
     #[test]
+    fn changes_that_differ_only_at_a_boundary_that_no_input_reaches_are_rivals() {
+        let code = "def unit(amount, size):\n    is_plural = amount <= size * 1.37\n    \
+            return 'days' if is_plural else 'day'\n";
+        let assertions = ["unit(1000, 1000) == 'day'", "unit(5000, 1000) == 'days'", "unit(90, 700) == 'day'"];
+        let ran = python(code, &assertions).run(&["fix"]).is("unconfirmed");
+        assert!(ran.json["survivors"].to_string().contains("amount >= size"), "{:#}", ran.json);
+    }
+
+    #[test]
     fn a_new_key_is_not_made_a_duplicate() {
         let code = "def user(row):\n    return {'id': row['id'], 'name': row['name'], 'active': True}\n";
         let ran = python(code, &["user({'id': 1, 'name': 'Ann'}) == {'id': 1, 'name': 'Ann'}"]).run(&["fix"]);

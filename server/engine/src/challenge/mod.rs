@@ -7,6 +7,7 @@
 
 mod answer;
 mod behaviour;
+mod boundary;
 mod contender;
 mod decide;
 mod doubts;
@@ -124,7 +125,10 @@ impl<'b> Challenge<'_, 'b> {
             behaviours = Some(replayed);
         }
         let behaviours = behaviours.unwrap_or_default();
-        let decision = decide::decide(&judged, &|one, other| behaviours.are_alike(one, other));
+        let unreached = boundary::unreached(&judged, &behaviours);
+        let are_alike =
+            |one: usize, other: usize| behaviours.are_alike(one, other) && !unreached[one] && !unreached[other];
+        let decision = decide::decide(&judged, &are_alike);
         tracing::info!(contenders = judged.len(), inputs = behaviours.rows.len(), ?decision, "changes were challenged");
         let verdict = self.verdict(decision, &mut judged, &behaviours);
         Ok(Challenged { verdict, contenders: judged })
