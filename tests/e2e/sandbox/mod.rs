@@ -82,6 +82,15 @@ pub fn processes_with(mark: &str) -> usize {
 }
 
 #[test]
+fn a_rename_out_of_the_project_is_put_down_to_the_sandbox() {
+    let tests = "import os, shutil\ndef test_renames(tmp_path):\n    os.rename('a.txt', tmp_path / 'a')\n\
+        def test_moves(tmp_path):\n    shutil.move('b.txt', tmp_path / 'b')\n";
+    let ran = Project::new(&[("test_a.py", tests), ("a.txt", ""), ("b.txt", "")]).run(&["test"]);
+    assert_eq!(ran.failures(), ["test_a.py::test_renames"]);
+    assert!(ran.json["warnings"].to_string().contains("separate file systems"), "{:#}", ran.json);
+}
+
+#[test]
 fn tests_can_use_their_own_loopback_and_shared_memory() {
     let test = "import multiprocessing, socket\n\
         def test_own():\n    \
