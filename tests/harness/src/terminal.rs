@@ -1,5 +1,6 @@
 //! A real terminal, under tmux. With REDGREEN_SCREENSHOTS set to a folder, the screens that a test keeps go there.
 
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -15,18 +16,21 @@ pub fn succeed(command: &mut Command) -> String {
 }
 
 /// A terminal of its own, which ends with everything in it.
-pub struct Terminal<'a>(&'a Project);
+pub struct Terminal<'a> {
+    project: &'a Project,
+    tmux: PathBuf,
+}
 
 impl<'a> Terminal<'a> {
     pub fn start(project: &'a Project, command: &[&str]) -> Terminal<'a> {
-        let terminal = Terminal(project);
+        let terminal = Terminal { project, tmux: tool("tmux/bin/tmux") };
         succeed(terminal.tmux().args(["new-session", "-d", "-x", "120", "-y", "44"]).args(command));
         terminal
     }
 
     fn tmux(&self) -> Command {
-        let mut tmux = self.0.command(tool("helix/bin/tmux"));
-        tmux.args(["-u", "-f", "/dev/null", "-S"]).arg(self.0.outer.path().join("tmux"));
+        let mut tmux = self.project.command(&self.tmux);
+        tmux.args(["-u", "-f", "/dev/null", "-S"]).arg(self.project.outer.path().join("tmux"));
         tmux
     }
 
@@ -57,7 +61,7 @@ impl<'a> Terminal<'a> {
     }
 
     pub fn keep(&self, name: &str) {
-        if let Some(folder) = self.0.env.get("REDGREEN_SCREENSHOTS") {
+        if let Some(folder) = self.project.env.get("REDGREEN_SCREENSHOTS") {
             let screen = succeed(self.tmux().args(["capture-pane", "-p", "-e", "-N"]));
             std::fs::write(format!("{folder}/{name}.ansi"), screen).unwrap();
         }
