@@ -53,6 +53,13 @@ pub fn edits_between(before: &SourceText, after: &SourceText) -> Vec<Edit> {
     edits
 }
 
+/// How many items two sequences share at their start, and how many more at their end.
+pub fn common_ends<T: PartialEq>(one: &[T], other: &[T]) -> (usize, usize) {
+    let head = one.iter().zip(other).take_while(|(a, b)| a == b).count();
+    let tail = one[head..].iter().rev().zip(other[head..].iter().rev()).take_while(|(a, b)| a == b).count();
+    (head, tail)
+}
+
 fn lines(text: &SourceText) -> Vec<&str> {
     (1..=text.line_count()).map(|line| &text.as_str()[text.line_range(line)]).collect()
 }

@@ -27,7 +27,7 @@ pub mod words;
 pub use cancel::{Cancel, Cancelled, time_limit};
 pub use check::{Check, CheckName, CheckResult};
 pub use diff::{DiffError, MAX_DIFF_BYTES, git_object_name};
-pub use edit::{Edit, Splice, apply_edits, edits_between};
+pub use edit::{Edit, Splice, apply_edits, common_ends, edits_between};
 pub use event::{Event, Events, Stage, TimedEvent};
 pub use findings::{
     BreakingChange, Commit, Evidence, EvidenceKind, Expectation, Failure, FixState, Hypothesis, HypothesisStatus,

@@ -6,8 +6,6 @@ use std::hash::{BuildHasherDefault, Hasher};
 use redgreen_core::Edit;
 use redgreen_syntax::{Kind, Node};
 
-use crate::text::common_ends;
-
 /// The token that stands for the end of a line.
 const LINE_END: u64 = 1;
 /// What the hash of any other token starts from.
@@ -51,7 +49,7 @@ impl Ngrams {
         let old = tokens_of(&text[start..end]);
         let new =
             tokens_of(&[&text[start..edit.range.start], edit.text.as_bytes(), &text[edit.range.end..end]].concat());
-        let (head, tail) = common_ends(&old, &new);
+        let (head, tail) = redgreen_core::common_ends(&old, &new);
         let old = changed_part(&old, head, tail);
         let new = changed_part(&new, head, tail);
         // The project includes the code that is being edited, which must not vouch for itself.

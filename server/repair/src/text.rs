@@ -43,10 +43,3 @@ pub fn lists(names: &str, name: &str) -> bool {
     };
     !name.is_empty() && names.match_indices(name).any(|(at, _)| is_whole(at))
 }
-
-/// How many items two sequences share at their start, and how many more at their end.
-pub fn common_ends<T: PartialEq>(one: &[T], other: &[T]) -> (usize, usize) {
-    let head = one.iter().zip(other).take_while(|(a, b)| a == b).count();
-    let tail = one[head..].iter().rev().zip(other[head..].iter().rev()).take_while(|(a, b)| a == b).count();
-    (head, tail)
-}

@@ -11,6 +11,8 @@ mod boundary;
 mod contender;
 mod decide;
 mod doubts;
+mod functions;
+mod literals;
 mod mutants;
 pub(crate) mod nearby;
 mod question;
@@ -104,34 +106,54 @@ impl<'b> Challenge<'_, 'b> {
             contender.doubts.extend(doubts::of_shape(self.runner.tree, contender));
         }
         let mut mutated: Vec<Patch> = Vec::new();
+        let mut behaviours = Behaviours::default();
         let mut judged = contenders.clone();
-        let mut behaviours = None;
         while let Some(leader) = decide::leader(&judged) {
-            let is_new = mutated.len() < MAX_MUTATED && !mutated.contains(&contenders[leader].patch);
-            if !is_new {
+            if mutated.len() == MAX_MUTATED || mutated.contains(&contenders[leader].patch) {
+                break;
+            }
+            let mutants = self.passing_mutants(&contenders[leader], &contenders)?;
+            if mutants.is_empty() && !mutated.is_empty() {
                 break;
             }
             mutated.push(contenders[leader].patch.clone());
-            let mutants = self.passing_mutants(&contenders[leader], &contenders)?;
-            if mutants.is_empty() && behaviours.is_some() {
-                break;
-            }
             contenders.extend(mutants);
-            let replayed = self.replay(&contenders, leader)?;
-            judged = contenders.clone();
-            for (index, contender) in judged.iter_mut().enumerate() {
-                doubts::add_from_replay(contender, index, &replayed, self.run, self.answers);
-            }
-            behaviours = Some(replayed);
+            behaviours = self.replay(self.changed_functions(&contenders, leader), &contenders, leader)?;
+            judged = self.with_doubts(&contenders, &behaviours);
         }
-        let behaviours = behaviours.unwrap_or_default();
-        let unreached = boundary::unreached(&judged, &behaviours);
+
+        let challenged = self.weigh(&contenders, &behaviours);
+        let Some(leader) = decide::leader(&challenged.contenders) else { return Ok(challenged) };
+        if !lacks_inputs(&challenged.verdict, leader, &behaviours) {
+            return Ok(challenged);
+        }
+        let outer = self.replay(self.outer_functions(&contenders, leader), &contenders, leader)?;
+        behaviours.rows.extend(outer.rows);
+        Ok(self.weigh(&contenders, &behaviours))
+    }
+
+    fn with_doubts(&self, contenders: &[Contender], behaviours: &Behaviours) -> Vec<Contender> {
+        let mut doubted = contenders.to_vec();
+        for (index, contender) in doubted.iter_mut().enumerate() {
+            doubts::add_from_replay(contender, index, behaviours, self.run, self.answers);
+        }
+        doubted
+    }
+
+    fn weigh(&self, contenders: &[Contender], behaviours: &Behaviours) -> Challenged {
+        let mut contenders = self.with_doubts(contenders, behaviours);
+        let unreached = boundary::unreached(&contenders, behaviours);
         let are_alike =
             |one: usize, other: usize| behaviours.are_alike(one, other) && !unreached[one] && !unreached[other];
-        let decision = decide::decide(&judged, &are_alike);
-        tracing::info!(contenders = judged.len(), inputs = behaviours.rows.len(), ?decision, "changes were challenged");
-        let verdict = self.verdict(decision, &mut judged, &behaviours);
-        Ok(Challenged { verdict, contenders: judged })
+        let decision = decide::decide(&contenders, &are_alike);
+        tracing::info!(
+            contenders = contenders.len(),
+            inputs = behaviours.rows.len(),
+            ?decision,
+            "changes were challenged"
+        );
+        let verdict = self.verdict(decision, &mut contenders, behaviours);
+        Challenged { verdict, contenders }
     }
 
     fn verdict(&self, decision: Decision, contenders: &mut [Contender], behaviours: &Behaviours) -> Verdict {
@@ -161,6 +183,15 @@ impl<'b> Challenge<'_, 'b> {
 
     fn results<'t>(&self, tests: impl IntoIterator<Item = &'t TestId>) -> Vec<&'b TestResult> {
         tests.into_iter().filter_map(|id| self.run.results.get(id)).collect()
+    }
+}
+
+/// Whether the calls of the changed functions leave the leader untried, or give no question that a test could hold.
+fn lacks_inputs(verdict: &Verdict, leader: usize, behaviours: &Behaviours) -> bool {
+    match verdict {
+        Verdict::Pinned(_, pinned) => !pinned.is_known && behaviours.changes(leader).next().is_none(),
+        Verdict::Open(choice) => !choice.asked.as_ref().is_some_and(|asked| asked.is_source),
+        Verdict::AllRuledOut => false,
     }
 }
 

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use redgreen_core::{Edit, RelPath, TestId, TestResult};
+use redgreen_core::{Edit, RelPath, TestId, TestResult, common_ends};
 use redgreen_repair::{Addition, Candidate, Facts};
 use redgreen_runners::TrialOutcome;
-use redgreen_syntax::{Node, Source};
+use redgreen_syntax::Source;
 
 use super::Challenge;
 use super::contender::{Contender, Origin};
@@ -115,9 +115,7 @@ fn mutations(before: &Source, after: &Source, facts: &Facts) -> Vec<Candidate> {
 
 /// Widens a range to the tokens that it cuts through.
 fn whole_tokens(source: &Source, mut range: Range<usize>) -> Range<usize> {
-    let cut = range.clone();
-    let is_outside = |node: Node| node.end() <= cut.start || cut.end <= node.start();
-    for token in source.root().walk_except(is_outside).filter(|node| node.is_leaf() && !is_outside(*node)) {
+    for token in source.root().walk_within(range.clone()).filter(|node| node.is_leaf()) {
         range = range.start.min(token.start())..range.end.max(token.end());
     }
     range
@@ -125,8 +123,6 @@ fn whole_tokens(source: &Source, mut range: Range<usize>) -> Range<usize> {
 
 /// The bytes of `new` between the start and the end that it shares with `old`.
 fn differing_part(old: &str, new: &str) -> Range<usize> {
-    let start = old.bytes().zip(new.bytes()).take_while(|(a, b)| a == b).count();
-    let old_rest = old.as_bytes()[start..].iter().rev();
-    let end = old_rest.zip(new.as_bytes()[start..].iter().rev()).take_while(|(a, b)| a == b).count();
+    let (start, end) = common_ends(old.as_bytes(), new.as_bytes());
     start..new.len() - end
 }

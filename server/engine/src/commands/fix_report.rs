@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use redgreen_core::{Outcome, Patch, RelPath, Reproduction};
+use redgreen_core::{Outcome, Patch, RelPath, Reproduction, common_ends};
 use redgreen_runners::Run;
 use redgreen_syntax::{Kind, Source};
 
@@ -111,7 +111,6 @@ fn literals(path: &RelPath, bytes: Option<&redgreen_core::Bytes>) -> BTreeSet<St
 fn changed_tokens(before: &Source, after: &Source) -> usize {
     let old: Vec<&str> = before.root().tokens().collect();
     let new: Vec<&str> = after.root().tokens().collect();
-    let head = old.iter().zip(&new).take_while(|(a, b)| a == b).count();
-    let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
+    let (head, tail) = common_ends(&old, &new);
     old.len().max(new.len()) - head - tail
 }

@@ -4,6 +4,7 @@
 //!
 //! Invariant: a trial is a filter, never a proof.
 
+mod changes;
 mod guards;
 pub(crate) mod limits;
 mod pool;
@@ -14,6 +15,7 @@ mod worker;
 use redgreen_core::TestResult;
 use redgreen_runners::{TrialOutcome, TrialReply};
 
+pub(crate) use self::changes::changes_of;
 pub(crate) use self::guards::{GuardMemory, GuardResult, try_guards, within_time};
 pub use self::pool::WorkerPool;
 pub(crate) use self::repeats::{Repeated, repeat};

@@ -2,9 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use redgreen_core::{Splice, TestId, edits_between};
+use redgreen_core::TestId;
 use redgreen_runners::{Change, Level, Trial, TrialOutcome};
 
+use super::changes::changes_of;
 use super::pool::WorkerPool;
 use super::worker::WarmWorker;
 use crate::error::EngineError;
@@ -55,17 +56,10 @@ pub(crate) fn repeat(
 
 /// What a worker of `before` must change to run `tree`. `None` if anything but existing code differs.
 fn code_changes(project: &Project, before: &Tree, tree: &Tree) -> Option<Vec<Change>> {
-    let mut changes = Vec::new();
-    for (file, _) in before.patch.reversed().then(&tree.patch).files() {
-        if !project.is_own_code(file) {
-            return None;
-        }
-        let old = before.source(file)?;
-        let new = tree.source(file)?;
-        let splice = Splice::of(old.text(), &edits_between(old.text(), new.text()))?;
-        changes.push(Change { file: file.clone(), splice });
-    }
-    Some(changes)
+    let patch = before.patch.reversed().then(&tree.patch);
+    let changes = changes_of(before, &patch);
+    let is_only_code = changes.len() == patch.paths().count() && patch.paths().all(|file| project.is_own_code(file));
+    is_only_code.then_some(changes)
 }
 
 fn repeat_on(

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use redgreen_core::{Cancel, Edit, Patch, Splice, TestError, TestId};
+use redgreen_core::{Cancel, Edit, Patch, TestError, TestId};
 use redgreen_runners::{Change, Examined, Level, Replay, Replayed, RunRequest, Trial, TrialOutcome, TrialReply, Watch};
 use redgreen_syntax::Source;
 
+use super::changes::change_of;
 use super::pool::WorkerPool;
 use super::worker::WarmWorker;
 use crate::error::EngineError;
@@ -53,7 +54,7 @@ impl<'a> Attempt<'a> {
 }
 
 pub(crate) struct TrialRunner<'a> {
-    project: &'a Project<'a>,
+    pub project: &'a Project<'a>,
     pool: Option<&'a WorkerPool>,
     pub tree: &'a Tree,
     /// The tests of one runner that may be asked for.
@@ -185,7 +186,7 @@ impl<'a> TrialRunner<'a> {
 /// `None` if the edits overlap.
 fn changes(change: Option<FileEdits>) -> Option<Vec<Change>> {
     let Some((source, edits)) = change else { return Some(Vec::new()) };
-    Some(vec![Change { file: source.path().clone(), splice: Splice::of(source.text(), edits)? }])
+    Some(vec![change_of(source, edits)?])
 }
 
 fn reply(outcome: TrialOutcome, test: Option<&TestId>, error: Option<&TestError>) -> TrialReply {

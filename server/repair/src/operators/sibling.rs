@@ -7,7 +7,7 @@ use redgreen_syntax::{Kind, Node, Role};
 use crate::candidates::{Candidates, Change};
 use crate::expr::{Expr, is_comparison, is_logic, is_tested};
 use crate::site::Site;
-use crate::text::{common_ends, is_short_line};
+use crate::text::is_short_line;
 use crate::usage::{is_discarded, is_value};
 use crate::weights::Tally;
 
@@ -115,7 +115,7 @@ fn imitate<'a>(site: &Site<'a>, node: Node<'a>, compounds: &[Node<'a>], candidat
     let mut options = Tally::new();
     for &other in compounds.iter().filter(|other| may_be_near_copy(node, **other)) {
         let tokens: Vec<&str> = other.tokens().collect();
-        let (head, tail) = common_ends(&own_tokens, &tokens);
+        let (head, tail) = redgreen_core::common_ends(&own_tokens, &tokens);
         let share = (head + tail) as f64 / own_tokens.len().max(tokens.len()) as f64;
         if share > LOWEST_SHARE && head + tail > FEWEST_SHARED_TOKENS && site.can_borrow(other) {
             options.add_by(

@@ -114,6 +114,13 @@ impl<'a> Node<'a> {
         })
     }
 
+    /// As [`Node::walk`], with only the nodes that overlap these bytes.
+    pub fn walk_within(self, range: Range<usize>) -> impl Iterator<Item = Node<'a>> {
+        let (start, end) = (range.start, range.end);
+        let is_outside = move |node: Node| node.end() <= start || end <= node.start();
+        self.walk_except(is_outside).filter(move |node| !is_outside(*node))
+    }
+
     pub fn children(self) -> impl Iterator<Item = Node<'a>> + Clone {
         let inside = move |id: u32| if id < self.slot().after { Some(self.source.node(id)) } else { None };
         std::iter::successors(inside(self.id + 1), move |child| inside(child.slot().after))

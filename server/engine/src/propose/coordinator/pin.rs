@@ -1,36 +1,17 @@
-//! Has each patch that is handed in challenged, and keeps the choices that stay open.
+//! Has each patch that is handed in challenged.
 
 use std::collections::BTreeSet;
 
-use redgreen_core::{Investigator, Patch, Signal, Survivor, TestId, TestResult, Unconfirmed};
+use redgreen_core::{Investigator, Patch, Signal, TestId, TestResult};
 use redgreen_repair::Addition;
 
 use super::FixCoordinator;
-use crate::challenge::{AskedQuestion, Challenge, Contender, MAX_SHOWN, OpenChoice, Origin, Pinned, Verdict};
+use crate::challenge::{Challenge, Contender, Origin, Pinned, Verdict};
 use crate::error::EngineError;
-use crate::project::delta_debug::lines_of;
 use crate::trial::{TrialMode, TrialRunner};
-use crate::verify::VerifiedPatch;
 
 /// The score of a candidate of the search beside a model's patch, which has 1. It is a rival, and never leads.
 const SEARCHED_SCORE: f64 = 0.2;
-const MAX_LISTED_SURVIVORS: usize = 30;
-
-#[derive(Default)]
-pub(super) struct Challenges {
-    /// Each with the proven patch on top of which its candidates were found.
-    open: Vec<(Patch, OpenChoice)>,
-    /// Each with its own patch, without the proven one.
-    survivors: Vec<(Patch, Survivor)>,
-}
-
-/// What a person is shown of the changes that are not pinned.
-#[derive(Default)]
-pub(crate) struct Undecided {
-    pub candidates: Vec<Unconfirmed>,
-    pub asked: Option<AskedQuestion>,
-    pub survivors: Vec<Survivor>,
-}
 
 pub(super) enum Challenged {
     Pinned(Pinned),
@@ -42,22 +23,6 @@ impl FixCoordinator<'_> {
     /// Whether a patch takes the code back to what it was, or carries the user's rename through.
     pub fn is_known_change(&self, patch: &Patch) -> bool {
         self.past.only_reverts(self.project, patch) || self.past.is_completion(self.project, patch)
-    }
-
-    /// In place of any earlier choice about the same tests.
-    pub fn note_open_choice(&self, earlier: &Patch, choice: OpenChoice) {
-        let open = &mut self.challenges.lock().open;
-        open.retain(|(_, known)| known.candidates[0].mended.is_disjoint(&choice.candidates[0].mended));
-        open.push((earlier.clone(), choice));
-    }
-
-    pub fn note_survivors(&self, earlier: &Patch, contenders: &[Contender]) {
-        let survivors = &mut self.challenges.lock().survivors;
-        for contender in contenders {
-            survivors.retain(|(patch, _)| *patch != contender.patch);
-            survivors.push((contender.patch.clone(), contender.listed(earlier)));
-        }
-        survivors.truncate(MAX_LISTED_SURVIVORS);
     }
 
     /// Challenges a patch that a model has written or that is remembered, with the proven patch. It turns `tests` green.
@@ -124,87 +89,5 @@ impl FixCoordinator<'_> {
             }
         }
         rivals
-    }
-
-    /// Takes back the proven patch if a test that runs its lines still fails: it may then be fitted to the others.
-    /// Gives that, and the first open choice about a test that is still red.
-    pub(super) fn settle(&self, project: &crate::project::Project) -> Result<Undecided, EngineError> {
-        let red = self.still_red();
-        let mut undecided = Undecided::default();
-        let open = std::mem::take(&mut self.challenges.lock().open);
-        for (earlier, choice) in open {
-            let tests: Vec<TestId> =
-                red.iter().filter(|id| choice.candidates[0].mended.contains(id)).cloned().collect();
-            if !undecided.candidates.is_empty() || tests.is_empty() {
-                continue;
-            }
-            // So far they have passed only on a warm worker.
-            let patches: Vec<Patch> = choice.candidates.iter().map(|it| earlier.then(&it.patch)).collect();
-            let requests: Vec<_> = patches.iter().map(|it| project.request(&project.tree.with(it), &tests)).collect();
-            let runs = project.run_all(&requests)?;
-            for ((candidate, patch), run) in choice.candidates.iter().zip(patches).zip(runs) {
-                if tests.iter().all(|test| run.is_green(test)) && !project.mask.is_given_away_by(&patch) {
-                    let doubt = candidate.chief_doubt().map(|doubt| doubt.text.clone()).unwrap_or_default();
-                    let answer = choice.asked.as_ref().and_then(|asked| asked.result_of(&candidate.patch));
-                    undecided.candidates.push(Unconfirmed {
-                        title: candidate.title.clone(),
-                        diff: patch.to_diff(),
-                        doubt,
-                        answer,
-                        tests: tests.clone(),
-                    });
-                    undecided.asked.clone_from(&choice.asked);
-                }
-            }
-        }
-
-        for (patch, mut survivor) in std::mem::take(&mut self.challenges.lock().survivors) {
-            survivor.answer = undecided.asked.as_ref().and_then(|asked| asked.result_of(&patch));
-            if !project.mask.is_given_away_by(&patch) {
-                undecided.survivors.push(survivor);
-            }
-        }
-
-        let mut state = self.state.lock();
-        let is_known = state.parts.iter().all(|part| part.pinned.is_known());
-        let left = state.proven.as_ref().and_then(|proven| self.failure_on_patched_lines(proven, &red));
-        if let Some(left) = left
-            && !is_known
-            && let Some(proven) = state.proven.take()
-        {
-            let doubt = format!("`{}` runs the changed lines too, and still fails.", left.short());
-            let diff = proven.patch().to_diff();
-            if let Some(survivor) = undecided.survivors.iter_mut().find(|it| it.diff == diff) {
-                survivor.signals.push(Signal::LeavesFailure);
-            }
-            undecided.candidates.push(Unconfirmed {
-                title: proven.title().to_owned(),
-                diff,
-                doubt,
-                answer: None,
-                tests: proven.targets().to_vec(),
-            });
-            undecided.candidates.truncate(MAX_SHOWN);
-        }
-        Ok(undecided)
-    }
-
-    /// Coverage credits a line outside any function to no test, so that counts for every test of its file.
-    fn failure_on_patched_lines<'t>(&self, proven: &VerifiedPatch, red: &'t [TestId]) -> Option<&'t TestId> {
-        for (file, change) in proven.patch().files() {
-            let Some(source) = self.project.tree.source(file) else { continue };
-            for edit in change.edits() {
-                let lines = lines_of(source.text(), &edit);
-                let statement = source.statement_at(*lines.start()).map_or(*lines.start(), |it| *it.lines.start());
-                let lines =
-                    if source.function_at(statement).is_some() { statement..=*lines.end() } else { 1..=u32::MAX };
-                let runs =
-                    |id: &&TestId| self.baseline.results[id].coverage.touches(file, *lines.start(), *lines.end());
-                if let Some(test) = red.iter().filter(|id| proven.leaves_failing(id)).find(runs) {
-                    return Some(test);
-                }
-            }
-        }
-        None
     }
 }
