@@ -129,6 +129,47 @@ mod slow {
     }
 
     #[test]
+    fn a_helper_whose_calls_cannot_be_copied_is_asked_about_through_its_caller() {
+        let code = "def _compare(numbers):\n    a, b = numbers\n    return a < b\n\n\n\
+            def bigger(*numbers):\n    return _compare(n for n in numbers)\n";
+        let project = python(code, &["bigger(1, 2) is False", "bigger(3, 2) is True"]);
+        let asked = project.run(&["fix"]).is("unconfirmed");
+        assert!(asked.json["question"]["call"].as_str().unwrap().starts_with("bigger("), "{:#}", asked.json);
+    }
+
+    #[test]
+    fn a_function_without_parameters_gets_another_constant_after_an_answer() {
+        let project = python("def retries():\n    return 2\n", &["retries() == 3"]);
+        assert_eq!(project.run(&["fix"]).is("unconfirmed").json["question"]["call"], "retries()");
+        assert!(project.run(&["fix", "--answer", "3.0"]).is("verified").added().contains(&"return 3"));
+    }
+
+    #[test]
+    fn a_constant_is_held_against_the_failures_that_use_it_and_no_others() {
+        let tests = "from m import *\n\n\ndef test_fee():\n    assert fee(100) == 2000\n\n\n\
+            def test_small_fee():\n    assert fee(3) == 60\n\n\ndef test_other():\n    assert other(5) == 'unknown'\n";
+        let fee = "def fee(n):\n    return n * RATE\n\n\n";
+        let apart = format!("from rates import RATE\n\n\n{fee}def other(n):\n    return [n, RATE]\n");
+        let project = Project::new(&[("rates.py", "RATE = 19\n"), ("m.py", &apart), ("test_m.py", tests)]);
+        let ran = project.run(&["fix", "--budget", "8"]).is("unconfirmed");
+        assert!(signals(&ran).contains("leaves-failure"), "{:#}", ran.json);
+
+        project.write("m.py", format!("RATE = 19\n\n\n{fee}def other(n):\n    return [n]\n"));
+        assert_eq!(project.run(&["fix", "--budget", "8"]).is("partial").added(), ["RATE = 20"]);
+    }
+
+    #[test]
+    fn a_partial_patch_does_not_bring_the_failing_test_of_an_answer() {
+        let code = format!("{BIGGER}\n\ndef total(price, tax):\n    return price - tax\n");
+        let assertions = ["bigger(1, 2) is False", "bigger(3, 2) is True", "total(90, 7) == 97", "total(5, 2) == 7"];
+        let project = python(&code, &assertions);
+        project.run(&["fix"]).is("partial");
+        let ran = project.run(&["fix", "--answer", "'equal'", "--budget", "8"]).is("partial");
+        assert_eq!(ran.added(), ["return price + tax"]);
+        assert!(ran.json["warnings"].to_string().contains("gives your answers"), "{:#}", ran.json);
+    }
+
+    #[test]
     fn a_question_is_asked_and_answered_in_javascript() {
         let project = node::project("node_test_one_slip");
         project.run(&["fix", "--apply"]).is("verified");

@@ -153,6 +153,11 @@ mod full {
             assert!(text.contains(want), "no `{want}` in {text}");
         }
         assert!(latest(&project)["targets"][0]["replay"].is_null());
+
+        assert!(!project.read("target/lab/survivors.jsonl").contains("price"), "saved survivors hold no code");
+        let (code, scored) = lab(&project, &["signals", "target/lab/survivors.jsonl"]);
+        let row = text.lines().find(|line| line.contains("random choice")).unwrap();
+        assert!(code == 0 && scored.contains(row), "no `{row}` in {scored}");
     }
 
     #[test]

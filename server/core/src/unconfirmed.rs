@@ -47,7 +47,27 @@ impl Question {
         // A shell takes the quotes off a string.
         let is_word = typed.starts_with(char::is_alphabetic) && !CONSTANTS.contains(&typed);
         let unquoted = || self.answers.iter().find(|answer| is_word && is_same_value(answer, &format!("\"{typed}\"")));
-        exact.or_else(alike).or_else(unquoted).map_or(typed.trim(), String::as_str).to_owned()
+        exact
+            .or_else(alike)
+            .or_else(unquoted)
+            .or_else(|| self.only_loose_match(typed.trim()))
+            .map_or(typed.trim(), String::as_str)
+            .to_owned()
+    }
+
+    /// The one answer with this number or constant, however it is spelt, or with this value and altered arguments.
+    fn only_loose_match(&self, typed: &str) -> Option<&String> {
+        let number = typed.parse::<f64>().ok();
+        let is_meant = |answer: &&String| {
+            let value = answer.split_once(", with ").map_or(answer.as_str(), |(value, _)| value);
+            let is_same_constant = CONSTANTS.contains(&value) && value.eq_ignore_ascii_case(typed);
+            // Two long integers may round to one float.
+            let is_same_number =
+                number.is_some() && number == value.parse().ok() && value.contains('.') != typed.contains('.');
+            is_same_constant || is_same_number || is_same_value(value, typed)
+        };
+        let mut meant = self.answers.iter().filter(is_meant);
+        meant.next().filter(|_| meant.next().is_none())
     }
 }
 
@@ -134,7 +154,22 @@ mod tests {
 
     #[test]
     fn a_typed_value_means_the_answer_that_it_spells_in_another_way() {
-        let answers = ["2", "'2'", "'7'", "'a b'", "[1, 'x']", "\"it's\"", "KeyError"].map(String::from).to_vec();
+        let answers = [
+            "2",
+            "'2'",
+            "'7'",
+            "'a b'",
+            "[1, 'x']",
+            "\"it's\"",
+            "KeyError",
+            "4.0",
+            "True",
+            "5, with a = [1]",
+            "6, with a = []",
+            "6, with a = [2]",
+        ]
+        .map(String::from)
+        .to_vec();
         let question = Question { call: "f()".to_owned(), answers, file: RelPath::new("m.py").unwrap(), line: 1 };
         for (typed, meaning) in [
             ("2", "2"),
@@ -145,6 +180,10 @@ mod tests {
             ("'it\\'s'", "\"it's\""),
             (" KeyError", "KeyError"),
             ("7", "7"),
+            ("4", "4.0"),
+            ("true", "True"),
+            ("5", "5, with a = [1]"),
+            ("6", "6"),
         ] {
             assert_eq!(question.meaning_of(typed), meaning, "{typed}");
         }

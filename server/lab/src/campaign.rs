@@ -18,6 +18,7 @@ use crate::record::{Attempt, Blocker, Record, Replay, name};
 use crate::replay::replay;
 use crate::score::score;
 use crate::summary::Summary;
+use crate::survivors;
 use crate::target::{Bug, Fault, Target};
 use crate::trees::{Revision, Trees};
 
@@ -109,8 +110,13 @@ impl Campaign {
             }
             records.push(record);
         }
+        let survivors: Vec<_> = records.iter().flat_map(survivors::of).collect();
         let summary = Summary::of(&self.driver, self.is_quick, records);
-        for (file, text) in [("latest.json", json(&summary)), ("latest.md", summary.markdown())] {
+        for (file, text) in [
+            ("latest.json", json(&summary)),
+            ("latest.md", summary.markdown()),
+            ("survivors.jsonl", survivors::to_text(&survivors)),
+        ] {
             save(&self.work.dir.join(file), &text).map_err(unwritable)?;
         }
         Ok(summary)

@@ -18,6 +18,7 @@ mod record;
 mod replay;
 mod score;
 mod summary;
+mod survivors;
 mod table;
 mod target;
 mod trees;
@@ -74,6 +75,11 @@ enum Command {
     },
     /// Say what has changed between two latest.json files; exit 1 if a target has got worse
     Compare { before: PathBuf, after: PathBuf },
+    /// Score each signal and operator on saved survivors
+    Signals {
+        #[arg(default_value = "fixtures/survivors.jsonl")]
+        file: PathBuf,
+    },
 }
 
 #[derive(Args)]
@@ -167,6 +173,7 @@ fn run_command(command: Command) -> Result<ExitCode, String> {
             (String::new(), true)
         }
         Command::Compare { before, after } => compare::compare(&summary::read(&before)?, &summary::read(&after)?),
+        Command::Signals { file } => (survivors::score_file(&file)?, true),
     };
     // A reader that has gone away changes nothing about the outcome.
     let _ = std::io::stdout().write_all(text.as_bytes());

@@ -1,18 +1,15 @@
 //! The figures of a class's offers: how often they are right, and what each signal and operator is worth.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use redgreen_core::{Outcome, Signal};
+use redgreen_core::Outcome;
 use serde::{Deserialize, Serialize};
 
-use crate::record::{Dialogue, LabelledSurvivor, Record, Round, name};
+use crate::record::{Dialogue, Record, Round, name};
+use crate::survivors::{self, Worth};
 use crate::table::{quoted, table};
 
 pub const LEGEND: &str = "An offer is right if it is `same` or `alike`, and any other survivor if it is `same`. All else \
     counts as wrong. The fixed revision answers up to two questions. A signal is worth something if its survivors are \
     wrong more often than all are. An operator's right patches count where no other made a right one for the target.\n";
-/// In the table of operators, for history, memory and the like.
-const NO_OPERATOR: &str = "(another proposer)";
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -21,10 +18,8 @@ pub struct Offers {
     with_answers: Outcomes,
     /// The targets with a question for which the fixed revision has given no answer.
     unanswered: usize,
-    survivors: Labels,
-    signals: BTreeMap<Signal, Labels>,
-    /// The patches that only this operator has made.
-    operators: BTreeMap<String, Labels>,
+    #[serde(flatten)]
+    worth: Worth,
 }
 
 /// Each target counts in one of these.
@@ -38,29 +33,14 @@ struct Outcomes {
     no_fix: usize,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-struct Labels {
-    right: usize,
-    wrong: usize,
-}
-
 impl Offers {
-    pub fn add(&mut self, dialogue: &Dialogue) {
+    pub fn add(&mut self, record: &Record) {
+        let Some(dialogue) = &record.dialogue else { return };
         let (Some(first), Some(last)) = (dialogue.rounds.first(), dialogue.rounds.last()) else { return };
         self.without_answers.add(first);
         self.with_answers.add(last);
         self.unanswered += usize::from(last.question.is_some() && last.answer.is_none());
-        for labelled in &dialogue.survivors {
-            self.survivors.add(labelled.is_right);
-            for signal in labelled.survivor.signals.iter().collect::<BTreeSet<_>>() {
-                self.signals.entry(*signal).or_default().add(labelled.is_right);
-            }
-            let operator = labelled.survivor.operator.as_deref().unwrap_or(NO_OPERATOR);
-            let labels = self.operators.entry(operator.to_owned()).or_default();
-            if !is_made_by_another(labelled, &dialogue.survivors) {
-                labels.add(labelled.is_right);
-            }
-        }
+        self.worth.add(&survivors::of(record));
     }
 
     pub fn markdown(&self) -> String {
@@ -68,21 +48,8 @@ impl Offers {
         let rows = [self.without_answers.cells("With no question"), self.with_answers.cells("With at most two")];
         let mut text = table(&head, rows);
         text += &format!("\nTargets that end with an open question: {}.\n", self.unanswered);
-        if self.survivors == Labels::default() {
-            return text;
-        }
-        let mut signals = vec![self.survivors.cells("all survivors (random choice)")];
-        signals.extend(self.signals.iter().map(|(signal, labels)| labels.cells(&name(signal))));
-        text += &format!("\n{}", table(&["Signal", "Right", "Wrong", "Share wrong"], signals));
-        let operators = self.operators.iter().map(|(operator, labels)| labels.cells(operator));
-        text + "\n" + &table(&["Only made by", "Right", "Wrong", "Share wrong"], operators)
+        text + &self.worth.markdown()
     }
-}
-
-/// Whether the target would have had this patch, or for a right one any right patch, without its operator.
-fn is_made_by_another(own: &LabelledSurvivor, all: &[LabelledSurvivor]) -> bool {
-    let mut others = all.iter().filter(|other| other.survivor.operator != own.survivor.operator);
-    others.any(|other| other.survivor.diff == own.survivor.diff || (other.is_right && own.is_right))
 }
 
 impl Outcomes {
@@ -102,22 +69,6 @@ impl Outcomes {
         let mut cells = vec![title.to_owned()];
         cells.extend(counts.map(|count| count.to_string()));
         cells
-    }
-}
-
-impl Labels {
-    fn add(&mut self, is_right: bool) {
-        if is_right {
-            self.right += 1;
-        } else {
-            self.wrong += 1;
-        }
-    }
-
-    fn cells(self, title: &str) -> Vec<String> {
-        let all = self.right + self.wrong;
-        let share = (100 * self.wrong + all / 2).checked_div(all).map(|percent| format!("{percent}%"));
-        vec![title.to_owned(), self.right.to_string(), self.wrong.to_string(), share.unwrap_or_default()]
     }
 }
 
@@ -183,7 +134,7 @@ mod tests {
                 "survivors": [survivor("c", "swap", true, &[]), survivor("d", "guard", true, &[])],
             }),
         ] {
-            offers.add(&serde_json::from_value(dialogue).unwrap());
+            offers.add(&serde_json::from_value(json!({ "dialogue": dialogue })).unwrap());
         }
         let text = offers.markdown();
         for row in [

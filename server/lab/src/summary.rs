@@ -111,9 +111,7 @@ impl Totals {
         if let Some(blocker) = &row.blocker {
             *self.blockers.entry(blocker.cause).or_default() += 1;
         }
-        if let Some(dialogue) = &row.record.dialogue {
-            self.offers.add(dialogue);
-        }
+        self.offers.add(&row.record);
         self.targets += 1;
         self.offered += usize::from(row.record.is_offered());
         self.correct += usize::from(row.record.is_correct());

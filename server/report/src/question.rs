@@ -68,10 +68,10 @@ pub(crate) fn asking(report: &Report) -> Option<Asking> {
 fn how_to_answer(origin: &Origin) -> (&'static str, String) {
     let typed = origin.command.as_deref().and_then(shlex::split);
     let mut words = typed.unwrap_or_else(|| PLAIN_COMMAND.map(String::from).into());
-    let mut instruction = "Your answer becomes a test, and the search goes on with it:";
+    let mut instruction = "The search goes on with your answer:";
     // A workflow's flags and folders are of no use on another machine.
     if words.iter().any(|word| word == "--github-actions") {
-        instruction = "Your answer becomes a test, and the search goes on with it. In the project's folder, run:";
+        instruction = "The search goes on with your answer. In the project's folder, run:";
         words = PLAIN_COMMAND.map(String::from).into();
         if let Some(issue) = &origin.issue {
             words.extend(["--allow-network", "--report", issue].map(String::from));

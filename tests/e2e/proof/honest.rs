@@ -76,6 +76,20 @@ fn cases_that_change_places_between_runs_are_no_regression() {
 }
 
 #[test]
+fn failing_cases_that_come_from_a_set_are_fixed_and_proven() {
+    let project = cart();
+    // These objects are named by their places, and each process gives them other hashes.
+    let tests = "import cart, os, pytest\n\n\nclass Sum:\n    def __init__(self, value):\n        self.value = value\n\n    \
+        def __repr__(self):\n        return f'Sum({self.value})'\n\n    def __hash__(self):\n        \
+        return int.from_bytes(os.urandom(4), 'big')\n\n\n\
+        @pytest.mark.parametrize('price,want', {(n, Sum(n + 10)) for n in range(8)})\n\
+        def test_sum(price, want):\n    assert cart.total(price, 10) == want.value\n";
+    project.write("test_sums.py", tests);
+    let ran = project.verify(&[("cart.py", Some(FIXED))]).is("verified");
+    assert!(ran.json["targets"].to_string().contains("test_sum[7-want7]"), "{:#}", ran.json);
+}
+
+#[test]
 fn changes_made_in_place_are_proven_against_a_revision() {
     let project = green_cart();
     project.write(".gitignore", "local.txt\n");

@@ -1,6 +1,6 @@
 //! A question as it was asked, and what the user's answer to it settles.
 
-use redgreen_core::{Patch, Question, TestId};
+use redgreen_core::{Patch, Question, Signal, TestId};
 use serde::{Deserialize, Serialize};
 
 use crate::store::patch_id;
@@ -16,6 +16,8 @@ pub(crate) struct AskedQuestion {
     pub literals: Vec<String>,
     /// Those of the answers that are the type of an error.
     pub errors: Vec<String>,
+    /// The doubts about the likeliest candidate that the call shows.
+    pub shows: Vec<Signal>,
     /// What the code gives as it is.
     pub today: String,
     /// What each candidate gives, by the id of its patch.

@@ -1,6 +1,6 @@
 //! What the old code and each contender make of the replayed inputs.
 
-use redgreen_core::{Difference, Neighbours, RelPath};
+use redgreen_core::{Difference, Neighbours, Question, RelPath};
 use redgreen_runners::{CallEnd, CallResult, ReplayedCall, Run};
 
 const SHOWN_DIFFERENCES: usize = 5;
@@ -17,9 +17,23 @@ pub(super) struct Row {
     pub function: Recorded,
     /// Its results are those of the old code, of each contender, and then of each switched-off version.
     pub input: ReplayedCall,
+    /// The old code alters the receiver or an argument.
+    pub alters_arguments: bool,
 }
 
 impl Row {
+    /// What all versions alter in a way that reads the same is no part of their results for a person.
+    pub fn new(function: Recorded, mut input: ReplayedCall) -> Row {
+        let altered = input.results.first().and_then(|old| old.as_ref()?.changed.clone());
+        let mut values: Vec<_> = input.results.iter_mut().flatten().filter(|it| it.kind == CallEnd::Value).collect();
+        if values.iter().all(|result| result.changed == altered) {
+            for result in &mut values {
+                result.changed = None;
+            }
+        }
+        Row { function, input, alters_arguments: altered.is_some() }
+    }
+
     pub fn old(&self) -> Option<&CallResult> {
         self.input.results.first()?.as_ref()
     }
@@ -52,6 +66,14 @@ pub(super) struct Behaviours {
 }
 
 impl Behaviours {
+    pub fn rows_of<'b>(&'b self, function: &'b Recorded) -> impl Iterator<Item = &'b Row> {
+        self.rows.iter().filter(move |row| row.function == *function)
+    }
+
+    pub fn row_of(&self, question: &Question) -> Option<&Row> {
+        self.rows.iter().find(|row| row.function.file == question.file && row.input.call == question.call)
+    }
+
     /// Whether two versions give the same on all inputs. That says something only if some input shows their change.
     pub fn are_alike(&self, one: usize, other: usize) -> bool {
         let shows_both = |row: &Row| row.change(one).is_some() && row.change(other).is_some();

@@ -35,6 +35,8 @@ pub(crate) struct Contender {
     pub mends: usize,
     /// How many of the user's answers it gives, where the old code does not.
     pub confirmations: usize,
+    /// The signals that the calls of those answers show.
+    pub accepted: BTreeSet<Signal>,
     /// How many candidates had missed when it was found.
     pub misses_before: u64,
     /// Deletions of its statement, and constants for its condition, that pass the tests too.
@@ -49,21 +51,21 @@ pub(crate) struct Doubt {
     pub text: String,
     /// No answer could make the change right.
     pub rules_out: bool,
-    /// The replayed input that shows it.
-    pub(super) row: Option<usize>,
+    /// The replayed inputs that show it.
+    pub(super) rows: Vec<usize>,
 }
 
 impl Doubt {
     pub fn new(signal: Signal, text: impl Into<String>) -> Doubt {
-        Doubt { signal, text: text.into(), rules_out: false, row: None }
+        Doubt { signal, text: text.into(), rules_out: false, rows: Vec::new() }
     }
 
     pub(super) fn ruling_out(self) -> Doubt {
         Doubt { rules_out: true, ..self }
     }
 
-    pub(super) fn shown_by(self, row: usize) -> Doubt {
-        Doubt { row: Some(row), ..self }
+    pub(super) fn shown_by(self, rows: Vec<usize>) -> Doubt {
+        Doubt { rows, ..self }
     }
 }
 
@@ -84,6 +86,7 @@ impl Contender {
             mends: declarations.len(),
             mended,
             confirmations: 0,
+            accepted: BTreeSet::new(),
             misses_before: 0,
             switched_off: Vec::new(),
             doubts: Vec::new(),

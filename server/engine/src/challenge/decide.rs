@@ -42,9 +42,22 @@ pub(super) fn decide(contenders: &[Contender], are_alike: &dyn Fn(usize, usize) 
         }
     }
     if rivals.is_empty() && contenders[leader].chief_doubt().is_none() {
-        return Decision::Pinned(leader);
+        return Decision::Pinned(smallest_like(leader, contenders, are_alike));
     }
     Decision::Open { leader, rivals }
+}
+
+/// Of changes that behave alike, a larger one makes up for the mistake that the smallest takes out.
+fn smallest_like(leader: usize, contenders: &[Contender], are_alike: &dyn Fn(usize, usize) -> bool) -> usize {
+    let mut smallest = leader;
+    for other in ranking(contenders) {
+        let contender = &contenders[other];
+        let is_as_good = is_serious(contender, &contenders[leader]) && contender.chief_doubt().is_none();
+        if is_as_good && contender.growth < contenders[smallest].growth && are_alike(other, leader) {
+            smallest = other;
+        }
+    }
+    smallest
 }
 
 pub(super) fn leader(contenders: &[Contender]) -> Option<usize> {
@@ -84,12 +97,13 @@ pub(super) fn stands(doubt: &Doubt, contender: &Contender) -> bool {
         return true;
     }
     let is_confirmed = contender.confirmations > 0;
+    let is_accepted = contender.accepted.contains(&doubt.signal);
     let mends_many = contender.mends >= MANY_TESTS && contender.adds != Addition::Condition;
     match doubt.signal {
-        Signal::Stub | Signal::ChangesArgument | Signal::ThinEvidence => !is_confirmed,
-        Signal::NewCrash | Signal::HidesError | Signal::SwitchesOff | Signal::ChangesPassingCall => {
-            !is_confirmed && !mends_many
-        }
+        Signal::Stub | Signal::ThinEvidence => !is_confirmed,
+        Signal::SwitchesOff | Signal::ChangesPassingCall => !is_confirmed && !mends_many,
+        Signal::ChangesArgument => !is_accepted,
+        Signal::NewCrash | Signal::HidesError => !is_accepted && !mends_many,
         Signal::ContradictsAnswer
         | Signal::DeadCode
         | Signal::FittedToClock
@@ -106,8 +120,8 @@ mod tests {
 
     use super::*;
 
-    /// Words: a letter for its behaviour, then its score, and any of `tests=N`, `adds`, `negates`, `known`, `answered`, `out` or the
-    /// name of a signal.
+    /// Words: a letter for its behaviour, then its score, and any of `tests=N`, `adds`, `negates`, `known`, `answered`, `accepted`,
+    /// `out` or the name of a signal.
     fn contender(words: &str) -> Contender {
         let words: Vec<&str> = words.split(' ').collect();
         let tests = words.iter().find_map(|word| word.strip_prefix("tests=")).map_or(1, |it| it.parse().unwrap());
@@ -121,6 +135,7 @@ mod tests {
                 "negates" => contender.growth = 1,
                 "known" => contender.origin = Origin::Known,
                 "answered" => contender.confirmations = 1,
+                "accepted" => contender.accepted.extend(contender.doubts.iter().map(|doubt| doubt.signal)),
                 "out" => contender.doubts.push(Doubt::new(Signal::ContradictsAnswer, "").ruling_out()),
                 signal => contender.doubts.push(Doubt::new(serde_json::from_value(signal.into()).unwrap(), "")),
             }
@@ -138,6 +153,8 @@ mod tests {
             (&[], Decision::AllRuledOut),
             // Rivals.
             (&["a 1", "a 2"], Decision::Pinned(1)),
+            (&["a 1 negates", "a 0.1"], Decision::Pinned(1)),
+            (&["a 1 negates", "a 0.1 new-crash"], Decision::Pinned(0)),
             (&["a 1", "b 0.1"], open(0, &[1])),
             (&["a 1", "b 0.01"], Decision::Pinned(0)),
             (&["a 1", "b 0.1 adds"], Decision::Pinned(0)),
@@ -152,7 +169,9 @@ mod tests {
             // Doubts.
             (&["a 1 new-crash"], open(0, &[])),
             (&["a 1 new-crash", "b 0.5"], open(1, &[0])),
-            (&["a 1 new-crash answered"], Decision::Pinned(0)),
+            (&["a 1 new-crash answered"], open(0, &[])),
+            (&["a 1 new-crash answered accepted"], Decision::Pinned(0)),
+            (&["a 1 thin-evidence answered"], Decision::Pinned(0)),
             (&["a 1 switches-off tests=3"], Decision::Pinned(0)),
             (&["a 1 switches-off tests=3 adds"], open(0, &[])),
             (&["a 1 fitted-to-clock tests=3 answered"], open(0, &[])),

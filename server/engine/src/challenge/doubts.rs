@@ -81,12 +81,14 @@ pub(super) fn add_from_replay(
 
 fn hold_against(answer: &Answer, contender: &mut Contender, index: usize, behaviours: &Behaviours) {
     let Answer { asked, value, tests } = answer;
-    if !asked.about.iter().chain(tests).any(|test| contender.mended.contains(test)) {
+    let is_about_it = asked.about.iter().chain(tests).any(|test| contender.mended.contains(test));
+    let changes_call = behaviours.row_of(&asked.question).is_some_and(|row| row.change(index).is_some());
+    if !is_about_it && !changes_call {
         return;
     }
     let call = &asked.question.call;
     let is_so_today = is_same_value(&asked.today, value);
-    let gives_it = if tests.is_empty() {
+    let gives_it = if tests.is_empty() || !is_about_it {
         gives(answer, contender, index, behaviours)
     } else {
         // A test that passes today is among the guards.
@@ -94,7 +96,10 @@ fn hold_against(answer: &Answer, contender: &mut Contender, index: usize, behavi
     };
     match gives_it {
         Some(true) if is_so_today => {}
-        Some(true) => contender.confirmations += 1,
+        Some(true) => {
+            contender.confirmations += 1;
+            contender.accepted.extend(&asked.shows);
+        }
         Some(false) => {
             let text = format!("With it `{call}` does not give `{value}`.");
             contender.doubts.push(Doubt::new(Signal::ContradictsAnswer, text).ruling_out());
@@ -108,59 +113,60 @@ fn hold_against(answer: &Answer, contender: &mut Contender, index: usize, behavi
 
 /// By this replay, or by the one that led to the question. `None` if neither has made that call with the contender.
 fn gives(answer: &Answer, contender: &Contender, index: usize, behaviours: &Behaviours) -> Option<bool> {
-    let question = &answer.asked.question;
-    let row = behaviours.rows.iter().find(|row| row.function.file == question.file && row.input.call == question.call);
+    let row = behaviours.row_of(&answer.asked.question);
     let given = row.and_then(|row| row.of(index)).map(shown).or_else(|| answer.asked.result_of(&contender.patch))?;
     Some(is_same_value(&given, &answer.value))
 }
 
-/// Of the changes that `shows` picks, the one with the shortest call.
+/// The rows whose change `shows` picks, and words for the first. Those that a person can see come first, and then the shortest.
 fn simplest(
     index: usize,
     behaviours: &Behaviours,
     shows: impl Fn(&Row, &CallResult, &CallResult) -> bool,
-) -> Option<(usize, String)> {
-    let showing = behaviours.changes(index).filter(|(_, row, old, new)| shows(row, old, new));
-    let (number, row, old, new) = showing.min_by_key(|(_, row, ..)| row.input.call.len())?;
-    Some((number, format!("`{}` gave {}, and now gives {}", row.input.call, quoted(old), quoted(new))))
+) -> Option<(Vec<usize>, String)> {
+    let mut showing: Vec<_> = behaviours.changes(index).filter(|(_, row, old, new)| shows(row, old, new)).collect();
+    showing.sort_by_key(|(_, row, old, new)| (shown(old) == shown(new), row.input.call.len()));
+    let numbers = showing.iter().map(|(number, ..)| *number).collect();
+    let (_, row, old, new) = showing.first()?;
+    if shown(old) == shown(new) {
+        return Some((numbers, format!("`{}` now leaves other values inside its objects", row.input.call)));
+    }
+    Some((numbers, format!("`{}` gave {}, and now gives {}", row.input.call, quoted(old), quoted(new))))
 }
 
 fn new_crash(index: usize, behaviours: &Behaviours) -> Option<Doubt> {
     // An error that the old code has too, or that a test expects, is how the function meets a bad input.
-    let is_usual = |crash: &CallResult| {
+    let is_usual = |function: &Recorded, crash: &CallResult| {
         let is_same = |result: &CallResult| result.kind == CallEnd::Error && result.text == crash.text;
         let is_expected = |row: &Row| !row.input.varied && row.of(index).is_some_and(is_same);
-        behaviours.rows.iter().any(|row| row.old().is_some_and(is_same) || is_expected(row))
+        behaviours.rows_of(function).any(|row| row.old().is_some_and(is_same) || is_expected(row))
     };
     let shows = |row: &Row, old: &CallResult, new: &CallResult| {
-        row.input.varied && old.kind == CallEnd::Value && is_crash(new) && !is_usual(new)
+        row.input.varied && old.kind == CallEnd::Value && is_crash(new) && !is_usual(&row.function, new)
     };
-    let (row, change) = simplest(index, behaviours, shows)?;
-    Some(Doubt::new(Signal::NewCrash, format!("It brings a new crash or hang: {change}.")).shown_by(row))
+    let (rows, change) = simplest(index, behaviours, shows)?;
+    Some(Doubt::new(Signal::NewCrash, format!("It brings a new crash or hang: {change}.")).shown_by(rows))
 }
 
 fn changed_argument(index: usize, behaviours: &Behaviours) -> Option<Doubt> {
-    let ever_did = |function: &Recorded| {
-        let mut rows = behaviours.rows.iter().filter(|row| row.function == *function);
-        rows.any(|row| row.old().is_some_and(|old| old.changed.is_some()))
-    };
+    let ever_did = |function: &Recorded| behaviours.rows_of(function).any(|row| row.alters_arguments);
     let shows = |row: &Row, old: &CallResult, new: &CallResult| {
         // Where the result stays the same, altering the argument is all that the change is for.
         let gives_more = old.kind == CallEnd::Value && old.text != new.text;
         gives_more && new.changed.is_some() && !ever_did(&row.function)
     };
-    let (row, change) = simplest(index, behaviours, shows)?;
-    Some(Doubt::new(Signal::ChangesArgument, format!("It alters what the caller passes in: {change}.")).shown_by(row))
+    let (rows, change) = simplest(index, behaviours, shows)?;
+    Some(Doubt::new(Signal::ChangesArgument, format!("It alters what the caller passes in: {change}.")).shown_by(rows))
 }
 
 fn hidden_error(index: usize, behaviours: &Behaviours) -> Option<Doubt> {
-    if behaviours.rows.iter().any(|row| row.of(index).is_some_and(|new| new.raised)) {
-        return None;
-    }
-    let shows = |row: &Row, old: &CallResult, _: &CallResult| old.raised && row.input.varied;
-    let (row, change) = simplest(index, behaviours, shows)?;
+    let still_raises =
+        |function: &Recorded| behaviours.rows_of(function).any(|row| row.of(index).is_some_and(|new| new.raised));
+    let shows =
+        |row: &Row, old: &CallResult, _: &CallResult| old.raised && row.input.varied && !still_raises(&row.function);
+    let (rows, change) = simplest(index, behaviours, shows)?;
     let text = format!("With it no input that was tried raises the function's own error any more: {change}.");
-    Some(Doubt::new(Signal::HidesError, text).shown_by(row))
+    Some(Doubt::new(Signal::HidesError, text).shown_by(rows))
 }
 
 fn switching_off(index: usize, behaviours: &Behaviours) -> Option<Doubt> {
@@ -174,9 +180,9 @@ fn switching_off(index: usize, behaviours: &Behaviours) -> Option<Doubt> {
 }
 
 fn changed_passing_call(index: usize, behaviours: &Behaviours, run: &Run) -> Option<Doubt> {
-    let (row, change) = simplest(index, behaviours, |row, _, _| row.is_of_passing_test(run))?;
+    let (rows, change) = simplest(index, behaviours, |row, _, _| row.is_of_passing_test(run))?;
     let text = format!("It changes a call that a passing test makes: {change}.");
-    Some(Doubt::new(Signal::ChangesPassingCall, text).shown_by(row))
+    Some(Doubt::new(Signal::ChangesPassingCall, text).shown_by(rows))
 }
 
 /// The doubt that `other` casts on `one`.

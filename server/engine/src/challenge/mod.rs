@@ -78,6 +78,16 @@ pub(crate) enum Verdict {
     AllRuledOut,
 }
 
+impl Verdict {
+    pub fn leader(&self) -> Option<&Contender> {
+        match self {
+            Verdict::Pinned(contender, _) => Some(contender),
+            Verdict::Open(choice) => choice.candidates.first(),
+            Verdict::AllRuledOut => None,
+        }
+    }
+}
+
 pub(crate) struct Challenged {
     pub verdict: Verdict,
     /// All of them, with their doubts: those that came in, in their order, and then mutants.

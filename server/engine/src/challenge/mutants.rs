@@ -52,6 +52,7 @@ impl Challenge<'_, '_> {
             let title = format!("{}, and then {}", leader.title, redgreen_core::words::lower_first(&candidate.title));
             let score = leader.score * (candidate.likelihood / TYPICAL_LIKELIHOOD).min(1.0);
             let mut mutant = Contender { title, patch, origin: Origin::Mutant, score, ..leader.clone() };
+            mutant.mended.extend(self.answers_given(leader, &before, &edits)?);
             mutant.doubts.extend(doubts::of_shape(tree, &mutant));
             found.push(mutant);
             if found.len() == MAX_PASSING {
@@ -59,6 +60,30 @@ impl Challenge<'_, '_> {
             }
         }
         Ok(found)
+    }
+
+    /// The failing tests of answers that these edits turn green, and the leader does not.
+    fn answers_given(
+        &mut self,
+        leader: &Contender,
+        source: &Source,
+        edits: &[Edit],
+    ) -> Result<Vec<TestId>, EngineError> {
+        let mut green = Vec::new();
+        for test in self.answers.iter().flat_map(|answer| &answer.tests) {
+            let Some(failure) = self.run.failure(test).filter(|_| !leader.mended.contains(test)) else { continue };
+            let attempt = Attempt {
+                change: Some((source, edits)),
+                tests: std::slice::from_ref(test),
+                mode: self.mode,
+                timeout: limits::ample([failure]),
+                watch: &[],
+            };
+            if self.runner.attempt(attempt, self.cancel)?.outcome == TrialOutcome::Passed {
+                green.push(test.clone());
+            }
+        }
+        Ok(green)
     }
 
     fn is_warm(&self) -> bool {

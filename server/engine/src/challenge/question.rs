@@ -2,11 +2,11 @@
 //!
 //! Invariant: this module runs nothing, and no call is asked about twice.
 
-use redgreen_core::{Mask, Question};
+use redgreen_core::{Mask, Question, Signal};
 use redgreen_runners::{CallEnd, CallResult};
 
 use super::answer::{Answer, AskedQuestion};
-use super::behaviour::{Behaviours, Row, is_crash, shown};
+use super::behaviour::{Behaviours, is_crash, shown};
 use super::contender::Contender;
 use crate::store::patch_id;
 
@@ -24,7 +24,12 @@ pub(super) fn choose(
     answers: &[Answer],
     mask: &Mask,
 ) -> Option<AskedQuestion> {
-    let shows_doubt = contenders[leader].chief_doubt().and_then(|doubt| doubt.row);
+    let doubt = contenders[leader].chief_doubt();
+    let signal = doubt.map(|doubt| doubt.signal);
+    // No answer lifts this doubt.
+    if signal == Some(Signal::FittedToClock) {
+        return None;
+    }
     let mut options = Vec::new();
     for (number, row) in behaviours.rows.iter().enumerate() {
         let is_answered = answers.iter().any(|answer| answer.asked.question.call == row.input.call);
@@ -34,29 +39,33 @@ pub(super) fn choose(
         }
         let reads_otherwise = |result: Option<&CallResult>| result.is_some_and(|result| shown(result) != shown(own));
         let told_apart = rivals.iter().filter(|&&rival| reads_otherwise(row.of(rival))).count();
-        // What a failing test has asked for already says nothing new.
-        let is_news = reads_otherwise(row.old()) && (row.input.varied || shows_doubt == Some(number));
+        let shows_doubt = doubt.is_some_and(|doubt| doubt.rows.contains(&number));
+        // What a failing test has asked for already says nothing new, unless the function gives nothing else.
+        let is_news = reads_otherwise(row.old()) && (row.input.varied || shows_doubt || signal == Some(Signal::Stub));
         if told_apart == 0 && !(is_news && rivals.is_empty()) {
             continue;
         }
-        let rank = (
-            rivals.is_empty() && shows_doubt != Some(number),
-            !is_news,
-            is_crash(own),
-            !row.input.is_source,
-            row.input.call.len(),
-        );
-        options.push((told_apart, rank, row));
+        let rank =
+            (rivals.is_empty() && !shows_doubt, !is_news, is_crash(own), !row.input.is_source, row.input.call.len());
+        options.push((told_apart, rank, number));
     }
     let most = options.iter().map(|(told_apart, ..)| *told_apart).max()?;
     options.retain(|(told_apart, ..)| told_apart * 3 >= most * 2);
     options.sort_by_key(|(_, rank, _)| *rank);
     // A question is stored, and its answer becomes a test, so it must hold no secret.
-    let mut questions = options.into_iter().map(|(_, _, row)| ask(row, contenders, leader, rivals));
+    let mut questions = options.into_iter().map(|(_, _, number)| ask(behaviours, number, contenders, leader, rivals));
     questions.find(|asked| mask.data(asked).as_ref() == Some(asked))
 }
 
-fn ask(row: &Row, contenders: &[Contender], leader: usize, rivals: &[usize]) -> AskedQuestion {
+/// `number` is that of a row.
+fn ask(
+    behaviours: &Behaviours,
+    number: usize,
+    contenders: &[Contender],
+    leader: usize,
+    rivals: &[usize],
+) -> AskedQuestion {
+    let row = &behaviours.rows[number];
     let of_candidates = std::iter::once(&leader).chain(rivals).filter_map(|&index| row.of(index));
     let mut answers = Vec::new();
     let mut literals = Vec::new();
@@ -77,6 +86,7 @@ fn ask(row: &Row, contenders: &[Contender], leader: usize, rivals: &[usize]) -> 
     for (index, contender) in contenders.iter().enumerate() {
         results.extend(row.of(index).map(|result| (patch_id(&contender.patch), shown(result))));
     }
+    let shown_doubts = contenders[leader].doubts.iter().filter(|doubt| doubt.rows.contains(&number));
     let function = &row.function;
     AskedQuestion {
         question: Question { call: row.input.call.clone(), answers, file: function.file.clone(), line: function.line },
@@ -84,6 +94,7 @@ fn ask(row: &Row, contenders: &[Contender], leader: usize, rivals: &[usize]) -> 
         about: contenders[leader].mended.iter().take(MAX_TESTS).cloned().collect(),
         literals,
         errors,
+        shows: shown_doubts.map(|doubt| doubt.signal).collect(),
         today: row.old().map(shown).unwrap_or_default(),
         results,
     }

@@ -86,7 +86,7 @@ impl Challenge<'_, '_> {
             let replayed = self.runner.replay(&recording, &tests, self.mode, timeout, &request, self.cancel)?;
             let function = Recorded { file: request.file, line };
             for input in replayed.inputs.into_iter().filter(|input| input.steady) {
-                behaviours.rows.push(Row { function: function.clone(), input });
+                behaviours.rows.push(Row::new(function.clone(), input));
             }
         }
         Ok(behaviours)

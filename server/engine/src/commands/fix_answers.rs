@@ -2,7 +2,7 @@
 //!
 //! The store keeps a project's last dialogue, so an answer can be given in a later job.
 
-use redgreen_core::{Outcome, Patch, Report, digest};
+use redgreen_core::{Outcome, Patch, Report, TestId, digest};
 use serde::{Deserialize, Serialize};
 
 use super::Finished;
@@ -122,6 +122,7 @@ fn fix_once(
     let mut job: Job = project.job.clone();
     let mut new_tests = Patch::default();
     let mut new_ids = Vec::new();
+    let mut written = Vec::new();
     let mut answers = answers.to_vec();
     for answer in &mut answers {
         let so_far = project.on(project.job, project.tree.with(&new_tests));
@@ -133,22 +134,30 @@ fn fix_once(
         };
         new_tests = new_tests.then(&test.patch);
         new_ids.extend_from_slice(&test.tests);
-        answer.tests = test.tests;
+        answer.tests.clone_from(&test.tests);
+        written.push(test);
     }
     if !job.tests.is_empty() {
         job.tests.extend_from_slice(&new_ids);
     }
     fix_filtered(&project.on(&job, project.tree.with(&new_tests)), model, filter, &answers, finished)?;
+    let mut withheld = &written[..];
     if let Some(verified) = finished.verified.take() {
-        finished.add_tests(verified, &new_tests);
-        return Ok(());
+        // A patch brings no failing test. Each test is written on top of those before it.
+        let green = written.iter().take_while(|test| !test.tests.iter().any(|id| verified.leaves_failing(id))).count();
+        let kept = written[..green].iter().fold(Patch::default(), |all, test| all.then(&test.patch));
+        finished.add_tests(verified, &kept);
+        withheld = &written[green..];
     }
-    // Without a patch, the user does not get those tests.
+    // The user does not get these tests.
+    let withheld: Vec<&TestId> = withheld.iter().flat_map(|test| &test.tests).collect();
+    finished.report.targets.retain(|id| !withheld.contains(&id));
     let failures = finished.report.failures.len();
-    finished.report.failures.retain(|failure| !new_ids.contains(&failure.id));
+    finished.report.failures.retain(|failure| !withheld.contains(&&failure.id));
     finished.report.tests.failed -= failures - finished.report.failures.len();
-    finished.results.retain(|(id, _)| !new_ids.contains(id));
-    if finished.report.outcome == Outcome::NoFix {
+    finished.results.retain(|(id, _)| !withheld.contains(&id));
+    let outcome = finished.report.outcome;
+    if outcome == Outcome::NoFix || (outcome == Outcome::Partial && !withheld.is_empty()) {
         finished.report.warnings.push("No change that was found gives your answers.".to_owned());
     }
     Ok(())
@@ -170,6 +179,7 @@ mod tests {
             },
             about: Vec::new(),
             is_source: true,
+            shows: Vec::new(),
             today: String::new(),
             literals: Vec::new(),
             errors: Vec::new(),

@@ -124,13 +124,16 @@ fn conditions_of_chain(first: Node<'_>) -> Vec<Node<'_>> {
     conditions
 }
 
-/// The call by which code reads the clock, if the patch changes the numbers of that code.
+/// The call by which code reads the clock, if the patch changes the numbers of that code or of its constants.
 pub fn clock_beside_changed_number(before: &Source, after: &Source) -> Option<String> {
     let numbers = |node: Node| -> Vec<String> {
         node.walk().filter(|it| it.is(Kind::Number)).map(|it| it.text().to_owned()).collect()
     };
+    let old_constants = numbers_of_constants(before);
+    let mut changed_constants = numbers_of_constants(after);
+    changed_constants.retain(|name, numbers| old_constants.get(name) != Some(numbers));
     for (_, old, new) in same_functions(before, after) {
-        if numbers(old) == numbers(new) {
+        if numbers(old) == numbers(new) && !new.tokens().any(|token| changed_constants.contains_key(token)) {
             continue;
         }
         if let Some(clock) = new.walk().find(|node| reads_clock(*node)) {
@@ -138,6 +141,17 @@ pub fn clock_beside_changed_number(before: &Source, after: &Source) -> Option<St
         }
     }
     None
+}
+
+/// The numbers in each assignment outside the functions, by the name that it sets.
+fn numbers_of_constants(source: &Source) -> HashMap<String, Vec<&str>> {
+    let mut constants: HashMap<String, Vec<&str>> = HashMap::new();
+    for number in source.root().walk_except(|node| node.is(Kind::Function)).filter(|node| node.is(Kind::Number)) {
+        for name in source.names_written(number.line()) {
+            constants.entry(name).or_default().push(number.text());
+        }
+    }
+    constants
 }
 
 /// With an argument, `Date(...)` or `localtime(...)` converts a given time. `now(...)` only takes a time zone.
@@ -206,6 +220,16 @@ mod tests {
         for (file, code, old, new, want) in [
             ("m.py", "def f(b):\n    return date.today().year - @\n", "b", "b - 1", Some("date.today()")),
             ("m.py", "def f(b):\n    return date.today().year @ b\n", "+", "-", None),
+            ("m.py", "BORN = @\ndef f():\n    return date.today().year - BORN\n", "1", "2", Some("date.today()")),
+            ("m.py", "SIZE = @\ndef f(b):\n    return date.today().year - b\n", "1", "2", None),
+            ("m.js", "const B = @;\nfunction f() { return Date.now() - B; }", "1", "2", Some("Date.now()")),
+            (
+                "M.java",
+                "class M {\n  static final int B = @;\n  long f() { return Year.now().getValue() - B; } }",
+                "1",
+                "2",
+                Some("Year.now()"),
+            ),
             ("m.py", "def f(b):\n    return time(@)\n", "1", "2", None),
             ("m.js", "function f(b) { return new Date().getFullYear() - @; }", "b", "b - 1", Some("new Date()")),
             ("m.js", "function f(b) { return new Date(b).getMonth() + @; }", "0", "1", None),

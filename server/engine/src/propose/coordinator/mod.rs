@@ -3,6 +3,7 @@
 //! Invariants: there is one proven patch, which only grows, unless it grows into one that the user has dismissed; one
 //! proof runs at a time; and whoever proposed a patch, it meets the same challenge and the same proof.
 
+mod changed_lines;
 mod cold_trials;
 mod dismissal;
 mod findings;

@@ -83,6 +83,7 @@ impl FixCoordinator<'_> {
                     score: SEARCHED_SCORE,
                     mended: own.mended.clone(),
                     confirmations: 0,
+                    accepted: BTreeSet::new(),
                     doubts: Vec::new(),
                     ..candidate.clone()
                 });

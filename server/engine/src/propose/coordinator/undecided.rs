@@ -2,10 +2,9 @@
 
 use redgreen_core::{Patch, Signal, Survivor, TestId, Unconfirmed};
 
-use super::FixCoordinator;
+use super::{FixCoordinator, changed_lines};
 use crate::challenge::{AskedQuestion, Contender, MAX_SHOWN, OpenChoice};
 use crate::error::EngineError;
-use crate::project::delta_debug::lines_of;
 use crate::verify::VerifiedPatch;
 
 const MAX_LISTED_SURVIVORS: usize = 30;
@@ -106,22 +105,8 @@ impl FixCoordinator<'_> {
         Ok(undecided)
     }
 
-    /// Coverage credits a line outside any function to no test, so that counts for every test of its file.
     fn failure_on_patched_lines<'t>(&self, proven: &VerifiedPatch, red: &'t [TestId]) -> Option<&'t TestId> {
-        for (file, change) in proven.patch().files() {
-            let Some(source) = self.project.tree.source(file) else { continue };
-            for edit in change.edits() {
-                let lines = lines_of(source.text(), &edit);
-                let statement = source.statement_at(*lines.start()).map_or(*lines.start(), |it| *it.lines.start());
-                let lines =
-                    if source.function_at(statement).is_some() { statement..=*lines.end() } else { 1..=u32::MAX };
-                let runs =
-                    |id: &&TestId| self.baseline.results[id].coverage.touches(file, *lines.start(), *lines.end());
-                if let Some(test) = red.iter().filter(|id| proven.leaves_failing(id)).find(runs) {
-                    return Some(test);
-                }
-            }
-        }
-        None
+        let mut left = red.iter().filter(|id| proven.leaves_failing(id));
+        left.find(|id| changed_lines::are_run_by(&self.baseline.results[id], &self.project.tree, proven.patch()))
     }
 }

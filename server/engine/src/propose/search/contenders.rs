@@ -1,5 +1,6 @@
 //! Hands the survivors of a search to the challenge, and takes in what comes of it.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use redgreen_core::{Patch, Signal, Stats};
@@ -14,6 +15,8 @@ use crate::trial::TrialMode;
 
 /// More than this many say no more, and a worker replays only so many versions.
 const MAX_CONTENDERS: usize = 14;
+/// Leaves room for the changes of other sites.
+const MAX_CONTENDERS_OF_SITE: usize = 10;
 /// An operator and its operand: `n + 1` for `n` is new code, whichever edit writes it.
 const NEW_CODE_TOKENS: usize = 2;
 
@@ -65,9 +68,11 @@ impl Search<'_> {
                 has_ruled_out = true;
             }
         }
+        // The search would not find again a mutant that an answer has picked.
+        let is_picked_mutant = verdict.leader().is_some_and(|it| it.origin == Origin::Mutant && it.confirmations > 0);
         match verdict {
             // It may have ended the search before the rivals of the others were tried.
-            _ if has_ruled_out => Ok(None),
+            _ if has_ruled_out && !is_picked_mutant => Ok(None),
             Verdict::Pinned(contender, pinned) => {
                 let own = contenders.iter().position(|it| it.patch == contender.patch);
                 let survivor = own.and_then(|index| survivors.get(index)).unwrap_or(best).clone();
@@ -133,6 +138,12 @@ impl Search<'_> {
             }
         }
         found.sort_by(|(_, a), (_, b)| b.mended.len().cmp(&a.mended.len()).then(b.score.total_cmp(&a.score)));
+        let mut of_site: HashMap<(usize, usize), usize> = HashMap::new();
+        found.retain(|(survivor, _)| {
+            let count = of_site.entry((survivor.group, survivor.site)).or_default();
+            *count += 1;
+            *count <= MAX_CONTENDERS_OF_SITE
+        });
         let (survivors, contenders) = found.into_iter().take(MAX_CONTENDERS).unzip();
         (survivors, contenders, mode)
     }

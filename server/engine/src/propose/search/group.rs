@@ -30,7 +30,9 @@ const RIVAL_TRIALS: u64 = 400;
 /// They get this many however long that takes.
 const LEAST_RIVAL_TRIALS: u64 = 40;
 /// More survivors say no more. Those that add more code than the best one count half.
-const MAX_SURVIVORS: usize = 8;
+const MAX_SURVIVORS: f64 = 8.0;
+/// One site often has many spellings of one change, which say nothing of rivals elsewhere.
+const MAX_SURVIVORS_OF_SITE: f64 = 6.0;
 /// Finding a test unsteady costs a cold run.
 const MAX_SET_ASIDE: usize = 5;
 /// How steeply a site's weight follows its suspicion, and how much any support from a trial raises it.
@@ -319,8 +321,12 @@ impl GroupSearch {
 
     fn has_enough_survivors(&self) -> bool {
         let Some(best) = self.best() else { return false };
-        let larger = self.survivors.iter().filter(|it| it.candidate.adds > best.candidate.adds).count();
-        self.survivors.len() - larger / 2 >= MAX_SURVIVORS
+        let mut of_site: HashMap<usize, f64> = HashMap::new();
+        for survivor in &self.survivors {
+            let is_larger = survivor.candidate.adds > best.candidate.adds;
+            *of_site.entry(survivor.site).or_default() += if is_larger { 0.5 } else { 1.0 };
+        }
+        of_site.values().map(|count| count.min(MAX_SURVIVORS_OF_SITE)).sum::<f64>() >= MAX_SURVIVORS
     }
 
     /// The sites that are still searched in the hope of one edit that mends another group too.

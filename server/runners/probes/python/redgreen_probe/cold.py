@@ -8,6 +8,7 @@ from typing import Any
 
 import pytest
 
+from .cases import order_sets
 from .failure import Failures, text_of
 from .lines import Lines, listed, merge, recorder
 from .loaded import Loaded
@@ -28,6 +29,8 @@ def run_cold(channel: Channel, request: Message, tree: Tree, names: set[str], ar
     channel.send("hello")
     channel.send("version", name="Python", version=sys.version.split()[0])
     channel.send("version", name="pytest", version=pytest.__version__)
+    # Before the reporter notes what pytest is made of.
+    order_sets()
     reporter = Reporter(channel, request, tree, names)
     plugins = [Options(request["all_checks"]), Seeds(request["seed"])]
     plugins += [reporter.selection, reporter.failures, reporter.outcome, reporter]

@@ -22,6 +22,7 @@ from typing import Any
 
 import pytest
 
+from .cases import order_sets
 from .link import Link, Progress, failed
 from .options import Options
 from .seeds import Seeds
@@ -36,6 +37,7 @@ SLACK = 2.0
 
 
 def serve(folder: str, request: Message, tree: Tree, arguments: list[str]) -> int:
+    order_sets()
     progress = Progress()
     zygote = Zygote(tree, request, progress)
     hub = Hub(folder, request, tree, progress, zygote)
