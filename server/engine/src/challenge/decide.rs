@@ -52,7 +52,7 @@ fn smallest_like(leader: usize, contenders: &[Contender], are_alike: &dyn Fn(usi
     let mut smallest = leader;
     for other in ranking(contenders) {
         let contender = &contenders[other];
-        let is_as_good = is_serious(contender, &contenders[leader]) && contender.chief_doubt().is_none();
+        let is_as_good = contender.mended.is_superset(&contenders[leader].mended) && contender.chief_doubt().is_none();
         if is_as_good && contender.growth < contenders[smallest].growth && are_alike(other, leader) {
             smallest = other;
         }

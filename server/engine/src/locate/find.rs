@@ -31,7 +31,7 @@ pub(super) fn lines_involved(test: &TestResult) -> impl Iterator<Item = (&RelPat
 }
 
 /// Every plain name that a statement mentions.
-pub(super) fn names_read(source: &Source, line: u32) -> Vec<String> {
+pub(crate) fn names_read(source: &Source, line: u32) -> Vec<String> {
     let mut names = Vec::new();
     for path in source.watch_names(line).into_iter().chain(source.callees(line)) {
         names.extend(path.split('.').map(str::to_owned));

@@ -10,6 +10,7 @@ mod spectrum;
 mod values;
 pub(crate) mod view;
 
+pub(crate) use self::find::names_read;
 pub(crate) use self::find::tests_only_itself;
 pub(crate) use self::group::{Group, locate, widen};
 pub(crate) use self::rank::words;

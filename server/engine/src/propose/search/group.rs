@@ -8,12 +8,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use redgreen_core::{Edit, RelPath, Splice, TestId, Visit};
-use redgreen_repair::Candidate;
+use redgreen_repair::{Addition, Candidate};
 use redgreen_runners::TrialReply;
 
 use super::queue::{Queued, SLOW_FACTOR};
 use crate::challenge::{FAR_LESS_LIKELY, NEARLY_AS_LIKELY};
-use crate::locate::{Group, Site, Support};
+use crate::locate::{Group, Site, Support, names_read};
 use crate::trial::{GuardMemory, TrialMode};
 
 /// The likelihood that the best candidate of an unopened site is expected to have.
@@ -22,8 +22,8 @@ const TYPICAL_BEST: f64 = 0.05;
 const CLOSER_LOOK: f64 = 0.004;
 /// How far down the queue the search goes on for a candidate that fixes all of a group, once one fixes a part.
 const PARTIAL_DEPTH: f64 = 200.0;
-/// How much further it goes at a shared site.
-const SHARED_SITE_DEPTH: f64 = 200.0;
+/// How much further it goes at a deep site.
+const DEEP_SITE_DEPTH: f64 = 200.0;
 /// Rivals that are nearly as likely as the best survivor are always looked for. Less likely ones get this many trials,
 /// within the time for rivals.
 const RIVAL_TRIALS: u64 = 400;
@@ -100,8 +100,9 @@ pub(super) struct GroupSearch {
     pub group: Group,
     /// By how much this project's past raises or lowers an operator's candidates.
     operator_weights: HashMap<String, f64>,
-    /// The constants and other statements that run at load time, and that are suspects of another group too.
-    pub shared_sites: HashSet<usize>,
+    /// The statements that run at load time and are suspects of another group too, and the constants for which a
+    /// survivor's new code may only make up.
+    pub deep_sites: HashSet<usize>,
     pub trust: Trust,
     /// For each site its untried candidates; `None` until it is opened.
     queues: Vec<Option<BinaryHeap<Queued>>>,
@@ -146,7 +147,7 @@ impl GroupSearch {
             queues: vec![None; group.sites.len()],
             group,
             operator_weights,
-            shared_sites: HashSet::new(),
+            deep_sites: HashSet::new(),
             trust: Trust::Unknown,
             opened: HashMap::new(),
             looked_at: HashSet::new(),
@@ -196,7 +197,18 @@ impl GroupSearch {
         if survivor.whole && !self.survivors.iter().any(|known| known.whole) {
             self.first_find = Some(FirstFind { trials: self.trials, spent: self.spent });
         }
+        if survivor.candidate.adds == Addition::Code {
+            self.deep_sites.extend(self.constants_read_at(survivor.site));
+        }
         self.survivors.push(survivor);
+    }
+
+    fn constants_read_at(&self, site: usize) -> Vec<usize> {
+        let reader = &self.group.sites[site];
+        let names = names_read(&reader.source, reader.line());
+        let is_read = |site: &Site| site.source.names_written(site.line()).iter().any(|name| names.contains(name));
+        let sites = self.group.sites.iter().enumerate();
+        sites.filter(|(_, site)| site.function.is_none() && is_read(site)).map(|(index, _)| index).collect()
     }
 
     /// Returns the site of the survivor that is removed.
@@ -282,12 +294,12 @@ impl GroupSearch {
     /// Of equal sites, the first is taken.
     fn next_site(&self) -> Option<usize> {
         let least = self.least_priority();
-        let shared = self.shared_sites_to_search();
+        let deep = self.deep_sites_to_search();
         let mut best = None;
         let mut best_rank = (false, 0.0);
         for site in 0..self.queues.len() {
-            let is_shared = shared.is_some_and(|sites| sites.contains(&site));
-            let least = if is_shared { least / SHARED_SITE_DEPTH } else { least };
+            let is_deep = deep.is_some_and(|sites| sites.contains(&site));
+            let least = if is_deep { least / DEEP_SITE_DEPTH } else { least };
             let Some(priority) = self.priority(site).filter(|&priority| priority > least) else { continue };
             // Where hundreds of sites tie, opening them all would use up the time before the first trial.
             let goes_first = self.has_just_opened && self.queues[site].is_some();
@@ -329,11 +341,11 @@ impl GroupSearch {
         of_site.values().map(|count| count.min(MAX_SURVIVORS_OF_SITE)).sum::<f64>() >= MAX_SURVIVORS
     }
 
-    /// The sites that are still searched in the hope of one edit that mends another group too.
-    fn shared_sites_to_search(&self) -> Option<&HashSet<usize>> {
+    /// The sites that are still searched in the hope of a smaller edit, or of one that mends another group too.
+    fn deep_sites_to_search(&self) -> Option<&HashSet<usize>> {
         let has_trials = self.first_find.is_some_and(|find| self.trials < find.trials + RIVAL_TRIALS);
         let mends_others = self.survivors.iter().any(|it| it.mended.len() > self.group.failures.len());
-        if has_trials && !mends_others { Some(&self.shared_sites) } else { None }
+        if has_trials && !mends_others { Some(&self.deep_sites) } else { None }
     }
 
     /// Of the next piece of work at a site, if there is any.

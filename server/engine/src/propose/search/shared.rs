@@ -52,7 +52,7 @@ impl State {
         for search in &mut groups {
             for (index, site) in search.group.sites.iter().enumerate() {
                 if sharers.get(&(site.file().clone(), site.line())).is_some_and(|&groups| groups > 1) {
-                    search.shared_sites.insert(index);
+                    search.deep_sites.insert(index);
                 }
             }
         }
