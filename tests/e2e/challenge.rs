@@ -170,6 +170,30 @@ mod slow {
     }
 
     #[test]
+    fn an_operator_that_only_skips_a_broken_operand_is_no_fix() {
+        let code = "class Size:\n    @classmethod\n    def _whole(cls, number):\n        return int(number)\n\n    \
+            @classmethod\n    def area(cls, width, height):\n        \
+            if width != int(width) or height != width._whole(height):\n            raise ValueError('not whole')\n        \
+            return width * height\n";
+        let assertions = ["Size.area(2, 3) == 6", "Size.area(4, 5) == 20", "Size.area(7, 1) == 7"];
+        let ran = python(code, &assertions).run(&["fix"]);
+        assert!(ran.json["survivors"].to_string().contains("int(width) and height"), "{:#}", ran.json);
+        assert!(!ran.json["patch"].to_string().contains("int(width) and height"), "{:#}", ran.json);
+    }
+
+    #[test]
+    fn an_answer_holds_where_the_calls_of_several_closures_read_the_same() {
+        let code = "def over(limit):\n    def check(n):\n        return n < limit\n\n    return check\n";
+        let assertions = ["over(2)(1) is False", "over(2)(3) is True", "over(0)(1) is True", "over(4)(3) is False"];
+        let project = python(code, &assertions);
+        let asked = project.run(&["fix"]).is("unconfirmed");
+        let candidates = asked.json["candidates"].as_array().unwrap();
+        let meant = candidates.iter().find(|it| it["diff"].as_str().unwrap().contains("n >= limit")).unwrap();
+        let ran = project.run(&["fix", "--answer", meant["answer"].as_str().unwrap()]).is("verified");
+        assert_eq!(ran.added(), ["return n >= limit"]);
+    }
+
+    #[test]
     fn a_question_is_asked_and_answered_in_javascript() {
         let project = node::project("node_test_one_slip");
         project.run(&["fix", "--apply"]).is("verified");

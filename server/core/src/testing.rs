@@ -231,6 +231,14 @@ impl TestResult {
         };
         digest(format!("{}\0{}\0{function}", self.id, self.kind()))
     }
+
+    /// Whether two runs of the same code have failed in the same way. Jest names a frame by the word at its column,
+    /// which recording lines shifts, so the same line will do for the same function.
+    pub fn fails_like(&self, other: &TestResult) -> bool {
+        let place = |result: &TestResult| result.frames().last().map(|frame| (frame.file.clone(), frame.line));
+        let is_same_place = self.id == other.id && self.kind() == other.kind() && place(self) == place(other);
+        is_same_place || self.fingerprint() == other.fingerprint()
+    }
 }
 
 /// What an expression held in a run.

@@ -100,6 +100,16 @@ fn typescript_jsx_and_es_modules_are_mapped_to_their_source() {
 }
 
 #[test]
+fn a_failure_is_the_same_with_its_lines_recorded_and_without() {
+    let tests = "const { total } = require('./cart');\n\n\
+        for (const [title, input, output] of [['small', [5, 2], 7], ['large', [90, 7], 97]]) {\n  \
+        const check = () => expect(total(...input)).toEqual(output);\n  test(title, check);\n}\n";
+    let code = "exports.total = (price, tax) => {\n  return price - tax;\n};\n";
+    let project = JEST.project(&[("cart.js", code), ("cart.test.js", tests)]);
+    project.verify(&[("cart.js", Some(&code.replace('-', "+")))]).is("verified");
+}
+
+#[test]
 fn a_candidate_may_use_what_the_transformer_rewrites() {
     let project = JEST.project(&[
         ("package.json", r#"{"scripts": {"test": "jest"}, "jest": {"preset": "ts-jest"}}"#),

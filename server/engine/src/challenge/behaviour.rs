@@ -1,6 +1,6 @@
 //! What the old code and each contender make of the replayed inputs.
 
-use redgreen_core::{Difference, Neighbours, Question, RelPath};
+use redgreen_core::{Difference, Neighbours, RelPath};
 use redgreen_runners::{CallEnd, CallResult, ReplayedCall, Run};
 
 const SHOWN_DIFFERENCES: usize = 5;
@@ -70,8 +70,10 @@ impl Behaviours {
         self.rows.iter().filter(move |row| row.function == *function)
     }
 
-    pub fn row_of(&self, question: &Question) -> Option<&Row> {
-        self.rows.iter().find(|row| row.function.file == question.file && row.input.call == question.call)
+    /// `None` if several inputs read like this, as those of closures and of objects that are cut short do.
+    pub fn only_row(&self, file: &RelPath, call: &str) -> Option<&Row> {
+        let mut rows = self.rows.iter().filter(|row| row.function.file == *file && row.input.call == call);
+        rows.next().filter(|_| rows.next().is_none())
     }
 
     /// Whether two versions give the same on all inputs. That says something only if some input shows their change.

@@ -82,11 +82,11 @@ pub(super) fn add_from_replay(
 fn hold_against(answer: &Answer, contender: &mut Contender, index: usize, behaviours: &Behaviours) {
     let Answer { asked, value, tests } = answer;
     let is_about_it = asked.about.iter().chain(tests).any(|test| contender.mended.contains(test));
-    let changes_call = behaviours.row_of(&asked.question).is_some_and(|row| row.change(index).is_some());
+    let call = &asked.question.call;
+    let changes_call = behaviours.only_row(&asked.question.file, call).is_some_and(|row| row.change(index).is_some());
     if !is_about_it && !changes_call {
         return;
     }
-    let call = &asked.question.call;
     let is_so_today = is_same_value(&asked.today, value);
     let gives_it = if tests.is_empty() || !is_about_it {
         gives(answer, contender, index, behaviours)
@@ -111,10 +111,11 @@ fn hold_against(answer: &Answer, contender: &mut Contender, index: usize, behavi
     }
 }
 
-/// By this replay, or by the one that led to the question. `None` if neither has made that call with the contender.
+/// By the replay that led to the question, or by this one. `None` if neither has made that call with the contender.
 fn gives(answer: &Answer, contender: &Contender, index: usize, behaviours: &Behaviours) -> Option<bool> {
-    let row = behaviours.row_of(&answer.asked.question);
-    let given = row.and_then(|row| row.of(index)).map(shown).or_else(|| answer.asked.result_of(&contender.patch))?;
+    let question = &answer.asked.question;
+    let replayed = || behaviours.only_row(&question.file, &question.call)?.of(index).map(shown);
+    let given = answer.asked.result_of(&contender.patch).or_else(replayed)?;
     Some(is_same_value(&given, &answer.value))
 }
 

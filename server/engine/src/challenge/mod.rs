@@ -7,11 +7,11 @@
 
 mod answer;
 mod behaviour;
-mod boundary;
 mod contender;
 mod decide;
 mod doubts;
 mod functions;
+mod likeness;
 mod literals;
 mod mutants;
 pub(crate) mod nearby;
@@ -27,6 +27,7 @@ use self::behaviour::Behaviours;
 pub(crate) use self::contender::{Contender, Doubt, Origin};
 use self::decide::Decision;
 pub(crate) use self::decide::{FAR_LESS_LIKELY, NEARLY_AS_LIKELY};
+use self::likeness::Likeness;
 use crate::error::EngineError;
 use crate::trial::{TrialMode, TrialRunner};
 
@@ -152,10 +153,8 @@ impl<'b> Challenge<'_, 'b> {
 
     fn weigh(&self, contenders: &[Contender], behaviours: &Behaviours) -> Challenged {
         let mut contenders = self.with_doubts(contenders, behaviours);
-        let unreached = boundary::unreached(&contenders, behaviours);
-        let are_alike =
-            |one: usize, other: usize| behaviours.are_alike(one, other) && !unreached[one] && !unreached[other];
-        let decision = decide::decide(&contenders, &are_alike);
+        let likeness = Likeness::new(&contenders, behaviours);
+        let decision = decide::decide(&contenders, &|one, other| likeness.are_alike(one, other));
         tracing::info!(
             contenders = contenders.len(),
             inputs = behaviours.rows.len(),

@@ -45,8 +45,15 @@ pub(super) fn choose(
         if told_apart == 0 && !(is_news && rivals.is_empty()) {
             continue;
         }
-        let rank =
-            (rivals.is_empty() && !shows_doubt, !is_news, is_crash(own), !row.input.is_source, row.input.call.len());
+        let is_ambiguous = behaviours.only_row(&row.function.file, &row.input.call).is_none();
+        let rank = (
+            rivals.is_empty() && !shows_doubt,
+            is_ambiguous,
+            !is_news,
+            is_crash(own),
+            !row.input.is_source,
+            row.input.call.len(),
+        );
         options.push((told_apart, rank, number));
     }
     let most = options.iter().map(|(told_apart, ..)| *told_apart).max()?;

@@ -92,7 +92,7 @@ fn outcome_of(project: &Project, draft: &Draft, file: &TestFile, index: usize, r
         return failed
             .map_or(TestOutcome::Passes, |it| TestOutcome::Otherwise(brief(&observe::failure(it).message, 120)));
     };
-    if failures.len() < RUNS || failures.iter().any(|failure| failure.fingerprint() != first.fingerprint()) {
+    if failures.len() < RUNS || failures.iter().any(|failure| !failure.fails_like(first)) {
         return TestOutcome::Sometimes(failures.len());
     }
     let is_project = |path: &RelPath| *path != file.path && project.suite.role(path) == Role::Source;

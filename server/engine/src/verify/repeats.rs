@@ -1,6 +1,6 @@
 //! Repeats the chosen tests. A target is red three times without the patch, and green three times with it.
 
-use redgreen_core::{Patch, TestId, TestResult};
+use redgreen_core::{Patch, TestId};
 use redgreen_runners::Run;
 use tracing::debug;
 
@@ -156,6 +156,8 @@ impl<'a> Repeater<'a> {
 
 /// Whether a test fails in each of `repeats` as it did in `first`.
 fn fails_alike(id: &TestId, first: &Run, repeats: &[Run]) -> bool {
-    let fingerprint = |run: &Run| run.cause(id).map(TestResult::fingerprint);
-    repeats.iter().all(|run| fingerprint(run) == fingerprint(first))
+    repeats.iter().all(|run| match (first.cause(id), run.cause(id)) {
+        (Some(first), Some(repeat)) => first.fails_like(repeat),
+        (first, repeat) => first.is_none() && repeat.is_none(),
+    })
 }

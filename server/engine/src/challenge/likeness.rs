@@ -1,0 +1,94 @@
+//! Whether two contenders are shown to behave alike. "No difference" says too little where replay has missed the case
+//! in which they differ, and the edits themselves can show that it has.
+
+use redgreen_core::{Patch, common_ends};
+
+use super::behaviour::{Behaviours, is_crash};
+use super::contender::Contender;
+
+const LOGICAL_OPERATORS: [&[u8]; 4] = [b"and", b"or", b"&&", b"||"];
+
+pub(super) struct Likeness<'a> {
+    contenders: &'a [Contender],
+    behaviours: &'a Behaviours,
+    /// For each contender, whether replay has missed its boundary.
+    unreached: Vec<bool>,
+}
+
+impl<'a> Likeness<'a> {
+    pub fn new(contenders: &'a [Contender], behaviours: &'a Behaviours) -> Likeness<'a> {
+        Likeness { contenders, behaviours, unreached: unreached(contenders, behaviours) }
+    }
+
+    pub fn are_alike(&self, one: usize, other: usize) -> bool {
+        self.behaviours.are_alike(one, other)
+            && !self.unreached[one]
+            && !self.unreached[other]
+            && !self.skips_what_other_mends(one, other)
+            && !self.skips_what_other_mends(other, one)
+    }
+
+    /// `and` for `or` can end a crash by never reaching the operand that is broken. A change that mends that operand
+    /// differs wherever the operand matters, whether an input gets there or not.
+    fn skips_what_other_mends(&self, one: usize, other: usize) -> bool {
+        let is_logical = |code: &[u8]| LOGICAL_OPERATORS.contains(&code);
+        let Some((old, new)) = replacement(&self.contenders[one].patch) else { return false };
+        let Some((others_old, others_new)) = replacement(&self.contenders[other].patch) else { return false };
+        let only_ends_crashes = self.behaviours.changes(one).all(|(_, _, old, _)| is_crash(old));
+        let other_replaces = !others_old.is_empty() && !others_new.is_empty() && !is_logical(others_old);
+        is_logical(old) && is_logical(new) && only_ends_crashes && other_replaces
+    }
+}
+
+/// The bytes that a patch takes out of its first file, and those that it puts there.
+fn replacement(patch: &Patch) -> Option<(&[u8], &[u8])> {
+    let (_, change) = patch.files().next()?;
+    let before = change.before.as_deref()?;
+    let after = change.after.as_deref()?;
+    let (head, tail) = common_ends(before, after);
+    Some((&before[head..before.len() - tail], &after[head..after.len() - tail]))
+}
+
+/// `a > b` and `a >= b` differ where `a` equals `b`. If both pass and no input tells them apart, none has reached that
+/// case, and any other change that seems to behave like them may differ there too.
+fn unreached(contenders: &[Contender], behaviours: &Behaviours) -> Vec<bool> {
+    let mut unreached = vec![false; contenders.len()];
+    for (one, strict) in contenders.iter().enumerate() {
+        for (other, inclusive) in contenders.iter().enumerate() {
+            if includes_boundary(&strict.patch, &inclusive.patch) && behaviours.are_alike(one, other) {
+                unreached[one] = true;
+                unreached[other] = true;
+            }
+        }
+    }
+    unreached
+}
+
+fn includes_boundary(strict: &Patch, inclusive: &Patch) -> bool {
+    let Some((file, change)) = strict.files().next() else { return false };
+    let other = inclusive.get(file).and_then(|other| other.after.as_deref());
+    change.after.as_deref().zip(other).is_some_and(|(strict, inclusive)| adds_equality(strict, inclusive))
+}
+
+/// Whether the second text is the first, with one `<` or `>` made `<=` or `>=`.
+fn adds_equality(strict: &[u8], inclusive: &[u8]) -> bool {
+    let at = strict.iter().zip(inclusive).take_while(|(a, b)| a == b).count();
+    matches!(strict[..at].last(), Some(b'<' | b'>')) && inclusive[at..].strip_prefix(b"=") == Some(&strict[at..])
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_comparison_that_takes_in_its_boundary_is_a_twin() {
+        for (strict, inclusive, want) in [
+            ("a > b", "a >= b", true),
+            ("a<b", "a<=b", true),
+            ("a >= b", "a > b", false),
+            ("a > b", "a > b", false),
+            ("a > b", "a >= c", false),
+            ("a + b", "a += b", false),
+        ] {
+            assert_eq!(super::adds_equality(strict.as_bytes(), inclusive.as_bytes()), want, "{strict}, {inclusive}");
+        }
+    }
+}
