@@ -184,7 +184,7 @@ mod slow {
     #[test]
     fn an_answer_holds_where_the_calls_of_several_closures_read_the_same() {
         let code = "def over(limit):\n    def check(n):\n        return n < limit\n\n    return check\n";
-        let assertions = ["over(2)(1) is False", "over(2)(3) is True", "over(0)(1) is True", "over(4)(3) is False"];
+        let assertions = ["over(50)(1) is False", "over(50)(99) is True", "over(2)(1) is False", "over(2)(3) is True"];
         let project = python(code, &assertions);
         let asked = project.run(&["fix"]).is("unconfirmed");
         let candidates = asked.json["candidates"].as_array().unwrap();

@@ -26,8 +26,10 @@ pub(super) fn choose(
 ) -> Option<AskedQuestion> {
     let doubt = contenders[leader].chief_doubt();
     let signal = doubt.map(|doubt| doubt.signal);
-    // No answer lifts this doubt.
-    if signal == Some(Signal::FittedToClock) {
+    // No answer lifts these doubts, so one that the leader gives leads nowhere.
+    let only_lacks_time =
+        signal == Some(Signal::RivalsUntried) && rivals.is_empty() && contenders[leader].confirmations > 0;
+    if signal == Some(Signal::FittedToClock) || only_lacks_time {
         return None;
     }
     let mut options = Vec::new();
