@@ -74,6 +74,27 @@ mod slow {
     use super::*;
 
     #[test]
+    fn a_change_that_only_raises_into_a_handler_is_no_fix() {
+        let code = "def size(items):\n    try:\n        return len(set(items))\n    except TypeError:\n        \
+            return sum(1 for _ in items)\n";
+        let assertions = ["size([7]) == 1", "size('a' * 40) == 40", "size('b' * 50) == 50", "size('c' * 60) == 60"];
+        let ran = python(code, &assertions).run(&["fix"]);
+        assert!(signals(&ran).contains("raises-unseen"), "{:#}", ran.json);
+        let survivors = ran.json["survivors"].as_array().unwrap();
+        for survivor in survivors.iter().filter(|it| it["signals"].to_string().contains("raises-unseen")) {
+            assert_ne!(survivor["diff"], ran.json["patch"]["diff"]);
+        }
+    }
+
+    #[test]
+    fn a_slip_that_a_handler_guards_is_fixed() {
+        let code =
+            "def twice(text):\n    try:\n        return int(text) + 2\n    except ValueError:\n        return 0\n";
+        let assertions = ["twice('2') == 4", "twice('x') == 0", "twice('5') == 10", "twice('9') == 18"];
+        assert_eq!(python(code, &assertions).run(&["fix"]).is("verified").added(), ["return int(text) * 2"]);
+    }
+
+    #[test]
     fn two_swapped_arguments_are_put_right_whatever_their_names() {
         let code = "def _ratio(top, bottom):\n    return round(100 * top / bottom)\n\n\n\
             def score(hits, tries):\n    return f'{_ratio(tries, hits)} points'\n";

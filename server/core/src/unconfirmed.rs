@@ -128,6 +128,8 @@ pub enum Signal {
     DeadCode,
     /// It changes a number in code that reads the clock.
     FittedToClock,
+    /// Its statement raises an error in tests in which it did not, and a handler hides that.
+    RaisesUnseen,
     /// It brings a crash or a hang on some input.
     NewCrash,
     /// It alters an argument of a function that did not.

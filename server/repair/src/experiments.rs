@@ -6,7 +6,7 @@ use redgreen_syntax::{Blocks, Kind, Node, Source};
 use crate::expr::{Expr, replace};
 use crate::layout::{Layout, insertion};
 use crate::text::code;
-use crate::usage::{arithmetic_result, calls_super, is_skippable};
+use crate::usage::{arithmetic_result, calls_super, enclosing_try, is_skippable};
 
 /// How many statements of a line are tried, and how many conditions of each.
 const MOST_STATEMENTS: usize = 8;
@@ -64,9 +64,20 @@ pub fn throwing_statement(source: &Source) -> String {
 
 /// Makes a function throw as it is entered, which shows whether a run takes up edits of that function.
 pub fn throwing_edit(function: Node) -> Option<Edit> {
-    let body = function.body()?;
-    let throw = throwing_statement(function.source());
-    match function.source().language().rules.blocks {
+    throw_on_entry(function.body()?)
+}
+
+/// The bodies of the handlers that catch what the statement at `line` raises.
+pub fn handlers(source: &Source, line: u32) -> Vec<Node<'_>> {
+    let parts = source.statement_node(line).and_then(enclosing_try).into_iter().flat_map(Node::parts);
+    let handlers = parts.filter(|part| part.is(Kind::Catch));
+    handlers.filter_map(|handler| handler.parts().find(|part| part.is(Kind::Block))).collect()
+}
+
+/// Makes the body of a function or a handler throw before it does anything else.
+pub fn throw_on_entry(body: Node) -> Option<Edit> {
+    let throw = throwing_statement(body.source());
+    match body.source().language().rules.blocks {
         Blocks::Braces => Some(throw_in_braces(body, &throw)),
         Blocks::Indented => throw_in_indented(body, &throw),
     }

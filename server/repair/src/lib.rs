@@ -27,7 +27,9 @@ mod weights;
 
 pub use candidates::Addition;
 pub use expected_error::{ExpectedError, expected_error};
-pub use experiments::{Experiment, experiments, throwing_edit, throwing_statement, with_result};
+pub use experiments::{
+    Experiment, experiments, handlers, throw_on_entry, throwing_edit, throwing_statement, with_result,
+};
 pub use facts::Facts;
 pub use judge::{
     ConstantFunction, Finding, TestEdits, changed_constant_function, clock_beside_changed_number, hooks_in,

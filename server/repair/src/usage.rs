@@ -4,6 +4,12 @@ use redgreen_syntax::{Keys, Kind, Node, Role};
 
 use crate::expr::is_tested;
 
+/// The innermost `try` of its function whose handlers guard a statement.
+pub fn enclosing_try(statement: Node<'_>) -> Option<Node<'_>> {
+    let mut above = statement.ancestors().take_while(|up| !up.is(Kind::Function));
+    above.find(|up| up.is(Kind::Try) && up.body().is_some_and(|body| body.holds(statement)))
+}
+
 /// Whether another expression could stand here.
 pub fn is_value(node: Node) -> bool {
     let Some(parent) = node.parent() else { return false };

@@ -107,6 +107,7 @@ pub(super) fn stands(doubt: &Doubt, contender: &Contender) -> bool {
         Signal::ContradictsAnswer
         | Signal::DeadCode
         | Signal::FittedToClock
+        | Signal::RaisesUnseen
         | Signal::LeavesFailure
         | Signal::RivalsUntried
         | Signal::HasRival => true,
@@ -175,6 +176,7 @@ mod tests {
             (&["a 1 switches-off tests=3"], Decision::Pinned(0)),
             (&["a 1 switches-off tests=3 adds"], open(0, &[])),
             (&["a 1 fitted-to-clock tests=3 answered"], open(0, &[])),
+            (&["a 1 raises-unseen tests=3 answered"], open(0, &[])),
             (&["a 1 rivals-untried"], open(0, &[])),
         ] {
             let all: Vec<Contender> = contenders.iter().map(|words| contender(words)).collect();

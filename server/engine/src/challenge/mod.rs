@@ -11,6 +11,7 @@ mod contender;
 mod decide;
 mod doubts;
 mod functions;
+mod handlers;
 mod likeness;
 mod literals;
 mod mutants;
@@ -115,6 +116,7 @@ impl<'b> Challenge<'_, 'b> {
     pub fn judge(&mut self, mut contenders: Vec<Contender>) -> Result<Challenged, EngineError> {
         for contender in &mut contenders {
             contender.doubts.extend(doubts::of_shape(self.runner.tree, contender));
+            contender.doubts.extend(self.unseen_error(contender)?);
         }
         let mut mutated: Vec<Patch> = Vec::new();
         let mut behaviours = Behaviours::default();

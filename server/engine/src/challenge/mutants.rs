@@ -54,6 +54,7 @@ impl Challenge<'_, '_> {
             let mut mutant = Contender { title, patch, origin: Origin::Mutant, score, ..leader.clone() };
             mutant.mended.extend(self.answers_given(leader, &before, &edits)?);
             mutant.doubts.extend(doubts::of_shape(tree, &mutant));
+            mutant.doubts.extend(self.unseen_error(&mutant)?);
             found.push(mutant);
             if found.len() == MAX_PASSING {
                 break;

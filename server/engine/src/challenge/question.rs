@@ -29,7 +29,7 @@ pub(super) fn choose(
     // No answer lifts these doubts, so one that the leader gives leads nowhere.
     let only_lacks_time =
         signal == Some(Signal::RivalsUntried) && rivals.is_empty() && contenders[leader].confirmations > 0;
-    if signal == Some(Signal::FittedToClock) || only_lacks_time {
+    if matches!(signal, Some(Signal::FittedToClock | Signal::RaisesUnseen)) || only_lacks_time {
         return None;
     }
     let mut options = Vec::new();

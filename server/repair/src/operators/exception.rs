@@ -9,6 +9,7 @@ use crate::failure::is_exception;
 use crate::layout::lines_of;
 use crate::site::Site;
 use crate::text::code;
+use crate::usage::enclosing_try;
 use crate::weights::Tally;
 
 const RAISE_OTHER_RATE: f64 = 1.5;
@@ -48,11 +49,6 @@ pub fn propose(site: &Site, candidates: &mut Candidates) {
         }
         add_handler(site, catch, candidates);
     }
-}
-
-fn enclosing_try(statement: Node<'_>) -> Option<Node<'_>> {
-    let mut above = statement.ancestors().take_while(|up| !up.is(Kind::Function));
-    above.find(|up| up.is(Kind::Try) && up.body().is_some_and(|body| body.holds(statement)))
 }
 
 fn raise_other(site: &Site, candidates: &mut Candidates) {
