@@ -101,7 +101,9 @@ pub(super) fn stands(doubt: &Doubt, contender: &Contender) -> bool {
     let mends_many = contender.mends >= MANY_TESTS && contender.adds != Addition::Condition;
     match doubt.signal {
         Signal::Stub | Signal::ThinEvidence => !is_confirmed,
-        Signal::SwitchesOff | Signal::ChangesPassingCall => !is_confirmed && !mends_many,
+        Signal::ChangesPassingCall => !is_confirmed && !mends_many,
+        // The switched-off statement gives each answer too.
+        Signal::SwitchesOff => !mends_many,
         Signal::ChangesArgument => !is_accepted,
         Signal::NewCrash | Signal::HidesError => !is_accepted && !mends_many,
         Signal::ContradictsAnswer
@@ -174,6 +176,7 @@ mod tests {
             (&["a 1 new-crash answered accepted"], Decision::Pinned(0)),
             (&["a 1 thin-evidence answered"], Decision::Pinned(0)),
             (&["a 1 switches-off tests=3"], Decision::Pinned(0)),
+            (&["a 1 switches-off answered"], open(0, &[])),
             (&["a 1 switches-off tests=3 adds"], open(0, &[])),
             (&["a 1 fitted-to-clock tests=3 answered"], open(0, &[])),
             (&["a 1 raises-unseen tests=3 answered"], open(0, &[])),

@@ -26,10 +26,7 @@ pub(super) fn choose(
 ) -> Option<AskedQuestion> {
     let doubt = contenders[leader].chief_doubt();
     let signal = doubt.map(|doubt| doubt.signal);
-    // No answer lifts these doubts, so one that the leader gives leads nowhere.
-    let only_lacks_time =
-        signal == Some(Signal::RivalsUntried) && rivals.is_empty() && contenders[leader].confirmations > 0;
-    if matches!(signal, Some(Signal::FittedToClock | Signal::RaisesUnseen)) || only_lacks_time {
+    if is_in_vain(signal, &contenders[leader], rivals) {
         return None;
     }
     let mut options = Vec::new();
@@ -64,6 +61,16 @@ pub(super) fn choose(
     // A question is stored, and its answer becomes a test, so it must hold no secret.
     let mut questions = options.into_iter().map(|(_, _, number)| ask(behaviours, number, contenders, leader, rivals));
     questions.find(|asked| mask.data(asked).as_ref() == Some(asked))
+}
+
+/// Whether the leader's chief doubt would still stand after the answer that the leader gives.
+fn is_in_vain(signal: Option<Signal>, leader: &Contender, rivals: &[usize]) -> bool {
+    match signal {
+        Some(Signal::FittedToClock | Signal::RaisesUnseen) => true,
+        Some(Signal::SwitchesOff) => rivals.is_empty(),
+        Some(Signal::RivalsUntried) => rivals.is_empty() && leader.confirmations > 0,
+        _ => false,
+    }
 }
 
 /// `number` is that of a row.
