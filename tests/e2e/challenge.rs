@@ -87,6 +87,31 @@ mod slow {
     }
 
     #[test]
+    fn another_operator_is_not_taken_for_a_negation_that_no_input_reaches() {
+        let code = "def is_flag(word):\n    name = word.strip() + '!'\n    return name.isspace() and name[0] == '-'\n";
+        let assertions = ["is_flag('-a')", "is_flag('-b')", "not is_flag('a')"];
+        let ran = python(code, &assertions).run(&["fix"]);
+        assert!(ran.json["survivors"].to_string().contains("isspace() or"), "{:#}", ran.json);
+        assert!(!ran.json["patch"].to_string().contains("isspace() or"), "{:#}", ran.json);
+    }
+
+    #[test]
+    fn a_mapping_is_replayed_with_one_more_key() {
+        let code = "def is_empty(found):\n    return len(found) == 1\n";
+        let ran = python(code, &["is_empty({})", "not is_empty({'a': 1})"]).run(&["fix"]).is("unconfirmed");
+        assert_eq!(ran.json["question"]["call"], "is_empty({'a': 1, 'a2': 1})");
+    }
+
+    #[test]
+    fn one_test_does_not_pin_a_change_that_shows_in_no_result() {
+        let code = "def size(items, extra):\n    return len(items) + len(extra)\n";
+        let test = "import pytest\nfrom m import *\n\n\ndef test_size():\n    assert size('ab', 'c') == 3\n\n\n\
+            def test_none():\n    with pytest.raises(TypeError, match='int'):\n        size(None, 3)\n";
+        let ran = Project::new(&[("m.py", code), ("test_m.py", test)]).run(&["fix"]).is("unconfirmed");
+        assert!(ran.json["candidates"].to_string().contains("changes no result"), "{:#}", ran.json);
+    }
+
+    #[test]
     fn a_slip_that_a_handler_guards_is_fixed() {
         let code =
             "def twice(text):\n    try:\n        return int(text) + 2\n    except ValueError:\n        return 0\n";

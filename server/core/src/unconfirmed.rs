@@ -142,7 +142,7 @@ pub enum Signal {
     ChangesPassingCall,
     /// A test that runs its lines still fails.
     LeavesFailure,
-    /// It adds code or is one of very many that were tried, and a single test speaks for it.
+    /// Few tests speak for it, and it adds or moves code, changes no replayed result or is one of very many.
     ThinEvidence,
     /// Another change passes too, and behaves otherwise.
     HasRival,

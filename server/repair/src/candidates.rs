@@ -27,7 +27,7 @@ impl Addition {
     fn by(operator: &str) -> Addition {
         match operator {
             "guard" | "clause" => Addition::Condition,
-            "idiom" | "sibling" | "wrapping" | "null-safety" | "insertion" | "formula" => Addition::Code,
+            "idiom" | "sibling" | "wrapping" | "null-safety" | "insertion" | "formula" | "order" => Addition::Code,
             _ => Addition::Nothing,
         }
     }

@@ -8,7 +8,7 @@ use redgreen_repair::Addition;
 use super::contender::{Contender, Doubt, Origin};
 
 /// So many failing tests are rarely all turned green by accident.
-const MANY_TESTS: usize = 3;
+pub(super) const MANY_TESTS: usize = 3;
 /// What a doubt leaves of a contender's score.
 const DOUBT_FACTOR: f64 = 0.25;
 /// Whatever passes has countless rivals that add more code. One is taken seriously only if it is nearly as likely.

@@ -9,6 +9,7 @@ use redgreen_runners::{CallEnd, CallResult, Run};
 use super::answer::Answer;
 use super::behaviour::{Behaviours, Recorded, Row, is_crash, quoted, shown};
 use super::contender::{Contender, Doubt, Origin};
+use super::decide::MANY_TESTS;
 use crate::project::tree::{Tree, parse};
 
 /// Among this many candidates, one that passes a single test may well do so by accident.
@@ -34,10 +35,10 @@ pub(super) fn of_shape(tree: &Tree, contender: &Contender) -> Vec<Doubt> {
             doubts.push(Doubt::new(Signal::FittedToClock, text));
         }
     }
-    if matches!(contender.origin, Origin::Search { .. }) && contender.mends == 1 {
-        if contender.adds != Addition::Nothing {
-            doubts.push(Doubt::new(Signal::ThinEvidence, "It adds code that only one test asks for."));
-        } else if contender.misses_before > MANY_MISSES {
+    if matches!(contender.origin, Origin::Search { .. }) {
+        if contender.adds != Addition::Nothing && contender.mends < MANY_TESTS {
+            doubts.push(Doubt::new(Signal::ThinEvidence, "It adds or moves code, and few tests ask for that."));
+        } else if contender.mends == 1 && contender.misses_before > MANY_MISSES {
             let text = "It is one of very many edits that were tried, and only one test speaks for it.";
             doubts.push(Doubt::new(Signal::ThinEvidence, text));
         }
@@ -72,6 +73,7 @@ pub(super) fn add_from_replay(
     if contender.origin == Origin::Known {
         return;
     }
+    contender.doubts.extend(unseen_change(contender, index, behaviours));
     contender.doubts.extend(new_crash(index, behaviours));
     contender.doubts.extend(changed_argument(index, behaviours));
     contender.doubts.extend(hidden_error(index, behaviours));
@@ -147,6 +149,16 @@ fn new_crash(index: usize, behaviours: &Behaviours) -> Option<Doubt> {
     };
     let (rows, change) = simplest(index, behaviours, shows)?;
     Some(Doubt::new(Signal::NewCrash, format!("It brings a new crash or hang: {change}.")).shown_by(rows))
+}
+
+/// Such a change mends its test by a side effect, as on a cache or on the words of an error.
+fn unseen_change(contender: &Contender, index: usize, behaviours: &Behaviours) -> Option<Doubt> {
+    let is_replayed = behaviours.rows.iter().any(|row| row.of(index).is_some());
+    let is_seen = behaviours.changes(index).next().is_some();
+    if contender.origin == Origin::Written || contender.mends > 1 || !is_replayed || is_seen {
+        return None;
+    }
+    Some(Doubt::new(Signal::ThinEvidence, "It changes no result that was replayed, and only one test speaks for it."))
 }
 
 fn changed_argument(index: usize, behaviours: &Behaviours) -> Option<Doubt> {

@@ -3,10 +3,11 @@
 
 use redgreen_core::{Patch, common_ends};
 
-use super::behaviour::{Behaviours, is_crash};
+use super::behaviour::Behaviours;
 use super::contender::Contender;
 
 const LOGICAL_OPERATORS: [&[u8]; 4] = [b"and", b"or", b"&&", b"||"];
+const NEGATIONS: [&[u8]; 2] = [b"not", b"!"];
 
 pub(super) struct Likeness<'a> {
     contenders: &'a [Contender],
@@ -24,19 +25,20 @@ impl<'a> Likeness<'a> {
         self.behaviours.are_alike(one, other)
             && !self.unreached[one]
             && !self.unreached[other]
-            && !self.skips_what_other_mends(one, other)
-            && !self.skips_what_other_mends(other, one)
+            && !self.differ_in_logic(one, other)
+            && !self.differ_in_logic(other, one)
     }
 
-    /// `and` for `or` can end a crash by never reaching the operand that is broken. A change that mends that operand
-    /// differs wherever the operand matters, whether an input gets there or not.
-    fn skips_what_other_mends(&self, one: usize, other: usize) -> bool {
+    /// `and` for `or` is another truth table than a change that mends an operand, by replacing or negating it. They
+    /// differ wherever that operand matters, whether an input gets there or not.
+    fn differ_in_logic(&self, one: usize, other: usize) -> bool {
         let is_logical = |code: &[u8]| LOGICAL_OPERATORS.contains(&code);
+        let is_negation = |code: &[u8]| NEGATIONS.contains(&code.trim_ascii());
         let Some((old, new)) = replacement(&self.contenders[one].patch) else { return false };
         let Some((others_old, others_new)) = replacement(&self.contenders[other].patch) else { return false };
-        let only_ends_crashes = self.behaviours.changes(one).all(|(_, _, old, _)| is_crash(old));
         let other_replaces = !others_old.is_empty() && !others_new.is_empty() && !is_logical(others_old);
-        is_logical(old) && is_logical(new) && only_ends_crashes && other_replaces
+        let other_negates = is_negation(others_old) || is_negation(others_new);
+        is_logical(old) && is_logical(new) && (other_replaces || other_negates)
     }
 }
 

@@ -4,7 +4,7 @@ use redgreen_core::Edit;
 use redgreen_syntax::{Kind, Node, Role};
 
 use super::items::insert_item;
-use crate::candidates::{Candidates, Change};
+use crate::candidates::{Addition, Candidates, Change};
 use crate::failure::is_exception;
 use crate::layout::lines_of;
 use crate::site::Site;
@@ -99,7 +99,8 @@ fn widen<'a>(site: &Site<'a>, handler: Node<'a>, raised: &[&'a str], candidates:
         } else {
             Edit::new(caught.range(), site.idioms.catch_both.replace("{old}", caught.text()).replace("{new}", new))
         };
-        Some(Change::new([edit], format!("Also catch {}", code(new))).silencing(swallows))
+        let change = Change::new([edit], format!("Also catch {}", code(new))).silencing(swallows);
+        Some(Change { adds: Addition::Code, ..change })
     });
     // If the old type was a mistake, it goes; the tests tell whether it was needed.
     if !caught.is(Kind::Tuple) {

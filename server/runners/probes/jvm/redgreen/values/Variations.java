@@ -6,6 +6,7 @@ import java.lang.reflect.Field;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.math.RoundingMode;
+import java.util.AbstractMap;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
@@ -40,10 +41,18 @@ public final class Variations {
                 case FIRST -> items.subList(1, items.size()).clear();
                 case WITHOUT_LAST -> items.remove(items.size() - 1);
                 case REVERSED -> Collections.reverse(items);
-                case LAST_TWICE -> items.add(items.get(items.size() - 1));
+                case LAST_TWICE -> items.add(repeated(items.get(items.size() - 1)));
                 case WITHOUT_FIRST -> items.remove(0);
             }
             return items;
+        }
+
+        /** A repeated key would leave a map as large as it is. */
+        private static Object repeated(Object item) {
+            if (item instanceof Map.Entry<?, ?> entry && entry.getKey() instanceof String key) {
+                return new AbstractMap.SimpleEntry<>(key + "2", entry.getValue());
+            }
+            return item;
         }
     }
 

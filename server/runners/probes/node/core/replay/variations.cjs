@@ -4,12 +4,12 @@
 // same call in another run of the tests.
 "use strict";
 
-const { contentsOf, fieldsOf, kindOf, setContents } = require("./objects.cjs");
+const { contentsOf, fieldsOf, isPlain, kindOf, setContents } = require("./objects.cjs");
 
 /**
  * @typedef {import("./recorder.cjs").Call} Call
  * @typedef {{numbers: number[], strings: string[]}} Hints
- * @typedef {"empty" | "first only" | "drop first" | "drop last" | "repeat last" | "reverse"} Edit
+ * @typedef {"empty" | "first only" | "drop first" | "drop last" | "repeat last" | "reverse" | "new key"} Edit
  * @typedef {{value: unknown} | {edit: Edit} | {donor: string}} Replacement A donor is the key of another call.
  * @typedef {{path: number[]} & Replacement} Variation The path counts slots, starting with those of the call.
  * @typedef {{key: string, variation?: Variation}} Input
@@ -117,10 +117,12 @@ function replacementsFor(value, hints, numbers) {
     return replacements(interleave([[value + 1n, value - 1n, 0n, 1n, value * 2n, -value, 2n], bounds]));
   }
   const kind = kindOf(value);
+  if (kind === "object") return isPlain(value) && Object.keys(value).length ? [{ edit: "new key" }] : [];
   if (kind !== "array" && kind !== "map" && kind !== "set") return [];
   /** @type {Edit[]} */
   const edits = ["empty", "first only", "drop last", "reverse", "drop first"];
   if (kind === "array") edits.splice(3, 0, "repeat last");
+  if (kind === "map" && typeof contentsOf(value, kind).at(-2) === "string") edits.splice(3, 0, "new key");
   return edits.map((edit) => ({ edit }));
 }
 
@@ -163,7 +165,7 @@ function variedInputs(calls, hints) {
 /**
  * @template T
  * @param {T[]} items
- * @param {Edit} edit
+ * @param {Exclude<Edit, "new key">} edit
  */
 function edited(items, edit) {
   switch (edit) {
@@ -183,12 +185,28 @@ function edited(items, edit) {
 }
 
 /**
+ * Repeats the last entry of a map or a plain object under another key.
+ * @param {any} collection
+ */
+function addKey(collection) {
+  if (kindOf(collection) === "map") {
+    const [key, value] = contentsOf(collection, "map").slice(-2);
+    Map.prototype.set.call(collection, `${key}2`, value);
+    return;
+  }
+  const last = fieldsOf(collection, "object").at(-1);
+  if (last) collection[`${last.name}2`] = last.value;
+}
+
+/**
  * @param {any} collection
  * @param {Edit} edit
  */
 function applyEdit(collection, edit) {
   const kind = kindOf(collection);
-  if (kind === "map") setContents(collection, kind, edited([...Map.prototype.entries.call(collection)], edit).flat());
+  if (edit === "new key") addKey(collection);
+  else if (kind === "map")
+    setContents(collection, kind, edited([...Map.prototype.entries.call(collection)], edit).flat());
   else if (kind === "set") setContents(collection, kind, edited(contentsOf(collection, kind), edit));
   else {
     const items = edited(Array.from(collection), edit);

@@ -95,7 +95,13 @@ def alternatives(value: Any, hints: Hints, numbers_of_call: list[Any]) -> list[A
     is_record = shape.base in PLAIN or hasattr(kind, "_fields")
     if shape.form is not Form.COMPOSITE or is_record:
         return []
-    return [with_items(value, items) for items in selections(items_of(value))]
+    items = items_of(value)
+    choices = selections(items)
+    if shape.base in MAPPINGS and items and type(items[-1][0]) is str:
+        # A repeated key would leave a mapping as large as it is.
+        key, item = items[-1]
+        choices.insert(1, [*items, (key + "2", item)])
+    return [with_items(value, chosen) for chosen in choices]
 
 
 def others(value: object, candidates: list[Any]) -> list[Any]:
