@@ -104,11 +104,13 @@ mod slow {
 
     #[test]
     fn one_test_does_not_pin_a_change_that_shows_in_no_result() {
-        let code = "def size(items, extra):\n    return len(items) + len(extra)\n";
-        let test = "import pytest\nfrom m import *\n\n\ndef test_size():\n    assert size('ab', 'c') == 3\n\n\n\
-            def test_none():\n    with pytest.raises(TypeError, match='int'):\n        size(None, 3)\n";
+        let code = "def check(name, value):\n    if value < 0:\n        raise ValueError(value)\n    return name\n";
+        let test = "import pytest\nfrom m import *\n\n\ndef test_good():\n    assert check('a', 1) == 'a'\n\n\n\
+            def test_bad():\n    with pytest.raises(ValueError, match='age'):\n        check('age', -1)\n";
         let ran = Project::new(&[("m.py", code), ("test_m.py", test)]).run(&["fix"]).is("unconfirmed");
-        assert!(ran.json["candidates"].to_string().contains("changes no result"), "{:#}", ran.json);
+        let survivors = ran.json["survivors"].as_array().unwrap();
+        let reworded = survivors.iter().find(|it| it["title"] == "Use `name` instead of `value`").unwrap();
+        assert!(reworded["signals"].to_string().contains("thin-evidence"), "{:#}", ran.json);
     }
 
     #[test]

@@ -14,6 +14,8 @@ use crate::project::tree::{Tree, parse};
 
 /// Among this many candidates, one that passes a single test may well do so by accident.
 const MANY_MISSES: u64 = 300;
+/// In tokens, as in `+ 1`. More new code has more ways to fit a few tests by accident.
+const SHORT_ADDITION: usize = 2;
 
 pub(super) fn of_shape(tree: &Tree, contender: &Contender) -> Vec<Doubt> {
     let mut doubts = Vec::new();
@@ -36,7 +38,8 @@ pub(super) fn of_shape(tree: &Tree, contender: &Contender) -> Vec<Doubt> {
         }
     }
     if matches!(contender.origin, Origin::Search { .. }) {
-        if contender.adds != Addition::Nothing && contender.mends < MANY_TESTS {
+        let is_few = contender.mends == 1 || (contender.growth > SHORT_ADDITION && contender.mends < MANY_TESTS);
+        if contender.adds != Addition::Nothing && is_few {
             doubts.push(Doubt::new(Signal::ThinEvidence, "It adds or moves code, and few tests ask for that."));
         } else if contender.mends == 1 && contender.misses_before > MANY_MISSES {
             let text = "It is one of very many edits that were tried, and only one test speaks for it.";

@@ -7,7 +7,7 @@ use super::behaviour::Behaviours;
 use super::contender::Contender;
 
 const LOGICAL_OPERATORS: [&[u8]; 4] = [b"and", b"or", b"&&", b"||"];
-const NEGATIONS: [&[u8]; 2] = [b"not", b"!"];
+const NEGATIONS: [&[u8]; 2] = [b"not ", b"!"];
 
 pub(super) struct Likeness<'a> {
     contenders: &'a [Contender],
@@ -25,28 +25,41 @@ impl<'a> Likeness<'a> {
         self.behaviours.are_alike(one, other)
             && !self.unreached[one]
             && !self.unreached[other]
-            && !self.differ_in_logic(one, other)
-            && !self.differ_in_logic(other, one)
+            && !differ_in_logic(&self.contenders[one], &self.contenders[other])
+            && !differ_in_logic(&self.contenders[other], &self.contenders[one])
     }
+}
 
-    /// `and` for `or` is another truth table than a change that mends an operand, by replacing or negating it. They
-    /// differ wherever that operand matters, whether an input gets there or not.
-    fn differ_in_logic(&self, one: usize, other: usize) -> bool {
-        let is_logical = |code: &[u8]| LOGICAL_OPERATORS.contains(&code);
-        let is_negation = |code: &[u8]| NEGATIONS.contains(&code.trim_ascii());
-        let Some((old, new)) = replacement(&self.contenders[one].patch) else { return false };
-        let Some((others_old, others_new)) = replacement(&self.contenders[other].patch) else { return false };
-        let other_replaces = !others_old.is_empty() && !others_new.is_empty() && !is_logical(others_old);
-        let other_negates = is_negation(others_old) || is_negation(others_new);
-        is_logical(old) && is_logical(new) && (other_replaces || other_negates)
-    }
+/// `and` for `or` is another truth table than a change that mends an operand, by replacing or negating it. They differ
+/// wherever that operand matters, whether an input gets there or not.
+pub(super) fn differ_in_logic(one: &Contender, other: &Contender) -> bool {
+    let is_logical = |code: &[u8]| LOGICAL_OPERATORS.contains(&code);
+    let Some((old, new)) = replacement(&one.patch) else { return false };
+    let Some((others_old, others_new)) = replacement(&other.patch) else { return false };
+    let other_replaces = !others_old.is_empty() && !others_new.is_empty() && !is_logical(others_old);
+    let other_negates = versions(&other.patch).is_some_and(|(old, new)| adds_not(old, new) || adds_not(new, old));
+    is_logical(old) && is_logical(new) && (other_replaces || other_negates)
+}
+
+/// A patch's first file, before and after.
+fn versions(patch: &Patch) -> Option<(&[u8], &[u8])> {
+    let (_, change) = patch.files().next()?;
+    change.before.as_deref().zip(change.after.as_deref())
+}
+
+/// Whether the second text is the first with one more negation.
+fn adds_not(plain: &[u8], negated: &[u8]) -> bool {
+    let (head, _) = common_ends(plain, negated);
+    NEGATIONS.iter().any(|negation| {
+        // The operand may start with the same letters, as in `not name`.
+        let mut starts = head.saturating_sub(negation.len())..=head;
+        starts.any(|start| negated[start..].strip_prefix(*negation) == Some(&plain[start..]))
+    })
 }
 
 /// The bytes that a patch takes out of its first file, and those that it puts there.
 fn replacement(patch: &Patch) -> Option<(&[u8], &[u8])> {
-    let (_, change) = patch.files().next()?;
-    let before = change.before.as_deref()?;
-    let after = change.after.as_deref()?;
+    let (before, after) = versions(patch)?;
     let (head, tail) = common_ends(before, after);
     Some((&before[head..before.len() - tail], &after[head..after.len() - tail]))
 }
@@ -80,6 +93,21 @@ fn adds_equality(strict: &[u8], inclusive: &[u8]) -> bool {
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_negation_is_found_whatever_its_operand_starts_with() {
+        for (plain, negated, want) in [
+            ("a and b", "a and not b", true),
+            ("if name:", "if not name:", true),
+            ("if note:", "if not note:", true),
+            ("a && b", "!a && b", true),
+            ("not a", "a", false),
+            ("a", "not b", false),
+            ("a", "a", false),
+        ] {
+            assert_eq!(super::adds_not(plain.as_bytes(), negated.as_bytes()), want, "{plain}, {negated}");
+        }
+    }
+
     #[test]
     fn only_a_comparison_that_takes_in_its_boundary_is_a_twin() {
         for (strict, inclusive, want) in [
