@@ -96,6 +96,14 @@ mod slow {
     }
 
     #[test]
+    fn a_new_call_needs_three_tests() {
+        let code = "def key(word):\n    return word\n";
+        let assertions = ["key(' a') == 'a'", "key('b ') == 'b'", "key(' c ') == 'c'"];
+        python(code, &assertions[..2]).run(&["fix"]).is("unconfirmed");
+        assert_eq!(python(code, &assertions).run(&["fix"]).is("verified").added(), ["return word.strip()"]);
+    }
+
+    #[test]
     fn a_mapping_is_replayed_with_one_more_key() {
         let code = "def is_empty(found):\n    return len(found) == 1\n";
         let ran = python(code, &["is_empty({})", "not is_empty({'a': 1})"]).run(&["fix"]).is("unconfirmed");

@@ -6,7 +6,6 @@ use redgreen_core::Signal;
 use redgreen_repair::Addition;
 
 use super::contender::{Contender, Doubt, Origin};
-use super::likeness::differ_in_logic;
 
 /// So many failing tests are rarely all turned green by accident.
 pub(super) const MANY_TESTS: usize = 3;
@@ -87,8 +86,7 @@ fn weight(contender: &Contender) -> f64 {
 
 fn is_serious(rival: &Contender, leader: &Contender) -> bool {
     // A new minus sign can undo a mistake nearby, and so stands beside most edits that only replace.
-    let adds_sign = leader.adds == Addition::Nothing && rival.growth > leader.growth;
-    let is_larger = rival.adds > leader.adds || (adds_sign && !differ_in_logic(leader, rival));
+    let is_larger = rival.adds > leader.adds || (leader.adds == Addition::Nothing && rival.growth > leader.growth);
     let margin = if is_larger { NEARLY_AS_LIKELY } else { FAR_LESS_LIKELY };
     rival.mended.is_superset(&leader.mended) && weight(rival) * margin >= weight(leader)
 }

@@ -14,7 +14,7 @@ use crate::project::tree::{Tree, parse};
 
 /// Among this many candidates, one that passes a single test may well do so by accident.
 const MANY_MISSES: u64 = 300;
-/// In tokens, as in `+ 1`. More new code has more ways to fit a few tests by accident.
+/// In tokens, brackets included, as in `+ 1`. More new code has more ways to fit a few tests by accident.
 const SHORT_ADDITION: usize = 2;
 
 pub(super) fn of_shape(tree: &Tree, contender: &Contender) -> Vec<Doubt> {
@@ -22,8 +22,10 @@ pub(super) fn of_shape(tree: &Tree, contender: &Contender) -> Vec<Doubt> {
     if contender.origin == Origin::Known {
         return doubts;
     }
+    let mut new_tokens = 0;
     for (file, change) in contender.patch.files() {
         let (Some(before), Some(after)) = (tree.source(file), parse(file, change.after.as_ref())) else { continue };
+        new_tokens += after.root().tokens().count().saturating_sub(before.root().tokens().count());
         if let Some(function) = redgreen_repair::changed_constant_function(&before, &after) {
             doubts.extend(of_stub(&function, contender.origin));
         }
@@ -38,7 +40,7 @@ pub(super) fn of_shape(tree: &Tree, contender: &Contender) -> Vec<Doubt> {
         }
     }
     if matches!(contender.origin, Origin::Search { .. }) {
-        let is_few = contender.mends == 1 || (contender.growth > SHORT_ADDITION && contender.mends < MANY_TESTS);
+        let is_few = contender.mends == 1 || (new_tokens > SHORT_ADDITION && contender.mends < MANY_TESTS);
         if contender.adds != Addition::Nothing && is_few {
             doubts.push(Doubt::new(Signal::ThinEvidence, "It adds or moves code, and few tests ask for that."));
         } else if contender.mends == 1 && contender.misses_before > MANY_MISSES {

@@ -32,7 +32,7 @@ impl<'a> Likeness<'a> {
 
 /// `and` for `or` is another truth table than a change that mends an operand, by replacing or negating it. They differ
 /// wherever that operand matters, whether an input gets there or not.
-pub(super) fn differ_in_logic(one: &Contender, other: &Contender) -> bool {
+fn differ_in_logic(one: &Contender, other: &Contender) -> bool {
     let is_logical = |code: &[u8]| LOGICAL_OPERATORS.contains(&code);
     let Some((old, new)) = replacement(&one.patch) else { return false };
     let Some((others_old, others_new)) = replacement(&other.patch) else { return false };
