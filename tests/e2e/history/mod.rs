@@ -62,6 +62,18 @@ fn hypothesis<'a>(ran: &'a Ran, investigator: &str) -> &'a Value {
     all.iter().find(|it| it["investigator"] == investigator).unwrap_or_else(|| panic!("no {investigator} in {all:#?}"))
 }
 
+#[test]
+fn a_new_key_is_not_renamed_and_the_test_may_expect_it() {
+    let code = "def user(row):\n    return {'id': row[0], 'name': row[1]}\n";
+    let test = "from m import user\n\n\ndef test_user():\n    assert user((1, 'Ann')) == {'id': 1, 'name': 'Ann'}\n";
+    let project = Project::new(&[("m.py", code), ("test_m.py", test)]);
+    project.commit();
+    project.write("m.py", code.replace("row[1]}", "row[1], 'active': True}"));
+    let ran = project.run(&["fix"]).is("verified");
+    assert_eq!(ran.json["kind"], "revert");
+    assert_eq!(ran.json["expectation"]["new"], "{'id': 1, 'name': 'Ann', 'active': True}");
+}
+
 /// `Project::run` also holds the whole of `.git` to be unchanged.
 #[test]
 fn the_commit_is_found_in_few_runs_past_commits_that_do_not_build() {

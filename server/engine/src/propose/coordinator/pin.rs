@@ -25,6 +25,11 @@ impl FixCoordinator<'_> {
         self.past.only_reverts(self.project, patch) || self.past.is_completion(self.project, patch)
     }
 
+    /// Whether a patch takes back a change of the user's.
+    pub fn is_revert(&self, patch: &Patch) -> bool {
+        self.past.title_of_revert(self.project, patch).is_some()
+    }
+
     /// Challenges a patch that a model has written or that is remembered, with the proven patch. It turns `tests` green.
     pub(super) fn challenge(
         &self,

@@ -109,7 +109,7 @@ impl FixCoordinator<'_> {
         }
 
         let promising = Promising { coordinator: self, submission, kind, pinned, earlier, tests };
-        let is_revert = kind == PatchKind::Revert || self.past.title_of_revert(project, patch).is_some();
+        let is_revert = kind == PatchKind::Revert || self.is_revert(patch);
         // A remembered patch was cut for other files. A lock file that follows its manifest is no part to cut out.
         let is_stale = who == Investigator::Memory && !patch.paths().any(declares_dependencies);
         match &submission.minimal {

@@ -215,6 +215,10 @@ fn search_inside(coordinator: &FixCoordinator, broken: &Breakage, undo: &Patch) 
     if !broken.tests.iter().all(|id| run.is_green(id)) {
         return Ok(false);
     }
+    // Such an edit is offered as a revert, and so has the same alternative.
+    if coordinator.is_revert(&patch) {
+        expectation::suggest_update(coordinator, &broken.tests[0])?;
+    }
     let hypothesis =
         Hypothesis::new(Investigator::History, format!("The change to {} has a slip in it", survivor.file), CONFIDENCE)
             .because(EvidenceKind::History, &broken.summary);
