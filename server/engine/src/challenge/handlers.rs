@@ -12,7 +12,6 @@ use super::Challenge;
 use super::contender::{Contender, Doubt, Origin};
 use crate::error::EngineError;
 use crate::project::tree::parse;
-use crate::trial::{Attempt, limits};
 
 const MAX_TESTS: usize = 6;
 
@@ -41,14 +40,7 @@ impl Challenge<'_, '_> {
     /// False if there are no tests.
     fn all_fail(&mut self, tests: &[&TestResult], source: &Source, edits: &[Edit]) -> Result<bool, EngineError> {
         for &test in tests {
-            let attempt = Attempt {
-                change: Some((source, edits)),
-                tests: std::slice::from_ref(&test.id),
-                mode: self.mode,
-                timeout: limits::ample([test]),
-                watch: &[],
-            };
-            if self.runner.attempt(attempt, self.cancel)?.outcome != TrialOutcome::Failed {
+            if self.try_alone(test, source, edits)? != TrialOutcome::Failed {
                 return Ok(false);
             }
         }

@@ -35,10 +35,13 @@ impl<'a> Likeness<'a> {
 fn differ_in_logic(one: &Contender, other: &Contender) -> bool {
     let is_logical = |code: &[u8]| LOGICAL_OPERATORS.contains(&code);
     let Some((old, new)) = replacement(&one.patch) else { return false };
+    if !is_logical(old) || !is_logical(new) {
+        return false;
+    }
     let Some((others_old, others_new)) = replacement(&other.patch) else { return false };
     let other_replaces = !others_old.is_empty() && !others_new.is_empty() && !is_logical(others_old);
     let other_negates = versions(&other.patch).is_some_and(|(old, new)| adds_not(old, new) || adds_not(new, old));
-    is_logical(old) && is_logical(new) && (other_replaces || other_negates)
+    other_replaces || other_negates
 }
 
 /// A patch's first file, before and after.

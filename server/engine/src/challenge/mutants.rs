@@ -73,18 +73,28 @@ impl Challenge<'_, '_> {
         let mut green = Vec::new();
         for test in self.answers.iter().flat_map(|answer| &answer.tests) {
             let Some(failure) = self.run.failure(test).filter(|_| !leader.mended.contains(test)) else { continue };
-            let attempt = Attempt {
-                change: Some((source, edits)),
-                tests: std::slice::from_ref(test),
-                mode: self.mode,
-                timeout: limits::ample([failure]),
-                watch: &[],
-            };
-            if self.runner.attempt(attempt, self.cancel)?.outcome == TrialOutcome::Passed {
+            if self.try_alone(failure, source, edits)? == TrialOutcome::Passed {
                 green.push(test.clone());
             }
         }
         Ok(green)
+    }
+
+    /// Runs one test with these edits, and gives it ample time.
+    pub(super) fn try_alone(
+        &mut self,
+        test: &TestResult,
+        source: &Source,
+        edits: &[Edit],
+    ) -> Result<TrialOutcome, EngineError> {
+        let attempt = Attempt {
+            change: Some((source, edits)),
+            tests: std::slice::from_ref(&test.id),
+            mode: self.mode,
+            timeout: limits::ample([test]),
+            watch: &[],
+        };
+        Ok(self.runner.attempt(attempt, self.cancel)?.outcome)
     }
 
     fn is_warm(&self) -> bool {
