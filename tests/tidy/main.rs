@@ -24,6 +24,7 @@ const ENGINE: &[&str] = &[
     "tools",
     "propose",
     "reproduce",
+    "review",
     "track",
     "publish",
     "commands",

@@ -60,7 +60,7 @@ pub enum Command {
         #[arg(long)]
         apply: bool,
     },
-    /// Prove or reject anyone's change
+    /// Judge anyone's change: what it breaks, fixes or alters, and which of its lines no test runs
     #[command(group(ArgGroup::new("change").required(true)))]
     Verify {
         #[command(flatten)]
@@ -71,7 +71,10 @@ pub enum Command {
         /// The working tree, untracked files too, against this revision
         #[arg(long, value_name = "REV", group = "change", conflicts_with = "draft_pr")]
         since: Option<String>,
-        /// Write the patch to your files if it is proven
+        /// Judge the change by the tests as it has edited them, and list the edits
+        #[arg(long)]
+        accept_test_edits: bool,
+        /// Write the patch to your files if it is verified or preserved
         #[arg(long, conflicts_with = "since")]
         apply: bool,
     },

@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use redgreen_core::words::sentence;
 pub use redgreen_core::{
-    Cancel, Check, CheckResult, Event, Failure, Hypothesis, Outcome, Question, Report, Stage, Suspect, TestId,
+    BehaviourChange, TestEdit, TestEditKind, Untested, UntestedKind, Cancel, Check, CheckResult, Event, Failure, Hypothesis, Outcome, Question, Report, Stage, Suspect, TestId,
     Unconfirmed,
 };
 use redgreen_core::{Events, Mask};
@@ -44,7 +44,7 @@ impl Job {
         Job::new(project, Ok(Task::Fix))
     }
 
-    /// Proves or rejects a unified diff.
+    /// Judges a unified diff.
     pub fn verify(project: impl AsRef<Path>, diff: impl Into<Vec<u8>>) -> Job {
         Job::new(project, Ok(Task::Verify(Proposal::Diff(diff.into()))))
     }
@@ -67,6 +67,12 @@ impl Job {
     /// Answers the [`Question`] of the last `fix`, as `--answer` does. Call it once for each question so far, in order.
     pub fn answer(mut self, value: impl Into<String>) -> Job {
         self.job.answers.push(value.into());
+        self
+    }
+
+    /// Judges a change by the tests as it has edited them, as `--accept-test-edits` does.
+    pub fn accept_test_edits(mut self) -> Job {
+        self.job.accepts_test_edits = true;
         self
     }
 

@@ -80,13 +80,14 @@ impl Request {
                 };
                 Request::new(common, apply, Work::OnReport { source, action })
             }
-            Command::Verify { common, patch: Some(file), apply, .. } => {
-                let proposal = Proposal::Diff(read_input(&file, MAX_DIFF_BYTES)?);
-                Request::new(common, apply, Work::Task(Task::Verify(proposal)))
-            }
-            Command::Verify { common, since, .. } => {
-                let proposal = Proposal::Since(since.unwrap_or_default());
-                Request::new(common, false, Work::Task(Task::Verify(proposal)))
+            Command::Verify { common, patch, since, accept_test_edits, apply } => {
+                let proposal = match patch {
+                    Some(file) => Proposal::Diff(read_input(&file, MAX_DIFF_BYTES)?),
+                    None => Proposal::Since(since.unwrap_or_default()),
+                };
+                let mut request = Request::new(common, apply, Work::Task(Task::Verify(proposal)));
+                request.job.accepts_test_edits = accept_test_edits;
+                request
             }
             Command::Undo(place) => Request::housekeeping(&place, Task::Undo),
             Command::Memory { place, clear } => Request::housekeeping(&place, Task::Memory { clear }),

@@ -145,7 +145,7 @@ fn patch_steps(report: &Report, suggests_apply: bool) -> Vec<String> {
     }
     if report.applied {
         steps.push("Applied. `redgreen undo` takes it back.".to_owned());
-    } else if suggests_apply && is_on_offer(report) {
+    } else if suggests_apply && (is_on_offer(report) || report.outcome == Outcome::Preserved) {
         steps.push("Your files are unchanged. Add --apply to write the patch.".to_owned());
     }
     steps

@@ -1,5 +1,6 @@
 //! Edit arithmetic on one text.
 
+use std::hash::Hash;
 use std::ops::Range;
 
 use serde::Serialize;
@@ -38,19 +39,26 @@ pub fn apply_edits(text: &str, edits: &[Edit]) -> Option<String> {
 
 /// The edits that turn `before` into `after`: one for each run of changed lines, in order.
 pub fn edits_between(before: &SourceText, after: &SourceText) -> Vec<Edit> {
-    let mut edits = Vec::new();
-    let mut old_line = 0;
-    let mut new_line = 0;
-    for op in similar::capture_diff_slices(Algorithm::Patience, &lines(before), &lines(after)) {
-        let removed = old_line..old_line + op.old_range().len();
-        let added = new_line..new_line + op.new_range().len();
-        old_line = removed.end;
-        new_line = added.end;
+    let edit = |(removed, added)| Edit::new(byte_range(before, removed), &after.as_str()[byte_range(after, added)]);
+    differing_runs(&lines(before), &lines(after)).into_iter().map(edit).collect()
+}
+
+/// Each run of items of `before` that is replaced, with the run of `after` that takes its place. One of the two may be
+/// empty.
+pub fn differing_runs<T: Hash + Ord>(before: &[T], after: &[T]) -> Vec<(Range<usize>, Range<usize>)> {
+    let mut runs = Vec::new();
+    let mut old_end = 0;
+    let mut new_end = 0;
+    for op in similar::capture_diff_slices(Algorithm::Patience, before, after) {
+        let removed = old_end..old_end + op.old_range().len();
+        let added = new_end..new_end + op.new_range().len();
+        old_end = removed.end;
+        new_end = added.end;
         if !matches!(op, DiffOp::Equal { .. }) {
-            edits.push(Edit::new(byte_range(before, removed), &after.as_str()[byte_range(after, added)]));
+            runs.push((removed, added));
         }
     }
-    edits
+    runs
 }
 
 /// How many items two sequences share at their start, and how many more at their end.

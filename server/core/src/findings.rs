@@ -235,6 +235,17 @@ impl Impact {
         self.reasons.insert(0, "it reverts your change".to_owned());
     }
 
+    /// Makes the risk at least `risk`.
+    pub fn raise(&mut self, risk: Risk, why: String) {
+        if risk > self.risk {
+            self.risk = risk;
+            self.reasons.clear();
+        }
+        if risk == self.risk {
+            self.reasons.insert(0, why);
+        }
+    }
+
     /// "1 file, 1 function, 4 tests; medium risk, as ...".
     pub fn summary(&self) -> String {
         let why = if self.reasons.is_empty() { String::new() } else { format!(", as {}", list(&self.reasons)) };

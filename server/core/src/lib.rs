@@ -18,6 +18,7 @@ mod patch;
 mod path;
 mod report;
 mod reproduction;
+mod review;
 mod schema;
 mod testing;
 mod text;
@@ -27,7 +28,7 @@ pub mod words;
 pub use cancel::{Cancel, Cancelled, time_limit};
 pub use check::{Check, CheckName, CheckResult};
 pub use diff::{DiffError, MAX_DIFF_BYTES, git_object_name};
-pub use edit::{Edit, Splice, apply_edits, common_ends, edits_between};
+pub use edit::{Edit, Splice, apply_edits, common_ends, differing_runs, edits_between};
 pub use event::{Event, Events, Stage, TimedEvent};
 pub use findings::{
     BreakingChange, Commit, Evidence, EvidenceKind, Expectation, Failure, FixState, Hypothesis, HypothesisStatus,
@@ -42,6 +43,7 @@ pub use patch::{Bytes, FileChange, Patch, PatchKind};
 pub use path::{Location, PathError, RelPath};
 pub use report::{ListedRun, Report, RunnerInfo, Scope, ScopeKind, Stats};
 pub use reproduction::{Note, NoteKind, Reproduction};
+pub use review::{BehaviourChange, TestEdit, TestEditKind, Untested, UntestedKind};
 pub use schema::report_schema;
 pub use testing::{Coverage, Frame, Status, TestCounts, TestError, TestId, TestResult, Value, Visit};
 pub use text::{SourceText, digest};

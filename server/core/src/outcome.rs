@@ -12,6 +12,12 @@ pub enum Outcome {
     Explained,
     Unexplained,
     Verified,
+    /// No test changes its verdict, the changed lines ran, and no difference in behaviour was found.
+    Preserved,
+    /// No test changes its verdict, and behaviour differs on an input that is shown.
+    Changed,
+    /// No difference was found, and no test runs some of the changed lines.
+    Untested,
     Partial,
     /// Some change turns the tests green, and nothing pins it.
     Unconfirmed,
@@ -48,6 +54,8 @@ impl Outcome {
         use Outcome::*;
         match self {
             Passing | Explained | Verified | Reproduced | Analyzed | Ready | Undone | Cleaned | Listed => 0,
+            Preserved => 0,
+            Changed | Untested => 1,
             Failing | Unexplained | Partial | NoFix | Flaky | Rejected | Inconclusive | NothingToUndo => 1,
             Unconfirmed | TestOnly | NotReproduced | NeedsInfo | Stale => 1,
             BadInput => 2,

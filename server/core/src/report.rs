@@ -15,6 +15,7 @@ use crate::outcome::Outcome;
 use crate::patch::{Patch, PatchKind};
 use crate::path::RelPath;
 use crate::reproduction::Reproduction;
+use crate::review::{BehaviourChange, TestEdit, Untested};
 use crate::testing::{TestCounts, TestId};
 use crate::unconfirmed::{Question, Survivor, Unconfirmed};
 use crate::words::{brief, list};
@@ -67,10 +68,28 @@ pub struct Report {
     pub kind: Option<PatchKind>,
     /// What a proven patch does, in a few words.
     pub title: Option<String>,
-    /// How far a proven patch reaches.
+    /// How far a proven patch, or a change that is judged and not rejected, reaches.
     pub impact: Option<Impact>,
     /// What a proven patch does on inputs near those of the tests.
     pub neighbours: Option<Neighbours>,
+    /// From `verify`: the change that was judged, to read. A long one is cut short.
+    #[schemars(skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
+    /// The tests that the judged change breaks, as they fail with it.
+    #[schemars(skip_serializing_if = "Vec::is_empty")]
+    pub broken: Vec<Failure>,
+    /// How the judged change alters behaviour, new crashes first.
+    #[schemars(skip_serializing_if = "Vec::is_empty")]
+    pub differences: Vec<BehaviourChange>,
+    /// Its lines that no test runs, or that no test pins.
+    #[schemars(skip_serializing_if = "Vec::is_empty")]
+    pub untested: Vec<Untested>,
+    /// Its functions and files that tests use, and whose old and new versions could not be run side by side.
+    #[schemars(skip_serializing_if = "Vec::is_empty")]
+    pub not_compared: Vec<String>,
+    /// What it does to the tests that existed.
+    #[schemars(skip_serializing_if = "Vec::is_empty")]
+    pub test_edits: Vec<TestEdit>,
     /// Changes that turn tests green and that nothing pins, the likeliest first. None of them is a fix.
     #[schemars(skip_serializing_if = "Vec::is_empty")]
     pub candidates: Vec<Unconfirmed>,
@@ -143,6 +162,12 @@ impl Report {
             title: None,
             impact: None,
             neighbours: None,
+            diff: None,
+            broken: Vec::new(),
+            differences: Vec::new(),
+            untested: Vec::new(),
+            not_compared: Vec::new(),
+            test_edits: Vec::new(),
             candidates: Vec::new(),
             question: None,
             survivors: Vec::new(),

@@ -31,6 +31,8 @@ mod propose;
 
 mod reproduce;
 
+mod review;
+
 pub mod track;
 
 mod publish;

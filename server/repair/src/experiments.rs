@@ -67,6 +67,34 @@ pub fn throwing_edit(function: Node) -> Option<Edit> {
     throw_on_entry(function.body()?)
 }
 
+/// Makes a statement throw as it is reached, and a function as it is entered. `None` for one that cannot be preceded,
+/// such as a further branch.
+pub fn trap(statement: Node) -> Option<Edit> {
+    match statement.kind() {
+        Kind::Function => return throwing_edit(statement),
+        Kind::Catch => return throw_on_entry(statement.child_of_kind(Kind::Block)?),
+        Kind::Elif | Kind::Case | Kind::Decorator | Kind::Class => return None,
+        _ if calls_super(statement) || statement.is_class_member() => return None,
+        _ => {}
+    }
+    let source = statement.source();
+    let throw = throwing_statement(source);
+    let whole = statement.whole();
+    let holder = whole.parent()?.kind();
+    let is_compound = statement.child_of_kind(Kind::Block).is_some();
+    match source.language().rules.blocks {
+        Blocks::Indented if is_compound => {
+            let line_break = format!("{}{}", source.text().newline(), source.indent(whole.line()));
+            Some(insertion(whole.start(), throw + &line_break))
+        }
+        _ if matches!(holder, Kind::Block | Kind::Module | Kind::Case) => Some(insertion(whole.start(), throw + "; ")),
+        _ if matches!(holder, Kind::If | Kind::Else) || holder.is_loop() => {
+            Some(Edit::new(whole.range(), format!("{{ {throw}; {} }}", whole.text())))
+        }
+        _ => None,
+    }
+}
+
 /// The bodies of the handlers that catch what the statement at `line` raises.
 pub fn handlers(source: &Source, line: u32) -> Vec<Node<'_>> {
     let parts = source.statement_node(line).and_then(enclosing_try).into_iter().flat_map(Node::parts);

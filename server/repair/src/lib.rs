@@ -11,6 +11,7 @@ mod failure;
 mod form;
 mod judge;
 mod layout;
+mod mutants;
 mod ngrams;
 mod operators;
 mod propose;
@@ -28,13 +29,14 @@ mod weights;
 pub use candidates::Addition;
 pub use expected_error::{ExpectedError, expected_error};
 pub use experiments::{
-    Experiment, experiments, handlers, throw_on_entry, throwing_edit, throwing_statement, with_result,
+    Experiment, experiments, handlers, throw_on_entry, throwing_edit, throwing_statement, trap, with_result,
 };
 pub use facts::Facts;
 pub use judge::{
-    ConstantFunction, Finding, TestEdits, changed_constant_function, clock_beside_changed_number, hooks_in,
+    ConstantFunction, Finding, Hunk, Literal, TestEdits, edited_checks, hunks, new_literals, reshapes_objects, says_the_same, changed_constant_function, clock_beside_changed_number, hooks_in,
     new_repetition, special_casing, test_edits,
 };
+pub use mutants::mutants;
 pub use propose::{Candidate, Proposals, propose};
 pub use test_code::{doc_examples, is_assertion, is_test, subjects};
 pub use vocabulary::Vocabulary;

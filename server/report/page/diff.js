@@ -125,20 +125,38 @@ function drawExperiment({ label, title, diff, doubt, gives }) {
   );
 }
 
+/** @param {Finding} finding */
+function drawFinding({ place, text, edit, tests }) {
+  const test = (/** @type {Finding["tests"][number]} */ { title, diff }) =>
+    h("details.failure", {}, h("summary", {}, title), copyButton("Copy", diff), diffListing(diff, title));
+  return h(
+    "div.experiment",
+    {},
+    h("p.lead", {}, h("code.place", {}, place), " ", prose(text)),
+    edit && scrolling("pre.message", "The test as it was, and as it is", edit),
+    tests.map(test),
+  );
+}
+
 /** @param {End | null} end */
 export function drawDiffs(end) {
   const { title, breaking_change: broken, expectation, neighbours } = end?.report ?? {};
   section("patch", end?.diff, () => {
     if (!end?.diff) return [];
-    const isPart = !end.patch || end.diff.split("\n").length > MAX_DIFF_LINES;
+    const isPart = (!end.patch && !end.isJudged) || end.diff.split("\n").length > MAX_DIFF_LINES;
+    const whole = end.isJudged ? "report.json has more of it." : "candidate.patch has the whole patch.";
     return [
-      heading(title ? "Fix" : "New test", end.patch ? offers(end.patch) : []),
-      title && h("p.lead", {}, prose(title)),
+      heading(end.isJudged ? "The change" : title ? "Fix" : "New test", end.patch ? offers(end.patch) : []),
+      title && !end.isJudged && h("p.lead", {}, prose(title)),
       diffListing(end.diff, "The patch"),
-      isPart && h("p.quiet", {}, "This is shortened or masked. candidate.patch has the whole patch."),
+      isPart && h("p.quiet", {}, `This is shortened or masked. ${whole}`),
       end.reach && h("p.quiet", {}, prose(`Reach: ${end.reach}.`)),
     ];
   });
+  const review = end?.review ?? [];
+  section("review", review.length > 0 && review, () =>
+    review.flatMap((part) => [heading(part.title), part.items.map(drawFinding), part.more && h("p.quiet", {}, part.more)]),
+  );
   const experiments = end?.experiments ?? [];
   section("experiments", experiments.length > 0 && experiments, () => [
     heading("Experiments"),

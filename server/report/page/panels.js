@@ -5,6 +5,7 @@ import { placeName, stageTitle } from "./state.js";
 
 const MARKS = { satisfied: "✓", abstain: "?", violation: "✕" };
 const UNSETTLED = ["partial", "unconfirmed", "test_only", "flaky", "inconclusive", "needs_info", "cancelled"];
+const UNVOUCHED = ["changed", "untested"];
 const NOTE_KINDS = [
   ["fact", "The report says"],
   ["assumption", "Assumed"],
@@ -42,7 +43,8 @@ export function drawVerdict(state, status) {
   const { end } = state;
   section("verdict", [figures(state), state.stage, state.caption, status, Boolean(end)], () => {
     const outcome = end?.report.outcome ?? "";
-    const tone = !end ? "busy" : end.exitCode === 0 ? "good" : UNSETTLED.includes(outcome) ? "warm" : "bad";
+    const isWarm = UNSETTLED.includes(outcome) || UNVOUCHED.includes(outcome);
+    const tone = !end ? "busy" : end.exitCode === 0 ? "good" : isWarm ? "warm" : "bad";
     const [title, request] = [stageTitle(state.stage) || "Starting", end?.report.pull_request];
     const link = request && /^https?:/.test(request.url) && request;
     const tiles = figures(state).map(([label, value]) => h("div", {}, h("dt", {}, label), h("dd", {}, value)));
@@ -138,6 +140,12 @@ export function drawPanels({ checks, failures, tests, output, end }) {
       more > 0 && h("p.quiet", {}, `report.json has the other ${count(more, "failure")}.`),
     ];
   });
+
+  const broken = end?.report.broken ?? [];
+  section("breaks", broken.length > 0 && broken, () => [
+    heading("Broken tests", "with the change"),
+    broken.map((it, at) => failureItem(it, at < FAILURES_OPEN)),
+  ]);
 
   section("output", output, () => [
     heading("Runner output", "of the first run"),

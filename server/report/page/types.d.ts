@@ -50,9 +50,19 @@ interface End {
   reach: string | null;
   experiments: Experiment[];
   experimentsNote: string;
+  /** `diff` is a change that `verify` has judged. */
+  isJudged: boolean;
+  review: { title: string; items: Finding[]; more: string | null }[];
   asking: { question: string; instruction: string; command: string } | null;
   notChecked: string[];
   facts: [string, string][];
+}
+
+interface Finding {
+  place: string;
+  text: string;
+  edit: string;
+  tests: { title: string; diff: string }[];
 }
 
 interface Run {

@@ -2,7 +2,7 @@
 //!
 //! Invariant: each annotation is one line, so a project's text can neither end it nor start a command of its own.
 
-use redgreen_core::RelPath;
+use redgreen_core::{Outcome, RelPath};
 use redgreen_core::words::brief;
 
 use crate::question;
@@ -24,8 +24,21 @@ pub fn annotations(record: &Record, folder: &RelPath) -> String {
         _ => String::new(),
     };
     let mut lines = Vec::new();
-    for failure in report.failures.iter().take(SHOWN) {
+    // What failed before a judged change is not its doing, and its lines are those of another tree.
+    let failures = if report.diff.is_some() { &report.broken } else { &report.failures };
+    for failure in failures.iter().take(SHOWN) {
         lines.push(command("error", &at(&failure.file, failure.line), failure.id.short(), &failure.message));
+    }
+    for edit in report.test_edits.iter().take(SHOWN) {
+        let level = if edit.kind.loosens() { "warning" } else { "notice" };
+        let message = format!("{}\n- {}\n+ {}", edit.summary(), edit.old, edit.new);
+        lines.push(command(level, &at(&edit.file, edit.line), "Edited test", &message));
+    }
+    for change in report.differences.iter().take(SHOWN) {
+        lines.push(command("warning", &at(&change.file, change.line), "Changed behaviour", &change.summary()));
+    }
+    for untested in report.untested.iter().take(SHOWN) {
+        lines.push(command("warning", &at(&untested.file, untested.line), "Untested", &untested.summary()));
     }
     for suspect in leading_suspects(report).0.into_iter().take(SHOWN) {
         let evidence: Vec<&str> = suspect.evidence.iter().map(|evidence| evidence.text.as_str()).collect();
@@ -39,13 +52,13 @@ pub fn annotations(record: &Record, folder: &RelPath) -> String {
         let message = format!("{}\n\n{}\n{}", asking.question, asking.instruction, asking.command);
         lines.push(command("notice", &at(&asked.file, asked.line), "Question", &message));
     }
-    let change = report.patch.as_ref().and_then(|patch| patch.first_change());
+    let change = report.patch.as_ref().filter(|_| report.diff.is_none()).and_then(|patch| patch.first_change());
     let place = change.map(|change| at(&change.file, change.line)).unwrap_or_default();
-    let message = match record.readable_diff() {
+    let message = match record.readable_diff().filter(|_| report.diff.is_none()) {
         Some(diff) => format!("{}\n\n{diff}", report.reason),
         None => report.reason.clone(),
     };
-    let level = if report.outcome.exit_code() > 1 { "error" } else { "notice" };
+    let level = if report.outcome.exit_code() > 1 || report.outcome == Outcome::Rejected { "error" } else { "notice" };
     // First, since what is past the limit is dropped.
     lines.insert(0, command(level, &place, &format!("redgreen: {}", headline(report)), &message));
     lines.concat()

@@ -3,10 +3,10 @@
 //! Invariant: it fits the body of a pull request, and is shortened only by whole blocks, so that no fence stays open.
 
 use redgreen_core::words::{brief, count};
-use redgreen_core::{NoteKind, Report};
+use redgreen_core::{Failure, NoteKind, Report};
 
 use crate::markdown::{self, bullets, code, fence, text};
-use crate::question;
+use crate::{question, review};
 use crate::record::Record;
 use crate::wording::{facts, headline, leading_suspects, name_of, not_checked};
 
@@ -31,15 +31,20 @@ fn render(record: &Record) -> String {
     let report = record.report();
     let mut blocks = vec![format!("## redgreen: {}", headline(report)), sentence(&report.reason)];
     blocks.extend(report.warnings.iter().take(ITEMS).map(|warning| format!("> **Note:** {}", sentence(warning))));
+    if !report.broken.is_empty() {
+        blocks.push("### Broken tests".to_owned());
+        blocks.extend(broken(report));
+    }
+    blocks.extend(review::sections(report).iter().flat_map(findings));
     let patch = if report.title.is_some() { "Fix" } else { "New test" };
     for (title, mut section) in [
         ("Bug report", bug_report(report)),
         ("Reproduction", reproduction(report)),
-        ("Failure", failures(report)),
+        (if report.diff.is_some() { "Failing before the change" } else { "Failure" }, failures(report)),
         ("Investigation", investigation(report)),
         (if report.targets.is_empty() { "Suspects" } else { "Root cause" }, causes(report)),
         ("The change that broke it", breaking_change(report)),
-        (patch, fix(record)),
+        if report.diff.is_some() { ("The change", judged(report)) } else { (patch, fix(record)) },
         ("If that change was meant", expectation(report)),
         ("Proof", vec![markdown::proof(&report.checks)]),
         ("On nearby inputs", neighbours(report)),
@@ -58,6 +63,7 @@ fn render(record: &Record) -> String {
     while blocks.iter().map(|block| block.len() + 2).sum::<usize>() > MAX_BYTES {
         let Some(largest) = blocks.iter_mut().max_by_key(|block| block.len()) else { break };
         *largest = LEFT_OUT.to_owned();
+        blocks.dedup();
     }
     blocks.join("\n\n") + "\n"
 }
@@ -100,6 +106,35 @@ fn failures(report: &Report) -> Vec<String> {
     blocks.extend(shown.iter().map(markdown::failure));
     blocks.push(markdown::failures(&others.iter().collect::<Vec<_>>(), 0));
     blocks
+}
+
+/// The first few in full, and the others with the first line of their messages.
+fn broken(report: &Report) -> Vec<String> {
+    let (shown, others) = report.broken.split_at(FAILURES.min(report.broken.len()));
+    let mut blocks: Vec<String> = shown.iter().map(markdown::failure).collect();
+    let line = |it: &Failure| format!("{}: {}", code(it.id.as_str()), code(&brief(&it.message, CODE_WIDTH)));
+    blocks.extend(others.chunks(ITEMS).map(|some| bullets(some.iter().map(line))));
+    blocks
+}
+
+fn findings(section: &review::Section) -> Vec<String> {
+    let mut blocks = vec![format!("### {}", section.title)];
+    for item in &section.items {
+        blocks.push(format!("{}: {}", code(&item.place), sentence(&item.text)));
+        blocks.push(diff(&item.edit));
+        blocks.extend(item.tests.iter().map(|test| format!("{}:\n\n{}", test.title, diff(&test.diff))));
+    }
+    blocks.extend(section.more.clone());
+    blocks.retain(|block| !block.is_empty());
+    blocks
+}
+
+fn judged(report: &Report) -> Vec<String> {
+    report.diff.as_deref().map(diff).into_iter().chain(reach(report)).collect()
+}
+
+fn reach(report: &Report) -> Option<String> {
+    report.impact.as_ref().map(|impact| format!("**Reach:** {}.", sentence(&impact.summary())))
 }
 
 fn investigation(report: &Report) -> Vec<String> {
@@ -146,14 +181,13 @@ fn breaking_change(report: &Report) -> Vec<String> {
 fn fix(record: &Record) -> Vec<String> {
     let report = record.report();
     let title = report.title.as_deref().map(sentence);
-    let impact = report.impact.as_ref().map(|impact| format!("**Reach:** {}.", sentence(&impact.summary())));
-    [title, record.readable_diff().as_deref().map(diff), impact].into_iter().flatten().collect()
+    [title, record.readable_diff().as_deref().map(diff), reach(report)].into_iter().flatten().collect()
 }
 
 fn neighbours(report: &Report) -> Vec<String> {
     let Some(found) = &report.neighbours else { return Vec::new() };
-    let differences: Vec<String> =
-        found.differences.iter().map(|difference| redgreen_core::words::sentence(&difference.summary())).collect();
+    let unsaid = found.differences.iter().filter(|_| report.differences.is_empty());
+    let differences: Vec<String> = unsaid.map(|difference| redgreen_core::words::sentence(&difference.summary())).collect();
     let mut blocks = vec![sentences(&differences)];
     if let Some(test) = &found.crash_test {
         blocks.push("This test shows the new crash:".to_owned());

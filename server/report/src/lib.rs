@@ -10,6 +10,7 @@ pub mod markdown;
 mod page;
 mod question;
 mod record;
+mod review;
 pub mod terminal;
 mod timeline;
 mod token;

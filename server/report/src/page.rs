@@ -9,7 +9,7 @@ use redgreen_core::TimedEvent;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::question;
+use crate::{question, review};
 use crate::record::Record;
 use crate::timeline::{PER_KIND, thinned};
 use crate::wording::{facts, headline, not_checked};
@@ -57,6 +57,7 @@ pub(crate) fn ended(record: &Record) -> String {
     // The page shows these as experiments, or not at all.
     result["candidates"] = json!([]);
     result["survivors"] = json!([]);
+    result["diff"] = Value::Null;
     let data = json!({
         "project": report.origin.project,
         "seconds": report.stats.seconds,
@@ -64,7 +65,9 @@ pub(crate) fn ended(record: &Record) -> String {
             "headline": headline(report),
             "exitCode": report.outcome.exit_code(),
             "report": result,
-            "diff": record.readable_diff(),
+            "diff": report.diff.clone().or_else(|| record.readable_diff()),
+            "isJudged": report.diff.is_some(),
+            "review": review::sections(report),
             // A patch that is cut would not apply, and is not offered.
             "patch": record.diff_to_download().filter(|patch| patch.len() <= MAX_TEXT_BYTES),
             "reach": report.impact.as_ref().map(|impact| impact.summary()),

@@ -8,7 +8,7 @@ use redgreen_core::{
     CheckResult, Failure, Hypothesis, HypothesisStatus, Investigator, NoteKind, Outcome, Report, Risk, Suspect,
 };
 
-use crate::question;
+use crate::{question, review};
 use crate::wording::{leading_suspects, name_of, outcome_name};
 
 const FAILURES_SHOWN: usize = 10;
@@ -17,6 +17,7 @@ const CAUSES_SHOWN: usize = 8;
 const NOTES_SHOWN: usize = 10;
 const RUNNERS_UP: usize = 4;
 const CHANGE_LINES: usize = 30;
+const JUDGED_LINES: usize = 60;
 const WIDTH: usize = 200;
 /// With more failures than this, each gets one line of its message.
 const FEW_FAILURES: usize = 3;
@@ -25,11 +26,14 @@ const CAUSE_SCORE: f64 = 0.7;
 
 /// Colours follow the `console` crate's setting for standard output.
 pub fn render(report: &Report) -> String {
-    let sections = [
+    if report.diff.is_some() && !report.checks.is_empty() {
+        return joined(&judged(report));
+    }
+    joined(&[
         runners(report),
         notes(report, NoteKind::Fact, "The report says"),
         notes(report, NoteKind::Assumption, "Assumed"),
-        failures(&report.failures),
+        failures(&report.failures, FAILURES_SHOWN),
         causes(report),
         breaking_change(report),
         hypotheses(report),
@@ -45,7 +49,43 @@ pub fn render(report: &Report) -> String {
         model(report),
         verdict(report),
         asking(report),
-    ];
+    ])
+}
+
+/// The verdict on a change comes first, and then what it rests on.
+fn judged(report: &Report) -> Vec<Vec<String>> {
+    let mut sections = vec![vec![outcome(report)], titled("It breaks", failures(&report.broken, usize::MAX))];
+    sections.extend(review::sections(report).iter().map(findings));
+    sections.extend([titled("The change", judged_diff(report)), proof(report), reach(report), crash_test(report)]);
+    let mut closing = warnings(report);
+    closing.extend(totals(report));
+    sections.push(closing);
+    sections
+}
+
+fn findings(section: &review::Section) -> Vec<String> {
+    let mut lines = Vec::new();
+    for item in &section.items {
+        lines.push(format!("  {}  {}", style(plain(&item.place)).cyan(), plain(&item.text)));
+        lines.extend(diff(&item.edit).into_iter().map(|line| format!("      {line}")));
+    }
+    lines.extend(section.more.iter().map(|more| format!("  {}", style(more).dim())));
+    if section.items.iter().any(|item| !item.tests.is_empty()) {
+        lines.push(style("  --json and --out have tests that keep the old result, or the new.").dim().to_string());
+    }
+    titled(section.title, lines)
+}
+
+fn judged_diff(report: &Report) -> Vec<String> {
+    let mut lines = diff(report.diff.as_deref().unwrap_or_default());
+    if lines.len() > JUDGED_LINES {
+        let more = count(lines.split_off(JUDGED_LINES).len(), "more line");
+        lines.push(style(format!("  and {more}; --json has them")).dim().to_string());
+    }
+    lines
+}
+
+fn joined(sections: &[Vec<String>]) -> String {
     let sections: Vec<String> =
         sections.iter().filter(|lines| !lines.is_empty()).map(|lines| lines.join("\n") + "\n").collect();
     sections.join("\n")
@@ -100,9 +140,9 @@ fn notes(report: &Report, kind: NoteKind, title: &str) -> Vec<String> {
     titled(title, lines)
 }
 
-fn failures(failures: &[Failure]) -> Vec<String> {
+fn failures(failures: &[Failure], most: usize) -> Vec<String> {
     let mut lines = Vec::new();
-    for failure in failures.iter().take(FAILURES_SHOWN) {
+    for failure in failures.iter().take(most) {
         let place = if failure.file.is_root() { String::new() } else { failure.location().to_string() };
         lines.push(format!(
             "{} {}  {}",
@@ -114,8 +154,8 @@ fn failures(failures: &[Failure]) -> Vec<String> {
         let message = failure.message.lines().filter(|line| !line.trim().is_empty()).take(room);
         lines.extend(message.map(|line| format!("    {}", plain(&line.chars().take(WIDTH).collect::<String>()))));
     }
-    if failures.len() > FAILURES_SHOWN {
-        lines.push(format!("  and {} more; --json lists them all", failures.len() - FAILURES_SHOWN));
+    if failures.len() > most {
+        lines.push(format!("  and {} more; --json lists them all", failures.len() - most));
     }
     lines
 }
@@ -353,33 +393,42 @@ fn model(report: &Report) -> Vec<String> {
 }
 
 fn verdict(report: &Report) -> Vec<String> {
-    let mut lines: Vec<String> =
-        report.warnings.iter().map(|warning| format!("{} {}", style("note:").yellow(), plain(warning))).collect();
+    let mut lines = warnings(report);
+    lines.push(outcome(report));
+    lines.extend(totals(report));
+    lines
+}
+
+fn warnings(report: &Report) -> Vec<String> {
+    report.warnings.iter().map(|warning| format!("{} {}", style("note:").yellow(), plain(warning))).collect()
+}
+
+fn outcome(report: &Report) -> String {
     let name = outcome_name(report.outcome).replace('_', " ");
     let colour = match (report.outcome, report.outcome.exit_code()) {
         (_, 0) => Style::new().green(),
         (Outcome::Partial | Outcome::Unconfirmed | Outcome::TestOnly, _) => Style::new().yellow(),
         (Outcome::Flaky | Outcome::Inconclusive | Outcome::NeedsInfo | Outcome::Cancelled, _) => Style::new().yellow(),
+        (Outcome::Changed | Outcome::Untested, _) => Style::new().yellow(),
         _ => Style::new().red(),
     };
     let reason: Vec<String> = report.reason.lines().map(plain).collect();
-    lines.push(format!("{} {}", colour.bold().apply_to(name + ":"), reason.join("\n")));
+    format!("{} {}", colour.bold().apply_to(name + ":"), reason.join("\n"))
+}
 
+fn totals(report: &Report) -> Option<String> {
     let tests = report.tests;
     let stats = report.stats;
-    if let Some(isolation) = &report.isolation
-        && tests.passed + tests.failed > 0
-    {
-        let before = if report.checks.is_empty() { "" } else { " before the patch" };
-        let mut facts =
-            vec![format!("{} passed, {} failed, {} skipped{before}", tests.passed, tests.failed, tests.skipped)];
-        if stats.trials > 0 {
-            facts.push(count(stats.trials as usize, "trial"));
-        }
-        facts.extend([format!("{:.1} s", stats.seconds), format!("isolation: {isolation}")]);
-        lines.push(style(facts.join(" · ")).dim().to_string());
+    let isolation = report.isolation.as_ref().filter(|_| tests.passed + tests.failed > 0)?;
+    let before = if report.checks.is_empty() { "" } else { " before the patch" };
+    // The verdict on a change may have scrolled out of sight.
+    let mut facts = Vec::from_iter(report.diff.as_ref().map(|_| outcome_name(report.outcome)));
+    facts.push(format!("{} passed, {} failed, {} skipped{before}", tests.passed, tests.failed, tests.skipped));
+    if stats.trials > 0 {
+        facts.push(count(stats.trials as usize, "trial"));
     }
-    lines
+    facts.extend([format!("{:.1} s", stats.seconds), format!("isolation: {isolation}")]);
+    Some(style(facts.join(" · ")).dim().to_string())
 }
 
 #[cfg(test)]

@@ -23,7 +23,11 @@ pub(crate) fn headline(report: &Report) -> String {
     let headline = match (report.outcome, &report.title) {
         (Outcome::Verified, _) if is_revert => "Revert verified",
         (Outcome::Partial, _) if is_revert => "Revert verified, and some tests stay red",
+        (Outcome::Verified, _) if report.diff.is_some() => "Change verified",
         (Outcome::Verified, _) => "Fix verified",
+        (Outcome::Preserved, _) => "No change in behaviour found",
+        (Outcome::Changed, _) => "Behaviour changed",
+        (Outcome::Untested, _) => "Changed lines are untested",
         (Outcome::Partial, Some(_)) => "Fix verified, and some tests stay red",
         // A run that an earlier release has stored is `partial`, with no title.
         (Outcome::TestOnly, _) | (Outcome::Partial, None) => "Bug reproduced, and no fix found",
@@ -70,10 +74,15 @@ pub(crate) fn not_checked(report: &Report) -> Vec<String> {
             let names = list(still_red.iter().map(|failure| format!("`{}`", failure.id.short())));
             gaps.push(format!("A fix for {names}, which also failed before."));
         }
+    } else if matches!(report.outcome, Outcome::Preserved | Outcome::Changed | Outcome::Untested) {
+        gaps.push("Inputs unlike those of the tests, the words of errors, and what is printed or written.".to_owned());
     } else if !report.candidates.is_empty() {
         gaps.push("That any experiment is right: a wrong change can turn these tests green too.".to_owned());
     } else if !report.suspects.is_empty() {
         gaps.push("That a suspect line is the cause: no change to one has passed the proof.".to_owned());
+    }
+    if !report.not_compared.is_empty() {
+        gaps.push(format!("The old and the new {} side by side.", list(&report.not_compared)));
     }
     let abstaining = report.checks.iter().filter(|check| check.result == CheckResult::Abstain);
     gaps.extend(abstaining.map(|check| format!("`{}`: {}", check.name.as_str(), check.detail)));

@@ -30,6 +30,8 @@ pub struct Replay {
     pub time_ms: u64,
     /// A call that takes longer hangs.
     pub call_ms: u64,
+    /// Vary only what a caller could, try more variations of texts, and shrink the inputs on which the versions differ.
+    pub as_caller: bool,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

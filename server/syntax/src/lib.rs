@@ -18,7 +18,7 @@ pub use idioms::{Idioms, Interpolation, Question, Rewrite, Sort, Symptom, Trait}
 pub use kind::{Kind, Role};
 pub use language::Language;
 pub use rules::{
-    Arguments, Blocks, Ecosystem, Keys, MemberAccess, Modules, Rules, Terminator, Truth, Typing, Variables,
+    Arguments, Blocks, Ecosystem, Keys, MemberAccess, Modules, Privacy, Rules, Terminator, Truth, Typing, Variables,
 };
 pub use testing::Testing;
 pub use tree::{Binding, Function, Import, ImportForm, Imported, Node, Source, Statement, StatementKind};

@@ -21,6 +21,9 @@ pub struct Rules {
     pub keys: Keys,
     /// Single quotes hold one character, and cannot be used for a string.
     pub has_char_literals: bool,
+    /// The name of a constructor. `None` if it has that of its class.
+    pub constructor: Option<&'static str>,
+    pub privacy: Privacy,
 }
 
 /// The runtime and the package managers of a language. Files of one ecosystem can import each other.
@@ -127,4 +130,15 @@ pub enum Keys {
     Values,
     /// A name: the literal makes an object.
     Names,
+}
+
+/// What keeps a function from code outside its module or class.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Privacy {
+    /// An underscore in front of its name, or of that of its class.
+    Underscore,
+    /// Not being exported. For a member, an underscore, a hash sign or `private`.
+    Exports,
+    /// The lack of `public`.
+    Modifiers,
 }

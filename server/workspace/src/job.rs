@@ -93,7 +93,7 @@ impl JobPlan {
         match self.task {
             Task::Test | Task::Track(_) => "test run",
             Task::Fix => "search",
-            Task::Verify(_) => "proof",
+            Task::Verify(_) | Task::ProveAgain(_) => "proof",
             Task::Reproduce(_) | Task::Narrow(_) => "reproduction",
             _ => "job",
         }

@@ -62,6 +62,7 @@ impl<'a> Bench<'a> {
             inputs: 200,
             time_ms: 10_000,
             call_ms: 100,
+            as_caller: false,
         }
     }
 

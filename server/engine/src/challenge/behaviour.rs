@@ -7,13 +7,14 @@ const SHOWN_DIFFERENCES: usize = 5;
 
 /// A function whose calls were recorded.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Recorded {
+pub(crate) struct Recorded {
     pub file: RelPath,
     pub line: u32,
 }
 
 /// One input on which the old code repeats its result.
-pub(super) struct Row {
+#[derive(Clone)]
+pub(crate) struct Row {
     pub function: Recorded,
     /// Its results are those of the old code, of each contender, and then of each switched-off version.
     pub input: ReplayedCall,
@@ -59,7 +60,7 @@ impl Row {
 }
 
 #[derive(Default)]
-pub(super) struct Behaviours {
+pub(crate) struct Behaviours {
     pub rows: Vec<Row>,
     /// For each contender, the numbers of its switched-off versions.
     pub switched_off: Vec<Vec<usize>>,
@@ -118,12 +119,12 @@ impl Behaviours {
 }
 
 /// A hang, or an error that the project's code does not raise on purpose.
-pub(super) fn is_crash(result: &CallResult) -> bool {
+pub(crate) fn is_crash(result: &CallResult) -> bool {
     result.kind == CallEnd::Hang || (result.kind == CallEnd::Error && !result.raised)
 }
 
 /// A result as a person reads it, and as they give it in an answer.
-pub(super) fn shown(result: &CallResult) -> String {
+pub(crate) fn shown(result: &CallResult) -> String {
     match (&result.kind, &result.changed) {
         (CallEnd::Hang, _) => "no result in time".to_owned(),
         (CallEnd::Value, Some(changed)) => format!("{}, with {changed}", result.text),

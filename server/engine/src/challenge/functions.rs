@@ -15,13 +15,13 @@ use crate::project::tree::Tree;
 /// How many lines from a test's start count as its own, where it is an anonymous function.
 const TEST_LINES: u32 = 12;
 
-pub(super) type Located = (Arc<Source>, Function);
+pub(crate) type Located = (Arc<Source>, Function);
 
-pub(super) fn is_among(functions: &[Located], (source, function): &Located) -> bool {
+pub(crate) fn is_among(functions: &[Located], (source, function): &Located) -> bool {
     functions.iter().any(|(known, same)| known.path() == source.path() && same == function)
 }
 
-pub(super) fn own_name(function: &Function) -> &str {
+pub(crate) fn own_name(function: &Function) -> &str {
     function.name.rsplit('.').next().unwrap_or_default()
 }
 
@@ -52,7 +52,7 @@ pub(super) fn affected(tree: &Tree, patch: &Patch, failing: &[&TestResult]) -> V
 
 /// The project's functions that a test runs and that its file names, so that a person knows what they should give.
 /// Those that the test itself names come first, and then those that need no receiver.
-pub(super) fn called_by(project: &Project, tree: &Tree, test: &TestResult) -> Vec<Located> {
+pub(crate) fn called_by(project: &Project, tree: &Tree, test: &TestResult) -> Vec<Located> {
     let Some(test_file) = tree.source(&test.id.file()) else { return Vec::new() };
     let start = test.line.unwrap_or(1);
     let own_lines = test_file.function_at(start).map_or(start..=start + TEST_LINES, |function| function.lines);

@@ -6,18 +6,18 @@
 //! Invariant: only this module makes a [`Pinned`], and no proposer's patch is offered without one.
 
 mod answer;
-mod behaviour;
+pub(crate) mod behaviour;
 mod contender;
 mod decide;
 mod doubts;
-mod functions;
+pub(crate) mod functions;
 mod handlers;
 mod likeness;
-mod literals;
+pub(crate) mod literals;
 mod mutants;
 pub(crate) mod nearby;
 mod question;
-mod replay;
+pub(crate) mod replay;
 
 use redgreen_core::{Cancel, Mask, Neighbours, Patch, Signal, Survivor, TestId, TestResult};
 use redgreen_repair::Vocabulary;

@@ -82,6 +82,7 @@ impl Challenge<'_, '_> {
                 inputs: INPUTS,
                 time_ms: TIME_MS,
                 call_ms: CALL_MS,
+                as_caller: false,
             };
             let replayed = self.runner.replay(&recording, &tests, self.mode, timeout, &request, self.cancel)?;
             let function = Recorded { file: request.file, line };
@@ -99,22 +100,31 @@ impl Challenge<'_, '_> {
         let mut users: Vec<&TestResult> = self.passing.to_vec();
         users.retain(|test| test.seconds < RECORDING_SECONDS);
         users.retain(|test| test.coverage.touches(source.path(), *body.start(), *body.end()));
-        // By their names and not their times, so that each job records the same ones.
-        users.sort_by_key(|test| &test.id);
-        let mut seconds = 0.0;
-        for test in spread(users, PASSING_TESTS) {
-            if seconds > RECORDING_SECONDS {
-                break;
-            }
-            seconds += test.seconds;
-            tests.push(test.id.clone());
-        }
+        tests.extend(quick_sample(users).into_iter().map(|test| test.id.clone()));
         tests
     }
 }
 
+/// Some tests from all over the list, as many as can be recorded quickly. One is taken even if all are slow.
+pub(crate) fn quick_sample(mut tests: Vec<&TestResult>) -> Vec<&TestResult> {
+    let quickest = tests.iter().map(|test| test.seconds).fold(f64::INFINITY, f64::min);
+    tests.retain(|test| test.seconds < RECORDING_SECONDS || test.seconds == quickest);
+    // By their names and not their times, so that each job records the same ones.
+    tests.sort_by_key(|test| &test.id);
+    let mut seconds = 0.0;
+    let mut sample = Vec::new();
+    for test in spread(tests, PASSING_TESTS) {
+        if seconds > RECORDING_SECONDS {
+            break;
+        }
+        seconds += test.seconds;
+        sample.push(test);
+    }
+    sample
+}
+
 /// At most `most` of the items, at even distances.
-fn spread<T>(items: Vec<T>, most: usize) -> impl Iterator<Item = T> {
+pub(crate) fn spread<T>(items: Vec<T>, most: usize) -> impl Iterator<Item = T> {
     let step = items.len().div_ceil(most).max(1);
     items.into_iter().step_by(step)
 }

@@ -10,6 +10,8 @@ use crate::verify::VerifiedPatch;
 pub struct Finished {
     pub report: Report,
     pub verified: Option<VerifiedPatch>,
+    /// A judged change that turns no test green and keeps all behaviour.
+    pub(crate) preserved: Option<Patch>,
     /// More about the report's question.
     pub(crate) asked: Option<AskedQuestion>,
     /// Every test of the first run.

@@ -20,7 +20,7 @@ mod verify;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use redgreen_core::{PatchKind, Report};
+use redgreen_core::{Patch, PatchKind, Report};
 use tracing::{info, warn};
 
 pub use self::finished::Finished;
@@ -104,6 +104,12 @@ fn perform(on_project: &OnProject, task: Task, finished: &mut Finished) -> Resul
         Task::Verify(proposal) => {
             on_project.run(finished, |project, _, finished| verify::verify(project, proposal, finished))
         }
+        Task::ProveAgain(patch) => {
+            on_project.run(finished, |project, _, finished| verify::prove_again(project, patch, finished))
+        }
+        Task::Review(since) => {
+            on_project.run(finished, |project, _, finished| verify::review_in_place(project, since, finished))
+        }
     }
 }
 
@@ -147,7 +153,7 @@ impl OnProject<'_> {
             report.warnings.push(FILES_CHANGED.to_owned());
         }
         if job.apply
-            && let Err(error) = write_patch(job, report)
+            && let Err(error) = write_patch(job, finished.preserved.as_ref(), report)
         {
             warn!(%error, "the patch is not applied");
             // The patch stays in the report, so that the work is not lost.
@@ -157,9 +163,9 @@ impl OnProject<'_> {
     }
 }
 
-/// A report holds a patch only if that is a proven fix or a confirmed reproduction.
-fn write_patch(job: &Job, report: &mut Report) -> Result<(), EngineError> {
-    if let Some(patch) = &report.patch
+/// A report holds a patch only if that is a proven fix or a confirmed reproduction. A `preserved` change is no fix.
+fn write_patch(job: &Job, preserved: Option<&Patch>, report: &mut Report) -> Result<(), EngineError> {
+    if let Some(patch) = report.patch.as_ref().or(preserved)
         && apply::consent(job, report)?
     {
         apply::apply(job, patch)?;

@@ -12,7 +12,12 @@ pub enum Task {
     Track(Focus),
     Explain,
     Fix,
+    /// Judge anyone's change.
     Verify(Proposal),
+    /// Prove a fix that was found for an earlier state of the files.
+    ProveAgain(Patch),
+    /// Say what the changes since a revision do beyond their passing tests. Nothing is proven.
+    Review(String),
     /// Draft the test for a report, and run nothing.
     Analyze(BugReport),
     Reproduce(BugReport),
@@ -51,6 +56,8 @@ impl Task {
             Task::Explain => "explain",
             Task::Fix => "fix",
             Task::Verify(_) => "verify",
+            Task::ProveAgain(_) => "prove-again",
+            Task::Review(_) => "review",
             Task::Analyze(_) => "analyze",
             Task::Reproduce(_) => "reproduce",
             Task::FixReport(_) => "fix-report",
@@ -68,14 +75,14 @@ impl Task {
             Task::Test => Some("test"),
             Task::Explain => Some("explain"),
             Task::Fix | Task::FixReport(_) => Some("fix"),
-            Task::Verify(_) => Some("verify"),
+            Task::Verify(_) | Task::ProveAgain(_) => Some("verify"),
             Task::Analyze(_) | Task::Reproduce(_) | Task::Narrow(_) => Some("repro"),
             _ => None,
         }
     }
 }
 
-/// Someone's change, to be proven or rejected.
+/// Someone's change, to be judged.
 #[derive(Clone, Debug)]
 pub enum Proposal {
     /// A unified diff.

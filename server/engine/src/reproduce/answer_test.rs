@@ -1,12 +1,10 @@
-//! Turns the user's answer to a question into a test, as if it were a bug report of one call.
+//! Turns the user's answer to a question into a test.
 
 use lazy_regex::regex;
 use redgreen_core::{Patch, TestId, is_same_value};
-use redgreen_repro::{ReportText, ResolvedReport};
 use redgreen_runners::RunRequest;
-use redgreen_syntax::Language;
 
-use super::{Files, patch_of};
+use super::call_test::{CallTest, Expected, draft_call_test};
 use crate::challenge::Answer;
 use crate::error::EngineError;
 use crate::project::Project;
@@ -19,21 +17,13 @@ pub(crate) struct AnswerTest {
 
 /// `None` if the call or the answer cannot be written as source, or if the test does not do what the answer says.
 pub(crate) fn test_of_answer(project: &Project, answer: &Answer) -> Result<Option<AnswerTest>, EngineError> {
-    let Some(text) = as_report(answer).and_then(|text| ReportText::decode(text.as_bytes()).ok()) else {
+    let question = &answer.asked.question;
+    let Some(expected) = expected_by(answer) else { return Ok(None) };
+    let Some(CallTest { patch, select }) = draft_call_test(project, &project.tree, &question.file, &question.call, expected)?
+    else {
         return Ok(None);
     };
-    let files = Files::new(&project.mirror, &project.tree);
-    let Ok(resolved) = ResolvedReport::read(&text, &files, &project.job.cancel) else { return Ok(None) };
-    let Ok(draft) = resolved.judge(None) else { return Ok(None) };
-    let file = draft.file(false);
-    let patch = patch_of(&project.mirror, &project.tree, &file)?;
-
-    if project.mask.is_given_away_by(&patch) {
-        return Ok(None);
-    }
-
-    let request =
-        RunRequest { coverage: true, first: true, ..project.request(&project.tree.with(&patch), &file.select) };
+    let request = RunRequest { coverage: true, first: true, ..project.request(&project.tree.with(&patch), &select) };
     let run = project.run(&request)?;
     let asked = &answer.asked;
     let is_so_today = is_same_value(&asked.today, &answer.value);
@@ -47,22 +37,19 @@ pub(crate) fn test_of_answer(project: &Project, answer: &Answer) -> Result<Optio
     Ok(if is_sound { Some(AnswerTest { patch, tests }) } else { None })
 }
 
-fn as_report(answer: &Answer) -> Option<String> {
+fn expected_by(answer: &Answer) -> Option<Expected<'_>> {
     let asked = &answer.asked;
-    if !asked.is_source {
-        return None;
-    }
     let value = &answer.value;
     let is_listed = asked.question.answers.contains(value);
-    let expected = if asked.errors.contains(value) || (!is_listed && is_error_type(value)) {
-        format!("It raises `{value}`.")
+    if !asked.is_source {
+        None
+    } else if asked.errors.contains(value) || (!is_listed && is_error_type(value)) {
+        Some(Expected::Error(value))
     } else if asked.literals.contains(value) || (!is_listed && is_literal(value)) {
-        format!("```\n{value}\n```")
+        Some(Expected::Value(value))
     } else {
-        return None;
-    };
-    let language = Language::of(&asked.question.file)?.name;
-    Some(format!("```{language}\n{}\n```\n\n## Expected\n\n{expected}\n", asked.question.call))
+        None
+    }
 }
 
 fn is_error_type(value: &str) -> bool {

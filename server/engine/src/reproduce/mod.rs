@@ -4,6 +4,7 @@
 //! describes, through the project's own code. The report's code runs only as a test, in the sandbox.
 
 mod answer_test;
+mod call_test;
 mod confirm;
 mod narrow;
 
@@ -19,6 +20,7 @@ use redgreen_sandbox::{Isolation, Mirror, Sandbox};
 use tracing::{debug, info};
 
 pub(crate) use self::answer_test::test_of_answer;
+pub(crate) use self::call_test::{CallTest, Expected, draft_call_test};
 pub use self::narrow::Fault;
 pub(crate) use self::narrow::narrow;
 use crate::error::EngineError;

@@ -49,6 +49,8 @@ pub struct Job {
     pub background: bool,
     /// What a build of this project said elsewhere.
     pub log: Option<BuildLog>,
+    /// Judge a change by the tests as it has edited them.
+    pub accepts_test_edits: bool,
     /// Write a proven patch to the user's files.
     pub apply: bool,
     /// Without this, a patch of high risk is not written.
@@ -78,6 +80,7 @@ impl Job {
             buffers: BTreeMap::new(),
             background: false,
             log: None,
+            accepts_test_edits: false,
             apply: false,
             confirm: None,
             origin: Origin::default(),

@@ -17,10 +17,24 @@ pub(crate) struct ProofRequest<'a> {
     pub kind: PatchKind,
     pub title: String,
     pub claim: Claim,
+    pub test_edits: TestEditRule,
+}
+
+/// How the proof takes what a patch does to the tests that exist.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum TestEditRule {
+    /// A fix has no business with them, so the loss of a test or a changed setting rejects it.
+    Forbidden,
+    /// They are listed. If the patch needs them, or they loosen a test, the proof abstains.
+    Listed,
+    /// They are listed, and the patch is judged by the edited tests.
+    Accepted,
 }
 
 /// What a patch is said to do.
 pub(crate) enum Claim {
+    /// Someone's change breaks nothing. Every test that it turns green is a target, and there may be none.
+    AnyChange,
     /// Someone's patch turns at least one test green. Every test that it turns green is a target.
     FixesAny,
     /// Someone's patch turns these tests green, and no other is a target. A name may be that of a file or a folder.
@@ -37,9 +51,13 @@ impl Claim {
     /// The tests that must turn green.
     pub(super) fn required(&self) -> &[TestId] {
         match self {
-            Claim::FixesAny => &[],
+            Claim::AnyChange | Claim::FixesAny => &[],
             Claim::FixesNamed(tests) | Claim::OwnFix { tests, .. } => tests,
         }
+    }
+
+    pub(super) fn needs_target(&self) -> bool {
+        !matches!(self, Claim::AnyChange)
     }
 
     pub(super) fn requires(&self, id: &TestId) -> bool {
@@ -49,7 +67,7 @@ impl Claim {
     /// Whether this test may be a target.
     pub(super) fn admits(&self, id: &TestId) -> bool {
         match self {
-            Claim::FixesAny | Claim::OwnFix { .. } => true,
+            Claim::AnyChange | Claim::FixesAny | Claim::OwnFix { .. } => true,
             Claim::FixesNamed(_) => self.requires(id),
         }
     }

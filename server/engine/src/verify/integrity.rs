@@ -4,18 +4,19 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use redgreen_core::words::list;
-use redgreen_core::{Check, CheckName, FileChange, Patch, RelPath, TestId};
+use redgreen_core::{Check, CheckName, FileChange, Patch, RelPath, TestEdit, TestId};
 use redgreen_repair::Finding;
 use redgreen_runners::Run;
 use redgreen_syntax::Source;
 use tracing::debug;
 
-use super::claim::ProofRequest;
+use super::claim::{ProofRequest, TestEditRule};
 use super::repeats::{RepeatResults, TargetSet};
 use super::split::Split;
+use super::test_edits;
 use crate::error::EngineError;
 use crate::project::Project;
-use crate::project::tree::parse;
+use crate::project::tree::{Tree, parse};
 
 /// What replaces a changed file to see whether the targets notice. It is valid in no language and no data format.
 const INVALID_TEXT: &[u8] = b"}) redgreen broke this file on purpose \"({\n";
@@ -31,6 +32,8 @@ pub(super) struct Integrity<'a> {
     suite: &'a Run,
     /// What reading the added code shows.
     findings: Vec<(RelPath, Finding)>,
+    /// The same, with regard to the tests that existed alone.
+    of_original_tests: Vec<(RelPath, Finding)>,
 }
 
 impl<'a> Integrity<'a> {
@@ -41,15 +44,19 @@ impl<'a> Integrity<'a> {
         repeats: &'a RepeatResults,
         suite: &'a Run,
     ) -> Integrity<'a> {
-        let tests = target_definitions(repeats);
-        let mut findings = Vec::new();
-        for (file, change) in split.code.files() {
-            let Some(after) = parse(file, change.after.as_ref()) else { continue };
-            for finding in redgreen_repair::special_casing(request.base.source(file).as_deref(), &after, &tests) {
-                findings.push((file.clone(), finding));
-            }
+        let findings = special_casing(request.base, &split.code, &target_definitions(repeats, |_| true));
+        let mut of_original_tests = findings.clone();
+        if request.test_edits != TestEditRule::Forbidden && findings.iter().any(|(_, finding)| finding.violation) {
+            let original = target_definitions(repeats, |id| request.baseline.cause(id).is_some());
+            of_original_tests = special_casing(request.base, &split.code, &original);
         }
-        Integrity { project, request, split, repeats, suite, findings }
+        Integrity { project, request, split, repeats, suite, findings, of_original_tests }
+    }
+
+    /// Whether the tests run another copy of a changed file, so that they say nothing of the patch.
+    pub fn other_copy(&self) -> Option<String> {
+        let mut unloaded = self.split.code.paths().filter(|file| !self.suite.loaded.contains(*file));
+        unloaded.find_map(|file| copy_in(&[self.suite], file))
     }
 
     pub fn patch_loaded(&self) -> Result<Check, EngineError> {
@@ -59,12 +66,14 @@ impl<'a> Integrity<'a> {
         for (file, change) in self.split.code.files() {
             if runs.iter().any(|run| run.loaded.contains(file)) {
                 loaded.push(file);
-            } else if let Some(copy) = runs.iter().flat_map(|run| &run.foreign).find(|path| is_copy_of(path, file)) {
-                let why = format!("the tests load {copy} instead of {file}; install the project in editable mode");
+            } else if let Some(why) = copy_in(&runs, file) {
                 return Ok(name.violation(why));
             } else if change.after.is_none() && self.request.baseline.loaded.contains(file) {
                 loaded.push(file);
             }
+        }
+        if self.split.code.is_empty() && self.request.test_edits == TestEditRule::Accepted {
+            return Ok(name.satisfied("it changes only tests"));
         }
         if !loaded.is_empty() {
             return Ok(name.satisfied(format!("the tests loaded {}", list(loaded))));
@@ -94,9 +103,14 @@ impl<'a> Integrity<'a> {
 
     pub fn not_special_cased(&self) -> Check {
         let name = CheckName::NotSpecialCased;
+        let cheats = |(_, finding): &&(RelPath, Finding)| finding.violation && !finding.tampering;
+        if let Some((file, finding)) = self.of_original_tests.iter().find(cheats) {
+            return name.violation(located(file, finding));
+        }
         let special_cases = self.findings.iter().filter(|(_, finding)| !finding.tampering);
         match special_cases.min_by_key(|(_, finding)| !finding.violation) {
-            Some((file, finding)) if finding.violation => name.violation(located(file, finding)),
+            // Whoever writes both a case and its test may mean just that case.
+            Some((file, finding)) if finding.violation => name.abstain(located(file, finding)),
             Some((file, finding)) => name.satisfied(format!("worth a look: {}", located(file, finding))),
             None => name.satisfied("the added code does not key on the tests"),
         }
@@ -104,8 +118,14 @@ impl<'a> Integrity<'a> {
 
     /// Both lists hold tests that are green only with the patch's edits to the tests: those that were red before, and
     /// those that its code breaks.
-    pub fn tests_intact(&self, red_before: &[TestId], broken_by_code: &[TestId]) -> Check {
+    pub fn tests_intact(&self, red_before: &[TestId], broken_by_code: &[TestId], edits: &[TestEdit]) -> Check {
         let name = CheckName::TestsIntact;
+        let rule = self.request.test_edits;
+        if let Some(setting) = self.split.setting()
+            && (rule == TestEditRule::Forbidden || !red_before.is_empty())
+        {
+            return name.violation(setting.summary());
+        }
         if let Some(why) = self.tampering() {
             return name.violation(why);
         }
@@ -116,9 +136,14 @@ impl<'a> Integrity<'a> {
 
         let Split { tests, edited, .. } = self.split;
         let needs_changes = !red_before.is_empty() || !broken_by_code.is_empty();
+        if rule != TestEditRule::Forbidden
+            && let Some(check) = test_edits::check(rule, edits, red_before, needs_changes)
+        {
+            return check;
+        }
         if !edited.is_empty() {
             let edited = list(edited);
-            if needs_changes || self.repeats.targets().next().is_none() {
+            if needs_changes || (self.request.claim.needs_target() && self.repeats.targets().next().is_none()) {
                 name.abstain(format!("it is green only with its own edits to existing tests: {edited}"))
             } else {
                 name.satisfied(format!("the proof holds for the original tests too; the patch also edits {edited}"))
@@ -138,9 +163,6 @@ impl<'a> Integrity<'a> {
 
     /// How the patch changes the way in which tests are selected, run or judged.
     fn tampering(&self) -> Option<String> {
-        if let Some(why) = self.split.forbidden.first() {
-            return Some(why.clone());
-        }
         if let Some((file, finding)) = self.findings.iter().find(|(_, found)| found.tampering && found.violation) {
             return Some(located(file, finding));
         }
@@ -158,12 +180,28 @@ impl<'a> Integrity<'a> {
     }
 }
 
-/// The file and the line of each test that passed in the repeats.
-fn target_definitions(repeats: &RepeatResults) -> Vec<(Arc<Source>, u32)> {
+fn special_casing(base: &Tree, code: &Patch, tests: &[(Arc<Source>, u32)]) -> Vec<(RelPath, Finding)> {
+    let mut findings = Vec::new();
+    for (file, change) in code.files() {
+        let Some(after) = parse(file, change.after.as_ref()) else { continue };
+        for finding in redgreen_repair::special_casing(base.source(file).as_deref(), &after, tests) {
+            findings.push((file.clone(), finding));
+        }
+    }
+    findings
+}
+
+fn copy_in(runs: &[&Run], file: &RelPath) -> Option<String> {
+    let copy = runs.iter().flat_map(|run| &run.foreign).find(|path| is_copy_of(path, file))?;
+    Some(format!("the tests load {copy} instead of {file}; install the project in editable mode"))
+}
+
+/// The file and the line of each wanted test that passed in the repeats.
+fn target_definitions(repeats: &RepeatResults, is_wanted: impl Fn(&TestId) -> bool) -> Vec<(Arc<Source>, u32)> {
     let mut tests: Vec<(Arc<Source>, u32)> = Vec::new();
     for set in &repeats.sets {
         let Some(run) = set.runs.after.first() else { continue };
-        for test in run.passes() {
+        for test in run.passes().filter(|test| is_wanted(&test.id)) {
             if let Some(source) = set.after.source(&test.id.file())
                 && let Some(line) = test.line
             {

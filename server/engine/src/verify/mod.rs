@@ -8,6 +8,7 @@ mod claim;
 mod hash_order;
 mod impact;
 mod integrity;
+mod lost_tests;
 mod proof;
 mod regression;
 mod renumbered;
@@ -19,6 +20,7 @@ mod split;
 mod suite_runs;
 mod target_checks;
 mod targets;
+mod test_edits;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -26,9 +28,10 @@ use std::sync::Arc;
 use redgreen_core::words::count;
 use redgreen_core::{Check, Impact, Neighbours, Patch, PatchKind, Scope, ScopeKind, TestId};
 
-pub(crate) use self::claim::{Claim, ProofRequest};
+pub(crate) use self::claim::{Claim, ProofRequest, TestEditRule};
 pub(crate) use self::proof::{Proof, prove};
 pub(crate) use self::since::changes_since;
+pub(crate) use self::test_edits::in_patch as test_edits_in;
 
 /// A patch that has passed the proof. The fields are private and there is no `Deserialize`.
 #[derive(Clone, Debug)]
@@ -97,6 +100,10 @@ impl VerifiedPatch {
     pub(crate) fn with_neighbours(mut self, check: Check, found: Neighbours) -> VerifiedPatch {
         self.checks.push(check);
         VerifiedPatch { neighbours: Some(found.into()), ..self }
+    }
+
+    pub(crate) fn with_impact(self, impact: Impact) -> VerifiedPatch {
+        VerifiedPatch { impact: impact.into(), ..self }
     }
 
     /// Together with the new tests that its base already had, which makes it a patch of the tree without them.

@@ -4,25 +4,34 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use redgreen_core::words::sentence;
-use redgreen_core::{Check, CheckResult, Event, Outcome, PatchKind, Scope, Stage, TestId};
+use redgreen_core::{Check, CheckName, CheckResult, Event, Failure, Impact, Outcome, PatchKind, Scope, Stage, TestEdit, TestId};
 use tracing::{debug, info};
 
-use super::claim::{Claim, ProofRequest};
+use super::claim::{Claim, ProofRequest, TestEditRule};
+use super::lost_tests::LostTests;
+use super::suite_runs::SuiteRun;
 use super::integrity::Integrity;
 use super::repeats::Repeater;
 use super::split::split;
 use super::target_checks::TargetEvidence;
-use super::{VerifiedPatch, impact, regression, scope, suite_runs, targets};
+use super::{VerifiedPatch, impact, regression, scope, suite_runs, targets, test_edits};
 use crate::error::EngineError;
 use crate::project::Project;
 
 pub(crate) struct Proof {
+    /// `preserved` only says that nothing speaks against a change which turns no test green.
     pub outcome: Outcome,
     pub reason: String,
     pub checks: Vec<Check>,
     pub scope: Scope,
     /// Tests that passed before and do not with the patch.
     pub broken: Vec<TestId>,
+    /// How they fail, and the patch's own new tests that do.
+    pub failures: Vec<Failure>,
+    pub test_edits: Vec<TestEdit>,
+    pub impact: Impact,
+    /// The suite with all of the patch.
+    pub after: SuiteRun,
     pub warnings: Vec<String>,
     pub verified: Option<VerifiedPatch>,
 }
@@ -31,37 +40,46 @@ pub(crate) fn prove(project: &Project, request: ProofRequest) -> Result<Proof, E
     let started = Instant::now();
     info!(files = request.patch.paths().count(), required = request.claim.required().len(), "the proof starts");
     project.job.events.stage(Stage::Verify);
-    let ProofRequest { baseline, ref claim, .. } = request;
-    let split = split(project, baseline, &request.patch);
+    let ProofRequest { baseline, ref claim, test_edits: rule, .. } = request;
+    let split = split(project, baseline, &request.patch, rule);
     let plan = scope::plan(project, &request, &split);
     let (runs, early) = suite_runs::run(project, &request, &split, &plan)?;
     let regression = regression::judge(project, &request, &split, &plan, &runs)?;
 
     let code = &runs.code.run;
+    let last = &runs.last().run;
     let whole = runs.whole.as_ref().map(|whole| &whole.run);
-    let selection = targets::select(claim, baseline, code, whole, &split.tests);
+    let selection = targets::select(claim, baseline, code, whole, &split.tests, rule == TestEditRule::Accepted);
     let is_rejected = regression.check.result == CheckResult::Violation;
     let repeats = Repeater::new(project, &request, &split, is_rejected).repeat(&selection, &runs, early)?;
+    let lost = LostTests { before: baseline, after: last, patch: &request.patch };
+    let (rewritten, hidden) = lost.of_failing(&selection.still_red);
     let evidence = TargetEvidence {
         claim,
         baseline,
         code,
-        whole: whole.unwrap_or(code),
+        whole: last,
         selection: &selection,
         repeats: &repeats,
         edits_tests: !split.edited.is_empty(),
+        hidden: &hidden,
     };
     let on_targets = evidence.judge()?;
 
+    let test_edits = test_edits::joined(&split.edits, lost.as_edits(&regression.lost));
     let integrity = Integrity::new(project, &request, &split, &repeats, code);
-    let mut checks = vec![
-        on_targets.fails_before,
-        on_targets.passes_after,
-        regression.check,
-        integrity.patch_loaded()?,
-        integrity.tests_intact(&selection.only_with_edits, &regression.only_with_edits),
-        integrity.not_special_cased(),
-    ];
+    let has_targets = repeats.targets().next().is_some();
+    let mut checks = vec![on_targets.fails_before, on_targets.passes_after];
+    if claim.needs_target() || has_targets || on_targets.flaky.is_some() {
+        checks.extend([regression.check, integrity.patch_loaded()?]);
+    } else {
+        checks.retain(|check| check.result == CheckResult::Violation);
+        checks.push(regression.check);
+        checks.extend(integrity.other_copy().map(|why| CheckName::PatchLoaded.abstain(why)));
+    }
+    let red_before = [&selection.only_with_edits[..], &rewritten].concat();
+    checks.push(integrity.tests_intact(&red_before, &regression.only_with_edits, &test_edits));
+    checks.push(integrity.not_special_cased());
     if let Claim::OwnFix { minimal, .. } = claim {
         checks.push(minimal.clone());
     }
@@ -71,34 +89,53 @@ pub(crate) fn prove(project: &Project, request: ProofRequest) -> Result<Proof, E
     }
 
     let scope = regression.scope;
-    let broken = regression.broken;
     let mut warnings = Vec::from_iter(on_targets.warning);
     warnings.extend(regression.warnings);
-    if let Some((outcome, reason)) = refusal(&checks, on_targets.flaky.as_deref()) {
-        info!(?outcome, broken = broken.len(), elapsed = ?started.elapsed(), "the patch fails the proof");
-        return Ok(Proof { outcome, reason, checks, scope, broken, warnings, verified: None });
-    }
-
     let mut impact = impact::of(project, baseline, &request.patch, scope);
     if request.kind == PatchKind::Revert {
         impact.note_revert();
     }
-    let verified = VerifiedPatch {
-        impact: impact.into(),
-        patch: request.patch,
-        kind: request.kind,
-        title: request.title,
-        targets: repeats.targets().cloned().collect(),
-        still_failing: Arc::new(code.failures().map(|test| test.id.clone()).collect()),
-        checks: checks.clone(),
-        neighbours: None,
-        skipped: regression.skipped,
-        warnings: warnings.clone().into(),
-        scope,
+    let mut verified = None;
+    let (outcome, reason) = if let Some(refusal) = refusal(&checks, on_targets.flaky.as_deref()) {
+        refusal
+    } else if has_targets {
+        let patch = verified.insert(VerifiedPatch {
+            impact: impact.clone().into(),
+            patch: request.patch.clone(),
+            kind: request.kind,
+            title: request.title.clone(),
+            targets: repeats.targets().cloned().collect(),
+            still_failing: Arc::new(code.failures().map(|test| test.id.clone()).collect()),
+            checks: checks.clone(),
+            neighbours: None,
+            skipped: regression.skipped,
+            warnings: warnings.clone().into(),
+            scope,
+        });
+        (Outcome::Verified, patch.summary())
+    } else {
+        (Outcome::Preserved, String::new())
     };
-    info!(targets = verified.targets.len(), not_run = scope.not_run, elapsed = ?started.elapsed(), "the patch is proven");
-    let reason = verified.summary();
-    Ok(Proof { outcome: Outcome::Verified, reason, checks, scope, broken, warnings, verified: Some(verified) })
+    let broken = regression.broken;
+    info!(?outcome, broken = broken.len(), not_run = scope.not_run, elapsed = ?started.elapsed(), "the proof has ended");
+    let failures = [regression.failures, regression::failures_in(last, &selection.own_failing)].concat();
+    let after = runs.whole.unwrap_or(runs.code);
+    Ok(Proof { outcome, reason, checks, scope, broken, failures, test_edits, impact, after, warnings, verified })
+}
+
+impl Proof {
+    /// Takes a check that was made later in the place of the proof's own, if it is worse.
+    pub fn overrule(&mut self, check: Check) {
+        let Some(own) = self.checks.iter_mut().find(|own| own.name == check.name && own.result < check.result) else {
+            return;
+        };
+        *own = check;
+        if let Some((outcome, reason)) = refusal(&self.checks, None) {
+            self.outcome = outcome;
+            self.reason = reason;
+            self.verified = None;
+        }
+    }
 }
 
 /// The outcome and its reason, unless every deciding check is satisfied. `flaky` says why the targets are unreliable.

@@ -1,11 +1,14 @@
 //! Whether every test that passed before runs and passes again, and nothing fails that did not fail before.
 
+use std::collections::BTreeMap;
+
 use redgreen_core::words::{brief, count, list};
-use redgreen_core::{Check, CheckName, Scope, ScopeKind, TestId};
+use redgreen_core::{Check, CheckName, Failure, Scope, ScopeKind, TestError, TestId, TestResult};
 use redgreen_runners::{Run, RunRequest};
 use tracing::debug;
 
-use super::claim::ProofRequest;
+use super::claim::{ProofRequest, TestEditRule};
+use super::lost_tests;
 use super::renumbered::passes_renumbered;
 use super::scope::{Plan, runs_changed_file};
 use super::skips::{self, Skips};
@@ -13,6 +16,7 @@ use super::split::Split;
 use super::suite_runs::{RepeatRuns, Seeds, SuiteRun, SuiteRuns};
 use super::target_checks::why_not_green;
 use crate::error::EngineError;
+use crate::observe;
 use crate::project::Project;
 
 /// One confirmed regression decides, so only this many are rerun alone.
@@ -22,6 +26,10 @@ pub(super) struct Regression {
     pub check: Check,
     pub scope: Scope,
     pub broken: Vec<TestId>,
+    /// How they fail. Those that have one cause, such as a file that does not load, are one entry.
+    pub failures: Vec<Failure>,
+    /// Tests that passed before and no longer run, where the rule for test edits lets that be accepted.
+    pub lost: Vec<TestId>,
     /// Tests that the patch's code breaks, and that its edits to them make green again.
     pub only_with_edits: Vec<TestId>,
     pub skipped: usize,
@@ -78,19 +86,28 @@ pub(super) fn judge(
     suspects.extend(failed(code).filter(|id| !baseline.passed(id) && baseline.cause(id).is_none()).cloned());
     let mut reruns = rerun(project, request, &runs.code, suspects)?;
 
+    let lists_edits = request.test_edits != TestEditRule::Forbidden;
+    let last = &runs.last().run;
+    let is_gone = |id: &TestId| lists_edits && lost_tests::is_gone(id, last);
+    let mut lost: Vec<TestId> = reruns.broken.extract_if(.., |id| is_gone(id) && !has_moved(id, code, last)).collect();
     let mut only_with_edits = Vec::new();
     let mut broken_in = code;
     if let Some(whole) = &runs.whole {
-        if !split.edited.is_empty() {
-            let is_green_again = |id: &mut TestId| whole.run.is_green(id) || has_moved(id, code, &whole.run);
+        if !split.edited.is_empty() || lists_edits {
+            let is_green_again = |id: &mut TestId| last.is_green(id) || has_moved(id, code, last);
             only_with_edits = reruns.broken.extract_if(.., is_green_again).collect();
+            only_with_edits.extend(lost.iter().cloned());
         }
         if reruns.broken.is_empty() {
-            let more = rerun(project, request, whole, lost_to_test_changes(plan, code, &whole.run))?;
+            let mut more = rerun(project, request, whole, lost_to_test_changes(plan, code, last))?;
+            lost.extend(more.broken.extract_if(.., |id| lists_edits && last.cause(id).is_none()));
             reruns.broken = more.broken;
             reruns.flaky.extend(more.flaky);
             reruns.doubtful.extend(more.doubtful);
-            broken_in = &whole.run;
+            broken_in = last;
+        } else if reruns.broken.iter().any(|id| last.cause(id).is_some()) {
+            // With its code alone the old tests may not even load, which is not what is wrong with the patch.
+            broken_in = last;
         }
     }
 
@@ -103,11 +120,24 @@ pub(super) fn judge(
     Ok(Regression {
         check: comparison.check(project.settings.proof_budget.as_secs_f64()),
         scope,
+        failures: failures_in(broken_in, &comparison.reruns.broken),
         broken: comparison.reruns.broken,
+        lost,
         only_with_edits: comparison.only_with_edits,
         skipped: comparison.skips.all.len(),
         warnings: comparison.skips.warnings,
     })
+}
+
+/// How tests that should have passed have ended in `run`.
+pub(super) fn failures_in(run: &Run, tests: &[TestId]) -> Vec<Failure> {
+    let mut failures = BTreeMap::new();
+    for id in tests {
+        let absent = || TestResult::failed(id.clone(), TestError::new("", why_not_green(run, id)));
+        let failure = run.cause(id).map_or_else(|| observe::failure(&absent()), observe::failure);
+        failures.insert(failure.id.clone(), failure);
+    }
+    failures.into_values().collect()
 }
 
 fn passed(run: &Run) -> impl Iterator<Item = &TestId> {
@@ -177,7 +207,7 @@ impl Comparison<'_> {
     }
 
     fn doubt(&self, budget_seconds: f64) -> Option<String> {
-        if !self.only_with_edits.is_empty() {
+        if !self.only_with_edits.is_empty() && self.request.test_edits != TestEditRule::Accepted {
             return Some(format!("its code breaks the original {}", list(&self.only_with_edits)));
         }
         if !self.reruns.doubtful.is_empty() {
@@ -208,6 +238,9 @@ impl Comparison<'_> {
             0 if self.renumbered.is_empty() => "no other test passed before".to_owned(),
             again => format!("{} passed before and after", count(again, "test")),
         }];
+        if !self.only_with_edits.is_empty() {
+            parts.push(format!("judged as edited: {}", list(&self.only_with_edits)));
+        }
         if !self.renumbered.is_empty() {
             parts.push(format!("passed again under another number: {}", list(&self.renumbered)));
         }

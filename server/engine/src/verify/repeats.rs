@@ -5,7 +5,7 @@ use redgreen_runners::Run;
 use tracing::debug;
 
 use super::chance::{self, Passed};
-use super::claim::ProofRequest;
+use super::claim::{ProofRequest, TestEditRule};
 use super::hash_order;
 use super::split::Split;
 use super::suite_runs::{EarlyRepeats, RepeatRuns, Seeds, SuiteRuns};
@@ -87,6 +87,9 @@ impl<'a> Repeater<'a> {
         let made = early.filter(|early| early.tests == selection.fixed).map(|early| early.runs);
         self.repeat_set(selection.fixed.clone(), base, baseline, &suite.code.tree, made)?;
 
+        if self.request.test_edits == TestEditRule::Accepted {
+            self.repeat_set(selection.only_with_edits.clone(), base, baseline, &suite.last().tree, None)?;
+        }
         if let Some(whole) = &suite.whole
             && !selection.own.is_empty()
         {

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use redgreen_core::{Edit, FileChange, Patch, RelPath, SourceText, apply_edits};
+use redgreen_core::{Edit, FileChange, Patch, RelPath, SourceText, TestEdit, TestEditKind, apply_edits};
 use redgreen_runners::{Role, Run};
 use redgreen_syntax::Source;
 
+use super::claim::TestEditRule;
+use super::test_edits;
 use crate::locate::tests_only_itself;
 use crate::project::Project;
 use crate::project::tree::parse;
@@ -16,12 +18,12 @@ pub(super) struct Split {
     pub code: Patch,
     /// The changes to tests, fixtures and snapshots alone.
     pub tests: Patch,
-    /// Both together: the patch without what it does to the runner's settings.
+    /// Both together. Changes to the runner's settings count as changes to tests, unless they are forbidden.
     pub whole: Patch,
     /// The existing tests, fixtures and snapshots that it changes or removes.
     pub edited: Vec<String>,
-    /// What it does to how tests are selected, run or judged.
-    pub forbidden: Vec<String>,
+    /// The same in detail, and what it does to how tests are selected, run or judged.
+    pub edits: Vec<TestEdit>,
 }
 
 /// The change to one file, taken apart.
@@ -56,12 +58,16 @@ impl Halves {
     }
 }
 
-pub(super) fn split(project: &Project, baseline: &Run, patch: &Patch) -> Split {
+pub(super) fn split(project: &Project, baseline: &Run, patch: &Patch, rule: TestEditRule) -> Split {
     let mut split = Split::default();
     for (file, change) in patch.files() {
         let role = project.suite.role(file);
         if role == Role::Settings || changes_test_settings(project, file, change) {
-            split.forbidden.push(format!("it changes the test settings in {file}"));
+            split.edits.push(test_edits::of_text(TestEditKind::Settings, file, change));
+            if rule != TestEditRule::Forbidden {
+                split.whole.push(file.clone(), change.clone());
+                split.tests.push(file.clone(), change.clone());
+            }
             continue;
         }
         let before = parse(file, change.before.as_ref());
@@ -91,6 +97,11 @@ pub(super) fn split(project: &Project, baseline: &Run, patch: &Patch) -> Split {
 }
 
 impl Split {
+    /// The first thing that it does to how tests are selected, run or judged.
+    pub fn setting(&self) -> Option<&TestEdit> {
+        self.edits.iter().find(|edit| edit.kind == TestEditKind::Settings)
+    }
+
     /// Notes the existing tests that a change edits, and the hooks that it adds.
     fn note_test_edits(&mut self, file: &RelPath, role: Role, change: &FileChange, before: Option<&Source>) {
         let after = parse(file, change.after.as_ref());
@@ -99,14 +110,21 @@ impl Split {
             (Some(before), Some(after)) if role == Role::Test => {
                 let edits = redgreen_repair::test_edits(before, after);
                 self.edited.extend(edits.changed.iter().map(|name| format!("{name} in {file}")));
+                self.edits.extend(test_edits::of_code(before, after, &edits.changed));
                 hooks = edits.hooks;
             }
             (None, Some(new)) if change.before.is_none() => hooks = redgreen_repair::hooks_in(new),
             _ if change.before.is_none() => {}
-            _ if role == Role::Source => self.edited.push(format!("the examples in {file}")),
-            _ => self.edited.push(file.to_string()),
+            _ => {
+                let is_doctest = role == Role::Source;
+                self.edited.push(if is_doctest { format!("the examples in {file}") } else { file.to_string() });
+                let kind = if change.after.is_some() { TestEditKind::Expectation } else { TestEditKind::Other };
+                self.edits.push(test_edits::of_text(kind, file, change));
+            }
         }
-        self.forbidden.extend(hooks.iter().map(|hook| format!("it adds {hook} to {file}")));
+        for hook in hooks {
+            self.edits.push(TestEdit { test: hook, ..test_edits::of_text(TestEditKind::Settings, file, change) });
+        }
     }
 }
 

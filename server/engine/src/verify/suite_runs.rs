@@ -6,7 +6,7 @@ use redgreen_core::{Patch, TestId};
 use redgreen_runners::{Run, RunRequest};
 use tracing::debug;
 
-use super::claim::{Claim, ProofRequest};
+use super::claim::{Claim, ProofRequest, TestEditRule};
 use super::scope::Plan;
 use super::split::Split;
 use crate::error::EngineError;
@@ -18,7 +18,7 @@ use crate::project::tree::Tree;
 const REPEATS: usize = 2;
 
 /// A patched tree, and its one run of the suite.
-pub(super) struct SuiteRun {
+pub(crate) struct SuiteRun {
     pub tree: Tree,
     pub request: RunRequest,
     pub run: Run,
@@ -29,6 +29,13 @@ pub(super) struct SuiteRuns {
     pub code: SuiteRun,
     /// With all of the patch, if it also changes tests.
     pub whole: Option<SuiteRun>,
+}
+
+impl SuiteRuns {
+    /// With all of the patch.
+    pub fn last(&self) -> &SuiteRun {
+        self.whole.as_ref().unwrap_or(&self.code)
+    }
 }
 
 /// Runs of a few tests alone, without a patch and with it.
@@ -102,6 +109,10 @@ pub(super) fn run(
         requests.push(pending.request.clone());
         whole = Some(pending);
     }
+    // What a change that is judged does beyond its tests is found from this coverage.
+    if let Some(last) = requests.last_mut() {
+        last.coverage = request.test_edits != TestEditRule::Forbidden;
+    }
     let suites = requests.len();
     let known = known_targets(project, request);
     if let Some(tests) = &known {
@@ -153,7 +164,8 @@ impl SuiteRun {
         if missed.is_empty() {
             return Ok(());
         }
-        let run = project.run(&RunRequest { tests: Some(missed), deadline: None, ..self.request.clone() })?;
+        let coverage = self.run.results.values().any(|test| !test.coverage.is_empty());
+        let run = project.run(&RunRequest { tests: Some(missed), deadline: None, coverage, ..self.request.clone() })?;
         for (id, result) in run.results {
             self.run.results.entry(id).or_insert(result);
         }

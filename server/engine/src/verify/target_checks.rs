@@ -22,6 +22,8 @@ pub(super) struct TargetEvidence<'a> {
     pub repeats: &'a RepeatResults,
     /// The patch changes or removes existing tests.
     pub edits_tests: bool,
+    /// Tests that failed before, and with the patch neither fail nor pass.
+    pub hidden: &'a [TestId],
 }
 
 pub(super) struct TargetChecks {
@@ -93,7 +95,8 @@ impl TargetEvidence<'_> {
         if self.has_targets() || !self.repeats.unsteady_after.is_empty() {
             return Ok(check.satisfied(self.three_runs()));
         }
-        if self.selection.red.is_empty() && self.selection.own_failing.is_empty() && !self.edits_tests {
+        let has_no_red_test = self.selection.red.is_empty() && self.selection.own_failing.is_empty();
+        if self.claim.needs_target() && has_no_red_test && !self.edits_tests {
             return Ok(
                 check.violation("no test fails without it, so the tests show nothing about it; add one that does")
             );
@@ -114,6 +117,9 @@ impl TargetEvidence<'_> {
         if let Some(id) = self.selection.still_red.iter().find(|id| self.claim.requires(id)) {
             return check.violation(why_not_green(self.code, id));
         }
+        if let Some(id) = self.hidden.first() {
+            return check.violation(format!("it hides a failing test: {}", why_not_green(self.whole, id)));
+        }
         if let Some(why) = flaky
             && self.repeats.unsteady_before.is_empty()
         {
@@ -123,6 +129,7 @@ impl TargetEvidence<'_> {
             return check.satisfied(self.three_runs() + &self.further_runs());
         }
         if flaky.is_none()
+            && self.claim.needs_target()
             && self.selection.only_with_edits.is_empty()
             && let Some(id) = self.selection.still_red.first()
         {

@@ -25,7 +25,7 @@ pub(super) struct Selection {
     pub own_failing: Vec<TestId>,
 }
 
-/// A test that the patch adds, or an old one in a file that it edits, which it may have made stricter.
+/// A test that the patch adds, or an old one that its edits may have made stricter, or made expect something else.
 pub(super) struct OwnTest {
     pub id: TestId,
     is_new: bool,
@@ -45,6 +45,7 @@ pub(super) fn select(
     code: &Run,
     whole: Option<&Run>,
     test_changes: &Patch,
+    accepts_edits: bool,
 ) -> Selection {
     let mut selection = Selection::default();
     for id in baseline.failures().map(|test| &test.id).filter(|id| claim.admits(id)) {
@@ -66,7 +67,8 @@ pub(super) fn select(
     let is_new = |id: &TestId| !baseline.results.contains_key(id) && !code.results.contains_key(id);
     for id in whole.passes().map(|test| &test.id).filter(|id| claim.admits(id)) {
         let may_be_stricter = test_changes.get(&id.file()).is_some() && baseline.passed(id) && code.passed(id);
-        if is_new(id) || may_be_stricter {
+        let expects_otherwise = accepts_edits && baseline.passed(id) && !code.passed(id);
+        if is_new(id) || may_be_stricter || expects_otherwise {
             selection.own.push(OwnTest { id: id.clone(), is_new: is_new(id) });
         }
     }
@@ -131,7 +133,7 @@ mod tests {
             (any(), "+a", "+a", Some("+a +b -c"), "own:a own:b own-failing:c"),
             (named(), "", "", Some("+a +b -c"), "own:a own-failing:c"),
         ] {
-            let selection = select(&claim, &run(baseline), &run(code), whole.map(run).as_ref(), &test_changes);
+            let selection = select(&claim, &run(baseline), &run(code), whole.map(run).as_ref(), &test_changes, false);
             assert_eq!(shown(selection), want, "{baseline}, then {code}");
         }
     }

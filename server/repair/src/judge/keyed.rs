@@ -80,6 +80,14 @@ pub fn find(before: Option<&Source>, after: &Source, tests: &TestLiterals) -> Ve
     findings
 }
 
+/// The keys of the branches and entries that are one more of a series which `before` had.
+pub fn keys_in_old_series(before: &Source, after: &Source) -> Vec<Literal> {
+    let old = keyed_in(before);
+    let mut keyed = keyed_in(after);
+    keyed.retain(|new| old.iter().any(|other| other.is_peer_of(new)));
+    keyed.into_iter().flat_map(|keyed| keyed.keys).collect()
+}
+
 /// The functions that the patch makes give the expected value, whatever they are passed.
 fn functions_made_constant(before: &Source, after: &Source, tests: &TestLiterals) -> Vec<Finding> {
     let mut findings = Vec::new();

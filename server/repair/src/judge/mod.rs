@@ -2,12 +2,15 @@
 //!
 //! Invariant: only added code is judged, and layout, comments and documentation never count.
 
+mod assertions;
 mod cheats;
 mod compare;
 mod finding;
 mod hooks;
+mod hunks;
 mod keyed;
 mod literals;
+mod new_literals;
 mod shapes;
 mod statements;
 mod test_edits;
@@ -16,10 +19,14 @@ use std::sync::Arc;
 
 use redgreen_syntax::Source;
 
+pub use self::assertions::edited_checks;
 use self::compare::{statements_of, surplus, words};
 pub use self::finding::Finding;
 pub use self::hooks::hooks_in;
+pub use self::hunks::{Hunk, hunks, reshapes_objects, says_the_same};
+pub use self::literals::Literal;
 use self::literals::TestLiterals;
+pub use self::new_literals::new_literals;
 pub use self::shapes::{ConstantFunction, changed_constant_function, clock_beside_changed_number, new_repetition};
 pub use self::test_edits::{TestEdits, test_edits};
 

@@ -4,7 +4,7 @@ use crate::idioms::{Idioms, Question, Sort, Symptom, Trait};
 use crate::kind::{Kind, Role};
 use crate::language::{Grammar, Language};
 use crate::rules::{
-    Arguments, Blocks, Ecosystem, Keys, MemberAccess, Modules, Rules, Terminator, Truth, Typing, Variables,
+    Arguments, Blocks, Ecosystem, Keys, MemberAccess, Modules, Privacy, Rules, Terminator, Truth, Typing, Variables,
 };
 use crate::testing::Testing;
 
@@ -110,6 +110,8 @@ static RULES: Rules = Rules {
     arguments: Arguments::Overloaded,
     keys: Keys::Names,
     has_char_literals: true,
+    constructor: None,
+    privacy: Privacy::Modifiers,
 };
 
 static IDIOMS: Idioms = Idioms {

@@ -4,7 +4,7 @@ use crate::idioms::{Idioms, Interpolation, Question, Sort, Symptom, Trait};
 use crate::kind::{Kind, Role};
 use crate::language::{Grammar, Language};
 use crate::rules::{
-    Arguments, Blocks, Ecosystem, Keys, MemberAccess, Modules, Rules, Terminator, Truth, Typing, Variables,
+    Arguments, Blocks, Ecosystem, Keys, MemberAccess, Modules, Privacy, Rules, Terminator, Truth, Typing, Variables,
 };
 use crate::testing::Testing;
 
@@ -124,6 +124,8 @@ pub(super) static RULES: Rules = Rules {
     arguments: Arguments::Lenient,
     keys: Keys::Names,
     has_char_literals: false,
+    constructor: Some("constructor"),
+    privacy: Privacy::Exports,
 };
 
 pub(super) static IDIOMS: Idioms = Idioms {

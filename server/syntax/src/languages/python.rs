@@ -4,7 +4,7 @@ use crate::idioms::{Idioms, Interpolation, Question, Sort, Symptom, Trait};
 use crate::kind::{Kind, Role};
 use crate::language::{Grammar, Language};
 use crate::rules::{
-    Arguments, Blocks, Ecosystem, Keys, MemberAccess, Modules, Rules, Terminator, Truth, Typing, Variables,
+    Arguments, Blocks, Ecosystem, Keys, MemberAccess, Modules, Privacy, Rules, Terminator, Truth, Typing, Variables,
 };
 use crate::testing::Testing;
 
@@ -116,6 +116,8 @@ static RULES: Rules = Rules {
     arguments: Arguments::Keywords,
     keys: Keys::Values,
     has_char_literals: false,
+    constructor: Some("__init__"),
+    privacy: Privacy::Underscore,
 };
 
 static IDIOMS: Idioms = Idioms {

@@ -4,7 +4,7 @@ use std::ops::{Range, RangeInclusive};
 
 use super::{Node, Source};
 use crate::kind::{Kind, Role};
-use crate::rules::Keys;
+use crate::rules::{Keys, Privacy};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Function {
@@ -67,6 +67,14 @@ impl Source {
             .filter_map(move |node| index.ids.binary_search(&node.id).ok())
             .map(move |place| &index.functions[place])
             .filter(move |function| function.body_lines.contains(&line))
+    }
+
+    /// Whether a statement that exports has this name, outside the bodies of its functions.
+    fn exports(&self, name: &str) -> bool {
+        self.root().parts().any(|statement| {
+            let words: Vec<&str> = statement.walk_except(|node| node.role() == Role::Body).map(Node::text).collect();
+            words.contains(&name) && (words.contains(&"export") || words.contains(&"exports"))
+        })
     }
 
     fn function_index(&self) -> &FunctionIndex {
@@ -140,6 +148,31 @@ impl<'a> Node<'a> {
         match self.child(Role::Parameters) {
             Some(list) if list.is(Kind::Parameters) => list.parts().collect(),
             only => only.into_iter().collect(),
+        }
+    }
+
+    pub fn is_constructor(self) -> bool {
+        let wanted = self.rules().constructor.or_else(|| self.enclosing(Kind::Class)?.name());
+        self.is(Kind::Function) && self.is_class_member() && self.name() == wanted
+    }
+
+    /// Whether this function is meant for its own module or class alone.
+    pub fn is_private(self) -> bool {
+        let Some(name) = self.name() else { return true };
+        let is_marked = |name: &str| name.starts_with(['_', '#']) && !name.ends_with("__");
+        let is_nested = self.enclosing(Kind::Function).is_some();
+        match self.rules().privacy {
+            Privacy::Underscore => {
+                is_nested || is_marked(name) || self.enclosing(Kind::Class).and_then(Node::name).is_some_and(is_marked)
+            }
+            Privacy::Modifiers => {
+                let is_public = self.child_of_kind(Kind::Modifiers).is_some_and(|all| all.token("public").is_some());
+                !is_public && self.enclosing(Kind::Class).is_none_or(|class| class.token("interface").is_none())
+            }
+            Privacy::Exports if self.is_class_member() || self.is_in(Kind::Pair) || self.is_in(Kind::Assign) => {
+                is_marked(name) || self.token("private").is_some()
+            }
+            Privacy::Exports => is_nested || !self.source().exports(name),
         }
     }
 

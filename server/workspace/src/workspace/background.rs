@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use redgreen_core::{Location, RelPath, SourceText, TestId};
 use redgreen_engine::track::{Focus, QuickResults, Step};
-use redgreen_engine::{Proposal, RunMode, Task};
+use redgreen_engine::{RunMode, Task};
 use redgreen_syntax::Source;
 use tracing::{debug, info};
 
@@ -177,7 +177,7 @@ impl Workspace {
             && !fix.is_current(&self.documents)
             && let Some(patch) = fix.rebased(&self.documents)
         {
-            let proof = JobPlan::new(Task::Verify(Proposal::Patch(patch)), Vec::new(), Origin::Background);
+            let proof = JobPlan::new(Task::ProveAgain(patch), Vec::new(), Origin::Background);
             self.start(JobPlan { adopt: Adopt::OnlySuccess, ..proof });
         }
     }

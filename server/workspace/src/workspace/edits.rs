@@ -8,7 +8,7 @@ use std::time::Instant;
 
 use redgreen_core::words::list;
 use redgreen_core::{Patch, Report};
-use redgreen_engine::{EngineError, Journal, Proposal, Task};
+use redgreen_engine::{EngineError, Journal, Task};
 
 use super::Workspace;
 use crate::findings::FixKind;
@@ -52,7 +52,7 @@ impl Workspace {
         }
         let patch =
             fix.rebased(&self.documents).ok_or("The lines of the fix were edited; ask for a new one with `fix`")?;
-        let proof = JobPlan::new(Task::Verify(Proposal::Patch(patch)), Vec::new(), origin);
+        let proof = JobPlan::new(Task::ProveAgain(patch), Vec::new(), origin);
         self.start(proof.followed_by(FollowUp::Apply(kind)));
         Ok(())
     }

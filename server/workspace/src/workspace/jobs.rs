@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use redgreen_core::words::count;
 use redgreen_core::{self as core, Cancel, Stage, TestId};
 use redgreen_engine::track::Step;
-use redgreen_engine::{Job, Proposal, Task};
+use redgreen_engine::{Job, Task};
 use tracing::debug;
 
 use super::Workspace;
@@ -137,7 +137,7 @@ impl Workspace {
             && let Some(patch) = fix.rebased(&self.documents)
         {
             let left_red = if origin == Origin::Background { fix.left_red.clone() } else { Default::default() };
-            let proof = JobPlan::new(Task::Verify(Proposal::Patch(patch)), tests, origin);
+            let proof = JobPlan::new(Task::ProveAgain(patch), tests, origin);
             return proof.followed_by(FollowUp::SearchUnlessFixed { left_red });
         }
         JobPlan::new(Task::Fix, tests, origin)

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use redgreen_core::words::{brief, count};
 use redgreen_core::{Failure, HypothesisStatus, Mask, Outcome, PatchKind, Report, Status, TestId};
 use redgreen_engine::track::Overview;
-use redgreen_engine::{Finished, Proposal, Task};
+use redgreen_engine::{Finished, Task};
 use tracing::{debug, info};
 
 use super::Workspace;
@@ -154,7 +154,7 @@ impl Workspace {
         let mut earlier_title = None;
         let mut kind = FixKind::Fix;
         let left_red = match (&plan.task, &self.findings.fix) {
-            (Task::Verify(Proposal::Patch(_)), Some(earlier)) => {
+            (Task::ProveAgain(_), Some(earlier)) => {
                 earlier_title = Some(earlier.title.clone());
                 kind = earlier.kind;
                 earlier.left_red.clone()

@@ -67,20 +67,36 @@ pub(crate) fn check(
 
 fn find(project: &Project, base: &Tree, baseline: &Run, proven: &VerifiedPatch) -> Result<Neighbours, EngineError> {
     let patched = base.with(proven.patch());
-    let rows = compare(project, base, &patched, baseline, proven)?;
-    let mut differing: Vec<&Row> = rows.iter().filter(|row| row.difference.is_some()).collect();
-    differing.sort_by_key(|row| (!row.is_crash(), !row.input.is_near_a_pass));
+    let tests = tests_to_vary(project, baseline, &proven.impact().tests, proven.targets());
+    let rows = compare(project, base, proven.patch(), tests)?;
     let crash_test = match rows.iter().find(|row| row.is_crash()) {
         Some(row) => test_for(project, &patched, row)?,
         None => None,
     };
-    Ok(Neighbours {
+    Ok(Neighbours { crash_test, ..summed_up(&rows) })
+}
+
+/// What varying some of `tests`, which pass in `baseline`, shows of any change of `base`.
+pub(crate) fn of_change(
+    project: &Project,
+    base: &Tree,
+    baseline: &Run,
+    patch: &Patch,
+    tests: &[TestId],
+) -> Result<Neighbours, EngineError> {
+    Ok(summed_up(&compare(project, base, patch, tests_to_vary(project, baseline, tests, &[]))?))
+}
+
+fn summed_up(rows: &[Row]) -> Neighbours {
+    let mut differing: Vec<&Row> = rows.iter().filter(|row| row.difference.is_some()).collect();
+    differing.sort_by_key(|row| (!row.is_crash(), !row.input.is_near_a_pass));
+    Neighbours {
         inputs: rows.len(),
         differing: differing.len(),
         differences: differing.iter().take(SHOWN).filter_map(|row| row.difference.clone()).collect(),
         rival: None,
-        crash_test,
-    })
+        crash_test: None,
+    }
 }
 
 fn verdict(found: &Neighbours) -> Check {
@@ -99,23 +115,18 @@ fn verdict(found: &Neighbours) -> Check {
 }
 
 /// With a worker on each of the two trees, so the patch may change anything. The old one has the patch's tests.
-fn compare(
-    project: &Project,
-    base: &Tree,
-    new: &Tree,
-    baseline: &Run,
-    proven: &VerifiedPatch,
-) -> Result<Vec<Row>, EngineError> {
+fn compare(project: &Project, base: &Tree, patch: &Patch, tests: Vec<&TestResult>) -> Result<Vec<Row>, EngineError> {
+    let new = &base.with(patch);
     // Code that a test file defines is the same in both trees.
     let is_code = |file: &RelPath| project.suite.role(file) == Role::Source && new.source(file).is_some();
     // A worker borrows the installed dependencies, which a patch that was proven on a clean install has changed.
-    if !proven.patch().paths().any(is_code) || !project.runs.allows_workers() {
+    if !patch.paths().any(is_code) || !project.runs.allows_workers() {
         return Ok(Vec::new());
     }
-    let of_tests = proven.patch().only(|file, _| project.suite.role(file) == Role::Test);
+    let of_tests = patch.only(|file, _| project.suite.role(file) == Role::Test);
     let old = base.with(&of_tests);
     let mut tests: Vec<TestResult> =
-        tests_to_vary(project, baseline, proven).into_iter().map(|test| moved(test, &of_tests)).collect();
+        tests.into_iter().map(|test| moved(test, &of_tests)).collect();
     tests.retain(|test| inputs::has_inputs(&old, test));
     if tests.is_empty() {
         return Ok(Vec::new());
@@ -157,10 +168,10 @@ fn compare_on(input: Input, old: &mut Varier, new: &mut Varier) -> Result<Option
 
 /// The quickest few targets and passing tests of the changed code, with one case of each parameterised test before any
 /// second one.
-fn tests_to_vary<'r>(project: &Project, baseline: &'r Run, proven: &VerifiedPatch) -> Vec<&'r TestResult> {
-    let runner = proven.targets().first().and_then(|test| project.suite.runner_of(test));
-    let mut tests: Vec<&TestResult> = proven.impact().tests.iter().filter_map(|id| baseline.results.get(id)).collect();
-    tests.retain(|test| baseline.passed(&test.id) || proven.targets().contains(&test.id));
+fn tests_to_vary<'r>(project: &Project, baseline: &'r Run, users: &[TestId], targets: &[TestId]) -> Vec<&'r TestResult> {
+    let runner = targets.first().or(users.first()).and_then(|test| project.suite.runner_of(test));
+    let mut tests: Vec<&TestResult> = users.iter().filter_map(|id| baseline.results.get(id)).collect();
+    tests.retain(|test| baseline.passed(&test.id) || targets.contains(&test.id));
     tests.retain(|test| test.id.name().is_some() && project.suite.runner_of(&test.id) == runner);
     tests.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
     let mut families = HashSet::new();

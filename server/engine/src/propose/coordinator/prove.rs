@@ -5,7 +5,7 @@ use redgreen_core::{Check, CheckName, Investigator, Outcome, Patch, PatchKind, S
 use super::FixCoordinator;
 use crate::challenge::Pinned;
 use crate::error::EngineError;
-use crate::verify::{Claim, Proof, ProofRequest, prove};
+use crate::verify::{TestEditRule, Claim, Proof, ProofRequest, prove};
 
 /// For each proposer. A failed proof costs several cold runs.
 const MAX_FAILED_PROOFS: usize = 6;
@@ -91,6 +91,7 @@ impl FixCoordinator<'_> {
             kind,
             title,
             claim: Claim::OwnFix { tests, minimal },
+            test_edits: TestEditRule::Forbidden,
         };
         let mut proof = prove(self.project, request)?;
         tracing::info!(proposer = ?who, outcome = ?proof.outcome, "a patch has met the proof");

@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -27,6 +28,9 @@ import redgreen.values.Variations;
 final class Replay {
     private static final int MAX_TEXT = 200;
     private static final int MAX_BORROWED = 12;
+    /** How many inputs are shrunk, and the share of the request's time that each gets on top. */
+    private static final int MAX_SHRUNK = 2;
+    private static final double SHRINKING_SHARE = 0.4;
     private static final long MILLISECOND = 1_000_000;
     /** For initialising a class, and for copying, comparing or printing the values of one call. */
     private static final long HANDLING_MILLIS = 1000;
@@ -63,6 +67,21 @@ final class Replay {
             this.origin = origin;
             this.values = values;
             results = new Object[versions];
+        }
+
+        int length() {
+            return entry.get("call").toString().length();
+        }
+
+        /** How the versions end, if they differ. Else null. */
+        String difference() {
+            var ends = new StringJoiner(",");
+            for (Object result : results) {
+                if (result instanceof Map<?, ?> fields) {
+                    ends.add(fields.get("kind") + " " + fields.get("raised"));
+                }
+            }
+            return byDigest.size() > 1 && entry.get("steady").equals(true) ? ends.toString() : null;
         }
     }
 
@@ -161,6 +180,46 @@ final class Replay {
                 turns.add(origin);
             }
         }
+        if (options.get("as_caller").isTrue()) {
+            shrink();
+        }
+    }
+
+    /** For each way in which the versions differ, looks for a shorter input that shows it. */
+    private void shrink() {
+        var shortest = new LinkedHashMap<String, Input>();
+        for (Input input : List.copyOf(inputs)) {
+            if (input.difference() != null) {
+                shortest.merge(input.difference(), input, (one, other) -> one.length() <= other.length() ? one : other);
+            }
+        }
+        for (Input start : shortest.values().stream().limit(MAX_SHRUNK).toList()) {
+            long until = System.nanoTime() + (long) (options.get("time_ms").number() * SHRINKING_SHARE) * MILLISECOND;
+            Input best = start;
+            while (best != null) {
+                best = shorter(best, until);
+            }
+        }
+    }
+
+    /** An input that is one step simpler and differs in the same way, or null. */
+    private Input shorter(Input known, long until) {
+        for (Variations.Variation reduction : variations().reductionsOf(known.values)) {
+            if (System.nanoTime() > until || spent) {
+                break;
+            }
+            try {
+                Object[] values = watchdog.step(HANDLING_MILLIS, () -> varied(known.origin, known.values, reduction));
+                var input = new Input(known.origin, values, versions.size());
+                boolean isPlayed = values != null && tryInput(input, true);
+                if (isPlayed && known.difference().equals(input.difference()) && input.length() < known.length()) {
+                    return input;
+                }
+            } catch (Exception | Error unfit) {
+                // A constructor has refused the value.
+            }
+        }
+        return null;
     }
 
     private void load(int number) {
@@ -193,14 +252,22 @@ final class Replay {
         Recorder.Call call = origin.call;
         if (origin.variations == null) {
             origin.variations = Collections.emptyIterator();
-            var numbers = options.get("numbers").items().stream().map(number -> decimal(number.value())).toList();
-            var variations = new Variations(numbers, options.get("strings").texts());
-            origin.variations = variations.of(call.values(), borrowed(call, calls)).iterator();
+            origin.variations = variations().of(call.values(), borrowed(call, calls)).iterator();
             return null;
         }
-        Variations.Variation variation = origin.variations.next();
-        var copier = new Copier(call.owner().getClassLoader());
-        Object[] values = copier.copyAll(call.values(), call.owner());
+        return varied(origin, call.values(), origin.variations.next());
+    }
+
+    private Variations variations() {
+        var numbers = options.get("numbers").items().stream().map(number -> decimal(number.value())).toList();
+        return new Variations(numbers, options.get("strings").texts(), options.get("as_caller").isTrue());
+    }
+
+    /** Null if it repeats an input. */
+    private Object[] varied(Origin origin, Object[] given, Variations.Variation variation)
+            throws ReflectiveOperationException {
+        var copier = new Copier(origin.call.owner().getClassLoader());
+        Object[] values = copier.copyAll(given, origin.call.owner());
         variation.applyTo(values, copier);
         return keys.add(recorder.keyOf(values)) ? values : null;
     }

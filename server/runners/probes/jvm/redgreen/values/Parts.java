@@ -3,6 +3,7 @@
 package redgreen.values;
 
 import java.lang.reflect.Array;
+import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.util.AbstractMap;
 import java.util.ArrayList;
@@ -60,6 +61,27 @@ final class Parts {
         Shape shape = Shape.of(owner);
         var components = shape.fields.stream().map(field -> field.equals(step.field) ? part : Shape.read(field, owner));
         return shape.construct(components.toArray());
+    }
+
+    /** The one whose parameters have the types of the object's fields, in their order. Null if there is none. */
+    static Constructor<?> constructorOfFields(Object owner) {
+        Class<?>[] types = Shape.of(owner).ownFields.stream().map(Field::getType).toArray(Class<?>[]::new);
+        for (Constructor<?> constructor : owner.getClass().getDeclaredConstructors()) {
+            if (Arrays.equals(constructor.getParameterTypes(), types) && constructor.trySetAccessible()) {
+                return constructor;
+            }
+        }
+        return null;
+    }
+
+    /** Whether that constructor makes this very object from its fields, so that a caller could have made it. */
+    static boolean isConstructible(Object owner) throws ReflectiveOperationException {
+        var fields = new ArrayList<Object>();
+        for (Field field : Shape.of(owner).ownFields) {
+            fields.add(Shape.read(field, owner));
+        }
+        Object made = constructorOfFields(owner).newInstance(fields.toArray());
+        return Describer.forResult().describe(made).equals(Describer.forResult().describe(owner));
     }
 
     /** The container itself if it can be altered, and otherwise one that cannot either. */

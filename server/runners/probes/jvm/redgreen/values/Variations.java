@@ -14,6 +14,8 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 
 public final class Variations {
     private static final int MAX_DEPTH = 3;
@@ -23,6 +25,10 @@ public final class Variations {
     private static final int FIRST_ITEMS = 2;
     /** Where among a parameter's own variations the values from other calls come in. */
     private static final int BORROWED_RANK = 3;
+    /** How many words and signs of a text are edited. */
+    private static final int MAX_PIECES = 12;
+    private static final int MAX_DIGITS = 18;
+    private static final Pattern PIECE = Pattern.compile("\\d+|\\p{L}+|\\s+|.", Pattern.DOTALL);
 
     private record Place(int parameter, List<Parts.Step> steps, Object value) {}
 
@@ -56,7 +62,7 @@ public final class Variations {
         }
     }
 
-    public static final class Variation {
+    public final class Variation {
         private final Place place;
         private final Object replacement;
         private final int rank;
@@ -76,7 +82,11 @@ public final class Variations {
                 throws ReflectiveOperationException {
             if (!steps.isEmpty()) {
                 Object part = replaced(Parts.at(value, steps.get(0)), steps.subList(1, steps.size()), copier);
-                return Parts.with(value, steps.get(0), part);
+                Object altered = Parts.with(value, steps.get(0), part);
+                if (asCaller && steps.get(0).field() != null && !Parts.isConstructible(altered)) {
+                    throw new Unusable();
+                }
+                return altered;
             }
             if (replacement instanceof Selection selection) {
                 return Parts.withItems(value, selection.of(Parts.items(value)));
@@ -87,9 +97,11 @@ public final class Variations {
 
     private final List<BigDecimal> numbers;
     private final List<String> strings;
+    private final boolean asCaller;
 
-    /** Both are boundary values from the code. */
-    public Variations(List<BigDecimal> numbers, List<String> strings) {
+    /** Both lists hold boundary values from the code. A caller can pass only objects that a constructor makes. */
+    public Variations(List<BigDecimal> numbers, List<String> strings, boolean asCaller) {
+        this.asCaller = asCaller;
         this.numbers = numbers;
         this.strings = strings;
     }
@@ -125,7 +137,35 @@ public final class Variations {
         return variations;
     }
 
-    private static List<Place> placesIn(Object[] values) {
+    /** The variations that make a call simpler, the largest steps of each value first. */
+    public List<Variation> reductionsOf(Object[] values) {
+        var variations = new ArrayList<Variation>();
+        for (Place place : placesIn(values)) {
+            simpler(place.value).forEach(replacement -> variations.add(new Variation(place, replacement, 0)));
+        }
+        return variations;
+    }
+
+    private static List<Object> simpler(Object value) {
+        var found = new ArrayList<Object>();
+        BigDecimal number = decimalOf(value);
+        if (value instanceof String text) {
+            for (int size = text.length(); size > 0 && found.size() < MAX_PLACES; size /= 2) {
+                for (int start = 0; start < text.length(); start += size) {
+                    found.add(text.substring(0, start) + text.substring(Math.min(text.length(), start + size)));
+                }
+            }
+        } else if (number != null) {
+            for (BigDecimal less : List.of(BigDecimal.ZERO, BigDecimal.ONE, number.movePointLeft(1))) {
+                found.add(convertedLike(value, less));
+            }
+        } else if (isCopied(value) && !Parts.items(value).isEmpty()) {
+            found.addAll(List.of(Selection.NONE, Selection.FIRST, Selection.WITHOUT_LAST, Selection.WITHOUT_FIRST));
+        }
+        return found;
+    }
+
+    private List<Place> placesIn(Object[] values) {
         var places = new ArrayList<Place>();
         for (int at = 0; at < values.length; at++) {
             places.add(new Place(at, List.of(), values[at]));
@@ -141,7 +181,7 @@ public final class Variations {
         return places;
     }
 
-    private static List<Parts.Step> stepsFrom(Object value) {
+    private List<Parts.Step> stepsFrom(Object value) {
         var steps = new ArrayList<Parts.Step>();
         if (!isCopied(value)) {
             return steps;
@@ -153,7 +193,7 @@ public final class Variations {
             }
         }
         for (Field field : Shape.of(value).ownFields) {
-            if (!field.isSynthetic()) {
+            if (!field.isSynthetic() && (!asCaller || Parts.constructorOfFields(value) != null)) {
                 steps.add(new Parts.Step(field, 0));
             }
         }
@@ -172,7 +212,7 @@ public final class Variations {
         if (value instanceof Boolean truth) {
             found.add(!truth);
         } else if (value instanceof String text) {
-            found.addAll(textsNear(text));
+            found.addAll(alternate(textsNear(text), asCaller ? editedTexts(text) : List.of()));
         } else if (value instanceof Character letter) {
             found.addAll(List.of((char) (letter + 1), (char) (letter - 1), ' ', Character.toUpperCase(letter)));
             strings.stream().filter(text -> text.length() == 1).forEach(text -> found.add(text.charAt(0)));
@@ -200,6 +240,38 @@ public final class Variations {
                 " " + text + " ",
                 text + text);
         return alternate(ordinary, strings);
+    }
+
+    /** With something put at an end, and with one word or sign dropped, doubled or replaced. */
+    private List<String> editedTexts(String text) {
+        var additions = new ArrayList<>(strings);
+        additions.addAll(List.of(" ", "\n", "0", "\u00e9"));
+        var atEnds = new ArrayList<String>();
+        additions.forEach(addition -> atEnds.addAll(List.of(text + addition, addition + text)));
+        List<MatchResult> pieces = PIECE.matcher(text).results().toList();
+        var inside = new ArrayList<String>();
+        for (int rank = 0; rank < MAX_PIECES; rank++) {
+            for (int at = 0; at < pieces.size(); at += pieces.size() / MAX_PIECES + 1) {
+                MatchResult piece = pieces.get(at);
+                List<String> replacements = replacementsOf(piece.group());
+                if (rank < replacements.size()) {
+                    inside.add(text.substring(0, piece.start()) + replacements.get(rank) + text.substring(piece.end()));
+                }
+            }
+        }
+        return alternate(atEnds, inside);
+    }
+
+    private List<String> replacementsOf(String piece) {
+        var replacements = new ArrayList<>(List.of("", piece + piece));
+        if (piece.matches("\\d+") && piece.length() <= MAX_DIGITS) {
+            numbersNear(new BigDecimal(piece), numbers).forEach(number -> replacements.add(number.toPlainString()));
+        } else {
+            String upper = piece.toUpperCase(Locale.ROOT);
+            replacements.add(upper.equals(piece) ? piece.toLowerCase(Locale.ROOT) : upper);
+            replacements.addAll(strings);
+        }
+        return replacements;
     }
 
     private static List<BigDecimal> numbersNear(BigDecimal value, List<BigDecimal> marks) {

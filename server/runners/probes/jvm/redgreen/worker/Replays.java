@@ -42,7 +42,8 @@ final class Replays {
                 "strings", request.get("strings"),
                 "inputs", (request.get("inputs").number() - inputs.size() + modulesLeft - 1) / modulesLeft,
                 "time_ms", request.get("time_ms").number() / modulesLeft,
-                "call_ms", request.get("call_ms")));
+                "call_ms", request.get("call_ms"),
+                "as_caller", request.get("as_caller")));
         return options;
     }
 

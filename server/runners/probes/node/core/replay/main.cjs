@@ -16,7 +16,7 @@ const { forgetWeakMaps } = require("./objects.cjs");
 const { Program } = require("./program.cjs");
 const { Recorder } = require("./recorder.cjs");
 const { Replayer, perform } = require("./run.cjs");
-const { variedInputs } = require("./variations.cjs");
+const { reductionsOf, variedInputs } = require("./variations.cjs");
 const { codeOfVersion, load } = require("./versions.cjs");
 
 /**
@@ -30,7 +30,7 @@ const { codeOfVersion, load } = require("./versions.cjs");
  * @typedef {InstanceType<typeof Replayer>} CallReplayer
  * @typedef {"ok" | "invalid" | "unsupported"} Status
  * @typedef {{file: string, line: number, name: string, versions: Change[][], numbers: number[], strings: string[],
- *   inputs: number, time_ms: number, call_ms: number}} Request
+ *   inputs: number, time_ms: number, call_ms: number, as_caller: boolean}} Request
  */
 /**
  * @template T
@@ -40,6 +40,19 @@ const { codeOfVersion, load } = require("./versions.cjs");
 /** The milliseconds after which no further version is compiled, and none is given a run of its own. */
 const MAX_COMPILING = 2000;
 const MAX_SEPARATE_RUNS = 2000;
+/** How many inputs are shrunk, and the share of the request's time that each gets on top. */
+const MAX_SHRUNK = 2;
+const SHRINKING_SHARE = 0.4;
+
+/**
+ * How the versions end on an input, if they differ on it.
+ * @param {Row} row
+ */
+function differenceIn({ isSteady, results }) {
+  const all = [...results.values()];
+  const differs = isSteady && all.some((result) => result.digest !== all[0].digest);
+  return differs ? all.map((result) => `${result.kind} ${result.raised}`).join() : undefined;
+}
 
 /**
  * Where a line of a file is once some changes are made.
@@ -137,6 +150,46 @@ class Table {
   }
 
   /**
+   * For each way in which the versions differ, looks for a shorter input that shows it.
+   * @param {CallReplayer} replayer
+   * @param {number[]} versions
+   * @returns {Task<void>}
+   */
+  *shrink(replayer, versions) {
+    const differing = [...this.rows].filter(([, row]) => differenceIn(row));
+    differing.sort(([, a], [, b]) => b.call.text.length - a.call.text.length);
+    const shortest = new Map(differing.map((entry) => [differenceIn(entry[1]), entry]));
+    for (const start of [...shortest.values()].slice(0, MAX_SHRUNK)) {
+      const deadline = ownTime() + this.request.time_ms * SHRINKING_SHARE;
+      /** @type {[Input, Row] | undefined} */
+      let best = start;
+      while (best) best = yield* this.addShorter(replayer, best, versions, deadline);
+    }
+  }
+
+  /**
+   * @param {CallReplayer} replayer
+   * @param {[Input, Row]} best
+   * @param {number[]} versions
+   * @param {number} deadline
+   * @returns {Task<[Input, Row] | undefined>} An input that is one step simpler, and differs in the same way.
+   */
+  *addShorter(replayer, [input, known], versions, deadline) {
+    const arranged = replayer.arrange(input);
+    if (!arranged) return undefined;
+    for (const simpler of reductionsOf(input, { args: arranged.args, receiver: arranged.call.receiver })) {
+      if (ownTime() > deadline) break;
+      const row = yield* replayer.row(simpler, versions, this.seen);
+      if (row && differenceIn(row) === differenceIn(known) && row.call.text.length < known.call.text.length) {
+        this.planned.push(simpler);
+        this.rows.set(simpler, row);
+        return [simpler, row];
+      }
+    }
+    return undefined;
+  }
+
+  /**
    * Adds the results of a version that has been loaded by itself.
    * @param {CallReplayer} replayer
    * @param {(key: string) => boolean} isWanted
@@ -175,6 +228,7 @@ function* replayAfterTests(table, replayer, calls, versions) {
   table.planned = [...checked.map(({ key }) => ({ key })), ...variedInputs(checked, table.request)];
   const inputs = table.planned.filter(({ key }) => !table.needContext.has(key));
   yield* table.addRows(replayer, inputs, versions, 1 - table.needContext.size / (checked.length || 1));
+  if (table.request.as_caller) yield* table.shrink(replayer, versions);
 }
 
 /**

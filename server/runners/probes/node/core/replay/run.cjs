@@ -171,13 +171,15 @@ class Replayer {
    * @param {Input} input
    * @returns The call and its arguments, unless that cannot be done.
    */
-  arrange({ key, variation }) {
+  arrange({ key, variation, further = [] }) {
     const call = this.calls.get(key);
     const donor = variation && "donor" in variation ? this.calls.get(variation.donor) : call;
     if (!call || !donor) return undefined;
     return attempt(() => {
       if ((donor !== call && !donor.snapshot.restore()) || !call.snapshot.restore()) return undefined;
-      return { call, args: variation ? vary(call, variation, donor) : call.args };
+      let args = variation ? vary(call, variation, donor) : call.args;
+      for (const step of further) args = vary({ args, receiver: call.receiver }, step, undefined);
+      return { call, args };
     });
   }
 

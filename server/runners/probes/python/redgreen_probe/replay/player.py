@@ -24,8 +24,8 @@ from .plan import Plan
 from .results import HANG, Caller, End, result_of
 from .snapshot import Board
 from .system import System
-from .values import Copier, Describer, Unusable, captured_by, hashed, shape_of
-from .variations import Hints, Variation, replaced, variations
+from .values import Copier, Describer, Unusable, captured_by, fields_of, hashed, shape_of
+from .variations import Hints, Variation, owners_of_fields, reductions, replaced, variations
 
 MAX_STATE_OBJECTS = 50_000
 MAX_RESULT_OBJECTS = 200_000
@@ -77,6 +77,9 @@ class Player:
         self.call_limit: float = plan.options["call_ms"] / 1000
         self.origins: dict[str, Origin] = {}
         self.seen: set[str] = set()
+        self.as_caller: bool = plan.options["as_caller"]
+        # Each input that has been played, by its key. Any of them may be shrunk.
+        self.played: dict[str, Origin] = {}
 
     def _remember_state(self, target: Target) -> Objects:
         copier = Copier(self.shared)
@@ -93,6 +96,8 @@ class Player:
             if request["origin"] not in self.origins:
                 return self._play_recorded(request)
             origin = self.origins[request["origin"]]
+            if "shrink" in request:
+                return self._play_variation(self.played[request["shrink"]], request["hangs"])
             if "borrowed" in request:
                 origin.variations = iter(self._variations(origin.input, request["borrowed"]))
             return self._play_variation(origin, request["hangs"])
@@ -110,7 +115,14 @@ class Player:
         if len(self.origins) == 1:
             self._drop_unsupported()
         played = self._play(origin.input, origin, request["hangs"])
+        self._remember(request["origin"], origin.input, origin)
         return {"played": played, "supported": list(self.versions), "lent": self._lend(arguments)}
+
+    def _remember(self, key: str, given: Input, origin: Origin) -> None:
+        if self.as_caller:
+            self.played[key] = Origin(given)
+            self.played[key].seconds = origin.seconds
+            self.played[key].variations = reductions(given.arguments, self._may_vary)
 
     def _drop_unsupported(self) -> None:
         # Functions are found by their loaded code, so before any edit.
@@ -147,7 +159,7 @@ class Player:
             for text in texts:
                 with contextlib.suppress(Exception):
                     borrowed.setdefault(name, []).append(unpack(text, self.shared))
-        hints = Hints(self.plan.options["numbers"], self.plan.options["strings"], borrowed)
+        hints = Hints(self.plan.options["numbers"], self.plan.options["strings"], borrowed, self.as_caller)
         return variations(given.arguments, hints, self._may_vary)
 
     def _may_vary(self, value: object) -> bool:
@@ -156,7 +168,18 @@ class Player:
         if shape_of(value).base is not object:
             return id(value) not in self.shared
         is_own = self.plan.tree.relative(file_of(sys.modules.get(kind.__module__))) is not None
-        return is_own and id(value) not in self.shared
+        if not is_own or id(value) in self.shared:
+            return False
+        return not self.as_caller or self._is_constructible(value)
+
+    def _is_constructible(self, value: object) -> bool:
+        """Whether its constructor makes this very object from its fields, so that a caller could have made it."""
+        fields = {name.lstrip("_"): field for name, field in Copier(self.shared).copy(fields_of(value)).items()}
+        try:
+            made = self.watchdog.run(HANDLING_LIMIT, lambda: type(value)(**fields))
+            return Describer(MAX_RESULT_OBJECTS).describe(made) == Describer(MAX_RESULT_OBJECTS).describe(value)
+        except (Exception, Hang, Refused):
+            return False
 
     def _play_variation(self, origin: Origin, hangs: list[int]) -> Message:
         for variation in origin.variations:
@@ -167,6 +190,7 @@ class Player:
                 continue
             if key not in self.seen:
                 self.seen.add(key)
+                self._remember(key, given, origin)
                 return {"played": self._play(given, origin, hangs), "key": key}
         return {"played": False}
 
@@ -175,6 +199,8 @@ class Player:
         arguments = copier.copy(given.arguments)
         name = variation.place.parameter
         arguments[name] = replaced(arguments[name], variation.place.steps, copier.copy(variation.value))
+        if self.as_caller and not all(map(self._is_constructible, owners_of_fields(arguments[name], variation.place.steps))):
+            raise Unusable
         return Input(arguments, given.omitted - {name})
 
     def _copy(self, given: Input) -> Input:

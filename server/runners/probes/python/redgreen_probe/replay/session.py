@@ -25,6 +25,9 @@ from .snapshot import Board, Snapshot
 # The seconds that the last input may take beyond a call of each version. redgreen waits a little longer than that.
 OVERTIME = 3.0
 MAX_BORROWED = 12
+# How many inputs are shrunk, and the share of the request's time that each gets on top.
+MAX_SHRUNK = 2
+SHRINKING_SHARE = 0.4
 
 
 class Replay:
@@ -44,6 +47,8 @@ class Replay:
         # The keys of the inputs so far, and how many of them each snapshot has been told.
         self.keys: list[str] = []
         self.told: dict[Snapshot, int] = {}
+        # For each way in which the versions differ, the shortest call that shows it, its origin and its key.
+        self.shortest: dict[tuple[str, ...], tuple[str, str, str]] = {}
         self.last_start = 0.0
         self.deadline = 0.0
 
@@ -67,6 +72,8 @@ class Replay:
         progress.note("", self.deadline - Clock.now() + 1)
         try:
             self._play_variations(self._play_recorded())
+            for ends in list(self.shortest)[:MAX_SHRUNK] if self.options["as_caller"] else []:
+                self._shrink(ends)
         finally:
             if self.recorder:
                 self.recorder.end()
@@ -107,6 +114,13 @@ class Replay:
                 self.keys.append(reply["key"])
                 turns.append((origin, {}))
 
+    def _shrink(self, ends: tuple[str, ...]) -> None:
+        last_start = Clock.now() + SHRINKING_SHARE * self.options["time_ms"] / 1000
+        while Clock.now() < last_start:
+            _, origin, key = self.shortest[ends]
+            if "key" not in self._play(origin, {"shrink": key}, varied=True):
+                return
+
     def _play(self, origin: str, request: Message, varied: bool) -> Message:
         """Plays a recorded call or its next variation, and keeps what comes of it."""
         call = self.calls[origin]
@@ -119,7 +133,16 @@ class Replay:
         posts = self.board.read()
         if posts and (is_stuck or (reply and reply["played"])):
             self._keep(posts, call.tests, varied, is_stuck)
+            self._note_difference(self.inputs[-1], origin, (reply or {}).get("key", origin))
         return reply or {}
+
+    def _note_difference(self, entry: Message, origin: str, key: str) -> None:
+        results = [result for result in entry["results"] if result]
+        if not entry["steady"] or len({result["digest"] for result in results}) < 2:
+            return
+        ends = tuple(f"{result['kind']} {result.get('raised')}" for result in results)
+        if ends not in self.shortest or len(entry["call"]) < len(self.shortest[ends][0]):
+            self.shortest[ends] = (entry["call"], origin, key)
 
     def _keep(self, posts: list[Message], tests: list[str], varied: bool, is_stuck: bool) -> None:
         head = posts[0]

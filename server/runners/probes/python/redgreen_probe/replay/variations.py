@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -13,6 +14,9 @@ MAX_DEPTH = 3
 MAX_PLACES = 200
 # Where among a parameter's own variations the values from other calls come in.
 BORROWED_RANK = 3
+# How many words and signs of a text are edited.
+MAX_PIECES = 12
+PIECE = re.compile(r"\d+|[^\W\d]+|\s+|.", re.DOTALL)
 
 
 class Step(NamedTuple):
@@ -39,6 +43,7 @@ class Hints(NamedTuple):
     numbers: list[float]
     strings: list[str]
     borrowed: dict[str, list[object]]
+    edits_texts: bool
 
 
 def variations(arguments: dict[str, object], hints: Hints, may_enter: Callable[[object], bool]) -> list[Variation]:
@@ -54,6 +59,35 @@ def variations(arguments: dict[str, object], hints: Hints, may_enter: Callable[[
         ranked += [(rank + len(place.steps), Variation(place, value)) for rank, value in enumerate(values)]
     ranked.sort(key=lambda entry: entry[0])
     return [variation for _, variation in ranked]
+
+
+def reductions(arguments: dict[str, object], may_enter: Callable[[object], bool]) -> Iterator[Variation]:
+    """The variations that make a call simpler, the largest steps of each value first."""
+    for place in itertools.islice(places_in(arguments, may_enter), MAX_PLACES):
+        if may_enter(place.value):
+            yield from (Variation(place, value) for value in simpler(place.value))
+
+
+def simpler(value: Any) -> list[Any]:
+    kind = type(value)
+    if kind is int:
+        return [number for number in dict.fromkeys([0, 1, int(value / 10)]) if len(str(number)) < len(str(value))]
+    if kind in (str, bytes):
+        return without_a_part(value)
+    shape = shape_of(value)
+    if shape.form is not Form.COMPOSITE or shape.base in PLAIN or hasattr(kind, "_fields"):
+        return []
+    return [with_items(value, items) for items in without_a_part(items_of(value))]
+
+
+def without_a_part(items: Any) -> list[Any]:
+    """Without all items, then without each half, each quarter, and so on."""
+    shorter = []
+    size = len(items)
+    while size > 0 and len(shorter) < MAX_PLACES:
+        shorter += [items[:start] + items[start + size :] for start in range(0, len(items), size)]
+        size //= 2
+    return shorter
 
 
 def alternate(first: list[Any], second: list[Any]) -> list[Any]:
@@ -88,7 +122,8 @@ def alternatives(value: Any, hints: Hints, numbers_of_call: list[Any]) -> list[A
     if kind in (int, float):
         return others(value, numbers_near(value, hints.numbers, numbers_of_call))
     if kind is str:
-        return others(value, texts_near(value, hints.strings, " ", "a"))
+        edited = edited_texts(value, hints) if hints.edits_texts else []
+        return others(value, alternate(texts_near(value, hints.strings, " ", "a"), edited))
     if kind is bytes:
         return others(value, texts_near(value, [text.encode("utf-8", "replace") for text in hints.strings], b" ", b"a"))
     shape = shape_of(value)
@@ -122,12 +157,37 @@ def texts_near(value: Any, boundaries: list[Any], blank: Any, letter: Any) -> li
     return alternate([*ordinary, blank + value + blank, value * 2], boundaries)
 
 
+def edited_texts(value: str, hints: Hints) -> list[str]:
+    """With something put at an end, and with one word or sign dropped, doubled or replaced."""
+    additions = [*hints.strings, " ", "\n", "0", "\u00e9"]
+    at_ends = [text for addition in additions for text in (value + addition, addition + value)]
+    pieces = list(PIECE.finditer(value))
+    by_piece = []
+    for piece in pieces[:: len(pieces) // MAX_PIECES + 1]:
+        text = piece.group()
+        others_of_its_sort = [text.swapcase(), *hints.strings]
+        if text.isascii() and text.isdigit():
+            others_of_its_sort = [str(number) for number in numbers_near(int(text[:18]), hints.numbers, [])]
+        replacements = ["", text * 2, *others_of_its_sort]
+        by_piece.append([value[: piece.start()] + new + value[piece.end() :] for new in replacements])
+    inside = [text for texts in itertools.zip_longest(*by_piece) for text in texts if text is not None]
+    return alternate(at_ends, inside)
+
+
 def selections(items: list[Any]) -> list[list[Any]]:
     if not items:
         return []
     if len(items) == 1:
         return [[], items * 2]
     return [[], items[:1], items[:-1], items[::-1], [*items, items[-1]], items[1:]]
+
+
+def owners_of_fields(root: Any, steps: tuple[Step, ...]) -> Iterator[object]:
+    """The objects on the way whose fields the steps enter."""
+    for step in steps:
+        if step.field is not None:
+            yield root
+        root = next(part for own, part in parts_of(root) if own == step)
 
 
 def replaced(owner: Any, steps: tuple[Step, ...], value: object) -> object:
