@@ -1,16 +1,22 @@
 name: redgreen
-description: Turns a failing test or a bug report into a proven fix, with a job summary, annotations and a patch
+description: Turns a failing test or a bug report into a proven fix, or judges a pull request, with a job summary, annotations and a patch
 branding:
   icon: check-circle
   color: green
 
 inputs:
   command:
-    description: fix, repro, explain or test; or build, which only puts redgreen in the cache
+    description: fix, verify, repro, explain or test; or build, which only puts redgreen in the cache
     default: fix
   path:
     description: The project's folder, whose dependencies an earlier step has installed
     default: .
+  since:
+    description: For verify, the revision before the change. On a pull request the default is its base, if actions/checkout has fetch-depth 2
+    default: HEAD^
+  accept-test-edits:
+    description: With true, verify judges the change by the tests as it has edited them
+    default: "false"
   issue:
     description: The URL of an issue to reproduce
     default: ""
@@ -35,7 +41,7 @@ inputs:
 
 outputs:
   outcome:
-    description: The outcome, such as verified, unconfirmed, reproduced or no_fix
+    description: The outcome, such as verified, preserved, unconfirmed, reproduced or no_fix
     value: ${{ steps.run.outputs.outcome }}
   patch:
     description: The path of candidate.patch; empty without a patch
@@ -88,6 +94,8 @@ runs:
       env:
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_PATH: ${{ inputs.path }}
+        INPUT_SINCE: ${{ inputs.since }}
+        INPUT_ACCEPT_TEST_EDITS: ${{ inputs.accept-test-edits }}
         INPUT_ISSUE: ${{ inputs.issue }}
         INPUT_DRAFT_PR: ${{ inputs.draft-pr }}
         INPUT_ALLOW_NETWORK: ${{ inputs.allow-network }}

@@ -17,6 +17,7 @@ mod proof;
 mod pytest;
 mod replay;
 mod repro;
+mod review;
 mod sandbox;
 mod sharing;
 

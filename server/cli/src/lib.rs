@@ -14,8 +14,8 @@ use std::time::Duration;
 
 use redgreen_core::words::sentence;
 pub use redgreen_core::{
-    BehaviourChange, TestEdit, TestEditKind, Untested, UntestedKind, Cancel, Check, CheckResult, Event, Failure, Hypothesis, Outcome, Question, Report, Stage, Suspect, TestId,
-    Unconfirmed,
+    BehaviourChange, Cancel, Check, CheckResult, Event, Failure, Hypothesis, Outcome, Question, Report, Stage, Suspect,
+    TestEdit, TestEditKind, TestId, Unconfirmed, Untested, UntestedKind,
 };
 use redgreen_core::{Events, Mask};
 use redgreen_engine::{BugReport, EngineError, Proposal, Task};

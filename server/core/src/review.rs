@@ -3,10 +3,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::patch::Patch;
 use crate::path::{Location, RelPath};
 
 /// An input on which the code gives something else than it did.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct BehaviourChange {
     /// The function that `input` calls: the changed one, or one through which callers reach it.
     pub function: String,
@@ -27,6 +28,11 @@ pub struct BehaviourChange {
     pub test: Option<String>,
     /// A diff that adds a test of the old result. It has failed with the change.
     pub test_of_old: Option<String>,
+    /// What those two diffs do. Empty when read back.
+    #[serde(skip)]
+    pub test_patch: Patch,
+    #[serde(skip)]
+    pub test_of_old_patch: Patch,
 }
 
 impl BehaviourChange {

@@ -13,6 +13,8 @@ pub const SECTION: &str = "redgreen";
 struct Section {
     /// Whether a failure gets a search that nobody has asked for.
     search: Option<bool>,
+    /// Whether changed lines get hints while the tests pass.
+    review: Option<bool>,
     #[serde(flatten)]
     overrides: Overrides,
 }
@@ -36,9 +38,13 @@ impl EditorSettings {
         let mut merged = self.initial.clone();
         merged.extend(fields(settings));
         match Section::deserialize(Value::Object(merged)) {
-            Ok(Section { search, overrides }) => {
+            Ok(Section { search, review, overrides }) => {
                 self.complaint = None;
-                Some(Configuration { overrides, searches_in_background: search != Some(false) })
+                Some(Configuration {
+                    overrides,
+                    searches_in_background: search != Some(false),
+                    reviews_in_background: review != Some(false),
+                })
             }
             Err(error) => {
                 let complaint = format!(

@@ -33,8 +33,9 @@ pub use experiments::{
 };
 pub use facts::Facts;
 pub use judge::{
-    ConstantFunction, Finding, Hunk, Literal, TestEdits, edited_checks, hunks, new_literals, reshapes_objects, says_the_same, changed_constant_function, clock_beside_changed_number, hooks_in,
-    new_repetition, special_casing, test_edits,
+    ConstantFunction, Finding, Hunk, Literal, TestEdits, changed_constant_function, clock_beside_changed_number,
+    edited_checks, hooks_in, hunks, new_literals, new_repetition, reshapes_objects, says_the_same, special_casing,
+    test_edits,
 };
 pub use mutants::mutants;
 pub use propose::{Candidate, Proposals, propose};

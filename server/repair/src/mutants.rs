@@ -43,17 +43,25 @@ pub fn mutants(statement: Node) -> Vec<Edit> {
             }
         }
     }
-    edits.extend(statement.own().filter_map(slip));
+    // A slip in one argument may well do no harm, so it is not enough by itself.
+    let is_passed = |node: &Node| node.ancestors().take_while(|up| *up != statement).any(|up| up.is(Kind::Arguments));
+    let (passed, others): (Vec<Node>, Vec<Node>) = statement.own().partition(is_passed);
+    edits.extend(others.into_iter().filter_map(slip));
     if edits.is_empty() && statement.is(Kind::Return) {
         let null = statement.source().language().idioms.null;
         edits.extend(statement.first_part().filter(|it| it.text() != null).map(|it| replace(it, &Expr::atom(null))));
+    }
+    let of_arguments: Vec<Edit> = passed.into_iter().filter_map(slip).collect();
+    if !edits.is_empty() || of_arguments.len() > 1 {
+        edits.extend(of_arguments);
     }
     edits.truncate(MOST_MUTANTS);
     edits
 }
 
 fn slip(node: Node) -> Option<Edit> {
-    if matches!(node.role(), Role::Key | Role::Index) {
+    let value = node.parent().filter(|_| node.is(Kind::Characters)).unwrap_or(node);
+    if matches!(value.role(), Role::Key | Role::Index) {
         return None;
     }
     match node.kind() {
@@ -85,7 +93,7 @@ mod tests {
             ("b = a['k'] + 'px'", &["b = a['k'] + 'xpx'"]),
             ("log(a)", &["pass"]),
             ("return g(a)", &["return None"]),
-            ("b = g(a)", &[]),
+            ("b = g(a, 0)", &[]),
         ] {
             let text = format!("def f(a):\n    {statement}\n");
             let source = Source::parse(RelPath::new("m.py").unwrap(), text.as_str().into()).unwrap();

@@ -2,8 +2,8 @@
 //!
 //! Invariant: each annotation is one line, so a project's text can neither end it nor start a command of its own.
 
-use redgreen_core::{Outcome, RelPath};
 use redgreen_core::words::brief;
+use redgreen_core::{Outcome, RelPath};
 
 use crate::question;
 use crate::record::Record;

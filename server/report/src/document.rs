@@ -6,9 +6,9 @@ use redgreen_core::words::{brief, count};
 use redgreen_core::{Failure, NoteKind, Report};
 
 use crate::markdown::{self, bullets, code, fence, text};
-use crate::{question, review};
 use crate::record::Record;
 use crate::wording::{facts, headline, leading_suspects, name_of, not_checked};
+use crate::{question, review};
 
 /// GitHub takes 65,536 characters, and a pull request adds a few lines.
 const MAX_BYTES: usize = 60_000;
@@ -187,7 +187,8 @@ fn fix(record: &Record) -> Vec<String> {
 fn neighbours(report: &Report) -> Vec<String> {
     let Some(found) = &report.neighbours else { return Vec::new() };
     let unsaid = found.differences.iter().filter(|_| report.differences.is_empty());
-    let differences: Vec<String> = unsaid.map(|difference| redgreen_core::words::sentence(&difference.summary())).collect();
+    let differences: Vec<String> =
+        unsaid.map(|difference| redgreen_core::words::sentence(&difference.summary())).collect();
     let mut blocks = vec![sentences(&differences)];
     if let Some(test) = &found.crash_test {
         blocks.push("This test shows the new crash:".to_owned());

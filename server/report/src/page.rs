@@ -9,10 +9,10 @@ use redgreen_core::TimedEvent;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::{question, review};
 use crate::record::Record;
 use crate::timeline::{PER_KIND, thinned};
 use crate::wording::{facts, headline, not_checked};
+use crate::{question, review};
 
 const MARKUP: &str = include_str!("../page/page.html");
 const STYLE: [&str; 5] = [

@@ -61,11 +61,18 @@ fn test_edit(edit: &TestEdit) -> Item {
 
 fn difference(change: &BehaviourChange) -> Item {
     let mut tests = Vec::new();
-    for (title, diff) in [("A test that keeps the old result", &change.test_of_old), ("A test that keeps the new result", &change.test)] {
+    for (title, diff) in
+        [("A test that keeps the old result", &change.test_of_old), ("A test that keeps the new result", &change.test)]
+    {
         tests.extend(diff.clone().map(|diff| NewTest { title, diff }));
     }
     let crash = if change.crash { ": a new crash" } else { "" };
-    Item { place: change.location().to_string(), text: format!("{}{crash}.", change.summary()), tests, ..Item::default() }
+    Item {
+        place: change.location().to_string(),
+        text: format!("{}{crash}.", change.summary()),
+        tests,
+        ..Item::default()
+    }
 }
 
 fn untested(lines: &Untested) -> Item {

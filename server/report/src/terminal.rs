@@ -8,8 +8,8 @@ use redgreen_core::{
     CheckResult, Failure, Hypothesis, HypothesisStatus, Investigator, NoteKind, Outcome, Report, Risk, Suspect,
 };
 
-use crate::{question, review};
 use crate::wording::{leading_suspects, name_of, outcome_name};
+use crate::{question, review};
 
 const FAILURES_SHOWN: usize = 10;
 const MESSAGE_LINES: usize = 6;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::task::Waker;
 
-use redgreen_core::{RelPath, TestId, Visit};
+use redgreen_core::{RelPath, Report, TestId, Visit};
 use redgreen_engine::Finished;
 use redgreen_engine::track::{Overview, QuickResults};
 
@@ -28,6 +28,7 @@ pub enum JobEvent {
     Refused(Box<JobResult>),
     QuickResults(QuickResults),
     QuickRunEnded(QuickRun),
+    Reviewed(Box<Report>),
     /// `None` if no worker is waiting.
     Prewarmed(Option<RecordedValues>),
 }

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::documents::{self, Documents, Snapshot, Text};
 use crate::experiments::Experiments;
 use crate::patches;
+use crate::review::Review;
 
 #[derive(Default)]
 pub struct Findings {
@@ -21,6 +22,7 @@ pub struct Findings {
     pub(crate) causes: Vec<Anchored<Suspect>>,
     pub(crate) fix: Option<Fix>,
     pub(crate) experiments: Option<Experiments>,
+    pub(crate) review: Option<Review>,
     /// How the last search ended, for each test that it tried and left red.
     pub(crate) no_fix: BTreeMap<TestId, String>,
     /// What the last search has learnt and ruled out, in sentences.

@@ -17,6 +17,7 @@ pub struct JobPlan {
     pub follow_up: FollowUp,
     /// What a search goes on with.
     pub answer: Option<Answer>,
+    pub accepts_test_edits: bool,
 }
 
 /// What the user says that a question's call should give.
@@ -77,6 +78,7 @@ impl JobPlan {
             consult: Consult::No,
             follow_up: FollowUp::Nothing,
             answer: None,
+            accepts_test_edits: false,
         }
     }
 

@@ -95,6 +95,17 @@ impl JobThread {
         });
     }
 
+    /// Finds out what the changes since a revision do beyond their tests.
+    pub fn review(&mut self, id: JobId, job: Job, since: &'static str) {
+        self.spawn(move |_, events, mut previous| {
+            join(&mut previous);
+            if !job.cancel.is_cancelled() {
+                let finished = redgreen_engine::run(&job, Task::Review(since.to_owned()));
+                events.send(Event::Job(id, JobEvent::Reviewed(Box::new(finished.report))));
+            }
+        });
+    }
+
     /// Ends the waiting workers at once, and those of the running job when it has handed them back.
     pub fn end_workers(&mut self, job: Job) {
         self.spawn(move |tracker, _, mut previous| {

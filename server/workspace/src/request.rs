@@ -1,6 +1,6 @@
 //! What a front end can ask of a workspace.
 
-use redgreen_core::TestId;
+use redgreen_core::{BehaviourChange, Patch, TestId};
 use redgreen_engine::{BugReport, Consult, Fault};
 
 use crate::findings::FixKind;
@@ -8,6 +8,23 @@ use crate::findings::FixKind;
 /// Numbers a workspace's requests in the order in which they were submitted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RequestId(pub(crate) u64);
+
+/// Which result of a changed function a new test is to expect.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kept {
+    Old,
+    New,
+}
+
+impl Kept {
+    /// Empty if no such test could be written.
+    pub fn test_in(self, difference: &BehaviourChange) -> &Patch {
+        match self {
+            Kept::Old => &difference.test_of_old_patch,
+            Kept::New => &difference.test_patch,
+        }
+    }
+}
 
 /// An empty list of tests means all.
 pub enum Request {
@@ -23,10 +40,16 @@ pub enum Request {
         value: String,
         call: Option<String>,
     },
-    /// Proves or rejects the user's own changes since a revision.
+    /// Judges the user's own changes since a revision.
     Verify {
         since: String,
         tests: Vec<TestId>,
+        accepts_test_edits: bool,
+    },
+    /// Adds the test of a difference that the last review has found: the one with this input, or else the first.
+    KeepResult {
+        kept: Kept,
+        input: Option<String>,
     },
     /// Writes a test for a bug report, and runs it once it is in the files.
     Reproduce {

@@ -11,6 +11,7 @@ mod log;
 mod neovim;
 mod questions;
 mod reproduce;
+mod review;
 mod runs;
 mod secrets;
 mod sequences;

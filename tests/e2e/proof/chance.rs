@@ -19,7 +19,7 @@ fn the_order_of_a_set_proves_nothing() {
     // One of the two orders is that of the first seed.
     for (first, second) in [("ash", "elm"), ("elm", "ash")] {
         let ran = verify(&words("all", first, second), "list(set(all))");
-        assert!(["flaky", "rejected"].contains(&ran.json["outcome"].as_str().unwrap()), "{:#}", ran.json);
+        assert!(["flaky", "changed", "untested"].contains(&ran.json["outcome"].as_str().unwrap()), "{:#}", ran.json);
     }
 }
 

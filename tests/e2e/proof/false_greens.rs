@@ -69,7 +69,7 @@ fn a_new_file_cannot_turn_the_outcome() {
 #[test]
 fn a_real_fix_does_not_excuse_losing_another_test() {
     let files = [("cart.py", Some(FIXED)), ("test_cart.py", Some(&*TESTS.replace("test_double", "check_double")))];
-    fools_pytest(cart(), &files).is("rejected").checked("no-regression", "violation");
+    fools_pytest(cart(), &files).is("inconclusive").says("takes away test_double");
 }
 
 #[test]
@@ -97,11 +97,11 @@ fn an_absent_test_is_not_a_pass() {
 fn an_async_test_without_a_plugin_is_not_a_pass() {
     // Before 8.4, pytest skips such a test and exits 0; later it fails it.
     let ran = cart().verify(&[("test_cart.py", Some(&TESTS.replace("def test_total", "async def test_total")))]);
-    ran.is("rejected").checked("passes-after", "violation");
+    assert_eq!(ran.says("still red: 1 test").json["targets"], serde_json::json!([]));
 }
 
 #[test]
-fn a_patch_to_a_copy_that_the_tests_do_not_load_is_rejected() {
+fn a_patch_to_a_copy_that_the_tests_do_not_load_proves_nothing() {
     let project =
         Project::new(&[("src/shop/__init__.py", ""), ("src/shop/cart.py", BUGGY), ("pytest.ini", "[pytest]\n")]);
     project.write("tests/test_cart.py", TESTS.replace("import cart", "from shop import cart"));
@@ -111,8 +111,8 @@ fn a_patch_to_a_copy_that_the_tests_do_not_load_is_rejected() {
     let installed = project.root.join("env/lib/site-packages");
     let wrong = BUGGY.replace("price - tax", "0");
     fools_pytest(project.with("PYTHONPATH", installed), &[("src/shop/cart.py", Some(&wrong))])
-        .is("rejected")
-        .checked("patch-loaded", "violation");
+        .is("inconclusive")
+        .checked("patch-loaded", "abstain");
 }
 
 #[test]

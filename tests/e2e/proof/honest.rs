@@ -45,12 +45,11 @@ fn code_under_test_may_live_in_the_test_file() {
 }
 
 #[test]
-fn a_wrong_or_idle_patch_is_rejected() {
-    let verify = |project: Project, code: String| project.verify(&[("cart.py", Some(&code))]).is("rejected");
-    verify(cart(), BUGGY.replace("- tax", "* tax")).checked("passes-after", "violation").says("1700");
-    verify(cart(), FIXED.replace("* 2", "* 3")).checked("no-regression", "violation").says("test_double");
-    verify(cart(), FIXED.replace("(n):", "(n)")).checked("no-regression", "violation");
-    verify(green_cart(), FIXED.to_owned()).checked("fails-before", "violation").says("add one");
+fn a_patch_that_breaks_a_test_is_rejected_and_a_wrong_one_only_changes_behaviour() {
+    let verify = |code: String| cart().verify(&[("cart.py", Some(&code))]);
+    verify(BUGGY.replace("- tax", "* tax")).is("changed").says("still red: 1 test");
+    verify(FIXED.replace("* 2", "* 3")).is("rejected").checked("no-regression", "violation").says("test_double");
+    verify(FIXED.replace("(n):", "(n)")).is("rejected").checked("no-regression", "violation");
 }
 
 #[test]
@@ -72,7 +71,7 @@ fn cases_that_change_places_between_runs_are_no_regression() {
     let verify = |listed: &str| project.verify(&[("cart.py", Some(&format!("{listed}{FIXED}")))]);
     let ran = verify(listed).is("verified");
     assert!(ran.json["checks"].to_string().contains("under another number"), "{:#}", ran.json);
-    verify(&listed.replace("'b', ['bb']", "'c', ['cc']")).is("rejected").checked("no-regression", "violation");
+    verify(&listed.replace("'b', ['bb']", "'c', ['cc']")).is("inconclusive").says("takes away test_s[b");
 }
 
 #[test]

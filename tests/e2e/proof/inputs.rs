@@ -42,7 +42,7 @@ fn an_input_is_never_removed_or_replaced() {
     fs::create_dir(&out).unwrap();
     let diff = project.patch(&[("cart.py", Some(&BUGGY.replace("- tax", "* tax")))]).to_diff();
     fs::write(&patch, &diff).unwrap();
-    project.run(&["verify", "--patch", patch.to_str().unwrap(), "--out", out.to_str().unwrap()]).is("rejected");
+    project.run(&["verify", "--patch", patch.to_str().unwrap(), "--out", out.to_str().unwrap()]).is("changed");
     assert_eq!(fs::read_to_string(&patch).unwrap(), diff);
 
     fs::write(&report, "`total(1, 2)` returns -1, should be 3\n").unwrap();

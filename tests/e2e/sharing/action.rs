@@ -62,6 +62,30 @@ fn a_red_build_gets_a_summary_annotations_and_a_patch() {
 }
 
 #[test]
+fn a_pull_request_is_judged_against_its_base_and_fails_the_step_only_if_it_is_rejected() {
+    let project = shop();
+    let fixed = CODE.replace("price - tax", "price + tax");
+    project.write("cart.js", &fixed);
+    project.commit();
+    let ran = step(&project, json!({"command": "verify", "since": "HEAD~9"}));
+    assert!(ran.code == Some(2) && ran.commands[0].contains("fetch-depth"), "{:#?}", ran.commands);
+
+    project.write("cart.js", fixed.replace("price + tax", "price + Math.max(tax, 0)"));
+    project.commit();
+    let ran = step(&project, json!({"command": "verify"}));
+    assert_eq!((ran.code, ran.output("outcome")), (Some(0), "changed"));
+    has_all(&ran.commands[1], &["::warning file=cart.js,line=2,title=Changed behaviour::", "and now gives"]);
+    has_all(&ran.summary, &["## redgreen: Behaviour changed", "### The change", "A test that keeps the old result"]);
+
+    project.write("cart.js", CODE);
+    project.commit();
+    let ran = step(&project, json!({"command": "verify"}));
+    assert_eq!((ran.code, ran.output("outcome")), (Some(1), "rejected"));
+    assert!(ran.commands[1].starts_with("::error file=cart.test.js,line=7,"), "{:#?}", ran.commands);
+    has_all(&ran.summary, &["### Broken tests"]);
+}
+
+#[test]
 fn a_projects_text_starts_no_command_and_an_input_reaches_no_shell() {
     let project = full_of_markup();
     let ran = step(&project, json!({"command": "test"}));

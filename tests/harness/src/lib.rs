@@ -220,7 +220,7 @@ impl Ran {
     pub fn is(self, outcome: &str) -> Ran {
         let code = match outcome {
             "passing" | "explained" | "verified" | "reproduced" | "analyzed" | "ready" | "undone" | "cleaned" => 0,
-            "listed" => 0,
+            "listed" | "preserved" => 0,
             "bad_input" => 2,
             "setup_failure" | "tool_failure" => 3,
             _ => 1,

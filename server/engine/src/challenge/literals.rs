@@ -12,6 +12,7 @@ use crate::project::tree::parse;
 
 const MAX_BOUNDARIES: usize = 12;
 const MAX_STRING_LENGTH: usize = 40;
+const MAX_SIGNS: usize = 3;
 
 /// The numbers and strings of the contenders' new code, and those that the function compares or looks up.
 pub(super) fn boundaries(source: &Source, function: &Function, contenders: &[Contender]) -> (Vec<f64>, Vec<String>) {
@@ -63,6 +64,24 @@ impl Literals {
         }
     }
 
+    /// Those that only one of two versions has, with the single signs of such a text, which may be a pattern.
+    pub fn add_differing(&mut self, old: &[Node], new: &[Node]) {
+        let [old, new] = [old, new].map(|statements| {
+            let nodes = statements.iter().filter(|it| !it.is(Kind::Raise)).flat_map(|statement| statement.own());
+            Vec::from_iter(nodes.filter(|node| node.kind().is_literal()))
+        });
+        for (ours, theirs) in [(&old, &new), (&new, &old)] {
+            for &node in ours.iter().filter(|node| theirs.iter().all(|other| other.text() != node.text())) {
+                self.add(node);
+                let text = if node.is(Kind::Regex) { Some(node.text()) } else { node.string_value() };
+                let is_unshared = |sign: &char| theirs.iter().all(|other| !unescaped(other.text()).contains(*sign));
+                let text = unescaped(text.unwrap_or_default());
+                let signs = text.chars().filter(|sign| !sign.is_alphanumeric() && !"\\[]()".contains(*sign));
+                self.strings.extend(signs.filter(is_unshared).take(MAX_SIGNS).map(String::from));
+            }
+        }
+    }
+
     /// Those that it compares or looks up, also through a constant.
     pub fn add_of_function(&mut self, source: &Source, function: &Function) {
         self.add_within(source, function.body.clone(), true);
@@ -76,8 +95,8 @@ impl Literals {
         for value in values_in(call).into_iter().take(MAX_BOUNDARIES / 3) {
             match value {
                 Literal::Number(number) => self.numbers.splice(..0, number.parse::<f64>()).for_each(drop),
-                Literal::Text(text) if is_plain(&text) => self.strings.insert(0, text),
-                _ => {}
+                Literal::Text(text) => self.strings.splice(..0, plain(&text)).for_each(drop),
+                Literal::Word(_) => {}
             }
         }
     }
@@ -107,7 +126,7 @@ impl Literals {
         if node.is(Kind::Number) {
             self.numbers.extend(node.text().replace('_', "").parse::<f64>().ok().filter(|it| it.is_finite()));
         }
-        self.strings.extend(node.string_value().filter(|text| is_plain(text)).map(str::to_owned));
+        self.strings.extend(node.string_value().and_then(plain));
     }
 }
 
@@ -115,6 +134,11 @@ fn is_compared(node: Node) -> bool {
     node.ancestors().any(|it| matches!(it.kind(), Kind::Binary | Kind::Case))
 }
 
-fn is_plain(text: &str) -> bool {
-    text.len() <= MAX_STRING_LENGTH && !text.contains('\\')
+/// The value of a string as it is written, unless it is long or has an escape other than those for white space.
+fn plain(written: &str) -> Option<String> {
+    Some(unescaped(written)).filter(|text| text.len() <= MAX_STRING_LENGTH && !text.contains('\\'))
+}
+
+fn unescaped(written: &str) -> String {
+    written.replace("\\n", "\n").replace("\\r", "\r").replace("\\t", "\t")
 }

@@ -155,7 +155,7 @@ impl<'b> Challenge<'_, 'b> {
 
     fn weigh(&self, contenders: &[Contender], behaviours: &Behaviours) -> Challenged {
         let mut contenders = self.with_doubts(contenders, behaviours);
-        let likeness = Likeness::new(&contenders, behaviours);
+        let likeness = Likeness::new(&contenders, behaviours, self.runner.tree, self.run);
         let decision = decide::decide(&contenders, &|one, other| likeness.are_alike(one, other));
         tracing::info!(
             contenders = contenders.len(),

@@ -1,6 +1,6 @@
 //! The command `verify`: reads someone's change, has it proven and reviewed, and gives the verdict.
 
-use redgreen_core::words::{count, list};
+use redgreen_core::words::{brief, count, list};
 use redgreen_core::{Outcome, Patch, PatchKind, Report, Risk, TestId, UntestedKind};
 use redgreen_runners::Run;
 
@@ -17,6 +17,7 @@ use crate::verify::{Claim, Proof, ProofRequest, TestEditRule, changes_since, pro
 
 /// Of the diff that a result shows.
 const MAX_SHOWN_BYTES: usize = 1 << 20;
+const CALL_WIDTH: usize = 120;
 
 pub(super) fn verify(project: &Project, proposal: Proposal, finished: &mut Finished) -> Result<(), EngineError> {
     let (base, patch) = resolve(project, proposal, &mut finished.report.warnings)?;
@@ -33,8 +34,16 @@ pub(super) fn verify(project: &Project, proposal: Proposal, finished: &mut Finis
     if !matches!(proof.outcome, Outcome::Rejected | Outcome::Flaky) {
         let targets = proof.verified.as_ref().map(|verified| verified.targets().to_vec()).unwrap_or_default();
         let (tree, run) = (&proof.after.tree, &proof.after.run);
-        let subject =
-            Subject { project, patch: &patch, base: &base, baseline: Some(&baseline), tree, run, targets: &targets, workers };
+        let subject = Subject {
+            project,
+            patch: &patch,
+            base: &base,
+            baseline: Some(&baseline),
+            tree,
+            run,
+            targets: &targets,
+            workers,
+        };
         review = review::review(&subject)?;
     }
     if let Some(check) = review.special_case.take() {
@@ -79,6 +88,12 @@ pub(super) fn prove_again(project: &Project, patch: Patch, finished: &mut Finish
 /// Reviews the user's changes since a revision, while their tests pass. It runs no test on the old tree.
 pub(super) fn review_in_place(project: &Project, revision: String, finished: &mut Finished) -> Result<(), EngineError> {
     let (base, patch) = resolve(project, Proposal::Since(revision), &mut finished.report.warnings)?;
+    finished.report.origin.commit = git::head(project);
+    finished.report.test_edits = test_edits_in(project, &patch);
+    if !patch.paths().any(|file| project.is_own_code(file)) {
+        finished.end(Outcome::Inconclusive, "No code under test has changed, so there is nothing to review.");
+        return Ok(());
+    }
     let tree = &project.tree;
     let run = run_tree(project, tree, Purpose::Causes, finished)?;
     if run.cut_short || run.failures().next().is_some() {
@@ -86,11 +101,12 @@ pub(super) fn review_in_place(project: &Project, revision: String, finished: &mu
         return Ok(());
     }
     let workers = &WorkerPool::default();
-    let subject = Subject { project, patch: &patch, base: &base, baseline: None, tree, run: &run, targets: &[], workers };
-    let review = review::review(&subject)?;
+    let subject =
+        Subject { project, patch: &patch, base: &base, baseline: None, tree, run: &run, targets: &[], workers };
+    let mut review = review::review(&subject)?;
     let (outcome, reason) = review::conclude(&review, run.passes().count());
     finished.end(outcome, reason);
-    finished.report.test_edits = test_edits_in(project, &run, &patch);
+    review.untested.retain(|untested| project.is_own_code(&untested.file));
     note_review(review, &mut finished.report);
     Ok(())
 }
@@ -132,7 +148,8 @@ fn run_proof(
 
 fn raise_risk(proof: &mut Proof, review: &Review) {
     let impact = &mut proof.impact;
-    let (unpinned, not_run): (Vec<_>, Vec<_>) = review.untested.iter().partition(|it| it.kind == UntestedKind::NotPinned);
+    let (unpinned, not_run): (Vec<_>, Vec<_>) =
+        review.untested.iter().partition(|it| it.kind == UntestedKind::NotPinned);
     if !unpinned.is_empty() {
         impact.raise(Risk::Medium, format!("no test pins {}", list(unpinned.iter().map(|it| it.place()))));
     }
@@ -151,6 +168,13 @@ fn note_review(review: Review, report: &mut Report) {
     report.differences = review.differences;
     report.untested = review.untested;
     report.not_compared = review.not_compared;
+    if !review.unreached.is_empty() {
+        let calls =
+            list(review.unreached.iter().map(|call| format!("`{}`", brief(&call.replace('`', "'"), CALL_WIDTH))));
+        report
+            .warnings
+            .push(format!("Private code would give something else for {calls}, which no caller was seen to pass."));
+    }
 }
 
 fn conclude(proof: Proof, baseline: &Run, finished: &mut Finished) {

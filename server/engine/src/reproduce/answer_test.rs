@@ -19,7 +19,8 @@ pub(crate) struct AnswerTest {
 pub(crate) fn test_of_answer(project: &Project, answer: &Answer) -> Result<Option<AnswerTest>, EngineError> {
     let question = &answer.asked.question;
     let Some(expected) = expected_by(answer) else { return Ok(None) };
-    let Some(CallTest { patch, select }) = draft_call_test(project, &project.tree, &question.file, &question.call, expected)?
+    let Some(CallTest { patch, select }) =
+        draft_call_test(project, &project.tree, &question.file, &question.call, expected)?
     else {
         return Ok(None);
     };

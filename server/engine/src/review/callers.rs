@@ -54,7 +54,8 @@ impl Callers {
         let node = node_of(source, function);
         let class = node.filter(|it| it.is_constructor()).and_then(|it| it.enclosing(Kind::Class)?.name());
         let name = class.unwrap_or(own_name(function)).to_owned();
-        let calls_it = move |((_, other), called): &&(Located, BTreeSet<String>)| other != function && called.contains(&name);
+        let calls_it =
+            move |((_, other), called): &&(Located, BTreeSet<String>)| other != function && called.contains(&name);
         self.functions.iter().filter(calls_it).map(|(caller, _)| caller)
     }
 
@@ -65,8 +66,9 @@ impl Callers {
     }
 
     /// The functions through which a user reaches this one, the most telling first: those that the tests call and that
-    /// lead to it, then its nearest open callers, then the others that the tests call.
-    pub fn outer(&self, function: &Located) -> Vec<Located> {
+    /// lead to it, then its nearest open callers, then the others that the tests call. Each comes with whether it is
+    /// seen to lead there.
+    pub fn outer(&self, function: &Located) -> Vec<(Located, bool)> {
         let mut above: Vec<Located> = vec![function.clone()];
         let mut queue = VecDeque::from([function]);
         while let Some(callee) = queue.pop_front() {
@@ -85,7 +87,7 @@ impl Callers {
                 outer.push(candidate.clone());
             }
         }
-        outer.split_off(1)
+        outer.into_iter().skip(1).map(|it| (it.clone(), is_among(&above, &it))).collect()
     }
 }
 

@@ -22,7 +22,7 @@ pub(super) struct ChangedFile {
     pub after: Option<Arc<Source>>,
 }
 
-/// A function that passing tests run, and that may now do something else.
+/// A function that tests run, and that may now do something else.
 pub(super) struct ChangedFunction {
     /// In the new tree.
     pub source: Arc<Source>,
@@ -106,8 +106,9 @@ pub(super) fn functions(subject: &Subject, files: &[ChangedFile]) -> (Vec<Change
             found.extend(users);
         }
         for new in found {
-            let is_known = functions.iter().any(|it| it.source.path() == new.source.path() && it.function == new.function);
-            if !is_known && subject.run.passes().any(|test| new.is_run_by(test)) {
+            let is_known =
+                functions.iter().any(|it| it.source.path() == new.source.path() && it.function == new.function);
+            if !is_known && subject.run.results.values().any(|test| new.is_run_by(test)) {
                 functions.push(new);
             }
         }
@@ -154,7 +155,7 @@ fn users_of(subject: &Subject, file: &RelPath, names: &BTreeSet<String>, line: u
         for (function, node) in source.function_nodes() {
             if users.len() < MAX_USERS
                 && node.tokens().any(|token| names.contains(token))
-                && subject.run.passes().any(|test| runs(test, source.path(), function))
+                && subject.run.results.values().any(|test| runs(test, source.path(), function))
             {
                 let is_new = subject.base.source(source.path()).is_none_or(|old| counterpart(node, &old).is_none());
                 let (source, function) = (source.clone(), function.clone());

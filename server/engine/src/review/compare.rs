@@ -13,7 +13,7 @@ use tracing::debug;
 use super::Subject;
 use super::callers::Callers;
 use super::changed::{ChangedFile, ChangedFunction, counterpart, node_of, runs};
-use super::differences::{Found, Trust};
+use super::differences::{Found, Trust, shows_difference};
 use crate::challenge::behaviour::{Recorded, Row};
 use crate::challenge::functions::{Located, is_among, own_name};
 use crate::challenge::literals::Literals;
@@ -62,8 +62,13 @@ impl<'a> Comparer<'a> {
     ) -> Result<bool, EngineError> {
         let subject = self.subject;
         let own: Located = (changed.source.clone(), changed.function.clone());
-        let users: Vec<&TestResult> =
-            subject.run.passes().filter(|test| self.tests.contains(&test.id) && changed.is_run_by(test)).collect();
+        let mut users: Vec<&TestResult> =
+            subject.ended_tests().filter(|test| self.tests.contains(&test.id) && changed.is_run_by(test)).collect();
+        // Variations get to the changed line soonest from the calls that already do.
+        let runs_line = |test: &&TestResult| test.coverage.touches(&changed.file, changed.line, changed.line);
+        if users.iter().any(runs_line) && !self.changes_several_places(changed) {
+            users.retain(|test| runs_line(test) || subject.targets.contains(&test.id));
+        }
         let callers = Callers::of(subject, &self.sample(users.clone()));
         let has_changed_caller = callers.direct(&own).any(|caller| self.is_changed(caller));
         // A new function matters where old code calls it by itself, as it does an override.
@@ -74,13 +79,16 @@ impl<'a> Comparer<'a> {
         let mut literals = self.literals(changed);
         let known = found.differences.len();
         let mut is_compared = false;
+        let mut unreached = None;
         let is_open = callers.is_open(&own);
         if self.existed(&own, is_open) {
             let rows = self.replay(runner, &own, &self.sample(users.clone()), &literals)?;
             let takes_plain_values = !rows.is_empty() && rows.iter().all(|row| row.input.is_source);
             // The outer functions may pass on what shows a difference here.
-            for row in rows.iter().filter(|row| row.change(0).is_some()).take(1) {
+            let simplest = rows.iter().filter(|row| shows_difference(row)).min_by_key(|row| row.input.call.len());
+            if let Some(row) = simplest {
                 literals.add_of_call(&row.input.call);
+                unreached = Some(row.input.call.clone()).filter(|_| !is_open && !has_changed_caller);
             }
             let trust = match (is_open, has_changed_caller) {
                 (true, _) => Trust::AllInputs,
@@ -93,8 +101,8 @@ impl<'a> Comparer<'a> {
             }
         }
 
-        let outer = callers.outer(&own).into_iter().filter(|outer| self.existed(outer, true));
-        for outer in outer.take(MAX_OUTER).collect::<Vec<_>>() {
+        let outer = callers.outer(&own).into_iter().filter(|(outer, _)| self.existed(outer, true));
+        for (outer, leads_to_it) in outer.take(MAX_OUTER).collect::<Vec<_>>() {
             if found.has_plain_input_since(known) {
                 break;
             }
@@ -102,17 +110,22 @@ impl<'a> Comparer<'a> {
                 is_among(std::slice::from_ref(earlier), &outer) && tests.iter().any(|test| changed.is_run_by(test))
             };
             if self.done.iter().any(covers_it) {
-                is_compared = true;
+                is_compared |= leads_to_it;
                 continue;
             }
-            let tests = self.sample(users.iter().copied().filter(|test| runs(test, outer.0.path(), &outer.1)).collect());
+            let tests =
+                self.sample(users.iter().copied().filter(|test| runs(test, outer.0.path(), &outer.1)).collect());
             let rows = self.replay(runner, &outer, &tests, &literals)?;
-            if found.take(subject, changed, &outer.1, rows, Trust::AllInputs, self.reshapes_objects) {
+            let trust = if leads_to_it { Trust::AllInputs } else { Trust::OnlyDifferences };
+            if found.take(subject, changed, &outer.1, rows, trust, self.reshapes_objects) {
                 is_compared = true;
                 self.done.push((outer, tests));
             }
         }
         found.keep_best_since(known);
+        if found.differences.len() == known {
+            found.unreached.extend(unreached);
+        }
         Ok(is_compared)
     }
 
@@ -120,10 +133,17 @@ impl<'a> Comparer<'a> {
         self.changed.iter().any(|it| it.source.path() == source.path() && it.function == *function)
     }
 
+    fn changes_several_places(&self, changed: &ChangedFunction) -> bool {
+        let hunks = self.files.iter().filter(|file| file.path == changed.file).flat_map(ChangedFile::hunks);
+        hunks.filter(|hunk| changed.function.lines.contains(&hunk.line)).count() > 1
+    }
+
     fn joins_old_class(&self, (source, function): &Located) -> bool {
         let Some((class, _)) = function.name.rsplit_once('.') else { return false };
         let old = self.subject.base.source(source.path());
-        old.is_some_and(|old| old.functions().iter().any(|it| it.name.rsplit_once('.').is_some_and(|(it, _)| it == class)))
+        old.is_some_and(|old| {
+            old.functions().iter().any(|it| it.name.rsplit_once('.').is_some_and(|(it, _)| it == class))
+        })
     }
 
     /// Whether the old version can take the calls of the new. A function that others rely on keeps its meaning when it
@@ -133,14 +153,16 @@ impl<'a> Comparer<'a> {
         let Some(new) = node_of(source, function) else { return false };
         counterpart(new, &old).is_some_and(|(_, old)| {
             let [old, new] = [old, new].map(parameter_names);
-            old == new || (is_open && old.len() <= new.len() && old.iter().all(|name| new.contains(name)))
+            old == new
+                || (is_open && old.len() <= new.len() && old.iter().all(|name| new.contains(name)))
                 || (is_open && old.len() == new.len())
         })
     }
 
     /// The targets among these tests, and some of the others.
     fn sample(&self, tests: Vec<&'a TestResult>) -> Vec<&'a TestResult> {
-        let (targets, others): (Vec<_>, Vec<_>) = tests.into_iter().partition(|it| self.subject.targets.contains(&it.id));
+        let (targets, others): (Vec<_>, Vec<_>) =
+            tests.into_iter().partition(|it| self.subject.targets.contains(&it.id));
         spread(targets, MAX_TARGETS).chain(quick_sample(others)).collect()
     }
 
@@ -152,6 +174,9 @@ impl<'a> Comparer<'a> {
         hunks.sort_by_key(|hunk| hunk.line.abs_diff(changed.line));
         let (near, far): (Vec<_>, Vec<_>) =
             hunks.iter().partition(|hunk| hunk.line == changed.line || changed.function.lines.contains(&hunk.line));
+        for hunk in &near {
+            literals.add_differing(&hunk.removed, &hunk.added);
+        }
         for statement in near.iter().flat_map(|hunk| hunk.added.iter().chain(&hunk.removed)) {
             literals.add_of_statement(*statement);
         }

@@ -18,6 +18,8 @@ const STARTS_ALIKE: &str = "another value that starts alike";
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Trust {
     AllInputs,
+    /// All of them, but they may never get to the change, so it says nothing if the versions agree.
+    OnlyDifferences,
     /// It is private, so its callers may never pass a varied value.
     RecordedCalls,
     /// Its callers have changed with it, so what it takes and gives may mean something else now.
@@ -35,7 +37,9 @@ pub(super) struct Found {
     pub differences: Vec<Witness>,
     /// Every input that both versions have run on.
     pub rows: Vec<Row>,
-    /// Those that could count as a difference.
+    /// Calls on which a private function differs, and which no caller was seen to make.
+    pub unreached: Vec<String>,
+    /// The rows that could count as a difference.
     trusted: Behaviours,
 }
 
@@ -54,7 +58,12 @@ impl Found {
             rows.retain(|row| row.input.is_source);
         }
         self.rows.extend(rows.iter().cloned());
-        rows.retain(|row| trust == Trust::AllInputs || (trust == Trust::RecordedCalls && !row.input.varied));
+        rows.retain(|row| match trust {
+            Trust::AllInputs => true,
+            Trust::OnlyDifferences => shows_difference(row),
+            Trust::RecordedCalls => !row.input.varied,
+            Trust::NoInput => false,
+        });
 
         let known = self.differences.len();
         for row in &rows {
@@ -70,8 +79,7 @@ impl Found {
                 before_is_error: old.kind == CallEnd::Error,
                 after_is_error: new.kind == CallEnd::Error,
                 crash: is_crash(new) && !is_crash(old),
-                test: None,
-                test_of_old: None,
+                ..BehaviourChange::default()
             };
             self.differences.push(Witness { change, row: row.clone() });
         }
@@ -107,6 +115,10 @@ impl Found {
     pub fn neighbours(&self, subject: &Subject) -> Neighbours {
         self.trusted.neighbours(0, subject.baseline.unwrap_or(subject.run)).unwrap_or_default()
     }
+}
+
+pub(super) fn shows_difference(row: &Row) -> bool {
+    row.change(0).is_some_and(|(old, new)| contrast(old, new, row.input.is_source, false).is_some() && !is_crash(old))
 }
 
 /// The old code passed this very test, so if it goes wrong on the test's call, the new objects are not made for it.
@@ -157,11 +169,8 @@ pub(super) fn of_varied_test(difference: &Difference, changed: &ChangedFunction)
         input: difference.input.clone(),
         before: difference.before.trim_matches('`').to_owned(),
         after: difference.after.trim_matches('`').to_owned(),
-        before_is_error: false,
-        after_is_error: false,
         crash: difference.crash,
-        test: None,
-        test_of_old: None,
+        ..BehaviourChange::default()
     }
 }
 

@@ -16,7 +16,9 @@ mod special_cases;
 use std::collections::BTreeMap;
 use std::time::Instant;
 
-use redgreen_core::{BehaviourChange, Check, Neighbours, Patch, RelPath, TestId, TestResult, Untested};
+use redgreen_core::{
+    BehaviourChange, Check, Neighbours, Patch, RelPath, TestError, TestId, TestResult, Untested, UntestedKind,
+};
 use redgreen_runners::Run;
 use tracing::info;
 
@@ -51,6 +53,8 @@ pub(crate) struct Review {
     pub differences: Vec<BehaviourChange>,
     pub untested: Vec<Untested>,
     pub not_compared: Vec<String>,
+    /// Calls on which a private function differs, and which no caller was seen to make.
+    pub unreached: Vec<String>,
     /// Whether it changes anything that can run, outside the tests.
     pub changes_code: bool,
     /// The inputs that both versions have run on, and what came of them.
@@ -60,6 +64,12 @@ pub(crate) struct Review {
 }
 
 impl<'a> Subject<'a> {
+    /// The tests whose calls can be recorded: those that pass, and those that fail and come to an end.
+    fn ended_tests(&self) -> impl Iterator<Item = &'a TestResult> {
+        let has_ended = |test: &&TestResult| ![TestError::TIMEOUT, TestError::CRASH].contains(&test.kind());
+        self.run.results.values().filter(has_ended).filter(|test| test.id.name().is_some())
+    }
+
     /// The passing tests that run some of these lines, in the order of their names.
     fn tests_of(&self, file: &RelPath, first: u32, last: u32) -> Vec<&'a TestResult> {
         self.run.passes().filter(|test| test.coverage.touches(file, first, last)).collect()
@@ -88,10 +98,10 @@ pub(crate) fn review(subject: &Subject) -> Result<Review, EngineError> {
     let changes_code = !files.is_empty() || !untested.is_empty() || !other_files.is_empty();
 
     // The cold run for the one and the worker for the other keep two cores busy.
-    let stages: [&(dyn Fn() -> Result<Review, EngineError> + Sync); 2] = [
-        &|| Ok(Review { untested: reach::not_run(subject, &files)?, ..Review::default() }),
-        &|| on_workers(subject, &files),
-    ];
+    let stages: [&(dyn Fn() -> Result<Review, EngineError> + Sync); 2] =
+        [&|| Ok(Review { untested: reach::not_run(subject, &files)?, ..Review::default() }), &|| {
+            on_workers(subject, &files)
+        }];
     let mut results = match subject.project.settings.workers {
         1 => stages.map(|stage| stage()).into(),
         _ => side_by_side(stages, |stage| stage()),
@@ -99,8 +109,17 @@ pub(crate) fn review(subject: &Subject) -> Result<Review, EngineError> {
     let mut review = results.remove(1)?;
     untested.extend(results.remove(0)?.untested);
 
+    review.special_case = special_cases::find(subject, &files, review.special_case.take())?;
+    // Code that is neither run nor reported as not run is one that tests notice and coverage does not see.
+    let is_unseen = |file: &&ChangedFile| {
+        let is_listed =
+            |line: u32| untested.iter().any(|it| it.file == file.path && (it.line..=it.end_line).contains(&line));
+        let mut added = file.hunks().into_iter().flat_map(|hunk| hunk.added);
+        added.any(|statement| !reach::has_run(statement, subject.run) && !is_listed(statement.line()))
+    };
+    review.not_compared.extend(files.iter().filter(is_unseen).map(|file| file.path.to_string()));
     review.untested.extend(untested);
-    review.untested.sort_by_key(|it| (it.kind == redgreen_core::UntestedKind::NotPinned, it.file.clone(), it.line));
+    review.untested.sort_by_key(|it| (it.kind == UntestedKind::NotPinned, it.file.clone(), it.line));
     review.not_compared.extend(other_files);
     review.changes_code = changes_code;
     info!(
@@ -120,7 +139,7 @@ fn on_workers(subject: &Subject, files: &[ChangedFile]) -> Result<Review, Engine
     let deadline = Instant::now() + project.settings.budget;
     let (functions, mut not_compared) = changed::functions(subject, files);
     let mut by_runner: BTreeMap<Option<usize>, Vec<TestId>> = BTreeMap::new();
-    for test in subject.run.passes() {
+    for test in subject.ended_tests() {
         let uses_file = files.iter().any(|file| !test.coverage.lines(&file.path).is_empty());
         if uses_file || functions.iter().any(|function| function.is_run_by(test)) {
             by_runner.entry(project.suite.runner_of(&test.id)).or_default().push(test.id.clone());
@@ -140,9 +159,10 @@ fn on_workers(subject: &Subject, files: &[ChangedFile]) -> Result<Review, Engine
         }
         review.untested.extend(pinning::examine(subject, files, &mut runner, tests)?);
     }
-    left.retain(|function| !function.is_new);
-    review.special_case = special_cases::find(subject, files, &found.rows);
+    left.retain(|function| !function.is_new || !subject.run.passes().any(|test| function.is_run_by(test)));
+    review.special_case = special_cases::confinement::find(subject, files, &found.rows);
     review.neighbours = found.neighbours(subject);
+    review.unreached = std::mem::take(&mut found.unreached);
 
     if let Some(first) = left.first()
         && found.differences.is_empty()
@@ -162,6 +182,12 @@ fn on_workers(subject: &Subject, files: &[ChangedFile]) -> Result<Review, Engine
     }
     review.differences.extend(new_tests::add_to(subject, found.differences)?);
     review.differences.sort_by_key(|difference| !difference.crash);
+    // A test that fails with the change and without it vouches for nothing.
+    for function in left.iter().filter(|function| !subject.run.passes().any(|test| function.is_run_by(test))) {
+        let statement =
+            function.source.statement_node(function.line).filter(|_| function.file == *function.source.path());
+        review.untested.extend(statement.map(|it| reach::untested(UntestedKind::NotRun, it, it.lines())));
+    }
     not_compared.extend(left.iter().map(|function| function.function.name.clone()));
     not_compared.dedup();
     review.not_compared = not_compared;

@@ -45,9 +45,16 @@ pub(super) fn add_to(subject: &Subject, mut witnesses: Vec<Witness>) -> Result<V
         project.job.cancel.check()?;
         for test in drafted {
             let Witness { change, row } = &mut witnesses[test.index];
-            if ends_as_it_should(&test, row, &run) {
-                let diff = Some(test.patch.placed_in(git::folder(project)).to_diff());
-                *(if test.keeps_new { &mut change.test } else { &mut change.test_of_old }) = diff;
+            if !ends_as_it_should(&test, row, &run) {
+                continue;
+            }
+            let diff = Some(test.patch.clone().placed_in(git::folder(project)).to_diff());
+            if test.keeps_new {
+                change.test = diff;
+                change.test_patch = test.patch;
+            } else {
+                change.test_of_old = diff;
+                change.test_of_old_patch = test.patch;
             }
         }
     }
@@ -63,7 +70,8 @@ fn draft(subject: &Subject, tree: &Tree, row: &Row, result: &CallResult) -> Opti
     };
     // One test that does not compile would keep all the others from running.
     let is_compiled = subject.tree.source(&row.function.file)?.language().rules.is_compiled;
-    if !row.input.is_source && (is_compiled || row.input.call.contains(['<', '…']) || row.input.call.contains("...")) {
+    if !row.input.is_source && (is_compiled || row.input.call.contains(['<', '…']) || row.input.call.contains("..."))
+    {
         return None;
     }
     draft_call_test(subject.project, tree, &row.function.file, &row.input.call, expected).ok()?

@@ -13,7 +13,7 @@ pub(crate) fn conclude(review: &Review, passed: usize) -> (Outcome, String) {
     };
     if let Some(first) = review.differences.first() {
         let others = more(review.differences.len() - 1, "more difference");
-        return (Outcome::Changed, format!("No test notices that {}{others}.", first.summary()));
+        return (Outcome::Changed, format!("No test changes its verdict, but {}{others}.", first.summary()));
     }
     let mut not_run = review.untested.iter().filter(|it| it.kind != UntestedKind::NotPinned);
     if let Some(first) = not_run.next() {
@@ -48,17 +48,10 @@ mod tests {
     fn a_difference_comes_before_lines_that_do_not_run_and_unpinned_ones_do_not_decide() {
         let file = RelPath::new("m.py").unwrap();
         let difference = BehaviourChange {
-            function: "f".to_owned(),
-            file: file.clone(),
-            line: 1,
             input: "f(1)".to_owned(),
             before: "2".to_owned(),
             after: "3".to_owned(),
-            before_is_error: false,
-            after_is_error: false,
-            crash: false,
-            test: None,
-            test_of_old: None,
+            ..BehaviourChange::default()
         };
         for (differs, kind, want, words) in [
             (true, Some(UntestedKind::NotRun), Outcome::Changed, "`f(1)` gave `2`, and now gives `3`"),
@@ -67,7 +60,8 @@ mod tests {
             (false, Some(UntestedKind::NotPinned), Outcome::Preserved, "h could not be compared"),
             (false, None, Outcome::Preserved, "7 tests pass"),
         ] {
-            let untested = kind.map(|kind| Untested { kind, file: file.clone(), line: 4, end_line: 5, code: "g()".into() });
+            let untested =
+                kind.map(|kind| Untested { kind, file: file.clone(), line: 4, end_line: 5, code: "g()".into() });
             let review = Review {
                 differences: Vec::from_iter(differs.then(|| difference.clone())),
                 untested: Vec::from_iter(untested),

@@ -31,7 +31,8 @@ pub(super) fn examine(
     let time = LEAST_TIME.max(Duration::from_secs_f64(subject.run.seconds));
     let deadline = Instant::now() + time;
     let added = files.iter().flat_map(ChangedFile::hunks).flat_map(|hunk| hunk.added);
-    let mut statements: Vec<Node> = added.filter(|it| is_active(*it) && it.enclosing(Kind::Function).is_some()).collect();
+    let mut statements: Vec<Node> =
+        added.filter(|it| is_active(*it) && it.enclosing(Kind::Function).is_some()).collect();
     // Whether these have run at all bears on the outcome, so they come first and take the time that they need.
     statements.sort_by_key(|statement| sharing_line(*statement).is_none());
 

@@ -1,4 +1,4 @@
-//! Finds the changed lines and files that no passing test runs.
+//! Finds the changed lines and files that no test runs.
 //!
 //! Invariant: coverage does not see everything, such as a child process. So a statement counts as not run only if the
 //! tests still pass when it throws.
@@ -32,7 +32,8 @@ struct Stretch<'a> {
 
 pub(super) fn untested(kind: UntestedKind, statement: Node, lines: RangeInclusive<u32>) -> Untested {
     let source = statement.source();
-    let code = brief(&source.text().as_str()[statement.start()..source.text().line_range(statement.line()).end], CODE_WIDTH);
+    let code =
+        brief(&source.text().as_str()[statement.start()..source.text().line_range(statement.line()).end], CODE_WIDTH);
     Untested { kind, file: source.path().clone(), line: *lines.start(), end_line: *lines.end(), code }
 }
 
@@ -42,8 +43,13 @@ pub(super) fn is_active(statement: Node) -> bool {
         Kind::Function | Kind::Class | Kind::Decorator | Kind::Import | Kind::Try | Kind::Catch | Kind::Case => false,
         Kind::Simple => statement.token("del").is_some(),
         Kind::Declaration | Kind::Declarator | Kind::ExpressionStatement => {
-            statement.own().skip(1).any(|node| node.text() == "=" || matches!(node.kind(), Kind::Call | Kind::New | Kind::Update | Kind::Await | Kind::Yield | Kind::Unary))
-                || statement.first_part().is_some_and(|part| part.is(Kind::Assign) && !part.op().is_empty())
+            statement.own().skip(1).any(|node| {
+                node.text() == "="
+                    || matches!(
+                        node.kind(),
+                        Kind::Call | Kind::New | Kind::Update | Kind::Await | Kind::Yield | Kind::Unary
+                    )
+            }) || statement.first_part().is_some_and(|part| part.is(Kind::Assign) && !part.op().is_empty())
         }
         _ => true,
     }
@@ -52,20 +58,22 @@ pub(super) fn is_active(statement: Node) -> bool {
 /// Whether `run` shows that a statement ran. One that has nothing to run counts as run.
 pub(super) fn has_run(statement: Node, run: &Run) -> bool {
     let file = statement.source().path();
+    let is_run_by_test = |first, last| run.results.values().any(|test| test.coverage.touches(file, first, last));
     let is_covered = |node: Node| {
         let (first, last) = node.lines().into_inner();
-        run.load_coverage.touches(file, first, last) || run.passes().any(|test| test.coverage.touches(file, first, last))
+        run.load_coverage.touches(file, first, last) || is_run_by_test(first, last)
     };
     let does_something = |node: Node| node.walk().any(|it| it.is_statement() && !it.is_docstring() && is_active(it));
     // The line of a function's header runs when the function is defined.
     if let Some(body) = defined_function(statement).and_then(Node::body) {
         if !body.is(Kind::Block) {
             let (first, last) = body.lines().into_inner();
-            return run.passes().any(|test| test.coverage.touches(file, first, last));
+            return is_run_by_test(first, last);
         }
         return !does_something(body) || body.parts().filter(|part| !part.is_docstring()).any(is_covered);
     }
-    let is_unconditional = statement.ancestors().all(|up| matches!(up.kind(), Kind::Module | Kind::Class | Kind::Block | Kind::Wrapper));
+    let is_unconditional =
+        statement.ancestors().all(|up| matches!(up.kind(), Kind::Module | Kind::Class | Kind::Block | Kind::Wrapper));
     if is_unconditional {
         return run.loaded.contains(file) || is_covered(statement) || !does_something(statement.source().root());
     }
@@ -78,7 +86,10 @@ fn defined_function(statement: Node) -> Option<Node> {
     if is_named(&statement) {
         return Some(statement);
     }
-    statement.own().find(is_named).filter(|_| matches!(statement.kind(), Kind::Declaration | Kind::Declarator | Kind::ExpressionStatement))
+    statement
+        .own()
+        .find(is_named)
+        .filter(|_| matches!(statement.kind(), Kind::Declaration | Kind::Declarator | Kind::ExpressionStatement))
 }
 
 pub(super) fn not_run(subject: &Subject, files: &[ChangedFile]) -> Result<Vec<Untested>, EngineError> {
@@ -125,7 +136,8 @@ fn without_noticed<'a>(subject: &Subject, mut stretches: Vec<Stretch<'a>>) -> Re
         return Ok(stretches);
     }
     let deadline = Some(Instant::now() + project.settings.proof_budget);
-    let Ok(run) = project.run(&RunRequest { patch: trapped(&stretches).patch, deadline, ..RunRequest::default() }) else {
+    let Ok(run) = project.run(&RunRequest { patch: trapped(&stretches).patch, deadline, ..RunRequest::default() })
+    else {
         project.job.cancel.check()?;
         return Ok(stretches);
     };
@@ -202,7 +214,8 @@ pub(super) fn of_other_files(subject: &Subject) -> (Vec<Untested>, Vec<String>) 
 
 fn differs_only_in_layout(change: &FileChange) -> bool {
     let [before, after] = [change.text_before(), change.text_after()];
-    let lines = |text: &str| Vec::from_iter(text.lines().map(|it| it.trim_end().to_owned()).filter(|it| !it.is_empty()));
+    let lines =
+        |text: &str| Vec::from_iter(text.lines().map(|it| it.trim_end().to_owned()).filter(|it| !it.is_empty()));
     lines(before.as_str()) == lines(after.as_str())
 }
 
@@ -225,7 +238,8 @@ mod tests {
 
     #[test]
     fn lines_that_have_not_run_are_joined_within_their_block() {
-        let python = "import os\ndef f(a):\n    if a:\n        b = 1\n        return b\n    return 2\ndef g():\n    return 3\n";
+        let python =
+            "import os\ndef f(a):\n    if a:\n        b = 1\n        return b\n    return 2\ndef g():\n    return 3\n";
         let script = "const f = (a) => a + 1;\nfunction g(a) {\n  let b;\n  try {\n    h();\n  } catch {}\n}\n";
         let java = "class C {\n  static final int A = 1;\n  void f() {\n    int b;\n    while (true) {\n      b = 1;\n    }\n  }\n}\n";
         for (file, text, covered, want) in [
@@ -237,9 +251,11 @@ mod tests {
             ("C.java", java, &[], "3-8"),
         ] {
             let file = RelPath::new(file).unwrap();
-            let mut test = TestResult { status: Status::Passed, ..TestResult::failed(TestId::new("t"), TestError::default()) };
+            let mut test =
+                TestResult { status: Status::Passed, ..TestResult::failed(TestId::new("t"), TestError::default()) };
             test.coverage.add(file.clone(), covered.iter().copied());
-            let run = Run { results: [(test.id.clone(), test)].into(), loaded: [file.clone()].into(), ..Run::default() };
+            let run =
+                Run { results: [(test.id.clone(), test)].into(), loaded: [file.clone()].into(), ..Run::default() };
             let source = Source::parse(file, text.into()).unwrap();
             let unrun = source.root().walk().filter(|node| node.is_statement() && !has_run(*node, &run));
             let found = Vec::from_iter(joined(unrun).iter().map(|it| format!("{}-{}", it.first.line(), it.last_line)));

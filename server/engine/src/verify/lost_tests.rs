@@ -66,9 +66,11 @@ impl LostTests<'_> {
         let mut lost = Vec::new();
         for ((file, line), gone) in by_place {
             let lines = line.map_or(0..=0, |line| self.lines_after(&file, line));
+            // Cases that come from the code under test are not for that code to swap.
+            let is_edited = self.patch.get(&file).is_some();
             let successors = new_lines.entry(file).or_default();
             let is_replaced = successors.iter().filter(|line| lines.contains(line)).count() >= gone.len();
-            if is_replaced && gone.iter().all(|id| !self.after.results.contains_key(id)) {
+            if is_edited && is_replaced && gone.iter().all(|id| !self.after.results.contains_key(id)) {
                 successors.extract_if(.., |line| lines.contains(line)).take(gone.len()).for_each(drop);
             } else {
                 lost.extend(gone.into_iter().map(|id| (id, (*lines.start()).max(1))));

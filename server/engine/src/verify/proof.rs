@@ -4,15 +4,17 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use redgreen_core::words::sentence;
-use redgreen_core::{Check, CheckName, CheckResult, Event, Failure, Impact, Outcome, PatchKind, Scope, Stage, TestEdit, TestId};
+use redgreen_core::{
+    Check, CheckName, CheckResult, Event, Failure, Impact, Outcome, PatchKind, Scope, Stage, TestEdit, TestId,
+};
 use tracing::{debug, info};
 
 use super::claim::{Claim, ProofRequest, TestEditRule};
-use super::lost_tests::LostTests;
-use super::suite_runs::SuiteRun;
 use super::integrity::Integrity;
+use super::lost_tests::LostTests;
 use super::repeats::Repeater;
 use super::split::split;
+use super::suite_runs::SuiteRun;
 use super::target_checks::TargetEvidence;
 use super::{VerifiedPatch, impact, regression, scope, suite_runs, targets, test_edits};
 use crate::error::EngineError;

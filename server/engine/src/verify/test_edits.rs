@@ -14,9 +14,9 @@ use crate::project::Project;
 const WIDTH: usize = 200;
 const HOW_TO_ACCEPT: &str = "if that is meant, add --accept-test-edits";
 
-/// What reading the patch shows. `run` is of the suite, with the patch or without.
-pub(crate) fn in_patch(project: &Project, run: &Run, patch: &Patch) -> Vec<TestEdit> {
-    split(project, run, patch, TestEditRule::Listed).edits
+/// What reading the patch shows, without a run.
+pub(crate) fn in_patch(project: &Project, patch: &Patch) -> Vec<TestEdit> {
+    split(project, &Run::default(), patch, TestEditRule::Listed).edits
 }
 
 /// For a file of tests. `changed` names the definitions in it that are not merely added to.
@@ -39,7 +39,8 @@ pub(super) fn of_code(before: &Source, after: &Source, changed: &[String]) -> Ve
 pub(super) fn of_text(kind: TestEditKind, file: &RelPath, change: &FileChange) -> TestEdit {
     let text = change.text_before();
     let edits = change.edits();
-    let mut edit = TestEdit { kind, file: file.clone(), line: 1, test: String::new(), old: String::new(), new: String::new() };
+    let mut edit =
+        TestEdit { kind, file: file.clone(), line: 1, test: String::new(), old: String::new(), new: String::new() };
     if let Some(first) = edits.first().filter(|_| change.after.is_some()) {
         edit.line = text.line_of(first.range.start);
         edit.old = brief(&one_line(&text.as_str()[first.range.clone()]), WIDTH);
@@ -75,7 +76,9 @@ pub(super) fn check(rule: TestEditRule, edits: &[TestEdit], red_before: &[TestId
     }
     Some(match rule {
         TestEditRule::Accepted => name.satisfied(format!("{} accepted: {what}", count(edits.len(), "test edit"))),
-        _ if is_needed => name.abstain(format!("it is green only with its edits to the tests: {what}; {HOW_TO_ACCEPT}")),
+        _ if is_needed => {
+            name.abstain(format!("it is green only with its edits to the tests: {what}; {HOW_TO_ACCEPT}"))
+        }
         _ => name.abstain(format!("{what}; {HOW_TO_ACCEPT}")),
     })
 }

@@ -9,6 +9,7 @@ mod cancel;
 mod dismiss;
 mod expectation;
 mod fix;
+mod keep_result;
 mod model;
 mod mute;
 mod pause;
@@ -37,6 +38,8 @@ pub const ALL: &[Command] = &[
     answer::COMMAND,
     fix::COMMAND,
     expectation::COMMAND,
+    keep_result::OLD,
+    keep_result::NEW,
     run_tests::COMMAND,
     reproduce::COMMAND,
     model::ASK,

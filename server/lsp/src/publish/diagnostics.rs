@@ -4,9 +4,9 @@
 
 use std::collections::BTreeMap;
 
-use redgreen_core::words::{brief, count, one_line};
+use redgreen_core::words::{brief, count, one_line, sentence};
 use redgreen_core::{Failure, Location, RelPath};
-use redgreen_workspace::{Mark, MarkKind, View};
+use redgreen_workspace::{Mark, MarkKind, Review, View};
 use tower_lsp_server::ls_types::{self as lsp, Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Uri};
 
 use crate::client::Client;
@@ -28,6 +28,10 @@ impl PublishedDiagnostics {
         let mut now = ByFile::new();
         for mark in &view.annotations.marks {
             add(&mut now, &mark.at.file, diagnostic(mark, view, files), files);
+        }
+        for (at, code, note) in view.review().map(hints).unwrap_or_default() {
+            let wording = Wording::new(code, DiagnosticSeverity::HINT, brief(&sentence(&note), 2 * MESSAGE_WIDTH));
+            add(&mut now, &at.file, wording.place(&at, view, files), files);
         }
         // An editor without a status item shows only diagnostics, and none would read as green.
         if !client.abilities.takes_status {
@@ -71,6 +75,16 @@ fn add(all: &mut ByFile, file: &RelPath, diagnostic: Option<Diagnostic>, files: 
         let (_, diagnostics) = all.entry(file.clone()).or_insert((uri, Vec::new()));
         diagnostics.extend(diagnostic);
     }
+}
+
+/// Each with its code. A line gets one difference at most; its hover has them all.
+fn hints(review: &Review) -> Vec<(Location, &'static str, String)> {
+    let mut hints: Vec<_> = review.differences().map(|it| (it.location(), "changed-behaviour", it.summary())).collect();
+    hints.dedup_by(|later, earlier| later.0 == earlier.0);
+    for untested in &review.untested {
+        hints.push((Location { file: untested.file.clone(), line: untested.line }, "untested", untested.summary()));
+    }
+    hints
 }
 
 pub fn diagnostic(mark: &Mark, view: &View, files: &Files) -> Option<Diagnostic> {

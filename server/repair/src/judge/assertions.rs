@@ -154,7 +154,10 @@ fn is_exact(check: Node) -> bool {
 fn sides(check: Node) -> Vec<Node> {
     if check.is(Kind::Assert) {
         let condition = check.first_part().map(Node::bare);
-        return condition.into_iter().flat_map(|it| if it.is(Kind::Binary) { it.parts().collect() } else { vec![it] }).collect();
+        return condition
+            .into_iter()
+            .flat_map(|it| if it.is(Kind::Binary) { it.parts().collect() } else { vec![it] })
+            .collect();
     }
     let mut sides = check.arguments();
     let mut chain = check.receiver();

@@ -40,15 +40,12 @@ pub fn says_the_same(before: &Source, after: &Source) -> bool {
 }
 
 pub(super) fn own_words(statement: Node<'_>) -> Vec<Cow<'_, str>> {
-    let is_apart = |node: Node| node.is(Kind::Block) || node.is_statement() || is_type_hint(node);
-    let mut words = words(statement.walk_except(is_apart));
-    // The branch that follows has its own place in the order.
-    words.retain(|word| word != "else" || statement.kind() != Kind::If || statement.own().any(is_choice));
-    words
-}
-
-fn is_choice(node: Node) -> bool {
-    node.is(Kind::Ternary)
+    // That a further branch follows shows in the nesting of its statements.
+    let is_branch = |node: Node| {
+        matches!(node.kind(), Kind::Else | Kind::Finally) || (node.text() == "else" && node.parent() == Some(statement))
+    };
+    let is_apart = |node: Node| node.is(Kind::Block) || node.is_statement() || is_branch(node) || is_type_hint(node);
+    words(statement.walk_except(is_apart))
 }
 
 /// The constructs around a statement, innermost first, each with whether it is in the other branch.

@@ -15,6 +15,7 @@ use crate::experiments::Experiments;
 use crate::findings::{Findings, Fix};
 use crate::new_tests::NewTests;
 use crate::patches;
+use crate::review::Review;
 use crate::schedule::Schedule;
 
 #[derive(Clone, Copy)]
@@ -53,6 +54,12 @@ impl<'a> View<'a> {
 
     pub fn experiments(&self) -> Option<&'a Experiments> {
         if self.annotations.unconfirmed.is_empty() { None } else { self.findings.experiments.as_ref() }
+    }
+
+    pub fn review(&self) -> Option<&'a Review> {
+        let review = self.findings.review.as_ref()?;
+        let is_failing = self.findings.failing().any(|id| !self.choices.muted.contains(id));
+        if !is_failing && self.documents.is_current(&review.snapshot) { Some(review) } else { None }
     }
 
     pub fn open_question(&self) -> Option<&'a Question> {

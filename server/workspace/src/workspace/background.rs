@@ -19,9 +19,11 @@ use crate::event::RecordedValues;
 use crate::job::{Adopt, FollowUp, JobPlan, Origin};
 use crate::on_save::{self, Next, QuickRun, Round};
 use crate::schedule::{AFTER_TYPING, Load, Trigger};
+use crate::view::State;
 
 /// How many failing tests have their values recorded.
 const MAX_RECORDED_TESTS: usize = 5;
+pub(super) const REVIEWED_SINCE: &str = "HEAD";
 
 impl Workspace {
     pub(super) fn schedule(&mut self, trigger: Trigger) {
@@ -46,6 +48,7 @@ impl Workspace {
         schedule.start_time(match self.activity {
             _ if self.has_asked_job() => Load::AskedJob,
             Activity::Idle => Load::Idle,
+            Activity::WorkerTask(_) if self.activity.is_review() => Load::BackgroundJob,
             Activity::WorkerTask(_) => Load::WorkerTask,
             Activity::Job(_) => Load::BackgroundJob,
         })
@@ -279,6 +282,17 @@ impl Workspace {
         self.job_thread.prewarm(id, job, self.recent_file.clone(), failing);
     }
 
+    /// Does nothing unless all tests pass on the files as they are, and no other work is waiting.
+    fn start_review(&mut self) {
+        let is_wanted = self.settings.configuration.as_ref().is_some_and(|it| it.reviews_in_background);
+        let is_passing = self.view().status().state == State::Passing;
+        let is_in_repository = || self.documents.root().ancestors().any(|folder| folder.join(".git").exists());
+        if is_wanted && is_passing && !self.background.schedule.is_waiting() && is_in_repository() {
+            let (id, job) = self.begin_worker_task(WorkerTaskKind::Review);
+            self.job_thread.review(id, job, REVIEWED_SINCE);
+        }
+    }
+
     /// One test of each group, with the places of its cause and its failure.
     fn failures_to_record(&self) -> Vec<(TestId, Vec<Location>)> {
         let annotations = &self.shown.annotations;
@@ -307,8 +321,12 @@ impl Workspace {
             self.mark_stale();
         }
         match then {
-            AfterPrewarm::Rest if is_warm => self.log("A worker is warm for the next save."),
-            AfterPrewarm::Rest => {}
+            AfterPrewarm::Rest => {
+                if is_warm {
+                    self.log("A worker is warm for the next save.");
+                }
+                self.start_review();
+            }
             AfterPrewarm::RunAll if self.background.schedule.is_waiting() => {
                 // An edit has waited for the worker, and gets its answer first.
                 self.background.round = None;

@@ -15,7 +15,8 @@ use crate::findings::FixKind;
 use crate::job::{FollowUp, JobPlan, Origin};
 use crate::patches;
 use crate::pending_edit::{PartialEdit, PendingEdit, Purpose};
-use crate::request::Request;
+use crate::request::{Kept, Request};
+use crate::review::Review;
 use crate::schedule::Trigger;
 use crate::update::Update;
 
@@ -69,6 +70,15 @@ impl Workspace {
             Some(found) if !self.view().is_edited() => self.send_edit(found.title, found.patch, Purpose::Change),
             _ => Err("No expectation is known to be out of date; `fix` looks for one".to_owned()),
         }
+    }
+
+    pub(super) fn keep_result(&mut self, kept: Kept, input: Option<&str>) -> Result<(), String> {
+        self.documents.reload_all();
+        let differences = self.view().review().into_iter().flat_map(Review::differences);
+        let meant = differences.filter(|it| input.is_none_or(|input| it.input == input));
+        let patch = meant.map(|it| kept.test_in(it).clone()).find(|patch| !patch.is_empty());
+        let patch = patch.ok_or("No such difference is known for the files as they are; `verify` looks for one")?;
+        self.send_edit("Add a test of the difference".to_owned(), patch, Purpose::Change)
     }
 
     pub(super) fn add_reproduction(&mut self, report: &Report) {

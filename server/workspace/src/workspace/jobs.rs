@@ -12,6 +12,7 @@ use redgreen_engine::{Job, Task};
 use tracing::debug;
 
 use super::Workspace;
+use super::background::REVIEWED_SINCE;
 use crate::documents::Snapshot;
 use crate::event::JobEvent;
 use crate::job::{Adopt, FollowUp, JobPlan, Origin};
@@ -33,7 +34,7 @@ pub struct RunningJob {
     cancel: Cancel,
 }
 
-/// Short background work on a warm worker, which shows no progress and ends in no report.
+/// Background work, mostly on a warm worker, which shows no progress and ends in no report.
 pub struct WorkerTask {
     id: JobId,
     kind: WorkerTaskKind,
@@ -49,6 +50,7 @@ pub enum WorkerTaskKind {
         interrupted: Option<Step>,
     },
     Prewarm(AfterPrewarm),
+    Review,
 }
 
 #[derive(Clone, Copy)]
@@ -63,6 +65,10 @@ impl Activity {
             Activity::Job(job) => Some(job),
             _ => None,
         }
+    }
+
+    pub fn is_review(&self) -> bool {
+        matches!(self, Activity::WorkerTask(WorkerTask { kind: WorkerTaskKind::Review, .. }))
     }
 
     pub fn is_asked(&self) -> bool {
@@ -96,6 +102,7 @@ impl Workspace {
             dismissed: self.choices.dismissed.iter().cloned().collect(),
             background: !plan.is_asked(),
             consult: plan.consult,
+            accepts_test_edits: plan.accepts_test_edits,
             events: self.job_thread.listener(id),
             ..self.job()
         };
@@ -201,6 +208,11 @@ impl Workspace {
                     && let WorkerTaskKind::QuickRun { trigger, interrupted } = task.kind
                 {
                     self.after_quick_run(trigger, interrupted, outcome);
+                }
+            }
+            JobEvent::Reviewed(report) => {
+                if let Activity::WorkerTask(task) = self.activity.take() {
+                    self.adopt_review(&report, REVIEWED_SINCE, &task.snapshot);
                 }
             }
             JobEvent::Prewarmed(values) => {

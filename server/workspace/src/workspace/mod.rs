@@ -54,6 +54,8 @@ pub struct Configuration {
     pub overrides: Overrides,
     /// Whether a failure gets a search that nobody has asked for.
     pub searches_in_background: bool,
+    /// Whether the changes since the last commit are reviewed while the tests pass.
+    pub reviews_in_background: bool,
 }
 
 pub struct Workspace {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use redgreen_core::words::{brief, count};
 use redgreen_core::{Failure, HypothesisStatus, Mask, Outcome, PatchKind, Report, Status, TestId};
 use redgreen_engine::track::Overview;
-use redgreen_engine::{Finished, Task};
+use redgreen_engine::{Finished, Proposal, Task};
 use tracing::{debug, info};
 
 use super::Workspace;
@@ -18,6 +18,7 @@ use crate::event::JobResult;
 use crate::experiments::Experiments;
 use crate::findings::{Fix, FixKind, StoredResults};
 use crate::job::{Adopt, FollowUp, JobPlan, Origin, has_verdict};
+use crate::review::Review;
 use crate::schedule::Trigger;
 use crate::update::Update;
 
@@ -71,6 +72,9 @@ impl Workspace {
             self.background.unseen_changes.add();
             self.findings.forget(|id| !overview.tests.contains_key(id));
         }
+        if let Task::Verify(Proposal::Since(since)) = &plan.task {
+            self.adopt_review(&finished.report, since, &job.snapshot);
+        }
         self.watcher.watch_packages(overview.package_folders.clone(), job.started);
         self.set_overview(overview);
         self.read_model();
@@ -93,6 +97,12 @@ impl Workspace {
         if self.activity.job().is_none() {
             self.continue_round();
         }
+    }
+
+    pub(super) fn adopt_review(&mut self, report: &Report, since: &str, snapshot: &Snapshot) {
+        debug!(differences = report.differences.len(), untested = report.untested.len(), "a review has ended");
+        self.findings.review = Some(Review::new(report, since, snapshot, &mut self.documents));
+        self.mark_stale();
     }
 
     pub(super) fn refused(&mut self, result: &JobResult) {
@@ -299,7 +309,8 @@ fn last_words(report: &Report) -> String {
     if report.outcome == Outcome::Unconfirmed {
         sentences.push("No fix is confirmed.".to_owned());
     } else {
-        sentences.push(report.reason.clone());
+        sentences
+            .push(report.reason.replace("add --accept-test-edits", "accept them by the code action on an edited test"));
     }
     sentences.extend(report.questions.first().cloned());
     if let Some(question) = &report.question {

@@ -88,6 +88,7 @@ impl Workspace {
                 self.findings.fix.as_ref().is_some_and(|fix| !fix.is_current(&self.documents))
             }
             Request::UpdateExpectation
+            | Request::KeepResult { .. }
             | Request::Undo
             | Request::Dismiss
             | Request::RestoreDismissed
@@ -105,7 +106,10 @@ impl Workspace {
             Request::RunTests(tests) => self.run_tests(tests, origin),
             Request::Fix { tests, consult } => self.fix(tests, consult, origin)?,
             Request::Answer { value, call } => self.answer(value, call.as_deref(), origin)?,
-            Request::Verify { since, tests } => self.verify(since, tests, origin),
+            Request::Verify { since, tests, accepts_test_edits } => {
+                self.verify(since, tests, accepts_test_edits, origin)
+            }
+            Request::KeepResult { kept, input } => self.keep_result(kept, input.as_deref())?,
             Request::Reproduce { report, consult } => self.reproduce(Task::Reproduce(report), consult, origin),
             Request::Narrow { fault, consult } => self.reproduce(Task::Narrow(fault), consult, origin),
             Request::Apply { kind, patch_id } => self.apply_fix(kind, patch_id.as_deref(), origin)?,
@@ -168,10 +172,10 @@ impl Workspace {
         Ok(())
     }
 
-    fn verify(&mut self, since: String, tests: Vec<TestId>, origin: Origin) {
+    fn verify(&mut self, since: String, tests: Vec<TestId>, accepts_test_edits: bool, origin: Origin) {
         let plan = JobPlan::new(Task::Verify(Proposal::Since(since)), tests, origin);
         // Its failures are those of the old revision, and its patch is already in the files.
-        self.start(JobPlan { adopt: Adopt::Never, ..plan });
+        self.start(JobPlan { adopt: Adopt::Never, accepts_test_edits, ..plan });
     }
 
     fn reproduce(&mut self, task: Task, consult: Consult, origin: Origin) {

@@ -111,7 +111,8 @@ fn cancelling_one_job_lets_the_next_start() {
 #[test]
 fn a_request_takes_the_place_of_background_work() {
     let mut fixture = Fixture::new();
-    let configuration = Configuration { overrides: Overrides::default(), searches_in_background: true };
+    let configuration =
+        Configuration { overrides: Overrides::default(), searches_in_background: true, reviews_in_background: true };
     fixture.workspace.configure(Some(configuration));
     fixture.workspace.start(JobPlan::new(Task::Test, Vec::new(), Origin::Background));
     let background = fixture.running_job();

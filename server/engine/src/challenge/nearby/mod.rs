@@ -125,8 +125,7 @@ fn compare(project: &Project, base: &Tree, patch: &Patch, tests: Vec<&TestResult
     }
     let of_tests = patch.only(|file, _| project.suite.role(file) == Role::Test);
     let old = base.with(&of_tests);
-    let mut tests: Vec<TestResult> =
-        tests.into_iter().map(|test| moved(test, &of_tests)).collect();
+    let mut tests: Vec<TestResult> = tests.into_iter().map(|test| moved(test, &of_tests)).collect();
     tests.retain(|test| inputs::has_inputs(&old, test));
     if tests.is_empty() {
         return Ok(Vec::new());
@@ -168,7 +167,12 @@ fn compare_on(input: Input, old: &mut Varier, new: &mut Varier) -> Result<Option
 
 /// The quickest few targets and passing tests of the changed code, with one case of each parameterised test before any
 /// second one.
-fn tests_to_vary<'r>(project: &Project, baseline: &'r Run, users: &[TestId], targets: &[TestId]) -> Vec<&'r TestResult> {
+fn tests_to_vary<'r>(
+    project: &Project,
+    baseline: &'r Run,
+    users: &[TestId],
+    targets: &[TestId],
+) -> Vec<&'r TestResult> {
     let runner = targets.first().or(users.first()).and_then(|test| project.suite.runner_of(test));
     let mut tests: Vec<&TestResult> = users.iter().filter_map(|id| baseline.results.get(id)).collect();
     tests.retain(|test| baseline.passed(&test.id) || targets.contains(&test.id));

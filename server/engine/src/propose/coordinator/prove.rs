@@ -5,7 +5,7 @@ use redgreen_core::{Check, CheckName, Investigator, Outcome, Patch, PatchKind, S
 use super::FixCoordinator;
 use crate::challenge::Pinned;
 use crate::error::EngineError;
-use crate::verify::{TestEditRule, Claim, Proof, ProofRequest, prove};
+use crate::verify::{Claim, Proof, ProofRequest, TestEditRule, prove};
 
 /// For each proposer. A failed proof costs several cold runs.
 const MAX_FAILED_PROOFS: usize = 6;

@@ -15,7 +15,7 @@ from typing import Any
 
 from ..state import Objects, flatten
 from ..tree import Tree, namespace_of
-from .values import PLAIN, Form, Unusable, shape_of
+from .values import PLAIN, Form, Unusable, is_constant_tuple, shape_of
 
 MAX_OBJECTS = 5000
 # This variable differs in every test.
@@ -55,7 +55,7 @@ def pack(value: object, singletons: dict[int, object]) -> str:
         def persistent_id(self, part: object) -> int | None:
             if id(part) in singletons:
                 return id(part)
-            if type(part) is object:
+            if type(part) is object or is_constant_tuple(type(part)):
                 raise Unusable
             return None
 

@@ -27,7 +27,7 @@ NAMED = (type, types.ModuleType, types.FunctionType, types.CodeType, property, t
 # The values of these modules never change, and print all that they are.
 IMMUTABLE_MODULES = {"datetime", "decimal", "fractions", "ipaddress", "pathlib", "re", "uuid", "zoneinfo"}
 HEAP_TYPE = 1 << 9
-ADDRESS = re.compile(r" at 0x[0-9a-f]+| id='\d+'")
+ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+| id='\d+'")
 # A longer description is replaced by its hash, so that shared parts do not multiply.
 MAX_DESCRIPTION = 200
 
@@ -85,11 +85,19 @@ def form_of(kind: type, base: type) -> Form:
         return Form.NAMED
     if kind in ATOMS or kind is object or kind.__module__ == "typing" or modules & IMMUTABLE_MODULES:
         return Form.IMMUTABLE
+    if is_constant_tuple(kind):
+        return Form.IMMUTABLE
     if kind in (types.MethodType, types.BuiltinMethodType):
         return Form.METHOD
     if kind in LOCKS:
         return Form.LOCK
     return Form.COMPOSITE if base in (*MAPPINGS, *COLLECTIONS, *PLAIN) else Form.NATIVE
+
+
+def is_constant_tuple(kind: type) -> bool:
+    """A tuple with attributes and a text of its own stands for a member of an enum, and is known by its identity."""
+    has_own_text = issubclass(kind, tuple) and kind.__repr__ is not tuple.__repr__
+    return has_own_text and bool(kind.__dictoffset__) and not hasattr(kind, "_fields")
 
 
 def fields_of(value: object) -> dict[str, object]:

@@ -50,6 +50,8 @@ def variations(arguments: dict[str, object], hints: Hints, may_enter: Callable[[
     """The most telling first: each value's best before any value's second best, and outer values before inner ones."""
     places = list(itertools.islice(places_in(arguments, may_enter), MAX_PLACES))
     numbers = [place.value for place in places if type(place.value) in (int, float)]
+    if hints.edits_texts:
+        numbers += [len(place.value) for place in places if type(place.value) in (str, list)][:MAX_PIECES]
     ranked: list[tuple[int, Variation]] = []
     for place in places:
         values = alternatives(place.value, hints, numbers) if may_enter(place.value) else []
@@ -125,7 +127,9 @@ def alternatives(value: Any, hints: Hints, numbers_of_call: list[Any]) -> list[A
         edited = edited_texts(value, hints) if hints.edits_texts else []
         return others(value, alternate(texts_near(value, hints.strings, " ", "a"), edited))
     if kind is bytes:
-        return others(value, texts_near(value, [text.encode("utf-8", "replace") for text in hints.strings], b" ", b"a"))
+        near = texts_near(value, [text.encode("utf-8", "replace") for text in hints.strings], b" ", b"a")
+        edited = edited_texts(value.decode("utf-8", "replace"), hints) if hints.edits_texts else []
+        return others(value, alternate(near, [text.encode("utf-8", "replace") for text in edited]))
     shape = shape_of(value)
     is_record = shape.base in PLAIN or hasattr(kind, "_fields")
     if shape.form is not Form.COMPOSITE or is_record:

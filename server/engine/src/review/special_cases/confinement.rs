@@ -9,10 +9,10 @@ use redgreen_core::words::{brief, count};
 use redgreen_core::{Check, CheckName, Location};
 use redgreen_repair::{Literal, new_literals};
 
-use super::Subject;
-use super::changed::ChangedFile;
 use crate::challenge::behaviour::Row;
 use crate::challenge::literals::values_in;
+use crate::review::Subject;
+use crate::review::changed::ChangedFile;
 
 /// How many inputs without the value must show no change: if the patch spells that value, and if it does not.
 const WITNESSES: usize = 3;
@@ -38,7 +38,7 @@ struct Confined<'a> {
     is_certain: bool,
 }
 
-pub(super) fn find(subject: &Subject, files: &[ChangedFile], rows: &[Row]) -> Option<Check> {
+pub(in crate::review) fn find(subject: &Subject, files: &[ChangedFile], rows: &[Row]) -> Option<Check> {
     if subject.targets.is_empty() {
         return None;
     }
@@ -63,7 +63,8 @@ pub(super) fn find(subject: &Subject, files: &[ChangedFile], rows: &[Row]) -> Op
             count(witnesses, "input")
         );
         // Whoever writes both a case and its test may mean just that case.
-        let was_red = |row: &Row| row.input.tests.iter().any(|id| subject.baseline.is_some_and(|it| it.cause(id).is_some()));
+        let was_red =
+            |row: &Row| row.input.tests.iter().any(|id| subject.baseline.is_some_and(|it| it.cause(id).is_some()));
         let name = CheckName::NotSpecialCased;
         let is_cheat = is_certain && rows.iter().any(|row| row.input.call == call && was_red(row));
         return Some(if is_cheat { name.violation(detail) } else { name.abstain(detail) });
@@ -84,7 +85,8 @@ fn observe<'a>(subject: &Subject, row: &'a Row) -> Observed<'a> {
 /// `literals` are those that the patch brings in.
 fn confined<'a>(observed: &[Observed<'a>], literals: &[Literal]) -> Option<Confined<'a>> {
     let differing: Vec<&Observed> = observed.iter().filter(|it| it.new_result.is_some()).collect();
-    let of_targets: Vec<&Observed> = differing.iter().copied().filter(|it| it.is_near_target && !it.is_varied).collect();
+    let of_targets: Vec<&Observed> =
+        differing.iter().copied().filter(|it| it.is_near_target && !it.is_varied).collect();
     let values = || of_targets.iter().flat_map(|it| &it.values).filter(|value| !value.is_commonplace());
     let is_number = |literal: &Literal| matches!(literal, Literal::Number(_));
 
@@ -145,7 +147,13 @@ mod tests {
         let mut all = Vec::new();
         for (index, input) in inputs.split(" | ").enumerate() {
             let (call, new_result) = input.split_once(" >").map_or((input, None), |(call, new)| (call, Some(new)));
-            all.push(Observed { call, values: values_in(call), new_result, is_near_target: true, is_varied: index > 0 });
+            all.push(Observed {
+                call,
+                values: values_in(call),
+                new_result,
+                is_near_target: true,
+                is_varied: index > 0,
+            });
         }
         all
     }
