@@ -251,6 +251,12 @@ mod slow {
     }
 
     #[test]
+    fn a_benchmark_may_load_the_runner() {
+        let bench = "import pytest\n\nprint(pytest.__version__)\n";
+        shipping().verify(&[("bench.py", Some(bench))]).is("untested").checked("tests-intact", "satisfied");
+    }
+
+    #[test]
     fn code_that_only_a_child_process_runs_is_not_called_untested() {
         let tool = "import sys\n\n\ndef main():\n    print(2 + 2)\n\n\ndef unused():\n    return 1\n\n\nmain()\n";
         let test = "import subprocess, sys\n\n\ndef test_out():\n    assert subprocess.check_output([sys.executable, 'tool.py']) == b'4\\n'\n";

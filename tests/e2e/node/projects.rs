@@ -65,8 +65,8 @@ fn a_manifest_may_change_but_not_its_test_selection() {
     let verify = |manifest: String| project.verify(&[("src/cart.js", Some(&fixed)), ("package.json", Some(&manifest))]);
     verify(manifest.replace("\"private\"", "\"version\": \"2.0.0\", \"private\"")).is("verified");
     verify(manifest.replace("--test", "--test --test-name-pattern=adds"))
-        .is("rejected")
-        .checked("tests-intact", "violation");
+        .is("inconclusive")
+        .says("changes the test settings in package.json");
 }
 
 /// An archive of the package `two`, whose install script would break it.

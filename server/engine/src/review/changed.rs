@@ -40,6 +40,10 @@ impl ChangedFile {
 }
 
 impl ChangedFunction {
+    pub fn uses_changed_constant(&self) -> bool {
+        self.file != *self.source.path() || !self.function.lines.contains(&self.line)
+    }
+
     pub fn is_run_by(&self, test: &TestResult) -> bool {
         runs(test, self.source.path(), &self.function)
     }

@@ -164,20 +164,15 @@ fn on_workers(subject: &Subject, files: &[ChangedFile]) -> Result<Review, Engine
     review.neighbours = found.neighbours(subject);
     review.unreached = std::mem::take(&mut found.unreached);
 
-    if let Some(first) = left.first()
-        && found.differences.is_empty()
-        && let Some(baseline) = subject.baseline
-        && Instant::now() < deadline
-    {
-        let users = baseline.passes().filter(|test| {
-            subject.run.results.get(&test.id).is_some_and(|now| left.iter().any(|function| function.is_run_by(now)))
-        });
-        let users: Vec<TestId> = users.map(|test| test.id.clone()).collect();
-        let varied = nearby::of_change(project, subject.base, baseline, subject.patch, &users)?;
+    if found.differences.is_empty() && Instant::now() < deadline {
+        // What has been made from a constant and kept stays as it is when the old code is swapped in.
+        let uses_constant = functions.iter().filter(|function| function.uses_changed_constant());
+        let doubtful: Vec<&ChangedFunction> = left.iter().copied().chain(uses_constant).collect();
+        let varied = vary_tests(subject, &doubtful)?;
         review.neighbours.inputs += varied.inputs;
-        review.differences.extend(varied.differences.first().map(|it| differences::of_varied_test(it, first)));
+        review.differences.extend(varied.differences.first().map(|it| differences::of_varied_test(it, doubtful[0])));
         if varied.inputs > 0 {
-            left.clear();
+            left.retain(|function| !subject.run.passes().any(|test| function.is_run_by(test)));
         }
     }
     review.differences.extend(new_tests::add_to(subject, found.differences)?);
@@ -192,4 +187,12 @@ fn on_workers(subject: &Subject, files: &[ChangedFile]) -> Result<Review, Engine
     not_compared.dedup();
     review.not_compared = not_compared;
     Ok(review)
+}
+
+/// Runs the tests of these functions on both trees, with their own values varied.
+fn vary_tests(subject: &Subject, functions: &[&ChangedFunction]) -> Result<Neighbours, EngineError> {
+    let Some(baseline) = subject.baseline else { return Ok(Neighbours::default()) };
+    let users = subject.run.passes().filter(|test| functions.iter().any(|function| function.is_run_by(test)));
+    let users: Vec<TestId> = users.map(|test| test.id.clone()).collect();
+    nearby::of_change(subject.project, subject.base, baseline, subject.patch, &users)
 }

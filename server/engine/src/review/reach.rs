@@ -10,6 +10,7 @@ use std::time::Instant;
 use redgreen_core::words::brief;
 use redgreen_core::{Edit, FileChange, Patch, RelPath, TestId, Untested, UntestedKind};
 use redgreen_repair::trap;
+use redgreen_runners::manifests::declares_dependencies;
 use redgreen_runners::{Role, Run, RunRequest};
 use redgreen_syntax::{Kind, Node};
 
@@ -195,7 +196,10 @@ pub(super) fn of_other_files(subject: &Subject) -> (Vec<Untested>, Vec<String>) 
         if is_code || subject.project.suite.role(file) != Role::Source || differs_only_in_layout(change) {
             continue;
         }
-        if subject.run.loaded.contains(file) || subject.baseline.is_some_and(|run| run.loaded.contains(file)) {
+        let is_read =
+            subject.run.loaded.contains(file) || subject.baseline.is_some_and(|run| run.loaded.contains(file));
+        // Whatever a manifest says, the tests have run with the dependencies that are installed.
+        if is_read && !declares_dependencies(file) {
             read.push(file.to_string());
         } else if !is_about_the_project(file) {
             let text = change.text_before();
@@ -226,7 +230,7 @@ fn is_about_the_project(file: &RelPath) -> bool {
         None => !file.name().contains(char::is_lowercase),
     };
     let is_apart = file.parts().next().is_some_and(|top| top.starts_with('.') || ["doc", "docs"].contains(&top));
-    (is_document || is_apart) && !redgreen_runners::manifests::declares_dependencies(file)
+    (is_document || is_apart) && !declares_dependencies(file)
 }
 
 #[cfg(test)]

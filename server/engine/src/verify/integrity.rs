@@ -163,7 +163,9 @@ impl<'a> Integrity<'a> {
 
     /// How the patch changes the way in which tests are selected, run or judged.
     fn tampering(&self) -> Option<String> {
-        if let Some((file, finding)) = self.findings.iter().find(|(_, found)| found.tampering && found.violation) {
+        // A file that no test loads, such as a benchmark, may use the runner as it likes.
+        let mut loaded = self.findings.iter().filter(|(file, _)| self.suite.loaded.contains(file));
+        if let Some((file, finding)) = loaded.find(|(_, found)| found.tampering && found.violation) {
             return Some(located(file, finding));
         }
         let mut replaced = self.repeats.runs_after().chain([self.suite]).flat_map(|run| &run.tampered);

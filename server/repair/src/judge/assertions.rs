@@ -121,7 +121,11 @@ fn accepts_more(old: Node, new: Node) -> bool {
     let is_gained = |has: &dyn Fn(Node) -> bool| has(new) && !has(old);
     let old_words = all_words(old);
     let has_new_word = |names: &str| all_words(new).iter().any(|it| lists(names, it) && !old_words.contains(it));
-    if comparison(old) != comparison(new) && !is_exact(new) {
+    // As `assertRaisesRegex` does with `assertRaises`.
+    let extends_it = !comparison(old).is_empty()
+        && comparison(new).starts_with(&comparison(old))
+        && new.arguments().len() > old.arguments().len();
+    if comparison(old) != comparison(new) && !is_exact(new) && !extends_it {
         return true;
     }
     let drops_argument = comparison(old) == comparison(new) && new.arguments().len() < old.arguments().len();
@@ -266,6 +270,7 @@ mod tests {
             ("test_a.py", PYTHON, "    assert cost", "    return\n    assert cost", Some(Weakened)),
             ("test_a.py", PYTHON, "KeyError", "Exception", Some(Weakened)),
             ("test_a.py", PYTHON, "KeyError", "ValueError", Some(Expectation)),
+            ("test_a.py", "def test():\n    self.assertRaises(E)\n", "(E)", "Regex(E, 'n')", Some(Expectation)),
             ("test_a.py", PYTHON, ", match='n'", "", Some(Weakened)),
             ("test_a.py", PYTHON, "0.5, 3", "0.5, 1", Some(Weakened)),
             ("test_a.py", PYTHON, "0.5, 3", "0.6, 3", Some(Expectation)),

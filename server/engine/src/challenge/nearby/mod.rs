@@ -29,6 +29,8 @@ const PASSING_TESTS: usize = 6;
 /// After this time no further input is tried on one change.
 const TIME: Duration = Duration::from_secs(3);
 const SHOWN: usize = 5;
+/// How often a difference must come again.
+const REPEATS: usize = 4;
 /// How much longer than on a worker a varied test may take in a cold run.
 const COLD_FACTOR: u32 = 5;
 
@@ -150,7 +152,7 @@ fn compare(project: &Project, base: &Tree, patch: &Patch, tests: Vec<&TestResult
     Ok(rows)
 }
 
-fn compare_on(input: Input, old: &mut Varier, new: &mut Varier) -> Result<Option<Row>, EngineError> {
+fn compare_on<'a>(input: Input, old: &mut Varier<'a>, new: &mut Varier<'a>) -> Result<Option<Row>, EngineError> {
     let Some(sample) = new.sample_of(&input)? else { return Ok(None) };
     let mut difference = input.difference(&sample);
     if let Some(difference) = &mut difference {
@@ -158,11 +160,28 @@ fn compare_on(input: Input, old: &mut Varier, new: &mut Varier) -> Result<Option
         let got_past = input.old.gets_past(&sample) && again.gets_past(&sample);
         difference.crash = got_past && sample.is_crash(new.runner.tree, &input.test.file());
         // What the old code does not repeat, such as the time of day, is no difference.
-        if !difference.crash && again.contrast(&input.old).is_some() {
+        if !difference.crash && (again.contrast(&input.old).is_some() || !both_repeat(&input, &sample, old, new)?) {
             return Ok(None);
         }
     }
     Ok(Some(Row { input, new: sample, difference }))
+}
+
+/// A value that is drawn from a few may well come twice.
+fn both_repeat<'a>(
+    input: &Input,
+    sample: &Sample,
+    old: &mut Varier<'a>,
+    new: &mut Varier<'a>,
+) -> Result<bool, EngineError> {
+    for _ in 0..REPEATS {
+        for (varier, first) in [(&mut *old, &input.old), (&mut *new, sample)] {
+            if varier.sample_of(input)?.is_none_or(|again| again.contrast(first).is_some()) {
+                return Ok(false);
+            }
+        }
+    }
+    Ok(true)
 }
 
 /// The quickest few targets and passing tests of the changed code, with one case of each parameterised test before any
