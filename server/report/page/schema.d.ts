@@ -5,8 +5,11 @@ declare namespace Schema {
     applied: boolean;
     assumptions: Array<string>;
     breaking_change: BreakingChange | null;
+    broken?: Array<Failure>;
     candidates?: Array<Unconfirmed>;
     checks: Array<Check>;
+    diff?: string | null;
+    differences?: Array<BehaviourChange>;
     expectation: Expectation | null;
     failures: Array<Failure>;
     hypotheses: Array<Hypothesis>;
@@ -16,6 +19,7 @@ declare namespace Schema {
     memory?: Array<Remembered>;
     model: ModelUse | null;
     neighbours: Neighbours | null;
+    not_compared?: Array<string>;
     origin: Origin;
     outcome: Outcome;
     output: string | null;
@@ -34,9 +38,24 @@ declare namespace Schema {
     survivors?: Array<Survivor>;
     suspects: Array<Suspect>;
     targets: Array<TestId>;
+    test_edits?: Array<TestEdit>;
     tests: TestCounts;
     title: string | null;
+    untested?: Array<Untested>;
     warnings: Array<string>;
+  }
+  interface BehaviourChange {
+    after: string;
+    after_is_error: boolean;
+    before: string;
+    before_is_error: boolean;
+    crash: boolean;
+    file: RelPath;
+    function: string;
+    input: string;
+    line: number;
+    test: string | null;
+    test_of_old: string | null;
   }
   interface BreakingChange {
     commit: Commit | null;
@@ -251,6 +270,15 @@ declare namespace Schema {
     passed: number;
     skipped: number;
   }
+  interface TestEdit {
+    file: RelPath;
+    kind: TestEditKind;
+    line: number;
+    new: string;
+    old: string;
+    test: string;
+  }
+  type TestEditKind = string;
   type TestId = string;
   interface Unconfirmed {
     answer: string | null;
@@ -259,4 +287,12 @@ declare namespace Schema {
     tests: Array<TestId>;
     title: string;
   }
+  interface Untested {
+    code: string;
+    end_line: number;
+    file: RelPath;
+    kind: UntestedKind;
+    line: number;
+  }
+  type UntestedKind = string;
 }
