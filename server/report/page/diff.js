@@ -155,7 +155,11 @@ export function drawDiffs(end) {
   });
   const review = end?.review ?? [];
   section("review", review.length > 0 && review, () =>
-    review.flatMap((part) => [heading(part.title), part.items.map(drawFinding), part.more && h("p.quiet", {}, part.more)]),
+    review.flatMap((part) => [
+      heading(part.title),
+      part.items.map(drawFinding),
+      part.more && h("p.quiet", {}, part.more),
+    ]),
   );
   const experiments = end?.experiments ?? [];
   section("experiments", experiments.length > 0 && experiments, () => [

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use lazy_regex::regex;
-use redgreen_core::{Check, CheckName, Edit, Location, Patch, Status, TestId, TestResult};
+use redgreen_core::{Check, CheckName, Edit, Location, Status, TestId, TestResult};
 use redgreen_runners::{Run, RunRequest};
 use redgreen_syntax::{Kind, Source};
 
@@ -98,7 +98,7 @@ fn is_made_up_and_needed(
     let request = |tree: &Tree, first: usize, step: usize| -> RunRequest {
         let edits: Vec<Edit> =
             places.iter().skip(first).step_by(step).map(|it| Edit::new(it.clone(), &other)).collect();
-        let renamed = tree.edit(source.path(), &edits).unwrap_or_else(Patch::default);
+        let renamed = tree.edit(source.path(), &edits).unwrap_or_default();
         project.request(&tree.with(&renamed), &[TestId::new(source.path().as_str())])
     };
     // The name may be a part of the test's own.

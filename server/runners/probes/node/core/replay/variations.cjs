@@ -131,7 +131,9 @@ function editedTexts(value, hints) {
   for (const { 0: text, index } of pieces.filter((_, number) => number % step === 0)) {
     const otherCase = text === text.toUpperCase() ? text.toLowerCase() : text.toUpperCase();
     const others = /^\d/.test(text) ? numbersFor(Number(text), hints.numbers, []) : [otherCase, ...hints.strings];
-    byPiece.push(["", text + text, ...others].map((it) => value.slice(0, index) + it + value.slice(index + text.length)));
+    byPiece.push(
+      ["", text + text, ...others].map((it) => value.slice(0, index) + it + value.slice(index + text.length)),
+    );
   }
   return interleave([atEnds, interleave(byPiece)]);
 }
@@ -147,7 +149,9 @@ function replacementsFor(value, hints, numbers) {
   const replacements = (values) => [...new Set(values)].filter((it) => it !== value).map((it) => ({ value: it }));
   if (typeof value === "boolean") return replacements([!value]);
   if (typeof value === "string") {
-    return replacements(interleave([stringsFor(value, hints.strings), hints.as_caller ? editedTexts(value, hints) : []]));
+    return replacements(
+      interleave([stringsFor(value, hints.strings), hints.as_caller ? editedTexts(value, hints) : []]),
+    );
   }
   if (typeof value === "number")
     return replacements(

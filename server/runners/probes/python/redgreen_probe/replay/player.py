@@ -199,8 +199,10 @@ class Player:
         arguments = copier.copy(given.arguments)
         name = variation.place.parameter
         arguments[name] = replaced(arguments[name], variation.place.steps, copier.copy(variation.value))
-        if self.as_caller and not all(map(self._is_constructible, owners_of_fields(arguments[name], variation.place.steps))):
-            raise Unusable
+        if self.as_caller:
+            owners = owners_of_fields(arguments[name], variation.place.steps)
+            if not all(map(self._is_constructible, owners)):
+                raise Unusable
         return Input(arguments, given.omitted - {name})
 
     def _copy(self, given: Input) -> Input:

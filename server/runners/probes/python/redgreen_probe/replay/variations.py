@@ -84,7 +84,7 @@ def simpler(value: Any) -> list[Any]:
 
 def without_a_part(items: Any) -> list[Any]:
     """Without all items, then without each half, each quarter, and so on."""
-    shorter = []
+    shorter: list[object] = []
     size = len(items)
     while size > 0 and len(shorter) < MAX_PLACES:
         shorter += [items[:start] + items[start + size :] for start in range(0, len(items), size)]
