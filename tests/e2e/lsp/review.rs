@@ -24,7 +24,7 @@ fn changed_lines_get_hints_a_hover_and_a_test_until_the_next_edit() {
 
     client.act("calc.py", 5, "Add a test for the new result of `double(-4)`: 0");
     client.sees(&[]);
-    assert!(client.text("test_calc.py").contains("double(-4)"), "{}", client.text("test_calc.py"));
+    assert!(client.text("test_double.py").contains("assert double(-4) == 0"));
 }
 
 #[test]
