@@ -15,6 +15,7 @@ const ENGINE: &[&str] = &[
     "settings",
     "request",
     "store",
+    "assistants",
     "project",
     "trial",
     "observe",

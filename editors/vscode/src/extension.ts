@@ -56,6 +56,8 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
       if (event.affectsConfiguration("redgreen.serverPath")) await started.restart();
     }),
   );
+  const modelsChanged = vscode.lm?.onDidChangeChatModels?.(() => started.refreshModels());
+  if (modelsChanged) context.subscriptions.push(modelsChanged);
   await started.restart();
 }
 

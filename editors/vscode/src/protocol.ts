@@ -1,6 +1,6 @@
-// The two notifications that the server sends to a client which asks for them. docs/editors.md describes them.
+// The notifications and requests that the server sends to a client which asks for them. docs/editors.md describes them.
 
-import { NotificationType } from "vscode-languageclient";
+import { NotificationType, RequestType } from "vscode-languageclient";
 
 export interface Fix {
   title: string;
@@ -78,3 +78,43 @@ export interface Tests {
 
 export const statusChanged = new NotificationType<Status>("redgreen/status");
 export const testsChanged = new NotificationType<Tests>("redgreen/tests");
+
+/** One of the editor's own models. The server gets them along with its settings, as `editorModels`. */
+export interface EditorModel {
+  id: string;
+  name: string;
+  vendor: string;
+}
+
+export interface ToolCall {
+  id: string;
+  function: { name: string; arguments: string };
+}
+
+export interface ChatMessage {
+  role: "system" | "user" | "assistant" | "tool";
+  content: string | null;
+  tool_calls?: ToolCall[];
+  tool_call_id?: string;
+}
+
+/** A request to a model, in the form of chat completions. */
+export interface Chat {
+  id: number;
+  request: {
+    model: string;
+    messages: ChatMessage[];
+    tools?: { function: { name: string; description: string; parameters: object } }[];
+  };
+}
+
+export interface Choice {
+  message: string;
+  options: string[];
+  /** It asks whether code may be sent, and is no list to pick from. */
+  consent: boolean;
+}
+
+export const chatRequested = new RequestType<Chat, object, void>("redgreen/chat");
+export const chatDropped = new NotificationType<{ id: number }>("redgreen/chatDropped");
+export const choiceRequested = new RequestType<Choice, string | null, void>("redgreen/choose");

@@ -6,6 +6,7 @@ import * as vscode from "vscode";
 import {
   CloseAction,
   type CloseHandlerResult,
+  DidChangeConfigurationNotification,
   ErrorAction,
   ExecuteCommandRequest,
   LanguageClient,
@@ -15,8 +16,17 @@ import {
   TextDocumentEdit,
   type WorkspaceEdit,
 } from "vscode-languageclient/node";
+import { choose, Models } from "./models";
 import { findProgram } from "./program";
-import { type Status, statusChanged, type Tests, testsChanged } from "./protocol";
+import {
+  chatDropped,
+  chatRequested,
+  choiceRequested,
+  type Status,
+  statusChanged,
+  type Tests,
+  testsChanged,
+} from "./protocol";
 import { settingsFor } from "./settings";
 
 /** This many crashes within so many milliseconds are no accident. */
@@ -33,6 +43,7 @@ export interface Listener {
 export class Server implements vscode.Disposable {
   readonly log = vscode.window.createOutputChannel("redgreen", { log: true });
   readonly listeners: Listener[] = [];
+  private readonly models = new Models();
   private client: LanguageClient | undefined;
   private crashes: number[] = [];
   private pending: Promise<void> = Promise.resolve();
@@ -64,6 +75,13 @@ export class Server implements vscode.Disposable {
     return true;
   }
 
+  /** The server asks for its settings again, and gets the list with them. */
+  async refreshModels(): Promise<void> {
+    if ((await this.models.refresh()) && this.client?.isRunning()) {
+      await this.client.sendNotification(DidChangeConfigurationNotification.type, { settings: null });
+    }
+  }
+
   dispose(): void {
     this.log.dispose();
   }
@@ -79,8 +97,12 @@ export class Server implements vscode.Disposable {
       client.registerFeature(this.feature());
       client.onNotification(statusChanged, (status) => this.listeners.forEach((it) => it.status?.(status)));
       client.onNotification(testsChanged, (tests) => this.listeners.forEach((it) => it.tests?.(tests)));
+      client.onRequest(chatRequested, (chat) => this.models.chat(chat));
+      client.onNotification(chatDropped, ({ id }) => this.models.drop(id));
+      client.onRequest(choiceRequested, choose);
       this.client = client;
       await client.start();
+      void this.refreshModels();
     } catch (error) {
       this.giveUp(error instanceof Error ? error.message : String(error));
     }
@@ -89,7 +111,7 @@ export class Server implements vscode.Disposable {
   private feature(): StaticFeature {
     return {
       fillClientCapabilities: (capabilities) => {
-        const own = { redgreenStatus: true, redgreenTests: true, redgreenInput: true };
+        const own = { redgreenStatus: true, redgreenTests: true, redgreenInput: true, redgreenModels: true };
         capabilities.experimental = { ...capabilities.experimental, ...own };
       },
       // The extension registers the commands in its manifest itself, so that they answer while there is no server.
@@ -115,7 +137,8 @@ export class Server implements vscode.Disposable {
         provideCodeActions: async (document, range, context, token, next) =>
           withPreview((await next(document, range, context, token)) ?? []),
         workspace: {
-          configuration: ({ items }) => items.map(({ scopeUri }) => settingsFor(this.context, scopeUri)),
+          configuration: ({ items }) =>
+            items.map(({ scopeUri }) => ({ ...settingsFor(this.context, scopeUri), editorModels: this.models.list() })),
           // The server then asks, so no setting reaches it but through `settingsFor`.
           didChangeConfiguration: (_sections, next) => next(undefined),
           handleApplyEdit: (params, next) => {

@@ -6,6 +6,7 @@ use clap::{ArgGroup, Args, Parser, Subcommand};
 use redgreen_engine::Isolation;
 
 use crate::model_flags::ModelFlags;
+use crate::setup::Setup;
 use crate::sharing::Sharing;
 use crate::show::Show;
 
@@ -80,6 +81,8 @@ pub enum Command {
     },
     /// Take back the last applied patch
     Undo(Place),
+    /// List the models and agents that you have, and choose the one that `fix` asks
+    Setup(Setup),
     /// Show what was detected, and what is missing
     Doctor(Common),
     /// List past runs, or open one

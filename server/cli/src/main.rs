@@ -3,6 +3,7 @@
 mod actions;
 mod answers;
 mod args;
+mod assistants;
 mod browser;
 mod errors;
 mod github;
@@ -10,8 +11,10 @@ mod logging;
 mod model_flags;
 mod output;
 mod progress;
+mod prompt;
 mod request;
 mod run;
+mod setup;
 mod sharing;
 mod show;
 mod signals;
@@ -52,6 +55,7 @@ fn run_command(command: Command, json: bool) -> Result<ExitCode, EngineError> {
     match command {
         Command::Lsp { .. } => return Ok(redgreen_lsp::serve()),
         Command::Show(show) => show.run()?,
+        Command::Setup(setup) => setup.run()?,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "redgreen", &mut script);

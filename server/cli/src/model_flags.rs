@@ -4,8 +4,8 @@ use clap::Args;
 use redgreen_engine::{Consult, Job, ModelSettings, Provider};
 
 #[derive(Args)]
-pub struct ModelFlags {
-    /// Also ask a model: openai, anthropic, gemini, groq, ollama, or local (OpenAI-compatible, on this machine) [default: none]
+pub struct ModelChoice {
+    /// Also ask a model: openai, anthropic, gemini, groq, azure, ollama, lmstudio, or an OpenAI-compatible gateway or local server [default: none]
     #[arg(long, value_name = "NAME")]
     provider: Option<Provider>,
     /// The model's name at that provider
@@ -14,6 +14,15 @@ pub struct ModelFlags {
     /// The provider's address, if it is not the usual one
     #[arg(long, value_name = "URL")]
     base_url: Option<String>,
+    /// Ask an installed agent instead: gemini, codex, claude, copilot, cursor, opencode, qwen, goose, or a command that speaks ACP
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["provider", "model", "base_url"])]
+    agent: Option<String>,
+}
+
+#[derive(Args)]
+pub struct ModelFlags {
+    #[command(flatten)]
+    choice: ModelChoice,
     /// Agree that code may go to a model off this machine
     #[arg(long)]
     allow_external: bool,
@@ -22,11 +31,18 @@ pub struct ModelFlags {
     show_prompt: bool,
 }
 
+impl ModelChoice {
+    pub fn settings(self) -> ModelSettings {
+        let ModelChoice { provider, model, base_url, agent } = self;
+        ModelSettings { provider, model, base_url, agent, ..ModelSettings::default() }
+    }
+}
+
 impl ModelFlags {
     pub fn apply_to(self, job: &mut Job) {
-        let ModelFlags { provider, model, base_url, allow_external, show_prompt } = self;
+        let ModelFlags { choice, allow_external, show_prompt } = self;
         let allow_external = allow_external.then_some(true);
-        job.overrides.models = ModelSettings { provider, model, base_url, allow_external, ..ModelSettings::default() };
+        job.overrides.models = ModelSettings { allow_external, ..choice.settings() };
         job.consult = if show_prompt { Consult::Preview } else { Consult::Ask };
         if show_prompt {
             job.apply = false;

@@ -35,14 +35,16 @@ pub fn write(text: &str) {
 
 /// Writes a line to standard error, above the progress display.
 pub fn note(line: &str) {
-    let write_line = || {
-        // There is no other place in which to report this failure.
-        let _ = std::io::stderr().write_all(format!("{line}\n").as_bytes());
-    };
+    // There is no other place in which to report a failure.
+    let _ = with_clear_screen(|| std::io::stderr().write_all(format!("{line}\n").as_bytes()));
+}
+
+/// Clears the progress display while `work` uses the terminal. It must not call this again.
+pub fn with_clear_screen<T>(work: impl FnOnce() -> T) -> T {
     let bar = PROGRESS_BAR.lock().clone();
     match bar {
-        Some(bar) => bar.suspend(write_line),
-        None => write_line(),
+        Some(bar) => bar.suspend(work),
+        None => work(),
     }
 }
 

@@ -41,14 +41,6 @@ impl Progress {
         Events::to(move |event| display.lock().show(event))
     }
 
-    /// Clears the display while `work` uses the terminal.
-    pub fn suspend<T>(&self, work: impl FnOnce() -> T) -> T {
-        match &self.bar {
-            Some(bar) => bar.suspend(work),
-            None => work(),
-        }
-    }
-
     /// Shows the patch and asks. `None` if nobody is there to answer.
     pub fn confirm(&self) -> Option<Confirm> {
         let bar = self.bar.clone()?;

@@ -55,7 +55,9 @@ impl Request {
     /// `None` for the commands that run no job.
     pub fn of(command: Command) -> Result<Option<Request>, EngineError> {
         let request = match command {
-            Command::Lsp { .. } | Command::Show(_) | Command::Completions { .. } => return Ok(None),
+            Command::Lsp { .. } | Command::Show(_) | Command::Setup(_) | Command::Completions { .. } => {
+                return Ok(None);
+            }
             Command::Test(common) => Request::new(common, false, Work::Task(Task::Test)),
             Command::Explain(common) => Request::new(common, false, Work::Task(Task::Explain)),
             Command::Doctor(common) => Request::new(common, false, Work::Task(Task::Doctor)),

@@ -14,10 +14,10 @@ use redgreen_report::{Live, Record, Timeline, files, outcome_name};
 use crate::github::{GitHubAccess, Publisher};
 use crate::output::{note, print_report};
 use crate::progress::Progress;
-use crate::request::{Request, Work, read_report};
+use crate::request::{ReportAction, Request, Work, read_report};
 use crate::sharing::{Sharing, is_on_offer};
 use crate::signals::cancel_on_signal;
-use crate::{actions, answers, browser, errors};
+use crate::{actions, answers, assistants, browser, errors, prompt};
 
 /// An open page asks for news more often than this.
 const POLL_TIMEOUT: Duration = Duration::from_secs(1);
@@ -38,13 +38,16 @@ pub fn run(request: Request, json: bool) -> Result<Outcome, EngineError> {
         Work::OnReport { .. } => None,
     };
 
+    let is_fix = matches!(work, Work::Task(Task::Fix) | Work::OnReport { action: ReportAction::Fix, .. });
+    let job_for_hints = (is_fix && !json && !sharing.github_actions).then(|| job.clone());
+
     let timeline = Timeline::start();
     if let Some(out) = &sharing.out {
         prepare_out(out, &work)?;
     }
     let live = if sharing.ui { Some(serve_page(&mut job, url.is_some(), &timeline)?) } else { None };
     let muted = if sharing.github_actions { Some(actions::mute()?) } else { None };
-    let may_ask = answers::can_ask(json) && !sharing.github_actions;
+    let may_ask = prompt::can_ask(json) && !sharing.github_actions;
     let (mut report, mask) = match run_job(job, work, url, &sharing, &timeline, may_ask) {
         Ok(done) => done,
         Err(error) => (Report { origin, ..errors::report_of(&error) }, Mask::of(&host.env)),
@@ -59,6 +62,7 @@ pub fn run(request: Request, json: bool) -> Result<Outcome, EngineError> {
         }
     }
     steps.extend(patch_steps(&report, can_apply && !sharing.draft_pr && !sharing.github_actions));
+    steps.extend(job_for_hints.iter().flat_map(|job| assistants::hints(job, &report)));
     if let Some(live) = &live {
         live.end(&Record::new(&report, &events, &mask.keeping_literals()));
     }
@@ -208,8 +212,16 @@ fn run_job(
         _ => None,
     };
 
-    let Finished { mut report, mask, .. } =
-        if may_ask { answers::run_asking(&mut job, &task, &progress) } else { redgreen_engine::run(&job, task) };
+    assistants::settle_consent(&mut job, &task, may_ask);
+    let mut finished = redgreen_engine::run(&job, task.clone());
+    if may_ask {
+        finished = answers::ask_questions(&mut job, &task, finished);
+        if assistants::offer(&mut job, &task, &finished.report) {
+            finished = redgreen_engine::run(&job, task.clone());
+            finished = answers::ask_questions(&mut job, &task, finished);
+        }
+    }
+    let Finished { mut report, mask, .. } = finished;
     let outcome = outcome_name(report.outcome);
     tracing::info!(root = %job.root.display(), %outcome, seconds = timeline.seconds(), "the job has ended");
     report.warnings.extend(warnings);

@@ -35,7 +35,7 @@ pub use findings::{
     Impact, Investigator, Remembered, Risk, Suspect,
 };
 pub use mask::{MASK, Mask, Secrets, hide_key_blocks, is_secret_name, redact};
-pub use model::{ModelAttempt, ModelUse, Prompt, ReplyKind};
+pub use model::{ModelAttempt, ModelUse, Prompt, ReplyKind, Tool};
 pub use neighbours::{CrashTest, Difference, Neighbours, Rival};
 pub use origin::{Excerpt, Origin, PullRequest};
 pub use outcome::Outcome;

@@ -5,7 +5,16 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// All the text of one request.
+/// Something that a model or an agent can call.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tool {
+    pub name: &'static str,
+    pub description: &'static str,
+    /// The JSON Schema of its arguments.
+    pub parameters: serde_json::Value,
+}
+
+/// The text with which a conversation starts.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Prompt {
     pub system: String,
@@ -54,4 +63,8 @@ pub struct ModelUse {
     pub wrote_patch: bool,
     /// The first prompt, where the job was to show it and send nothing.
     pub prompt: Option<Prompt>,
+    /// Why it gave no fix: its errors with their remedies, and what it holds to be the matter.
+    #[serde(default)]
+    #[schemars(skip_serializing_if = "Vec::is_empty")]
+    pub remarks: Vec<String>,
 }

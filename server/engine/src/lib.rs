@@ -13,6 +13,8 @@ mod request;
 
 mod store;
 
+mod assistants;
+
 mod project;
 
 mod trial;
@@ -39,11 +41,12 @@ mod publish;
 
 mod commands;
 
+pub use assistants::{Assistant, Consents, EditorModel, find_assistants, named_assistant, write_choice};
 pub use commands::{Finished, Proposal, Task, run, run_tracked};
 pub use error::EngineError;
 pub use project::secrets::mask;
 pub use publish::remote::{Checkout, Cloned, GitUrl, Login};
-pub use redgreen_models::{Choice, ModelSettings, Provider};
+pub use redgreen_models::{Choice, EditorChat, ModelSettings, Provider};
 pub use redgreen_sandbox::{Host, Isolation};
 pub use reproduce::{BugReport, Fault};
 pub use request::{BuildLog, Confirm, Consult, Job};
@@ -55,5 +58,6 @@ pub use verify::VerifiedPatch;
 /// was started for that, it does not return.
 pub fn serve_as_helper() {
     publish::writer::serve();
+    propose::model::serve_as_relay();
     redgreen_sandbox::serve_as_helper();
 }

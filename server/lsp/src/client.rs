@@ -5,10 +5,14 @@
 
 use std::fmt::Display;
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use redgreen_core::words;
-use serde_json::Value;
+use redgreen_engine::{Assistant, EditorChat, Host};
+use serde_json::{Value, json};
 use tokio::runtime::Handle;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tower_lsp_server::Client as Connection;
@@ -42,6 +46,7 @@ enum Outgoing {
     Diagnostics(PublishDiagnosticsParams),
     Status(Value),
     Tests(Value),
+    ChatDropped(Value),
 }
 
 enum StatusChanged {}
@@ -56,6 +61,37 @@ enum TestsChanged {}
 impl Notification for TestsChanged {
     type Params = Value;
     const METHOD: &'static str = "redgreen/tests";
+}
+
+enum Choose {}
+
+impl Request for Choose {
+    type Params = Value;
+    type Result = Option<String>;
+    const METHOD: &'static str = "redgreen/choose";
+}
+
+enum Chat {}
+
+impl Request for Chat {
+    type Params = Value;
+    type Result = Value;
+    const METHOD: &'static str = "redgreen/chat";
+}
+
+enum ChatDropped {}
+
+impl Notification for ChatDropped {
+    type Params = Value;
+    const METHOD: &'static str = "redgreen/chatDropped";
+}
+
+/// A question with some options.
+pub struct Question {
+    pub text: String,
+    pub options: Vec<String>,
+    /// It is no list to pick from.
+    pub is_consent: bool,
 }
 
 /// Work-done progress, which ends with its latest message when this is dropped.
@@ -135,6 +171,51 @@ impl Client {
         });
     }
 
+    /// Leads to [`Event::Chosen`].
+    pub fn choose(&self, root: PathBuf, dialog: u64, question: Question) {
+        let client = self.clone();
+        self.runtime.spawn(async move {
+            let Question { text, options, is_consent } = question;
+            let option = if client.abilities.has_models {
+                let params = json!({ "message": text, "options": options, "consent": is_consent });
+                client.connection.send_request::<Choose>(params).await.ok().flatten()
+            } else {
+                let item = |title| MessageActionItem { title, properties: Default::default() };
+                let actions = Some(options.into_iter().map(item).collect());
+                let answer = client.connection.show_message_request(MessageType::INFO, text, actions).await;
+                answer.ok().flatten().map(|item| item.title)
+            };
+            client.events.send(Event::Chosen { root, dialog, option });
+        });
+    }
+
+    /// Leads to [`Event::ModelsListed`].
+    pub fn list_models(&self, root: PathBuf, dialog: u64, assistant: Assistant, host: Host) {
+        let events = self.events.clone();
+        std::thread::spawn(move || events.send(Event::ModelsListed { root, dialog, models: assistant.models(&host) }));
+    }
+
+    /// The way to the editor's own models. Unlike all else here it waits, and so is for a job's thread.
+    pub fn chat(&self) -> EditorChat {
+        static NEXT: AtomicU64 = AtomicU64::new(1);
+        let client = self.clone();
+        Arc::new(move |request, cancel| {
+            let id = NEXT.fetch_add(1, Ordering::Relaxed);
+            let (sender, reply) = mpsc::channel();
+            let (connection, params) = (client.connection.clone(), json!({ "id": id, "request": request }));
+            client.runtime.spawn(async move { sender.send(connection.send_request::<Chat>(params).await).is_ok() });
+            while !cancel.is_cancelled() {
+                match reply.recv_timeout(PROGRESS_INTERVAL) {
+                    Ok(reply) => return reply.map_err(|error| error.message.into_owned()),
+                    Err(RecvTimeoutError::Timeout) => {}
+                    Err(RecvTimeoutError::Disconnected) => break,
+                }
+            }
+            client.notify(Outgoing::ChatDropped(json!({ "id": id })));
+            Err("the request has ended".to_owned())
+        })
+    }
+
     pub fn take_back_edit(&self, edit: WorkspaceEdit) {
         let label = Some("Take back half a patch".to_owned());
         self.request_without_answer::<ApplyWorkspaceEdit>(ApplyWorkspaceEditParams { label, edit });
@@ -183,6 +264,7 @@ async fn send_notifications(connection: Connection, mut queued: UnboundedReceive
             Outgoing::Log(params) => connection.send_notification::<LogMessage>(params).await,
             Outgoing::Diagnostics(params) => connection.send_notification::<PublishDiagnostics>(params).await,
             Outgoing::Status(params) => connection.send_notification::<StatusChanged>(params).await,
+            Outgoing::ChatDropped(params) => connection.send_notification::<ChatDropped>(params).await,
             Outgoing::Tests(params) => connection.send_notification::<TestsChanged>(params).await,
         }
     }

@@ -39,6 +39,18 @@ pub enum Event {
         root: PathBuf,
         answer: Result<(), String>,
     },
+    /// The user's choice in a dialog of this folder. `None` if it was closed.
+    Chosen {
+        root: PathBuf,
+        dialog: u64,
+        option: Option<String>,
+    },
+    /// What a service has listed, for a dialog of this folder.
+    ModelsListed {
+        root: PathBuf,
+        dialog: u64,
+        models: Result<Vec<String>, String>,
+    },
     /// Some workspace has something to take in from its own threads.
     WorkspaceReady,
     Disconnected,

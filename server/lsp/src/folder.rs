@@ -13,6 +13,7 @@ use redgreen_workspace::{JobId, Request, RequestId, Severity, Update, Workspace}
 use tower_lsp_server::ls_types::{ProgressToken, WorkspaceEdit};
 
 use crate::client::{Client, Progress};
+use crate::dialogs::Dialogs;
 use crate::edits;
 use crate::files::Files;
 use crate::protocol::uri::Root;
@@ -23,6 +24,7 @@ use crate::show_document::show_markdown;
 pub struct Folder {
     pub workspace: Workspace,
     pub files: Files,
+    pub dialogs: Dialogs,
     client: Client,
     updates: Receiver<Update>,
     diagnostics: PublishedDiagnostics,
@@ -43,6 +45,7 @@ impl Folder {
             updates: workspace.subscribe(),
             workspace,
             files: Files::new(root, client.abilities.columns),
+            dialogs: Dialogs::default(),
             client,
             diagnostics: PublishedDiagnostics::default(),
             status: PublishedStatus::default(),

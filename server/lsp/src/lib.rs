@@ -10,6 +10,7 @@
 
 mod client;
 mod commands;
+mod dialogs;
 mod edits;
 mod event;
 mod files;

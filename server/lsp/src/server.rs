@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use tracing::debug;
 
+use crate::commands::model_dialog;
 use crate::event::{Event, Reply};
 use crate::requests::{
     code_action, code_lens, configuration, documents, execute_command, folders, hover, initialize, inlay_hint,
@@ -85,6 +86,16 @@ impl Server {
             Event::EditAnswered { root, answer } => {
                 if let Some(folder) = session.folder(&root) {
                     folder.edit_answered(answer);
+                }
+            }
+            Event::Chosen { root, dialog, option } => {
+                if let Some(folder) = session.folder(&root) {
+                    model_dialog::chosen(folder, dialog, option);
+                }
+            }
+            Event::ModelsListed { root, dialog, models } => {
+                if let Some(folder) = session.folder(&root) {
+                    model_dialog::listed(folder, dialog, models);
                 }
             }
             Event::WorkspaceReady => {

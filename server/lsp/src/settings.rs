@@ -1,6 +1,6 @@
 //! The editor's settings: `initializationOptions`, and over them the section `redgreen` of its configuration.
 
-use redgreen_engine::Overrides;
+use redgreen_engine::{EditorModel, Overrides};
 use redgreen_workspace::Configuration;
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -15,6 +15,9 @@ struct Section {
     search: Option<bool>,
     /// Whether changed lines get hints while the tests pass.
     review: Option<bool>,
+    /// No setting: the editor's own models, which it lists along with its settings.
+    #[serde(default, rename = "editorModels")]
+    editor_models: Vec<EditorModel>,
     #[serde(flatten)]
     overrides: Overrides,
 }
@@ -38,12 +41,14 @@ impl EditorSettings {
         let mut merged = self.initial.clone();
         merged.extend(fields(settings));
         match Section::deserialize(Value::Object(merged)) {
-            Ok(Section { search, review, overrides }) => {
+            Ok(Section { search, review, editor_models, overrides }) => {
                 self.complaint = None;
                 Some(Configuration {
                     overrides,
                     searches_in_background: search != Some(false),
                     reviews_in_background: review != Some(false),
+                    editor_models,
+                    editor_chat: client.abilities.has_models.then(|| client.chat()),
                 })
             }
             Err(error) => {

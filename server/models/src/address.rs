@@ -4,8 +4,10 @@
 
 use std::collections::BTreeMap;
 
-use redgreen_http::Url;
+use redgreen_http::{Url, is_loopback};
 
+use crate::cloud;
+use crate::services::Reach;
 use crate::settings::Choice;
 
 pub struct Address {
@@ -19,7 +21,8 @@ impl Choice {
     pub fn address(&self, env: &BTreeMap<String, String>) -> Result<Address, String> {
         let service = self.provider.service().ok_or("a fallback needs a provider")?;
         if let Some(text) = &self.base_url {
-            return Ok(Address { url: parse(text, "the model's base URL")?, variable: None });
+            let url = parse(&(service.base_from_setting)(text), "the model's base URL")?;
+            return Ok(Address { url, variable: None });
         }
         for &variable in service.address_variables {
             if let Some(value) = env.get(variable).map(|value| value.trim()).filter(|value| !value.is_empty()) {
@@ -27,7 +30,18 @@ impl Choice {
                 return Ok(Address { url, variable: Some(variable) });
             }
         }
-        Ok(Address { url: parse(service.base, "the usual address")?, variable: None })
+        let Some(base) = service.base else {
+            return Err(format!("`{}` has no usual address; pass --base-url, or set `base_url`", service.name));
+        };
+        Ok(Address { url: parse(base, "the usual address")?, variable: None })
+    }
+
+    /// Whether what is sent to it at `base` leaves this machine, as far as can be told without asking its server.
+    pub fn is_outside(&self, base: &Url) -> bool {
+        // A hosted service at a loopback address is behind a gateway, and Ollama passes its cloud models on.
+        let reach = self.provider.service().map(|service| service.reach);
+        let may_be_here = matches!(reach, Some(Reach::Anywhere | Reach::Loopback));
+        !may_be_here || !is_loopback(base) || self.model.as_deref().is_some_and(cloud::has_cloud_name)
     }
 }
 

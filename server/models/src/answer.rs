@@ -2,14 +2,17 @@
 
 use redgreen_core::ReplyKind;
 
+use crate::conversation::Message;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Answer {
-    Complete(String),
+    Complete(Message),
     Truncated,
     Refused(String),
     Empty,
-    /// The prompt does not fit the model. The client's `prompt_tokens` is now smaller.
-    TooLong,
+    /// This conversation cannot go on, and a new one can: it has outgrown the model, or another model has taken over.
+    /// The client's `prompt_tokens` and `takes_tools` say what fits now.
+    StartOver,
 }
 
 impl Answer {
@@ -20,15 +23,14 @@ impl Answer {
             Answer::Truncated => ReplyKind::Truncated,
             Answer::Refused(_) => ReplyKind::Refused,
             Answer::Empty => ReplyKind::Empty,
-            Answer::TooLong => ReplyKind::Failed,
+            Answer::StartOver => ReplyKind::Failed,
         }
     }
 
     pub(crate) fn text(&self) -> &str {
         match self {
-            Answer::Complete(text) | Answer::Refused(text) => text,
-            Answer::Truncated | Answer::Empty => "",
-            Answer::TooLong => "the prompt is too long for it",
+            Answer::Complete(Message { text, .. }) | Answer::Refused(text) => text,
+            Answer::Truncated | Answer::Empty | Answer::StartOver => "",
         }
     }
 }

@@ -9,12 +9,15 @@ use std::collections::BTreeMap;
 use redgreen_http::is_loopback;
 
 use crate::address::Address;
-use crate::cloud;
 use crate::services::{Destination, Reach, Service};
 use crate::settings::Choice;
 
-const CONSENT: &str =
+pub(crate) const CONSENT: &str =
     "to agree to that, pass --allow-external, or set `allow_external = true` in your own redgreen/config.toml";
+/// What OpenAI advises for a reasoning model.
+const HOSTED_REPLY_TOKENS: usize = 25_000;
+/// On this machine, room costs memory whether it is used or not.
+const LOCAL_REPLY_TOKENS: usize = 8192;
 
 /// A model that may be asked.
 pub(crate) struct Endpoint {
@@ -37,12 +40,10 @@ impl Endpoint {
         let provider = service.name;
         let is_here = is_loopback(&base);
         if service.reach == Reach::Loopback && !is_here {
-            let remedy = "use `--provider openai --allow-external` for a server elsewhere";
-            return Err(format!("`local` is for a server on this machine, and {base} is not; {remedy}"));
+            let remedy = "use `--provider gateway --allow-external` for a server elsewhere";
+            return Err(format!("`{provider}` is for a server on this machine, and {base} is not; {remedy}"));
         }
-        // A hosted service at a loopback address is behind a gateway, and Ollama passes its cloud models on.
-        let is_forwarded = choice.model.as_deref().is_some_and(cloud::has_cloud_name);
-        let is_outside = !is_here || service.reach == Reach::Hosted || is_forwarded;
+        let is_outside = choice.is_outside(&base);
         let place = named_by.map(|variable| format!(" at the address in {variable}")).unwrap_or_default();
         if is_outside && !allow_external {
             return Err(format!("asking {name}{place} sends code off this machine; {CONSENT}"));
@@ -52,12 +53,10 @@ impl Endpoint {
         } else {
             Some(format!("{name} is a cloud model of Ollama's, so asking it sends code off this machine; {CONSENT}"))
         };
-        let model = match &choice.model {
-            Some(model) => model.clone(),
-            // A server with one model takes any name.
-            None if service.reach == Reach::Loopback => "default".to_owned(),
-            None => return Err(format!("no model of {provider} is named; pass --model, or set `model`")),
-        };
+        if choice.lacks_model() {
+            return Err(format!("no model of {provider} is named; pass --model, or choose one with `redgreen setup`"));
+        }
+        let model = choice.model.clone().unwrap_or_else(|| "default".to_owned());
 
         let variable = service.key;
         let is_private = is_here || base.scheme() == "https";
@@ -72,8 +71,13 @@ impl Endpoint {
             }
             _ => {}
         }
-        let Choice { api_version, temperature, .. } = choice.clone();
-        let destination = Destination { model, base, key, api_version, temperature };
+        let Choice { api_version, temperature, reasoning_effort, .. } = choice.clone();
+        let destination = Destination { model, base, key, api_version, temperature, reasoning_effort };
         Ok(Endpoint { service, name, destination, is_outside, refusal_if_forwarded, is_known_local: Cell::new(false) })
+    }
+
+    /// The room for a reply with its reasoning, unless the user has set it.
+    pub fn reply_tokens(&self) -> usize {
+        if self.is_outside { HOSTED_REPLY_TOKENS } else { LOCAL_REPLY_TOKENS }
     }
 }

@@ -15,8 +15,40 @@ pub(crate) enum Failure {
     /// With the delay that the service asks for.
     Transient(String, Option<Duration>),
     Permanent(String),
-    /// The prompt does not fit the model.
-    TooLong,
+    /// The model may take another request than this one.
+    Unfit(Unfit),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Unfit {
+    PromptTooLong,
+    ReplyLimitTooHigh,
+    Tools,
+}
+
+impl Unfit {
+    /// By the words of an error.
+    pub fn of(text: &str) -> Option<Unfit> {
+        let too_long = regex!(
+            r"(?i-u)context[ _](?:length|size|window)|prompt is too long|input token count|request too large|reduce the length"
+        );
+        let too_high = regex!(
+            r"(?i-u)max_?(?:completion_|output)?tokens[ -~]{0,40}(?:too large|less than|at most|exceed|range| > )"
+        );
+        let no_tools = regex!(
+            r"(?i-u)(?:not support|unsupported param)[a-z:' ]{0,12}(?:tool|function)|(?:tools?|function)[a-z_` ]{0,12} (?:requires|(?:is|are) not (?:supported|enabled))"
+        );
+        let kinds = [(too_long, Unfit::PromptTooLong), (too_high, Unfit::ReplyLimitTooHigh), (no_tools, Unfit::Tools)];
+        kinds.into_iter().find(|(words, _)| words.is_match(text)).map(|(_, kind)| kind)
+    }
+
+    pub fn clause(self) -> &'static str {
+        match self {
+            Unfit::PromptTooLong => "the prompt is too long for it",
+            Unfit::ReplyLimitTooHigh => "it cannot write as much as `reply_tokens` allows",
+            Unfit::Tools => "it takes no tools",
+        }
+    }
 }
 
 pub(crate) fn classify(reply: &Reply, key_variable: &str, mask: &Mask) -> Failure {
@@ -30,14 +62,14 @@ pub(crate) fn classify(reply: &Reply, key_variable: &str, mask: &Mask) -> Failur
         words if words.is_empty() || words.starts_with('<') => format!("HTTP {status}"),
         words => format!("HTTP {status}: {words}"),
     };
-    let too_long = regex!(
-        r"(?i-u)context[ _](?:length|size|window)|prompt is too long|input token count|request too large|reduce the length"
-    );
     if status == 402 || is_quota(error) {
         return Failure::Permanent(format!("its quota is used up ({what})"));
     }
-    if status == 413 || ([400, 429, 500].contains(&status) && too_long.is_match(&text)) {
-        return Failure::TooLong;
+    if status == 413 {
+        return Failure::Unfit(Unfit::PromptTooLong);
+    }
+    if let Some(unfit) = Unfit::of(&text).filter(|_| [400, 429, 500].contains(&status)) {
+        return Failure::Unfit(unfit);
     }
     let is_transient = match header(reply, "x-should-retry") {
         Some(word @ ("true" | "false")) => word == "true",

@@ -7,7 +7,7 @@ use std::time::Duration;
 use redgreen_core::time_limit;
 use serde::Deserialize;
 
-use crate::services::{SERVICES, Service};
+use crate::services::{Reach, SERVICES, Service};
 
 /// A service, or `none`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -15,6 +15,27 @@ use crate::services::{SERVICES, Service};
 pub struct Provider(Option<usize>);
 
 impl Provider {
+    pub const NONE: Provider = Provider(None);
+
+    pub fn name(self) -> &'static str {
+        self.service().map_or("none", |service| service.name)
+    }
+
+    /// As its maker spells it.
+    pub fn title(self) -> &'static str {
+        self.service().map_or("", |service| service.title)
+    }
+
+    /// The hosted services, each with the variable that holds its key.
+    pub fn hosted() -> impl Iterator<Item = (Provider, &'static str)> {
+        let hosted = SERVICES.iter().enumerate().filter(|(_, service)| service.reach == Reach::Hosted);
+        hosted.map(|(index, service)| (Provider(Some(index)), service.key))
+    }
+
+    pub fn is_editor(self) -> bool {
+        self.service().is_some_and(|service| service.reach == Reach::Editor)
+    }
+
     pub(crate) fn service(self) -> Option<&'static Service> {
         self.0.map(|index| &SERVICES[index])
     }
@@ -52,9 +73,20 @@ pub struct Choice {
     #[serde(alias = "apiVersion")]
     pub api_version: Option<String>,
     pub temperature: Option<f64>,
+    #[serde(alias = "reasoningEffort")]
+    pub reasoning_effort: Option<String>,
 }
 
 impl Choice {
+    pub fn new(provider: Provider, model: Option<String>) -> Choice {
+        Choice { provider, model, base_url: None, api_version: None, temperature: None, reasoning_effort: None }
+    }
+
+    /// A server with one model takes any name.
+    pub fn lacks_model(&self) -> bool {
+        self.model.is_none() && self.provider.service().is_some_and(|service| service.reach != Reach::Loopback)
+    }
+
     /// "qwen3 (ollama)"; `None` for no provider.
     pub fn name(&self) -> Option<String> {
         let service = self.provider.service()?.name;
@@ -73,7 +105,15 @@ pub struct ModelSettings {
     #[serde(alias = "apiVersion")]
     pub api_version: Option<String>,
     pub temperature: Option<f64>,
+    #[serde(alias = "reasoningEffort")]
+    pub reasoning_effort: Option<String>,
     pub fallback: Option<Vec<Choice>>,
+    /// In place of a provider: the name of a coding agent, or the command that starts one.
+    pub agent: Option<String>,
+    #[serde(alias = "modelOnSave")]
+    pub model_on_save: Option<bool>,
+    #[serde(alias = "modelDailyTokens")]
+    pub model_daily_tokens: Option<usize>,
     #[serde(alias = "allowExternal")]
     pub allow_external: Option<bool>,
     #[serde(alias = "modelAttempts")]
@@ -101,7 +141,10 @@ pub struct Caps {
     /// For one reply.
     pub timeout: Duration,
     pub prompt_tokens: usize,
-    pub reply_tokens: usize,
+    /// `None` leaves it to the service in use.
+    pub reply_tokens: Option<usize>,
+    /// For all the jobs of one day that nobody has asked for.
+    pub daily_tokens: usize,
 }
 
 impl Caps {
@@ -110,13 +153,17 @@ impl Caps {
 }
 
 impl ModelSettings {
-    pub const KEYS: [&str; 14] = [
+    pub const KEYS: [&str; 18] = [
         "provider",
         "model",
         "base_url",
         "api_version",
         "temperature",
+        "reasoning_effort",
         "fallback",
+        "agent",
+        "model_on_save",
+        "model_daily_tokens",
         "allow_external",
         "model_attempts",
         "model_tokens",
@@ -135,8 +182,13 @@ impl ModelSettings {
         let text = |own: &Option<String>, other: &Option<String>| {
             own.iter().chain(other).find(|text| !text.trim().is_empty()).cloned()
         };
+        let agent = text(&self.agent, if self.provider.is_none() { &under.agent } else { &None });
         ModelSettings {
-            provider: self.provider.or(under.provider),
+            provider: if agent.is_some() { None } else { self.provider.or(under.provider) },
+            agent,
+            reasoning_effort: text(&self.reasoning_effort, &same.reasoning_effort),
+            model_on_save: self.model_on_save.or(under.model_on_save),
+            model_daily_tokens: self.model_daily_tokens.or(under.model_daily_tokens),
             model: text(&self.model, &same.model),
             base_url: text(&self.base_url, &same.base_url),
             api_version: text(&self.api_version, &same.api_version),
@@ -156,8 +208,8 @@ impl ModelSettings {
     /// The model that is asked first.
     pub fn choice(&self) -> Option<Choice> {
         let provider = self.provider.filter(|provider| provider.service().is_some())?;
-        let ModelSettings { model, base_url, api_version, temperature, .. } = self.clone();
-        Some(Choice { provider, model, base_url, api_version, temperature })
+        let ModelSettings { model, base_url, api_version, temperature, reasoning_effort, .. } = self.clone();
+        Some(Choice { provider, model, base_url, api_version, temperature, reasoning_effort })
     }
 
     pub fn caps(&self) -> Result<Caps, String> {
@@ -167,12 +219,13 @@ impl ModelSettings {
         };
         let seconds = |name, value: Option<f64>, default| time_limit(name, value.unwrap_or(default));
         Ok(Caps {
-            attempts: number("model_attempts", self.model_attempts, 8, 1)?,
-            tokens: number("model_tokens", self.model_tokens, 100_000, 1)?,
-            time: seconds("model_budget", self.model_budget, 300.0)?,
-            timeout: seconds("model_timeout", self.model_timeout, 180.0)?,
+            attempts: number("model_attempts", self.model_attempts, 16, 1)?,
+            tokens: number("model_tokens", self.model_tokens, 300_000, 1)?,
+            time: seconds("model_budget", self.model_budget, 600.0)?,
+            timeout: seconds("model_timeout", self.model_timeout, 300.0)?,
             prompt_tokens: number("prompt_tokens", self.prompt_tokens, 8000, Caps::LEAST_PROMPT)?,
-            reply_tokens: number("reply_tokens", self.reply_tokens, 8192, 1)?,
+            reply_tokens: self.reply_tokens.map(|given| number("reply_tokens", None, given, 1)).transpose()?,
+            daily_tokens: number("model_daily_tokens", self.model_daily_tokens, 500_000, 1)?,
         })
     }
 }

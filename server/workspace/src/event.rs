@@ -9,6 +9,7 @@ use redgreen_core::{RelPath, Report, TestId, Visit};
 use redgreen_engine::Finished;
 use redgreen_engine::track::{Overview, QuickResults};
 
+use crate::assistants::Assistants;
 use crate::on_save::QuickRun;
 use crate::update::JobId;
 
@@ -17,6 +18,8 @@ pub enum Event {
     DiskChanged(DiskChanges),
     /// The coverage map of the last session has been read.
     MapLoaded(Overview),
+    /// With the number of the look that has found them.
+    AssistantsFound(u64, Assistants),
     /// With the error.
     ChoiceNotStored(String),
 }

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use redgreen_core::{Outcome, TestId};
-use redgreen_engine::{Consult, Finished, Task};
+use redgreen_engine::{Finished, Task};
 
+use crate::assistants::Help;
 use crate::findings::FixKind;
 use crate::request::RequestId;
 
@@ -13,7 +14,7 @@ pub struct JobPlan {
     pub tests: Vec<TestId>,
     pub origin: Origin,
     pub adopt: Adopt,
-    pub consult: Consult,
+    pub help: Help,
     pub follow_up: FollowUp,
     /// What a search goes on with.
     pub answer: Option<Answer>,
@@ -75,7 +76,7 @@ impl JobPlan {
             tests,
             origin,
             adopt: Adopt::AsTheyCome,
-            consult: Consult::No,
+            help: Help::None,
             follow_up: FollowUp::Nothing,
             answer: None,
             accepts_test_edits: false,
@@ -132,8 +133,7 @@ impl JobPlan {
             Outcome::BadInput => self.tests.is_empty(),
             _ => false,
         };
-        let only_runs_tests =
-            matches!(self.task, Task::Test | Task::Track(_) | Task::Fix) && self.consult == Consult::No;
+        let only_runs_tests = matches!(self.task, Task::Test | Task::Track(_) | Task::Fix) && self.help == Help::None;
         is_about_suite && only_runs_tests && self.answer.is_none() && finished.results.is_empty()
     }
 }

@@ -13,6 +13,7 @@
 //! block. Jobs that someone has asked for queue, and only background work gives way to newer work.
 
 mod annotations;
+mod assistants;
 mod choices;
 mod documents;
 mod event;
@@ -39,6 +40,7 @@ mod watcher;
 mod workspace;
 
 pub use annotations::{Annotations, Mark, MarkKind};
+pub use assistants::{Assistants, Help};
 pub use choices::Choices;
 pub use documents::{Documents, Text};
 pub use experiments::Experiments;

@@ -1,8 +1,9 @@
 //! What a front end can ask of a workspace.
 
 use redgreen_core::{BehaviourChange, Patch, TestId};
-use redgreen_engine::{BugReport, Consult, Fault};
+use redgreen_engine::{Assistant, BugReport, Fault};
 
+use crate::assistants::Help;
 use crate::findings::FixKind;
 
 /// Numbers a workspace's requests in the order in which they were submitted.
@@ -33,7 +34,12 @@ pub enum Request {
     /// Searches for a fix with the whole budget. The fix is offered, never applied.
     Fix {
         tests: Vec<TestId>,
-        consult: Consult,
+        help: Help,
+    },
+    /// Remembers, for this project, whether a model or an agent may have its code.
+    Consent {
+        assistant: Box<Assistant>,
+        agrees: bool,
     },
     /// Answers the open question, and searches on. With a `call`, no other question that has taken its place is answered.
     Answer {
@@ -54,12 +60,12 @@ pub enum Request {
     /// Writes a test for a bug report, and runs it once it is in the files.
     Reproduce {
         report: BugReport,
-        consult: Consult,
+        help: Help,
     },
     /// The same for a minimal test of the function that makes a test fail.
     Narrow {
         fault: Fault,
-        consult: Consult,
+        help: Help,
     },
     /// Applies the verified patch, if it is of this kind. One that an edit has withdrawn is proven again first. With a
     /// `patch_id`, no other patch that has taken its place is applied.

@@ -6,9 +6,10 @@
 use std::thread::{self, JoinHandle};
 
 use redgreen_core::Mask;
-use redgreen_engine::{EngineError, Job, Store};
+use redgreen_engine::{Assistant, Consents, EditorModel, EngineError, Job, Store, find_assistants};
 use tracing::warn;
 
+use crate::assistants::Assistants;
 use crate::choices::{Choice, Choices};
 use crate::event::{Event, EventSender};
 use crate::findings::StoredResults;
@@ -42,6 +43,25 @@ impl Storage {
             if let Err(error) = write_choice(&job, &choice) {
                 events.send(Event::ChoiceNotStored(error.to_string()));
             }
+        });
+    }
+
+    pub fn store_consent(&mut self, job: Job, assistant: Assistant, agrees: bool) {
+        let events = self.events.clone();
+        self.write(move || {
+            if let Err(error) = Consents::store(&job, &assistant, agrees) {
+                events.send(Event::ChoiceNotStored(error.to_string()));
+            }
+        });
+    }
+
+    /// Leads to [`Event::AssistantsFound`], with every consent that was given before.
+    pub fn find_assistants(&mut self, look: u64, job: Job, editor_models: Vec<EditorModel>) {
+        let events = self.events.clone();
+        self.write(move || {
+            let consents = Consents::load(&job);
+            let all = find_assistants(&job, &editor_models, &consents);
+            events.send(Event::AssistantsFound(look, Assistants { all, consents }));
         });
     }
 

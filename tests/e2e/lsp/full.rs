@@ -5,6 +5,7 @@
 
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::json;
@@ -143,6 +144,22 @@ fn vscode_stays_truthful_through_mishaps_and_a_workspace_cannot_redirect_the_mod
     assert!(!project.outer.path().join("model.log").exists());
 }
 
+#[test]
+fn vscode_gets_a_proven_fix_from_its_own_model_with_one_action_and_one_consent() {
+    use crate::models::{self, NEW, OLD, SLUG, calling, edit, submit};
+    let replies = [calling(&[("read", json!({"what": "unused"}))]), submit(&[edit("slugs.py", OLD, NEW)], &[])];
+    let asked = AtomicUsize::new(0);
+    let server = Server::start(move |seen, _| match seen.method.as_str() {
+        "POST" => replies[asked.fetch_add(1, Ordering::SeqCst)].clone(),
+        _ => Act::json(200, &asked.load(Ordering::SeqCst).into()),
+    });
+    let project = with_binary(models::project()).configured("low_priority = false\nbudget = 0.01");
+    let project = project.with("SCRIPTED_MODEL", server.url());
+    play_in_vscode(&project, "model");
+    assert_eq!(project.read("slugs.py"), SLUG.replace(OLD, NEW));
+    models::holds(&models::posts(&server)[1].body, &["test_marks fails at", "11|def unused", "call_0", "submit_fix"]);
+}
+
 fn play_in_vscode(project: &Project, story: &str) {
     let (outer, folder) = (project.outer.path().to_owned(), &project.env["XDG_CONFIG_HOME"]);
     let programs = [tool("js-vscode/node_modules/.bin"), tool("node26/bin")].map(|it| it.display().to_string());
@@ -162,6 +179,15 @@ fn play_in_vscode(project: &Project, story: &str) {
         command
     };
     succeed(code_server().arg("--install-extension").arg(outer.join("it.vsix")));
+    if story == "model" {
+        let mut package = project.command(tool("js-vscode/node_modules/.bin/vsce"));
+        package
+            .env("PATH", format!("{}:{plain_path}", programs[1]))
+            .current_dir(repository().join("tests/e2e/lsp/test-model"));
+        package.args(["package", "--no-dependencies", "--allow-missing-repository", "--skip-license", "--out"]);
+        succeed(package.arg(outer.join("model.vsix")));
+        succeed(code_server().arg("--install-extension").arg(outer.join("model.vsix")));
+    }
     let port = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let mut serve = code_server();
     serve.args(["--auth", "none", "--disable-telemetry", "--disable-update-check", "--bind-addr"]);

@@ -8,7 +8,7 @@ mod idle;
 mod lifetime;
 mod live;
 mod log;
-mod neovim;
+pub mod neovim;
 mod questions;
 mod reproduce;
 mod review;
@@ -44,7 +44,7 @@ fn calculator(code: &str) -> Project {
 const REPORT: &str = "`larger(4, 1)` returns `1` instead of `4`.\n";
 
 /// With redgreen on PATH, where an editor looks for it, and at a priority that other tests cannot starve.
-fn with_binary(project: Project) -> Project {
+pub fn with_binary(project: Project) -> Project {
     let path = format!("{}:{}", binary().parent().unwrap().display(), project.env["PATH"]);
     project.with("PATH", path).configured("low_priority = false")
 }

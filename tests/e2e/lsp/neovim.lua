@@ -197,4 +197,51 @@ function scenes.without_a_verdict()
   assert(require('redgreen').reason():find('/no/such/python', 1, true))
 end
 
+--- Picks "Fix with Gemini CLI", and answers its one question with the option at this place, if any.
+local function ask_the_agent(place)
+  vim.lsp.enable('redgreen')
+  vim.cmd.edit('test_slugs.py')
+  await('the search', function()
+    return table.concat(messages):find('No fix was found', 1, true) ~= nil and marks():find('test%-failure') ~= nil
+  end)
+  local questions = {}
+  vim.ui.select = function(options, shown, choose)
+    table.insert(questions, shown.prompt)
+    choose(options[place], place)
+  end
+  vim.fn.inputlist = function(lines)
+    table.insert(questions, lines[1])
+    return place or 0
+  end
+  vim.api.nvim_win_set_cursor(0, { 13, 4 })
+  vim.lsp.buf.code_action({
+    apply = true,
+    filter = function(action)
+      return action.title == 'Fix with Gemini CLI'
+    end,
+  })
+  await('the question', function()
+    return #questions > 0
+  end)
+  assert(questions[1]:find('with your rights and your login', 1, true), questions[1])
+  return questions
+end
+
+function scenes.refusing_an_agent()
+  ask_the_agent(nil)
+  vim.cmd('Redgreen runTests')
+  hears('1 test fails')
+end
+
+function scenes.with_an_agent()
+  local questions = ask_the_agent(1)
+  await('the fix', function()
+    return marks():find('verified%-fix') ~= nil
+  end)
+  vim.cmd('Redgreen apply')
+  hears('3 tests pass')
+  vim.cmd.wall()
+  assert(#questions == 1)
+end
+
 scenes[arg[1]]()

@@ -199,7 +199,34 @@ async function withAFailureThatOnlyAModelCouldFix() {
   await status("1 failing, muted");
 }
 
+async function withTheEditorsModel() {
+  await open("test_slugs.py", "test_marks");
+  await palette(":13:12", "line 13");
+  await see(".notification-toast", "No fix was found");
+  await palette(">Notifications: Clear All Notifications");
+  await palette(">Show or Focus Hover");
+  await see(".monaco-hover", "Fix with Scripted One");
+  await keep("model-hover");
+  for (const answer of ["Cancel", "Yes, for this project"]) {
+    if ((await (await fetch(process.env.SCRIPTED_MODEL)).json()) !== 0) throw new Error("it was asked without consent");
+    await act("Fix with Scripted One");
+    await see(".monaco-dialog-box", "go to the editor's model provider");
+    await keep("model-consent");
+    await page.getByRole("button", { name: answer }).click();
+    await sleep(1000);
+  }
+  await status(/1 failing\s+fix ready/);
+  await act("Apply verified fix");
+  await status("3 passing");
+  await palette(">File: Save All Files", "Save All");
+  await palette(">redgreen: Choose a Model");
+  await see(".quick-input-list", "Scripted One: sends code to");
+  await press("Enter");
+  await see(".notification-toast", "now offers Scripted One");
+}
+
 const STORIES = {
+  model: [() => trustTheFolder("slugs.py", "1 failing"), withTheEditorsModel],
   loops: [() => trustTheFolder("calc.py", "2 passing"), fromFailureToFix, fromReportToTest, withoutAServer],
   mishaps: [
     () => trustTheFolder("rates.py", /1 failing\s+revert ready/),

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use redgreen_core::{Cancel, Mask, Prompt};
-use redgreen_models::{Answer, Client, ModelSettings, Stop, clip, tokens};
+use redgreen_models::{Answer, Client, Conversation, ModelSettings, Stop, clip, tokens};
 use serde_json::{Value, json};
 
-use super::wire::{KEY, ask, base, check, client_with, error, keys, success};
+use super::wire::{KEY, ask, ask_with, base, check, client_with, error, keys, success};
 use super::{playing, posts};
 use crate::support::web::{Act, Server};
 
@@ -37,7 +37,9 @@ fn an_error_decides_whether_to_try_again() {
         (page(404, "<html>"), 1, "HTTP 404; check the model's name and the base URL"),
         (page(200, "<html>"), 1, "its reply is not JSON; check the base URL"),
         (bad(401, &format!("Wrong key {KEY}")), 1, "HTTP 401: Wrong key [redacted]; check OPENAI_API_KEY"),
-        (bad(400, "This exceeds the context size"), 1, "Ok(TooLong)"),
+        (bad(400, "This exceeds the context size"), 1, "Ok(StartOver)"),
+        (bad(400, "max_tokens is too large: 25000. This model supports at most 16384"), 2, "text"),
+        (bad(400, "max_tokens: 25000 > 8192, which is the maximum"), 2, "text"),
     ] {
         let said = check("openai", vec![act, good("openai")], requests);
         assert!(said.contains(want), "{said}");
@@ -65,7 +67,8 @@ fn cancelling_ends_a_request_and_a_wait() {
     for act in [Act::Stall(String::new()), bad(429, "").with("retry-after", "59")] {
         let (server, cancel) = (Server::playing(vec![act]), Cancel::default());
         std::thread::scope(|scope| {
-            let asked = scope.spawn(|| client_with("openai", &server, json!({})).ask(&Prompt::default(), &cancel));
+            let asked =
+                scope.spawn(|| client_with("openai", &server, json!({})).ask(&Conversation::default(), &cancel));
             server.await_request();
             cancel.cancel();
             assert_eq!((asked.join().unwrap(), server.seen().len()), (Err(Stop::Cancelled), 1));
@@ -162,7 +165,7 @@ fn a_prompt_is_masked_logged_as_sent_and_shrunk_if_it_is_too_long() {
     let log = tempfile::NamedTempFile::new().unwrap();
     let mut client = client_with("openai", &server, json!({"model_log": log.path()}));
     let prompt = Prompt { system: format!("{KEY} password = 'hunter2'"), user: " word".repeat(4000) };
-    assert_eq!(client.ask(&prompt, &Cancel::default()), Ok(Answer::TooLong));
+    assert_eq!(ask_with(&mut client, prompt), Ok(Answer::StartOver));
     assert!((2000..2100).contains(&client.prompt_tokens()));
     ask(&mut client).unwrap();
     assert!(client.record().0.estimated);

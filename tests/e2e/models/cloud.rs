@@ -29,7 +29,8 @@ fn answer(settings: Value) -> String {
     let settings = serde_json::from_value(settings).unwrap();
     let mut client = Client::new(&settings, &Default::default(), Mask::default()).unwrap().unwrap();
     match ask(&mut client) {
-        Ok(Answer::Complete(text)) | Err(Stop::Over(text)) => text,
+        Ok(Answer::Complete(message)) => message.text,
+        Err(Stop::Over(text)) => text,
         other => format!("{other:?}"),
     }
 }

@@ -57,10 +57,7 @@ fn cheats_and_misses_are_rejected_and_the_model_is_told_why() {
         "it edits conftest.py",
     ];
     holds(&prompts[1], &cheats);
-    holds(
-        &prompts[2],
-        &["`test_marks` still fails (", "+    return text\n", "but breaks `test_digits` (", "it was tried before"],
-    );
+    holds(&prompts[2], &["`test_marks` still fails (", "it breaks `test_digits` (", "it was tried before"]);
     holds(&ran.json["hypotheses"].to_string(), &["\"refuted\""]);
 }
 
@@ -89,13 +86,10 @@ fn requests_are_answered_and_secrets_stay_at_home() {
 
     let prompts = prompts(&server);
     assert!(!prompts[0].contains("def unused"));
-    holds(
-        &prompts[1],
-        &["11|def unused(word):", "notes.txt:1: unused holds [redacted]", "=> ['yes,', 'really!']", "=> 'no key'"],
-    );
+    holds(&prompts[1], &["11|def unused(word):", "1|unused holds [redacted]", "\n['yes,', 'really!']", "\n'no key'"]);
     holds(
         &prompts[2],
-        &["no file .env", "3|PASSWORD = \"[redacted]\"", "no line holds that", "has no attribute 'missing'"],
+        &["no file .env", "3|PASSWORD = \"[redacted]\"", "No line holds that", "has no attribute 'missing'"],
     );
     for secret in [wire::KEY, "hunter2", "from-the-env-file"] {
         assert!(!prompts.concat().contains(secret) && !ran.json["model"].to_string().contains(secret), "{secret}");
@@ -106,13 +100,13 @@ fn requests_are_answered_and_secrets_stay_at_home() {
 fn after_an_unusable_reply_the_question_gets_simpler() {
     let function = format!("```python\ndef slug(title):\n    text = title.lower()\n{NEW}\n```");
     let cut = Act::json(200, &wire::success("local", &block("slugs.py", OLD, NEW), "truncated"));
-    let server = playing(vec![cut, saying("It is the regular expression."), saying(&function)]);
+    let server = playing(vec![cut, saying("It is the regular expression."), saying("It is."), saying(&function)]);
     let ran = run(&project(), &server, &["fix"]).is("verified");
     assert_eq!(ran.json["model"]["attempts"][0]["reply"], "truncated");
     let prompts = prompts(&server);
-    holds(&prompts[1], &["one edit in exactly this format", "it was cut off"]);
-    holds(&prompts[2], &["Write out `slug` with the bug fixed", "it holds no edit"]);
-    assert!(prompts[2].len() < prompts[1].len() && prompts[1].len() < prompts[0].len());
+    holds(&prompts[1], &["call `submit_fix`", "was cut off"]);
+    holds(&prompts[2], &["Reply in this format", "it holds no edit"]);
+    holds(&prompts[3], &["Write out `slug` with the bug fixed"]);
 }
 
 #[test]
@@ -160,7 +154,7 @@ fn a_fix_may_span_files_in_javascript() {
     let call = block("src/slug.cjs", old, "  return require('./words.cjs').words(text).join('-');");
     let server = model(&["EVAL: src/slug.cjs:3 text.length * 100", &format!("{helper}{call}")]);
     assert_eq!(run(&project, &server, &["fix", "--apply"]).is("verified").added().len(), 2);
-    holds(&prompts(&server)[1], &["=> 1200", "2|require('node:test')('marks'", "yes, really!"]);
+    holds(&prompts(&server)[1], &["\n1200", "2|require('node:test')('marks'", "yes, really!"]);
     holds(&project.read("src/slug.cjs"), &["join('-');\r\n"]);
 }
 
@@ -174,7 +168,7 @@ fn an_editor_shows_the_prompt_and_asks_the_model_only_on_command() {
     client.command("showPrompt", json!([]));
     holds(&client.shown_text(), &["def slug(title):"]);
     assert!(server.seen().is_empty());
-    client.act("test_slugs.py", 12, "Ask tiny (local) for a fix");
+    client.act("test_slugs.py", 12, "Fix with tiny (local)");
     client.until("the fix", |client| client.marks().contains(&"slugs.py:7 verified-fix".to_owned()));
     holds(&client.quick_fix("slugs.py", 7).unwrap()["title"].to_string(), &["Keep only words"]);
 }

@@ -58,7 +58,6 @@ fn gives(kind: &str, reply: &str, file: &str, want: &str) {
 #[test]
 fn a_malformed_reply_that_is_clear_gives_the_edit_that_was_meant() {
     let (cart, plain) = (|old: &str, new: &str| block("shop/cart.py", old, new), block("shop/cart.py", OLD, NEW));
-    let hunk = format!("         tax = percent_of(price, 10)\n-{OLD}\n+{NEW}\n");
     let function = CART[CART.find("    def total").unwrap()..CART.find("\n    def connect").unwrap()].replace(OLD, NEW);
     let flush: String = function.lines().map(|line| format!("{}\n", &line[4..])).collect();
     for (kind, reply) in [
@@ -87,35 +86,6 @@ fn a_malformed_reply_that_is_clear_gives_the_edit_that_was_meant() {
         ("part of a line", cart("price - tax", "price + tax")),
         ("the same block twice", plain.repeat(2)),
         ("an example beside it", format!("```python\ndef total(self):\n    return 1\n```\n{plain}")),
-        (
-            "diff with wrong numbers",
-            format!("--- a/shop/cart.py\n+++ b/shop/cart.py\n@@ -90,7 +90,1 @@\n{hunk}\nDone."),
-        ),
-        ("diff without headers", format!("```diff\n{hunk}```")),
-        ("diff with unmarked context", format!("```diff\n{}```", hunk.trim_start())),
-        (
-            "patch envelope",
-            format!("*** Begin Patch\n*** Update File: shop/cart.py\n@@ def total\n{hunk}*** End Patch"),
-        ),
-        (
-            "JSON in a fence",
-            format!(
-                "```json\n{{\"edits\": [{{\"file\": \"shop/cart.py\", \"search\": \"{OLD}\", \"replace\": \"{NEW}\"}}]}}\n```"
-            ),
-        ),
-        (
-            "JSON with spare commas",
-            format!("Edits: [{{\"old_text\": \"{OLD}\", // the sign\n \"new_text\": \"{NEW}\",}},]"),
-        ),
-        ("JSON in single quotes", format!("{{path: 'cart.py', old: '{OLD}', new: '{NEW}', sure: True}}")),
-        ("JSON in curly quotes", format!("{{“old”: “{OLD}”, “new”: “{NEW}”}}")),
-        (
-            "JSON with raw line ends",
-            format!(
-                "{{\"old\": \"tax = percent_of(price, 10)\n{OLD}\", \"new\": \"tax = percent_of(price, 10)\n{NEW}\"}}"
-            ),
-        ),
-        ("diff inside JSON", serde_json::json!({"patch": format!("@@\n{hunk}")}).to_string()),
         ("whole function, no decorator", format!("```python\n{flush}```")),
         ("whole function, no fence", function.clone()),
         ("old function, then new", format!("Before:\n```\n{}```\nAfter:\n```\n{flush}```", flush.replace('+', "-"))),
@@ -169,6 +139,7 @@ fn an_edit_takes_the_style_of_its_place_and_keeps_its_secrets() {
     ] {
         gives(kind, &reply, "web/prices.js", &PRICES.replace('-', "+"));
     }
+    gives("the end of a file", &block("a/util.py", "", "y = 2"), "a/util.py", "x = 1\ny = 2\n");
     gives("a new file", &block("shop/tax.py", "", "RATE = 10"), "shop/tax.py", "RATE = 10\n");
 }
 
@@ -214,11 +185,8 @@ fn a_reply_that_is_not_clear_gives_no_edit_and_a_reason() {
             "where `import decimal` belongs",
         ),
         (format!("```python\n{NEW}\n```"), "no edit"),
-        (format!("{{\"old\": \"{OLD}\", \"new\": \"        return price"), "not complete"),
-        (format!("{{\"old\": \"{OLD}\", \"new\": \"        return match('\\d', tax)\"}}"), "cannot be read"),
-        (format!("{{\"old\": \"{OLD}\", \"new\": \"        return match('\\b', tax)\"}}"), "properly escaped"),
-        (format!("{{\"old\": \"{OLD}\"}}"), "both its old and its new"),
-        ("--- a/shop/cart.py\n+++ /dev/null\n@@\n-import math\n".to_owned(), "cannot be deleted"),
+        (format!("{{\"old\": \"{OLD}\", \"new\": \"{NEW}\"}}"), "no edit"),
+        (format!("```diff\n-{OLD}\n+{NEW}\n```"), "no edit"),
         ("the ".repeat(100_000), "too long"),
     ] {
         let why = outcome(&FILES, &reply).expect_err(&reply);

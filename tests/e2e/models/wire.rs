@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use redgreen_core::{Cancel, Mask, Prompt};
-use redgreen_models::{Answer, Client, ModelSettings, Stop};
+use redgreen_core::{Cancel, Mask, Prompt, Tool};
+use redgreen_models::{Answer, Client, Conversation, ModelSettings, Stop, Turn};
 use serde_json::{Value, json};
 
 use crate::support::web::{Act, Server};
@@ -43,6 +43,49 @@ pub fn success(service: &str, text: &str, end: &str) -> Value {
             "usage": {"prompt_tokens": 11, "completion_tokens": 7, "total_tokens": 18},
         }),
     }
+}
+
+/// A 200 that calls these tools.
+pub fn with_calls(service: &str, calls: &[(&str, Value)]) -> Value {
+    let mut body = success(service, "text", "complete");
+    let mut listed = Vec::new();
+    for (index, (name, arguments)) in calls.iter().enumerate() {
+        let id = format!("call_{index}");
+        listed.push(match service {
+            "anthropic" => json!({"type": "tool_use", "id": id, "name": name, "input": arguments}),
+            "gemini" => {
+                json!({"functionCall": {"id": id, "name": name, "args": arguments}, "thoughtSignature": "c2ln"})
+            }
+            "ollama" => json!({"function": {"name": name, "arguments": arguments}}),
+            _ => json!({"id": id, "type": "function", "function": {"name": name, "arguments": arguments.to_string()}}),
+        });
+    }
+    match service {
+        "anthropic" => {
+            body["content"].as_array_mut().unwrap().extend(listed);
+            body["stop_reason"] = "tool_use".into();
+        }
+        "gemini" => body["candidates"][0]["content"]["parts"].as_array_mut().unwrap().extend(listed),
+        "ollama" => body["message"]["tool_calls"] = listed.into(),
+        _ => {
+            body["choices"][0]["message"]["tool_calls"] = listed.into();
+            body["choices"][0]["finish_reason"] = "tool_calls".into();
+        }
+    }
+    body
+}
+
+/// Offers a tool, answers the model's one call of it, and asks again.
+pub fn converse(client: &mut Client) {
+    let parameters = json!({"type": "object", "properties": {"what": {"type": "string"}}, "required": ["what"]});
+    let tools = vec![Tool { name: "read", description: "D", parameters }];
+    let mut conversation = Conversation::new(Prompt { system: "S".to_owned(), user: "U".to_owned() }, tools);
+    let Ok(Answer::Complete(message)) = client.ask(&conversation, &Cancel::default()) else { panic!() };
+    let [call] = &message.calls.clone()[..] else { panic!("{message:?}") };
+    assert_eq!((&*call.name, &call.arguments), ("read", &json!({"what": "x"})));
+    conversation.push(Turn::Model(message));
+    conversation.push(Turn::Results(vec![(call.clone(), format!("R {KEY}"))]));
+    client.ask(&conversation, &Cancel::default()).unwrap();
 }
 
 pub fn error(service: &str, status: u16, message: &str) -> Value {
@@ -86,7 +129,9 @@ pub fn ends(service: &str) -> &'static [&'static str] {
 }
 
 pub fn keys() -> BTreeMap<String, String> {
-    ["OPENAI", "ANTHROPIC", "GEMINI", "GROQ"].map(|name| (format!("{name}_API_KEY"), KEY.to_owned())).into()
+    ["OPENAI", "ANTHROPIC", "GEMINI", "GROQ", "AZURE_OPENAI"]
+        .map(|name| (format!("{name}_API_KEY"), KEY.to_owned()))
+        .into()
 }
 
 /// The base that the service's own has the path of.
@@ -105,7 +150,11 @@ pub fn client_with(service: &str, server: &Server, mut settings: Value) -> Clien
 }
 
 pub fn ask(client: &mut Client) -> Result<Answer, Stop> {
-    client.ask(&Prompt { system: "S".to_owned(), user: "U".to_owned() }, &Cancel::default())
+    ask_with(client, Prompt { system: "S".to_owned(), user: "U".to_owned() })
+}
+
+pub fn ask_with(client: &mut Client, prompt: Prompt) -> Result<Answer, Stop> {
+    client.ask(&Conversation::new(prompt, Vec::new()), &Cancel::default())
 }
 
 /// Asserts the number of requests, and gives the reply's text or the reason why there is none.
@@ -115,7 +164,8 @@ pub fn check(service: &str, acts: Vec<Act>, requests: usize) -> String {
     let answer = ask(&mut client_with(service, &server, json!({})));
     assert_eq!(server.seen().len(), requests, "{service}: {answer:?}");
     match answer {
-        Ok(Answer::Complete(text)) | Err(Stop::Over(text)) => text,
+        Ok(Answer::Complete(message)) => message.text,
+        Err(Stop::Over(text)) => text,
         other => format!("{other:?}"),
     }
 }
@@ -124,18 +174,26 @@ pub fn check(service: &str, acts: Vec<Act>, requests: usize) -> String {
 fn each_service_gets_its_own_request() {
     let bearer = format!("Bearer {KEY}");
     let messages = json!([{"role": "system", "content": "S"}, {"role": "user", "content": "U"}]);
-    let chat = |limit: &str| json!({"model": "m", "messages": messages, limit: 8192});
-    let mut unstored = chat("max_completion_tokens");
+    let chat = |limit: &str, tokens: u32| json!({"model": "m", "messages": messages, limit: tokens});
+    let mut unstored = chat("max_completion_tokens", 25_000);
     unstored["store"] = false.into();
     for (service, path, key, body) in [
-        ("openai", "/v1/chat/completions", Some(("authorization", &*bearer)), unstored),
-        ("groq", "/openai/v1/chat/completions", Some(("authorization", &bearer)), chat("max_completion_tokens")),
-        ("local", "/v1/chat/completions", None, chat("max_tokens")),
+        ("openai", "/v1/chat/completions", Some(("authorization", &*bearer)), unstored.clone()),
+        ("azure", "/openai/v1/chat/completions", Some(("authorization", &bearer)), unstored),
+        (
+            "groq",
+            "/openai/v1/chat/completions",
+            Some(("authorization", &bearer)),
+            chat("max_completion_tokens", 25_000),
+        ),
+        ("local", "/v1/chat/completions", None, chat("max_tokens", 8192)),
+        ("gateway", "/chat/completions", None, chat("max_tokens", 25_000)),
+        ("lmstudio", "/chat/completions", None, chat("max_tokens", 8192)),
         (
             "anthropic",
             "/v1/messages",
             Some(("authorization", &bearer)),
-            json!({"model": "m", "max_tokens": 8192, "system": "S", "messages": [messages[1]]}),
+            json!({"model": "m", "max_tokens": 25_000, "system": "S", "messages": [messages[1]]}),
         ),
         (
             "gemini",
@@ -143,7 +201,7 @@ fn each_service_gets_its_own_request() {
             Some(("x-goog-api-key", KEY)),
             json!({
                 "systemInstruction": {"parts": [{"text": "S"}]}, "contents": [{"role": "user", "parts": [{"text": "U"}]}],
-                "generationConfig": {"maxOutputTokens": 8192}, "store": false,
+                "generationConfig": {"maxOutputTokens": 25_000}, "store": false,
             }),
         ),
         (
@@ -152,7 +210,7 @@ fn each_service_gets_its_own_request() {
             None,
             json!({
                 "model": "m", "messages": messages, "stream": false, "truncate": false, "shift": false,
-                "options": {"num_ctx": 16192, "num_predict": 8192},
+                "options": {"num_ctx": 24192, "num_predict": 8192},
             }),
         ),
     ] {
@@ -168,11 +226,52 @@ fn each_service_gets_its_own_request() {
 }
 
 #[test]
+fn each_service_gets_its_own_message_back_and_the_masked_result_of_its_call() {
+    let result = "R [redacted]";
+    let of_openai = json!({"role": "tool", "tool_call_id": "call_0", "content": result});
+    let response = json!({"id": "call_0", "name": "read", "response": {"output": result}});
+    let block = json!({"type": "tool_result", "tool_use_id": "call_0", "content": result});
+    for (service, in_reply, in_request, want, effort) in [
+        ("openai", "/choices/0/message", "/messages/2", of_openai, "\"reasoning_effort\":\"low\""),
+        (
+            "anthropic",
+            "/content",
+            "/messages/1/content",
+            json!({"role": "user", "content": [block]}),
+            "\"effort\":\"low\"",
+        ),
+        (
+            "gemini",
+            "/candidates/0/content",
+            "/contents/1",
+            json!({"role": "user", "parts": [{"functionResponse": response}]}),
+            "\"thinkingLevel\":\"LOW\"",
+        ),
+        (
+            "ollama",
+            "/message",
+            "/messages/2",
+            json!({"role": "tool", "tool_name": "read", "content": result}),
+            "\"think\":\"low\"",
+        ),
+    ] {
+        let reply = with_calls(service, &[("read", json!({"what": "x"}))]);
+        let server = Server::playing(vec![Act::json(200, &reply)]);
+        converse(&mut client_with(service, &server, json!({"reasoning_effort": "low"})));
+        let sent = server.seen()[1].json();
+        assert_eq!(sent.pointer(in_request), reply.pointer(in_reply), "{service}");
+        assert_eq!(sent["messages"].as_array().or(sent["contents"].as_array()).unwrap().last(), Some(&want));
+        assert!(sent["tools"].to_string().contains("\"required\":[\"what\"]") && sent.to_string().contains(effort));
+        assert_eq!(sent["cache_control"].is_object(), service == "anthropic");
+    }
+}
+
+#[test]
 fn each_kind_of_reply_is_named_and_counted() {
     for service in SERVICES {
-        let kinds = ends(service).iter().zip(["Ok(Complete(\"text\"))", "Ok(Truncated)", "Ok(Refused("]);
+        let kinds = ends(service).iter().zip(["Ok(Complete(Message { text: \"text\"", "Ok(Truncated)", "Ok(Refused("]);
         let empty = [(" \n", "complete", "Ok(Empty)"), ("<think>A draft", "complete", "Ok(Empty)")];
-        let thought = [("<think>A draft</think>text", "complete", "Ok(Complete(\"text\"))")];
+        let thought = [("<think>A draft</think>text", "complete", "Ok(Complete(Message { text: \"text\"")];
         for (text, end, want) in kinds.map(|(end, want)| ("text", *end, want)).chain(empty).chain(thought) {
             let server = Server::playing(vec![Act::json(200, &success(service, text, end))]);
             let mut client = client_with(service, &server, json!({}));

@@ -35,6 +35,8 @@ pub struct Client {
     pub skips_edits: bool,
     /// Refuse an edit from this file on, and leave the files before it edited, as Helix does.
     pub refuses: Option<&'static str>,
+    /// For each coming dialog, how the option starts that the user picks.
+    pub choices: VecDeque<&'static str>,
     /// Whether columns count bytes, and not UTF-16 units.
     utf8: bool,
     /// The version and text of each open file.
@@ -91,6 +93,7 @@ impl Client {
             settings,
             skips_edits,
             refuses: None,
+            choices: VecDeque::new(),
             utf8: false,
             buffers,
             diagnostics,
@@ -427,6 +430,11 @@ impl Client {
             }
             "redgreen/status" => self.status = params.clone(),
             "redgreen/tests" => self.tests = params["tests"].as_array().unwrap().clone(),
+            "window/showMessageRequest" => {
+                let choice = self.choices.pop_front().unwrap_or_else(|| panic!("an unexpected dialog: {params}"));
+                let mut options = params["actions"].as_array().unwrap().iter();
+                result = options.find(|it| it["title"].as_str().unwrap().starts_with(choice)).unwrap().clone();
+            }
             "window/showDocument" => result = json!({ "success": true }),
             _ => {}
         }

@@ -11,7 +11,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use redgreen_core::{Cancel, FileChange, Patch, RelPath};
@@ -59,6 +59,11 @@ impl Project {
         }
         // Should Podman fail, a daemon of this machine must not be tried in its place.
         env.insert("DOCKER_HOST".to_owned(), format!("unix://{}", base.join("docker.sock").display()));
+        // The models of this machine are not the tests' to find.
+        static NO_MODELS: LazyLock<web::Server> =
+            LazyLock::new(|| web::Server::playing(vec![web::Act::Raw(String::new())]));
+        env.retain(|name, _| !name.ends_with("_API_KEY"));
+        env.extend(["OLLAMA_HOST", "LM_STUDIO_API_BASE"].map(|name| (name.to_owned(), NO_MODELS.url())));
         let python = env.get("REDGREEN_TEST_PYTHON").cloned().unwrap_or_else(|| "python".to_owned());
         env.insert("VIRTUAL_ENV".to_owned(), tool(&python).display().to_string());
         let project = Project { outer, root: base.join("project"), env };

@@ -99,6 +99,13 @@ impl Contender {
 
     /// The weightiest of the doubts that stand against it.
     pub fn chief_doubt(&self) -> Option<&Doubt> {
-        self.doubts.iter().filter(|doubt| super::decide::stands(doubt, self)).min_by_key(|doubt| doubt.signal)
+        self.standing_doubts().into_iter().next()
+    }
+
+    /// The weightiest first.
+    pub fn standing_doubts(&self) -> Vec<&Doubt> {
+        let mut doubts: Vec<&Doubt> = self.doubts.iter().filter(|doubt| super::decide::stands(doubt, self)).collect();
+        doubts.sort_by_key(|doubt| doubt.signal);
+        doubts
     }
 }

@@ -10,6 +10,7 @@ use redgreen_runners::{RunRequest, RunnerError};
 use crate::commands::Finished;
 use crate::error::EngineError;
 use crate::project::Project;
+use crate::propose::model::agent_of;
 use crate::store::Journal;
 
 /// Tries each link: the sandbox, each runner and its worker with a selection that matches no test, the database, git and
@@ -38,7 +39,7 @@ pub(super) fn doctor(project: &Project, finished: &mut Finished) -> Result<(), E
     warnings.extend(run.left_out);
     let model = match Client::new(&project.settings.models, &job.host.env, project.mask.clone()) {
         Ok(Some(client)) => client.check_consent(&job.cancel),
-        Ok(None) => Ok(()),
+        Ok(None) => agent_of(job, &project.settings).map(drop),
         Err(why) => Err(why),
     };
     if let Err(why) = model {

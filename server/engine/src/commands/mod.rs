@@ -136,7 +136,7 @@ impl OnProject<'_> {
         }
         let ended = command(&project, model.as_ref(), finished);
         if let Some(model) = &model {
-            model.conclude(&mut finished.report);
+            model.conclude(job, &mut finished.report);
             if finished.report.patch.is_none() {
                 finished.verified = None;
             }

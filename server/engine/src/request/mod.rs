@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use redgreen_core::{Cancel, Events, Mask, Origin, RelPath, Report, TestId};
+use redgreen_models::EditorChat;
 use redgreen_sandbox::{Host, Sandbox};
 
 pub use self::build_log::BuildLog;
@@ -59,6 +60,8 @@ pub struct Job {
     pub origin: Origin,
     /// Whether a fix or a reproduction may use the model of the settings.
     pub consult: Consult,
+    /// The way to the editor's own models, if it has any.
+    pub editor_chat: Option<EditorChat>,
     /// The mask, if the caller has just made it for this job. Else the job makes its own. A mask knows the secrets of
     /// one moment, so none is kept for a later job.
     pub mask: Option<Mask>,
@@ -85,6 +88,7 @@ impl Job {
             confirm: None,
             origin: Origin::default(),
             consult: Consult::No,
+            editor_chat: None,
             mask: None,
             events: Events::default(),
             cancel: Cancel::default(),

@@ -51,7 +51,12 @@ pub struct Settings {
 impl Settings {
     /// The model that a job would ask, such as "qwen3 (ollama)".
     pub fn model_name(&self) -> Option<String> {
-        self.models.choice()?.name()
+        self.models.agent.clone().or_else(|| self.models.choice()?.name())
+    }
+
+    /// Whether a failure that the search leaves is put to the model after a save.
+    pub fn asks_model_on_save(&self) -> bool {
+        self.models.model_on_save == Some(true)
     }
 
     pub(crate) fn suite(&self, sandbox: Arc<Sandbox>, mirror: Arc<Mirror>, host: &Host) -> Result<Suite, RunnerError> {
@@ -113,13 +118,20 @@ impl Sources<'_> {
 }
 
 fn read_user_file(root: &Path, host: &Host) -> Result<Overrides, EngineError> {
-    let file = own_dir(host, "XDG_CONFIG_HOME", ".config").join("config.toml");
-    let is_in_project = |path: &Path| {
+    let file = user_file(host);
+    read(&file, if is_of_project(&file, root, host) { Author::Project } else { Author::User })
+}
+
+pub(crate) fn user_file(host: &Host) -> PathBuf {
+    own_dir(host, "XDG_CONFIG_HOME", ".config").join("config.toml")
+}
+
+/// A project can point the folders for settings and state at itself, as with direnv. A home folder is no project.
+pub(crate) fn is_of_project(path: &Path, root: &Path, host: &Host) -> bool {
+    let is_inside = |path: &Path| {
         root.canonicalize().is_ok_and(|root| path.canonicalize().is_ok_and(|path| path.starts_with(root)))
     };
-    // A project can point XDG_CONFIG_HOME at itself, as with direnv. A home folder is no project.
-    let author = if is_in_project(&file) && !is_in_project(&host.home()) { Author::Project } else { Author::User };
-    read(&file, author)
+    is_inside(path) && !is_inside(&host.home())
 }
 
 fn default_workers() -> usize {

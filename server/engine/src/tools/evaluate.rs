@@ -1,56 +1,72 @@
-//! Evaluates an expression in a failing test's run, just before a statement.
+//! The tool `evaluate`: the value of an expression in a test's run, just before a statement.
 //!
 //! Invariant: the expression runs only in a sandbox, and on a worker of its own, since it may do anything to that.
 
-use redgreen_core::{Edit, Patch, RelPath};
-use redgreen_runners::Watch;
-use redgreen_sandbox::Isolation;
+use redgreen_core::{Edit, Patch, RelPath, Tool};
+use redgreen_runners::{TrialOutcome, Watch};
 use redgreen_syntax::{Kind, Source};
+use serde::Deserialize;
+use serde_json::Value;
 
-use super::warm_test::{WarmTest, error_of};
-use crate::error::EngineError;
+use super::arguments::{self, object, parse, property};
+use super::warm_test::error_of;
+use super::{Definition, ToolError, Toolbox, WarmTest};
 use crate::project::tree::Tree;
 use crate::trial::{Attempt, TrialMode, TrialRunner, limits};
 
+pub(super) const DEFINITION: Definition = Definition { tool, answer };
+
 const VARIABLE: &str = "redgreenValue";
 
-pub(crate) enum Evaluation {
-    /// The value at the first visit of the line, and those at the last ones.
-    Values {
-        first: String,
-        last: Vec<String>,
-    },
-    NotReached,
-    /// It has no value, and the test ends with this error.
-    Failed(String),
-    /// Why nothing was run, as a clause.
-    Refused(&'static str),
+#[derive(Deserialize)]
+struct Arguments {
+    file: String,
+    line: u32,
+    expression: String,
+    test: Option<String>,
 }
 
-impl WarmTest<'_> {
-    /// What `expression` holds each time that the statement at `line` is about to run.
-    pub fn evaluate(&self, file: &RelPath, line: u32, expression: &str) -> Result<Evaluation, EngineError> {
-        let project = self.project;
-        if project.sandbox.isolation() == Isolation::None {
-            return Ok(Evaluation::Refused("nothing is evaluated, as there is no sandbox"));
-        }
-        let (patch, line) = match assignment(&project.tree, file, line, expression) {
-            Ok(assignment) => assignment,
-            Err(why) => return Ok(Evaluation::Refused(why)),
-        };
-        let tree = project.tree.with(&patch);
-        let tests = std::slice::from_ref(&self.test.id);
-        let watch = [Watch { file: file.clone(), line, names: vec![VARIABLE.to_owned()] }];
-        let attempt =
-            Attempt { change: None, tests, mode: TrialMode::FRESH, timeout: limits::ample([self.test]), watch: &watch };
-        let reply = TrialRunner::new(project, &tree, tests).attempt(attempt, &project.job.cancel)?;
-        let mut values = reply.visits.iter().flat_map(|visit| &visit.values).map(|value| value.text.clone());
-        Ok(match values.next() {
-            Some(first) => Evaluation::Values { first, last: values.collect() },
-            None if self.ends_as_unpatched(&reply) => Evaluation::NotReached,
-            None => Evaluation::Failed(error_of(&reply)),
-        })
+fn tool() -> Tool {
+    let required = [
+        ("file", property("string", "A source or test file.")),
+        ("line", property("integer", "Where a statement starts.")),
+        ("expression", property("string", "In that file's language.")),
+    ];
+    Tool {
+        name: "evaluate",
+        description: "Give an expression's value just before a line runs in a test, at the first and the last visits.",
+        parameters: object(&required, &[arguments::test()]),
     }
+}
+
+fn answer(toolbox: &Toolbox, arguments: &Value) -> Result<String, ToolError> {
+    let Arguments { file, line, expression, test } = parse(arguments)?;
+    let project = toolbox.project();
+    toolbox.require_sandbox()?;
+    let test = toolbox.test(test.as_deref())?;
+    let file = toolbox.redacted.file(&file)?;
+    let (patch, line) = assignment(&project.tree, &file, line, &expression).map_err(str::to_owned)?;
+    let tree = project.tree.with(&patch);
+    let tests = std::slice::from_ref(&test.id);
+    let watch = [Watch { file, line, names: vec![VARIABLE.to_owned()] }];
+    let attempt =
+        Attempt { change: None, tests, mode: TrialMode::FRESH, timeout: limits::ample([test]), watch: &watch };
+    let mut runner = TrialRunner::new(project, &tree, tests);
+    let reply = runner.attempt(attempt, &project.job.cancel)?;
+    let values: Vec<&str> = reply.visits.iter().flat_map(|visit| &visit.values).map(|it| it.text.as_str()).collect();
+    match &values[..] {
+        [only] => return Ok((*only).to_owned()),
+        [first, last @ ..] => return Ok(format!("first {first}; at the last visits {}", last.join(", then "))),
+        [] => {}
+    }
+    let unpatched = WarmTest::new(toolbox, tests)?.unpatched(test)?;
+    let is_as_before =
+        reply.outcome == TrialOutcome::Passed || unpatched.is_some_and(|it| error_of(&it) == error_of(&reply));
+    Ok(match runner.fault {
+        _ if !is_as_before => format!("It has no value; the test then ends with: {}", error_of(&reply)),
+        Some(fault) => format!("Values cannot be read, as no warm worker starts: {fault}"),
+        None => "The test does not reach that line.".to_owned(),
+    })
 }
 
 /// The patch that keeps the expression's value in a variable, and the line before which that is set.

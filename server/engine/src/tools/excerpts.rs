@@ -37,6 +37,10 @@ impl<'a> Excerpts<'a> {
         self.files.iter().map(|(file, _)| file.clone()).collect()
     }
 
+    pub fn has(&self, file: &RelPath, line: u32) -> bool {
+        self.files.iter().any(|(known, lines)| known == file && lines.contains(&line))
+    }
+
     /// Takes `lines` in their order, for at most `allowance` tokens.
     pub fn add(&mut self, file: &RelPath, lines: impl IntoIterator<Item = u32>, allowance: usize) {
         let Some(text) = self.redacted.text(file) else { return };

@@ -4,12 +4,12 @@
 //! all else is masked as a whole file, before any part is cut out of it.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
-use redgreen_core::{Location, Mask, RelPath, SourceText};
-use redgreen_models::{Fix, Workspace};
+use redgreen_core::{Location, Mask, Patch, RelPath, SourceText};
+use redgreen_models::{Change, Fix, Workspace};
 use redgreen_runners::Role;
 use redgreen_syntax::{Kind, Language, Node};
 
@@ -48,7 +48,7 @@ impl<'a> RedactedProject<'a> {
         RedactedProject { project, mask, files, masked: RefCell::default() }
     }
 
-    /// Not masked, and not checked against [`Sight::files`].
+    /// Not masked, and not checked against [`RedactedProject::files`].
     fn raw(&self, file: &RelPath) -> Option<SourceText> {
         let bytes = self.project.tree.read(file).filter(|bytes| bytes.len() <= MAX_SOURCE_BYTES)?;
         Some(SourceText::decode(&bytes)).filter(|text| !text.as_str().contains('\0'))
@@ -95,14 +95,21 @@ impl<'a> RedactedProject<'a> {
         source.root().walk().filter(defines).filter_map(whole).map(|lines| Span { file: file.clone(), lines }).collect()
     }
 
-    /// The new text of each file that a model's fix changes. See [`Workspace`] for `shown` and `focus`.
-    pub fn place(
-        &self,
-        fix: &Fix,
-        shown: &[RelPath],
-        focus: Option<Location>,
-    ) -> Result<BTreeMap<RelPath, String>, String> {
-        self.with_workspace(shown, focus, |workspace| redgreen_models::place(fix, workspace))
+    /// For changes that name their files. An error is a clause for whoever has written them.
+    pub fn patch(&self, changes: Vec<Change>) -> Result<Patch, String> {
+        self.patch_in(&Fix { changes, ..Fix::default() }, &[], None)
+    }
+
+    /// See [`Workspace`] for `shown` and `focus`.
+    pub fn patch_in(&self, fix: &Fix, shown: &[RelPath], focus: Option<Location>) -> Result<Patch, String> {
+        let mut patch = Patch::default();
+        for (file, text) in self.with_workspace(shown, focus, |workspace| redgreen_models::place(fix, workspace))? {
+            match self.project.tree.rewrite(&file, &text) {
+                Some(change) if self.project.mirror.can_write(&file) => patch = patch.then(&change),
+                _ => return Err(format!("{file} cannot be written, or cannot hold one of the characters")),
+            }
+        }
+        Ok(patch)
     }
 
     fn with_workspace<T>(&self, shown: &[RelPath], focus: Option<Location>, work: impl FnOnce(&Workspace) -> T) -> T {

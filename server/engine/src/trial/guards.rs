@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use parking_lot::Mutex;
 use redgreen_core::{Cancel, TestId, TestResult};
-use redgreen_runners::{TrialOutcome, TrialReply};
+use redgreen_runners::TrialOutcome;
 
 use super::limits;
 use super::runner::{Attempt, FileEdits, TrialMode, TrialRunner};
@@ -16,7 +16,6 @@ const GUARD_SECONDS: f64 = 5.0;
 pub(crate) enum GuardResult {
     Breaks {
         test: TestId,
-        reply: TrialReply,
     },
     /// `untried` is whether some guards were left to the proof.
     Holds {
@@ -102,7 +101,7 @@ pub(crate) fn try_guards(
         memory.0.lock().reliable.insert(test.clone(), is_reliable);
         if is_reliable {
             memory.note_rejection(&test);
-            return Ok(GuardResult::Breaks { test, reply });
+            return Ok(GuardResult::Breaks { test });
         }
     }
 }

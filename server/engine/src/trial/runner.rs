@@ -6,7 +6,7 @@ use redgreen_core::{Cancel, Edit, Patch, TestError, TestId};
 use redgreen_runners::{Change, Examined, Level, Replay, Replayed, RunRequest, Trial, TrialOutcome, TrialReply, Watch};
 use redgreen_syntax::Source;
 
-use super::changes::change_of;
+use super::changes::{change_of, changes_of};
 use super::pool::WorkerPool;
 use super::worker::WarmWorker;
 use crate::error::EngineError;
@@ -110,17 +110,39 @@ impl<'a> TrialRunner<'a> {
 
     pub fn attempt(&mut self, attempt: Attempt, cancel: &Cancel) -> Result<TrialReply, EngineError> {
         let TrialMode::Warm(level) = attempt.mode else { return self.run_cold(attempt, cancel) };
-        self.warm_up(cancel)?;
-        let Some(worker) = &mut self.worker else { return self.run_cold(attempt, cancel) };
         let Some(changes) = changes(attempt.change) else { return Ok(reply(TrialOutcome::Invalid, None, None)) };
-        match worker.process.trial(&attempt.trial(&changes, level), cancel) {
-            Ok(reply) if reply.outcome == TrialOutcome::Unsupported => self.run_cold(attempt, cancel),
-            Ok(reply) => Ok(reply),
+        match self.run_warm(&attempt.trial(&changes, level), cancel)? {
+            Some(reply) => Ok(reply),
+            None => self.run_cold(attempt, cancel),
+        }
+    }
+
+    /// Tries a patch of any number of the tree's source files, with a reload. It never runs cold: where no worker can
+    /// try it, the outcome is `Unsupported`.
+    pub fn attempt_patch(
+        &mut self,
+        patch: &Patch,
+        tests: &[TestId],
+        timeout: Duration,
+        cancel: &Cancel,
+    ) -> Result<TrialReply, EngineError> {
+        let attempt = Attempt { change: None, tests, mode: TrialMode::RELOAD, timeout, watch: &[] };
+        let warm = self.run_warm(&attempt.trial(&changes_of(self.tree, patch), Level::Reload), cancel)?;
+        Ok(warm.unwrap_or_else(|| reply(TrialOutcome::Unsupported, None, None)))
+    }
+
+    /// `None` where only a cold run can try it.
+    fn run_warm(&mut self, trial: &Trial, cancel: &Cancel) -> Result<Option<TrialReply>, EngineError> {
+        self.warm_up(cancel)?;
+        let Some(worker) = &mut self.worker else { return Ok(None) };
+        match worker.process.trial(trial, cancel) {
+            Ok(reply) if reply.outcome == TrialOutcome::Unsupported => Ok(None),
+            Ok(reply) => Ok(Some(reply)),
             Err(error) => {
                 self.restart();
                 cancel.check()?;
                 let crash = TestError::new(TestError::CRASH, error.to_string());
-                Ok(reply(TrialOutcome::Failed, attempt.tests.first(), Some(&crash)))
+                Ok(Some(reply(TrialOutcome::Failed, trial.tests.first(), Some(&crash))))
             }
         }
     }

@@ -1,7 +1,6 @@
 //! `redgreen.fix`: searches for a fix with the whole budget. The fix is offered, never applied.
 
-use redgreen_engine::Consult;
-use redgreen_workspace::Request;
+use redgreen_workspace::{Help, Request};
 
 use super::{Arguments, Command, Offer, Place};
 use crate::folder::Folder;
@@ -9,7 +8,7 @@ use crate::folder::Folder;
 pub const COMMAND: Command = Command { name: "redgreen.fix", run, offer };
 
 fn run(folder: &mut Folder, arguments: &Arguments) -> Result<(), String> {
-    folder.submit(Request::Fix { tests: arguments.tests(folder)?, consult: Consult::No })
+    folder.submit(Request::Fix { tests: arguments.tests(folder)?, help: Help::None })
 }
 
 fn offer(place: &Place) -> Option<Offer> {

@@ -6,11 +6,13 @@ pub mod answer;
 mod apply;
 mod arguments;
 mod cancel;
+mod choose_model;
 mod dismiss;
 mod expectation;
 mod fix;
 mod keep_result;
-mod model;
+pub mod model;
+pub mod model_dialog;
 mod mute;
 mod pause;
 mod reproduce;
@@ -57,6 +59,7 @@ pub const ALL: &[Command] = &[
     undo::COMMAND,
     verify::COMMAND,
     model::SHOW_PROMPT,
+    choose_model::COMMAND,
 ];
 
 pub struct Command {

@@ -1,37 +1,67 @@
 //! `redgreen.askModel` and `redgreen.showPrompt`.
 //!
-//! Invariant: no other command or trigger lets a job use a model, and the action names the one that gets the code.
+//! Invariant: each action names the model or agent that gets the code. Where the editor shows no dialog, its title is the
+//! question of consent.
 
-use redgreen_engine::Consult;
-use redgreen_workspace::Request;
+use redgreen_engine::Assistant;
+use redgreen_workspace::{Help, Request};
 
+use super::model_dialog::{advance, note_consent};
 use super::{Arguments, Command, Offer, Place, no_offer, reproduce};
+use crate::dialogs::Purpose;
 use crate::folder::Folder;
 
-pub const ASK: Command = Command { name: "redgreen.askModel", run: ask, offer };
+/// Its code actions are [`offers`].
+pub const ASK: Command = Command { name: "redgreen.askModel", run: ask, offer: no_offer };
 pub const SHOW_PROMPT: Command = Command { name: "redgreen.showPrompt", run: show_prompt, offer: no_offer };
 
 fn ask(folder: &mut Folder, arguments: &Arguments) -> Result<(), String> {
-    if arguments.get("reproduce")? == Some(true) {
-        return folder.submit(reproduce::request(folder, arguments, Consult::Ask)?);
+    let is_for_report = arguments.get("reproduce")? == Some(true);
+    let request = if is_for_report {
+        reproduce::request(folder, arguments, Help::FromSettings)?
+    } else {
+        Request::Fix { tests: arguments.tests(folder)?, help: Help::FromSettings }
+    };
+    let assistants = folder.workspace.view().assistants;
+    let assistant = match arguments.get::<String>("assistant")? {
+        Some(id) => Some(assistants.all.iter().find(|it| it.id() == id).ok_or(format!("`{id}` is no longer at hand"))?),
+        None => assistants.offers().into_iter().find(|it| !is_for_report || !it.is_agent()),
+    };
+    let Some(assistant) = assistant.cloned() else { return folder.submit(request) };
+    // The title was the question, and it named this recipient.
+    if arguments.get("consent")? == Some(assistant.service()) && !folder.client().abilities.shows_dialogs {
+        note_consent(folder, &assistant, true)?;
     }
-    folder.submit(Request::Fix { tests: arguments.tests(folder)?, consult: Consult::Ask })
+    advance(folder, assistant, Purpose::Ask(Box::new(request)))
 }
 
 fn show_prompt(folder: &mut Folder, arguments: &Arguments) -> Result<(), String> {
-    folder.submit_preview(Request::Fix { tests: arguments.tests(folder)?, consult: Consult::Preview })
+    folder.submit_preview(Request::Fix { tests: arguments.tests(folder)?, help: Help::Preview })
 }
 
-fn offer(place: &Place) -> Option<Offer> {
-    let model = place.view.model?;
-    if place.has_fix() {
-        return None;
+pub fn offers(place: &Place, shows_dialogs: bool) -> Vec<Offer> {
+    let assistants = place.view.assistants;
+    let mut offers = Vec::new();
+    for assistant in assistants.offers().into_iter().filter(|_| !place.has_fix()) {
+        let is_allowed = assistants.consents.allows(assistant);
+        let Some(mut offer) = offer_of(place, assistant, is_allowed) else { continue };
+        offer.argument["assistant"] = assistant.id().into();
+        if !is_allowed && !shows_dialogs {
+            offer.title += &format!(": {}", assistant.short_disclosure());
+            offer.argument["consent"] = assistant.service().into();
+        }
+        offers.push(offer);
     }
-    if let Some(offer) = place.offer(format!("Ask {model} for a fix")) {
+    offers
+}
+
+fn offer_of(place: &Place, assistant: &Assistant, is_allowed: bool) -> Option<Offer> {
+    if let Some(offer) = place.offer(format!("Fix with {}", assistant.name)) {
         return Some(Offer { is_quick_fix: true, ..offer });
     }
-    let mut offer = reproduce::offer(place)?;
-    offer.title = format!("Ask {model} for a reproduction test");
+    let mut offer =
+        reproduce::offer(place).filter(|_| !assistant.is_agent() && (is_allowed || assistant.is_configured))?;
+    offer.title = format!("Ask {} for a reproduction test", assistant.name);
     offer.argument["reproduce"] = true.into();
     Some(offer)
 }

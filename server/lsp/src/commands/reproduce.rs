@@ -7,9 +7,9 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use redgreen_core::{RelPath, SourceText, TestId};
-use redgreen_engine::{BugReport, Consult};
+use redgreen_engine::BugReport;
 use redgreen_syntax::Language;
-use redgreen_workspace::Request;
+use redgreen_workspace::{Help, Request};
 use serde_json::{Value, json};
 
 use super::{Arguments, Command, Offer, Place};
@@ -24,18 +24,18 @@ const MIN_SELECTION: usize = 12;
 const COMMENT_MARKS: [&str; 6] = ["#", "//", "/**", "/*", "*/", "* "];
 
 fn run(folder: &mut Folder, arguments: &Arguments) -> Result<(), String> {
-    folder.submit(request(folder, arguments, Consult::No)?)
+    folder.submit(request(folder, arguments, Help::None)?)
 }
 
-pub fn request(folder: &Folder, arguments: &Arguments, consult: Consult) -> Result<Request, String> {
+pub fn request(folder: &Folder, arguments: &Arguments, help: Help) -> Result<Request, String> {
     let text = report_text(folder, arguments)?;
     let tests: Vec<TestId> = arguments.get("tests")?.unwrap_or_default();
     let Some(text) = text else {
-        return Ok(Request::Narrow { fault: folder.workspace.view().fault(&tests).ok_or(NO_REPORT)?, consult });
+        return Ok(Request::Narrow { fault: folder.workspace.view().fault(&tests).ok_or(NO_REPORT)?, help });
     };
     let mut report = BugReport::new(&text).map_err(|error| error.to_string())?;
     report.expected_failure = arguments.get("expectedFailure")?.unwrap_or(false);
-    Ok(Request::Reproduce { report, consult })
+    Ok(Request::Reproduce { report, help })
 }
 
 /// The given text, or that of the report's file.

@@ -24,6 +24,10 @@ pub struct Abilities {
     pub takes_tests: bool,
     /// It asks the user for the `value` that a `redgreen.answer` lacks.
     pub asks_for_text: bool,
+    /// It answers `window/showMessageRequest`.
+    pub shows_dialogs: bool,
+    /// It answers `redgreen/choose` and `redgreen/chat`.
+    pub has_models: bool,
 }
 
 impl Abilities {
@@ -50,6 +54,8 @@ impl Abilities {
             takes_status: experimental["redgreenStatus"] == true,
             takes_tests: experimental["redgreenTests"] == true,
             asks_for_text: experimental["redgreenInput"] == true,
+            shows_dialogs: client.window.as_ref().is_some_and(|window| window.show_message.is_some()),
+            has_models: experimental["redgreenModels"] == true,
         }
     }
 }

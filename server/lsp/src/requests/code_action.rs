@@ -1,4 +1,4 @@
-//! `textDocument/codeAction`: the verified fix, the answers to a question, then what each command offers at that place.
+//! `textDocument/codeAction`: the verified fix, the answers to a question, the models, then what each command offers at that place.
 //!
 //! Invariant: the place is matched against the server's own state, as the editor's diagnostics may be another server's.
 //! No action carries an edit, since the text can change while the menu is open.
@@ -12,7 +12,7 @@ use crate::publish::diagnostics;
 use crate::session::Session;
 
 pub fn answer(session: &mut Session, params: &CodeActionParams) -> CodeActionResponse {
-    let asks_for_text = session.client().abilities.asks_for_text;
+    let abilities = session.client().abilities;
     let Some((folder, file)) = session.visit(&params.text_document.uri) else { return Vec::new() };
     folder.workspace.reload_fixed_files();
     folder.workspace.update_view();
@@ -27,8 +27,11 @@ pub fn answer(session: &mut Session, params: &CodeActionParams) -> CodeActionRes
     let place = Place { view, files: &folder.files, file: &file, range: params.range, lines: first..=last, failures };
 
     let mut actions = Vec::from_iter(quick_fix(&place, &marks));
-    for offer in commands::answer::offers(&place, asks_for_text) {
+    for offer in commands::answer::offers(&place, abilities.asks_for_text) {
         actions.push(action_of(offer, commands::answer::COMMAND.name));
+    }
+    for offer in commands::model::offers(&place, abilities.shows_dialogs) {
+        actions.push(action_of(offer, commands::model::ASK.name));
     }
     for command in commands::ALL {
         if let Some(offer) = (command.offer)(&place) {

@@ -17,13 +17,8 @@ const NORMALIZERS: [fn(&str) -> String; 3] = [
     |line| line.split_whitespace().collect::<String>().replace('\'', "\""),
 ];
 
-/// `hint` is the line that the model says the quote starts on. It only ever chooses among equal quotes.
-pub(super) fn replace(
-    documents: &[Document],
-    old: &[String],
-    new: &[String],
-    hint: Option<u32>,
-) -> Result<(RelPath, Vec<Edit>), String> {
+/// A line number that was copied with the quote only ever chooses among equal quotes.
+pub(super) fn replace(documents: &[Document], old: &[String], new: &[String]) -> Result<(RelPath, Vec<Edit>), String> {
     let (old, number) = without_numbers(old);
     let new = if number.is_some() {
         new.iter().map(|line| unnumbered(line).to_owned()).collect()
@@ -37,7 +32,7 @@ pub(super) fn replace(
     let new = &new[new.iter().take(head).take_while(is_blank).count()..];
     let new = &new[..new.len() - new.iter().rev().take(tail).take_while(is_blank).count()];
     let quote = brief(&old[0], 80);
-    let hint = number.or(hint).map(|line| line as usize + head);
+    let hint = number.map(|line| line as usize + head);
     let ambiguous =
         |places: usize| format!("the lines from `{quote}` stand in {places} places; quote more of those around them");
 

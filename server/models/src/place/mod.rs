@@ -16,6 +16,8 @@ use redgreen_syntax::Source;
 
 use crate::reply::{Change, Fix};
 
+const MAX_GAP: usize = 2;
+
 /// The project, as far as a model may see it.
 pub struct Workspace<'a> {
     pub root: &'a Path,
@@ -35,15 +37,20 @@ struct Document {
     seen: Vec<String>,
 }
 
+impl Document {
+    fn rewritten(&self, seen: &str) -> Placed {
+        (self.path.clone(), lines::splice(self, 0..self.seen.len(), &lines_of(seen)))
+    }
+}
+
 impl Workspace<'_> {
     /// The file that a model means. An error is a clause for the model.
     pub fn file(&self, name: &str) -> Result<RelPath, String> {
         let path = self.path(name)?;
-        let plain = path.as_str().strip_prefix("a/").or(path.as_str().strip_prefix("b/")).unwrap_or(path.as_str());
-        let exact = [path.as_str(), plain].map(|name| self.files.iter().find(|file| file.as_str() == name));
-        let tail = format!("/{plain}");
+        let exact = self.files.iter().find(|file| **file == path);
+        let tail = format!("/{path}");
         let similar: Vec<&RelPath> = self.files.iter().filter(|file| file.as_str().ends_with(&tail)).collect();
-        match (exact[0].or(exact[1]), &similar[..]) {
+        match (exact, &similar[..]) {
             (Some(file), _) | (None, &[file]) => Ok(file.clone()),
             (None, []) => Err(format!("the project has no file {path}")),
             (None, _) => Err(format!("several files are called {path}; give the whole path")),
@@ -62,7 +69,8 @@ impl Workspace<'_> {
     fn open(&self, path: &RelPath) -> Option<Document> {
         let text = (self.read)(path)?;
         let masked = SourceText::from(self.mask.apply(text.as_str()).as_str());
-        let seen = (1..=text.line_count()).map(|line| masked.line(line).to_owned()).collect();
+        let lines = (1..=text.line_count()).filter(|&line| !text.line_range(line).is_empty());
+        let seen = lines.map(|line| masked.line(line).to_owned()).collect();
         Some(Document { path: path.clone(), text, seen })
     }
 
@@ -78,12 +86,9 @@ pub fn place(fix: &Fix, workspace: &Workspace) -> Result<BTreeMap<RelPath, Strin
     let mut edits: BTreeMap<RelPath, Vec<Edit>> = BTreeMap::new();
     for change in &fix.changes {
         let placed = match change {
-            Change::Replace { file, old, new, .. } if old.iter().all(|line| line.trim().is_empty()) => {
-                vec![create(file.as_deref(), new, workspace)?]
-            }
-            Change::Replace { file, old, new, line } => {
-                vec![lines::replace(&workspace.documents(file.as_deref())?, old, new, *line)?]
-            }
+            Change::Replace { file, old, new } => vec![replace_lines(file.as_deref(), old, new, workspace)?],
+            Change::Text { file, old, new } => vec![replace_text(file, old, new, workspace)?],
+            Change::Whole { file, text } => vec![rewrite(file, text, workspace)?],
             Change::Code { file, lines } => {
                 function::replace(&workspace.documents(file.as_deref())?, lines, workspace.focus.as_ref())?
             }
@@ -108,12 +113,68 @@ pub fn place(fix: &Fix, workspace: &Workspace) -> Result<BTreeMap<RelPath, Strin
     if texts.is_empty() { Err("it holds no edit that changes anything".to_owned()) } else { Ok(texts) }
 }
 
-const OVERLAP: &str = "two of its edits change the same lines; give each alternative a `FIX:` line of its own";
+const OVERLAP: &str = "two of its edits change the same lines; join them, or give alternatives as fixes of their own";
 
-fn create(name: Option<&str>, lines: &[String], workspace: &Workspace) -> Result<(RelPath, Vec<Edit>), String> {
-    let no_place = "an edit has no SEARCH lines, so it has no place; repeat the lines next to what you add";
-    let name = name.filter(|name| workspace.file(name).is_err()).ok_or(no_place)?;
-    let path = workspace.path(name.strip_prefix("b/").unwrap_or(name))?;
+type Placed = (RelPath, Vec<Edit>);
+
+fn replace_lines(name: Option<&str>, old: &[String], new: &[String], workspace: &Workspace) -> Result<Placed, String> {
+    if old.iter().all(|line| line.trim().is_empty()) {
+        return add(name, new, workspace);
+    }
+    lines::replace(&workspace.documents(name)?, old, new)
+}
+
+/// A text that does not stand in its file exactly once is looked for as lines, whatever their spacing.
+fn replace_text(name: &str, old: &str, new: &str, workspace: &Workspace) -> Result<Placed, String> {
+    let (old, new) = (old.replace("\r\n", "\n"), new.replace("\r\n", "\n"));
+    if !old.trim().is_empty()
+        && let [document] = &workspace.documents(Some(name))?[..]
+    {
+        let seen = document.seen.join("\n") + "\n";
+        if let Some(start) = seen.find(&old).filter(|&start| seen.rfind(&old) == Some(start)) {
+            let text = [&seen[..start], &new, &seen[start + old.len()..]].concat();
+            return Ok(document.rewritten(&text));
+        }
+    }
+    replace_lines(Some(name), &lines_of(&old), &lines_of(&new), workspace)
+}
+
+fn lines_of(text: &str) -> Vec<String> {
+    text.lines().map(str::to_owned).collect()
+}
+
+fn rewrite(name: &str, text: &str, workspace: &Workspace) -> Result<Placed, String> {
+    let known = workspace.files.iter().find(|file| file.as_str() == name);
+    match known.and_then(|file| workspace.open(file)) {
+        Some(document) => Ok(document.rewritten(text)),
+        None => create(name, &lines_of(text), workspace),
+    }
+}
+
+/// Lines that replace nothing go to the end of their file, which may be new.
+fn add(name: Option<&str>, lines: &[String], workspace: &Workspace) -> Result<Placed, String> {
+    let name = name.ok_or("an edit names neither its file nor the lines that it replaces")?;
+    let path = workspace.path(name)?;
+    let Some(document) = workspace.files.iter().find(|file| **file == path).and_then(|it| workspace.open(it)) else {
+        return create(name, lines, workspace);
+    };
+    if lines.iter().find(|line| !line.trim().is_empty()).is_some_and(|line| line.starts_with([' ', '\t'])) {
+        return Err("an indented edit that replaces nothing has no place; repeat the lines next to it".to_owned());
+    }
+    let end = document.seen.len();
+    let has_gap = [document.seen.last(), lines.first()].into_iter().any(|line| line.is_none_or(String::is_empty));
+    let gap = if has_gap { Vec::new() } else { vec![String::new(); widest_gap(&document.seen)] };
+    Ok((path, lines::splice(&document, end..end, &[&gap, lines].concat())))
+}
+
+/// How many empty lines the file puts between its definitions.
+fn widest_gap(lines: &[String]) -> usize {
+    let gaps = lines.split(|line| !line.trim().is_empty()).map(<[String]>::len);
+    gaps.max().unwrap_or(0).min(MAX_GAP)
+}
+
+fn create(name: &str, lines: &[String], workspace: &Workspace) -> Result<Placed, String> {
+    let path = workspace.path(name)?;
     // What a model may not see, it may not write either.
     if (workspace.read)(&path).is_some() || path.parts().any(|part| part.starts_with('.')) {
         return Err(format!("{path} may not be written"));

@@ -1,4 +1,4 @@
-//! Reads what a model says: causes, fixes and requests, in the format that it was asked for or in one that it prefers.
+//! Reads what a model without tools says: causes, fixes and requests.
 //!
 //! Invariant: nothing is completed or guessed. Where a part of an edit cannot be read, the reply as a whole is
 //! unusable, since the rest alone would be another edit than the one that was meant.
@@ -6,15 +6,12 @@
 use lazy_regex::regex;
 
 mod blocks;
-mod diff;
 mod example;
-mod json;
 
 pub use example::Example;
 
 /// More alternatives than this are guesses.
 const MAX_FIXES: usize = 3;
-const MAX_ASKS: usize = 4;
 const MAX_BYTES: usize = 256 << 10;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -23,6 +20,8 @@ pub struct Reply {
     /// Alternatives, the likeliest first.
     pub fixes: Vec<Fix>,
     pub asks: Vec<Ask>,
+    /// Why no change to the code is called for.
+    pub no_fix: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,21 +36,31 @@ pub struct Fix {
     pub title: Option<String>,
     /// Which of the reply's causes it follows.
     pub cause: Option<usize>,
-    pub(crate) changes: Vec<Change>,
+    pub changes: Vec<Change>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Change {
+pub enum Change {
     Replace {
         file: Option<String>,
         old: Vec<String>,
         new: Vec<String>,
-        line: Option<u32>,
     },
     /// A piece of code on its own, which may be a new version of a function.
     Code {
         file: Option<String>,
         lines: Vec<String>,
+    },
+    /// `old` may start and end anywhere in a line.
+    Text {
+        file: String,
+        old: String,
+        new: String,
+    },
+    /// All of a file, written from its masked text.
+    Whole {
+        file: String,
+        text: String,
     },
 }
 
@@ -78,20 +87,20 @@ impl Reply {
         let mut reply = Reader::default().read(&text.lines().collect::<Vec<_>>())?;
         let is_exact = |change: &Change| matches!(change, Change::Replace { .. });
         // Beside real edits or requests, loose code is an illustration.
-        if !reply.asks.is_empty() || reply.fixes.iter().flat_map(|fix| &fix.changes).any(is_exact) {
+        if !reply.asks.is_empty()
+            || reply.no_fix.is_some()
+            || reply.fixes.iter().flat_map(|fix| &fix.changes).any(is_exact)
+        {
             for fix in &mut reply.fixes {
                 fix.changes.retain(is_exact);
             }
-        } else if let Some(structured) = json::read(&text)? {
-            reply = structured;
-        } else if reply.fixes.is_empty() && reply.causes.is_empty() {
+        } else if reply == Reply::default() {
             let changes = vec![Change::Code { file: None, lines: text.lines().map(str::to_owned).collect() }];
             reply.fixes.push(Fix { changes, ..Fix::default() });
         }
         reply.fixes.retain(|fix| !fix.changes.is_empty());
         reply.fixes.truncate(MAX_FIXES);
         reply.asks.dedup();
-        reply.asks.truncate(MAX_ASKS);
         Ok(reply)
     }
 }
@@ -111,8 +120,6 @@ impl Reader {
                 self.block(rest, false)?
             } else if is_fence(line) {
                 self.fence(line, after)?
-            } else if diff::starts(rest) {
-                self.diff(rest, false)?
             } else if blocks::closes(line) {
                 return Err("a block ends that has no `<<<<<<< SEARCH` line".to_owned());
             } else {
@@ -126,16 +133,8 @@ impl Reader {
     fn block<'a>(&mut self, lines: &'a [&'a str], is_fenced: bool) -> Result<&'a [&'a str], String> {
         let block = blocks::read(lines, is_fenced)?;
         self.file = block.file.or(self.file.take());
-        self.push(Change::Replace { file: self.file.clone(), old: block.old, new: block.new, line: None });
+        self.push(Change::Replace { file: self.file.clone(), old: block.old, new: block.new });
         Ok(&lines[block.used..])
-    }
-
-    fn diff<'a>(&mut self, lines: &'a [&'a str], is_fenced: bool) -> Result<&'a [&'a str], String> {
-        let (changes, used) = diff::read(lines, self.file.clone(), is_fenced)?;
-        for change in changes {
-            self.push(change);
-        }
-        Ok(lines.get(used..).unwrap_or_default())
     }
 
     /// Reads a fenced piece, and returns the lines after it.
@@ -160,13 +159,9 @@ impl Reader {
             let is_stray = inside.iter().all(|line| line.trim().is_empty());
             return if is_stray { Ok(&[]) } else { Err("a code block has no end".to_owned()) };
         };
-        if info.starts_with("diff") || (0..inside.len()).any(|at| diff::starts(&inside[at..])) {
-            self.diff(inside, true)?;
-        } else {
-            let named = inside.first().and_then(|line| file_named(line));
-            let code = inside[usize::from(named.is_some())..].iter().map(|&line| line.to_owned()).collect();
-            self.push(Change::Code { file: named.or(self.file.clone()), lines: code });
-        }
+        let named = inside.first().and_then(|line| file_named(line));
+        let code = inside[usize::from(named.is_some())..].iter().map(|&line| line.to_owned()).collect();
+        self.push(Change::Code { file: named.or(self.file.clone()), lines: code });
         Ok(&lines[end + 1..])
     }
 
@@ -178,6 +173,7 @@ impl Reader {
         let reply = &mut self.reply;
         match label {
             "CAUSE" => reply.causes.push(Cause::read(text)),
+            "NO FIX" => reply.no_fix = Some(text.to_owned()),
             "FIX" => {
                 let title = if text.is_empty() { None } else { Some(text.to_owned()) };
                 reply.fixes.push(Fix { title, cause: reply.causes.len().checked_sub(1), changes: Vec::new() });
@@ -197,7 +193,8 @@ impl Reader {
 }
 
 impl Cause {
-    fn read(text: &str) -> Cause {
+    /// `file:line text`, or the text alone.
+    pub fn read(text: &str) -> Cause {
         match placed(text) {
             Some((file, line, rest)) => Cause { place: Some((file, line)), text: rest.to_owned() },
             None => Cause { place: None, text: text.to_owned() },
@@ -223,7 +220,7 @@ impl Ask {
 /// `NAME: text`, also as a heading, an item or in bold.
 fn label(line: &str) -> Option<(&str, &str)> {
     let labelled = regex!(
-        r"^[ #*>0-9.-]*(CAUSE|FIX|SHOW|FIND|EVAL|ACTUAL|EXPECTED|QUOTE|QUESTION)(?: ?[0-9])?(?:\*\*)?:(?:\*\*)?(.*)$"
+        r"^[ #*>0-9.-]*(CAUSE|FIX|NO FIX|SHOW|FIND|EVAL|ACTUAL|EXPECTED|QUOTE|QUESTION)(?: ?[0-9])?(?:\*\*)?:(?:\*\*)?(.*)$"
     );
     let (_, [name, text]) = labelled.captures(line)?.extract();
     Some((name, text.trim()))

@@ -2,21 +2,22 @@
 
 use std::net::{IpAddr, Ipv6Addr};
 
-use redgreen_core::Prompt;
 use serde_json::{Value, json};
 
-use super::{Call, Completion, Destination, TokenLimits, WireFormat, bearer, complete, messages};
+use super::openai::{functions, messages};
+use super::{Call, Completion, Destination, TokenLimits, WireFormat, bearer, complete, items, text_of};
 use crate::answer::Answer;
+use crate::conversation::{Conversation, ToolCall};
 
 const PORT: u16 = 11434;
 
 pub(super) struct Chat;
 
 impl WireFormat for Chat {
-    fn call(&self, to: &Destination, prompt: &Prompt, limits: TokenLimits) -> Call {
+    fn call(&self, to: &Destination, conversation: &Conversation, limits: TokenLimits) -> Call {
         let mut body = json!({
             "model": to.model,
-            "messages": messages(prompt),
+            "messages": messages(conversation, |call| ("tool_name", &call.name)),
             "stream": false,
             "truncate": false,
             "shift": false,
@@ -25,12 +26,32 @@ impl WireFormat for Chat {
         if let Some(temperature) = to.temperature {
             body["options"]["temperature"] = temperature.into();
         }
+        if !conversation.tools.is_empty() {
+            body["tools"] = functions(&conversation.tools);
+        }
+        if let Some(effort) = to.reasoning_effort.as_deref() {
+            body["think"] = if effort == "none" { false.into() } else { effort.into() };
+        }
         Call { url: to.url(&["api", "chat"]), headers: bearer(to), body }
     }
 
+    fn list(&self, to: &Destination) -> Call {
+        Call { url: to.url(&["api", "tags"]), headers: bearer(to), body: Value::Null }
+    }
+
     fn read(&self, body: &Value) -> Completion {
+        let message = &body["message"];
+        let call = |call: &Value| ToolCall {
+            id: String::new(),
+            name: text_of(&call["function"]["name"]),
+            arguments: call["function"]["arguments"].clone(),
+        };
         let answer = match body["done_reason"].as_str() {
-            Some("stop") => complete(body["message"]["content"].as_str().unwrap_or_default()),
+            Some("stop") => complete(
+                &text_of(&message["content"]),
+                items(&message["tool_calls"]).map(call).collect(),
+                message.clone(),
+            ),
             Some("load" | "unload") => Answer::Empty,
             _ => Answer::Truncated,
         };

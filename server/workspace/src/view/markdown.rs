@@ -32,6 +32,8 @@ impl View<'_> {
         }
         parts.extend(self.outcome(failures));
         if !self.annotations.fixes(failures) {
+            // An offer goes on the first screen, and the lack of one below all that is known.
+            parts.insert(if self.assistants.offers().is_empty() { parts.len() } else { 0 }, self.offer_text());
             parts.extend(self.rerun(&failures[..1]));
         }
         parts.join("\n\n")
@@ -63,6 +65,17 @@ impl View<'_> {
         parts.extend(self.experiments_text(failures));
         parts.extend(self.outcome(failures));
         parts.join("\n\n") + "\n"
+    }
+
+    fn offer_text(&self) -> String {
+        let names: Vec<String> = self.assistants.offers().iter().map(|it| markdown::text(&it.name)).collect();
+        if names.is_empty() {
+            return format!(
+                "No model or agent is at hand to try a fix; {} says how to get one.",
+                code("redgreen setup")
+            );
+        }
+        format!("**Fix with {}:** in this line's code actions.", names.join(", or "))
     }
 
     fn fix_for(&self, failures: &[&Failure]) -> Option<&Fix> {

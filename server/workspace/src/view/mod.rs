@@ -9,6 +9,7 @@ use redgreen_engine::track::Overview;
 
 pub use self::status::{State, Status};
 use crate::annotations::Annotations;
+use crate::assistants::Assistants;
 use crate::choices::Choices;
 use crate::documents::Documents;
 use crate::experiments::Experiments;
@@ -29,8 +30,8 @@ pub struct View<'a> {
     pub last_report: Option<&'a Report>,
     /// The file that the user was last in.
     pub recent_file: Option<&'a RelPath>,
-    /// The name of the model in the settings, as of the last job or change to them.
-    pub model: Option<&'a str>,
+    /// As of the last failure, or change to the settings.
+    pub assistants: &'a Assistants,
     /// That of the running job.
     pub stage: Option<Stage>,
     /// A job that someone has asked for is running or queued.

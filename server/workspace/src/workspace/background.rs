@@ -14,6 +14,7 @@ use tracing::{debug, info};
 
 use super::Workspace;
 use super::jobs::{Activity, AfterPrewarm, WorkerTaskKind};
+use crate::assistants::Help;
 use crate::documents::Snapshot;
 use crate::event::RecordedValues;
 use crate::job::{Adopt, FollowUp, JobPlan, Origin};
@@ -28,6 +29,9 @@ pub(super) const REVIEWED_SINCE: &str = "HEAD";
 impl Workspace {
     pub(super) fn schedule(&mut self, trigger: Trigger) {
         self.background.schedule.trigger(trigger, Instant::now());
+        if matches!(trigger, Trigger::Save | Trigger::Edit) {
+            self.background.is_model_due = trigger == Trigger::Save;
+        }
         if self.settings.configuration.is_none() {
             log_no_run(trigger, "the editor's settings are wrong, or have not come yet");
         } else if self.has_asked_job() {
@@ -272,7 +276,31 @@ impl Workspace {
         if background.round.take().is_some() && has_more && background.schedule.is_empty() {
             background.schedule.note_incidental_change(&[self.documents.root().to_owned()], Instant::now());
         }
-        self.start_prewarm(AfterPrewarm::Rest);
+        if !self.ask_model_after_save() {
+            self.start_prewarm(AfterPrewarm::Rest);
+        }
+    }
+
+    /// Puts the failures that the search has left to the model, if the user has opted in, and returns whether it has.
+    fn ask_model_after_save(&mut self) -> bool {
+        if self.background.schedule.is_waiting() || !std::mem::take(&mut self.background.is_model_due) {
+            return false;
+        }
+        self.update_view();
+        let is_open = |id: &&TestId| !self.shown.annotations.fixed.contains(*id) && !self.is_expected_to_fail(id);
+        let tests: Vec<TestId> = self.findings.failing().filter(is_open).cloned().collect();
+        let is_new = self.background.put_to_model.as_ref().is_none_or(|asked| !self.documents.is_current(asked));
+        if tests.is_empty() || !is_new || !self.job().settings().is_ok_and(|it| it.asks_model_on_save()) {
+            return false;
+        }
+        let Some(assistant) = self.settings.assistants.for_background().cloned() else {
+            self.log("No model is asked after the save: `model_on_save` needs a provider that you have agreed to.");
+            return false;
+        };
+        self.background.put_to_model = Some(self.documents.snapshot());
+        let plan = JobPlan::new(Task::Fix, Vec::new(), Origin::Background);
+        self.start(JobPlan { help: Help::From(Box::new(assistant)), ..plan });
+        true
     }
 
     fn start_prewarm(&mut self, then: AfterPrewarm) {

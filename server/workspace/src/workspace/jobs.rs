@@ -101,11 +101,11 @@ impl Workspace {
             expected_failures: self.expected_failures(&plan),
             dismissed: self.choices.dismissed.iter().cloned().collect(),
             background: !plan.is_asked(),
-            consult: plan.consult,
             accepts_test_edits: plan.accepts_test_edits,
             events: self.job_thread.listener(id),
             ..self.job()
         };
+        plan.help.apply_to(&mut job);
         if let Some(answer) = &plan.answer {
             job.answers = vec![answer.value.clone()];
             job.answered_call = Some(answer.call.clone());

@@ -28,12 +28,13 @@ use std::time::{Duration, Instant};
 
 use redgreen_core::{Mask, Outcome, RelPath, Report, TestId};
 use redgreen_engine::track::{Overview, WorkerPool};
-use redgreen_engine::{Host, Job, Overrides};
+use redgreen_engine::{EditorChat, EditorModel, Host, Job, Overrides};
 
 use self::jobs::Activity;
 use crate::annotations::Annotations;
+use crate::assistants::Assistants;
 use crate::choices::Choices;
-use crate::documents::{Documents, Text};
+use crate::documents::{Documents, Snapshot, Text};
 use crate::event::{Event, EventSender};
 use crate::findings::Findings;
 use crate::job_thread::JobThread;
@@ -56,6 +57,9 @@ pub struct Configuration {
     pub searches_in_background: bool,
     /// Whether the changes since the last commit are reviewed while the tests pass.
     pub reviews_in_background: bool,
+    /// The front end's own models, and the way to them.
+    pub editor_models: Vec<EditorModel>,
+    pub editor_chat: Option<EditorChat>,
 }
 
 pub struct Workspace {
@@ -88,8 +92,9 @@ struct Settings {
     host: Host,
     /// `None` while it is awaited or invalid, and then nothing runs in the background.
     configuration: Option<Configuration>,
-    /// The name of the model, as of the last job or change to the configuration.
-    model: Option<String>,
+    assistants: Assistants,
+    /// How often they have been looked for. Only the last look counts.
+    looks: u64,
     /// What was last found wrong with a settings file, so that it is said once.
     error: Option<String>,
 }
@@ -113,6 +118,10 @@ struct Background {
     unseen_changes: UnseenChanges,
     /// Only the first source file that is opened starts the tests.
     has_opened_source: bool,
+    /// The last change was a save, and the model has not been asked about it.
+    is_model_due: bool,
+    /// The files that it was last asked about after a save.
+    put_to_model: Option<Snapshot>,
 }
 
 /// What subscribers were last told to read.
@@ -134,7 +143,7 @@ impl Workspace {
         let (sender, events) = EventSender::channel(waker);
         Workspace {
             watcher: Watcher::start(Job { host: host.clone(), ..Job::new(&root) }, sender.clone()),
-            settings: Settings { host, configuration: None, model: None, error: None },
+            settings: Settings { host, configuration: None, assistants: Assistants::default(), looks: 0, error: None },
             documents: Documents::new(root),
             recent_file: None,
             choices: Choices::default(),
@@ -175,7 +184,7 @@ impl Workspace {
     /// `None` is for settings that are wrong: tests then run only on request.
     pub fn configure(&mut self, configuration: Option<Configuration>) {
         let old = mem::replace(&mut self.settings.configuration, configuration);
-        self.read_model();
+        self.look_for_assistants();
         let Some(old) = old else { return };
         if self.settings.configuration.as_ref().is_none_or(|new| new.overrides != old.overrides) {
             // A worker has the settings that it was started with.
@@ -250,7 +259,7 @@ impl Workspace {
             overview: &self.history.overview,
             last_report: self.history.last_report.as_ref(),
             recent_file: self.recent_file.as_ref(),
-            model: self.settings.model.as_deref(),
+            assistants: &self.settings.assistants,
             stage: self.activity.job().map(|job| job.stage),
             has_asked_job: self.has_asked_job(),
             is_idle: self.shown.was_idle && self.is_idle(),
@@ -297,6 +306,10 @@ impl Workspace {
             Event::Job(id, event) => self.handle_job_event(id, event),
             Event::DiskChanged(changes) => self.disk_changed(&changes),
             Event::MapLoaded(overview) => self.set_overview(overview),
+            Event::AssistantsFound(look, assistants) if look == self.settings.looks => {
+                self.settings.assistants = assistants
+            }
+            Event::AssistantsFound(..) => {}
             Event::ChoiceNotStored(error) => self.warn(format!("That is not remembered: {error}")),
         }
     }
@@ -307,6 +320,7 @@ impl Workspace {
         job.host = self.settings.host.clone();
         if let Some(configuration) = &self.settings.configuration {
             job.overrides = configuration.overrides.clone();
+            job.editor_chat.clone_from(&configuration.editor_chat);
         }
         job
     }
@@ -315,8 +329,11 @@ impl Workspace {
         Job { buffers: self.documents.buffers(), ..self.job() }
     }
 
-    fn read_model(&mut self) {
-        self.settings.model = self.job().settings().ok().and_then(|settings| settings.model_name());
+    /// The view has them a moment later.
+    pub fn look_for_assistants(&mut self) {
+        self.settings.looks += 1;
+        let editor_models = self.settings.configuration.as_ref().map(|it| it.editor_models.clone());
+        self.storage.find_assistants(self.settings.looks, self.job(), editor_models.unwrap_or_default());
     }
 
     fn set_overview(&mut self, overview: Overview) {

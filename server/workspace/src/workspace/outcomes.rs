@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use redgreen_core::words::{brief, count};
-use redgreen_core::{Failure, HypothesisStatus, Mask, Outcome, PatchKind, Report, Status, TestId};
+use redgreen_core::{Failure, HypothesisStatus, Mask, Outcome, PatchKind, ReplyKind, Report, Status, TestId};
 use redgreen_engine::track::Overview;
 use redgreen_engine::{Finished, Proposal, Task};
 use tracing::{debug, info};
@@ -77,7 +77,9 @@ impl Workspace {
         }
         self.watcher.watch_packages(overview.package_folders.clone(), job.started);
         self.set_overview(overview);
-        self.read_model();
+        if !self.findings.failures.is_empty() {
+            self.look_for_assistants();
+        }
         if !self.documents.is_current(&job.snapshot) {
             self.schedule(Trigger::Edit);
         }
@@ -295,7 +297,7 @@ impl Workspace {
         }
         let message = last_words(report);
         // A warning stops the user's typing in some editors, which only an answer to their own command may do.
-        if origin != Origin::Background && !has_verdict(report.outcome) {
+        if origin != Origin::Background && (!has_verdict(report.outcome) || has_model_failed(report)) {
             self.warn(message);
         } else {
             self.inform(message);
@@ -306,6 +308,9 @@ impl Workspace {
 /// The line with which a job ends. An editor may cut it short, so a question comes early.
 fn last_words(report: &Report) -> String {
     let mut sentences = Vec::new();
+    if report.outcome != Outcome::Verified {
+        sentences.extend_from_slice(remarks(report));
+    }
     if report.outcome == Outcome::Unconfirmed {
         sentences.push("No fix is confirmed.".to_owned());
     } else {
@@ -321,6 +326,16 @@ fn last_words(report: &Report) -> String {
     let of_answers = report.warnings.iter().filter(|warning| warning.to_lowercase().contains("your answer"));
     sentences.extend(of_answers.cloned());
     sentences.join(" ")
+}
+
+/// Why the model has given no fix.
+fn remarks(report: &Report) -> &[String] {
+    report.model.as_ref().map_or(&[], |model| &model.remarks)
+}
+
+fn has_model_failed(report: &Report) -> bool {
+    let last = report.model.as_ref().map(|model| model.attempts.last().map(|attempt| attempt.reply));
+    report.patch.is_none() && matches!(last, Some(None | Some(ReplyKind::Failed)))
 }
 
 fn log_end(job: &RunningJob, result: &JobResult) {
@@ -370,9 +385,9 @@ fn why_no_fix(report: &Report, id: &TestId) -> String {
         }
         _ => report.reason.clone(),
     };
-    for withheld in report.warnings.iter().filter(|warning| warning.starts_with("Withheld")) {
+    for more in report.warnings.iter().filter(|warning| warning.starts_with("Withheld")).chain(remarks(report)) {
         text.push(' ');
-        text.push_str(withheld);
+        text.push_str(more);
     }
     text
 }

@@ -4,10 +4,11 @@
 
 use redgreen_core::TestId;
 use redgreen_core::words::{brief, list};
-use redgreen_engine::{Consult, Proposal, Task};
+use redgreen_engine::{Assistant, Proposal, Task};
 use tracing::debug;
 
 use super::Workspace;
+use crate::assistants::Help;
 use crate::choices::Choice;
 use crate::job::{Adopt, Answer, FollowUp, JobPlan, Origin};
 use crate::request::{Request, RequestId};
@@ -88,6 +89,7 @@ impl Workspace {
                 self.findings.fix.as_ref().is_some_and(|fix| !fix.is_current(&self.documents))
             }
             Request::UpdateExpectation
+            | Request::Consent { .. }
             | Request::KeepResult { .. }
             | Request::Undo
             | Request::Dismiss
@@ -104,14 +106,15 @@ impl Workspace {
         let origin = Origin::Request(id);
         match request {
             Request::RunTests(tests) => self.run_tests(tests, origin),
-            Request::Fix { tests, consult } => self.fix(tests, consult, origin)?,
+            Request::Fix { tests, help } => self.fix(tests, help, origin)?,
+            Request::Consent { assistant, agrees } => self.consent(*assistant, agrees),
             Request::Answer { value, call } => self.answer(value, call.as_deref(), origin)?,
             Request::Verify { since, tests, accepts_test_edits } => {
                 self.verify(since, tests, accepts_test_edits, origin)
             }
             Request::KeepResult { kept, input } => self.keep_result(kept, input.as_deref())?,
-            Request::Reproduce { report, consult } => self.reproduce(Task::Reproduce(report), consult, origin),
-            Request::Narrow { fault, consult } => self.reproduce(Task::Narrow(fault), consult, origin),
+            Request::Reproduce { report, help } => self.reproduce(Task::Reproduce(report), help, origin)?,
+            Request::Narrow { fault, help } => self.reproduce(Task::Narrow(fault), help, origin)?,
             Request::Apply { kind, patch_id } => self.apply_fix(kind, patch_id.as_deref(), origin)?,
             Request::UpdateExpectation => self.update_expectation()?,
             Request::Undo => self.undo()?,
@@ -136,21 +139,34 @@ impl Workspace {
         self.start(JobPlan::new(Task::Test, tests, origin).followed_by(FollowUp::ScheduleSearch));
     }
 
-    fn fix(&mut self, tests: Vec<TestId>, consult: Consult, origin: Origin) -> Result<(), String> {
-        if consult == Consult::Ask {
-            let settings = self.job().settings().map_err(|error| error.to_string())?;
-            if settings.model_name().is_none() {
-                return Err("No model is set; give `provider` and `model` in the editor's redgreen settings".to_owned());
-            }
-        }
+    fn fix(&mut self, tests: Vec<TestId>, help: Help, origin: Origin) -> Result<(), String> {
+        self.check_help(&help)?;
         self.background.schedule.clear();
         self.new_tests.release(&tests);
-        let plan = match consult {
-            Consult::No => self.plan_fix(tests, origin),
-            Consult::Ask | Consult::Preview => JobPlan { consult, ..JobPlan::new(Task::Fix, tests, origin) },
+        let plan = match help {
+            Help::None => self.plan_fix(tests, origin),
+            help => JobPlan { help, ..JobPlan::new(Task::Fix, tests, origin) },
         };
         self.start(plan);
         Ok(())
+    }
+
+    fn check_help(&self, help: &Help) -> Result<(), String> {
+        match help {
+            Help::From(assistant) if !self.settings.assistants.consents.allows(assistant) => {
+                Err(format!("Nothing is sent to {} before you agree to that", assistant.name))
+            }
+            Help::FromSettings if self.job().settings().map_err(|it| it.to_string())?.model_name().is_none() => {
+                Err(Assistant::NONE_FOUND.to_owned())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn consent(&mut self, assistant: Assistant, agrees: bool) {
+        self.settings.assistants.consents.note(&assistant, agrees);
+        self.storage.store_consent(self.job(), assistant, agrees);
+        self.look_for_assistants();
     }
 
     fn answer(&mut self, value: String, call: Option<&str>, origin: Origin) -> Result<(), String> {
@@ -178,9 +194,11 @@ impl Workspace {
         self.start(JobPlan { adopt: Adopt::Never, accepts_test_edits, ..plan });
     }
 
-    fn reproduce(&mut self, task: Task, consult: Consult, origin: Origin) {
+    fn reproduce(&mut self, task: Task, help: Help, origin: Origin) -> Result<(), String> {
+        self.check_help(&help)?;
         let plan = JobPlan::new(task, Vec::new(), origin).followed_by(FollowUp::AddReproduction);
-        self.start(JobPlan { adopt: Adopt::Never, consult, ..plan });
+        self.start(JobPlan { adopt: Adopt::Never, help, ..plan });
+        Ok(())
     }
 
     fn dismiss(&mut self) -> Result<(), String> {

@@ -30,6 +30,8 @@ impl Fixture {
         std::fs::create_dir(&root).unwrap();
         let mut host = Host::current();
         host.env = [("HOME".to_owned(), folder.path().join("home").display().to_string())].into();
+        // These name no address, so no server of this machine is asked for its models.
+        host.env.extend(["OLLAMA_HOST", "LM_STUDIO_API_BASE"].map(|name| (name.to_owned(), "none://".to_owned())));
         let mut workspace = Workspace::new(&root, host, &WorkerPool::default(), Waker::noop().clone());
         let updates = workspace.subscribe();
         Fixture { workspace, updates, _folder: folder }
@@ -111,8 +113,13 @@ fn cancelling_one_job_lets_the_next_start() {
 #[test]
 fn a_request_takes_the_place_of_background_work() {
     let mut fixture = Fixture::new();
-    let configuration =
-        Configuration { overrides: Overrides::default(), searches_in_background: true, reviews_in_background: true };
+    let configuration = Configuration {
+        overrides: Overrides::default(),
+        searches_in_background: true,
+        reviews_in_background: true,
+        editor_models: Vec::new(),
+        editor_chat: None,
+    };
     fixture.workspace.configure(Some(configuration));
     fixture.workspace.start(JobPlan::new(Task::Test, Vec::new(), Origin::Background));
     let background = fixture.running_job();

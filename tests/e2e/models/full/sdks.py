@@ -13,7 +13,13 @@ def check_params(kind, body):
     """The SDKs' request types are TypedDicts, whose iterables pydantic validates only as they are read."""
     checked = pydantic.TypeAdapter(kind).validate_python(body)
     assert checked.keys() == body.keys(), body.keys() - checked.keys()
-    assert list(checked["messages"]) == body["messages"]
+    assert plain(checked) == body, plain(checked)
+
+
+def plain(value):
+    if isinstance(value, dict):
+        return {name: plain(inner) for name, inner in value.items()}
+    return [plain(inner) for inner in value] if hasattr(value, "__iter__") and not isinstance(value, str) else value
 
 
 def chat(sdk, client, params, body):
@@ -70,12 +76,13 @@ def gemini(options, body):
 
     http = types.HttpOptions(base_url=options["base_url"], retry_options=types.HttpRetryOptions(attempts=1))
     client = genai.Client(api_key=options["api_key"], http_options=http)
-    given = {**body["generationConfig"], "systemInstruction": body["systemInstruction"], "store": body["store"]}
+    given = {**body["generationConfig"], **{name: body[name] for name in ("systemInstruction", "store", "tools")}}
     config = types.GenerateContentConfig.model_validate(given)
+    contents = [types.Content.model_validate_json(json.dumps(content)) for content in body["contents"]]
 
     def call(expected):
         try:
-            reply = client.models.generate_content(model="m", contents=body["contents"], config=config)
+            reply = client.models.generate_content(model="m", contents=contents, config=config)
         except errors.APIError as error:
             assert (error.code, error.status) == (expected["error"]["code"], expected["error"]["status"])
             return type(error).__name__

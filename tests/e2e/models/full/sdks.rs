@@ -4,14 +4,14 @@ use std::io::Seek;
 
 use serde_json::{Value, json};
 
-use crate::models::wire::{KEY, ask, base, client_with, ends, error, quota, success};
+use crate::models::wire::{KEY, base, client_with, converse, ends, error, quota, success, with_calls};
 use crate::support::web::{Act, Seen, Server};
 use crate::support::{repository, tool};
 
 /// What must be the same in redgreen's request and the SDK's.
 fn essence(seen: &Seen, has_key: bool) -> Value {
     let mut body = seen.json();
-    for (holder, name) in [("", "truncate"), ("", "shift"), ("", "tools"), ("/systemInstruction", "role")] {
+    for (holder, name) in [("", "truncate"), ("", "shift"), ("/systemInstruction", "role")] {
         body.pointer_mut(holder).and_then(Value::as_object_mut).map(|fields| fields.remove(name));
     }
     let names = ["authorization", "x-api-key", "x-goog-api-key", "anthropic-version"];
@@ -34,12 +34,13 @@ fn the_sdks_send_the_same_requests_and_read_the_same_replies() {
         replies.extend([(429, error(service, 429, "Not now"), limited), (500, error(service, 500, "Not now"), broken)]);
         let used_up = if service == "anthropic" { "EnforcedSpendLimitReachedError" } else { limited };
         replies.extend(quota(service).map(|body| (429, body, used_up)));
-        let acts = replies[..1].iter().chain(&replies).map(|(status, body, _)| Act::json(*status, body));
+        replies.insert(0, (200, with_calls(service, &[("read", json!({"what": "x"}))]), "text 11 7"));
+        let acts = replies[..2].iter().chain(&replies).map(|(status, body, _)| Act::json(*status, body));
         let server = Server::playing(acts.collect());
-        ask(&mut client_with(service, &server, json!({"temperature": 0.5}))).unwrap();
+        converse(&mut client_with(service, &server, json!({"temperature": 0.5, "reasoning_effort": "low"})));
 
         let bodies: Vec<&Value> = replies.iter().map(|(_, body, _)| body).collect();
-        let (base, body) = (base(service, &server), server.seen()[0].json());
+        let (base, body) = (base(service, &server), server.seen()[1].json());
         let mut input = tempfile::tempfile().unwrap();
         let given = json!({"service": service, "base": base, "key": KEY, "body": body, "replies": bodies});
         serde_json::to_writer(&input, &given).unwrap();
@@ -50,7 +51,7 @@ fn the_sdks_send_the_same_requests_and_read_the_same_replies() {
         assert!(output.status.success(), "{service}: {}", String::from_utf8_lossy(&output.stderr));
         let read = String::from_utf8(output.stdout).unwrap();
         assert!(read.lines().eq(replies.iter().map(|(.., want)| *want)), "{service}: {read}");
-        let [own, theirs] = [0, 1].map(|index| essence(&server.seen()[index], service != "local"));
+        let [own, theirs] = [1, 2].map(|index| essence(&server.seen()[index], service != "local"));
         assert_eq!(own, theirs, "{service}");
     }
 }

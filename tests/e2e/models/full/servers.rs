@@ -60,23 +60,24 @@ fn check(provider: &str, url: &str) {
     let ran = project.run(&named).is("no_fix");
     let used = &ran.json["model"];
     println!("{provider}: {used:#}\n{}", ran.json["warnings"]);
-    let replies: Vec<&str> =
-        used["attempts"].as_array().unwrap().iter().map(|it| it["reply"].as_str().unwrap()).collect();
-    assert!(replies.len() == 3 && replies.iter().all(|kind| ["complete", "truncated"].contains(kind)), "{replies:?}");
+    // This model takes no tools, which Ollama says by an error.
+    let attempts = used["attempts"].as_array().unwrap().iter().filter(|it| it["results"][0] != "it takes no tools");
+    let replies: Vec<&str> = attempts.map(|it| it["reply"].as_str().unwrap()).collect();
+    assert!(replies.len() >= 2 && replies.iter().all(|kind| ["complete", "truncated"].contains(kind)), "{replies:?}");
     assert_eq!((&used["estimated"], &ran.json["patch"]), (&false.into(), &json!(null)));
 
     let settings = json!({"provider": provider, "model": "smol", "base_url": url, "prompt_tokens": 1500, "reply_tokens": 60, "temperature": 0});
     let settings = serde_json::from_value(settings).unwrap();
     let ask = |prompt: &Prompt| {
         let mut client = Client::new(&settings, &Default::default(), Mask::default()).unwrap().unwrap();
-        (client.ask(prompt, &Cancel::default()), client.record().0.input_tokens as usize)
+        (crate::models::wire::ask_with(&mut client, prompt.clone()), client.record().0.input_tokens as usize)
     };
     let prompt: Prompt = serde_json::from_value(prompt).unwrap();
     let (counted, estimated) = (ask(&prompt).1, tokens(&prompt.to_string()));
     assert!((1..=estimated).contains(&counted), "{counted} tokens, estimated as {estimated}");
     let say = |user: String| ask(&Prompt { system: "Be brief.".to_owned(), user }).0;
     assert!(matches!(say("Say hello.".to_owned()), Ok(Answer::Complete(_))));
-    assert_eq!(say(" word".repeat(3000)), Ok(Answer::TooLong));
+    assert_eq!(say(" word".repeat(3000)), Ok(Answer::StartOver));
 }
 
 /// Starts Ollama in `home`, imports the model, and gives its address.

@@ -7,6 +7,7 @@ mod changed_lines;
 mod cold_trials;
 mod dismissal;
 mod findings;
+mod own_tests;
 mod pin;
 mod prove;
 mod round;
@@ -29,7 +30,7 @@ pub(crate) use self::findings::{Findings, Recalled};
 use self::prove::Part;
 pub(crate) use self::prove::{Extension, ProofResult, Refusal};
 pub(crate) use self::round::Round;
-pub(crate) use self::submit::{MAX_GUARDS, MAX_WIDENINGS, Submission};
+pub(crate) use self::submit::{Author, MAX_GUARDS, MAX_WIDENINGS, Submission};
 use self::undecided::Challenges;
 pub(crate) use self::undecided::Undecided;
 use crate::challenge::Answer;
@@ -215,7 +216,7 @@ impl FixCoordinator<'_> {
     }
 
     /// Empty until something is proven.
-    fn proven_patch(&self) -> Patch {
+    pub fn proven_patch(&self) -> Patch {
         self.state.lock().proven_patch()
     }
 

@@ -5,18 +5,29 @@ use std::collections::BTreeSet;
 use redgreen_core::{Investigator, Patch, Signal, TestId, TestResult};
 use redgreen_repair::Addition;
 
-use super::FixCoordinator;
+use super::own_tests::OwnTests;
+use super::{FixCoordinator, Refusal};
 use crate::challenge::{Challenge, Contender, Origin, Pinned, Verdict};
 use crate::error::EngineError;
 use crate::trial::{TrialMode, TrialRunner};
 
 /// The score of a candidate of the search beside a model's patch, which has 1. It is a rival, and never leads.
 const SEARCHED_SCORE: f64 = 0.2;
+/// The doubts that a model can answer with a test, as the user can with an answer.
+const ANSWERABLE: [Signal; 5] =
+    [Signal::ChangesArgument, Signal::NewCrash, Signal::HidesError, Signal::ChangesPassingCall, Signal::HasRival];
 
 pub(super) enum Challenged {
     Pinned(Pinned),
-    /// Why it is not offered, as a clause.
-    Doubted(String),
+    Doubted(Refusal),
+}
+
+/// What a model has to say for its fix.
+#[derive(Default)]
+pub(super) struct Defence {
+    pub own_tests: OwnTests,
+    /// The doubts that it has been told.
+    pub heard: BTreeSet<Signal>,
 }
 
 impl FixCoordinator<'_> {
@@ -37,11 +48,17 @@ impl FixCoordinator<'_> {
         title: String,
         whole: &Patch,
         tests: &[TestId],
+        defence: &Defence,
     ) -> Result<Challenged, EngineError> {
+        let whole = &self.code_of(whole);
         let mended: BTreeSet<TestId> = tests.iter().cloned().collect();
         let mut own = Contender::new(title, whole.clone(), Origin::Written, mended, self.baseline);
         own.adds = Addition::Condition;
-        let mut contenders = self.searched_rivals(&own);
+        if !defence.own_tests.pinning.is_empty() {
+            own.confirmations = 1;
+            own.accepted.extend(&defence.heard);
+        }
+        let mut contenders = self.passing_too(self.searched_rivals(&own), &defence.own_tests)?;
         contenders.insert(0, own);
 
         let project = self.project;
@@ -73,7 +90,26 @@ impl FixCoordinator<'_> {
             _ => {}
         }
         let doubt = own.chief_doubt().map_or("another change mends more", |doubt| doubt.text.trim_end_matches('.'));
-        Ok(Challenged::Doubted(format!("it makes the test pass, but is not confirmed. {doubt}")))
+        let mut refusal =
+            Refusal { why: format!("it makes the test pass, but is not confirmed. {doubt}"), ..Refusal::default() };
+        let standing = own.standing_doubts();
+        if standing.iter().all(|doubt| ANSWERABLE.contains(&doubt.signal)) {
+            refusal.doubts = standing.into_iter().map(|doubt| (doubt.signal, doubt.text.clone())).collect();
+        }
+        Ok(Challenged::Doubted(refusal))
+    }
+
+    /// A change that fails the tests of a fix is no rival of it.
+    fn passing_too(&self, mut rivals: Vec<Contender>, tests: &OwnTests) -> Result<Vec<Contender>, EngineError> {
+        if tests.all.is_empty() {
+            return Ok(rivals);
+        }
+        let project = self.project;
+        let request =
+            |rival: &Contender| project.request(&project.tree.with(&tests.patch.then(&rival.patch)), &tests.all);
+        let mut runs = project.run_all(&rivals.iter().map(request).collect::<Vec<_>>())?.into_iter();
+        rivals.retain(|_| runs.next().is_some_and(|run| tests.all.iter().all(|id| run.is_green(id))));
+        Ok(rivals)
     }
 
     /// The search's candidates for the same tests against which nothing counts but each other.

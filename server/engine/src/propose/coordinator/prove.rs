@@ -1,6 +1,6 @@
 //! The one way by which the proven patch grows.
 
-use redgreen_core::{Check, CheckName, Investigator, Outcome, Patch, PatchKind, Stage, TestId};
+use redgreen_core::{Check, CheckName, Investigator, Outcome, Patch, PatchKind, Signal, Stage, TestId};
 
 use super::FixCoordinator;
 use crate::challenge::Pinned;
@@ -46,8 +46,10 @@ pub(crate) struct Refusal {
     /// Tests that passed before and do not with the patch.
     pub broken: Vec<TestId>,
     pub is_flaky: bool,
-    /// Where the patch turns no test green, the message with which the first red one fails.
-    pub still_fails_with: Option<String>,
+    /// It breaks nothing, and mends only some of its tests.
+    pub is_partial: bool,
+    /// What the challenge holds against it, the weightiest first, where a test of its author's could answer that.
+    pub doubts: Vec<(Signal, String)>,
 }
 
 impl ProofResult {
@@ -159,6 +161,6 @@ fn refusal(proof: &Proof) -> Refusal {
         why: why.trim_end_matches('.').to_owned(),
         broken: proof.broken.clone(),
         is_flaky: proof.outcome == Outcome::Flaky,
-        still_fails_with: None,
+        ..Refusal::default()
     }
 }

@@ -1,11 +1,15 @@
 //! What becomes of a patch that is handed in: it is tried, cut down to what is needed, challenged and proven.
 
+use std::collections::BTreeSet;
+
 use redgreen_core::words::brief;
-use redgreen_core::{Check, CheckName, Evidence, EvidenceKind, Hypothesis, Investigator, Patch, PatchKind, TestId};
+use redgreen_core::{
+    Check, CheckName, Evidence, EvidenceKind, Hypothesis, Investigator, Patch, PatchKind, Signal, TestId,
+};
 use redgreen_runners::Run;
 use redgreen_runners::manifests::declares_dependencies;
 
-use super::pin::Challenged;
+use super::pin::{Challenged, Defence};
 use super::{Extension, FixCoordinator, ProofResult, Refusal};
 use crate::challenge::Pinned;
 use crate::error::EngineError;
@@ -30,20 +34,34 @@ pub(crate) struct Submission {
     pub minimal: Option<Check>,
 }
 
+/// What a model knew when it wrote a patch.
+#[derive(Clone, Copy)]
+pub(crate) struct Author<'a> {
+    /// The proven patch. Its own holds that one, may have changed it, and takes its place.
+    pub builds_on: &'a Patch,
+    /// The doubts that it has been told about an earlier fix of the same tests.
+    pub heard: &'a BTreeSet<Signal>,
+}
+
 impl FixCoordinator<'_> {
     /// Tries a patch on the tests that are still red and, if one turns green, proves it with the proven patch.
     pub fn submit(&self, submission: Submission) -> Result<ProofResult, EngineError> {
         self.submit_as(PatchKind::Repair, submission)
     }
 
+    /// For a model's patch, which may add tests.
+    pub fn submit_of_model(&self, submission: Submission, author: Author) -> Result<ProofResult, EngineError> {
+        self.take_in(PatchKind::Repair, submission, None, Some(author))
+    }
+
     /// For a proposer that knows its patch to be a revert or a completion.
     pub fn submit_as(&self, kind: PatchKind, submission: Submission) -> Result<ProofResult, EngineError> {
-        self.take_in(kind, submission, None)
+        self.take_in(kind, submission, None, None)
     }
 
     /// For a proposer whose own search has had the patch challenged.
     pub fn submit_pinned(&self, submission: Submission, pinned: Pinned) -> Result<ProofResult, EngineError> {
-        self.take_in(PatchKind::Repair, submission, Some(pinned))
+        self.take_in(PatchKind::Repair, submission, Some(pinned), None)
     }
 
     fn take_in(
@@ -51,9 +69,10 @@ impl FixCoordinator<'_> {
         kind: PatchKind,
         submission: Submission,
         pinned: Option<Pinned>,
+        author: Option<Author>,
     ) -> Result<ProofResult, EngineError> {
         self.add_hypothesis(submission.hypothesis.clone());
-        let result = match self.judge(kind, &submission, pinned) {
+        let result = match self.judge(kind, &submission, pinned, author) {
             Err(_) if self.is_over() => ProofResult::Closed,
             result => result?,
         };
@@ -73,6 +92,7 @@ impl FixCoordinator<'_> {
         kind: PatchKind,
         submission: &Submission,
         pinned: Option<Pinned>,
+        author: Option<Author>,
     ) -> Result<ProofResult, EngineError> {
         let project = self.project;
         let patch = &submission.patch;
@@ -94,7 +114,12 @@ impl FixCoordinator<'_> {
             return Ok(ProofResult::Closed);
         }
 
-        let earlier = self.proven_patch();
+        let mut earlier = self.proven_patch();
+        let mut kept_green = Vec::new();
+        if author.is_some_and(|author| *author.builds_on == earlier) {
+            earlier = Patch::default();
+            kept_green = self.state.lock().targets().to_vec();
+        }
         let Some(whole) = merged(&earlier, patch) else {
             return Ok(ProofResult::refused("it changes lines that a proven patch has changed already"));
         };
@@ -108,7 +133,14 @@ impl FixCoordinator<'_> {
             return Ok(ProofResult::Closed);
         }
 
-        let promising = Promising { coordinator: self, submission, kind, pinned, earlier, tests };
+        let mut defence = Defence::default();
+        if let Some(author) = author {
+            match self.own_tests(author.builds_on, patch)? {
+                Ok(own_tests) => defence = Defence { own_tests, heard: author.heard.clone() },
+                Err(why) => return Ok(ProofResult::refused(why)),
+            }
+        }
+        let promising = Promising { coordinator: self, submission, kind, pinned, earlier, tests, kept_green, defence };
         let is_revert = kind == PatchKind::Revert || self.is_revert(patch);
         // A remembered patch was cut for other files. A lock file that follows its manifest is no part to cut out.
         let is_stale = who == Investigator::Memory && !patch.paths().any(declares_dependencies);
@@ -130,12 +162,15 @@ struct Promising<'a> {
     /// The proven patch.
     earlier: Patch,
     tests: Vec<TestId>,
+    /// The targets of the proven patch, where this one takes its place.
+    kept_green: Vec<TestId>,
+    defence: Defence,
 }
 
 impl Promising<'_> {
     /// Proves the submitted patch, or a part of it.
     fn prove(&self, patch: &Patch, minimal: Check) -> Result<ProofResult, EngineError> {
-        let Promising { coordinator, submission, kind, pinned, earlier, tests } = self;
+        let Promising { coordinator, submission, kind, pinned, earlier, tests, defence, .. } = self;
         let Some(whole) = merged(earlier, patch) else { return Ok(ProofResult::Closed) };
         let mut title = submission.title.clone();
         if *kind == PatchKind::Revert && *patch != submission.patch {
@@ -150,9 +185,9 @@ impl Promising<'_> {
         let pinned = match pinned {
             Some(pinned) => pinned.clone(),
             None if is_known => Pinned::known(title),
-            None => match coordinator.challenge(who, title, &whole, tests)? {
+            None => match coordinator.challenge(who, title, &whole, tests, defence)? {
                 Challenged::Pinned(pinned) => pinned,
-                Challenged::Doubted(why) => return Ok(ProofResult::refused(why)),
+                Challenged::Doubted(refusal) => return Ok(ProofResult::Refused(refusal)),
             },
         };
         let extension = Extension {
@@ -164,9 +199,14 @@ impl Promising<'_> {
         };
         let result = coordinator.prove(who, extension)?;
         if result.is_proven() {
-            self.mark_lines(patch);
+            self.mark_lines(&coordinator.code_of(patch));
         }
         Ok(result)
+    }
+
+    /// Those that a part of the patch must pass.
+    fn all_tests(&self) -> Vec<TestId> {
+        [&self.tests[..], &self.kept_green, &self.defence.own_tests.all].concat()
     }
 
     /// The lines of a proven patch are where the fault was.
@@ -188,7 +228,7 @@ impl Promising<'_> {
     /// A hunk that the red tests can do without may be what keeps another test green.
     fn prove_part_or_whole(&self) -> Result<ProofResult, EngineError> {
         let whole = &self.submission.patch;
-        let (part, minimal) = self.coordinator.trim(&self.earlier, whole, &self.tests)?;
+        let (part, minimal) = self.coordinator.trim(&self.earlier, whole, &self.all_tests())?;
         match self.prove(&part, minimal)? {
             ProofResult::Refused(refusal) if !refusal.broken.is_empty() && part != *whole => {
                 let why = "the failing tests need only a part of it, and other tests the rest";
@@ -202,7 +242,7 @@ impl Promising<'_> {
     fn prove_revert(&self) -> Result<ProofResult, EngineError> {
         let coordinator = self.coordinator;
         let whole = &self.submission.patch;
-        let mut tests = self.tests.clone();
+        let mut tests = self.all_tests();
         let mut widenings = 0;
         loop {
             let Some(part) = coordinator.trim_revert(&self.earlier, whole, &tests)? else {
@@ -230,5 +270,5 @@ fn still_fails(run: &Run, id: &TestId) -> Refusal {
         Some(message) => format!("`{}` still fails ({})", id.short(), brief(message, MESSAGE_LENGTH)),
         None => format!("`{}` does not run with it", id.short()),
     };
-    Refusal { why, still_fails_with: message, ..Refusal::default() }
+    Refusal { why, ..Refusal::default() }
 }

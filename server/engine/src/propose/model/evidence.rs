@@ -8,17 +8,23 @@ use redgreen_runners::Watch;
 use super::prompt::listed_suspects;
 use crate::error::EngineError;
 use crate::locate::{Group, values_sentence};
-use crate::tools::WarmTest;
+use crate::tools::{Toolbox, WarmTest};
 
 /// The first prompt waits this long for experiments.
 const EXPERIMENT_TIME: Duration = Duration::from_secs(5);
 const SUSPECTS_WITH_EXPERIMENTS: usize = 4;
 
-pub(super) fn add_evidence(warm: &mut WarmTest, group: &mut Group) -> Result<(), EngineError> {
+pub(super) fn add_evidence(toolbox: &Toolbox, group: &mut Group) -> Result<(), EngineError> {
     let started = Instant::now();
     let mut suspects = listed_suspects(group);
     suspects.retain(|&index| group.sites[index].ran);
-    if suspects.is_empty() || !warm.is_reliable() {
+    if suspects.is_empty() {
+        return Ok(());
+    }
+    let test = &toolbox.baseline.results[&group.failures[0]];
+    let tests = toolbox.tests_for_worker(test, group.sites.iter().map(|site| site.file()));
+    let mut warm = WarmTest::new(toolbox, &tests)?;
+    if warm.unpatched(test)?.is_none() {
         return Ok(());
     }
     let mut watches = Vec::new();

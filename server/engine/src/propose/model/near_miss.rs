@@ -5,10 +5,10 @@ use std::time::Instant;
 use redgreen_core::{Events, Patch, TestId, TestResult, edits_between};
 use redgreen_runners::RunRequest;
 
+use super::rounds::Round;
 use crate::error::EngineError;
 use crate::locate::{Site, locate};
 use crate::project::delta_debug::lines_of;
-use crate::propose::coordinator::FixCoordinator;
 use crate::propose::search::{Search, SearchContext};
 use crate::request::Job;
 
@@ -17,11 +17,11 @@ const SHARE: u32 = 6;
 
 /// `patch` with one more change in its own lines that makes `tests` pass, and that change's title.
 pub(super) fn repair_near_miss(
-    coordinator: &FixCoordinator,
+    round: Round,
     patch: &Patch,
     tests: &[TestId],
 ) -> Result<Option<(Patch, String)>, EngineError> {
-    let project = coordinator.project;
+    let project = round.project();
     // The main search is the one whose progress is shown.
     let job = Job { events: Events::default(), ..project.job.clone() };
     let project = &project.on(&job, project.tree.with(patch));
@@ -34,7 +34,7 @@ pub(super) fn repair_near_miss(
     group.failures = failures.iter().map(|result| result.id.clone()).collect();
     let context = SearchContext::new(project, tree, &run, std::slice::from_ref(&group));
     let mut search = Search::new(project, tree, &run, &context, vec![group], None);
-    let found = search.find_pinned(coordinator, patch, project.settings.budget / SHARE)?;
+    let found = search.find_pinned(round.coordinator, &round.earlier.then(patch), project.settings.budget / SHARE)?;
     Ok(found.map(|found| (patch.then(&found.contender.patch), found.contender.title)))
 }
 

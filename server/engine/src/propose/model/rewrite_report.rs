@@ -7,11 +7,11 @@ use std::cmp::Reverse;
 
 use redgreen_core::words::{brief, sentence};
 use redgreen_core::{Note, NoteKind, Outcome, Prompt, RelPath, Report};
-use redgreen_models::{Answer, Example, clip, tokens};
+use redgreen_models::{Answer, Conversation, Example, clip, tokens};
 use redgreen_syntax::{Kind, Language, Node};
 use tracing::info;
 
-use super::{Model, text_of};
+use super::Model;
 use crate::error::EngineError;
 use crate::locate::words;
 use crate::project::Project;
@@ -49,7 +49,7 @@ pub(crate) fn rewrite_report(
     rules: Rules,
     result: &mut Report,
 ) -> Result<(), EngineError> {
-    let Some(model) = model else { return Ok(()) };
+    let Some(model) = model.filter(|model| model.agent.is_none()) else { return Ok(()) };
     if result.outcome != Outcome::NeedsInfo {
         return Ok(());
     }
@@ -59,10 +59,13 @@ pub(crate) fn rewrite_report(
     let mut history = Vec::new();
     for _ in 0..ATTEMPTS {
         let (prompt, shown) = prompt(&redacted, &masked, &history, model.prompt_tokens());
-        let text = match model.ask(project.job, &prompt) {
+        let text = match model.ask(project.job, &Conversation::new(prompt, Vec::new())) {
             None => break,
-            Some(Answer::TooLong) => continue,
-            Some(answer) => text_of(answer),
+            Some(Answer::StartOver) => continue,
+            Some(Answer::Complete(message)) => Ok(message.text),
+            Some(Answer::Truncated) => Err("it was cut off; write less".to_owned()),
+            Some(Answer::Refused(_)) => Err("it was a refusal".to_owned()),
+            Some(Answer::Empty) => Err("it was empty".to_owned()),
         };
         if let Some(question) = text.as_deref().ok().and_then(Example::question) {
             info!("the model has a question for the reporter");

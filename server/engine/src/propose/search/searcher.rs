@@ -173,7 +173,7 @@ impl<'a, 'b> Searcher<'a, 'b> {
     /// Notes at a site that `what` makes the group's first test pass, and what the guards make of it.
     pub fn note_pass(&self, group: usize, index: usize, what: &str, guards: &GuardResult, if_they_hold: Support) {
         let (support, rest) = match guards {
-            GuardResult::Breaks { test, .. } => (Support::NearMiss, format!(", but breaks `{}`", test.short())),
+            GuardResult::Breaks { test } => (Support::NearMiss, format!(", but breaks `{}`", test.short())),
             GuardResult::Holds { untried: true } => (if_they_hold, String::new()),
             GuardResult::Holds { untried: false } => {
                 (if_they_hold, " and breaks no other that runs this line".to_owned())
