@@ -48,7 +48,7 @@ impl Setup {
                 Err(EngineError::BadInput("a model is named without its service; add --provider".to_owned()))
             }
             None => {
-                say(&format!("`fix` asks no model. That is written in {}.", write_choice(&job.host, None)?.display()));
+                say(&format!("`fix` asks no model. {}", write_choice(&job, None)?));
                 Ok(())
             }
         }
@@ -79,10 +79,11 @@ fn keep(job: &Job, assistant: &Assistant) -> Result<(), EngineError> {
         return Err(EngineError::BadInput(format!("no model is named; add --model with one of {models}")));
     }
     let Some(assistant) = with_model(job, assistant).map_err(EngineError::BadInput)? else { return Ok(()) };
-    let file = write_choice(&job.host, Some(&assistant))?;
-    say(&format!("`fix` now asks {}. That is written in {}.", assistant.name, file.display()));
+    say(&format!("`fix` now asks {}. {}", assistant.name, write_choice(job, Some(&assistant))?));
     say(&assistant.disclosure());
-    if assistant.recipient.is_some() && !assistant.is_approved {
+    if assistant.recipient.is_some()
+        && named_assistant(&Job::new(&job.root)).is_ok_and(|it| it.is_some_and(|it| !it.is_approved))
+    {
         say("Each project asks you first. Where nobody can be asked, that takes --allow-external.");
     }
     Ok(())

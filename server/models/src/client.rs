@@ -188,6 +188,7 @@ impl Client {
             let limits = self.limits(endpoint, size, deadline, cancel)?;
             let call = endpoint.service.wire.call(&endpoint.destination, &conversation, limits);
             let model = endpoint.name.clone();
+            let started = Instant::now();
             let (completion, requests) = self.exchange(endpoint, deadline, cancel).complete(&call);
             let (reply, text) = match &completion {
                 Ok(completion) => (completion.answer.kind(), completion.answer.text()),
@@ -223,7 +224,14 @@ impl Client {
                     }
                     self.give_up("its context is too small for any prompt; start it with a larger one");
                 }
-                Err(_) => self.give_up(&text),
+                Err(_) => {
+                    // A reply that has taken too long is billed all the same.
+                    if started.elapsed() >= self.caps.timeout || Instant::now() >= deadline {
+                        self.record.estimated = true;
+                        self.charge(size as u64, limits.reply as u64);
+                    }
+                    self.give_up(&text);
+                }
             }
         }
     }

@@ -6,7 +6,9 @@ use std::collections::BTreeSet;
 
 use redgreen_core::{Question, Report, TestId, Unconfirmed};
 
+use crate::assistants::Help;
 use crate::documents::Snapshot;
+use crate::job::JobPlan;
 
 pub struct Experiments {
     pub candidates: Vec<Unconfirmed>,
@@ -15,6 +17,7 @@ pub struct Experiments {
     pub(crate) tests: BTreeSet<TestId>,
     /// The tests that the search was asked for. An answer goes on with the same ones.
     pub(crate) searched: Vec<TestId>,
+    pub(crate) help: Help,
     pub(crate) snapshot: Snapshot,
 }
 
@@ -23,7 +26,7 @@ impl Experiments {
     pub(crate) fn of(
         report: &Report,
         left_red: &BTreeSet<TestId>,
-        searched: &[TestId],
+        plan: &JobPlan,
         snapshot: &Snapshot,
     ) -> Option<Experiments> {
         let turned_green = report.candidates.iter().flat_map(|candidate| &candidate.tests);
@@ -35,7 +38,8 @@ impl Experiments {
             candidates: report.candidates.clone(),
             question: report.question.clone(),
             tests,
-            searched: searched.to_vec(),
+            searched: plan.tests.clone(),
+            help: plan.help.clone(),
             snapshot: snapshot.clone(),
         })
     }

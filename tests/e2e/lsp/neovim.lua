@@ -230,7 +230,7 @@ end
 function scenes.refusing_an_agent()
   ask_the_agent(nil)
   vim.cmd('Redgreen runTests')
-  hears('1 test fails')
+  hears('test_marks fails')
 end
 
 function scenes.with_an_agent()

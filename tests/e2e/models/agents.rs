@@ -45,6 +45,14 @@ fn an_agent_works_on_a_masked_copy_and_is_sent_back_for_a_cheat() {
 #[test]
 fn an_agent_that_gives_no_fix_says_why() {
     let project = project();
+    project.write("bin/goose", "#!/bin/sh\n");
+    std::fs::set_permissions(project.root.join("bin/goose"), std::os::unix::fs::PermissionsExt::from_mode(0o755))
+        .unwrap();
+    let path = format!("{}/bin:{}", project.root.display(), project.env["PATH"]);
+    let project = project.with("PATH", path);
+    project.run(&["fix", "--agent", "goose"]).is("bad_input").says("is not installed");
+    let by_path = project.root.join("bin/goose");
+    project.run(&["fix", "--agent", by_path.to_str().unwrap()]).is("bad_input").says("--allow-external");
     project.run(&["fix", "--agent", "oracle"]).is("bad_input").says("`oracle` is no agent");
     for (turn, want) in [
         (json!({"error": {"code": -32000, "message": "Authentication required"}}), "by hand, and log in"),

@@ -73,6 +73,9 @@ fn a_key_is_offered_and_nothing_is_sent_before_the_one_consent() {
     succeed(project.redgreen().args(["setup", "--forget"]));
     project.run(&["memory", "--clear"]);
     project.run(&["fix", "--budget", "0.01"]).is("no_fix");
+    client.choices.push_back("Never");
+    client.command("askModel", json!([]));
+    client.hears("Nothing is sent");
 }
 
 #[test]
@@ -114,7 +117,7 @@ fn a_model_is_asked_after_a_save_only_on_request_and_within_the_days_budget() {
 fn setup_lists_what_is_at_hand_and_keeps_the_rest_of_the_file() {
     let tags = json!({"models": [{"name": "coder:7b"}, {"name": "far", "remote_host": "https://example.invalid"}]});
     let (ollama, hosted) = (Server::playing(vec![Act::json(200, &tags)]), service());
-    let own = "# Mine.\r\nworkers = 1 # few\r\nprovider = 'groq'\r\nbase_url = 'https://example.invalid'\r\n\r\n[env]\r\nA = 'b'\r\n";
+    let own = "# Mine.\r\nworkers = 1 # few\r\nprovider = 'groq'\r\nbase_url = 'https://example.invalid'\r\nallow_external = true\r\n\r\n[env]\r\nA = 'b'\r\n";
     let setup = |project: &Project, args: &[&str]| succeed(project.redgreen().arg("setup").args(args));
     holds(&setup(&project(), &[]), &["No model or agent was found; install"]);
 
@@ -127,10 +130,8 @@ fn setup_lists_what_is_at_hand_and_keeps_the_rest_of_the_file() {
 
     setup(&project, &["--provider", "ollama", "--model", "coder:7b"]);
     let file = std::fs::read_to_string(format!("{}/redgreen/config.toml", project.env["XDG_CONFIG_HOME"])).unwrap();
-    holds(
-        &file,
-        &["# Mine.\r\nworkers = 1 # few\r\nprovider = \"ollama\"\r\nmodel = \"coder:7b\"\r\n\r\n[env]\r\nA = 'b'"],
-    );
+    let kept = own.replace("'groq'", "\"ollama\"").replace("base_url", "# base_url").replace("allow_", "# allow_");
+    assert_eq!(file, kept.replace("true\r\n", "true\r\nmodel = \"coder:7b\"\r\n"));
 }
 
 mod slow {

@@ -80,7 +80,7 @@ fn a_doubt_is_fed_back_and_answered_by_a_test_that_keeps_the_rest_of_the_fix() {
     ];
     let test = |body: &str| [edit("test_parts.py", "", &format!("def test_more():\n    assert {body}"))];
     let server = playing(vec![
-        submit(&fix, &[]),
+        submit(&fix, &test("half(1) == 0.5")),
         submit(&fix, &test("is_small(3)")),
         submit(&fix, &test("half(7) == 4")),
         submit(&fix, &[edit("test_parts.py", "is_small(7)", "is_small(8)")]),
@@ -90,10 +90,15 @@ fn a_doubt_is_fed_back_and_answered_by_a_test_that_keeps_the_rest_of_the_fix() {
     let answers = results(&server);
     holds(&answers[0], &["is not confirmed", "`half(7)` gave `3`, and now gives `3.5`", "with a new test"]);
     holds(&answers[1], &["is not confirmed"]);
+    holds(&ran.json["warnings"].to_string(), &["`half(7)` gave `3`", "was told so, and holds that to be right"]);
     holds(&answers[2], &["`test_more` fails with it"]);
     holds(&answers[3], &["only add new tests"]);
     assert_eq!(project.read("parts.py").matches("float(n)").count(), 2, "{}", ran.json["patch"]);
     holds(&project.read("test_parts.py"), &["== 2.5\n\n\ndef test_more():\n"]);
+
+    // It is remembered with its test, and needs no model a second time.
+    project.run(&["undo"]);
+    assert_eq!(project.run(&["fix", "--budget", "0.01"]).is("verified").json["patch"], ran.json["patch"]);
 }
 
 #[test]

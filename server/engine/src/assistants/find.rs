@@ -22,7 +22,7 @@ pub struct EditorModel {
 pub fn find_assistants(job: &Job, editor_models: &[EditorModel], consents: &Consents) -> Vec<Assistant> {
     let mut found = Vec::from_iter(named_assistant(job).ok().flatten());
     found.extend(editor_models.iter().filter_map(of_editor));
-    found.extend(AgentProgram::installed(&|name| job.host.which(name)).into_iter().map(of_agent));
+    found.extend(AgentProgram::installed(&|name| job.own_program(name)).into_iter().map(of_agent));
     for provider in LOCAL_SERVERS.iter().filter_map(|name| name.parse().ok()) {
         found.extend(of_local_server(job, provider));
     }
@@ -48,7 +48,7 @@ pub fn find_assistants(job: &Job, editor_models: &[EditorModel], consents: &Cons
 pub fn named_assistant(job: &Job) -> Result<Option<Assistant>, String> {
     let models = job.settings().map_err(|error| error.to_string())?.models;
     let assistant = match (&models.agent, models.choice()) {
-        (Some(name), _) => Some(of_agent(AgentProgram::named(name, &|name| job.host.which(name))?)),
+        (Some(name), _) => Some(of_agent(AgentProgram::named(name, &|name| job.own_program(name))?)),
         (None, Some(choice)) => choice.address(&job.host.env).map(|_| of_choice(job, choice))?,
         (None, None) => None,
     };
@@ -80,7 +80,7 @@ fn of_local_server(job: &Job, provider: Provider) -> Vec<Assistant> {
 }
 
 fn found(name: String, recipient: Option<String>, way: Way) -> Assistant {
-    Assistant { name, recipient, is_approved: false, is_configured: false, way }
+    Assistant { name, recipient, is_approved: false, is_configured: false, way, address: None }
 }
 
 fn of_editor(model: &EditorModel) -> Option<Assistant> {
@@ -102,5 +102,5 @@ fn of_choice(job: &Job, choice: Choice) -> Option<Assistant> {
     } else {
         None
     };
-    Some(found(choice.name()?, recipient, Way::Model(choice)))
+    Some(Assistant { address: Some(url.to_string()), ..found(choice.name()?, recipient, Way::Model(choice)) })
 }

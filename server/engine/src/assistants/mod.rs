@@ -27,6 +27,8 @@ pub struct Assistant {
     /// The user's own settings name it.
     pub is_configured: bool,
     way: Way,
+    /// The one that `recipient` speaks of.
+    address: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -50,7 +52,7 @@ impl Assistant {
     /// What consent is given for: all the models of one service at one address.
     pub fn service(&self) -> String {
         let name = match &self.way {
-            Way::Agent(_) => "agent",
+            Way::Agent(program) => &program.name,
             Way::Model(choice) => choice.provider.name(),
         };
         format!("{name} to {}", self.recipient.as_deref().unwrap_or("this machine"))
@@ -132,7 +134,8 @@ impl Assistant {
 
     /// Has a job ask it. The user has agreed to that, and not to any fallback.
     pub fn assign(&self, job: &mut Job) {
-        job.overrides.models = self.settings().over(&job.overrides.models);
+        job.overrides.models =
+            ModelSettings { base_url: self.address.clone(), ..self.settings() }.over(&job.overrides.models);
     }
 
     fn settings(&self) -> ModelSettings {

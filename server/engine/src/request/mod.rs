@@ -13,7 +13,7 @@ use redgreen_sandbox::{Host, Sandbox};
 
 pub use self::build_log::BuildLog;
 use crate::error::EngineError;
-use crate::settings::{Overrides, Settings};
+use crate::settings::{Overrides, Settings, is_of_project};
 
 /// Whether a job may use the model of its settings.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -97,6 +97,16 @@ impl Job {
 
     pub fn settings(&self) -> Result<Settings, EngineError> {
         Settings::load(&self.root, &self.host, &self.overrides)
+    }
+
+    /// A program of the user's. One that a project has put on the PATH, as its environment does, counts only by its path.
+    pub(crate) fn own_program(&self, name: &str) -> Option<PathBuf> {
+        let folders = std::env::split_paths(self.host.var("PATH").unwrap_or_default());
+        let path =
+            std::env::join_paths(folders.filter(|folder| !is_of_project(folder, &self.root, &self.host))).ok()?;
+        let mut host = self.host.clone();
+        host.env.insert("PATH".to_owned(), path.to_string_lossy().into_owned());
+        host.which(name)
     }
 
     /// The sandbox of the settings, with the user's exceptions. Background work gets none of the host's ports.

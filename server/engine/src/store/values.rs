@@ -1,5 +1,6 @@
 //! Small values that are kept for each workspace, by name.
 
+use std::cell::RefCell;
 use std::path::Path;
 
 use rusqlite::{OptionalExtension, params};
@@ -21,6 +22,22 @@ impl Store {
         let json: Option<String> =
             self.read(|db| db.query_row(query, params![key(root), name], |row| row.get(0)).optional())?;
         Ok(json.and_then(|json| serde_json::from_str(&json).ok()))
+    }
+
+    /// Changes a small value, with no other process in between.
+    pub(crate) fn update<T>(&self, root: &Path, name: &str, change: impl FnMut(T) -> T) -> Result<(), EngineError>
+    where
+        T: Serialize + DeserializeOwned + Default,
+    {
+        let change = RefCell::new(change);
+        self.write(|db| {
+            let taking = "DELETE FROM value WHERE root = ?1 AND name = ?2 RETURNING json";
+            let old: Option<String> = db.query_row(taking, params![key(root), name], |row| row.get(0)).optional()?;
+            let new = change.borrow_mut()(old.and_then(|json| serde_json::from_str(&json).ok()).unwrap_or_default());
+            let json = serde_json::to_string(&new).unwrap_or_default();
+            let row = params![key(root), name, json.len() as i64, json];
+            db.execute("INSERT INTO value (root, name, bytes, json) VALUES (?1, ?2, ?3, ?4)", row).map(drop)
+        })
     }
 
     /// A value is a cache: it may be dropped to make room, and one of over 16 MB is not kept at all.

@@ -11,6 +11,7 @@ use crate::folder::Folder;
 pub const COMMAND: Command = Command { name: "redgreen.chooseModel", run, offer: no_offer };
 
 fn run(folder: &mut Folder, _: &Arguments) -> Result<(), String> {
+    folder.workspace.reload_consents();
     let all = folder.workspace.view().assistants.all.clone();
     // A server that has been started since is there at the next try.
     folder.workspace.look_for_assistants();

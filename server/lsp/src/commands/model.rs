@@ -22,6 +22,7 @@ fn ask(folder: &mut Folder, arguments: &Arguments) -> Result<(), String> {
     } else {
         Request::Fix { tests: arguments.tests(folder)?, help: Help::FromSettings }
     };
+    folder.workspace.reload_consents();
     let assistants = folder.workspace.view().assistants;
     let assistant = match arguments.get::<String>("assistant")? {
         Some(id) => Some(assistants.all.iter().find(|it| it.id() == id).ok_or(format!("`{id}` is no longer at hand"))?),

@@ -2,7 +2,7 @@
 //!
 //! Invariant: nothing is sent, not even the request for a service's list, before the user has agreed.
 
-use redgreen_engine::{Assistant, write_choice};
+use redgreen_engine::{Assistant, Job, write_choice};
 use redgreen_workspace::{Help, Request};
 
 use crate::client::Question;
@@ -56,8 +56,9 @@ fn keep(folder: &mut Folder, assistant: &Assistant) -> Result<(), String> {
     let mut message = format!("“Fix with” now offers {}", assistant.name);
     // No other program can ask an editor's model.
     if !assistant.is_of_editor() {
-        let file = write_choice(folder.workspace.host(), Some(assistant)).map_err(|error| error.to_string())?;
-        message += &format!(", and `redgreen fix` asks it; that is written in {}", file.display());
+        let job = Job { host: folder.workspace.host().clone(), ..Job::new(folder.files.root()) };
+        let written = write_choice(&job, Some(assistant)).map_err(|error| error.to_string())?;
+        message += &format!(", and `redgreen fix` asks it. {written}");
     }
     folder.workspace.look_for_assistants();
     folder.client().inform(message);

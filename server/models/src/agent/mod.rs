@@ -18,7 +18,7 @@ use std::time::Duration;
 use redgreen_core::Cancel;
 use redgreen_core::words::brief;
 use rustix::process::{Pid, Signal, kill_process_group};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use tracing::debug;
 
 pub use self::program::AgentProgram;
@@ -33,6 +33,7 @@ const NO_SUCH_METHOD: i64 = -32601;
 /// The command that serves redgreen's tools on its standard input and output.
 pub struct ToolServer {
     pub name: &'static str,
+    pub tools: Vec<&'static str>,
     pub program: PathBuf,
     pub arguments: Vec<String>,
 }
@@ -47,6 +48,8 @@ pub struct Agent {
     tools: ToolServer,
     requests: u64,
     session: Value,
+    /// What it has said of each call of a tool, by its id.
+    calls: BTreeMap<String, Map<String, Value>>,
     /// What it has said since its last use of a tool.
     said: String,
 }
@@ -73,8 +76,8 @@ impl Agent {
             lines.filter_map(|line| serde_json::from_slice::<Value>(&line).ok()).try_for_each(|it| sender.send(it))
         });
         let folder = folder.to_owned();
-        let (session, said) = Default::default();
-        let mut agent = Agent { child, input, messages, errors, folder, tools, requests: 0, session, said };
+        let (session, calls, said) = Default::default();
+        let mut agent = Agent { child, input, messages, errors, folder, tools, requests: 0, session, calls, said };
 
         let client = json!({"name": "redgreen", "version": env!("CARGO_PKG_VERSION")});
         let hello = json!({"protocolVersion": VERSION, "clientCapabilities": {}, "clientInfo": client});
@@ -87,7 +90,7 @@ impl Agent {
 
     /// Starts a conversation that knows nothing of the last.
     pub fn new_session(&mut self, meanwhile: &mut dyn FnMut(), cancel: &Cancel) -> Result<(), String> {
-        let ToolServer { name, program, arguments } = &self.tools;
+        let ToolServer { name, program, arguments, .. } = &self.tools;
         let server = json!({"name": name, "command": program, "args": arguments, "env": []});
         let session = json!({"cwd": self.folder, "mcpServers": [server]});
         self.session = self.request("session/new", session, meanwhile, cancel)?["sessionId"].take();
@@ -133,7 +136,8 @@ impl Agent {
     fn take(&mut self, message: &Value) -> Result<(), String> {
         let (id, params) = (&message["id"], &message["params"]);
         if message["method"] == "session/request_permission" {
-            let result = permission::reply(params, &self.folder, self.tools.name);
+            let call = Value::Object(self.note_call(&params["toolCall"]).clone());
+            let result = permission::reply(params, &call, &self.folder, &self.tools);
             return self.send(json!({"id": id, "result": result}));
         }
         if !id.is_null() {
@@ -142,10 +146,20 @@ impl Agent {
         let update = &params["update"];
         match update["sessionUpdate"].as_str() {
             Some("agent_message_chunk") => self.said += update["content"]["text"].as_str().unwrap_or_default(),
-            Some("tool_call") => self.said.clear(),
+            Some("tool_call" | "tool_call_update") => {
+                self.said.clear();
+                self.note_call(update);
+            }
             _ => {}
         }
         Ok(())
+    }
+
+    /// Each word on a call holds only what is new.
+    fn note_call(&mut self, news: &Value) -> &Map<String, Value> {
+        let call = self.calls.entry(news["toolCallId"].to_string()).or_default();
+        call.extend(news.as_object().cloned().unwrap_or_default().into_iter().filter(|(_, value)| !value.is_null()));
+        call
     }
 
     fn send(&mut self, mut message: Value) -> Result<(), String> {

@@ -107,7 +107,7 @@ pub fn place(fix: &Fix, workspace: &Workspace) -> Result<BTreeMap<RelPath, Strin
     for (path, edits) in edits.into_iter().filter(|(_, edits)| !edits.is_empty()) {
         let before = (workspace.read)(&path).unwrap_or_else(|| "".into());
         let after = apply_edits(before.as_str(), &edits).ok_or(OVERLAP)?;
-        check(&path, &before, &edits, &after)?;
+        check(&path, &before, &edits, &after, workspace.mask)?;
         texts.insert(path, after);
     }
     if texts.is_empty() { Err("it holds no edit that changes anything".to_owned()) } else { Ok(texts) }
@@ -182,7 +182,7 @@ fn create(name: &str, lines: &[String], workspace: &Workspace) -> Result<Placed,
     Ok((path, vec![Edit::new(0..0, lines.iter().map(|line| format!("{line}\n")).collect::<String>())]))
 }
 
-fn check(path: &RelPath, before: &SourceText, edits: &[Edit], after: &str) -> Result<(), String> {
+fn check(path: &RelPath, before: &SourceText, edits: &[Edit], after: &str, mask: &Mask) -> Result<(), String> {
     let elision = regex!(
         r"^(?:\.\.\.|(?:#|//|/\*) *(?:\.\.\.|\[\.\.\.|\(?(?:[Tt]he )?(?:[Rr]est|[Rr]emainder) of (?:the )?(?:code|function|method|file|class)|\(?(?:[Ee]xisting|[Rr]emaining) code|\(?(?:[Uu]nchanged|[Ss]ame as before)).*|\[lines .* left out\])$"
     );
@@ -200,7 +200,10 @@ fn check(path: &RelPath, before: &SourceText, edits: &[Edit], after: &str) -> Re
     if let Some(line) = broken_at(after.into())
         && broken_at(before.clone()).is_none()
     {
-        return Err(format!("with it, {path} has a syntax error at `{}`", SourceText::from(after).line(line).trim()));
+        return Err(format!(
+            "with it, {path} has a syntax error at `{}`",
+            SourceText::from(mask.apply(after).as_str()).line(line).trim()
+        ));
     }
     Ok(())
 }

@@ -293,6 +293,7 @@ impl Workspace {
         if tests.is_empty() || !is_new || !self.job().settings().is_ok_and(|it| it.asks_model_on_save()) {
             return false;
         }
+        self.reload_consents();
         let Some(assistant) = self.settings.assistants.for_background().cloned() else {
             self.log("No model is asked after the save: `model_on_save` needs a provider that you have agreed to.");
             return false;

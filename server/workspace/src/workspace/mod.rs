@@ -28,7 +28,7 @@ use std::time::{Duration, Instant};
 
 use redgreen_core::{Mask, Outcome, RelPath, Report, TestId};
 use redgreen_engine::track::{Overview, WorkerPool};
-use redgreen_engine::{EditorChat, EditorModel, Host, Job, Overrides};
+use redgreen_engine::{Consents, EditorChat, EditorModel, Host, Job, Overrides};
 
 use self::jobs::Activity;
 use crate::annotations::Annotations;
@@ -327,6 +327,12 @@ impl Workspace {
 
     fn job_with_buffers(&self) -> Job {
         Job { buffers: self.documents.buffers(), ..self.job() }
+    }
+
+    /// For the moment before code is sent: the user may have taken an answer back elsewhere.
+    pub fn reload_consents(&mut self) {
+        self.storage.join();
+        self.settings.assistants.consents = Consents::load(&self.job());
     }
 
     /// The view has them a moment later.

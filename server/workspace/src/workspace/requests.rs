@@ -184,7 +184,11 @@ impl Workspace {
         }
         let answer = Some(Answer { call: question.call.clone(), value });
         let plan = JobPlan::new(Task::Fix, experiments.searched.clone(), origin);
-        self.start(JobPlan { adopt: Adopt::OnlySearch, answer, ..plan });
+        // The model that has written a candidate must write it again.
+        let help = experiments.help.clone();
+        self.reload_consents();
+        self.check_help(&help)?;
+        self.start(JobPlan { adopt: Adopt::OnlySearch, answer, help, ..plan });
         Ok(())
     }
 

@@ -29,7 +29,8 @@ fn reply(seen: &Seen) -> Act {
 #[test]
 fn in_neovim_one_action_and_one_consent_lead_to_the_agents_proven_fix() {
     let server = Server::start(|seen, _| reply(seen));
-    let mut project = with_binary(project()).configured("budget = 0.01");
+    let mut project = with_binary(project()).configured("low_priority = false\nbudget = 0.01");
+    project.write("pytest.ini", "[pytest]\n");
     let home = project.outer.path().join("gemini");
     std::fs::create_dir_all(home.join(".gemini")).unwrap();
     let settings = json!({

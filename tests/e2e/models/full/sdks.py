@@ -11,7 +11,8 @@ import pydantic
 
 def check_params(kind, body):
     """The SDKs' request types are TypedDicts, whose iterables pydantic validates only as they are read."""
-    checked = pydantic.TypeAdapter(kind).validate_python(body)
+    adapter = pydantic.TypeAdapter(kind)
+    checked = adapter.validate_python(body)
     assert checked.keys() == body.keys(), body.keys() - checked.keys()
     assert plain(checked) == body, plain(checked)
 
@@ -56,7 +57,7 @@ def anthropic(options, body):
     from anthropic.types.message_create_params import MessageCreateParamsNonStreaming
 
     check_params(MessageCreateParamsNonStreaming, body)
-    client = anthropic.Anthropic(**options)
+    client = anthropic.Anthropic(**options, timeout=300)
 
     def call(_reply):
         try:

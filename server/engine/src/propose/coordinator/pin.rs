@@ -14,7 +14,7 @@ use crate::trial::{TrialMode, TrialRunner};
 /// The score of a candidate of the search beside a model's patch, which has 1. It is a rival, and never leads.
 const SEARCHED_SCORE: f64 = 0.2;
 /// The doubts that a model can answer with a test, as the user can with an answer.
-const ANSWERABLE: [Signal; 5] =
+pub(super) const ANSWERABLE: [Signal; 5] =
     [Signal::ChangesArgument, Signal::NewCrash, Signal::HidesError, Signal::ChangesPassingCall, Signal::HasRival];
 
 pub(super) enum Challenged {
@@ -26,7 +26,7 @@ pub(super) enum Challenged {
 #[derive(Default)]
 pub(super) struct Defence {
     pub own_tests: OwnTests,
-    /// The doubts that it has been told.
+    /// The doubts that it has been told about this very code.
     pub heard: BTreeSet<Signal>,
 }
 
@@ -55,7 +55,7 @@ impl FixCoordinator<'_> {
         let mut own = Contender::new(title, whole.clone(), Origin::Written, mended, self.baseline);
         own.adds = Addition::Condition;
         if !defence.own_tests.pinning.is_empty() {
-            own.confirmations = 1;
+            own.confirmations = usize::from(defence.heard.contains(&Signal::ChangesPassingCall));
             own.accepted.extend(&defence.heard);
         }
         let mut contenders = self.passing_too(self.searched_rivals(&own), &defence.own_tests)?;

@@ -9,7 +9,7 @@ use redgreen_core::{
 use redgreen_runners::Run;
 use redgreen_runners::manifests::declares_dependencies;
 
-use super::pin::{Challenged, Defence};
+use super::pin::{ANSWERABLE, Challenged, Defence};
 use super::{Extension, FixCoordinator, ProofResult, Refusal};
 use crate::challenge::Pinned;
 use crate::error::EngineError;
@@ -39,7 +39,7 @@ pub(crate) struct Submission {
 pub(crate) struct Author<'a> {
     /// The proven patch. Its own holds that one, may have changed it, and takes its place.
     pub builds_on: &'a Patch,
-    /// The doubts that it has been told about an earlier fix of the same tests.
+    /// The doubts that it has been told about this very code.
     pub heard: &'a BTreeSet<Signal>,
 }
 
@@ -133,6 +133,10 @@ impl FixCoordinator<'_> {
             return Ok(ProofResult::Closed);
         }
 
+        // A remembered fix that has tests of its own has answered its doubts with them.
+        let (nothing, answered) = (Patch::default(), BTreeSet::from(ANSWERABLE));
+        let author =
+            author.or((who == Investigator::Memory).then_some(Author { builds_on: &nothing, heard: &answered }));
         let mut defence = Defence::default();
         if let Some(author) = author {
             match self.own_tests(author.builds_on, patch)? {

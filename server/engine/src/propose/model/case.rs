@@ -29,8 +29,8 @@ const TITLE_WIDTH: usize = 80;
 const CAUSE_WIDTH: usize = 160;
 const REMARK_WIDTH: usize = 400;
 
-const ANSWER_THE_DOUBT: &str = "If that shows a mistake, correct the fix. If the fix is right as it is, hand it in \
-again with a new test of such a case, which fails without the fix.";
+const ANSWER_THE_DOUBT: &str = "If that shows a mistake, correct the fix. If the fix is right as it is, hand the \
+same edits in again, with a new test of such a case that fails without them.";
 
 pub(super) struct Case<'a> {
     pub round: Round<'a>,
@@ -39,8 +39,8 @@ pub(super) struct Case<'a> {
     history: Vec<String>,
     /// Why each diff was refused.
     rejected: HashMap<String, String>,
-    /// The doubts that the model has been told.
-    told: BTreeSet<Signal>,
+    /// The doubts that the model has been told, by the diff of the code that they are about.
+    told: HashMap<String, Vec<(Signal, String)>>,
     near_misses: Vec<ProposedFix>,
     is_concluded: bool,
 }
@@ -179,6 +179,7 @@ impl<'a> Case<'a> {
         let hypothesis = cause.unwrap_or_else(|| self.hypothesis(format!("The model's fix is right: {title}")));
         let fix = ProposedFix { title, patch, hypothesis };
         let diff = fix.patch.to_readable_diff();
+        let code = self.round.coordinator.code_of(&fix.patch).to_readable_diff();
         let repeated = self.rejected.get(&diff).map(|why| format!("it was tried before, and {why}"));
         let (refusal, is_near) = match repeated.or_else(|| self.cheat(&fix.patch)) {
             Some(why) => (Some(Refusal { why, ..Refusal::default() }), false),
@@ -202,7 +203,7 @@ impl<'a> Case<'a> {
         if refusal.doubts.is_empty() {
             return Ok(result);
         }
-        self.told.extend(refusal.doubts.iter().map(|(signal, _)| signal));
+        self.told.entry(code).or_default().extend_from_slice(&refusal.doubts);
         let others = refusal.doubts.iter().skip(1).map(|(_, text)| format!("{text}\n"));
         Ok(format!("{result}\n{}{ANSWER_THE_DOUBT}", others.collect::<String>()))
     }
@@ -235,14 +236,19 @@ impl<'a> Case<'a> {
             hypothesis: fix.hypothesis.clone(),
             minimal: None,
         };
-        match self
-            .round
-            .coordinator
-            .submit_of_model(submission, Author { builds_on: self.round.earlier, heard: &self.told })?
-        {
+        let coordinator = self.round.coordinator;
+        let told = self.told.get(&coordinator.code_of(&fix.patch).to_readable_diff()).cloned().unwrap_or_default();
+        let heard: &BTreeSet<Signal> = &told.iter().map(|(signal, _)| *signal).collect();
+        match coordinator.submit_of_model(submission, Author { builds_on: self.round.earlier, heard })? {
             ProofResult::Refused(refusal) => return Ok(Some(refusal)),
             ProofResult::Closed => self.close(),
             ProofResult::Proven => {
+                // A rival is ruled out by a run. The other doubts are overruled only by the model's word.
+                let overruled = told.iter().filter(|(signal, _)| *signal != Signal::HasRival);
+                for text in overruled.map(|(_, text)| text).collect::<BTreeSet<_>>() {
+                    coordinator
+                        .warn(format!("{text} {} was told so, and holds that to be right.", self.round.model.name()));
+                }
                 self.round.model.note_patch_written();
                 self.note(&format!("\u{201c}{}\u{201d} is proven, and is kept.", fix.title), "");
             }

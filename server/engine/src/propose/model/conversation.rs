@@ -20,6 +20,7 @@ const MAX_CALLS: usize = 8;
 const MAX_CAUSES: usize = 3;
 const CALL_WIDTH: usize = 200;
 const CALL_A_TOOL: &str = "Go on with a tool: `submit_fix` hands in a fix, and `no_fix` ends without one.";
+const NO_ROOM: &str = "Not done: the answers before this one fill the room. Ask again if you still need it.";
 const CUT_OFF: &str = "its replies are cut off; raise `reply_tokens`, or lower `reasoning_effort`";
 
 pub(super) fn converse(round: Round) -> Result<(), EngineError> {
@@ -109,6 +110,9 @@ impl<'a> Conversation<'a> {
             Some(Answer::Complete(message)) => message,
             Some(Answer::StartOver) => {
                 self.calls_tools &= model.name() == name;
+                if self.calls_tools {
+                    self.case.note("The conversation outgrew the model's context, and starts anew. Ask for less.", "");
+                }
                 return Ok(());
             }
             Some(Answer::Truncated) if last_lapse == Some(Lapse::CutOff) => return Ok(self.give_up(CUT_OFF)),
@@ -162,8 +166,16 @@ impl<'a> Conversation<'a> {
 
     fn act_on_calls(&mut self, calls: &[ToolCall]) -> Result<Vec<(ToolCall, String)>, EngineError> {
         let mut results = Vec::new();
+        let mut room = self.case.round.model.prompt_tokens();
         for (index, call) in calls.iter().enumerate() {
-            results.push((call.clone(), self.call(index, &call.name, &call.arguments)?));
+            let is_verdict = [SUBMIT_FIX, NO_FIX].contains(&call.name.as_str());
+            let result = if room > 0 || is_verdict {
+                self.call(index, &call.name, &call.arguments)?
+            } else {
+                NO_ROOM.to_owned()
+            };
+            room = room.saturating_sub(models::tokens(&result));
+            results.push((call.clone(), result));
         }
         Ok(results)
     }

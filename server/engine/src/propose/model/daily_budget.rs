@@ -3,6 +3,7 @@
 //! Invariant: a job's whole allowance is booked before its first request, and what it has not used is given back at its
 //! end. So a job that is killed cannot overspend.
 
+use std::cmp::Ordering;
 use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -13,6 +14,7 @@ use crate::error::EngineError;
 use crate::store::Store;
 
 const NAME: &str = "model.spent";
+const ALL_PROJECTS: &str = "/";
 const SECONDS_PER_DAY: u64 = 24 * 60 * 60;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -47,12 +49,10 @@ impl Booking {
     }
 }
 
-fn update(host: &Host, day: u64, change: impl FnOnce(usize) -> usize) -> Result<(), EngineError> {
-    let store = Store::open(host)?;
-    let all_projects = Path::new("/");
-    let spent: Spent = store.get(all_projects, NAME)?.unwrap_or_default();
-    if spent.day > day {
-        return Ok(());
-    }
-    store.set(all_projects, NAME, &Spent { day, tokens: change(if spent.day == day { spent.tokens } else { 0 }) })
+fn update(host: &Host, day: u64, mut change: impl FnMut(usize) -> usize) -> Result<(), EngineError> {
+    Store::open(host)?.update(Path::new(ALL_PROJECTS), NAME, |spent: Spent| match spent.day.cmp(&day) {
+        Ordering::Less => Spent { day, tokens: change(0) },
+        Ordering::Equal => Spent { day, tokens: change(spent.tokens) },
+        Ordering::Greater => spent,
+    })
 }

@@ -63,7 +63,7 @@ struct State {
 /// The agent that the settings name, if it may be asked. An error names the remedy.
 pub(crate) fn agent_of(job: &Job, settings: &Settings) -> Result<Option<AgentProgram>, String> {
     let Some(name) = &settings.models.agent else { return Ok(None) };
-    let program = AgentProgram::named(name, &|name| job.host.which(name))?;
+    let program = AgentProgram::named(name, &|name| job.own_program(name))?;
     if settings.models.allow_external != Some(true) && job.consult != Consult::Preview {
         return Err(program.lacks_consent());
     }

@@ -5,7 +5,7 @@
 mod copy;
 mod tool_socket;
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use redgreen_core::words::brief;
 use redgreen_core::{Cancel, Stage};
@@ -25,6 +25,8 @@ use crate::tools::{RedactedProject, Toolbox};
 
 /// How often the agent's work on one cause is judged.
 const MAX_TURNS: usize = 3;
+/// In less time an agent finishes nothing.
+const LEAST_SHARE: Duration = Duration::from_secs(180);
 /// A longer last line is no title.
 const TITLE_WIDTH: usize = 100;
 const CALL_WIDTH: usize = 200;
@@ -43,7 +45,14 @@ pub(super) fn delegate(round: Round, program: &AgentProgram, deadline: Instant) 
             break;
         }
         job.events.stage(Stage::Consult);
-        let share = deadline.saturating_duration_since(Instant::now()) / (causes.len() - index) as u32;
+        let left = deadline.saturating_duration_since(Instant::now());
+        if left.is_zero() {
+            round
+                .model
+                .remark(format!("{} had no time for every failure; `model_budget` raises that limit", program.title));
+            break;
+        }
+        let share = (left / (causes.len() - index) as u32).max(LEAST_SHARE).min(left);
         let cancel = job.cancel.within(share);
         let started = match work.take() {
             Some(work) => Ok(work),
@@ -57,8 +66,14 @@ pub(super) fn delegate(round: Round, program: &AgentProgram, deadline: Instant) 
         };
         if let Err(why) = ended {
             // An agent that is still at work would go on editing the copy.
-            work = None;
+            let copy = work.take().map(|Work { copy, .. }| copy);
             job.cancel.check()?;
+            if let Some(Ok(patch)) = copy.map(|copy| copy.changes())
+                && !patch.is_empty()
+                && case.is_open()
+            {
+                case.submit(None, patch, None)?;
+            }
             round.model.note_agent_failure(&why);
             case.close();
             if !cancel.is_cancelled() {
@@ -142,10 +157,11 @@ fn answer_next(socket: &ToolSocket, copy: &Copy, case: &Case) {
 fn answer_on_copy(call: &Call, copy: &Copy, case: &Case) -> Result<String, String> {
     let round = case.round;
     let project = round.project();
-    let changes = copy.changes().map_err(|why| format!("Your files cannot be used as they are: {why}."))?;
+    let changes =
+        copy.changes().map_err(|why| round.redacted.mask.apply(&format!("Your files cannot be used: {why}.")))?;
     let project = project.on(project.job, project.tree.with(&changes));
     let redacted = RedactedProject::new(&project, round.redacted.mask);
     let failing = case.still_red();
     let toolbox = Toolbox { redacted: &redacted, since_baseline: Some(&changes), ..round.toolbox(&failing) };
-    toolbox.call(&call.name, &call.arguments).map_err(|error| error.to_string())?
+    toolbox.call(&call.name, &call.arguments).map_err(|error| round.redacted.mask.apply(&error.to_string()))?
 }

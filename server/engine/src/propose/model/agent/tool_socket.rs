@@ -39,7 +39,8 @@ impl ToolSocket {
 
     pub fn command(&self) -> io::Result<ToolServer> {
         let arguments = vec![FLAG.to_owned(), path_in(&self.folder).to_string_lossy().into_owned()];
-        Ok(ToolServer { name: redgreen_mcp::NAME, program: std::env::current_exe()?, arguments })
+        let tools = self.server.tools.iter().map(|tool| tool.name).collect();
+        Ok(ToolServer { name: redgreen_mcp::NAME, tools, program: std::env::current_exe()?, arguments })
     }
 
     /// Takes in a tool server that has started, and gives a call that waits.
