@@ -30,7 +30,7 @@ fn tool() -> Tool {
         "A function, class or constant as `name` or `file:name`; lines as `file:first-last`; a file; or a folder.";
     Tool {
         name: "read",
-        description: "Show code, about 250 lines at most.",
+        description: "Show code, up to 10 KB. An answer that is cut says where to go on.",
         parameters: object(&[("what", property("string", what))], &[]),
     }
 }
