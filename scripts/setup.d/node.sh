@@ -21,8 +21,8 @@ npm_install js-managers pnpm@10 @yarnpkg/cli-dist@4
 npm_install js-lint eslint@10 @eslint/js@10 globals@16 typescript@7 @types/node@26 prettier@3
 if [ -n "$FULL" ]; then
   npm_install js-jest29 jest@29 ts-jest@29 typescript@5 @types/jest@29 @babel/preset-react@7
-  # A real coding agent.
-  npm_install js-agents @google/gemini-cli@0.72
+  # Real coding agents, and the official client of their protocol for tools.
+  npm_install js-agents @google/gemini-cli@0.72 @anthropic-ai/claude-code@2.1 @modelcontextprotocol/client@2.6
   npm_install js-vitest5 vitest@5 vite@8
   npm_install js-coverage vitest@4 vite@7 @vitest/coverage-v8@4 c8@10 typescript@5
 fi

@@ -1,5 +1,6 @@
 //! Speed, beside a plain run of the same tests and beside other tools. Names given as arguments pick tables or rows.
 
+mod agent;
 mod editing;
 mod generated;
 mod growth;
@@ -52,6 +53,7 @@ fn main() {
     mutation::print(&picked);
     growth::print(&picked);
     saves::print(&picked);
+    agent::print(&picked);
     let tables: [(&str, &dyn Fn()); 5] = [
         ("localisation", &|| localisation::print(&picked)),
         ("proposers", &proposers::print),

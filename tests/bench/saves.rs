@@ -43,7 +43,7 @@ pub fn print(picked: &Picked) {
 }
 
 /// Each round breaks another module.
-const BROKEN: [usize; 5] = [7, 19, 31, 43, 55];
+pub const BROKEN: [usize; 5] = [7, 19, 31, 43, 55];
 
 fn time_saves(project: &Project, runner: &Runner) -> Vec<f64> {
     let mut client = Client::start(project, json!({ "lowPriority": true }));

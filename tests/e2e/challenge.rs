@@ -74,6 +74,16 @@ mod slow {
     use super::*;
 
     #[test]
+    fn a_change_that_moves_its_crash_to_other_inputs_is_doubted() {
+        let code = "def columns(rows, headers):\n    return len(rows[0])\n";
+        let assertions = ["columns([], ['one', 'two', 'six']) == 3", "columns([[1, 2]], ['id', 'no']) == 2"];
+        let ran = python(code, &assertions).run(&["fix"]);
+        let mut survivors = ran.json["survivors"].as_array().unwrap().iter();
+        let moved = survivors.find(|it| it["diff"].as_str().unwrap().contains("len(headers[0])"));
+        assert!(moved.is_some_and(|it| it["signals"].to_string().contains("new-crash")), "{:#}", ran.json);
+    }
+
+    #[test]
     fn a_change_that_only_raises_into_a_handler_is_no_fix() {
         let code = "def size(items):\n    try:\n        return len(set(items))\n    except TypeError:\n        \
             return sum(1 for _ in items)\n";

@@ -2,6 +2,7 @@
 //!
 //! `scripts/setup` installs what they need. A test whose tool is missing fails; none is skipped.
 
+mod agents;
 mod agreement;
 mod challenge;
 mod cli;

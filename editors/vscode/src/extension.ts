@@ -3,6 +3,7 @@
 // Invariant: every decision about tests and fixes is the server's. This only shows them.
 
 import * as vscode from "vscode";
+import { offerAgentTools } from "./agent-tools";
 import { type Answer, completeAnswer } from "./answer";
 import { Explorer } from "./explorer";
 import { FIX_SCHEME, Folders } from "./folders";
@@ -58,6 +59,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   );
   const modelsChanged = vscode.lm?.onDidChangeChatModels?.(() => started.refreshModels());
   if (modelsChanged) context.subscriptions.push(modelsChanged);
+  offerAgentTools(context);
   await started.restart();
 }
 

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, Parser, Subcommand};
+use redgreen_agents::Client;
 use redgreen_engine::Isolation;
 
 use crate::model_flags::ModelFlags;
@@ -79,9 +80,26 @@ pub enum Command {
         #[arg(long, conflicts_with = "since")]
         apply: bool,
     },
+    /// Show the value of an expression just before a line runs in a test
+    Eval {
+        /// Where a statement starts
+        #[arg(value_name = "FILE:LINE", id = "location")]
+        location: String,
+        /// In that file's language
+        expression: String,
+        #[command(flatten)]
+        common: Common,
+    },
+    /// List the calls that a test makes of a function, with their arguments and results
+    Trace {
+        /// NAME, CLASS.NAME or FILE:NAME
+        function: String,
+        #[command(flatten)]
+        common: Common,
+    },
     /// Take back the last applied patch
     Undo(Place),
-    /// List the models and agents that you have, and choose the one that `fix` asks
+    /// List the models and agents that you have, and choose the one that `fix` asks; or register redgreen with a coding agent
     Setup(Setup),
     /// Show what was detected, and what is missing
     Doctor(Common),
@@ -99,6 +117,17 @@ pub enum Command {
     },
     /// Print the script that makes a shell complete redgreen's commands and flags
     Completions { shell: clap_complete::Shell },
+    /// Serve a coding agent's tools on standard input and output, by the Model Context Protocol
+    Mcp {
+        /// The project's folder
+        #[arg(default_value = ".")]
+        path: PathBuf,
+    },
+    /// Be a coding agent's hook: send it back to work if it has broken, weakened or special-cased a test
+    Hook {
+        /// claude, codex, gemini, cursor or vscode
+        agent: Client,
+    },
     /// Run the language server on standard input and output
     Lsp {
         /// Accepted for clients that pass it

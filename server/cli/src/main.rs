@@ -1,6 +1,7 @@
 //! The `redgreen` binary: a thin front end that turns arguments into a job and its report into text.
 
 mod actions;
+mod agents;
 mod answers;
 mod args;
 mod assistants;
@@ -12,6 +13,7 @@ mod model_flags;
 mod output;
 mod progress;
 mod prompt;
+mod register;
 mod request;
 mod run;
 mod setup;
@@ -37,6 +39,11 @@ fn main() -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) if json && error.use_stderr() => return refuse(&usage_report(&error), json),
+        // An agent takes the usual code of a usage error for an order to go on working.
+        Err(error) if error.use_stderr() && std::env::args_os().nth(1).is_some_and(|command| command == "hook") => {
+            output::note(&error.to_string());
+            return ExitCode::FAILURE;
+        }
         Err(error) => error.exit(),
     };
     if cli.verbose {
@@ -54,6 +61,8 @@ fn main() -> ExitCode {
 fn run_command(command: Command, json: bool) -> Result<ExitCode, EngineError> {
     match command {
         Command::Lsp { .. } => return Ok(redgreen_lsp::serve()),
+        Command::Mcp { path } => return Ok(agents::serve(&path)),
+        Command::Hook { agent } => agents::hook(agent),
         Command::Show(show) => show.run()?,
         Command::Setup(setup) => setup.run()?,
         Command::Completions { shell } => {

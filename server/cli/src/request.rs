@@ -5,8 +5,9 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use redgreen_core::{MAX_DIFF_BYTES, RelPath, Report, TestId};
-use redgreen_engine::{BugReport, BuildLog, EngineError, Job, Overrides, Proposal, Task};
+use redgreen_core::{MAX_DIFF_BYTES, Report};
+use redgreen_engine::{BugReport, BuildLog, Call, EngineError, Job, Overrides, Proposal, Task, test_id};
+use serde_json::{Value, json};
 
 use crate::args::{Command, Common, Place};
 use crate::sharing::Sharing;
@@ -55,7 +56,12 @@ impl Request {
     /// `None` for the commands that run no job.
     pub fn of(command: Command) -> Result<Option<Request>, EngineError> {
         let request = match command {
-            Command::Lsp { .. } | Command::Show(_) | Command::Setup(_) | Command::Completions { .. } => {
+            Command::Lsp { .. }
+            | Command::Mcp { .. }
+            | Command::Hook { .. }
+            | Command::Show(_)
+            | Command::Setup(_)
+            | Command::Completions { .. } => {
                 return Ok(None);
             }
             Command::Test(common) => Request::new(common, false, Work::Task(Task::Test)),
@@ -91,6 +97,15 @@ impl Request {
                 request.job.accepts_test_edits = accept_test_edits;
                 request
             }
+            Command::Eval { location, expression, common } => {
+                let parts = location.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse::<u32>().ok()?)));
+                let (file, line) = parts.ok_or_else(|| {
+                    EngineError::BadInput(format!("`{location}` names no line; write it as FILE:LINE"))
+                })?;
+                let file = test_id(file, &common.place.path).to_string();
+                Request::experiment(common, "evaluate", json!({"file": file, "line": line, "expression": expression}))?
+            }
+            Command::Trace { function, common } => Request::experiment(common, "trace", json!({"function": function}))?,
             Command::Undo(place) => Request::housekeeping(&place, Task::Undo),
             Command::Memory { place, clear } => Request::housekeeping(&place, Task::Memory { clear }),
             Command::Clean(place) => Request::housekeeping(&place, Task::Clean),
@@ -120,29 +135,20 @@ impl Request {
         Request { job, work, sharing: common.sharing }
     }
 
+    /// For a tool that looks at one test.
+    fn experiment(mut common: Common, name: &str, mut arguments: Value) -> Result<Request, EngineError> {
+        match &std::mem::take(&mut common.tests)[..] {
+            [] => {}
+            [test] => arguments["test"] = test_id(test, &common.place.path).as_str().into(),
+            _ => return Err(EngineError::BadInput("this looks at one test; give --test once".to_owned())),
+        }
+        Ok(Request::new(common, false, Work::Task(Task::Experiment(Call { name: name.to_owned(), arguments }))))
+    }
+
     /// For a command that runs no test.
     fn housekeeping(place: &Place, task: Task) -> Request {
         Request { job: Job::new(&place.path), work: Work::Task(task), sharing: Sharing::default() }
     }
-}
-
-/// Takes an id as a shell completes it: with `./`, a closing slash, or the project's folder in front.
-fn test_id(typed: &str, project: &Path) -> TestId {
-    let (file, name) = typed.split_at(typed.find("::").unwrap_or(typed.len()));
-    match project_file(file, project) {
-        Some(file) => TestId::new(&format!("{file}{name}")),
-        None => TestId::new(typed),
-    }
-}
-
-/// `typed` starts at the project or, failing that, at the current folder.
-fn project_file(typed: &str, project: &Path) -> Option<RelPath> {
-    if let Ok(file) = RelPath::new(typed)
-        && file.under(project).exists()
-    {
-        return Some(file);
-    }
-    RelPath::below(&project.canonicalize().ok()?, &Path::new(typed).canonicalize().ok()?)
 }
 
 pub fn read_report(file: &Path) -> Result<BugReport, EngineError> {

@@ -13,6 +13,7 @@ use crate::assistants::with_model;
 use crate::model_flags::ModelChoice;
 use crate::output;
 use crate::prompt::{can_ask, pick};
+use crate::register::{HINT, Register};
 
 #[derive(Args)]
 pub struct Setup {
@@ -24,11 +25,16 @@ pub struct Setup {
     /// Forget your answers, for this project, on who may have its code
     #[arg(long, conflicts_with_all = ["provider", "model", "base_url", "agent"])]
     forget: bool,
+    #[command(flatten)]
+    registration: Register,
 }
 
 impl Setup {
     pub fn run(self) -> Result<(), EngineError> {
         let mut job = Job::new(&self.path);
+        if self.registration.run(&job)? {
+            return Ok(());
+        }
         if self.forget {
             Consents::forget(&job)?;
             say("Your answers are forgotten, so you are asked again before any code of this project is sent.");
@@ -37,10 +43,11 @@ impl Setup {
         job.overrides.models = self.choice.settings();
         job.settings()?;
         if job.overrides.models == ModelSettings::default() {
-            return match choose(&job) {
-                Some(assistant) => keep(&job, &assistant),
-                None => Ok(()),
-            };
+            if let Some(assistant) = choose(&job) {
+                keep(&job, &assistant)?;
+            }
+            say(HINT);
+            return Ok(());
         }
         match named_assistant(&job).map_err(EngineError::BadInput)? {
             Some(assistant) => keep(&job, &assistant),

@@ -41,16 +41,17 @@ mod publish;
 
 mod commands;
 
-pub use assistants::{Assistant, Consents, EditorModel, find_assistants, named_assistant, write_choice};
-pub use commands::{Finished, Proposal, Task, run, run_tracked};
+pub use assistants::{Assistant, Consents, EditorModel, find_assistants, named_assistant, replace_file, write_choice};
+pub use commands::{Call, Finished, PlannedCall, Proposal, Task, run, run_tracked, served_tools};
 pub use error::EngineError;
+pub use project::marks::Mark;
 pub use project::secrets::mask;
 pub use publish::remote::{Checkout, Cloned, GitUrl, Login};
 pub use redgreen_models::{Choice, EditorChat, ModelSettings, Provider};
 pub use redgreen_sandbox::{Host, Isolation};
 pub use reproduce::{BugReport, Fault};
-pub use request::{BuildLog, Confirm, Consult, Job};
-pub use settings::{Overrides, RunMode, Settings, cache_dir};
+pub use request::{BuildLog, Confirm, Consult, Job, test_id};
+pub use settings::{Overrides, RunMode, Settings, cache_dir, state_dir};
 pub use store::{Journal, PastRun, RunSummary, Store, patch_id};
 pub use verify::VerifiedPatch;
 

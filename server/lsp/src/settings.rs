@@ -47,6 +47,7 @@ impl EditorSettings {
                     overrides,
                     searches_in_background: search != Some(false),
                     reviews_in_background: review != Some(false),
+                    asks_models: true,
                     editor_models,
                     editor_chat: client.abilities.has_models.then(|| client.chat()),
                 })

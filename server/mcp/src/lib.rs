@@ -52,6 +52,11 @@ impl Server {
         self.serve_on(|| Ok(tokio::net::UnixStream::from_std(socket)?.into_split()))
     }
 
+    /// The same on standard input and output.
+    pub fn serve_stdio(self) -> io::Result<()> {
+        self.serve_on(|| Ok((tokio::io::stdin(), tokio::io::stdout())))
+    }
+
     fn serve_on<R, W>(self, open: impl FnOnce() -> io::Result<(R, W)>) -> io::Result<()>
     where
         R: AsyncRead + Send + Unpin + 'static,

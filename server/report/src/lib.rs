@@ -1,6 +1,7 @@
-//! Views of a result: for a terminal, an editor, a pull request, a browser and a CI log.
+//! Views of a result: for a terminal, an editor, a pull request, a browser, a CI log and a coding agent.
 
 pub mod actions;
+pub mod agent;
 mod document;
 pub mod files;
 #[cfg(test)]

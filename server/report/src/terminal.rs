@@ -85,7 +85,7 @@ fn judged_diff(report: &Report) -> Vec<String> {
     lines
 }
 
-fn joined(sections: &[Vec<String>]) -> String {
+pub(crate) fn joined(sections: &[Vec<String>]) -> String {
     let sections: Vec<String> =
         sections.iter().filter(|lines| !lines.is_empty()).map(|lines| lines.join("\n") + "\n").collect();
     sections.join("\n")
@@ -100,7 +100,7 @@ pub fn plain(text: &str) -> String {
 }
 
 /// How the tests are run matters most when they could not be.
-fn runners(report: &Report) -> Vec<String> {
+pub(crate) fn runners(report: &Report) -> Vec<String> {
     if !matches!(report.outcome, Outcome::Ready | Outcome::SetupFailure | Outcome::ToolFailure) {
         return Vec::new();
     }
@@ -116,13 +116,13 @@ fn runners(report: &Report) -> Vec<String> {
     lines
 }
 
-fn runner_output(report: &Report) -> Vec<String> {
+pub(crate) fn runner_output(report: &Report) -> Vec<String> {
     let Some(output) = &report.output else { return Vec::new() };
     output.lines().map(|line| format!("  {}", style(plain(line)).dim())).collect()
 }
 
 /// Puts a title above `lines`, unless there are none.
-fn titled(title: &str, mut lines: Vec<String>) -> Vec<String> {
+pub(crate) fn titled(title: &str, mut lines: Vec<String>) -> Vec<String> {
     if !lines.is_empty() {
         lines.insert(0, style(title).bold().to_string());
     }
@@ -130,7 +130,7 @@ fn titled(title: &str, mut lines: Vec<String>) -> Vec<String> {
 }
 
 /// What was read from a bug report, each with the line that it came from.
-fn notes(report: &Report, kind: NoteKind, title: &str) -> Vec<String> {
+pub(crate) fn notes(report: &Report, kind: NoteKind, title: &str) -> Vec<String> {
     let Some(reproduction) = &report.reproduction else { return Vec::new() };
     let mut lines = Vec::new();
     for note in reproduction.notes.iter().filter(|note| note.kind == kind).take(NOTES_SHOWN) {
@@ -160,7 +160,7 @@ fn failures(failures: &[Failure], most: usize) -> Vec<String> {
     lines
 }
 
-fn causes(report: &Report) -> Vec<String> {
+pub(crate) fn causes(report: &Report) -> Vec<String> {
     let (best, rest) = leading_suspects(report);
     let mut lines = Vec::new();
     for suspect in best.iter().take(CAUSES_SHOWN) {
@@ -197,7 +197,7 @@ fn place(suspect: &Suspect) -> String {
 }
 
 /// Beside a patch, which often is that change reversed, one sentence is enough.
-fn breaking_change(report: &Report) -> Vec<String> {
+pub(crate) fn breaking_change(report: &Report) -> Vec<String> {
     let Some(change) = &report.breaking_change else { return Vec::new() };
     let mut lines = vec![format!("{}  {}", style("History").bold(), plain(&change.summary))];
     if report.patch.is_none() {
@@ -207,7 +207,7 @@ fn breaking_change(report: &Report) -> Vec<String> {
 }
 
 /// The suspects already say what the code's hypotheses do, so the ranking is shown only if another has stood.
-fn hypotheses(report: &Report) -> Vec<String> {
+pub(crate) fn hypotheses(report: &Report) -> Vec<String> {
     if !report.hypotheses.iter().any(adds_to_suspects) {
         return Vec::new();
     }
@@ -251,13 +251,13 @@ pub fn hypothesis(hypothesis: &Hypothesis) -> String {
     format!("  {mark} {:.2} {who}  {}", hypothesis.confidence, plain(&brief(&hypothesis.title, WIDTH)))
 }
 
-fn reach(report: &Report) -> Vec<String> {
+pub(crate) fn reach(report: &Report) -> Vec<String> {
     let Some(impact) = &report.impact else { return Vec::new() };
     let colour = if impact.risk == Risk::High { Style::new().yellow() } else { Style::new() };
     vec![format!("{}  {}", style("Reach").bold(), colour.apply_to(plain(&impact.summary())))]
 }
 
-fn crash_test(report: &Report) -> Vec<String> {
+pub(crate) fn crash_test(report: &Report) -> Vec<String> {
     let Some(test) = report.neighbours.as_ref().and_then(|it| it.crash_test.as_ref()) else { return Vec::new() };
     let title = format!("{}  {}", style("A test for the new crash").bold(), style("--apply does not write it").dim());
     let mut lines = vec![title];
@@ -265,7 +265,7 @@ fn crash_test(report: &Report) -> Vec<String> {
     lines
 }
 
-fn experiments(report: &Report) -> Vec<String> {
+pub(crate) fn experiments(report: &Report) -> Vec<String> {
     let mut lines = Vec::new();
     for experiment in question::experiments(report) {
         lines.push(format!("{}  {}", style(&experiment.label).bold(), plain(experiment.title)));
@@ -309,7 +309,7 @@ pub fn prompt(report: &Report) -> String {
     lines.join("\n")
 }
 
-fn expectation(report: &Report) -> Vec<String> {
+pub(crate) fn expectation(report: &Report) -> Vec<String> {
     let Some(other) = &report.expectation else { return Vec::new() };
     let title = format!(
         "{}  {} at {}:{}",
@@ -330,7 +330,7 @@ fn memory(report: &Report) -> Vec<String> {
     lines
 }
 
-fn patch(report: &Report) -> Vec<String> {
+pub(crate) fn patch(report: &Report) -> Vec<String> {
     let Some(patch) = &report.patch else { return Vec::new() };
     let mut lines = Vec::new();
     if let Some(title) = &report.title {
@@ -362,7 +362,7 @@ pub fn diff(diff: &str) -> Vec<String> {
     diff.lines().map(paint).collect()
 }
 
-fn proof(report: &Report) -> Vec<String> {
+pub(crate) fn proof(report: &Report) -> Vec<String> {
     let mut lines = Vec::new();
     for check in &report.checks {
         let mark = match check.result {
@@ -399,7 +399,7 @@ fn verdict(report: &Report) -> Vec<String> {
     lines
 }
 
-fn warnings(report: &Report) -> Vec<String> {
+pub(crate) fn warnings(report: &Report) -> Vec<String> {
     report.warnings.iter().map(|warning| format!("{} {}", style("note:").yellow(), plain(warning))).collect()
 }
 

@@ -29,7 +29,7 @@ pub fn clean(cache: &Path) -> u64 {
     for (_, dir) in by_age(&cache.join("mirrors")) {
         remove_unused(&dir);
     }
-    for made_on_demand in ["reports", "libraries"] {
+    for made_on_demand in ["reports", "libraries", "marks"] {
         files::remove_or_leave(&cache.join(made_on_demand));
     }
     before.saturating_sub(files::size(cache))

@@ -222,6 +222,12 @@ impl Documents {
         self.known.get(file)?.first.as_ref()
     }
 
+    pub(crate) fn has_unsaved(&self) -> bool {
+        self.known
+            .values()
+            .any(|known| known.buffer.is_some() && !same(&known.current, &known.disk) && !known.shows_disk())
+    }
+
     /// The text of each open file.
     pub(crate) fn buffers(&self) -> BTreeMap<RelPath, String> {
         let mut buffers = BTreeMap::new();

@@ -6,10 +6,11 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::task::Waker;
 
 use redgreen_core::{RelPath, Report, TestId, Visit};
-use redgreen_engine::Finished;
 use redgreen_engine::track::{Overview, QuickResults};
+use redgreen_engine::{Call, Finished};
 
 use crate::assistants::Assistants;
+use crate::guest::Guest;
 use crate::on_save::QuickRun;
 use crate::update::JobId;
 
@@ -22,6 +23,9 @@ pub enum Event {
     AssistantsFound(u64, Assistants),
     /// With the error.
     ChoiceNotStored(String),
+    GuestCalled(Guest, Call),
+    /// With their id. It also follows each answer.
+    GuestLeft(u64),
 }
 
 pub enum JobEvent {

@@ -18,7 +18,10 @@ pub struct JobPlan {
     pub follow_up: FollowUp,
     /// What a search goes on with.
     pub answer: Option<Answer>,
+    /// The answers of a guest, who is told of no open question but their own.
+    pub answers: Vec<String>,
     pub accepts_test_edits: bool,
+    pub is_for_guest: bool,
 }
 
 /// What the user says that a question's call should give.
@@ -59,6 +62,10 @@ pub enum FollowUp {
     Search {
         unseen_changes: u64,
     },
+    /// The same without a search.
+    Cover {
+        unseen_changes: u64,
+    },
     /// Has a search start later, in the background, if something fails that wants one.
     ScheduleSearch,
     /// Searches, unless the fix that was proven again is enough. No fix is expected for `left_red`.
@@ -79,7 +86,9 @@ impl JobPlan {
             help: Help::None,
             follow_up: FollowUp::Nothing,
             answer: None,
+            answers: Vec::new(),
             accepts_test_edits: false,
+            is_for_guest: false,
         }
     }
 
@@ -94,7 +103,7 @@ impl JobPlan {
     /// For the log.
     pub fn name(&self) -> &'static str {
         match self.task {
-            Task::Test | Task::Track(_) => "test run",
+            Task::Test | Task::Track(_) | Task::Affected { .. } => "test run",
             Task::Fix => "search",
             Task::Verify(_) | Task::ProveAgain(_) => "proof",
             Task::Reproduce(_) | Task::Narrow(_) => "reproduction",
@@ -106,7 +115,9 @@ impl JobPlan {
     pub fn covers(&self, id: &TestId) -> bool {
         match self.task {
             Task::Track(_) => false,
-            Task::Test => self.tests.is_empty() || self.tests.iter().any(|test| test.includes(id)),
+            Task::Test | Task::Affected { .. } => {
+                self.tests.is_empty() || self.tests.iter().any(|test| test.includes(id))
+            }
             _ => true,
         }
     }
@@ -114,7 +125,8 @@ impl JobPlan {
     /// Whether this result becomes part of the findings.
     pub fn adopts(&self, finished: &Finished) -> bool {
         let report = &finished.report;
-        let had_nothing_to_run = matches!(self.task, Task::Track(_)) && report.outcome == Outcome::Passing;
+        let had_nothing_to_run =
+            matches!(self.task, Task::Track(_) | Task::Affected { .. }) && report.outcome == Outcome::Passing;
         if finished.results.is_empty() && !had_nothing_to_run {
             return false;
         }
@@ -134,7 +146,7 @@ impl JobPlan {
             _ => false,
         };
         let only_runs_tests = matches!(self.task, Task::Test | Task::Track(_) | Task::Fix) && self.help == Help::None;
-        is_about_suite && only_runs_tests && self.answer.is_none() && finished.results.is_empty()
+        is_about_suite && only_runs_tests && self.answer.is_none() && !self.is_for_guest && finished.results.is_empty()
     }
 }
 

@@ -34,6 +34,10 @@ impl JobThread {
         self.tracker.note_change();
     }
 
+    pub fn has_worker(&self, job: &Job) -> bool {
+        self.tracker.has_worker(job)
+    }
+
     pub fn load_map(&mut self, job: Job) {
         self.spawn(move |tracker, events, mut previous| {
             join(&mut previous);

@@ -3,7 +3,7 @@
 //! ```text
 //! texts, settings, Request ─┐              ┌─► Update, to each subscriber
 //!                           ├─► Workspace ─┤
-//! job thread, watcher ──────┘              └─► View, to read
+//! jobs, watcher, guests ────┘              └─► View, to read
 //! ```
 //!
 //! A front end owns a [`Workspace`], hands it what the user does, and lets it work with [`Workspace::wait`]. One that
@@ -19,6 +19,7 @@ mod documents;
 mod event;
 mod experiments;
 mod findings;
+mod guest;
 mod hints;
 mod job;
 mod job_thread;
@@ -33,6 +34,7 @@ mod queue;
 mod request;
 mod review;
 mod schedule;
+mod socket;
 mod storage;
 mod update;
 mod view;
@@ -50,6 +52,7 @@ pub use line_map::LineMap;
 pub use paths::{is_in_git_folder, real_path};
 pub use request::{Kept, Request, RequestId};
 pub use review::Review;
+pub use socket::{Connection, Entrance};
 pub use update::{JobId, Severity, Update};
 pub use view::{State, Status, View};
 pub use workspace::{Configuration, Workspace};

@@ -26,6 +26,17 @@ impl Queue {
         self.waiting.pop_front()
     }
 
+    pub fn first(&self) -> Option<&Request> {
+        self.waiting.front().map(|(_, request)| request)
+    }
+
+    /// Takes out the requests that are meant.
+    pub fn remove(&mut self, is_meant: impl Fn(RequestId) -> bool) -> Vec<RequestId> {
+        let removed = self.waiting.iter().map(|(id, _)| *id).filter(|&id| is_meant(id)).collect();
+        self.waiting.retain(|(id, _)| !is_meant(*id));
+        removed
+    }
+
     pub fn is_empty(&self) -> bool {
         self.waiting.is_empty()
     }

@@ -1,7 +1,7 @@
 //! What a front end can ask of a workspace.
 
 use redgreen_core::{BehaviourChange, Patch, TestId};
-use redgreen_engine::{Assistant, BugReport, Fault};
+use redgreen_engine::{Assistant, BugReport, Fault, PlannedCall};
 
 use crate::assistants::Help;
 use crate::findings::FixKind;
@@ -86,6 +86,8 @@ pub enum Request {
     /// Stops background work until [`Request::Resume`].
     Pause,
     Resume,
-    /// Stops the running job, and all that are waiting.
+    /// A guest's call of a tool.
+    Call(Box<PlannedCall>),
+    /// Stops the running job, and all that are waiting, but for those of guests.
     Cancel,
 }

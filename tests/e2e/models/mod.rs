@@ -6,7 +6,7 @@ mod client;
 mod cloud;
 mod consent;
 mod fixing;
-mod full;
+pub mod full;
 mod offers;
 mod replies;
 mod reports;

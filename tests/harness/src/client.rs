@@ -480,7 +480,7 @@ fn offset(text: &str, position: &Value, utf8: bool) -> usize {
 }
 
 /// Each line is also printed, so that a test which fails shows the log.
-fn read_log(stderr: ChildStderr) -> Receiver<String> {
+pub(crate) fn read_log(stderr: ChildStderr) -> Receiver<String> {
     let (sender, lines) = mpsc::channel();
     std::thread::spawn(move || {
         for line in BufReader::new(stderr).lines().map_while(Result::ok) {

@@ -1,5 +1,6 @@
 //! Projects in temporary folders, and the binary run on them.
 
+pub mod agent;
 pub mod client;
 pub mod jvm;
 pub mod node;

@@ -12,7 +12,7 @@ use redgreen_sandbox::Host;
 
 pub use self::consents::Consents;
 pub use self::find::{EditorModel, find_assistants, named_assistant};
-pub use self::user_file::write_choice;
+pub use self::user_file::{replace_file, write_choice};
 use crate::request::Job;
 
 /// A model or an agent.

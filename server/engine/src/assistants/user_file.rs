@@ -75,7 +75,7 @@ fn with_choice(old: &SourceText, chosen: &[(&str, Option<String>)]) -> Result<(S
 }
 
 /// All of it or nothing. The file may be a link, as into the user's own repository of settings, and keeps its mode.
-pub(crate) fn replace_file(file: &Path, bytes: &[u8]) -> std::io::Result<()> {
+pub fn replace_file(file: &Path, bytes: &[u8]) -> std::io::Result<()> {
     let target = file.canonicalize().unwrap_or_else(|_| file.to_owned());
     let folder = target.parent().unwrap_or(&target);
     fs::create_dir_all(folder)?;

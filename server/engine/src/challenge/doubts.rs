@@ -143,11 +143,17 @@ fn simplest(
 }
 
 fn new_crash(index: usize, behaviours: &Behaviours) -> Option<Doubt> {
-    // An error that the old code has too, or that a test expects, is how the function meets a bad input.
+    // An error that the old code has too, or that a test expects, is how the function meets a bad input. The error
+    // that the change cures is not: on another input, it has only been moved.
     let is_usual = |function: &Recorded, crash: &CallResult| {
         let is_same = |result: &CallResult| result.kind == CallEnd::Error && result.text == crash.text;
         let is_expected = |row: &Row| !row.input.varied && row.of(index).is_some_and(is_same);
-        behaviours.rows_of(function).any(|row| row.old().is_some_and(is_same) || is_expected(row))
+        let is_cured = |row: &Row| {
+            let gives_value = row.of(index).is_some_and(|new| new.kind == CallEnd::Value);
+            !row.input.varied && row.old().is_some_and(is_same) && gives_value
+        };
+        let rows = || behaviours.rows_of(function);
+        rows().any(is_expected) || (rows().any(|row| row.old().is_some_and(is_same)) && !rows().any(is_cured))
     };
     let shows = |row: &Row, old: &CallResult, new: &CallResult| {
         row.input.varied && old.kind == CallEnd::Value && is_crash(new) && !is_usual(&row.function, new)

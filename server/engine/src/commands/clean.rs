@@ -9,8 +9,13 @@ use crate::request::Job;
 use crate::settings::cache_dir;
 
 /// Each folder of the cache, and the word for one of its entries.
-const FOLDERS: [(&str, &str); 4] =
-    [("mirrors", "mirror"), ("clones", "leftover clone"), ("layers", "leftover layer"), ("reports", "page")];
+const FOLDERS: [(&str, &str); 5] = [
+    ("mirrors", "mirror"),
+    ("clones", "leftover clone"),
+    ("layers", "leftover layer"),
+    ("reports", "page"),
+    ("marks", "hook's snapshot"),
+];
 
 pub(super) fn clean(job: &Job, finished: &mut Finished) -> Result<(), EngineError> {
     let cache = cache_dir(&job.host);

@@ -2,8 +2,11 @@
 //!
 //! Invariant: no other module imports this one.
 
+mod affected;
+mod calls;
 mod clean;
 mod doctor;
+mod experiment;
 mod explain;
 mod finished;
 mod first_run;
@@ -23,9 +26,10 @@ use std::sync::Arc;
 use redgreen_core::{Patch, PatchKind, Report};
 use tracing::{info, warn};
 
+pub use self::calls::{PlannedCall, served_tools};
 pub use self::finished::Finished;
 use self::recorder::Recorder;
-pub use self::task::{Proposal, Task};
+pub use self::task::{Call, Proposal, Task};
 use crate::error::EngineError;
 use crate::observe::report_context;
 use crate::project::git::GitCache;
@@ -91,6 +95,12 @@ fn perform(on_project: &OnProject, task: Task, finished: &mut Finished) -> Resul
             finished.note_results(&run);
             Ok(())
         }),
+        Task::Affected { afresh } => {
+            on_project.run(finished, |project, _, finished| affected::run(project, tracker, afresh, finished))
+        }
+        Task::Experiment(call) => {
+            on_project.run(finished, |project, _, finished| experiment::run(project, tracker, &call, finished))
+        }
         Task::Explain => on_project.run(finished, |project, _, finished| explain::explain(project, finished)),
         Task::Fix => on_project.run(finished, fix_answers::fix),
         Task::Reproduce(report) => on_project.run(finished, |project, model, finished| {

@@ -1,8 +1,12 @@
 //! The questions that a job can ask.
 
 use redgreen_core::Patch;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
+use crate::project::marks::Mark;
 use crate::reproduce::{BugReport, Fault};
+use crate::tools::TextEdit;
 use crate::track::Focus;
 
 #[derive(Clone, Debug)]
@@ -10,6 +14,13 @@ pub enum Task {
     Test,
     /// Run the tests that the coverage map has as due.
     Track(Focus),
+    /// For a caller who waits: run the named tests, or else those that changes affect, warm where that can be trusted.
+    Affected {
+        /// As in [`Focus`].
+        afresh: bool,
+    },
+    /// Have one of the tools answer. The answer is the report's reason.
+    Experiment(Call),
     Explain,
     Fix,
     /// Judge anyone's change.
@@ -53,6 +64,8 @@ impl Task {
         match self {
             Task::Test => "test",
             Task::Track(_) => "track",
+            Task::Affected { .. } => "affected",
+            Task::Experiment(_) => "experiment",
             Task::Explain => "explain",
             Task::Fix => "fix",
             Task::Verify(_) => "verify",
@@ -89,5 +102,15 @@ pub enum Proposal {
     Diff(Vec<u8>),
     /// The working tree against this revision.
     Since(String),
+    /// The working tree against the files as they were marked.
+    SinceMark(Mark),
     Patch(Patch),
+    Edits(Vec<TextEdit>),
+}
+
+/// A call of a tool.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Call {
+    pub name: String,
+    pub arguments: Value,
 }

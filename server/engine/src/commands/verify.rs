@@ -12,6 +12,7 @@ use crate::observe::{self, Purpose};
 use crate::project::tree::Tree;
 use crate::project::{Project, git, with_modes};
 use crate::review::{self, Review, Subject};
+use crate::tools::{RedactedProject, TextEdit};
 use crate::trial::WorkerPool;
 use crate::verify::{Claim, Proof, ProofRequest, TestEditRule, changes_since, prove, test_edits_in};
 
@@ -226,6 +227,14 @@ fn resolve(project: &Project, proposal: Proposal, warnings: &mut Vec<String>) ->
             with_modes(project.mirror.root(), &patch)
         }
         Proposal::Patch(patch) => patch,
+        Proposal::Edits(edits) => {
+            let patch = RedactedProject::new(project, &project.mask).patch(TextEdit::changes(&edits));
+            patch.map_err(EngineError::BadInput)?
+        }
+        Proposal::SinceMark(mark) => {
+            let patch = mark.changes_in(project)?;
+            return Ok((tree.with(&patch.reversed()), patch));
+        }
         Proposal::Since(revision) => {
             let since = changes_since(project, &revision)?;
             warnings.extend(since.warning);

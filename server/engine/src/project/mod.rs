@@ -4,6 +4,7 @@ pub(crate) mod delta_debug;
 mod files;
 pub(crate) mod git;
 pub(crate) mod green_state;
+pub(crate) mod marks;
 pub(crate) mod outline;
 pub(crate) mod sandbox_failures;
 pub(crate) mod secrets;

@@ -1,6 +1,7 @@
 //! What a front end asks of the engine: which project, with which settings, and who listens.
 
 mod build_log;
+mod test_id;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -12,6 +13,7 @@ use redgreen_models::EditorChat;
 use redgreen_sandbox::{Host, Sandbox};
 
 pub use self::build_log::BuildLog;
+pub use self::test_id::test_id;
 use crate::error::EngineError;
 use crate::settings::{Overrides, Settings, is_of_project};
 
@@ -132,7 +134,8 @@ impl Job {
         origin
     }
 
-    pub(crate) fn canonical_root(&self) -> Result<PathBuf, EngineError> {
+    /// An error says why the folder cannot be a project.
+    pub fn canonical_root(&self) -> Result<PathBuf, EngineError> {
         let shown = self.root.display();
         let root = self.root.canonicalize().map_err(|error| {
             EngineError::BadInput(format!("cannot open {shown}: {error}; give the project's folder"))

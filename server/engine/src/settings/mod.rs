@@ -185,6 +185,6 @@ pub fn cache_dir(host: &Host) -> PathBuf {
     own_dir(host, "XDG_CACHE_HOME", ".cache")
 }
 
-pub(crate) fn state_dir(host: &Host) -> PathBuf {
+pub fn state_dir(host: &Host) -> PathBuf {
     own_dir(host, "XDG_STATE_HOME", ".local/state")
 }

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::arguments::object;
 
-#[derive(Clone, Deserialize)]
-pub(crate) struct TextEdit {
+#[derive(Clone, Debug, Deserialize)]
+pub struct TextEdit {
     file: String,
     #[serde(default)]
     old: String,
@@ -16,7 +16,7 @@ pub(crate) struct TextEdit {
 
 impl TextEdit {
     pub const FORMAT: &str = "`old` is text that occurs once in the file, without line numbers, and `new` takes its \
-        place. With an empty `old`, `new` goes to the end of the file, or makes a new one.";
+        place. With an empty `old`, `new` goes to the end of the file, at its top level, or makes a new one.";
 
     /// For a list of them.
     pub fn schema(description: &str) -> Value {

@@ -1,8 +1,8 @@
 //! The tool `evaluate`: the value of an expression in a test's run, just before a statement.
 //!
-//! Invariant: the expression runs only in a sandbox, and on a worker of its own, since it may do anything to that.
+//! Invariant: the expression runs only in a sandbox, and never on a worker that a search or a proof relies on.
 
-use redgreen_core::{Edit, Patch, RelPath, Tool};
+use redgreen_core::{Edit, Mask, Patch, RelPath, Tool, Visit};
 use redgreen_runners::{TrialOutcome, Watch};
 use redgreen_syntax::{Kind, Source};
 use serde::Deserialize;
@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::arguments::{self, object, parse, property};
 use super::warm_test::error_of;
-use super::{Definition, ToolError, Toolbox, WarmTest};
+use super::{Definition, RedactedProject, ToolError, Toolbox, WarmTest, require_sandbox};
 use crate::project::tree::Tree;
 use crate::trial::{Attempt, TrialMode, TrialRunner, limits};
 
@@ -34,30 +34,59 @@ fn tool() -> Tool {
     ];
     Tool {
         name: "evaluate",
-        description: "Give an expression's value just before a line runs in a test, at the first and the last visits.",
+        description: "Give an expression's value just before a line runs in a test, at the first and the last visits. \
+            A long value is cut in the middle: ask for a slice of it.",
         parameters: object(&required, &[arguments::test()]),
     }
 }
 
+/// What it takes to see an expression's value.
+pub(crate) struct Evaluation {
+    pub test: Option<String>,
+    /// Keeps the value in a variable.
+    pub patch: Patch,
+    pub watch: [Watch; 1],
+    expression: String,
+}
+
+impl Evaluation {
+    /// An error is a clause for whoever has called.
+    pub fn read(redacted: &RedactedProject, arguments: &Value) -> Result<Evaluation, String> {
+        let Arguments { file, line, expression, test } = parse(arguments)?;
+        require_sandbox(redacted.project)?;
+        let file = redacted.file(&file)?;
+        let (patch, line) = assignment(&redacted.project.tree, &file, line, &expression)?;
+        Ok(Evaluation { test, patch, watch: [Watch { file, line, names: vec![VARIABLE.to_owned()] }], expression })
+    }
+
+    /// `None` if the line was not reached.
+    pub fn in_words(&self, visits: &[Visit], mask: &Mask) -> Option<String> {
+        // A secret may be known only by the name that it is read from.
+        let masked = |value: &str| {
+            let named = mask.apply(&format!("{} = {value}", self.expression));
+            named.strip_prefix(&format!("{} = ", self.expression)).map_or_else(|| mask.apply(value), str::to_owned)
+        };
+        let values: Vec<String> = visits.iter().flat_map(|visit| &visit.values).map(|it| masked(&it.text)).collect();
+        match &values[..] {
+            [only] => Some(only.clone()),
+            [first, last @ ..] => Some(format!("first {first}; at the last visits {}", last.join(", then "))),
+            [] => None,
+        }
+    }
+}
+
 fn answer(toolbox: &Toolbox, arguments: &Value) -> Result<String, ToolError> {
-    let Arguments { file, line, expression, test } = parse(arguments)?;
+    let evaluation = Evaluation::read(toolbox.redacted, arguments)?;
+    let Evaluation { test, patch, watch, .. } = &evaluation;
     let project = toolbox.project();
-    toolbox.require_sandbox()?;
     let test = toolbox.test(test.as_deref())?;
-    let file = toolbox.redacted.file(&file)?;
-    let (patch, line) = assignment(&project.tree, &file, line, &expression).map_err(str::to_owned)?;
-    let tree = project.tree.with(&patch);
+    let tree = project.tree.with(patch);
     let tests = std::slice::from_ref(&test.id);
-    let watch = [Watch { file, line, names: vec![VARIABLE.to_owned()] }];
-    let attempt =
-        Attempt { change: None, tests, mode: TrialMode::FRESH, timeout: limits::ample([test]), watch: &watch };
+    let attempt = Attempt { change: None, tests, mode: TrialMode::FRESH, timeout: limits::ample([test]), watch };
     let mut runner = TrialRunner::new(project, &tree, tests);
     let reply = runner.attempt(attempt, &project.job.cancel)?;
-    let values: Vec<&str> = reply.visits.iter().flat_map(|visit| &visit.values).map(|it| it.text.as_str()).collect();
-    match &values[..] {
-        [only] => return Ok((*only).to_owned()),
-        [first, last @ ..] => return Ok(format!("first {first}; at the last visits {}", last.join(", then "))),
-        [] => {}
+    if let Some(values) = evaluation.in_words(&reply.visits, toolbox.redacted.mask) {
+        return Ok(values);
     }
     let unpatched = WarmTest::new(toolbox, tests)?.unpatched(test)?;
     let is_as_before =

@@ -17,18 +17,20 @@ mod try_edits;
 mod warm_test;
 
 use redgreen_core::words::{brief, list};
-use redgreen_core::{Patch, TestId, TestResult, Tool};
+use redgreen_core::{Mask, Patch, TestId, TestResult, Tool};
 use redgreen_runners::Run;
 use redgreen_sandbox::Isolation;
 use serde_json::Value;
 
 pub(crate) use self::arguments::{object, parse, property};
 pub(crate) use self::callers::calls_of;
-pub(crate) use self::edits::TextEdit;
+pub use self::edits::TextEdit;
+pub(crate) use self::evaluate::Evaluation;
 pub(crate) use self::excerpts::Excerpts;
 pub(crate) use self::read::definitions;
 pub(crate) use self::redacted::{RedactedProject, Span};
-pub(crate) use self::warm_test::WarmTest;
+pub(crate) use self::try_edits::{EditsToTry, Tried};
+pub(crate) use self::warm_test::{ERROR_WIDTH, WarmTest};
 use crate::error::EngineError;
 use crate::project::Project;
 use crate::trial::WorkerPool;
@@ -100,14 +102,6 @@ impl<'a> Toolbox<'a> {
         self.redacted.project
     }
 
-    /// For code that the caller has written only to look around.
-    fn require_sandbox(&self) -> Result<(), String> {
-        if self.project().sandbox.isolation() == Isolation::None {
-            return Err("nothing of yours is run, as there is no sandbox".to_owned());
-        }
-        Ok(())
-    }
-
     /// The one test that a name means, or else the first failing one.
     fn test(&self, name: Option<&str>) -> Result<&'a TestResult, String> {
         let Some(name) = name.filter(|name| !name.is_empty()) else {
@@ -122,14 +116,25 @@ impl<'a> Toolbox<'a> {
         }
     }
 
-    /// By an id, a file, a folder, or a test's own name.
     fn tests_named(&self, name: &str) -> Result<Vec<&'a TestResult>, String> {
-        let id = TestId::new(name);
-        let is_meant = |test: &&TestResult| id.includes(&test.id) || self.redacted.mask.apply(test.id.short()) == name;
+        let is_meant = |test: &&TestResult| is_meant(name, &test.id, self.redacted.mask);
         let tests: Vec<&TestResult> = self.baseline.results.values().filter(is_meant).collect();
         if tests.is_empty() {
             return Err(format!("no test is called `{}`; give its id, as `file::name`", brief(name, NAME_WIDTH)));
         }
         Ok(tests)
     }
+}
+
+/// Whether `name` is this test's id, file, folder or own name.
+pub(crate) fn is_meant(name: &str, test: &TestId, mask: &Mask) -> bool {
+    TestId::new(name).includes(test) || test.short() == name || (name.contains('[') && mask.apply(test.short()) == name)
+}
+
+/// For code that the caller has written only to look around.
+fn require_sandbox(project: &Project) -> Result<(), String> {
+    if project.sandbox.isolation() == Isolation::None {
+        return Err("nothing of yours is run, as there is no sandbox".to_owned());
+    }
+    Ok(())
 }

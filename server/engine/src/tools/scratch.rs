@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::arguments::{object, parse, property};
-use super::{Definition, TextEdit, ToolError, Toolbox};
+use super::{Definition, TextEdit, ToolError, Toolbox, require_sandbox};
 use crate::observe::failure;
 
 pub(super) const DEFINITION: Definition = Definition { tool, answer };
@@ -37,7 +37,7 @@ fn tool() -> Tool {
 fn answer(toolbox: &Toolbox, arguments: &Value) -> Result<String, ToolError> {
     let Arguments { file, code, edits } = parse(arguments)?;
     let project = toolbox.project();
-    toolbox.require_sandbox()?;
+    require_sandbox(project)?;
     let file = redgreen_core::RelPath::new(&file).map_err(|_| format!("{file} is outside the project"))?;
     if project.tree.read(&file).is_some() || !project.mirror.can_write(&file) || !project.suite.is_test_file(&file) {
         let like = toolbox.test(None).map(|test| format!(", like {}", test.id.file())).unwrap_or_default();

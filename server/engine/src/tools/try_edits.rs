@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::arguments::{object, parse};
 use super::warm_test::{ERROR_WIDTH, error_of};
-use super::{Definition, TextEdit, ToolError, Toolbox, WarmTest};
+use super::{Definition, RedactedProject, TextEdit, ToolError, Toolbox, WarmTest};
 use crate::error::EngineError;
 use crate::observe::failure;
 use crate::project::delta_debug::lines_of;
@@ -57,9 +57,22 @@ fn tool() -> Tool {
     }
 }
 
+pub(crate) struct EditsToTry {
+    pub patch: Patch,
+    pub names: Vec<String>,
+}
+
+impl EditsToTry {
+    /// An error is a clause for whoever has called.
+    pub fn read(redacted: &RedactedProject, arguments: &Value) -> Result<EditsToTry, String> {
+        let Arguments { edits, tests: names } = parse(arguments)?;
+        let patch = if edits.is_empty() { Patch::default() } else { redacted.patch(TextEdit::changes(&edits))? };
+        Ok(EditsToTry { patch, names })
+    }
+}
+
 fn answer(toolbox: &Toolbox, arguments: &Value) -> Result<String, ToolError> {
-    let Arguments { edits, tests: names } = parse(arguments)?;
-    let patch = if edits.is_empty() { Patch::default() } else { toolbox.redacted.patch(TextEdit::changes(&edits))? };
+    let EditsToTry { patch, names } = EditsToTry::read(toolbox.redacted, arguments)?;
     let mut tests = Vec::new();
     for name in &names {
         tests.extend(toolbox.tests_named(name)?);
@@ -69,7 +82,7 @@ fn answer(toolbox: &Toolbox, arguments: &Value) -> Result<String, ToolError> {
 }
 
 impl Tried {
-    fn in_words(&self) -> String {
+    pub fn in_words(&self) -> String {
         let mut lines = Vec::new();
         if !self.mended.is_empty() {
             lines.push(format!("Now passing: {}.", list(self.mended.iter().map(|id| format!("`{}`", id.short())))));

@@ -10,7 +10,7 @@ use crate::error::EngineError;
 use crate::project::Project;
 use crate::trial::{Attempt, TrialMode, TrialRunner, fails_like, limits};
 
-pub(super) const ERROR_WIDTH: usize = 400;
+pub(crate) const ERROR_WIDTH: usize = 400;
 
 pub(crate) struct WarmTest<'a> {
     project: &'a Project<'a>,

@@ -165,7 +165,7 @@ impl Tracker {
     }
 
     /// Brings the map in step with the project's files, and calls `then` under the same lock.
-    fn sync<T>(&self, project: &Project, then: impl FnOnce(&mut TrackerState) -> T) -> T {
+    pub(super) fn sync<T>(&self, project: &Project, then: impl FnOnce(&mut TrackerState) -> T) -> T {
         let mut state = self.state(project.job);
         let settings_hash = state.map.settings_hash;
         state.map.sync(project);

@@ -15,6 +15,7 @@ mod pending_edits;
 mod plan;
 mod prewarm;
 mod quick_run;
+mod warm_answers;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
@@ -32,6 +33,7 @@ pub(crate) use self::cold::track;
 use self::map::{CoverageMap, MappedTest};
 pub use self::plan::{Focus, Step};
 pub use self::quick_run::QuickResults;
+pub(crate) use self::warm_answers::WarmRun;
 use crate::error::EngineError;
 use crate::project::Project;
 use crate::request::Job;
@@ -67,6 +69,8 @@ struct TrackerState {
     package_folders: Option<BTreeSet<PathBuf>>,
     /// A sentence on each project that the last run of all tests could not start.
     left_out: Vec<String>,
+    /// Each test with the verdicts that a waiting worker has given it: whether it passed.
+    seen_warm: BTreeSet<(TestId, bool)>,
 }
 
 /// What the map knows, for an editor to show.
@@ -144,6 +148,10 @@ impl Tracker {
         debug!(workers, "ended the waiting workers");
         self.state.lock().whole = None;
         self.failed_starts.store(0, Ordering::SeqCst);
+    }
+
+    pub fn has_worker(&self, job: &Job) -> bool {
+        self.workers.has_parked(&job.root)
     }
 
     /// Stops a trial that is under way. No worker is kept from now on.

@@ -8,7 +8,7 @@ use redgreen_sandbox::Survey;
 use redgreen_syntax::Source;
 use tracing::debug;
 
-use super::changes::content_hash;
+use super::changes::{content_hash, is_editor_litter};
 use super::map::CoverageMap;
 use crate::error::EngineError;
 use crate::project::outline::{Outline, differing};
@@ -33,20 +33,30 @@ pub struct PendingEdits {
     pub files: BTreeMap<RelPath, EditedFile>,
     changes: Vec<Change>,
     pub level: Level,
+    /// A file has changed that no test is known to use, and the worker still has it as it was.
+    pub leaves_out_change: bool,
 }
 
 impl PendingEdits {
+    /// For a trial of the worker's own files.
+    pub fn none(level: Level) -> PendingEdits {
+        PendingEdits { files: BTreeMap::new(), changes: Vec::new(), level, leaves_out_change: false }
+    }
+
     /// `None` if only a new worker can catch up: a file is new or gone, settings have changed, or too much has.
     pub fn of(worker: &WarmWorker, job: &Job, now: &Survey, map: &CoverageMap) -> Option<PendingEdits> {
         let written = now.files.keys().chain(worker.survey.files.keys());
         let written = written.filter(|file| now.files.get(*file) != worker.survey.files.get(*file));
         let files: BTreeSet<&RelPath> = written.chain(job.buffers.keys()).chain(worker.tree.patch.paths()).collect();
-        let mut edits = PendingEdits { files: BTreeMap::new(), changes: Vec::new(), level: Level::Swap };
+        let mut edits = PendingEdits::none(Level::Swap);
+        edits.leaves_out_change = now.links != worker.survey.links || now.programs != worker.survey.programs;
         for file in files {
             let is_unused = |survey| map.is_unused(file, survey, &worker.suite);
             // An open file may lie among the dependencies, which no run takes from the editor.
             let is_tracked = now.files.contains_key(file) || map.files.contains_key(file) || !exists(job, file);
             if !is_tracked || is_unused(now) || is_unused(&worker.survey) {
+                edits.leaves_out_change |=
+                    !is_editor_litter(file) && now.files.get(file) != worker.survey.files.get(file);
                 continue;
             }
             if edits.add(worker, job, file, map).is_none() {

@@ -23,7 +23,7 @@ use crate::request::Job;
 use crate::trial::WarmWorker;
 
 /// The cold run that follows takes whatever is left, and any test slower than this.
-const TIME_LIMIT: Duration = Duration::from_secs(3);
+pub(super) const TIME_LIMIT: Duration = Duration::from_secs(3);
 const MAX_FAILURES: usize = 12;
 /// How many tests go in one trial, which cannot be cancelled without losing the worker.
 const CHUNK: usize = 25;
@@ -76,6 +76,20 @@ impl Tracker {
         info!(passed = passed.len(), failed = failures.len(), elapsed = ?started.elapsed(), "the quick run has ended");
         Some(run.has_news)
     }
+
+    /// Runs the first few of these tests in one trial, and says which.
+    pub(super) fn run_chunk<'t>(
+        &self,
+        worker: &mut WarmWorker,
+        edits: &PendingEdits,
+        tests: &'t [(TestId, MappedTest)],
+    ) -> Result<(&'t [(TestId, MappedTest)], Examined), EngineError> {
+        let length = tests.iter().take(CHUNK).take_while(|(id, _)| id.file() == tests[0].0.file()).count();
+        let chunk = &tests[..length];
+        let ids: Vec<TestId> = chunk.iter().map(|(id, _)| id.clone()).collect();
+        let slowest = chunk.iter().map(|(_, test)| test.seconds).fold(0.0, f64::max);
+        Ok((chunk, edits.run(worker, &ids, slowest, &[], &self.closing)?))
+    }
 }
 
 struct QuickRun<'a> {
@@ -98,7 +112,7 @@ impl QuickRun<'_> {
         debug!(tests = tests.len(), edited_files = edits.files.len(), "a quick run starts");
 
         let mut queue = tests.as_slice();
-        while let Some((first, _)) = queue.first() {
+        while !queue.is_empty() {
             if self.job.cancel.is_cancelled()
                 || Instant::now() > self.deadline
                 || self.results.failures.len() >= MAX_FAILURES
@@ -106,11 +120,7 @@ impl QuickRun<'_> {
                 debug!(left = queue.len(), "the other tests are left to the cold run");
                 break;
             }
-            let length = queue.iter().take(CHUNK).take_while(|(id, _)| id.file() == first.file()).count();
-            let chunk = &queue[..length];
-            let ids: Vec<TestId> = chunk.iter().map(|(id, _)| id.clone()).collect();
-            let slowest = chunk.iter().map(|(_, test)| test.seconds).fold(0.0, f64::max);
-            let examined = edits.run(worker, &ids, slowest, &[], &self.tracker.closing)?;
+            let (chunk, examined) = self.tracker.run_chunk(worker, edits, queue)?;
             if examined.reply.outcome == TrialOutcome::Invalid {
                 debug!("the worker cannot load the edits");
                 break;
@@ -246,7 +256,7 @@ fn edited_lines(state: &TrackerState, worker: &WarmWorker, edits: &PendingEdits)
 }
 
 /// `None` for a test that the worker did not find or did not run, which only a cold run can explain.
-fn failure(id: &TestId, test: &MappedTest, examined: Examined) -> Option<Failure> {
+pub(super) fn failure(id: &TestId, test: &MappedTest, examined: Examined) -> Option<Failure> {
     let Examined { reply, error, .. } = examined;
     let error = match error {
         Some(error) => error,

@@ -60,6 +60,10 @@ impl WorkerPool {
         taken.into_iter().rev().map(|parked| parked.worker).collect()
     }
 
+    pub fn has_parked(&self, root: &Path) -> bool {
+        self.0.state.lock().parked.iter().any(|parked| parked.root == root)
+    }
+
     /// Freezes a worker until its workspace's next save.
     pub(crate) fn park(&self, root: &Path, worker: WarmWorker, settings: &Settings) {
         worker.process.process().freeze(true);

@@ -28,6 +28,7 @@ pub fn changed(session: &mut Session, event: &WorkspaceFoldersChangeEvent) {
             outer.workspace.forget_folder(root);
         }
         folder.workspace.restore();
+        folder.workspace.share();
     }
     for buffer in moving {
         documents::open(session, buffer);

@@ -56,6 +56,7 @@ pub fn answer(session: &mut Session, params: InitializeParams) -> InitializeResu
 pub fn initialized(session: &mut Session) {
     for folder in session.folders() {
         folder.workspace.restore();
+        folder.workspace.share();
     }
     configuration::pull(session);
 }

@@ -32,14 +32,18 @@ fn is_allowed(call: &Value, folder: &Path, server: &ToolServer) -> bool {
     match call["kind"].as_str() {
         Some("think") => true,
         Some("read" | "search" | "edit") if !paths.is_empty() => paths.iter().all(is_inside),
-        Some("other") | None => paths.is_empty() && names_a_tool(call["title"].as_str().unwrap_or_default(), server),
+        Some("other") | None => paths.is_empty() && names_a_tool(call, server),
         _ => false,
     }
 }
 
-/// The protocol does not say whose tool is called. A title that holds nothing but the two names does.
-fn names_a_tool(title: &str, server: &ToolServer) -> bool {
-    let title = title.to_lowercase();
+/// The protocol does not say whose tool is called. Gemini CLI adds that, and for other agents a title that holds nothing
+/// but the two names does.
+fn names_a_tool(call: &Value, server: &ToolServer) -> bool {
+    if let Some(named) = call.pointer("/_meta/gemini-cli/mcp") {
+        return named["server_name"] == server.name && server.tools.iter().any(|tool| named["tool_name"] == *tool);
+    }
+    let title = call["title"].as_str().unwrap_or_default().to_lowercase();
     let mut words: Vec<&str> = title.split(|it: char| !it.is_alphanumeric()).collect();
     words.retain(|word| !word.is_empty() && !TITLE_WORDS.contains(word));
     let name = words.join("_");
@@ -57,7 +61,11 @@ mod tests {
     fn an_agent_may_work_on_its_copy_and_call_redgreen_and_do_nothing_else() {
         let tools = vec!["evaluate", "try_edits"];
         let server = ToolServer { name: "redgreen", tools, program: "/bin/redgreen".into(), arguments: Vec::new() };
+        let of_gemini =
+            |server| json!({"_meta": {"gemini-cli": {"mcp": {"server_name": server, "tool_name": "evaluate"}}}});
         for (call, want) in [
+            (of_gemini("redgreen"), true),
+            (of_gemini("browser"), false),
             (json!({"title": "mcp__redgreen__try_edits"}), true),
             (json!({"title": "cd ~/.cache/redgreen/clones/a && pytest"}), false),
             (json!({"kind": "edit", "locations": [{"path": "/copy/a.py"}]}), true),

@@ -13,7 +13,8 @@ struct Known {
 }
 
 const KNOWN: [Known; 8] = [
-    Known { name: "gemini", title: "Gemini CLI", command: &["gemini", "--acp"], adapter: None },
+    // It starts no tool server in a folder that it does not trust. The copy holds no settings that trust would load.
+    Known { name: "gemini", title: "Gemini CLI", command: &["gemini", "--acp", "--skip-trust"], adapter: None },
     Known { name: "codex", title: "Codex", command: &["codex-acp"], adapter: Some("@agentclientprotocol/codex-acp") },
     Known {
         name: "claude",

@@ -308,6 +308,7 @@ impl Workspace {
         self.update_view();
         let failing = self.failures_to_record();
         let (id, job) = self.begin_worker_task(WorkerTaskKind::Prewarm(then));
+        self.background.lacked_worker = !self.job_thread.has_worker(&job);
         self.job_thread.prewarm(id, job, self.recent_file.clone(), failing);
     }
 

@@ -71,6 +71,10 @@ impl Activity {
         matches!(self, Activity::WorkerTask(WorkerTask { kind: WorkerTaskKind::Review, .. }))
     }
 
+    pub fn is_prewarm(&self) -> bool {
+        matches!(self, Activity::WorkerTask(WorkerTask { kind: WorkerTaskKind::Prewarm(_), .. }))
+    }
+
     pub fn is_asked(&self) -> bool {
         self.job().is_some_and(|job| job.plan.is_asked())
     }
@@ -102,6 +106,7 @@ impl Workspace {
             dismissed: self.choices.dismissed.iter().cloned().collect(),
             background: !plan.is_asked(),
             accepts_test_edits: plan.accepts_test_edits,
+            answers: plan.answers.clone(),
             events: self.job_thread.listener(id),
             ..self.job()
         };
@@ -117,13 +122,17 @@ impl Workspace {
         debug!(job = %id, asked = plan.is_asked(), "a {} starts", plan.name());
         let snapshot = self.documents.snapshot();
         // Taking the snapshot has read the files again.
-        job.buffers = self.documents.buffers();
+        if !plan.is_for_guest {
+            job.buffers = self.documents.buffers();
+        }
         let cancel = job.cancel.clone();
         let started = SystemTime::now();
         self.documents.note_job_start(started);
         self.job_thread.run(id, job, plan.task.clone(), plan.adopt);
         let stage = Stage::Observe;
-        self.subscribers.send(Update::JobStarted(id, stage.title().to_owned()));
+        if !plan.is_for_guest {
+            self.subscribers.send(Update::JobStarted(id, stage.title().to_owned()));
+        }
         self.activity = Activity::Job(Box::new(RunningJob { id, plan, snapshot, started, stage, cancel }));
     }
 
@@ -179,7 +188,7 @@ impl Workspace {
                 job.cancel.cancel();
                 self.subscribers.send(Update::JobEnded(job.id, last_words.to_owned()));
                 if let Origin::Request(request) = job.plan.origin {
-                    self.subscribers.send(Update::RequestEnded(request, None));
+                    self.end_request(request, None);
                 }
                 Some(job.plan)
             }

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `changes` | new texts and changes on disk |
 //! | `requests` | a [`Request`](crate::Request), now or through the queue |
+//! | `guests` | the calls of other processes |
 //! | `background` | the steps that `schedule` and `on_save` decide on |
 //! | `jobs`, `outcomes` | a job from its start to its end; its results |
 //! | `edits` | a patch on its way into the documents |
@@ -14,12 +15,14 @@
 mod background;
 mod changes;
 mod edits;
+mod guests;
 mod jobs;
 mod outcomes;
 mod requests;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeMap;
 use std::mem;
 use std::path::Path;
 use std::sync::mpsc::Receiver;
@@ -37,13 +40,16 @@ use crate::choices::Choices;
 use crate::documents::{Documents, Snapshot, Text};
 use crate::event::{Event, EventSender};
 use crate::findings::Findings;
+use crate::guest::Guest;
 use crate::job_thread::JobThread;
 use crate::new_tests::NewTests;
 use crate::on_save::{Round, UnseenChanges};
 use crate::paths::real_path;
 use crate::pending_edit::{PartialEdit, PendingEdit};
 use crate::queue::Queue;
+use crate::request::RequestId;
 use crate::schedule::Schedule;
+use crate::socket::{Entrance, Socket};
 use crate::storage::Storage;
 use crate::update::{Severity, Subscribers, Update};
 use crate::view::View;
@@ -57,6 +63,8 @@ pub struct Configuration {
     pub searches_in_background: bool,
     /// Whether the changes since the last commit are reviewed while the tests pass.
     pub reviews_in_background: bool,
+    /// Whether there is a user to offer models to. Without one, none is looked for or asked.
+    pub asks_models: bool,
     /// The front end's own models, and the way to them.
     pub editor_models: Vec<EditorModel>,
     pub editor_chat: Option<EditorChat>,
@@ -86,6 +94,11 @@ pub struct Workspace {
 
     shown: Shown,
     subscribers: Subscribers,
+
+    entrance: Entrance,
+    socket: Option<Socket>,
+    guests: BTreeMap<RequestId, Guest>,
+    is_stopped: bool,
 }
 
 struct Settings {
@@ -116,8 +129,10 @@ struct Background {
     schedule: Schedule,
     round: Option<Round>,
     unseen_changes: UnseenChanges,
-    /// Only the first source file that is opened starts the tests.
+    /// Only the first source file that is opened starts the tests. A guest's call counts as one.
     has_opened_source: bool,
+    /// No worker was waiting when the last start of one began.
+    lacked_worker: bool,
     /// The last change was a save, and the model has not been asked about it.
     is_model_due: bool,
     /// The files that it was last asked about after a save.
@@ -156,7 +171,11 @@ impl Workspace {
             pending_edit: None,
             partial_edit: None,
             job_thread: JobThread::new(workers, sender.clone()),
-            storage: Storage::new(sender),
+            storage: Storage::new(sender.clone()),
+            entrance: Entrance(sender),
+            socket: None,
+            guests: BTreeMap::new(),
+            is_stopped: false,
             events,
             shown: Shown::default(),
             subscribers: Subscribers::default(),
@@ -217,7 +236,7 @@ impl Workspace {
 
     /// When [`Workspace::settle`] has something to do, unless something happens first.
     pub fn due(&self) -> Option<Instant> {
-        if !self.queue.is_empty() && !self.activity.is_asked() {
+        if !self.queue.is_empty() && !self.activity.is_asked() && !self.waits_for_worker() {
             return Some(Instant::now());
         }
         let partial_edit = self.partial_edit.as_ref().map(PartialEdit::due);
@@ -238,7 +257,9 @@ impl Workspace {
     /// Stops all work for good.
     pub fn stop(&mut self) {
         self.settings.configuration = None;
-        self.drop_queue();
+        self.is_stopped = true;
+        self.socket = None;
+        self.drop_queued(|_| true);
         self.abandon();
         self.job_thread.close(self.job());
     }
@@ -310,6 +331,8 @@ impl Workspace {
                 self.settings.assistants = assistants
             }
             Event::AssistantsFound(..) => {}
+            Event::GuestCalled(guest, call) => self.guest_called(guest, &call),
+            Event::GuestLeft(guest) => self.guest_left(guest),
             Event::ChoiceNotStored(error) => self.warn(format!("That is not remembered: {error}")),
         }
     }
@@ -337,6 +360,9 @@ impl Workspace {
 
     /// The view has them a moment later.
     pub fn look_for_assistants(&mut self) {
+        if self.settings.configuration.as_ref().is_some_and(|it| !it.asks_models) {
+            return;
+        }
         self.settings.looks += 1;
         let editor_models = self.settings.configuration.as_ref().map(|it| it.editor_models.clone());
         self.storage.find_assistants(self.settings.looks, self.job(), editor_models.unwrap_or_default());

@@ -72,12 +72,14 @@ impl Workspace {
             self.background.unseen_changes.add();
             self.findings.forget(|id| !overview.tests.contains_key(id));
         }
-        if let Task::Verify(Proposal::Since(since)) = &plan.task {
+        if let Task::Verify(Proposal::Since(since)) = &plan.task
+            && !plan.is_for_guest
+        {
             self.adopt_review(&finished.report, since, &job.snapshot);
         }
         self.watcher.watch_packages(overview.package_folders.clone(), job.started);
         self.set_overview(overview);
-        if !self.findings.failures.is_empty() {
+        if !self.findings.failures.is_empty() && !plan.is_for_guest {
             self.look_for_assistants();
         }
         if !self.documents.is_current(&job.snapshot) {
@@ -89,11 +91,11 @@ impl Workspace {
         if self.activity.job().is_some() {
             return;
         }
-        if is_adopted || plan.adopt != Adopt::OnlySuccess {
+        if !plan.is_for_guest && (is_adopted || plan.adopt != Adopt::OnlySuccess) {
             self.conclude(plan, &result, is_adopted);
         }
         if let Origin::Request(request) = plan.origin {
-            self.subscribers.send(Update::RequestEnded(request, Some(Arc::new(result.finished))));
+            self.end_request(request, Some(Arc::new(result.finished)));
         }
         self.start_queued();
         if self.activity.job().is_none() {
@@ -122,6 +124,11 @@ impl Workspace {
                 if has_verdict(report.outcome) {
                     self.background.unseen_changes.cover(*unseen_changes);
                     self.search();
+                }
+            }
+            FollowUp::Cover { unseen_changes } => {
+                if has_verdict(report.outcome) {
+                    self.background.unseen_changes.cover(*unseen_changes);
                 }
             }
             FollowUp::ScheduleSearch => {

@@ -13,7 +13,7 @@ use crate::choices::Choice;
 use crate::job::{Adopt, Answer, FollowUp, JobPlan, Origin};
 use crate::request::{Request, RequestId};
 use crate::schedule::Trigger;
-use crate::update::{JobId, Update};
+use crate::update::JobId;
 
 const PAUSED: &str = "Paused: tests run only on command, until `resume`";
 const HOW_TO_RESTORE: &str = "“Restore Dismissed Fixes” (`restoreDismissed`) brings it back";
@@ -21,7 +21,7 @@ const NO_QUESTION: &str = "No question is open; `fix` asks one if it cannot conf
 const TEST_NAME_WIDTH: usize = 60;
 
 impl Workspace {
-    /// Returns at once. An error is a sentence for the user; otherwise [`Update::RequestEnded`] follows, sooner or later.
+    /// Returns at once. An error is a sentence for the user; otherwise `Update::RequestEnded` follows, sooner or later.
     pub fn submit(&mut self, mut request: Request) -> Result<RequestId, String> {
         self.update_view();
         self.mark_stale();
@@ -36,7 +36,9 @@ impl Workspace {
             }
             debug!(request = id.0, "a request is queued");
             self.queue.push(id, request);
-            self.inform("Queued behind the running job; `cancel` stops both");
+            let running =
+                if self.has_guest_job() { "a coding agent's job" } else { "the running job; `cancel` stops both" };
+            self.inform(format!("Queued behind {running}"));
         } else {
             self.perform(id, request)?;
         }
@@ -54,26 +56,30 @@ impl Workspace {
     /// Starts the first waiting request, unless a job that was asked for is running.
     pub(super) fn start_queued(&mut self) {
         while !self.activity.is_asked()
+            && !self.waits_for_worker()
             && let Some((id, request)) = self.queue.pop()
         {
             self.mark_stale();
             // The request before it has sent this very edit, and the editor has yet to make it.
             let fix = self.findings.fix.as_ref().map(|fix| fix.verified.patch());
             if matches!(request, Request::Apply { .. }) && fix.is_some() && fix == self.pending_patch() {
-                self.subscribers.send(Update::RequestEnded(id, None));
+                self.end_request(id, None);
                 continue;
             }
             if let Err(why) = self.perform(id, request) {
                 self.warn(why);
-                self.subscribers.send(Update::RequestEnded(id, None));
+                self.end_request(id, None);
             }
         }
     }
 
-    pub(super) fn drop_queue(&mut self) {
-        while let Some((id, _)) = self.queue.pop() {
-            self.subscribers.send(Update::RequestEnded(id, None));
+    /// Returns whether a waiting request was meant.
+    pub(super) fn drop_queued(&mut self, is_meant: impl Fn(RequestId) -> bool) -> bool {
+        let dropped = self.queue.remove(is_meant);
+        for &id in &dropped {
+            self.end_request(id, None);
         }
+        !dropped.is_empty()
     }
 
     fn needs_job(&mut self, request: &Request) -> bool {
@@ -83,6 +89,7 @@ impl Workspace {
             | Request::Answer { .. }
             | Request::Verify { .. }
             | Request::Reproduce { .. }
+            | Request::Call(_)
             | Request::Narrow { .. } => true,
             Request::Apply { .. } => {
                 self.documents.reload_all();
@@ -124,10 +131,11 @@ impl Workspace {
             Request::Unmute(tests) => self.unmute(&tests)?,
             Request::Pause => self.pause(),
             Request::Resume => self.resume(),
+            Request::Call(call) => self.start_call(*call, origin),
             Request::Cancel => self.cancel(),
         }
         if self.activity.job().is_none_or(|job| job.plan.origin != origin) {
-            self.subscribers.send(Update::RequestEnded(id, None));
+            self.end_request(id, None);
         }
         Ok(())
     }
@@ -264,15 +272,19 @@ impl Workspace {
     }
 
     fn cancel(&mut self) {
-        let had_work = self.cancel_all_but_queue() || !self.queue.is_empty();
-        self.drop_queue();
-        self.inform(if had_work { "Cancelled" } else { "Nothing is running" });
+        let of_guests: Vec<RequestId> = self.guests.keys().copied().collect();
+        let had_work = self.cancel_all_but_queue() | self.drop_queued(|id| !of_guests.contains(&id));
+        self.inform(match had_work {
+            true => "Cancelled",
+            false if self.has_guest_job() => "Only a coding agent's job is running; stop that in the agent",
+            false => "Nothing is running",
+        });
     }
 
     /// Returns whether a job was running, or was about to.
     fn cancel_all_but_queue(&mut self) -> bool {
         let was_waiting = self.background.schedule.clear();
-        let was_running = self.abandon().is_some();
+        let was_running = !self.has_guest_job() && self.abandon().is_some();
         self.background.round = None;
         self.background.schedule.forget_later();
         was_running || was_waiting

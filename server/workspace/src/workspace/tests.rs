@@ -117,6 +117,7 @@ fn a_request_takes_the_place_of_background_work() {
         overrides: Overrides::default(),
         searches_in_background: true,
         reviews_in_background: true,
+        asks_models: true,
         editor_models: Vec::new(),
         editor_chat: None,
     };

@@ -26,12 +26,8 @@ fn reply(seen: &Seen) -> Act {
     Act::Reply(200, Vec::new(), format!("data: {}\n\n", json!({"candidates": [candidate]})))
 }
 
-#[test]
-fn in_neovim_one_action_and_one_consent_lead_to_the_agents_proven_fix() {
-    let server = Server::start(|seen, _| reply(seen));
-    let mut project = with_binary(project()).configured("low_priority = false\nbudget = 0.01");
-    project.write("pytest.ini", "[pytest]\n");
-    let home = project.outer.path().join("gemini");
+/// With these it asks nothing, and calls no service but its model.
+pub fn write_settings(home: &std::path::Path) {
     std::fs::create_dir_all(home.join(".gemini")).unwrap();
     let settings = json!({
         "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false},
@@ -40,6 +36,15 @@ fn in_neovim_one_action_and_one_consent_lead_to_the_agents_proven_fix() {
         "model": {"name": "gemini-2.5-flash"},
     });
     std::fs::write(home.join(".gemini/settings.json"), settings.to_string()).unwrap();
+}
+
+#[test]
+fn in_neovim_one_action_and_one_consent_lead_to_the_agents_proven_fix() {
+    let server = Server::start(|seen, _| reply(seen));
+    let mut project = with_binary(project()).configured("low_priority = false\nbudget = 0.01");
+    project.write("pytest.ini", "[pytest]\n");
+    let home = project.outer.path().join("gemini");
+    write_settings(&home);
     let path = format!("{}:{}", tool("js-agents/node_modules/.bin").display(), project.env["PATH"]);
     project = project.with("PATH", path).with("GEMINI_CLI_HOME", home);
     project = project.with("GEMINI_API_KEY", "scripted-key").with("GOOGLE_GEMINI_BASE_URL", server.url());

@@ -1,6 +1,6 @@
 //! What needs the services' SDKs, a JVM build or a real model. `.ci/full models` runs it.
 
-mod gemini;
+pub mod gemini;
 mod sdks;
 mod servers;
 

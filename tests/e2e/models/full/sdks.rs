@@ -52,6 +52,10 @@ fn the_sdks_send_the_same_requests_and_read_the_same_replies() {
         let read = String::from_utf8(output.stdout).unwrap();
         assert!(read.lines().eq(replies.iter().map(|(.., want)| *want)), "{service}: {read}");
         let [own, theirs] = [1, 2].map(|index| essence(&server.seen()[index], service != "local"));
+        // Google's services take each name in either spelling, and its SDK leaves these two as Python has them.
+        let theirs = theirs.to_string().replace("thinking_level", "thinkingLevel");
+        let theirs: Value =
+            serde_json::from_str(&theirs.replace("parameters_json_schema", "parametersJsonSchema")).unwrap();
         assert_eq!(own, theirs, "{service}");
     }
 }

@@ -270,6 +270,11 @@ impl PromptContext<'_> {
         let near = if lines.contains(&failure.line) { failure.line } else { start };
         code.add_around(&Span { file: failure.file.clone(), lines }, near, share);
         code.add(&failure.file, [failure.line], share);
+        // A test that is made in a loop has its cases in the group around it.
+        let is_around = |node: &Node| node.is(Kind::Function) && node.line() < start && node.lines().contains(&start);
+        if let Some(group) = source.as_ref().and_then(|source| source.root().walk().filter(is_around).last()) {
+            code.add(&failure.file, group.line()..start, share / 2);
+        }
         // A new test needs the file's imports.
         code.add(&failure.file, source.iter().flat_map(|source| import_lines(source)), share / 4);
     }
