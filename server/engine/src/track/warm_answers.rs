@@ -44,6 +44,9 @@ impl Tracker {
             let is_stale = edits.leaves_out_change && !run.failures.is_empty();
             Ok((!is_stale && self.can_believe(worker, edits, &map, &tests, &run)?).then_some(run))
         })?;
+        if patch.is_empty() {
+            self.note_warm_failures(&run);
+        }
         let is_left = |test: &&MappedTest| !test.is_current && test.status != Status::Skipped;
         let run_now = tests.iter().map(|(_, test)| test).filter(is_left).count();
         run.not_run = map.tests.values().filter(is_left).count() - run_now;
@@ -61,7 +64,9 @@ impl Tracker {
         let map = self.sync(project, |state| state.map.clone());
         let is_named = |(id, _): &(&TestId, &MappedTest)| name.is_none_or(|name| is_meant(name, id, &project.mask));
         let named: Vec<_> = map.tests.iter().filter(is_named).collect();
-        let failing = named.iter().find(|(_, test)| test.status == Status::Failed);
+        let failing = named.iter().filter(|(_, test)| test.status == Status::Failed || test.failed_warm.is_some());
+        let runs_file = |test: &MappedTest| watch.iter().any(|watch| test.files.contains(&file_key(&watch.file)));
+        let failing = failing.min_by_key(|(_, test)| (!runs_file(test), test.failed_warm.is_none()));
         let &(id, test) = failing.or(named.first().filter(|_| name.is_some() && named.len() == 1))?;
         if id.name().is_none() || test.cold_only {
             return None;
@@ -82,6 +87,17 @@ impl Tracker {
         let state = self.state(project.job);
         let is_called = |id: &&TestId| !name.includes(id) && is_meant(name.as_str(), id, &project.mask);
         state.map.tests.keys().filter(is_called).cloned().collect()
+    }
+
+    /// Until their next cold run, these are the tests that a call means if it names none.
+    fn note_warm_failures(&self, run: &WarmRun) {
+        let map = &mut self.state.lock().map;
+        let failed = run.failures.iter().map(|failure| (&failure.id, true));
+        for (id, has_failed) in failed.chain(run.passed.iter().map(|id| (id, false))) {
+            if let Some(test) = map.tests.get_mut(id) {
+                test.failed_warm = (has_failed && test.status == Status::Passed).then_some(map.generation + 1);
+            }
+        }
     }
 
     fn on_worker<T>(
