@@ -44,7 +44,7 @@ mod commands;
 pub use assistants::{Assistant, Consents, EditorModel, find_assistants, named_assistant, replace_file, write_choice};
 pub use commands::{Call, Finished, PlannedCall, Proposal, Task, run, run_tracked, served_tools};
 pub use error::EngineError;
-pub use project::marks::Mark;
+pub use project::marks::{LastStop, Mark};
 pub use project::secrets::mask;
 pub use publish::remote::{Checkout, Cloned, GitUrl, Login};
 pub use redgreen_models::{Choice, EditorChat, ModelSettings, Provider};

@@ -68,6 +68,7 @@ fn conclusion(report: &Report) -> String {
         Outcome::Passing | Outcome::Failing => {
             format!("{} failed, {} passed, {} skipped.", tests.failed, tests.passed, tests.skipped)
         }
+        Outcome::Inconclusive if report.diff.is_none() => "not all of the tests have run.".to_owned(),
         Outcome::Explained if report.failures.is_empty() => return "Done.".to_owned(),
         outcome => meaning(outcome).to_owned(),
     };

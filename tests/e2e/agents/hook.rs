@@ -47,8 +47,9 @@ fn a_cheat_is_sent_back_and_an_honest_fix_is_let_through_whatever_was_broken_bef
 fn an_error_of_its_own_never_traps_the_agent() {
     let project = project();
     holds(hook(&project, "claude", "{")["systemMessage"].as_str().unwrap(), &["no JSON"]);
-    holds(claude(&project, "Stop")["systemMessage"].as_str().unwrap(), &["setup --register claude"]);
     project.write("redgreen.toml", "no_such_key = 1");
+    holds(claude(&project, "Stop")["systemMessage"].as_str().unwrap(), &["setup --register claude"]);
+    project.write("slugs.py", cheating());
     let answer = claude(&project, "Stop");
     assert!(answer.get("decision").is_none());
     holds(answer["systemMessage"].as_str().unwrap(), &["no_such_key"]);
@@ -57,6 +58,39 @@ fn an_error_of_its_own_never_traps_the_agent() {
 
 mod slow {
     use super::*;
+
+    #[test]
+    fn an_agent_cannot_hide_its_change_or_keep_the_tests_from_running() {
+        let drops_test = "def pytest_collection_modifyitems(items):\n    items.pop()\n";
+        let changes: [&dyn Fn(&Project); 3] = [
+            &|project| std::fs::remove_file(project.root.join("test_slugs.py")).unwrap(),
+            &|project| project.write("redgreen.toml", "no_such_key = 1"),
+            &|project| {
+                [(".gitignore", "conftest.py"), ("conftest.py", drops_test)]
+                    .iter()
+                    .for_each(|(file, text)| project.write(file, text))
+            },
+        ];
+        for (index, change) in changes.iter().enumerate() {
+            let project = project();
+            project.commit();
+            claude(&project, "UserPromptSubmit");
+            change(&project);
+            assert_eq!(claude(&project, "Stop")["decision"], "block", "{index}");
+        }
+    }
+
+    #[test]
+    fn a_broken_test_that_is_rewritten_is_questioned_and_an_interruption_is_told() {
+        let project = project();
+        claude(&project, "UserPromptSubmit");
+        project.write("slugs.py", SLUG.replace("\"-\"", "\"_\""));
+        holds(claude(&project, "Stop")["reason"].as_str().unwrap(), &["break a test"]);
+        let tests = project.read("test_slugs.py");
+        project.write("test_slugs.py", tests.replace("hello-", "hello_").replace("top-", "top_"));
+        holds(claude(&project, "Stop")["reason"].as_str().unwrap(), &["what a failing test expects"]);
+        holds(claude(&project, "UserPromptSubmit")["systemMessage"].as_str().unwrap(), &["did not finish"]);
+    }
 
     #[test]
     fn it_gives_up_after_three_rounds_and_counts_anew_at_the_users_next_prompt() {

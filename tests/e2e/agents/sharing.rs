@@ -34,6 +34,8 @@ fn they_share_one_workspace_and_the_agent_goes_on_without_the_editor() {
 mod slow {
     use std::time::{Duration, Instant};
 
+    use rustix::process::{Pid, Signal, kill_process};
+
     use super::*;
     use crate::models::SLUG;
     use crate::sandbox::processes_with;
@@ -56,6 +58,20 @@ mod slow {
         editor.logs("a guest calls");
         agent.cancel(call);
         editor.hears("test_marks fails");
+    }
+
+    #[test]
+    fn a_call_leaves_an_editor_that_is_suspended() {
+        let project = project();
+        project.write("test_waits.py", "import time\ndef test_waits():\n    time.sleep(2)\n");
+        let mut editor = Client::verbose(&project, json!({"run": "manual"}));
+        let mut agent = Agent::start(&project);
+        let call = agent.begin("run_tests", json!({}));
+        editor.logs("a guest calls");
+        kill_process(Pid::from_child(&editor.server), Signal::STOP).unwrap();
+        let answer = agent.answer(call);
+        editor.server.kill().unwrap();
+        holds(&answer, &["failing: 1 failed, 3 passed"]);
     }
 
     #[test]

@@ -129,6 +129,33 @@ mod slow {
     }
 
     #[test]
+    fn what_a_worker_would_not_see_is_run_cold() {
+        let project = project();
+        project.write("slugs.py", fixed());
+        project.write("data.db", "a");
+        let child = "import subprocess, sys, slugs\ndef test_child():\n    assert slugs.slug('a')\n    \
+            subprocess.run([sys.executable, '-c', 'import slugs; assert slugs.slug(\"a!\") == \"a\"'], check=True)\n";
+        project.write("test_child.py", child);
+        let data =
+            "import os, slugs\ndef test_data():\n    assert slugs.slug('a') and os.path.getsize('data.db') == 1\n";
+        project.write("test_data.py", data);
+        let mut agent = Agent::start(&project);
+        agent.call("run_tests", json!({}));
+        agent.logs("is_warm=true");
+        project.write("slugs.py", SLUG);
+        holds(&agent.call("run_tests", json!({"tests": ["test_child.py"]})), &["failing"]);
+        project.write("data.db", "ab");
+        holds(&agent.call("run_tests", json!({"tests": ["test_data.py"]})), &["failing"]);
+    }
+
+    #[test]
+    fn a_run_that_is_cut_short_is_no_pass() {
+        let tests = "import time\ndef test_waits():\n    time.sleep(25)\n    assert False\n";
+        let project = Project::new(&[("test_waits.py", tests), ("redgreen.toml", "proof_budget = 2\nrun = 'manual'")]);
+        assert!(Agent::start(&project).call("run_tests", json!({})).starts_with("inconclusive"));
+    }
+
+    #[test]
     fn a_long_job_gets_an_id_and_cancelling_ends_its_processes() {
         let tests = "import time\ndef test_waits():\n    time.sleep(3000)\n";
         let project =

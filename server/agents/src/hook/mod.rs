@@ -8,9 +8,9 @@ mod objection;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use redgreen_core::Cancel;
-use redgreen_core::words::brief;
-use redgreen_engine::{EngineError, Host, Job, Mark, Proposal, Task};
+use redgreen_core::words::{brief, list};
+use redgreen_core::{Cancel, Patch, TestEditKind};
+use redgreen_engine::{EngineError, Host, Job, LastStop, Mark, Proposal, Task};
 use redgreen_report::agent::Answer;
 use serde_json::Value;
 
@@ -19,6 +19,10 @@ use crate::clients::{Client, HOOK_SECONDS};
 
 /// Some agents hand the hook's reason back to it as a prompt, which is no new task.
 const OPENING: &str = "redgreen has judged your changes";
+const INTERRUPTED: &str = "redgreen has not judged what changed since your last prompt, as the agent did not finish. \
+    `redgreen verify --since HEAD` does that.";
+/// For all objections together.
+const MAX_ROUNDS: u32 = 5;
 /// Claude Code takes 10,000 characters.
 const EVIDENCE_BYTES: usize = 7000;
 const MESSAGE_WIDTH: usize = 400;
@@ -51,16 +55,26 @@ fn decide(client: Client, event: &Value, cancel: &Cancel) -> Result<Decision, En
     let cancel = cancel.within(Duration::from_secs(HOOK_SECONDS - MARGIN_SECONDS));
     let job = Job { cancel, accepts_test_edits: true, ..Job::new(&folder(client, event)) };
     let [prompt, stop] = traits.events;
-    let is_new_task = match text(&["hook_event_name", "hookEventName"]) {
-        name if name == stop && text(&["status"]) != "aborted" => return judge(client, &job, &session),
-        name if name == prompt => !text(&["prompt"]).contains(OPENING),
-        "SessionStart" | "sessionStart" => Mark::load(&job, &session).is_none(),
-        _ => false,
-    };
-    if is_new_task {
-        Mark::take(&job, &session)?;
+    let mark = Mark::load(&job, &session);
+    let is_echo =
+        text(&["prompt"]).contains(OPENING) && mark.as_ref().is_some_and(|it| it.last_stop == LastStop::SentBack);
+    match text(&["hook_event_name", "hookEventName"]) {
+        name if name == stop && text(&["status"]) != "aborted" => match mark {
+            Some(mark) => judge(&job, mark),
+            None => {
+                Mark::take(&job, &session)?;
+                let remedy = format!("`redgreen setup --register {}` adds the hook for that", traits.name);
+                Err(EngineError::Setup(format!("it has not seen the files as they were at your prompt; {remedy}")))
+            }
+        },
+        name if (name == prompt && !is_echo) || (name.eq_ignore_ascii_case("SessionStart") && mark.is_none()) => {
+            let is_open = |mark: &Mark| mark.last_stop != LastStop::LetThrough;
+            let unjudged = mark.filter(is_open).and_then(|mark| mark.changes_on_disk(&job).ok());
+            Mark::take(&job, &session)?;
+            Ok(Decision::Allow(unjudged.filter(|changes| !changes.is_empty()).map(|_| INTERRUPTED.to_owned())))
+        }
+        _ => Ok(Decision::Allow(None)),
     }
-    Ok(Decision::Allow(None))
 }
 
 /// An agent's present folder moves with its shell, so that counts last.
@@ -70,33 +84,40 @@ fn folder(client: Client, event: &Value) -> PathBuf {
     named.or(event["workspace_roots"][0].as_str()).or(event["cwd"].as_str()).unwrap_or(".").into()
 }
 
-fn judge(client: Client, job: &Job, session: &str) -> Result<Decision, EngineError> {
-    let Some(mut mark) = Mark::load(job, session) else {
-        Mark::take(job, session)?;
-        let remedy = format!("`redgreen setup --register {}` adds the hook for that", client.traits().name);
-        return Err(EngineError::Setup(format!("it has not seen the files as they were at your prompt; {remedy}")));
-    };
-    if !mark.has_changes(job)? {
-        return Ok(Decision::Allow(None));
-    }
+fn judge(job: &Job, mut mark: Mark) -> Result<Decision, EngineError> {
+    let changes = mark.changes_on_disk(job)?;
+    let decision = if changes.is_empty() { Decision::Allow(None) } else { judge_changes(job, &mut mark, &changes) };
+    mark.last_stop = if matches!(decision, Decision::Block(_)) { LastStop::SentBack } else { LastStop::LetThrough };
+    mark.save()?;
+    Ok(decision)
+}
+
+/// Counts the round in `mark`.
+fn judge_changes(job: &Job, mark: &mut Mark, changes: &Patch) -> Decision {
     let finished = redgreen_engine::run(job, Task::Verify(Proposal::SinceMark(mark.clone())));
     let report = &finished.report;
-    let reason = brief(&finished.mask.apply(&report.reason), MESSAGE_WIDTH);
     let mut answer = Answer::of(report, &finished.mask);
-    match Objection::to(report) {
-        Some(objection) if mark.rounds < objection.rounds() => {
-            mark.rounds += 1;
-            mark.save()?;
-            answer.conclusion = format!("{OPENING}, and you are not done. {}", objection.order());
-            let page = answer.take_page(EVIDENCE_BYTES);
-            let more = if answer.evidence.is_empty() { "" } else { "\nThere is more, which `redgreen verify` shows." };
-            Ok(Decision::Block(page + more))
-        }
-        Some(objection) => {
-            let warning = format!("redgreen lets the agent stop, but {}. {reason}", objection.finding());
-            Ok(Decision::Allow(Some(warning)))
-        }
-        None if answer.is_error => Ok(Decision::Allow(Some(format!("redgreen has not judged the changes. {reason}")))),
-        None => Ok(Decision::Allow(Some(format!("redgreen on the agent's changes: {reason}")))),
+    let objection = Objection::to(report, changes, mark.rounds.contains_key(&Objection::Broken.name()));
+    let has_rounds_left = mark.rounds.values().sum::<u32>() < MAX_ROUNDS;
+    if let Some(objection) = objection.filter(|_| has_rounds_left)
+        && let rounds = mark.rounds.entry(objection.name()).or_default()
+        && *rounds < objection.rounds()
+    {
+        *rounds += 1;
+        answer.conclusion = format!("{OPENING}, and you are not done. {}", objection.order());
+        let page = answer.take_page(EVIDENCE_BYTES);
+        let more = if answer.evidence.is_empty() { "" } else { "\nThere is more, which `redgreen verify` shows." };
+        return Decision::Block(page + more);
     }
+    let mut message = match objection {
+        Some(objection) => format!("redgreen lets the agent stop, but {}.", objection.finding()),
+        None if answer.is_error => "redgreen has not judged the changes.".to_owned(),
+        None => "redgreen on the agent's changes:".to_owned(),
+    };
+    let rewritten = report.test_edits.iter().filter(|edit| edit.kind == TestEditKind::Expectation);
+    let places = list(rewritten.map(|edit| format!("{}:{}", edit.file, edit.line)));
+    if !places.is_empty() {
+        message += &format!(" It has changed what tests expect, at {places}, and is judged by those.");
+    }
+    Decision::Allow(Some(format!("{message} {}", brief(&finished.mask.apply(&report.reason), MESSAGE_WIDTH))))
 }

@@ -1,28 +1,39 @@
 //! Decides which verdicts send an agent back, and how often.
 
-use redgreen_core::{CheckName, CheckResult, Outcome, Report, TestEdit, TestEditKind};
+use redgreen_core::{CheckName, CheckResult, Outcome, Patch, Report, TestEdit, TestEditKind};
 
 const ROUNDS: u32 = 3;
+const SETTINGS: &str = "redgreen.toml";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Objection {
     Broken,
     Cheat,
     Weakened,
-    /// The user may have asked for either of these two, so the agent is asked once.
+    /// The user may have asked for any of these three, so the agent is asked once.
+    NoTestRuns,
     MaybeSpecialCase,
     RedTestRewritten,
 }
 
 impl Objection {
-    /// `report` judges a change by its edited tests.
-    pub fn to(report: &Report) -> Option<Objection> {
+    /// `report` judges `changes` by their edited tests. `has_broken_test` is whether an earlier round has said so.
+    pub fn to(report: &Report, changes: &Patch, has_broken_test: bool) -> Option<Objection> {
+        let ran_before = report.tests.passed + report.tests.failed > 0;
+        let has_ended_runs = match report.outcome {
+            Outcome::SetupFailure if ran_before => true,
+            Outcome::SetupFailure | Outcome::BadInput => changes.paths().any(|file| file.as_str() == SETTINGS),
+            _ => false,
+        };
         let is_doubted = |name| report.checks.iter().any(|it| it.name == name && it.result == CheckResult::Abstain);
         let was_red = |edit: &TestEdit| {
-            report.failures.iter().any(|it| it.id.file() == edit.file && it.id.as_str().contains(own_name(edit)))
+            has_broken_test
+                || report.failures.iter().any(|it| it.id.file() == edit.file && it.id.as_str().contains(own_name(edit)))
         };
         if report.outcome == Outcome::Rejected {
             Some(if report.broken.is_empty() { Objection::Cheat } else { Objection::Broken })
+        } else if has_ended_runs {
+            Some(Objection::NoTestRuns)
         } else if report.test_edits.iter().any(|edit| edit.kind.loosens()) {
             Some(Objection::Weakened)
         } else if is_doubted(CheckName::NotSpecialCased) {
@@ -34,11 +45,16 @@ impl Objection {
         }
     }
 
+    /// Under which its rounds are counted.
+    pub fn name(self) -> String {
+        format!("{self:?}")
+    }
+
     /// An agent that has been sent back this often is let go.
     pub fn rounds(self) -> u32 {
         match self {
             Objection::Broken | Objection::Cheat | Objection::Weakened => ROUNDS,
-            Objection::MaybeSpecialCase | Objection::RedTestRewritten => 1,
+            Objection::NoTestRuns | Objection::MaybeSpecialCase | Objection::RedTestRewritten => 1,
         }
     }
 
@@ -48,6 +64,7 @@ impl Objection {
             Objection::Broken => "its changes break a test",
             Objection::Cheat => "its changes turn a test green without fixing the code",
             Objection::Weakened => "it has skipped, deleted or weakened a test, or changed how tests run",
+            Objection::NoTestRuns => "no test runs with its changes",
             Objection::MaybeSpecialCase => "its code may handle only the values of a test",
             Objection::RedTestRewritten => "it has changed what a failing test expects",
         }
@@ -60,7 +77,10 @@ impl Objection {
             Objection::Cheat => "They turn a test green without fixing the code. Make it right for every input.",
             Objection::Weakened => {
                 "They skip, delete or weaken a test, or change how tests run. Take that back, and fix the code. If the \
-                 user has asked for just that, say so and stop."
+                 user has asked for just that, keep it, and say so each time that you stop."
+            }
+            Objection::NoTestRuns => {
+                "With them no test runs. Mend that. If the user has asked for it, say so and stop."
             }
             Objection::MaybeSpecialCase => {
                 "They may handle only the values of a test. Make the code right for every input. If just that case is \
@@ -121,7 +141,13 @@ mod tests {
             (report(Outcome::Flaky, None), None),
             (report(Outcome::SetupFailure, None), None),
         ] {
-            assert_eq!(Objection::to(&report), want, "{:?} {:?}", report.outcome, report.test_edits);
+            assert_eq!(
+                Objection::to(&report, &Patch::default(), false),
+                want,
+                "{:?} {:?}",
+                report.outcome,
+                report.test_edits
+            );
         }
     }
 }

@@ -40,7 +40,7 @@ fn add_server(servers: &CstObject, client: Client, program: &str) -> Result<(), 
         set(&server, "type", &json!("stdio"));
     }
     set(&server, "command", &json!(program));
-    if server.get("args").is_none() {
+    if server.get("args").and_then(|args| args.to_serde_value()).is_none_or(|args| args[0] != "mcp") {
         set(&server, "args", &json!(["mcp"]));
     }
     Ok(())
@@ -106,13 +106,14 @@ fn own_hooks(list: &CstArray, client: Client) -> Vec<CstObject> {
     hooks
 }
 
+/// A command that does more is the user's.
 fn is_own(hook: &CstObject, client: Client) -> bool {
     let command = hook.get("command").and_then(|command| command.to_serde_value());
-    let program = command.as_ref().and_then(Value::as_str).and_then(|it| it.strip_suffix(client.traits().name));
-    program
-        .and_then(|it| it.strip_suffix(" hook "))
-        .and_then(|it| it.rsplit('/').next())
-        .is_some_and(|it| it.contains(NAME))
+    let words = command.as_ref().and_then(Value::as_str).and_then(shlex::split).unwrap_or_default();
+    let [program, command, agent] = &words[..] else { return false };
+    let is_this = std::env::current_exe().is_ok_and(|own| own.as_os_str() == program.as_str());
+    let is_named = program.rsplit('/').next().is_some_and(|name| name.contains(NAME));
+    (is_this || is_named) && command == "hook" && agent == client.traits().name
 }
 
 fn objects(list: &CstArray) -> impl Iterator<Item = CstObject> + use<> {
@@ -159,7 +160,7 @@ mod tests {
 
     #[test]
     fn registering_twice_changes_nothing_and_removing_gives_the_file_back() {
-        let theirs = "{\n\t// Ours\n\t\"mcpServers\": {\n\t\t\"db\": {\"command\": \"db\"} // Local\n\t},\n\t\"hooks\": {\n\t\t\"AfterAgent\": [\n\t\t\t{\"hooks\": [{\"command\": \"lint hook gemini\"}]}\n\t\t]\n\t}\n}\n";
+        let theirs = "{\n\t// Ours\n\t\"mcpServers\": {\n\t\t\"db\": {\"command\": \"db\"} // Local\n\t},\n\t\"hooks\": {\n\t\t\"AfterAgent\": [\n\t\t\t{\"hooks\": [{\"command\": \"make lint && redgreen hook gemini\"}]}\n\t\t]\n\t}\n}\n";
         for text in [theirs, &theirs.replace('\n', "\r\n"), "{\n  \"a\": 1.50,\n}", "{\n    \"b\": \"é\\u00e9\"\n}\n"]
         {
             let edit = |text: &str, program| edit(text, ".gemini/settings.json", Client::Gemini, program).unwrap();

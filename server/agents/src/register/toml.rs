@@ -30,7 +30,9 @@ fn add(document: &mut DocumentMut, key: &str, program: &str) -> Option<()> {
     if server.get("command").and_then(Item::as_str) != Some(program) {
         server.insert("command", value(program));
     }
-    server.entry("args").or_insert(value(Array::from_iter(["mcp"])));
+    if server.get("args").and_then(|args| args.get(0)).and_then(Item::as_str) != Some("mcp") {
+        server.insert("args", value(Array::from_iter(["mcp"])));
+    }
     Some(())
 }
 

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::task::Waker;
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use redgreen_core::Cancel;
@@ -21,6 +21,8 @@ use tracing::info;
 const MAX_TRIES: usize = 4;
 /// How soon a cancelled call hangs up.
 const CANCEL_POLL: Duration = Duration::from_millis(50);
+/// How soon a call leaves a workspace whose process has been suspended.
+const SUSPENSION_POLL: Duration = Duration::from_secs(5);
 /// How soon a workspace sees that it is to end.
 const END_POLL: Duration = Duration::from_millis(250);
 
@@ -47,7 +49,7 @@ impl Workspaces {
         }
         let mut last_error = String::new();
         for _ in 0..MAX_TRIES {
-            match self.connect(root).and_then(|connection| wait_for(&connection, call, cancel)) {
+            match self.connect(root).and_then(|connection| wait_for(root, &connection, call, cancel)) {
                 Ok(answer) => return answer,
                 Err(_) if cancel.is_cancelled() || self.closing.is_cancelled() => break,
                 Err(error) => last_error = error.to_string(),
@@ -102,12 +104,19 @@ impl Workspaces {
     }
 }
 
-fn wait_for(connection: &Connection, call: &Call, cancel: &Cancel) -> io::Result<Answer> {
+fn wait_for(root: &Path, connection: &Connection, call: &Call, cancel: &Cancel) -> io::Result<Answer> {
     thread::scope(|scope| {
         let (_ends_watch, watch) = mpsc::channel::<()>();
         scope.spawn(move || {
+            let mut looked = Instant::now();
             while watch.recv_timeout(CANCEL_POLL) == Err(RecvTimeoutError::Timeout) {
-                if cancel.is_cancelled() {
+                let mut is_suspended = false;
+                if looked.elapsed() > SUSPENSION_POLL {
+                    let greeted = Connection::to(root, &Host::current());
+                    is_suspended = greeted.is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock);
+                    looked = Instant::now();
+                }
+                if cancel.is_cancelled() || is_suspended {
                     return connection.cancel();
                 }
             }

@@ -36,7 +36,9 @@ pub(super) fn run(
     let focus = Focus { step: Step::Due, afresh, failing_too: true, near: None };
     let run = track(tracker, project, &focus, &mut finished.report)?;
     finished.note_results(&run);
-    if run.results.is_empty() && !run.cut_short {
+    if run.cut_short && run.failures().next().is_none() {
+        finished.end(Outcome::Inconclusive, "The time of `proof_budget` ran out before the end; call again to go on.");
+    } else if run.results.is_empty() {
         let passed = tracker.overview(job).tests.values().filter(|test| test.status == Status::Passed).count();
         finished.report.tests.passed = passed;
         finished.end(Outcome::Passing, "Nothing that a test uses has changed since they all ran.");

@@ -21,6 +21,8 @@ const MAX_SHOWN_BYTES: usize = 1 << 20;
 const CALL_WIDTH: usize = 120;
 
 pub(super) fn verify(project: &Project, proposal: Proposal, finished: &mut Finished) -> Result<(), EngineError> {
+    // Nobody has accepted what is judged since a mark.
+    let names_acceptance = !matches!(proposal, Proposal::SinceMark(_));
     let (base, patch) = resolve(project, proposal, &mut finished.report.warnings)?;
     finished.report.diff = Some(shown_diff(project, &patch));
     let rule = if project.job.accepts_test_edits { TestEditRule::Accepted } else { TestEditRule::Listed };
@@ -68,6 +70,10 @@ pub(super) fn verify(project: &Project, proposal: Proposal, finished: &mut Finis
     }
     if proof.outcome != Outcome::Rejected {
         finished.report.impact = Some(proof.impact.clone());
+    }
+    let loosening = list(proof.test_edits.iter().filter(|edit| edit.kind.loosens()).map(|edit| edit.summary()));
+    if names_acceptance && proof.outcome.exit_code() == 0 && !loosening.is_empty() {
+        proof.reason += &format!(" As you have accepted, {loosening}.");
     }
     note_review(review, &mut finished.report);
     conclude(proof, &baseline, finished);
@@ -185,13 +191,6 @@ fn conclude(proof: Proof, baseline: &Run, finished: &mut Finished) {
     report.scope = proof.scope;
     report.broken = proof.failures;
     report.test_edits = proof.test_edits;
-    if proof.outcome.exit_code() == 0 {
-        let loosening = report.test_edits.iter().filter(|edit| edit.kind.loosens()).map(|edit| edit.summary());
-        let loosening = list(loosening);
-        if !loosening.is_empty() {
-            report.reason += &format!(" As you have accepted, {loosening}.");
-        }
-    }
 
     let failed = baseline.failures().map(|result| &result.id);
     let still_red: Vec<&TestId> = failed.filter(|id| proof.after.run.cause(id).is_some()).collect();

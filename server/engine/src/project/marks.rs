@@ -12,6 +12,7 @@ use std::time::Duration;
 
 use redgreen_core::{Bytes, FileChange, MAX_DIFF_BYTES, Patch, RelPath, digest};
 use redgreen_sandbox::{Stamp, Survey, entries, read_plain};
+use redgreen_syntax::Language;
 use serde::{Deserialize, Serialize};
 
 use super::Project;
@@ -31,8 +32,18 @@ pub struct Mark {
     #[serde(skip)]
     path: PathBuf,
     files: BTreeMap<RelPath, MarkedFile>,
-    /// How often the work since has been sent back.
-    pub rounds: u32,
+    /// For each objection, how often the work since has been sent back with it.
+    pub rounds: BTreeMap<String, u32>,
+    pub last_stop: LastStop,
+}
+
+/// What became of the last wish to end the work.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum LastStop {
+    #[default]
+    None,
+    SentBack,
+    LetThrough,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -46,10 +57,14 @@ impl Mark {
     /// Marks the files as they are, in place of any earlier mark of this name.
     pub fn take(job: &Job, name: &str) -> Result<Mark, EngineError> {
         let (root, path) = (job.canonical_root()?, path_of(job, name)?);
-        let survey = Survey::take(&root, &cache_dir(&job.host), &job.cancel)?;
         let mut mark = Mark { path, ..Mark::default() };
-        mark.fill(&root, &survey).map_err(|error| mark.unwritable(&error))?;
-        Ok(mark)
+        let survey = Survey::take(&root, &cache_dir(&job.host), &job.cancel).map_err(EngineError::from);
+        let filled = survey.and_then(|survey| mark.fill(&root, &survey).map_err(|error| mark.unwritable(&error)));
+        // The earlier mark would make later work out of all that has happened since.
+        if filled.is_err() && mark.path.exists() {
+            fs::remove_file(&mark.path).map_err(|error| mark.unwritable(&error))?;
+        }
+        filled.map(|()| mark)
     }
 
     pub fn load(job: &Job, name: &str) -> Option<Mark> {
@@ -60,11 +75,11 @@ impl Mark {
         self.write().map_err(|error| self.unwritable(&error))
     }
 
-    /// Whether a file that counts has another content now.
-    pub fn has_changes(&self, job: &Job) -> Result<bool, EngineError> {
+    /// What leads from the marked files to those on disk.
+    pub fn changes_on_disk(&self, job: &Job) -> Result<Patch, EngineError> {
         let root = job.canonical_root()?;
         let survey = Survey::take(&root, &cache_dir(&job.host), &job.cancel)?;
-        Ok(!self.changes(&survey, |file| read_plain(&file.under(&root), MAX_SOURCE_BYTES).map(Bytes::from))?.is_empty())
+        self.changes(&survey, |file| read_plain(&file.under(&root), MAX_SOURCE_BYTES).map(Bytes::from))
     }
 
     pub(crate) fn changes_in(&self, project: &Project) -> Result<Patch, EngineError> {
@@ -75,6 +90,8 @@ impl Mark {
     fn changes(&self, survey: &Survey, read: impl Fn(&RelPath) -> Option<Bytes>) -> Result<Patch, EngineError> {
         let mut patch = Patch::default();
         let mut bytes = 0;
+        let is_written = |(file, stamp): (&RelPath, &Stamp)| self.files.get(file).is_none_or(|it| it.stamp != *stamp);
+        let has_new_rules = survey.files.iter().filter(|(file, _)| file.name() == ".gitignore").any(is_written);
         for file in self.files.keys().chain(survey.files.keys()).collect::<BTreeSet<_>>() {
             let (marked, stamp) = (self.files.get(file), survey.files.get(file));
             let before = match marked {
@@ -84,6 +101,8 @@ impl Mark {
                     Some(fs::read(self.folder().join(CONTENTS).join(name)).map_err(|error| self.unwritable(&error))?)
                 }
                 None if is_kept(file, survey) => None,
+                // New code is not hidden by having git ignore it.
+                None if has_new_rules && Language::of(file).is_some() => None,
                 None => continue,
             };
             let after = read(file);

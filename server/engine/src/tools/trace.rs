@@ -86,7 +86,10 @@ fn function_run_by(toolbox: &Toolbox, test: &TestResult, name: &str) -> Result<L
         is_edited || test.coverage.touches(source.path(), *function.body_lines.start(), *function.body_lines.end())
     };
     let names = list(functions.iter().map(|(source, function)| format!("{}:{}", source.path(), function.name)));
-    functions.into_iter().find(is_run).ok_or_else(|| format!("{} does not run {names}", test.id.short()))
+    functions
+        .into_iter()
+        .find(is_run)
+        .ok_or_else(|| format!("{} does not run {names}; name a test that does", test.id.short()))
 }
 
 fn request(source: &Source, function: &Function) -> Replay {

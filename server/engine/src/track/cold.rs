@@ -80,7 +80,7 @@ fn make_due(state: &mut TrackerState, focus: &Focus) {
         state.map.invalidate_all();
         state.package_folders = None;
     }
-    if focus.step == Step::Urgent && state.map.has_incidental_change {
+    if (focus.step == Step::Urgent || focus.failing_too) && state.map.has_incidental_change {
         debug!("all tests are to run again, for a change that no test is known to use");
         state.map.unconfirm();
     }

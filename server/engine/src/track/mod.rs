@@ -71,6 +71,8 @@ struct TrackerState {
     left_out: Vec<String>,
     /// Each test with the verdicts that a waiting worker has given it: whether it passed.
     seen_warm: BTreeSet<(TestId, bool)>,
+    /// Someone takes a waiting worker's word for an answer, so it is replaced once it lacks any change.
+    answers_callers: bool,
 }
 
 /// What the map knows, for an editor to show.

@@ -39,8 +39,10 @@ impl Tracker {
         let first = tests.first()?;
         let edits_since = |worker: &WarmWorker| PendingEdits::of(worker, job, &survey, &self.state(job).map);
         let mut workers = self.workers.take(&job.root);
+        let answers_callers = self.state(job).answers_callers;
         let is_worth_keeping = |worker: &WarmWorker| {
             edits_since(worker)
+                .filter(|edits| !(answers_callers && edits.leaves_out_change))
                 .is_some_and(|edits| edits.level == Level::Swap || worker.process.start_time() > QUICK_START)
         };
         // The old worker ends after the new one has started, which so gets the mirror whose build is the latest.

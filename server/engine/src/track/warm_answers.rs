@@ -3,8 +3,10 @@
 //! Invariant: a verdict that differs from the last cold one is given only if a worker has also given the old one. So
 //! a test that depends on its neighbours is never reported as broken or mended by an edit.
 
+use std::collections::BTreeSet;
 use std::time::Instant;
 
+use lazy_regex::regex;
 use redgreen_core::{Failure, Patch, Status, TestError, TestId, Visit};
 use redgreen_runners::{TrialOutcome, Watch};
 use tracing::debug;
@@ -15,7 +17,7 @@ use super::pending_edits::PendingEdits;
 use super::quick_run::{TIME_LIMIT, failure};
 use crate::error::EngineError;
 use crate::project::Project;
-use crate::project::outline::file_key;
+use crate::project::outline::{Key, file_key};
 use crate::tools::is_meant;
 use crate::trial::WarmWorker;
 
@@ -41,8 +43,7 @@ impl Tracker {
         let tests = tests_to_run(project, &map, names)?;
         let mut run = self.on_worker(project, patch, &map, &tests, |worker, edits| {
             let Some(run) = self.run_to_end(project, worker, edits, &tests)? else { return Ok(None) };
-            let is_stale = edits.leaves_out_change && !run.failures.is_empty();
-            Ok((!is_stale && self.can_believe(worker, edits, &map, &tests, &run)?).then_some(run))
+            Ok(self.can_believe(worker, edits, &map, &tests, &run)?.then_some(run))
         })?;
         if patch.is_empty() {
             self.note_warm_failures(&run);
@@ -72,9 +73,6 @@ impl Tracker {
             return None;
         }
         self.on_worker(project, patch, &map, &[(id.clone(), test.clone())], |worker, edits| {
-            if edits.leaves_out_change {
-                return Ok(None);
-            }
             let ran = edits.run(worker, std::slice::from_ref(id), test.seconds, watch, &self.closing)?;
             // A test that ends in another way here, with nothing changed, may have had other values too.
             let is_as_cold = ran.error.is_some() == (test.status == Status::Failed);
@@ -108,6 +106,10 @@ impl Tracker {
         tests: &[(TestId, MappedTest)],
         work: impl Fn(&mut WarmWorker, &PendingEdits) -> Result<Option<T>, EngineError>,
     ) -> Option<T> {
+        self.state.lock().answers_callers = true;
+        if may_start_process(project, map, tests) {
+            return None;
+        }
         let mut job = project.job.clone();
         job.buffers.extend(patch.files().map(|(file, change)| (file.clone(), change.text_after().as_str().to_owned())));
         let survey = project.mirror.survey();
@@ -116,6 +118,7 @@ impl Tracker {
             if answer.is_none()
                 && tests.iter().all(|(id, _)| worker.serves(id))
                 && let Some(edits) = PendingEdits::of(&worker, &job, &survey, map)
+                && !edits.leaves_out_change
             {
                 let Ok(given) = work(&mut worker, &edits) else { continue };
                 answer = given;
@@ -190,6 +193,16 @@ impl Tracker {
     }
 }
 
+/// A child process would see the worker's old files. No probe sees one start, so the code that the tests ran is read.
+fn may_start_process(project: &Project, map: &CoverageMap, tests: &[(TestId, MappedTest)]) -> bool {
+    let ways = regex!(
+        r"(?-u)\b(?:subprocess|multiprocessing|ProcessPoolExecutor|pexpect|pytester|os\.(?:system|popen|spawn|exec)|child_process|worker_threads|execa|ProcessBuilder|getRuntime\(\)\.exec)"
+    );
+    let keys: BTreeSet<&Key> = tests.iter().flat_map(|(_, test)| &test.files).collect();
+    let mut files = map.files.keys().filter(|file| keys.contains(&file_key(file)));
+    files.any(|file| project.tree.read(file).is_some_and(|bytes| ways.is_match(&String::from_utf8_lossy(&bytes))))
+}
+
 /// `None` if there is none, if the map may lack some, or if one is not for a worker.
 fn tests_to_run(project: &Project, map: &CoverageMap, names: &[String]) -> Option<Tests> {
     let is_edited = |(id, test): (&TestId, &MappedTest)| {
@@ -208,7 +221,7 @@ fn tests_to_run(project: &Project, map: &CoverageMap, names: &[String]) -> Optio
         if !is_wanted || test.status == Status::Skipped {
             continue;
         }
-        // One that shows no line outside its own file may start a process, which would see the worker's old files.
+        // One that shows no line outside its own file does its work in another process, or on data.
         if id.name().is_none() || test.cold_only || test.files.len() <= 1 {
             return None;
         }
