@@ -14,6 +14,7 @@ mod log;
 mod lsp;
 mod models;
 mod node;
+mod ordinary;
 mod proof;
 mod pytest;
 mod replay;

@@ -20,6 +20,7 @@ const ENGINE: &[&str] = &[
     "trial",
     "observe",
     "locate",
+    "outdated",
     "verify",
     "challenge",
     "tools",

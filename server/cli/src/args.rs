@@ -44,6 +44,9 @@ pub enum Command {
         /// Answer the last question with a value, or the type of an error; repeat it for each question, in order
         #[arg(long = "answer", value_name = "VALUE", allow_negative_numbers = true)]
         answers: Vec<String>,
+        /// Your change was meant: make the tests that it has outdated expect what the code now gives
+        #[arg(long, conflicts_with_all = ["report", "log", "answers"])]
+        update_tests: bool,
     },
     /// Write a failing test from a bug report
     Repro {

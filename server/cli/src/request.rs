@@ -67,7 +67,10 @@ impl Request {
             Command::Test(common) => Request::new(common, false, Work::Task(Task::Test)),
             Command::Explain(common) => Request::new(common, false, Work::Task(Task::Explain)),
             Command::Doctor(common) => Request::new(common, false, Work::Task(Task::Doctor)),
-            Command::Fix { common, apply, report: None, log, answers } => {
+            Command::Fix { common, apply, update_tests: true, .. } => {
+                Request::new(common, apply, Work::Task(Task::UpdateTests))
+            }
+            Command::Fix { common, apply, report: None, log, answers, .. } => {
                 let mut request = Request::new(common, apply, Work::Task(Task::Fix));
                 request.job.answers = answers;
                 if let Some(file) = log {

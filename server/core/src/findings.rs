@@ -184,9 +184,14 @@ pub struct BreakingChange {
 /// An edit that makes a test expect what the code now gives.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Expectation {
-    /// "Update the expectation", with both values.
+    /// "Update the expectation" with both values, or "Update 3 tests".
     pub title: String,
+    /// The first of `tests`. The place and the values are those of the first edit.
     pub test: TestId,
+    /// All that pass with it.
+    #[serde(default)]
+    #[schemars(skip_serializing_if = "Vec::is_empty")]
+    pub tests: Vec<TestId>,
     pub file: RelPath,
     pub line: u32,
     pub old: String,

@@ -23,6 +23,8 @@ mod observe;
 
 mod locate;
 
+mod outdated;
+
 mod verify;
 
 mod challenge;

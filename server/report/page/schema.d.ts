@@ -100,6 +100,7 @@ declare namespace Schema {
     new: string;
     old: string;
     test: TestId;
+    tests?: Array<TestId>;
     title: string;
   }
   interface Failure {
@@ -163,6 +164,7 @@ declare namespace Schema {
     name: string;
     output_tokens: number;
     prompt: Prompt | null;
+    remarks?: Array<string>;
     wrote_patch: boolean;
   }
   interface Neighbours {

@@ -111,6 +111,9 @@ fn sections(report: &Report) -> Vec<Vec<String>> {
         sections.push(terminal::titled("It breaks", failures(&report.broken)));
         sections.extend(review::sections(report).iter().map(findings));
     } else {
+        // Beside a cause or a patch, the agent has seen them already.
+        let shown =
+            if report.outcome == Outcome::Failing { report.failures.len() } else { report.failures.len().min(1) };
         let question = report.question.iter().map(|it| format!("{} Call `fix` again with `answers`.", it.sentence()));
         sections.extend([
             question.collect(),
@@ -118,9 +121,9 @@ fn sections(report: &Report) -> Vec<Vec<String>> {
             terminal::causes(report),
             terminal::breaking_change(report),
             terminal::hypotheses(report),
-            terminal::experiments(report),
+            terminal::experiments(report).into_iter().filter(|line| !line.contains("--apply")).collect(),
             terminal::expectation(report),
-            failures(&report.failures),
+            failures(&report.failures[..shown]),
             terminal::notes(report, NoteKind::Assumption, "Assumed"),
             terminal::notes(report, NoteKind::Question, "Ask the reporter"),
         ]);

@@ -318,7 +318,7 @@ pub(crate) fn expectation(report: &Report) -> Vec<String> {
         plain(other.file.as_str()),
         other.line
     );
-    vec![title, style("  That is no fix, and --apply does not write it.").dim().to_string()]
+    vec![title, style("  That is no fix, so --apply writes it only with --update-tests.").dim().to_string()]
 }
 
 fn memory(report: &Report) -> Vec<String> {

@@ -8,7 +8,6 @@ use redgreen_core::{Question, Report, TestId, Unconfirmed};
 
 use crate::assistants::Help;
 use crate::documents::Snapshot;
-use crate::job::JobPlan;
 
 pub struct Experiments {
     pub candidates: Vec<Unconfirmed>,
@@ -26,7 +25,8 @@ impl Experiments {
     pub(crate) fn of(
         report: &Report,
         left_red: &BTreeSet<TestId>,
-        plan: &JobPlan,
+        searched: &[TestId],
+        help: &Help,
         snapshot: &Snapshot,
     ) -> Option<Experiments> {
         let turned_green = report.candidates.iter().flat_map(|candidate| &candidate.tests);
@@ -38,8 +38,8 @@ impl Experiments {
             candidates: report.candidates.clone(),
             question: report.question.clone(),
             tests,
-            searched: plan.tests.clone(),
-            help: plan.help.clone(),
+            searched: searched.to_vec(),
+            help: help.clone(),
             snapshot: snapshot.clone(),
         })
     }

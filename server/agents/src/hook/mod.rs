@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use redgreen_core::words::{brief, list};
-use redgreen_core::{Cancel, Patch, TestEditKind};
+use redgreen_core::{Cancel, CheckResult, Patch, TestEditKind};
 use redgreen_engine::{EngineError, Host, Job, LastStop, Mark, Proposal, Task};
 use redgreen_report::agent::Answer;
 use serde_json::Value;
@@ -94,7 +94,9 @@ fn judge(job: &Job, mut mark: Mark) -> Result<Decision, EngineError> {
 
 /// Counts the round in `mark`.
 fn judge_changes(job: &Job, mark: &mut Mark, changes: &Patch) -> Decision {
-    let finished = redgreen_engine::run(job, Task::Verify(Proposal::SinceMark(mark.clone())));
+    let mut finished = redgreen_engine::run(job, Task::Verify(Proposal::SinceMark(mark.clone())));
+    // The others are no evidence, and would call edits to the tests accepted.
+    finished.report.checks.retain(|check| check.result != CheckResult::Satisfied);
     let report = &finished.report;
     let mut answer = Answer::of(report, &finished.mask);
     let objection = Objection::to(report, changes, mark.rounds.contains_key(&Objection::Broken.name()));

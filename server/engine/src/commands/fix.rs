@@ -7,6 +7,7 @@ use redgreen_core::{Outcome, TestId};
 use redgreen_runners::Run;
 
 use super::first_run::{NO_CODE, first_look};
+use super::order::why_unsteady;
 use crate::challenge::{Answer, nearby};
 use crate::commands::Finished;
 use crate::error::EngineError;
@@ -53,6 +54,13 @@ pub(crate) fn fix_filtered(
     show_undecided(std::mem::take(&mut result.undecided), finished);
     let Some(proven) = result.proven.take() else {
         end_without_fix(project, &baseline, result, &summary, finished);
+        if finished.report.outcome == Outcome::Flaky
+            && let Some(test) = summary.unsteady.first()
+            && let Some(why) = why_unsteady(project, &baseline, test)?
+        {
+            let others = list(&summary.unsteady[1..]);
+            finished.report.reason = if others.is_empty() { why } else { format!("{why} Also unsteady: {others}.") };
+        }
         return Ok(());
     };
     let proven = nearby::check(project, &project.tree, &baseline, proven, result.neighbours)?;

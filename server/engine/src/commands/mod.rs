@@ -15,9 +15,11 @@ mod fix_answers;
 mod fix_dependencies;
 mod fix_report;
 mod memory;
+mod order;
 mod recorder;
 mod task;
 mod test;
+mod update_tests;
 mod verify;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -103,6 +105,9 @@ fn perform(on_project: &OnProject, task: Task, finished: &mut Finished) -> Resul
         }
         Task::Explain => on_project.run(finished, |project, _, finished| explain::explain(project, finished)),
         Task::Fix => on_project.run(finished, fix_answers::fix),
+        Task::UpdateTests => {
+            on_project.run(finished, |project, _, finished| update_tests::update_tests(project, finished))
+        }
         Task::Reproduce(report) => on_project.run(finished, |project, model, finished| {
             reproduce::reproduce(project, model, &report, &mut finished.report)
         }),
@@ -153,7 +158,7 @@ impl OnProject<'_> {
         }
         ended?;
         let report = &mut finished.report;
-        if finished.verified.is_none() && report.patch.is_some() {
+        if finished.verified.is_none() && report.patch.is_some() && report.kind != Some(PatchKind::TestUpdate) {
             report.kind = Some(PatchKind::Reproduction);
         }
         report_context::place_diffs(&project, report);
@@ -173,7 +178,8 @@ impl OnProject<'_> {
     }
 }
 
-/// A report holds a patch only if that is a proven fix or a confirmed reproduction. A `preserved` change is no fix.
+/// A report holds a patch only if that is a proven fix, a confirmed reproduction or an update of tests.
+/// A `preserved` change is no fix.
 fn write_patch(job: &Job, preserved: Option<&Patch>, report: &mut Report) -> Result<(), EngineError> {
     if let Some(patch) = report.patch.as_ref().or(preserved)
         && apply::consent(job, report)?

@@ -23,6 +23,8 @@ pub enum Task {
     Experiment(Call),
     Explain,
     Fix,
+    /// Make the tests that a change has outdated expect what the code now gives.
+    UpdateTests,
     /// Judge anyone's change.
     Verify(Proposal),
     /// Prove a fix that was found for an earlier state of the files.
@@ -68,6 +70,7 @@ impl Task {
             Task::Experiment(_) => "experiment",
             Task::Explain => "explain",
             Task::Fix => "fix",
+            Task::UpdateTests => "update-tests",
             Task::Verify(_) => "verify",
             Task::ProveAgain(_) => "prove-again",
             Task::Review(_) => "review",
@@ -87,7 +90,7 @@ impl Task {
         match self {
             Task::Test => Some("test"),
             Task::Explain => Some("explain"),
-            Task::Fix | Task::FixReport(_) => Some("fix"),
+            Task::Fix | Task::UpdateTests | Task::FixReport(_) => Some("fix"),
             Task::Verify(_) | Task::ProveAgain(_) => Some("verify"),
             Task::Analyze(_) | Task::Reproduce(_) | Task::Narrow(_) => Some("repro"),
             _ => None,

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use redgreen_core::words::count;
 use redgreen_core::{EvidenceKind, RelPath, TestError, TestResult};
-use redgreen_syntax::{Function, StatementKind};
+use redgreen_syntax::{Function, Kind, Node, StatementKind};
 
 use super::find::{lines_involved, names_read};
 use super::site::Site;
@@ -21,6 +21,8 @@ const KIND: f64 = 0.1;
 const INDIRECT: f64 = 0.55;
 /// Coverage overrates what runs once, at load time or to fill a cache, and what runs because something else has failed.
 pub(super) const OVERRATED: f64 = 0.75;
+/// A handler that has let the error through runs in no passing test, and has made nothing go wrong.
+const AFTER_ERROR: f64 = 0.5;
 /// Below 1, so that a few lines that only the failing test happens to run do not flatten all others.
 const CONTRAST_CURVE: f64 = 0.7;
 const MAX_SITES: usize = 800;
@@ -84,6 +86,8 @@ pub(super) fn rank(sites: &mut Vec<Site>, tree: &Tree, spectrum: &Spectrum, fail
             + KIND * prior(site.kind);
         site.score = if !site.ran {
             score * INDIRECT
+        } else if handles_the_error(site, first) {
+            score * AFTER_ERROR
         } else if (site.at_load && site.function.is_some()) || makes_an_error(name) {
             score * OVERRATED
         } else {
@@ -138,6 +142,16 @@ fn inherit(sites: &[Site], contrasts: &mut [f64]) {
         };
         *contrast = best.unwrap_or(0.5);
     }
+}
+
+/// Whether a statement is in a handler of a `try` that the test's error has come out of.
+fn handles_the_error(site: &Site, test: &TestResult) -> bool {
+    let Some(statement) = site.source.statement_node(site.line()) else { return false };
+    let mut handlers = std::iter::once(statement).chain(statement.ancestors()).filter(|node| node.is(Kind::Catch));
+    handlers.any(|handler| {
+        let Some(body) = handler.enclosing(Kind::Try).and_then(Node::body) else { return false };
+        test.frames().iter().any(|frame| frame.file == *site.file() && body.lines().contains(&frame.line))
+    })
 }
 
 /// Whether a function is the constructor of an error class.

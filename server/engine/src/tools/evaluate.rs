@@ -35,7 +35,7 @@ fn tool() -> Tool {
     Tool {
         name: "evaluate",
         description: "Give an expression's value just before a line runs in a test, at the first and the last visits. \
-            A long value is cut in the middle: ask for a slice of it.",
+            A value is cut at about 200 characters: ask for its parts.",
         parameters: object(&required, &[arguments::test()]),
     }
 }

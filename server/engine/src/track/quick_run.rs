@@ -30,6 +30,9 @@ const CHUNK: usize = 25;
 /// An edit alone makes a line no more than likely.
 const SCORE: f64 = 0.5;
 
+/// The tests of one trial.
+type Chunk<'t> = &'t [(TestId, MappedTest)];
+
 /// What a quick run has seen so far.
 #[derive(Clone, Default)]
 pub struct QuickResults {
@@ -83,7 +86,7 @@ impl Tracker {
         worker: &mut WarmWorker,
         edits: &PendingEdits,
         tests: &'t [(TestId, MappedTest)],
-    ) -> Result<(&'t [(TestId, MappedTest)], Examined), EngineError> {
+    ) -> Result<(Chunk<'t>, Examined), EngineError> {
         let length = tests.iter().take(CHUNK).take_while(|(id, _)| id.file() == tests[0].0.file()).count();
         let chunk = &tests[..length];
         let ids: Vec<TestId> = chunk.iter().map(|(id, _)| id.clone()).collect();

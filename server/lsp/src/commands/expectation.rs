@@ -15,7 +15,7 @@ fn run(folder: &mut Folder, _: &Arguments) -> Result<(), String> {
 
 fn offer(place: &Place) -> Option<Offer> {
     let expectation = place.view.offered_expectation()?;
-    if !place.failures.iter().any(|failure| failure.id == expectation.test) {
+    if !place.failures.iter().any(|failure| failure.id == expectation.test || expectation.tests.contains(&failure.id)) {
         return None;
     }
     place.offer(&expectation.title)

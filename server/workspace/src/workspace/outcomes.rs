@@ -248,7 +248,7 @@ impl Workspace {
     fn adopt_experiments(&mut self, plan: &JobPlan, report: &Report, left_red: &BTreeSet<TestId>, snapshot: &Snapshot) {
         let is_tried = |id: &TestId| left_red.contains(id) || report.targets.contains(id);
         self.findings.experiments.take_if(|earlier| plan.answer.is_some() || earlier.tests.iter().any(is_tried));
-        if let Some(experiments) = Experiments::of(report, left_red, plan, snapshot) {
+        if let Some(experiments) = Experiments::of(report, left_red, &plan.tests, &plan.help, snapshot) {
             self.findings.experiments = Some(experiments);
         }
     }

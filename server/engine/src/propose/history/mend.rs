@@ -9,11 +9,12 @@ use tracing::debug;
 
 use super::breakage::Breakage;
 use super::culprit::{narrow, tokens};
-use super::expectation::{self, Replacement};
+use super::expectation;
 use super::runner::StateRunner;
 use super::signature;
 use crate::error::EngineError;
 use crate::locate::{Group, Site};
+use crate::outdated;
 use crate::project::delta_debug::lines_of;
 use crate::project::tree::parse;
 use crate::propose::coordinator::{FixCoordinator, MAX_GUARDS, MAX_WIDENINGS, ProofResult, Refusal, Submission};
@@ -53,7 +54,7 @@ pub(super) fn mend(runner: &StateRunner, broken: &Breakage) -> Result<Mending, E
     if search_inside(coordinator, broken, undo)? {
         return Ok(Mending::Settled);
     }
-    expectation::suggest_update(coordinator, &broken.tests[0])?;
+    expectation::suggest_update(coordinator, &broken.tests)?;
     revert(runner, broken, undo.clone())
 }
 
@@ -158,9 +159,10 @@ impl Completion<'_> {
         let patch = rename.finish(&self.coordinator.project.tree, &[test.file()], &|_, _| true);
         if let Some(place) = patch.first_change()
             && self.coordinator.trial(&patch, std::slice::from_ref(test))?.is_green(test)
+            && let Some(update) =
+                outdated::described(vec![test.clone()], &place.file, place.line, [&rename.old, &rename.new], patch)
         {
-            let first = Replacement { line: place.line, old: rename.old.clone(), new: rename.new.clone() };
-            expectation::suggest(self.coordinator, test, patch, first);
+            expectation::suggest(self.coordinator, update);
         }
         Ok(())
     }
@@ -217,7 +219,7 @@ fn search_inside(coordinator: &FixCoordinator, broken: &Breakage, undo: &Patch) 
     }
     // Such an edit is offered as a revert, and so has the same alternative.
     if coordinator.is_revert(&patch) {
-        expectation::suggest_update(coordinator, &broken.tests[0])?;
+        expectation::suggest_update(coordinator, &broken.tests)?;
     }
     let hypothesis =
         Hypothesis::new(Investigator::History, format!("The change to {} has a slip in it", survivor.file), CONFIDENCE)

@@ -115,27 +115,40 @@ impl<'a> Conversation<'a> {
                 }
                 return Ok(());
             }
-            Some(Answer::Truncated) if last_lapse == Some(Lapse::CutOff) => return Ok(self.give_up(CUT_OFF)),
+            Some(Answer::Truncated) if last_lapse == Some(Lapse::CutOff) => {
+                self.give_up(CUT_OFF);
+                return Ok(());
+            }
             Some(Answer::Truncated) => {
                 self.last_lapse = Some(Lapse::CutOff);
                 self.case.note("Your last reply was cut off; think and write less.", "");
                 return Ok(());
             }
-            Some(Answer::Refused(_)) => return Ok(self.step_down("it was a refusal")),
-            Some(Answer::Empty) => return Ok(self.step_down("it was empty")),
+            Some(Answer::Refused(_)) => {
+                self.step_down("it was a refusal");
+                return Ok(());
+            }
+            Some(Answer::Empty) => {
+                self.step_down("it was empty");
+                return Ok(());
+            }
         };
 
         let next = if message.calls.is_empty() {
             match self.act_on_text(&message)? {
                 Ok(results) => Turn::User(results),
                 Err(_) if self.calls_tools && last_lapse == Some(Lapse::OnlyProse) => {
-                    return Ok(self.case.conclude(&message.text));
+                    self.case.conclude(&message.text);
+                    return Ok(());
                 }
                 Err(_) if self.calls_tools => {
                     self.last_lapse = Some(Lapse::OnlyProse);
                     Turn::User(CALL_A_TOOL.to_owned())
                 }
-                Err(why) => return Ok(self.step_down(&why)),
+                Err(why) => {
+                    self.step_down(&why);
+                    return Ok(());
+                }
             }
         } else {
             self.calls_tools = true;

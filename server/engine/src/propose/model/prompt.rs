@@ -272,7 +272,7 @@ impl PromptContext<'_> {
         code.add(&failure.file, [failure.line], share);
         // A test that is made in a loop has its cases in the group around it.
         let is_around = |node: &Node| node.is(Kind::Function) && node.line() < start && node.lines().contains(&start);
-        if let Some(group) = source.as_ref().and_then(|source| source.root().walk().filter(is_around).last()) {
+        if let Some(group) = source.as_ref().and_then(|source| source.root().walk().rfind(is_around)) {
             code.add(&failure.file, group.line()..start, share / 2);
         }
         // A new test needs the file's imports.
