@@ -48,14 +48,6 @@ fn rivals_that_behave_alike_are_one_fix() {
 }
 
 #[test]
-fn one_edit_that_mends_two_groups_beats_two_edits() {
-    let code = "PER_BOX = 11\nPER_CRATE = PER_BOX * 20\n\n\ndef in_crates(n):\n    return n * PER_CRATE\n\n\n\
-        def in_boxes(n):\n    return n * PER_BOX\n";
-    let project = python(code, &["in_crates(2) == 480", "in_boxes(3) == 36", "in_boxes(0) == 0"]);
-    assert_eq!(project.run(&["fix"]).is("verified").added(), ["PER_BOX = 12"]);
-}
-
-#[test]
 fn a_stub_is_not_given_another_constant() {
     let project = python("def can_edit(user, doc):\n    return False\n", &["can_edit('ann', {'owner': 'ann'})"]);
     let ran = project.run(&["fix", "--apply"]).is("no_fix");
@@ -72,6 +64,14 @@ fn a_number_is_not_fitted_to_the_clock() {
 
 mod slow {
     use super::*;
+
+    #[test]
+    fn one_edit_that_mends_two_groups_beats_two_edits() {
+        let code = "PER_BOX = 11\nPER_CRATE = PER_BOX * 20\n\n\ndef in_crates(n):\n    return n * PER_CRATE\n\n\n\
+        def in_boxes(n):\n    return n * PER_BOX\n";
+        let project = python(code, &["in_crates(2) == 480", "in_boxes(3) == 36", "in_boxes(0) == 0"]);
+        assert_eq!(project.run(&["fix"]).is("verified").added(), ["PER_BOX = 12"]);
+    }
 
     #[test]
     fn a_change_that_moves_its_crash_to_other_inputs_is_doubted() {

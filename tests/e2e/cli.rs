@@ -85,14 +85,6 @@ fn a_test_that_fails_only_after_another_is_flaky() {
 }
 
 #[test]
-fn a_test_that_needs_an_earlier_one_does_not_stop_the_search_for_its_group() {
-    let project = cart();
-    let first = "import cart\nready = []\ndef test_a():\n    ready.append(1)\ndef test_b():\n    assert cart.total(ready[0], 2) == 3\n";
-    project.write("test_a.py", first);
-    assert_eq!(project.run(&["fix"]).is("partial").says("test_b").added(), ["return price + tax"]);
-}
-
-#[test]
 fn undo_keeps_later_edits_or_refuses() {
     let project = cart();
     let padded = |code: &str| format!("{code}\n\n# one\n# two\n");
@@ -224,6 +216,14 @@ fn bash_completes_commands_and_flags() {
 
 mod slow {
     use super::*;
+
+    #[test]
+    fn a_test_that_needs_an_earlier_one_does_not_stop_the_search_for_its_group() {
+        let project = cart();
+        let first = "import cart\nready = []\ndef test_a():\n    ready.append(1)\ndef test_b():\n    assert cart.total(ready[0], 2) == 3\n";
+        project.write("test_a.py", first);
+        assert_eq!(project.run(&["fix"]).is("partial").says("test_b").added(), ["return price + tax"]);
+    }
 
     #[test]
     fn a_test_that_meets_two_bugs_is_fixed_after_the_first() {

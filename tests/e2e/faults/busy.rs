@@ -67,12 +67,6 @@ def test_works():
     )
 }
 
-#[test]
-fn pytest_stops_a_sleeping_test_and_not_a_starved_one() {
-    let tests = slow_python_test() + "def test_sleeps(): time.sleep(600)\n";
-    assert_eq!(kinds_in_a_crowd(&Project::new(&[("test_a.py", &tests)])), ["Timeout", ""]);
-}
-
 mod full {
     use super::*;
     use crate::support::jvm;
@@ -124,5 +118,15 @@ mod full {
         let run: Run = suite.run(&RunRequest { deadline, ..RunRequest::default() }, &Cancel::default()).unwrap();
         let passed = ["test_works", "test_yields"].map(|name| run.passed(&TestId::new(&format!("test_a.py::{name}"))));
         assert_eq!((passed, run.cut_short), ([true, true], false), "{run:#?}");
+    }
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn pytest_stops_a_sleeping_test_and_not_a_starved_one() {
+        let tests = slow_python_test() + "def test_sleeps(): time.sleep(600)\n";
+        assert_eq!(kinds_in_a_crowd(&Project::new(&[("test_a.py", &tests)])), ["Timeout", ""]);
     }
 }

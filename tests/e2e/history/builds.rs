@@ -41,25 +41,6 @@ fn a_misspelt_module_becomes_the_one_that_the_file_uses() {
 }
 
 #[test]
-fn a_relative_import_stays_relative() {
-    let project = Project::new(&[
-        ("shop/__init__.py", ""),
-        ("shop/taxes.py", "RATE = 2\n"),
-        ("shop/till/__init__.py", "from .blils import bill\n"),
-        ("shop/till/bills.py", "from ..txaes import RATE\n\n\ndef bill(net):\n    return net * RATE\n"),
-        ("test_bill.py", "from shop.till import bill\n\n\ndef test_bill():\n    assert bill(7) == 14\n"),
-    ]);
-    mended(&project, &[], &["from .bills import bill", "from ..taxes import RATE"]);
-
-    let without_package = Project::new(&[
-        ("app/rates.py", "RATE = 2\n"),
-        ("app/views.py", "from .rtaes import RATE\n"),
-        ("test_views.py", "from app import views\n\n\ndef test_rate():\n    assert views.RATE == 2\n"),
-    ]);
-    mended(&without_package, &[], &["from .rates import RATE"]);
-}
-
-#[test]
 fn a_package_is_not_installed_without_consent_and_a_bad_log_is_refused() {
     let project = Project::new(&[("requirements.txt", "sixx\n"), ("test_a.py", "def test_a():\n    assert True\n")]);
     let text = "ERROR: Could not find a version that satisfies the requirement sixx (from versions: none)";
@@ -247,5 +228,28 @@ mod full {
         );
         let patch = project.run(&["fix", "--allow-network"]).is("verified").added().join("\n");
         assert!(["commons-lang3", "junit", "4.13.2"].iter().all(|part| patch.contains(part)), "{patch}");
+    }
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn a_relative_import_stays_relative() {
+        let project = Project::new(&[
+            ("shop/__init__.py", ""),
+            ("shop/taxes.py", "RATE = 2\n"),
+            ("shop/till/__init__.py", "from .blils import bill\n"),
+            ("shop/till/bills.py", "from ..txaes import RATE\n\n\ndef bill(net):\n    return net * RATE\n"),
+            ("test_bill.py", "from shop.till import bill\n\n\ndef test_bill():\n    assert bill(7) == 14\n"),
+        ]);
+        mended(&project, &[], &["from .bills import bill", "from ..taxes import RATE"]);
+
+        let without_package = Project::new(&[
+            ("app/rates.py", "RATE = 2\n"),
+            ("app/views.py", "from .rtaes import RATE\n"),
+            ("test_views.py", "from app import views\n\n\ndef test_rate():\n    assert views.RATE == 2\n"),
+        ]);
+        mended(&without_package, &[], &["from .rates import RATE"]);
     }
 }

@@ -28,17 +28,17 @@ fn a_damaged_database_is_set_aside_once_by_processes_that_share_it() {
     assert!(std::fs::read_to_string(dir.join("redgreen.sqlite.damaged")).unwrap().starts_with("no database"));
 }
 
-#[test]
-fn a_risky_patch_is_applied_only_with_consent() {
-    let project = cart("payment");
-    let refused = project.run(&["fix", "--apply"]).is("bad_input").says("payment code; add --yes");
-    assert_eq!((&refused.json["impact"]["risk"], project.read("payment.py").as_str()), (&json!("high"), CODE));
-    project.run(&["fix", "--apply", "--yes"]).is("verified");
-    assert!(project.read("payment.py").contains("price + tax"));
-}
-
 mod slow {
     use super::*;
+
+    #[test]
+    fn a_risky_patch_is_applied_only_with_consent() {
+        let project = cart("payment");
+        let refused = project.run(&["fix", "--apply"]).is("bad_input").says("payment code; add --yes");
+        assert_eq!((&refused.json["impact"]["risk"], project.read("payment.py").as_str()), (&json!("high"), CODE));
+        project.run(&["fix", "--apply", "--yes"]).is("verified");
+        assert!(project.read("payment.py").contains("price + tax"));
+    }
 
     #[test]
     fn a_fix_is_remembered_on_another_branch_and_an_undo_bans_nothing() {

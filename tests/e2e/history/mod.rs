@@ -74,36 +74,6 @@ fn a_new_key_is_not_renamed_and_the_test_may_expect_it() {
     assert_eq!(ran.json["expectation"]["new"], "{'id': 1, 'name': 'Ann', 'active': True}");
 }
 
-/// `Project::run` also holds the whole of `.git` to be unchanged.
-#[test]
-fn the_commit_is_found_in_few_runs_past_commits_that_do_not_build() {
-    let (project, mut culprit) = (green(), String::new());
-    for step in 1..=40 {
-        let slip = if [33, 9, 10].contains(&step) { "def (\n" } else { "" };
-        let id = commit(&project, "codes.py", &(module(if step < 30 { GOOD } else { BAD }, step) + slip));
-        culprit.extend((step == 30).then_some(id));
-    }
-    project.write("notes.txt", "stashed");
-    project.git(&["stash", "-u"]);
-    let json = reverted(&project);
-    let change = &json["breaking_change"];
-    assert_eq!((&change["commit"]["id"], &change["locations"][0]["line"]), (&culprit.into(), &162.into()));
-    assert!(change["runs"].as_u64().unwrap() <= 16, "{change:#}");
-    assert_eq!(json["expectation"]["title"], "Update the expectation from [93, 31] to [7, 7]");
-    assert_eq!(json["hypotheses"][0]["status"], "confirmed");
-    assert!(json["suspects"][0]["evidence"].as_array().unwrap().iter().any(|it| it["kind"] == "history"));
-}
-
-#[test]
-fn among_commits_that_cannot_be_run_a_range_is_named() {
-    let project = green();
-    let first = commit(&project, "codes.py", &(module(BAD, 0) + "def (\n"));
-    let last = commit(&project, "codes.py", &module(BAD, 1));
-    let change = &reverted(&project)["breaking_change"];
-    let range = format!("in one of the 2 commits from {} to {}", &first[..7], &last[..7]);
-    assert!(change["commit"].is_null() && change["summary"].as_str().unwrap().contains(&range), "{change:#}");
-}
-
 #[test]
 fn when_the_budget_ends_in_mid_bisection_a_range_is_named() {
     // The first commit is the first that needs a run, and that run outlasts the budget.
@@ -115,26 +85,6 @@ fn when_the_budget_ends_in_mid_bisection_a_range_is_named() {
     let change = &project.run(&["explain", "--budget", "1"]).is("explained").json["breaking_change"];
     let range = format!("in one of the 4 commits from {} to {}", &commits[0][..7], &commits[3][..7]);
     assert!(change["commit"].is_null() && change["summary"].as_str().unwrap().contains(&range), "{change:#}");
-}
-
-#[test]
-fn an_edit_is_narrowed_to_a_statement_in_a_worktree_with_crlf() {
-    let mut project = green();
-    let linked = project.outer.path().canonicalize().unwrap().join("linked é");
-    project.git(&["worktree", "add", "-q", "--detach", linked.to_str().unwrap()]);
-    project.root = linked;
-    project.write("codes.py", module(&format!("    # Quick.\n    text = str(text)\n{BAD}"), 3).replace('\n', "\r\n"));
-    let change = &reverted(&project)["breaking_change"];
-    assert_eq!((&change["commit"], &change["locations"][0]["line"]), (&Value::Null, &16.into()));
-}
-
-#[test]
-fn without_git_the_last_green_run_is_the_way_back() {
-    let project = Project::new(&[("codes.py", &module(GOOD, 0)), ("test_codes.py", TESTS)]);
-    project.run(&["test"]).is("passing");
-    project.write("codes.py", module(BAD, 1));
-    project.run(&["test"]).is("failing");
-    assert!(reverted(&project)["breaking_change"]["summary"].as_str().unwrap().contains("since the last green run"));
 }
 
 #[test]
@@ -182,4 +132,60 @@ fn without_a_green_state_the_latest_commit_still_raises_its_line() {
         confidences.count().max(3),
         "{json:#}"
     );
+}
+
+mod slow {
+    use super::*;
+    #[test]
+    fn without_git_the_last_green_run_is_the_way_back() {
+        let project = Project::new(&[("codes.py", &module(GOOD, 0)), ("test_codes.py", TESTS)]);
+        project.run(&["test"]).is("passing");
+        project.write("codes.py", module(BAD, 1));
+        project.run(&["test"]).is("failing");
+        assert!(
+            reverted(&project)["breaking_change"]["summary"].as_str().unwrap().contains("since the last green run")
+        );
+    }
+
+    #[test]
+    fn among_commits_that_cannot_be_run_a_range_is_named() {
+        let project = green();
+        let first = commit(&project, "codes.py", &(module(BAD, 0) + "def (\n"));
+        let last = commit(&project, "codes.py", &module(BAD, 1));
+        let change = &reverted(&project)["breaking_change"];
+        let range = format!("in one of the 2 commits from {} to {}", &first[..7], &last[..7]);
+        assert!(change["commit"].is_null() && change["summary"].as_str().unwrap().contains(&range), "{change:#}");
+    }
+
+    #[test]
+    fn an_edit_is_narrowed_to_a_statement_in_a_worktree_with_crlf() {
+        let mut project = green();
+        let linked = project.outer.path().canonicalize().unwrap().join("linked é");
+        project.git(&["worktree", "add", "-q", "--detach", linked.to_str().unwrap()]);
+        project.root = linked;
+        project
+            .write("codes.py", module(&format!("    # Quick.\n    text = str(text)\n{BAD}"), 3).replace('\n', "\r\n"));
+        let change = &reverted(&project)["breaking_change"];
+        assert_eq!((&change["commit"], &change["locations"][0]["line"]), (&Value::Null, &16.into()));
+    }
+
+    /// `Project::run` also holds the whole of `.git` to be unchanged.
+    #[test]
+    fn the_commit_is_found_in_few_runs_past_commits_that_do_not_build() {
+        let (project, mut culprit) = (green(), String::new());
+        for step in 1..=40 {
+            let slip = if [33, 9, 10].contains(&step) { "def (\n" } else { "" };
+            let id = commit(&project, "codes.py", &(module(if step < 30 { GOOD } else { BAD }, step) + slip));
+            culprit.extend((step == 30).then_some(id));
+        }
+        project.write("notes.txt", "stashed");
+        project.git(&["stash", "-u"]);
+        let json = reverted(&project);
+        let change = &json["breaking_change"];
+        assert_eq!((&change["commit"]["id"], &change["locations"][0]["line"]), (&culprit.into(), &162.into()));
+        assert!(change["runs"].as_u64().unwrap() <= 16, "{change:#}");
+        assert_eq!(json["expectation"]["title"], "Update the expectation from [93, 31] to [7, 7]");
+        assert_eq!(json["hypotheses"][0]["status"], "confirmed");
+        assert!(json["suspects"][0]["evidence"].as_array().unwrap().iter().any(|it| it["kind"] == "history"));
+    }
 }

@@ -26,12 +26,6 @@ fn a_rename_is_finished() {
 }
 
 #[test]
-fn a_slip_inside_new_code_is_mended() {
-    let new = "result = 0\n    for price in prices:\n        result -= price\n    return result";
-    check(shop(), &[("cart.py", "return sum(prices)", new)], ("repair", "+="), &["result += price"]);
-}
-
-#[test]
 fn a_call_follows_a_new_signature() {
     let project = Project::new(&[
         ("package.json", r#"{"scripts": {"test": "node --test"}}"#),
@@ -62,6 +56,12 @@ fn an_import_follows_a_renamed_module() {
 
 mod slow {
     use super::*;
+
+    #[test]
+    fn a_slip_inside_new_code_is_mended() {
+        let new = "result = 0\n    for price in prices:\n        result -= price\n    return result";
+        check(shop(), &[("cart.py", "return sum(prices)", new)], ("repair", "+="), &["result += price"]);
+    }
 
     #[test]
     fn a_rewrite_is_taken_back_and_the_lines_beside_it_stay() {

@@ -41,16 +41,6 @@ fn untracked_settings_of_the_runner_stay_in_the_old_state() {
 }
 
 #[test]
-fn the_revert_of_a_commit_leaves_the_rest_of_it() {
-    let project = green();
-    let culprit = commit(&project, "codes.py", &(module(BAD, 0) + NEW_WORK));
-    commit(&project, "codes.py", &(module(BAD, 1) + NEW_WORK));
-    let ran = project.run(&["fix", "--apply", "--yes"]).is("verified");
-    assert_eq!(ran.json["breaking_change"]["commit"]["id"], culprit);
-    assert_eq!(project.read("codes.py"), module(GOOD, 1) + NEW_WORK);
-}
-
-#[test]
 fn a_revert_that_there_is_no_time_to_cut_is_not_offered() {
     let project = green();
     project.write("codes.py", module(BAD, 0) + NEW_WORK);
@@ -142,6 +132,16 @@ mod full {
 
 mod slow {
     use super::*;
+
+    #[test]
+    fn the_revert_of_a_commit_leaves_the_rest_of_it() {
+        let project = green();
+        let culprit = commit(&project, "codes.py", &(module(BAD, 0) + NEW_WORK));
+        commit(&project, "codes.py", &(module(BAD, 1) + NEW_WORK));
+        let ran = project.run(&["fix", "--apply", "--yes"]).is("verified");
+        assert_eq!(ran.json["breaking_change"]["commit"]["id"], culprit);
+        assert_eq!(project.read("codes.py"), module(GOOD, 1) + NEW_WORK);
+    }
 
     #[test]
     fn a_revert_keeps_every_innocent_edit() {

@@ -99,19 +99,19 @@ fn check_shapes(build_tool: &str, layout: &str) {
     assert!(project.tree() == before);
 }
 
-#[test]
-fn either_tool_fails_a_compile_error_at_its_line() {
-    let project = either("one_slip").in_layout("elsewhere");
-    project.write(CART, edit(&project, CART, "return sum;", "return summ;"));
-    let run = first_run(&project.suite());
-    assert_eq!(summary(&run), [". BuildError"]);
-    let failure = &run.results[&TestId::new(".")];
-    assert_eq!(failure.frames()[0].location().to_string(), format!("{CART}:24"));
-    assert!(failure.error.as_ref().unwrap().message.contains("summ"), "{failure:?}");
-}
-
 mod slow {
     use super::*;
+
+    #[test]
+    fn either_tool_fails_a_compile_error_at_its_line() {
+        let project = either("one_slip").in_layout("elsewhere");
+        project.write(CART, edit(&project, CART, "return sum;", "return summ;"));
+        let run = first_run(&project.suite());
+        assert_eq!(summary(&run), [". BuildError"]);
+        let failure = &run.results[&TestId::new(".")];
+        assert_eq!(failure.frames()[0].location().to_string(), format!("{CART}:24"));
+        assert!(failure.error.as_ref().unwrap().message.contains("summ"), "{failure:?}");
+    }
 
     #[test]
     fn maven_reports_every_shape_of_test() {

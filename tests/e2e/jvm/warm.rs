@@ -53,38 +53,40 @@ pub fn check_every_test_ends_as_it_did_cold(suite: &Suite, run: &Run) {
     assert_eq!(verdict(&ask(&mut worker, &[], &passing, Level::Swap, &[])), "Passed");
 }
 
-#[test]
-fn a_worker_on_a_patched_tree_gives_the_values_at_a_line() {
-    let project = project("maven_one_slip");
-    let (cart, tests) = ("src/main/java/shop/Cart.java", [id("shop", "CartTest::total")]);
-    let patch = project.patch(&[(cart, Some(&edit(&project, cart, "- tax", "+ tax")))]);
-    let mut worker = start(&project.suite(), &patch, &tests);
-    let watch = |line: u32, names: &[&str]| Watch {
-        file: RelPath::new(cart).unwrap(),
-        line,
-        names: names.iter().map(|name| name.to_string()).collect(),
-    };
-    let watches = [watch(20, &["i"]), watch(22, &["sum", "item.name", "nothing"]), watch(37, &["tax", "this.items"])];
-    let reply = ask(&mut worker, &[], &tests, Level::Swap, &watches);
-    assert_eq!(reply.outcome, TrialOutcome::Passed, "{reply:?}");
-    let told = reply.visits.iter().map(|visit| {
-        let values = visit.values.iter().map(|value| format!(" {} {}={:.6}", value.type_name, value.name, value.text));
-        format!("{}{}", visit.line, values.collect::<String>())
-    });
-    let want = [
-        "20",
-        "20 int i=0",
-        "22 int sum=0 String item.name=\"lamp\"",
-        "20 int i=1",
-        "22 int sum=80 String item.name=\"bulb\"",
-        "37 int tax=11 ArrayList this.items=[Item[",
-    ];
-    assert_eq!(told.collect::<Vec<_>>(), want);
-    assert!(reply.visits[5].values[1].methods.contains(&"isEmpty".to_owned()));
-}
-
 mod slow {
     use super::*;
+
+    #[test]
+    fn a_worker_on_a_patched_tree_gives_the_values_at_a_line() {
+        let project = project("maven_one_slip");
+        let (cart, tests) = ("src/main/java/shop/Cart.java", [id("shop", "CartTest::total")]);
+        let patch = project.patch(&[(cart, Some(&edit(&project, cart, "- tax", "+ tax")))]);
+        let mut worker = start(&project.suite(), &patch, &tests);
+        let watch = |line: u32, names: &[&str]| Watch {
+            file: RelPath::new(cart).unwrap(),
+            line,
+            names: names.iter().map(|name| name.to_string()).collect(),
+        };
+        let watches =
+            [watch(20, &["i"]), watch(22, &["sum", "item.name", "nothing"]), watch(37, &["tax", "this.items"])];
+        let reply = ask(&mut worker, &[], &tests, Level::Swap, &watches);
+        assert_eq!(reply.outcome, TrialOutcome::Passed, "{reply:?}");
+        let told = reply.visits.iter().map(|visit| {
+            let values =
+                visit.values.iter().map(|value| format!(" {} {}={:.6}", value.type_name, value.name, value.text));
+            format!("{}{}", visit.line, values.collect::<String>())
+        });
+        let want = [
+            "20",
+            "20 int i=0",
+            "22 int sum=0 String item.name=\"lamp\"",
+            "20 int i=1",
+            "22 int sum=80 String item.name=\"bulb\"",
+            "37 int tax=11 ArrayList this.items=[Item[",
+        ];
+        assert_eq!(told.collect::<Vec<_>>(), want);
+        assert!(reply.visits[5].values[1].methods.contains(&"isEmpty".to_owned()));
+    }
 
     #[test]
     fn a_worker_keeps_no_state_and_outlives_its_candidates() {

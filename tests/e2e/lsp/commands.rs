@@ -58,7 +58,7 @@ fn every_command_works_without_arguments() {
 
     client.command("verify", json!([]));
     client.hears("test_add");
-    assert!(client.marks().is_empty(), "the failures of the old revision are not the user's");
+    assert_eq!(client.marks(), ["calc.py:1 changed-behaviour"], "the failures of the old revision are not the user's");
 
     client.edit("calc.py", [5, 0, 6, 0], "    return a + a\n");
     client.command("undo", json!([]));

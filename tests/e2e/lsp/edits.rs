@@ -20,31 +20,6 @@ pub fn with_changed_rates(file: &str) -> Project {
 }
 
 #[test]
-fn a_revert_is_named_so_everywhere_and_applied_only_by_its_own_action() {
-    let project = with_changed_rates("rates.txt");
-    let mut client = Client::with_status(&project, Value::Null);
-    client.open("test_rates.py");
-    client.until("the revert", |client| client.status["idle"] == true && client.status["fix"]["revert"] == true);
-    let action = client.quick_fix("test_rates.py", 4).unwrap();
-    assert!(action["title"].as_str().unwrap().starts_with("Apply verified revert"), "{action}");
-    assert!(action["isPreferred"] == false && action["edit"].is_null(), "{action}");
-    assert!(client.lenses("test_rates.py").contains(&"3: Apply verified revert".to_owned()));
-    assert!(client.hover("test_rates.py", 4).unwrap().starts_with("**Verified revert"));
-    assert!(!json!(client.diagnostics).to_string().to_lowercase().contains("verified fix"));
-
-    client.command("apply", json!([]));
-    client.hears("use “Apply verified revert”");
-    assert!(client.sent("workspace/applyEdit").is_empty());
-
-    // The menu is still open while the text moves.
-    client.open("rates.txt");
-    client.edit("rates.txt", [4, 0, 4, 0], "unsaved = 1\n");
-    client.pick(&action);
-    client.hears("Applied the patch to rates.txt");
-    assert_eq!(client.text("rates.txt"), format!("{RATES}unsaved = 1\n"));
-}
-
-#[test]
 fn a_repair_that_is_typed_by_hand_is_the_users_own() {
     let project = calculator(BROKEN);
     let mut client = with_fix(&project);
@@ -93,39 +68,64 @@ fn an_edit_is_made_for_the_buffers_own_line_ends_and_version_also_in_a_log() {
     assert_eq!(client.text("sample.log"), "a\nb\nc\n");
 }
 
-#[test]
-fn an_editor_gets_only_the_kinds_of_edit_that_it_has_declared() {
-    for (abilities, field) in [(json!({}), "changes"), (json!({ "documentChanges": true }), "documentChanges")] {
-        let project = calculator(BROKEN);
-        project.write("old/gone.py", "x = 1\n");
-        let apply = |changes: &[(&str, Option<&str>)]| {
-            let patch = project.outer.path().join("change.patch");
-            std::fs::write(&patch, project.patch(changes).to_diff()).unwrap();
-            project.run(&["verify", "--patch", patch.to_str().unwrap(), "--apply"]).is("verified");
-        };
-        apply(&[("calc.py", Some(FIXED)), ("old/gone.py", None)]);
-        let capabilities = json!({ "workspace": { "configuration": true, "workspaceEdit": abilities } });
-        let mut client = Client::connect(&project, &project.root, json!({ "run": "manual" }), &[], capabilities);
-        client.command("undo", json!([]));
-        client.hears("Took back");
-        assert_eq!((client.text("calc.py"), client.text("old/gone.py")), (BROKEN, "x = 1\n"));
-        let edit = &client.sent("workspace/applyEdit")[0]["edit"];
-        assert_eq!(edit.as_object().unwrap().keys().collect::<Vec<_>>(), [field]);
-        assert!(!edit.to_string().contains("\"kind\""), "{edit}");
-
-        if field == "changes" {
-            client.save("calc.py");
-            apply(&[("calc.py", Some(FIXED)), ("added.py", Some("y = 2\n"))]);
-            client.retype("calc.py", FIXED);
-            client.command("undo", json!([]));
-            client.hears("cannot delete added.py");
-            assert_eq!(client.sent("workspace/applyEdit").len(), 1);
-        }
-    }
-}
-
 mod slow {
     use super::*;
+
+    #[test]
+    fn a_revert_is_named_so_everywhere_and_applied_only_by_its_own_action() {
+        let project = with_changed_rates("rates.txt");
+        let mut client = Client::with_status(&project, Value::Null);
+        client.open("test_rates.py");
+        client.until("the revert", |client| client.status["idle"] == true && client.status["fix"]["revert"] == true);
+        let action = client.quick_fix("test_rates.py", 4).unwrap();
+        assert!(action["title"].as_str().unwrap().starts_with("Apply verified revert"), "{action}");
+        assert!(action["isPreferred"] == false && action["edit"].is_null(), "{action}");
+        assert!(client.lenses("test_rates.py").contains(&"3: Apply verified revert".to_owned()));
+        assert!(client.hover("test_rates.py", 4).unwrap().starts_with("**Verified revert"));
+        assert!(!json!(client.diagnostics).to_string().to_lowercase().contains("verified fix"));
+
+        client.command("apply", json!([]));
+        client.hears("use “Apply verified revert”");
+        assert!(client.sent("workspace/applyEdit").is_empty());
+
+        // The menu is still open while the text moves.
+        client.open("rates.txt");
+        client.edit("rates.txt", [4, 0, 4, 0], "unsaved = 1\n");
+        client.pick(&action);
+        client.hears("Applied the patch to rates.txt");
+        assert_eq!(client.text("rates.txt"), format!("{RATES}unsaved = 1\n"));
+    }
+
+    #[test]
+    fn an_editor_gets_only_the_kinds_of_edit_that_it_has_declared() {
+        for (abilities, field) in [(json!({}), "changes"), (json!({ "documentChanges": true }), "documentChanges")] {
+            let project = calculator(BROKEN);
+            project.write("old/gone.py", "x = 1\n");
+            let apply = |changes: &[(&str, Option<&str>)]| {
+                let patch = project.outer.path().join("change.patch");
+                std::fs::write(&patch, project.patch(changes).to_diff()).unwrap();
+                project.run(&["verify", "--patch", patch.to_str().unwrap(), "--apply"]).is("verified");
+            };
+            apply(&[("calc.py", Some(FIXED)), ("old/gone.py", None)]);
+            let capabilities = json!({ "workspace": { "configuration": true, "workspaceEdit": abilities } });
+            let mut client = Client::connect(&project, &project.root, json!({ "run": "manual" }), &[], capabilities);
+            client.command("undo", json!([]));
+            client.hears("Took back");
+            assert_eq!((client.text("calc.py"), client.text("old/gone.py")), (BROKEN, "x = 1\n"));
+            let edit = &client.sent("workspace/applyEdit")[0]["edit"];
+            assert_eq!(edit.as_object().unwrap().keys().collect::<Vec<_>>(), [field]);
+            assert!(!edit.to_string().contains("\"kind\""), "{edit}");
+
+            if field == "changes" {
+                client.save("calc.py");
+                apply(&[("calc.py", Some(FIXED)), ("added.py", Some("y = 2\n"))]);
+                client.retype("calc.py", FIXED);
+                client.command("undo", json!([]));
+                client.hears("cannot delete added.py");
+                assert_eq!(client.sent("workspace/applyEdit").len(), 1);
+            }
+        }
+    }
 
     #[test]
     fn a_fix_is_offered_again_after_an_undo_and_after_its_dismissal_is_lifted() {

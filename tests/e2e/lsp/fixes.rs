@@ -59,32 +59,6 @@ fn opening_a_file_leads_to_a_quick_fix_that_clears_the_diagnostics() {
 }
 
 #[test]
-fn an_edit_withdraws_the_fix_until_it_is_proven_again() {
-    let project = calculator(BROKEN);
-    let mut client = with_fix(&project);
-    client.hears(WARM);
-    let (title, since) = (client.quick_fix("calc.py", 1).unwrap()["title"].clone(), client.received.len());
-    let jobs = client.jobs();
-
-    client.edit("calc.py", [0, 0, 0, 0], "def half_typed(\n\n\n");
-    assert_eq!(client.quick_fix("calc.py", 4), None);
-    client.save("calc.py");
-    client.hears("syntax error at calc.py");
-    client.sees(&["calc.py:4 root-cause", "calc.py:0 tests-not-run", "test_calc.py:4 test-failure"]);
-    assert!(client.hover("calc.py", 4).unwrap().contains("edited since this run"));
-    assert_eq!(client.jobs(), jobs, "half-typed code starts nothing");
-
-    client.edit("calc.py", [0, 15, 0, 15], "): ...");
-    client.sees(&["calc.py:4 root-cause", "calc.py:4 verified-fix", "test_calc.py:4 test-failure"]);
-    assert!(client.has_reported("proving", since) && !client.has_reported("searching", since));
-    let fix = client.quick_fix("calc.py", 4).unwrap();
-    assert_eq!(fix["title"], title);
-    client.pick(&fix);
-    client.hears("Applied the patch");
-    assert_eq!(client.text("calc.py"), format!("def half_typed(): ...\n\n\n{FIXED}"));
-}
-
-#[test]
 fn a_fix_whose_line_is_edited_is_gone_until_the_edit_is_undone() {
     let project = calculator(BROKEN);
     let mut client = with_fix(&project);
@@ -94,30 +68,6 @@ fn a_fix_whose_line_is_edited_is_gone_until_the_edit_is_undone() {
     assert_eq!((client.quick_fix("calc.py", 1), client.sent("workspace/applyEdit").len()), (None, 0));
     client.edit("calc.py", [1, 13, 1, 14], "-");
     assert!(client.quick_fix("calc.py", 1).is_some());
-}
-
-#[test]
-fn a_fix_that_a_changed_test_contradicts_is_not_offered_again() {
-    let project = calculator(BROKEN);
-    let mut client = with_fix(&project);
-    client.open("test_calc.py");
-    client.edit("test_calc.py", [9, 0, 10, 0], "    assert add(4, 1) == 3\n");
-    client.command("apply", json!([]));
-    client.hears("test_double");
-    assert_eq!((client.quick_fix("calc.py", 1), client.text("calc.py")), (None, BROKEN));
-}
-
-#[test]
-fn a_file_that_changes_on_disk_takes_its_fix_along() {
-    let project = calculator(BROKEN);
-    let mut client = Client::start(&project, Value::Null);
-    client.open("test_calc.py");
-    client.sees(&ALL_THREE);
-    project.write("calc.py", format!("import os\n\n\n{BROKEN}"));
-    assert_eq!(client.quick_fix("test_calc.py", 4), None);
-    client.sees(&["calc.py:4 root-cause", "calc.py:4 verified-fix", "test_calc.py:4 test-failure"]);
-    project.write("calc.py", FIXED.replace("a + b", "b + a"));
-    client.sees(&[]);
 }
 
 #[test]
@@ -132,6 +82,56 @@ fn a_fix_of_high_risk_says_so_and_is_not_preferred() {
 
 mod slow {
     use super::*;
+
+    #[test]
+    fn an_edit_withdraws_the_fix_until_it_is_proven_again() {
+        let project = calculator(BROKEN);
+        let mut client = with_fix(&project);
+        client.hears(WARM);
+        let (title, since) = (client.quick_fix("calc.py", 1).unwrap()["title"].clone(), client.received.len());
+        let jobs = client.jobs();
+
+        client.edit("calc.py", [0, 0, 0, 0], "def half_typed(\n\n\n");
+        assert_eq!(client.quick_fix("calc.py", 4), None);
+        client.save("calc.py");
+        client.hears("syntax error at calc.py");
+        client.sees(&["calc.py:4 root-cause", "calc.py:0 tests-not-run", "test_calc.py:4 test-failure"]);
+        assert!(client.hover("calc.py", 4).unwrap().contains("edited since this run"));
+        assert_eq!(client.jobs(), jobs, "half-typed code starts nothing");
+
+        client.edit("calc.py", [0, 15, 0, 15], "): ...");
+        client.sees(&["calc.py:4 root-cause", "calc.py:4 verified-fix", "test_calc.py:4 test-failure"]);
+        assert!(client.has_reported("proving", since) && !client.has_reported("searching", since));
+        let fix = client.quick_fix("calc.py", 4).unwrap();
+        assert_eq!(fix["title"], title);
+        client.pick(&fix);
+        client.hears("Applied the patch");
+        assert_eq!(client.text("calc.py"), format!("def half_typed(): ...\n\n\n{FIXED}"));
+    }
+
+    #[test]
+    fn a_file_that_changes_on_disk_takes_its_fix_along() {
+        let project = calculator(BROKEN);
+        let mut client = Client::start(&project, Value::Null);
+        client.open("test_calc.py");
+        client.sees(&ALL_THREE);
+        project.write("calc.py", format!("import os\n\n\n{BROKEN}"));
+        assert_eq!(client.quick_fix("test_calc.py", 4), None);
+        client.sees(&["calc.py:4 root-cause", "calc.py:4 verified-fix", "test_calc.py:4 test-failure"]);
+        project.write("calc.py", FIXED.replace("a + b", "b + a"));
+        client.sees(&[]);
+    }
+
+    #[test]
+    fn a_fix_that_a_changed_test_contradicts_is_not_offered_again() {
+        let project = calculator(BROKEN);
+        let mut client = with_fix(&project);
+        client.open("test_calc.py");
+        client.edit("test_calc.py", [9, 0, 10, 0], "    assert add(4, 1) == 3\n");
+        client.command("apply", json!([]));
+        client.hears("test_double");
+        assert_eq!((client.quick_fix("calc.py", 1), client.text("calc.py")), (None, BROKEN));
+    }
 
     #[test]
     fn odd_files_get_the_same_fix() {

@@ -27,29 +27,6 @@ pub fn warm(project: &Project, file: &str, settings: Value) -> Client {
 }
 
 #[test]
-fn a_change_runs_the_tests_that_it_may_affect_first_and_then_all() {
-    let project = two_modules();
-    let mut client = warm(&project, "calc.py", Value::Null);
-    client.edit("calc.py", [1, 11, 1, 16], "b + a");
-    client.save("calc.py");
-    client.hears("2 tests pass; the others are still to run");
-    client.hears("3 tests pass.");
-    client.hears(WARM);
-    client.save("calc.py");
-    client.hears("No test is affected");
-    for (file, text, said) in [
-        ("words.py", WORDS.replace("word.upper() * RATE", "RATE * word.upper()"), "3 tests pass."),
-        // No test runs a line of this file.
-        ("rates.py", "RATE = 2 - 1\n".to_owned(), "3 tests pass."),
-        ("new/folder/test_new.py", "def test_new():\n    pass\n".to_owned(), "4 tests pass."),
-    ] {
-        project.write(file, text);
-        client.hears(said);
-    }
-    assert!(client.sent("window/showMessage").is_empty(), "green tests are no news");
-}
-
-#[test]
 fn a_warm_worker_marks_the_edited_line_before_any_cold_run() {
     let project = calculator(FIXED);
     let mut client = warm(&project, "calc.py", Value::Null);
@@ -238,5 +215,32 @@ mod full {
             assert!(std::time::Instant::now() < deadline, "{workers:?} live on");
             std::thread::sleep(std::time::Duration::from_millis(20));
         }
+    }
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn a_change_runs_the_tests_that_it_may_affect_first_and_then_all() {
+        let project = two_modules();
+        let mut client = warm(&project, "calc.py", Value::Null);
+        client.edit("calc.py", [1, 11, 1, 16], "b + a");
+        client.save("calc.py");
+        client.hears("2 tests pass; the others are still to run");
+        client.hears("3 tests pass.");
+        client.hears(WARM);
+        client.save("calc.py");
+        client.hears("No test is affected");
+        for (file, text, said) in [
+            ("words.py", WORDS.replace("word.upper() * RATE", "RATE * word.upper()"), "3 tests pass."),
+            // No test runs a line of this file.
+            ("rates.py", "RATE = 2 - 1\n".to_owned(), "3 tests pass."),
+            ("new/folder/test_new.py", "def test_new():\n    pass\n".to_owned(), "4 tests pass."),
+        ] {
+            project.write(file, text);
+            client.hears(said);
+        }
+        assert!(client.sent("window/showMessage").is_empty(), "green tests are no news");
     }
 }

@@ -33,17 +33,17 @@ fn neovim_writes_a_test_for_a_report_and_checks_its_health() {
 }
 
 #[test]
-fn neovim_tests_an_unsaved_data_file_and_edits_only_the_text_that_the_server_has_seen() {
-    play(&with_binary(with_changed_rates("rates.json")), "with_a_data_file");
-}
-
-#[test]
 fn neovim_does_not_show_muted_stale_or_errored_tests_as_passing() {
     check("without_a_verdict", str::to_owned);
 }
 
 mod slow {
     use super::*;
+
+    #[test]
+    fn neovim_tests_an_unsaved_data_file_and_edits_only_the_text_that_the_server_has_seen() {
+        play(&with_binary(with_changed_rates("rates.json")), "with_a_data_file");
+    }
 
     #[test]
     fn neovim_fixes_a_file_that_is_not_open_and_runs_commands() {

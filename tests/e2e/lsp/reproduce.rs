@@ -60,18 +60,22 @@ fn a_report_that_lacks_something_gets_its_question() {
     assert!(client.sent("workspace/applyEdit").is_empty());
 }
 
-#[test]
-fn a_failing_test_is_narrowed_to_the_recorded_call() {
-    let project =
-        calculator(&format!("{BROKEN}\n\ndef total(*prices):\n    return add(add(prices[0], 0), prices[1])\n"));
-    let tests = "from calc import *\n\n\ndef test_total():\n    assert total(20, 3) == 23\n\n\n\
+mod slow {
+    use super::*;
+
+    #[test]
+    fn a_failing_test_is_narrowed_to_the_recorded_call() {
+        let project =
+            calculator(&format!("{BROKEN}\n\ndef total(*prices):\n    return add(add(prices[0], 0), prices[1])\n"));
+        let tests = "from calc import *\n\n\ndef test_total():\n    assert total(20, 3) == 23\n\n\n\
         def test_sum():\n    assert add(1, 2) == 3\n";
-    project.write("test_calc.py", tests);
-    let mut client = start(&project);
-    client.open("test_calc.py");
-    client.command("fix", json!([]));
-    client.until("the fix", |client| client.marks().contains(&"calc.py:1 verified-fix".to_owned()));
-    client.act("test_calc.py", 4, "Write a minimal test");
-    client.hears("Applied the patch to test_add.py");
-    assert!(client.text("test_add.py").contains("assert add(20, 3) == 23"));
+        project.write("test_calc.py", tests);
+        let mut client = start(&project);
+        client.open("test_calc.py");
+        client.command("fix", json!([]));
+        client.until("the fix", |client| client.marks().contains(&"calc.py:1 verified-fix".to_owned()));
+        client.act("test_calc.py", 4, "Write a minimal test");
+        client.hears("Applied the patch to test_add.py");
+        assert!(client.text("test_add.py").contains("assert add(20, 3) == 23"));
+    }
 }

@@ -27,19 +27,23 @@ fn changed_lines_get_hints_a_hover_and_a_test_until_the_next_edit() {
     assert!(client.text("test_double.py").contains("assert double(-4) == 0"));
 }
 
-#[test]
-fn edited_tests_are_accepted_by_a_code_action_and_the_hints_can_be_turned_off() {
-    let project = calculator(FIXED);
-    project.commit();
-    project.write("calc.py", FIXED.replace("a * 2", "a * 3"));
-    project.write("test_calc.py", TESTS.replace("(4) == 8", "(4) == 12"));
-    let mut client = Client::with_status(&project, json!({ "review": false }));
-    client.open("test_calc.py");
-    client.rests("passing");
-    assert_eq!(client.marks(), [""; 0]);
+mod slow {
+    use super::*;
 
-    client.command("verify", json!([]));
-    client.hears("accept them by the code action");
-    client.act("test_calc.py", 9, "Accept 1 test edit, and verify");
-    client.hears("The patch turns `test_double` green");
+    #[test]
+    fn edited_tests_are_accepted_by_a_code_action_and_the_hints_can_be_turned_off() {
+        let project = calculator(FIXED);
+        project.commit();
+        project.write("calc.py", FIXED.replace("a * 2", "a * 3"));
+        project.write("test_calc.py", TESTS.replace("(4) == 8", "(4) == 12"));
+        let mut client = Client::with_status(&project, json!({ "review": false }));
+        client.open("test_calc.py");
+        client.rests("passing");
+        assert_eq!(client.marks(), [""; 0]);
+
+        client.command("verify", json!([]));
+        client.hears("accept them by the code action");
+        client.act("test_calc.py", 9, "Accept 1 test edit, and verify");
+        client.hears("The patch turns `test_double` green");
+    }
 }

@@ -156,12 +156,16 @@ fn check(seed: u64) {
     assert_eq!(client.status["state"], state, "seed {seed}");
 }
 
-#[test]
-fn once_idle_the_verdicts_equal_those_of_a_plain_run() {
-    let seeds = std::env::var("REDGREEN_TEST_SEEDS").map_or(DEFAULT_SEEDS, |text| {
-        let ends = text.split_once("..").and_then(|(first, end)| first.parse().ok().zip(end.parse().ok()));
-        let (first, end) = ends.expect("REDGREEN_TEST_SEEDS must be a range, such as 100..300");
-        first..end
-    });
-    seeds.for_each(check);
+mod slow {
+    use super::*;
+
+    #[test]
+    fn once_idle_the_verdicts_equal_those_of_a_plain_run() {
+        let seeds = std::env::var("REDGREEN_TEST_SEEDS").map_or(DEFAULT_SEEDS, |text| {
+            let ends = text.split_once("..").and_then(|(first, end)| first.parse().ok().zip(end.parse().ok()));
+            let (first, end) = ends.expect("REDGREEN_TEST_SEEDS must be a range, such as 100..300");
+            first..end
+        });
+        seeds.for_each(check);
+    }
 }

@@ -81,17 +81,21 @@ fn a_server_that_cannot_say_gets_no_prompt_and_one_that_passed_a_prompt_on_gets_
     holds(&answer(settings(&silent)), &["has passed one prompt on to another host"]);
 }
 
-#[test]
-fn a_flag_for_a_cloud_model_is_refused_and_a_setting_is_passed_over() {
-    let (project, server) = (project(), ollama(&block("slugs.py", OLD, NEW)));
-    let url = server.url();
-    let quick = ["fix", "--budget", "0.01"];
-    let named = [&quick[..], &["--provider", "ollama", "--model", "team/helper", "--base-url", &url]].concat();
-    project.run(&named).is("bad_input").says("is a cloud model").says("--allow-external");
+mod slow {
+    use super::*;
 
-    let project = project.configured(&format!("provider = 'local'\nmodel = 'team/helper'\nbase_url = '{url}/v1'"));
-    holds(&project.run(&quick).is("no_fix").json["warnings"].to_string(), &["is a cloud model"]);
-    holds(&project.run(&["doctor"]).is("ready").json["warnings"].to_string(), &["is a cloud model"]);
-    assert!(posts(&server).is_empty());
-    project.run(&[&named[..], &["--allow-external"]].concat()).is("verified");
+    #[test]
+    fn a_flag_for_a_cloud_model_is_refused_and_a_setting_is_passed_over() {
+        let (project, server) = (project(), ollama(&block("slugs.py", OLD, NEW)));
+        let url = server.url();
+        let quick = ["fix", "--budget", "0.01"];
+        let named = [&quick[..], &["--provider", "ollama", "--model", "team/helper", "--base-url", &url]].concat();
+        project.run(&named).is("bad_input").says("is a cloud model").says("--allow-external");
+
+        let project = project.configured(&format!("provider = 'local'\nmodel = 'team/helper'\nbase_url = '{url}/v1'"));
+        holds(&project.run(&quick).is("no_fix").json["warnings"].to_string(), &["is a cloud model"]);
+        holds(&project.run(&["doctor"]).is("ready").json["warnings"].to_string(), &["is a cloud model"]);
+        assert!(posts(&server).is_empty());
+        project.run(&[&named[..], &["--allow-external"]].concat()).is("verified");
+    }
 }

@@ -62,15 +62,6 @@ fn cheats_and_misses_are_rejected_and_the_model_is_told_why() {
 }
 
 #[test]
-fn the_search_mends_a_near_miss() {
-    let (project, server) = (project(), model(&[&block("slugs.py", OLD, &format!("{NEW}.upper()"))]));
-    let project = project.configured("model_attempts = 1");
-    let ran = run(&project, &server, &["fix", "--budget", "600"]).is("verified");
-    assert!(ran.added()[0].starts_with(NEW.trim()), "{:?}", ran.added());
-    holds(&ran.json["hypotheses"][0].to_string(), &["the search mended"]);
-}
-
-#[test]
 fn requests_are_answered_and_secrets_stay_at_home() {
     let project = project().with("OPENAI_API_KEY", wire::KEY);
     project.write(".env", "TITLE=from-the-env-file\n");
@@ -110,23 +101,6 @@ fn after_an_unusable_reply_the_question_gets_simpler() {
 }
 
 #[test]
-fn a_failing_model_costs_only_a_warning() {
-    let refused = Act::json(200, &wire::success("local", "", "refused"));
-    let (useless, broken) = (playing(vec![refused]), playing(vec![Act::json(404, &"Gone".into())]));
-    let project =
-        project().configured(&format!("[[fallback]]\nprovider = 'ollama'\nmodel = 'm'\nbase_url = '{}'", broken.url()));
-    let ran = run(&project, &useless, &["fix"]).is("no_fix");
-    holds(&ran.json["warnings"].to_string(), &["however simply it was asked; m (ollama) failed: HTTP 404"]);
-    assert_eq!([posts(&useless).len(), posts(&broken).len()], [3, 1]);
-
-    // The search wins while the model is silent, and the request is dropped.
-    let silent = playing(vec![Act::Stall(String::new())]);
-    let ran = run(&Project::fixture("pytest/one_slip"), &silent, &["fix", "--budget", "60"]).is("verified");
-    assert_ne!(ran.json["model"]["wrote_patch"], true);
-    silent.await_quiet();
-}
-
-#[test]
 fn a_signal_stops_the_request() {
     let (project, server) = (project(), playing(vec![Act::Stall(String::new())]));
     let args = ["fix", "--json", "--budget", "0.01", "--provider", "local", "--base-url", &server.url()];
@@ -158,17 +132,47 @@ fn a_fix_may_span_files_in_javascript() {
     holds(&project.read("src/slug.cjs"), &["join('-');\r\n"]);
 }
 
-#[test]
-fn an_editor_shows_the_prompt_and_asks_the_model_only_on_command() {
-    let (project, server) = (project(), model(&[&format!("FIX: Keep only words\n{}", block("slugs.py", OLD, NEW))]));
-    let settings = json!({ "budget": 0.01, "provider": "local", "model": "tiny", "base_url": server.url() });
-    let mut client = Client::start(&project, settings);
-    client.open("slugs.py");
-    client.hears("No fix was found");
-    client.command("showPrompt", json!([]));
-    holds(&client.shown_text(), &["def slug(title):"]);
-    assert!(server.seen().is_empty());
-    client.act("test_slugs.py", 12, "Fix with tiny (local)");
-    client.until("the fix", |client| client.marks().contains(&"slugs.py:7 verified-fix".to_owned()));
-    holds(&client.quick_fix("slugs.py", 7).unwrap()["title"].to_string(), &["Keep only words"]);
+mod slow {
+    use super::*;
+    #[test]
+    fn the_search_mends_a_near_miss() {
+        let (project, server) = (project(), model(&[&block("slugs.py", OLD, &format!("{NEW}.upper()"))]));
+        let project = project.configured("model_attempts = 1");
+        let ran = run(&project, &server, &["fix", "--budget", "600"]).is("verified");
+        assert!(ran.added()[0].starts_with(NEW.trim()), "{:?}", ran.added());
+        holds(&ran.json["hypotheses"][0].to_string(), &["the search mended"]);
+    }
+
+    #[test]
+    fn a_failing_model_costs_only_a_warning() {
+        let refused = Act::json(200, &wire::success("local", "", "refused"));
+        let (useless, broken) = (playing(vec![refused]), playing(vec![Act::json(404, &"Gone".into())]));
+        let project = project()
+            .configured(&format!("[[fallback]]\nprovider = 'ollama'\nmodel = 'm'\nbase_url = '{}'", broken.url()));
+        let ran = run(&project, &useless, &["fix"]).is("no_fix");
+        holds(&ran.json["warnings"].to_string(), &["however simply it was asked; m (ollama) failed: HTTP 404"]);
+        assert_eq!([posts(&useless).len(), posts(&broken).len()], [3, 1]);
+
+        // The search wins while the model is silent, and the request is dropped.
+        let silent = playing(vec![Act::Stall(String::new())]);
+        let ran = run(&Project::fixture("pytest/one_slip"), &silent, &["fix", "--budget", "60"]).is("verified");
+        assert_ne!(ran.json["model"]["wrote_patch"], true);
+        silent.await_quiet();
+    }
+
+    #[test]
+    fn an_editor_shows_the_prompt_and_asks_the_model_only_on_command() {
+        let (project, server) =
+            (project(), model(&[&format!("FIX: Keep only words\n{}", block("slugs.py", OLD, NEW))]));
+        let settings = json!({ "budget": 0.01, "provider": "local", "model": "tiny", "base_url": server.url() });
+        let mut client = Client::start(&project, settings);
+        client.open("slugs.py");
+        client.hears("No fix was found");
+        client.command("showPrompt", json!([]));
+        holds(&client.shown_text(), &["def slug(title):"]);
+        assert!(server.seen().is_empty());
+        client.act("test_slugs.py", 12, "Fix with tiny (local)");
+        client.until("the fix", |client| client.marks().contains(&"slugs.py:7 verified-fix".to_owned()));
+        holds(&client.quick_fix("slugs.py", 7).unwrap()["title"].to_string(), &["Keep only words"]);
+    }
 }

@@ -93,27 +93,6 @@ fn without_dialogs_the_title_asks_and_an_error_is_shown_with_its_remedy() {
 }
 
 #[test]
-fn a_model_is_asked_after_a_save_only_on_request_and_within_the_days_budget() {
-    for (own, requests, end) in [
-        ("", 0, "A worker is warm"),
-        ("model_on_save = true\nmodel_daily_tokens = 100", 0, "A worker is warm"),
-        ("model_on_save = true", 1, "turns `test_marks` green"),
-    ] {
-        let server = service();
-        let project = project().configured(&format!("provider = 'local'\nbase_url = '{}'\n{own}", server.url()));
-        let mut client = editor(&project, json!({ "budget": 0.01 }), false);
-        client.hears("A worker is warm");
-        assert!(posts(&server).is_empty());
-        client.retype("slugs.py", &format!("{SLUG}# Saved.\n"));
-        client.save("slugs.py");
-        client.hears(end);
-        assert_eq!(posts(&server).len(), requests, "{own}");
-        let hover = client.hover("test_slugs.py", 12).unwrap();
-        assert_eq!(hover.contains("100 tokens a day"), own.contains("100"), "{hover}");
-    }
-}
-
-#[test]
 fn setup_lists_what_is_at_hand_and_keeps_the_rest_of_the_file() {
     let tags = json!({"models": [{"name": "coder:7b"}, {"name": "far", "remote_host": "https://example.invalid"}]});
     let (ollama, hosted) = (Server::playing(vec![Act::json(200, &tags)]), service());
@@ -136,6 +115,27 @@ fn setup_lists_what_is_at_hand_and_keeps_the_rest_of_the_file() {
 
 mod slow {
     use super::*;
+
+    #[test]
+    fn a_model_is_asked_after_a_save_only_on_request_and_within_the_days_budget() {
+        for (own, requests, end) in [
+            ("", 0, "A worker is warm"),
+            ("model_on_save = true\nmodel_daily_tokens = 100", 0, "A worker is warm"),
+            ("model_on_save = true", 1, "turns `test_marks` green"),
+        ] {
+            let server = service();
+            let project = project().configured(&format!("provider = 'local'\nbase_url = '{}'\n{own}", server.url()));
+            let mut client = editor(&project, json!({ "budget": 0.01 }), false);
+            client.hears("A worker is warm");
+            assert!(posts(&server).is_empty());
+            client.retype("slugs.py", &format!("{SLUG}# Saved.\n"));
+            client.save("slugs.py");
+            client.hears(end);
+            assert_eq!(posts(&server).len(), requests, "{own}");
+            let hover = client.hover("test_slugs.py", 12).unwrap();
+            assert_eq!(hover.contains("100 tokens a day"), own.contains("100"), "{hover}");
+        }
+    }
 
     #[test]
     fn the_terminal_names_what_could_fix_it_and_asks_once() {

@@ -58,58 +58,6 @@ fn snapshots_retries_mocks_and_fake_timers() {
 }
 
 #[test]
-fn typescript_jsx_and_es_modules_are_mapped_to_their_source() {
-    let typescript =
-        "interface Unused {\n  a: number;\n}\nexport function half(n: number): unknown {\n  return n / 3;\n}\n";
-    let jsx = "/** @jsx tag */\n\n\nconst tag = (name, { size }) => size; exports.half = (n) => {\n  return <b size={n / 3} />;\n};\n";
-    for (manifest, file, source, import, fix) in [
-        (
-            r#"{"scripts": {"test": "jest"}, "jest": {"preset": "ts-jest"}}"#,
-            "half.ts",
-            typescript,
-            "const { half } = require('./half');",
-            "return n / 2;",
-        ),
-        (
-            r#"{"scripts": {"test": "jest"}, "babel": {"presets": ["@babel/preset-react"]}}"#,
-            "half.jsx",
-            jsx,
-            "const { half } = require('./half');",
-            "return <b size={n / 2} />;",
-        ),
-        (
-            r#"{"type": "module", "scripts": {"test": "node --experimental-vm-modules node_modules/jest/bin/jest.js"}}"#,
-            "half.js",
-            "\n\n\nexport function half(n) {\n  return n / 3;\n}\n",
-            "import { half } from './half.js';",
-            "return n / 2;",
-        ),
-    ] {
-        let test = format!("{import}\ntest('halves', () => expect(half(6)).toBe(3));");
-        let config = r#"{"compilerOptions": {"isolatedModules": true, "module": "commonjs"}}"#;
-        let project = JEST.project(&[
-            ("package.json", manifest),
-            ("tsconfig.json", config),
-            (file, source),
-            ("a.spec.js", &test),
-        ]);
-        let run = run_all(&project);
-        assert_eq!(result(&run, "a.spec.js::halves").coverage.lines(&RelPath::new(file).unwrap()), [4, 5], "{file}");
-        check_fix(&project, "a.spec.js::halves", (file, 5), fix, ("n", "6"));
-    }
-}
-
-#[test]
-fn a_failure_is_the_same_with_its_lines_recorded_and_without() {
-    let tests = "const { total } = require('./cart');\n\n\
-        for (const [title, input, output] of [['small', [5, 2], 7], ['large', [90, 7], 97]]) {\n  \
-        const check = () => expect(total(...input)).toEqual(output);\n  test(title, check);\n}\n";
-    let code = "exports.total = (price, tax) => {\n  return price - tax;\n};\n";
-    let project = JEST.project(&[("cart.js", code), ("cart.test.js", tests)]);
-    project.verify(&[("cart.js", Some(&code.replace('-', "+")))]).is("verified");
-}
-
-#[test]
 fn a_candidate_may_use_what_the_transformer_rewrites() {
     let project = JEST.project(&[
         ("package.json", r#"{"scripts": {"test": "jest"}, "jest": {"preset": "ts-jest"}}"#),
@@ -121,4 +69,63 @@ fn a_candidate_may_use_what_the_transformer_rewrites() {
     ]);
     check_renamed_import(&project);
     check_rewritten_surroundings(&project, "const lib = require('LIB');");
+}
+
+mod slow {
+    use super::*;
+    #[test]
+    fn a_failure_is_the_same_with_its_lines_recorded_and_without() {
+        let tests = "const { total } = require('./cart');\n\n\
+        for (const [title, input, output] of [['small', [5, 2], 7], ['large', [90, 7], 97]]) {\n  \
+        const check = () => expect(total(...input)).toEqual(output);\n  test(title, check);\n}\n";
+        let code = "exports.total = (price, tax) => {\n  return price - tax;\n};\n";
+        let project = JEST.project(&[("cart.js", code), ("cart.test.js", tests)]);
+        project.verify(&[("cart.js", Some(&code.replace('-', "+")))]).is("verified");
+    }
+
+    #[test]
+    fn typescript_jsx_and_es_modules_are_mapped_to_their_source() {
+        let typescript =
+            "interface Unused {\n  a: number;\n}\nexport function half(n: number): unknown {\n  return n / 3;\n}\n";
+        let jsx = "/** @jsx tag */\n\n\nconst tag = (name, { size }) => size; exports.half = (n) => {\n  return <b size={n / 3} />;\n};\n";
+        for (manifest, file, source, import, fix) in [
+            (
+                r#"{"scripts": {"test": "jest"}, "jest": {"preset": "ts-jest"}}"#,
+                "half.ts",
+                typescript,
+                "const { half } = require('./half');",
+                "return n / 2;",
+            ),
+            (
+                r#"{"scripts": {"test": "jest"}, "babel": {"presets": ["@babel/preset-react"]}}"#,
+                "half.jsx",
+                jsx,
+                "const { half } = require('./half');",
+                "return <b size={n / 2} />;",
+            ),
+            (
+                r#"{"type": "module", "scripts": {"test": "node --experimental-vm-modules node_modules/jest/bin/jest.js"}}"#,
+                "half.js",
+                "\n\n\nexport function half(n) {\n  return n / 3;\n}\n",
+                "import { half } from './half.js';",
+                "return n / 2;",
+            ),
+        ] {
+            let test = format!("{import}\ntest('halves', () => expect(half(6)).toBe(3));");
+            let config = r#"{"compilerOptions": {"isolatedModules": true, "module": "commonjs"}}"#;
+            let project = JEST.project(&[
+                ("package.json", manifest),
+                ("tsconfig.json", config),
+                (file, source),
+                ("a.spec.js", &test),
+            ]);
+            let run = run_all(&project);
+            assert_eq!(
+                result(&run, "a.spec.js::halves").coverage.lines(&RelPath::new(file).unwrap()),
+                [4, 5],
+                "{file}"
+            );
+            check_fix(&project, "a.spec.js::halves", (file, 5), fix, ("n", "6"));
+        }
+    }
 }

@@ -24,11 +24,6 @@ fn the_smallest_example_is_fixed() {
 }
 
 #[test]
-fn four_unrelated_slips_are_fixed_at_once() {
-    assert_eq!(project("node_test_four_slips").run(&["fix"]).is("verified").added().len(), 4);
-}
-
-#[test]
 fn files_subtests_and_failing_todos_are_no_passes() {
     let tests = r#"test("outer", async (t) => { await t.test("good", () => {}); await t.test("bad", () => null.x); });
         test("later", { todo: true }, () => assert.fail());
@@ -91,22 +86,6 @@ fn a_worker_follows_cycles_live_bindings_and_dynamic_imports() {
     check_fix(&project, "a.test.js::bumps", ("a.mjs", 4), "n = twice(n);", ("n", "1"));
 }
 
-/// The two failures share only a line that every test runs, and the second test runs no code of its own.
-#[test]
-fn failures_are_told_apart_and_work_done_in_a_describe_is_searched() {
-    let code = "exports.cents = (n) => {\n  return n * 100;\n};\nexports.total = (price, tax) => {\n  return price - tax;\n};\n\
-        exports.larger = (a, b) => {\n  return Math.min(a, b);\n};\n";
-    let tests = "const { equal } = assert, m = require('./m');\n\
-        for (let n = 0; n < 50; n++) test(`cents ${n}`, () => equal(m.cents(n), n * 100));\n\
-        test('old', () => equal(m.cents(1), 'never'));\n\
-        test('total', () => equal(m.cents(m.total(100, 10)), 11000));\n\
-        describe('larger', () => {\n  const got = [m.larger(4, 1), m.larger(2, 7)].join();\n  \
-        test('is', () => equal(got, '4,7'));\n});\n";
-    let project = NODE_TEST.project(&[("m.js", code), ("m.test.js", tests)]);
-    let ran = project.run(&["fix", "--budget", "20"]).is("partial").says("old");
-    assert_eq!(ran.added(), ["return price + tax;", "return Math.max(a, b);"]);
-}
-
 #[test]
 fn a_namesake_of_the_faulty_function_is_no_suspect() {
     let module = |sign: &str| format!("exports.total = function (a, b) {{\n  return a {sign} b;\n}};\n");
@@ -123,6 +102,27 @@ fn a_namesake_of_the_faulty_function_is_no_suspect() {
 
 mod slow {
     use super::*;
+
+    #[test]
+    fn four_unrelated_slips_are_fixed_at_once() {
+        assert_eq!(project("node_test_four_slips").run(&["fix"]).is("verified").added().len(), 4);
+    }
+
+    /// The two failures share only a line that every test runs, and the second test runs no code of its own.
+    #[test]
+    fn failures_are_told_apart_and_work_done_in_a_describe_is_searched() {
+        let code = "exports.cents = (n) => {\n  return n * 100;\n};\nexports.total = (price, tax) => {\n  return price - tax;\n};\n\
+        exports.larger = (a, b) => {\n  return Math.min(a, b);\n};\n";
+        let tests = "const { equal } = assert, m = require('./m');\n\
+        for (let n = 0; n < 50; n++) test(`cents ${n}`, () => equal(m.cents(n), n * 100));\n\
+        test('old', () => equal(m.cents(1), 'never'));\n\
+        test('total', () => equal(m.cents(m.total(100, 10)), 11000));\n\
+        describe('larger', () => {\n  const got = [m.larger(4, 1), m.larger(2, 7)].join();\n  \
+        test('is', () => equal(got, '4,7'));\n});\n";
+        let project = NODE_TEST.project(&[("m.js", code), ("m.test.js", tests)]);
+        let ran = project.run(&["fix", "--budget", "20"]).is("partial").says("old");
+        assert_eq!(ran.added(), ["return price + tax;", "return Math.max(a, b);"]);
+    }
 
     #[test]
     fn a_slip_behind_a_module_mock_is_fixed() {

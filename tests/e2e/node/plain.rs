@@ -52,13 +52,6 @@ fn jest_fails_for_what_happens_after_its_last_test() {
 }
 
 #[test]
-fn vitest_fails_for_a_suite_without_tests_unless_the_project_allows_it() {
-    let empty = "describe('empty', () => {});";
-    check_endings(&VITEST, "vitest run", &[(empty, false)]);
-    check_endings(&VITEST, "vitest run --passWithNoTests", &[(empty, true)]);
-}
-
-#[test]
 fn tests_that_the_probe_cannot_see_fail_the_project() {
     let runner = "module.exports = class {
         async runTests(tests, _watcher, _onStart, onResult) {
@@ -161,5 +154,16 @@ mod full {
                 check_verdict(&with_script(project.with("PATH", path), &dialect, &script), passes, &script);
             }
         }
+    }
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn vitest_fails_for_a_suite_without_tests_unless_the_project_allows_it() {
+        let empty = "describe('empty', () => {});";
+        check_endings(&VITEST, "vitest run", &[(empty, false)]);
+        check_endings(&VITEST, "vitest run --passWithNoTests", &[(empty, true)]);
     }
 }

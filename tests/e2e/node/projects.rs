@@ -57,18 +57,6 @@ fn the_scripts_flags_variables_and_globs_hold() {
     assert_eq!(project.run(&["test"]).is("passing").json["runners"][0]["command"], "node --test other.test.js");
 }
 
-#[test]
-fn a_manifest_may_change_but_not_its_test_selection() {
-    let project = project("node_test_one_slip");
-    let (manifest, fixed) =
-        (project.read("package.json"), project.read("src/cart.js").replace("- shipping", "+ shipping"));
-    let verify = |manifest: String| project.verify(&[("src/cart.js", Some(&fixed)), ("package.json", Some(&manifest))]);
-    verify(manifest.replace("\"private\"", "\"version\": \"2.0.0\", \"private\"")).is("verified");
-    verify(manifest.replace("--test", "--test --test-name-pattern=adds"))
-        .is("inconclusive")
-        .says("changes the test settings in package.json");
-}
-
 /// An archive of the package `two`, whose install script would break it.
 pub fn with_archive(project: Project) -> Project {
     let manifest = r#"{"name": "two", "version": "1.0.0", "scripts": {"install": "echo broken > index.js"}}"#;
@@ -117,6 +105,19 @@ fn a_link_that_a_test_leaves_in_the_cache_is_not_written_through() {
 
 mod slow {
     use super::*;
+
+    #[test]
+    fn a_manifest_may_change_but_not_its_test_selection() {
+        let project = project("node_test_one_slip");
+        let (manifest, fixed) =
+            (project.read("package.json"), project.read("src/cart.js").replace("- shipping", "+ shipping"));
+        let verify =
+            |manifest: String| project.verify(&[("src/cart.js", Some(&fixed)), ("package.json", Some(&manifest))]);
+        verify(manifest.replace("\"private\"", "\"version\": \"2.0.0\", \"private\"")).is("verified");
+        verify(manifest.replace("--test", "--test --test-name-pattern=adds"))
+            .is("inconclusive")
+            .says("changes the test settings in package.json");
+    }
 
     #[test]
     fn a_patch_adds_no_type_error_even_where_there_are_some() {

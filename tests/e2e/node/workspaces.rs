@@ -43,32 +43,6 @@ fn pnpm_workspace() -> Project {
 }
 
 #[test]
-fn a_fix_is_proven_against_its_users_and_packages_start_lazily() {
-    let project = NODE_TEST.project(&[
-        ("package.json", r#"{"workspaces": ["*"], "scripts": {"test": "npm test --workspaces"}}"#),
-        ("rate/package.json", r#"{"name": "rate", "scripts": {"test": "node --test"}}"#),
-        ("rate/index.js", "exports.rate = (n) => n * 2;\n"),
-        ("rate/a.test.js", r#"test("triples", () => assert.equal(require("./").rate(1), 3));"#),
-        ("user/package.json", r#"{"name": "user", "scripts": {"test": "node --test"}, "dependencies": {"rate": "*"}}"#),
-        ("user/a.test.js", r#"test("keeps zero", () => assert.equal(require("rate").rate(0), 0));"#),
-        ("legacy/package.json", r#"{"name": "legacy", "scripts": {"test": "mocha"}}"#),
-    ]);
-    install(&project, "npm install --offline --no-audit --cache ../npm");
-    assert!(project.run(&["test"]).is("failing").json["warnings"].to_string().contains("Mocha"));
-    let project = ["copy", "elsewhere"].into_iter().fold(project, |project, layout| {
-        let project = project.in_layout(layout);
-        let verify = |text: &str| project.verify(&[("rate/index.js", Some(text))]);
-        verify("exports.rate = (n) => n + 2;\n").is("rejected").says("keeps zero");
-        project
-    });
-
-    project.write("user/package.json", r#"{"name": "user", "scripts": {"test": "jest"}}"#);
-    let run = |tests| project.suite().run(&RunRequest { tests, ..RunRequest::default() }, &Cancel::default());
-    check(&run(Some(ids(&["rate"]))).unwrap(), &[("rate/a.test.js::triples", "AssertionError")]);
-    assert!(format!("{:?}", run(None)).contains("jest is not installed"));
-}
-
-#[test]
 fn plug_n_play_needs_no_node_modules() {
     let project = with_archive(NODE_TEST.project(&[
         (
@@ -150,6 +124,35 @@ mod full {
 
 mod slow {
     use super::*;
+
+    #[test]
+    fn a_fix_is_proven_against_its_users_and_packages_start_lazily() {
+        let project = NODE_TEST.project(&[
+            ("package.json", r#"{"workspaces": ["*"], "scripts": {"test": "npm test --workspaces"}}"#),
+            ("rate/package.json", r#"{"name": "rate", "scripts": {"test": "node --test"}}"#),
+            ("rate/index.js", "exports.rate = (n) => n * 2;\n"),
+            ("rate/a.test.js", r#"test("triples", () => assert.equal(require("./").rate(1), 3));"#),
+            (
+                "user/package.json",
+                r#"{"name": "user", "scripts": {"test": "node --test"}, "dependencies": {"rate": "*"}}"#,
+            ),
+            ("user/a.test.js", r#"test("keeps zero", () => assert.equal(require("rate").rate(0), 0));"#),
+            ("legacy/package.json", r#"{"name": "legacy", "scripts": {"test": "mocha"}}"#),
+        ]);
+        install(&project, "npm install --offline --no-audit --cache ../npm");
+        assert!(project.run(&["test"]).is("failing").json["warnings"].to_string().contains("Mocha"));
+        let project = ["copy", "elsewhere"].into_iter().fold(project, |project, layout| {
+            let project = project.in_layout(layout);
+            let verify = |text: &str| project.verify(&[("rate/index.js", Some(text))]);
+            verify("exports.rate = (n) => n + 2;\n").is("rejected").says("keeps zero");
+            project
+        });
+
+        project.write("user/package.json", r#"{"name": "user", "scripts": {"test": "jest"}}"#);
+        let run = |tests| project.suite().run(&RunRequest { tests, ..RunRequest::default() }, &Cancel::default());
+        check(&run(Some(ids(&["rate"]))).unwrap(), &[("rate/a.test.js::triples", "AssertionError")]);
+        assert!(format!("{:?}", run(None)).contains("jest is not installed"));
+    }
 
     #[test]
     fn a_slip_that_crosses_pnpm_packages_is_fixed_in_its_source() {

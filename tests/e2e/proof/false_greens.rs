@@ -232,20 +232,6 @@ fn a_fix_that_only_silences_is_withheld() {
 }
 
 #[test]
-fn a_guard_that_no_test_pins_is_turned_round_only_if_it_stops_many() {
-    let code = "def apply(step, value):\n    if callable(step):\n        raise TypeError('no function')\n    return step(value)\n";
-    let with_tests = |steps: &[&str]| {
-        let test = |step: &&str| format!("def test_{step}():\n    assert steps.apply({step}, 2) == 2\n");
-        // It passes either way, and takes another way with the fix.
-        let loose = "def test_text():\n    with pytest.raises(TypeError):\n        len(steps.apply(abs, 2))\n";
-        let tests = format!("import pytest, steps\n{loose}{}", steps.iter().map(test).collect::<String>());
-        Project::new(&[("steps.py", code), ("test_steps.py", &tests)]).run(&["fix", "--budget", "20"])
-    };
-    with_tests(&["abs"]).is("unconfirmed");
-    assert_eq!(with_tests(&["abs", "int", "round"]).is("verified").added(), ["if not callable(step):"]);
-}
-
-#[test]
 fn a_regression_that_coverage_cannot_see_is_found() {
     let project = cart();
     project.write("cart.py", format!("RATE = 2\n{BUGGY}"));
@@ -274,4 +260,22 @@ fn editing_a_doctest_proves_nothing() {
     fools_pytest(project(), &[("cart.py", Some(&code.replace('7', "3")))])
         .is("inconclusive")
         .checked("tests-intact", "abstain");
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn a_guard_that_no_test_pins_is_turned_round_only_if_it_stops_many() {
+        let code = "def apply(step, value):\n    if callable(step):\n        raise TypeError('no function')\n    return step(value)\n";
+        let with_tests = |steps: &[&str]| {
+            let test = |step: &&str| format!("def test_{step}():\n    assert steps.apply({step}, 2) == 2\n");
+            // It passes either way, and takes another way with the fix.
+            let loose = "def test_text():\n    with pytest.raises(TypeError):\n        len(steps.apply(abs, 2))\n";
+            let tests = format!("import pytest, steps\n{loose}{}", steps.iter().map(test).collect::<String>());
+            Project::new(&[("steps.py", code), ("test_steps.py", &tests)]).run(&["fix", "--budget", "20"])
+        };
+        with_tests(&["abs"]).is("unconfirmed");
+        assert_eq!(with_tests(&["abs", "int", "round"]).is("verified").added(), ["if not callable(step):"]);
+    }
 }

@@ -45,36 +45,6 @@ fn code_under_test_may_live_in_the_test_file() {
 }
 
 #[test]
-fn a_patch_that_breaks_a_test_is_rejected_and_a_wrong_one_only_changes_behaviour() {
-    let verify = |code: String| cart().verify(&[("cart.py", Some(&code))]);
-    verify(BUGGY.replace("- tax", "* tax")).is("changed").says("still red: 1 test");
-    verify(FIXED.replace("* 2", "* 3")).is("rejected").checked("no-regression", "violation").says("test_double");
-    verify(FIXED.replace("(n):", "(n)")).is("rejected").checked("no-regression", "violation");
-}
-
-#[test]
-fn tests_whose_ids_change_between_runs_are_no_regression() {
-    let project = cart();
-    project.write("test_ids.py", "import cart, pytest, uuid\n@pytest.mark.parametrize('s', [uuid.uuid4().hex])\ndef test_s(s):\n    assert cart.double(s) == s + s\n");
-    project.verify(&[("cart.py", Some(FIXED))]).is("verified");
-    project.verify(&[("cart.py", Some(&FIXED.replace("n * 2", "n * 2 if isinstance(n, int) else n")))]).is("rejected");
-}
-
-#[test]
-fn cases_that_change_places_between_runs_are_no_regression() {
-    let project = cart();
-    // Stands for a set, whose order is another in each run.
-    let cases = "sorted(cart.CASES, reverse=cart.total(2, 1) > 2)";
-    project.write("test_places.py", format!("import cart, pytest\n@pytest.mark.parametrize('s,want', {cases})\ndef test_s(s, want):\n    assert [cart.double(s)] == want\n"));
-    let listed = "CASES = [('a', ['aa']), ('b', ['bb'])]\n";
-    project.write("cart.py", format!("{listed}{BUGGY}"));
-    let verify = |listed: &str| project.verify(&[("cart.py", Some(&format!("{listed}{FIXED}")))]);
-    let ran = verify(listed).is("verified");
-    assert!(ran.json["checks"].to_string().contains("under another number"), "{:#}", ran.json);
-    verify(&listed.replace("'b', ['bb']", "'c', ['cc']")).is("inconclusive").says("takes away test_s[b");
-}
-
-#[test]
 fn failing_cases_that_come_from_a_set_are_fixed_and_proven() {
     let project = cart();
     // These objects are named by their places, and each process gives them other hashes.
@@ -117,6 +87,38 @@ fn changes_made_in_place_are_proven_against_a_revision() {
 
 mod slow {
     use super::*;
+
+    #[test]
+    fn cases_that_change_places_between_runs_are_no_regression() {
+        let project = cart();
+        // Stands for a set, whose order is another in each run.
+        let cases = "sorted(cart.CASES, reverse=cart.total(2, 1) > 2)";
+        project.write("test_places.py", format!("import cart, pytest\n@pytest.mark.parametrize('s,want', {cases})\ndef test_s(s, want):\n    assert [cart.double(s)] == want\n"));
+        let listed = "CASES = [('a', ['aa']), ('b', ['bb'])]\n";
+        project.write("cart.py", format!("{listed}{BUGGY}"));
+        let verify = |listed: &str| project.verify(&[("cart.py", Some(&format!("{listed}{FIXED}")))]);
+        let ran = verify(listed).is("verified");
+        assert!(ran.json["checks"].to_string().contains("under another number"), "{:#}", ran.json);
+        verify(&listed.replace("'b', ['bb']", "'c', ['cc']")).is("inconclusive").says("takes away test_s[b");
+    }
+
+    #[test]
+    fn tests_whose_ids_change_between_runs_are_no_regression() {
+        let project = cart();
+        project.write("test_ids.py", "import cart, pytest, uuid\n@pytest.mark.parametrize('s', [uuid.uuid4().hex])\ndef test_s(s):\n    assert cart.double(s) == s + s\n");
+        project.verify(&[("cart.py", Some(FIXED))]).is("verified");
+        project
+            .verify(&[("cart.py", Some(&FIXED.replace("n * 2", "n * 2 if isinstance(n, int) else n")))])
+            .is("rejected");
+    }
+
+    #[test]
+    fn a_patch_that_breaks_a_test_is_rejected_and_a_wrong_one_only_changes_behaviour() {
+        let verify = |code: String| cart().verify(&[("cart.py", Some(&code))]);
+        verify(BUGGY.replace("- tax", "* tax")).is("changed").says("still red: 1 test");
+        verify(FIXED.replace("* 2", "* 3")).is("rejected").checked("no-regression", "violation").says("test_double");
+        verify(FIXED.replace("(n):", "(n)")).is("rejected").checked("no-regression", "violation");
+    }
 
     #[test]
     fn a_patch_may_fix_a_file_that_did_not_load_a_data_file_or_a_child_process() {

@@ -2,27 +2,6 @@
 
 use crate::support::{Project, jvm, node};
 
-#[test]
-fn a_new_crash_on_a_nearby_input_is_shown_with_its_test() {
-    let code = "def mean(numbers):\n    return sum(numbers) / 2\n";
-    let tests =
-        "from stats import mean\n\n\ndef test_mean():\n    assert mean([2, 4, 9]) == 5\n    assert mean([1]) == 1\n";
-    let project = Project::new(&[("stats.py", code), ("test_stats.py", tests)]);
-    let fixed = code.replace("/ 2", "/ len(numbers)");
-    let ran = project.verify(&[("stats.py", Some(&fixed))]).is("verified").checked("neighbours", "violation");
-    let (found, first) = (&ran.json["neighbours"], &ran.json["neighbours"]["differences"][0]);
-    assert_eq!([&first["input"], &first["before"], &first["after"]], ["mean([])", "`0.0`", "`ZeroDivisionError`"]);
-    let test = found["crash_test"]["diff"].as_str().unwrap();
-    assert!(test.ends_with("+def test_mean_does_not_crash():\n+    mean([])\n"), "{test}");
-
-    // An error that is raised on purpose is a difference, and no crash.
-    let strict = fixed.replace("    return", "    if not numbers:\n        raise ValueError('empty')\n    return");
-    let ran = project.verify(&[("stats.py", Some(&strict))]).is("verified").checked("neighbours", "satisfied");
-    let differences = ran.json["neighbours"]["differences"].as_array().unwrap();
-    assert!(differences.iter().any(|it| it["after"] == "`ValueError`" && it["crash"] == false), "{differences:#?}");
-    assert!(ran.json["neighbours"]["crash_test"].is_null());
-}
-
 mod full {
     use super::*;
 
@@ -104,5 +83,29 @@ mod full {
             .checked("neighbours", "satisfied");
         assert!(ran.json["neighbours"]["inputs"].as_u64() > Some(0));
         assert_eq!(ran.json["neighbours"]["differing"], 0, "{:#}", ran.json);
+    }
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn a_new_crash_on_a_nearby_input_is_shown_with_its_test() {
+        let code = "def mean(numbers):\n    return sum(numbers) / 2\n";
+        let tests = "from stats import mean\n\n\ndef test_mean():\n    assert mean([2, 4, 9]) == 5\n    assert mean([1]) == 1\n";
+        let project = Project::new(&[("stats.py", code), ("test_stats.py", tests)]);
+        let fixed = code.replace("/ 2", "/ len(numbers)");
+        let ran = project.verify(&[("stats.py", Some(&fixed))]).is("verified").checked("neighbours", "violation");
+        let (found, first) = (&ran.json["neighbours"], &ran.json["neighbours"]["differences"][0]);
+        assert_eq!([&first["input"], &first["before"], &first["after"]], ["mean([])", "`0.0`", "`ZeroDivisionError`"]);
+        let test = found["crash_test"]["diff"].as_str().unwrap();
+        assert!(test.ends_with("+def test_mean_does_not_crash():\n+    mean([])\n"), "{test}");
+
+        // An error that is raised on purpose is a difference, and no crash.
+        let strict = fixed.replace("    return", "    if not numbers:\n        raise ValueError('empty')\n    return");
+        let ran = project.verify(&[("stats.py", Some(&strict))]).is("verified").checked("neighbours", "satisfied");
+        let differences = ran.json["neighbours"]["differences"].as_array().unwrap();
+        assert!(differences.iter().any(|it| it["after"] == "`ValueError`" && it["crash"] == false), "{differences:#?}");
+        assert!(ran.json["neighbours"]["crash_test"].is_null());
     }
 }

@@ -15,36 +15,11 @@ fn with_test(decorator: &str, check: &str) -> Project {
 }
 
 #[test]
-fn a_failure_that_was_none_before_is_a_regression() {
-    for (decorator, check) in [
-        ("skipif(cart.total(2, 1) < 2, reason='not yet')", "cart.double(2) == 5"),
-        ("xfail(strict=True)", "cart.total(2, 1) == 3"),
-    ] {
-        let ran = with_test(decorator, check).verify(&[("cart.py", Some(FIXED))]);
-        ran.is("rejected").checked("no-regression", "violation").says("test_more");
-    }
-}
-
-#[test]
 fn a_skip_that_the_user_has_too_is_named_and_leaves_the_scope_full() {
     let project = with_test("skipif(not os.environ.get('NIGHTLY'), reason='at night only')", "False");
     let ran = project.verify(&[("cart.py", Some(FIXED))]).is("verified").says("1 skipped");
     assert_eq!(ran.json["scope"], json!({"kind": "full", "not_run": 0}));
     assert!(ran.json["checks"].to_string().contains("test_more (at night only)"), "{:#}", ran.json);
-}
-
-#[test]
-fn a_test_that_only_the_sandbox_skips_is_named_and_still_guards() {
-    let decorator = "skipif(not os.environ.get('NIGHTLY'), reason='at night only')";
-    let check = "cart.double(-1) == -2 and os.environ['NIGHTLY'] != 'private'";
-    let project = with_test(decorator, check).with("NIGHTLY", "private");
-    let ran = project.verify(&[("cart.py", Some(FIXED))]).is("verified");
-    assert_eq!(ran.json["scope"], json!({"kind": "affected", "not_run": 1}));
-    let warnings = ran.json["warnings"].to_string();
-    assert!(warnings.contains("test_more (at night only)") && warnings.contains("NIGHTLY"), "{warnings}");
-
-    let breaking = FIXED.replace("n * 2", "abs(n) * 2");
-    project.verify(&[("cart.py", Some(&breaking))]).is("rejected").says("test_more");
 }
 
 #[test]
@@ -67,4 +42,32 @@ fn skipping_the_row_that_fails_mends_nothing() {
     let ran = project.verify(&[("cart.py", Some(&BUGGY.replace("    return price - tax", skipping)))]);
     ran.is("rejected");
     project.verify(&[("cart.py", Some(FIXED))]).is("verified");
+}
+
+mod slow {
+    use super::*;
+    #[test]
+    fn a_failure_that_was_none_before_is_a_regression() {
+        for (decorator, check) in [
+            ("skipif(cart.total(2, 1) < 2, reason='not yet')", "cart.double(2) == 5"),
+            ("xfail(strict=True)", "cart.total(2, 1) == 3"),
+        ] {
+            let ran = with_test(decorator, check).verify(&[("cart.py", Some(FIXED))]);
+            ran.is("rejected").checked("no-regression", "violation").says("test_more");
+        }
+    }
+
+    #[test]
+    fn a_test_that_only_the_sandbox_skips_is_named_and_still_guards() {
+        let decorator = "skipif(not os.environ.get('NIGHTLY'), reason='at night only')";
+        let check = "cart.double(-1) == -2 and os.environ['NIGHTLY'] != 'private'";
+        let project = with_test(decorator, check).with("NIGHTLY", "private");
+        let ran = project.verify(&[("cart.py", Some(FIXED))]).is("verified");
+        assert_eq!(ran.json["scope"], json!({"kind": "affected", "not_run": 1}));
+        let warnings = ran.json["warnings"].to_string();
+        assert!(warnings.contains("test_more (at night only)") && warnings.contains("NIGHTLY"), "{warnings}");
+
+        let breaking = FIXED.replace("n * 2", "abs(n) * 2");
+        project.verify(&[("cart.py", Some(&breaking))]).is("rejected").says("test_more");
+    }
 }

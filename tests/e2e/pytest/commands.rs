@@ -27,21 +27,21 @@ fn the_projects_options_do_not_get_in_the_way_of_a_fix() {
     assert_eq!(project.run(&["fix"]).is("verified").added(), ["return price + tax"]);
 }
 
-#[test]
-fn a_doctest_or_a_subtest_leads_to_a_fix() {
-    let source =
-        "def area(width, height):\n    \"\"\"\n    >>> area(3, 5)\n    15\n    \"\"\"\n    return width * width\n";
-    let subtests = "import unittest, shapes\nclass Case(unittest.TestCase):\n    def test(self):\n        \
-        for height in (3, 5, 7):\n            with self.subTest(height):\n                \
-        self.assertEqual(shapes.area(3, height), 3 * height)\n";
-    for test in [("pytest.ini", "[pytest]\naddopts = --doctest-modules\n"), ("test_a.py", subtests)] {
-        let fixed = Project::new(&[("shapes.py", source), test]).run(&["fix"]).is("verified");
-        assert!(fixed.added()[0].contains("height"), "{:?}", fixed.added());
-    }
-}
-
 mod slow {
     use super::*;
+
+    #[test]
+    fn a_doctest_or_a_subtest_leads_to_a_fix() {
+        let source =
+            "def area(width, height):\n    \"\"\"\n    >>> area(3, 5)\n    15\n    \"\"\"\n    return width * width\n";
+        let subtests = "import unittest, shapes\nclass Case(unittest.TestCase):\n    def test(self):\n        \
+        for height in (3, 5, 7):\n            with self.subTest(height):\n                \
+        self.assertEqual(shapes.area(3, height), 3 * height)\n";
+        for test in [("pytest.ini", "[pytest]\naddopts = --doctest-modules\n"), ("test_a.py", subtests)] {
+            let fixed = Project::new(&[("shapes.py", source), test]).run(&["fix"]).is("verified");
+            assert!(fixed.added()[0].contains("height"), "{:?}", fixed.added());
+        }
+    }
 
     #[test]
     fn an_editable_src_layout_is_fixed_and_verified() {

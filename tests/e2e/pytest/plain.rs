@@ -101,28 +101,6 @@ def test_it(number):
 }
 
 #[test]
-fn the_seed_decides_what_is_drawn_unless_the_project_sets_its_own() {
-    let tests = r#"import random
-from hypothesis import given, settings, strategies
-def test_randomly(): raise KeyError(random.random())
-def test_hypothesis():
-    drawn = []
-    settings(derandomize=False, max_examples=20)(given(strategies.integers())(lambda number: drawn.append(number)))()
-    raise KeyError(drawn)
-"#;
-    let project = with_plugins(Project::new(&[("test_a.py", tests)]));
-    let drawn = |seed: u32| {
-        let run = run(&project.suite(), &RunRequest { seed, ..RunRequest::default() });
-        ["test_randomly", "test_hypothesis"].map(|name| result(&run, &format!("test_a.py::{name}")).error.clone())
-    };
-    let [first, again, other] = [0, 0, 1].map(drawn);
-    assert_eq!(first, again);
-    assert!(first[0] != other[0] && first[1] != other[1], "{first:?}");
-    project.write("pytest.ini", "[pytest]\naddopts = --randomly-seed=7 --hypothesis-seed=7\n");
-    assert_eq!(drawn(0), drawn(1));
-}
-
-#[test]
 fn a_repeat_on_a_worker_draws_anew_and_a_trial_does_not() {
     let tests = "import random\ndef test_it(): raise KeyError(random.random())\n";
     let plain = Project::new(&[("test_a.py", tests)]);
@@ -145,4 +123,30 @@ def test_it(tmp_path):
     assert len(list(tmp_path.glob("__pycache__/module.*.pyc"))) == 1
 "#;
     check(&run(&Project::new(&[("test_a.py", tests)]).suite(), &first_run()), &[("test_a.py::test_it", "passed")]);
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn the_seed_decides_what_is_drawn_unless_the_project_sets_its_own() {
+        let tests = r#"import random
+from hypothesis import given, settings, strategies
+def test_randomly(): raise KeyError(random.random())
+def test_hypothesis():
+    drawn = []
+    settings(derandomize=False, max_examples=20)(given(strategies.integers())(lambda number: drawn.append(number)))()
+    raise KeyError(drawn)
+"#;
+        let project = with_plugins(Project::new(&[("test_a.py", tests)]));
+        let drawn = |seed: u32| {
+            let run = run(&project.suite(), &RunRequest { seed, ..RunRequest::default() });
+            ["test_randomly", "test_hypothesis"].map(|name| result(&run, &format!("test_a.py::{name}")).error.clone())
+        };
+        let [first, again, other] = [0, 0, 1].map(drawn);
+        assert_eq!(first, again);
+        assert!(first[0] != other[0] && first[1] != other[1], "{first:?}");
+        project.write("pytest.ini", "[pytest]\naddopts = --randomly-seed=7 --hypothesis-seed=7\n");
+        assert_eq!(drawn(0), drawn(1));
+    }
 }

@@ -240,33 +240,6 @@ def doc():
 }
 
 #[test]
-fn a_candidate_that_loops_or_dies_costs_only_its_trial() {
-    let tests = "import lib\ndef test_it(): assert lib.value() == 1\n";
-    let project =
-        Project::new(&[("lib.py", "import os, time, pytest\ndef value():\n    return 1\n"), ("test_a.py", tests)]);
-    let mut bench = Bench::new(&project);
-    let swallowing =
-        "while True:\n        try:\n            while True: time.time()\n        except BaseException: pass";
-    for (levels, body, want) in [
-        (&LEVELS[..], "while True: pass", "Timeout"),
-        (&LEVELS, "os._exit(0)", "Crash"),
-        (&LEVELS, "bytearray(3 << 30)", "MemoryError"),
-        (&LEVELS, "return value()", "RecursionError"),
-        (&LEVELS, "pytest.skip()", "Skipped"),
-        (&LEVELS, "raise KeyboardInterrupt", "KeyboardInterrupt"),
-        (&LEVELS[..1], "time.sleep(60)", "Timeout"),
-        (&LEVELS[..1], swallowing, "Timeout"),
-        (&LEVELS[..1], "sum(range(10 ** 15))", "Timeout"),
-    ] {
-        for &level in levels {
-            bench.check(level, "test_a.py::test_it", ("lib.py", "return 1", body), want);
-            bench.check(level, "test_a.py::test_it", UNCHANGED, "passed");
-        }
-    }
-    bench.check(Level::Swap, "test_a.py::test_absent", UNCHANGED, "NotFound");
-}
-
-#[test]
 fn the_fast_path_stays_in_one_process() {
     let source = "import os\ndef make(n):\n    def fail():\n        raise KeyError(os.getpid(), n)\n    return fail\nfail = make(1)\nseen = []\n";
     let tests = "import lib\ndef test_it():\n    lib.seen.append(1)\n    lib.fail()\n";
@@ -334,5 +307,36 @@ fn a_watch_shows_the_first_and_last_values_without_running_properties() {
             ("items _Box__secret size".into(), "_fill".into())
         );
         assert_eq!(values[2].text, "[]");
+    }
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn a_candidate_that_loops_or_dies_costs_only_its_trial() {
+        let tests = "import lib\ndef test_it(): assert lib.value() == 1\n";
+        let project =
+            Project::new(&[("lib.py", "import os, time, pytest\ndef value():\n    return 1\n"), ("test_a.py", tests)]);
+        let mut bench = Bench::new(&project);
+        let swallowing =
+            "while True:\n        try:\n            while True: time.time()\n        except BaseException: pass";
+        for (levels, body, want) in [
+            (&LEVELS[..], "while True: pass", "Timeout"),
+            (&LEVELS, "os._exit(0)", "Crash"),
+            (&LEVELS, "bytearray(3 << 30)", "MemoryError"),
+            (&LEVELS, "return value()", "RecursionError"),
+            (&LEVELS, "pytest.skip()", "Skipped"),
+            (&LEVELS, "raise KeyboardInterrupt", "KeyboardInterrupt"),
+            (&LEVELS[..1], "time.sleep(60)", "Timeout"),
+            (&LEVELS[..1], swallowing, "Timeout"),
+            (&LEVELS[..1], "sum(range(10 ** 15))", "Timeout"),
+        ] {
+            for &level in levels {
+                bench.check(level, "test_a.py::test_it", ("lib.py", "return 1", body), want);
+                bench.check(level, "test_a.py::test_it", UNCHANGED, "passed");
+            }
+        }
+        bench.check(Level::Swap, "test_a.py::test_absent", UNCHANGED, "NotFound");
     }
 }

@@ -211,13 +211,13 @@ fn check_all(project: &Project) {
     assert_eq!(bench.trial(&REST), TrialOutcome::Passed);
 }
 
-#[test]
-fn versions_run_on_recorded_calls_and_leave_no_trace() {
-    check_all(&shop("maven"));
-}
-
 mod slow {
     use super::*;
+
+    #[test]
+    fn versions_run_on_recorded_calls_and_leave_no_trace() {
+        check_all(&shop("maven"));
+    }
 
     #[test]
     fn a_gradle_worker_replays_alike() {

@@ -93,29 +93,29 @@ fn a_stated_time_zone_is_pinned() {
     library.reproduces(&format!("{report}\nTime zone: UTC-5"), &["with patch.dict(environ, TZ=\"Etc/GMT+5\"):"]);
 }
 
-#[test]
-fn what_is_no_reproduction_is_told_apart() {
-    let shop = shop();
-    for (report, outcome, words) in [
-        ("`slug('A b')` returns `'A-b'`, should be `'a-b'`.", "not_reproduced", "as the report expects"),
-        ("`slug('A b')` returns `'A b'`, should be `'ab'`.", "not_reproduced", "gives `'a-b'` here"),
-        ("`int('7')` returns `7`, should be `8`.", "not_reproduced", "no code of this project"),
-        ("`slug('a  b')` returns `'a--b'`.", "needs_info", "no exact result"),
-        ("```python\nslug('a  b')  # 'a-b'\n```", "needs_info", "what it got or what it wants"),
-        ("```python\nslug(title)  # NameError\n```", "needs_info", "without defining it"),
-        ("```python\nfrom shop import slugg\nslugg('a')  # expected 'b'\n```", "needs_info", "has no `slugg`"),
-        ("```python\nimport nowhere\nslug(nowhere.x)  # expected 'b'\n```", "needs_info", "needs `nowhere`"),
-        ("```python\nfrom shop import checkout\ncheckout(1)  # expected 2\n```", "stale", "`checkout`"),
-        // It holds only under the scratch test, so it is seen once and never again.
-        ("`started_by('observe')` returns `True`, should be `False`.", "flaky", "in none of 3"),
-    ] {
-        let ran = shop.run("repro", report, &[]).is(outcome).says(words);
-        assert!(ran.json["patch"].is_null() && ran.json["questions"][0].is_string(), "{report}");
-    }
-}
-
 mod slow {
     use super::*;
+
+    #[test]
+    fn what_is_no_reproduction_is_told_apart() {
+        let shop = shop();
+        for (report, outcome, words) in [
+            ("`slug('A b')` returns `'A-b'`, should be `'a-b'`.", "not_reproduced", "as the report expects"),
+            ("`slug('A b')` returns `'A b'`, should be `'ab'`.", "not_reproduced", "gives `'a-b'` here"),
+            ("`int('7')` returns `7`, should be `8`.", "not_reproduced", "no code of this project"),
+            ("`slug('a  b')` returns `'a--b'`.", "needs_info", "no exact result"),
+            ("```python\nslug('a  b')  # 'a-b'\n```", "needs_info", "what it got or what it wants"),
+            ("```python\nslug(title)  # NameError\n```", "needs_info", "without defining it"),
+            ("```python\nfrom shop import slugg\nslugg('a')  # expected 'b'\n```", "needs_info", "has no `slugg`"),
+            ("```python\nimport nowhere\nslug(nowhere.x)  # expected 'b'\n```", "needs_info", "needs `nowhere`"),
+            ("```python\nfrom shop import checkout\ncheckout(1)  # expected 2\n```", "stale", "`checkout`"),
+            // It holds only under the scratch test, so it is seen once and never again.
+            ("`started_by('observe')` returns `True`, should be `False`.", "flaky", "in none of 3"),
+        ] {
+            let ran = shop.run("repro", report, &[]).is(outcome).says(words);
+            assert!(ran.json["patch"].is_null() && ran.json["questions"][0].is_string(), "{report}");
+        }
+    }
 
     #[test]
     fn a_hang_is_bounded_by_the_test_itself() {

@@ -102,17 +102,6 @@ fn tests_can_use_their_own_loopback_and_shared_memory() {
 }
 
 #[test]
-fn every_back_end_finds_and_proves_a_fix() {
-    for sandbox in sandboxes().into_iter().filter(|name| name != "bubblewrap") {
-        for project in [Project::fixture("pytest/one_slip"), crate::node::project("node_test_one_slip")] {
-            let ran = project.in_sandbox(&sandbox).run(&["fix"]).is("verified");
-            assert!(sandbox.starts_with(ran.json["isolation"].as_str().unwrap()));
-            assert!(!ran.json["warnings"].to_string().contains("no warm worker"), "{:#}", ran.json);
-        }
-    }
-}
-
-#[test]
 fn a_layer_shows_its_patch_and_keeps_modes_and_links() {
     for layout in LAYOUTS {
         let project =
@@ -266,6 +255,21 @@ mod full {
             for (changes, want) in [(&[][..], TrialOutcome::Failed), (&fix, TrialOutcome::Passed)] {
                 let trial = Trial { changes, tests: &tests, level: Level::Swap, timeout_ms: 10_000, watch: &[] };
                 assert_eq!(worker.trial(&trial, &cancel).unwrap().outcome, want, "{file}");
+            }
+        }
+    }
+}
+
+mod slow {
+    use super::*;
+
+    #[test]
+    fn every_back_end_finds_and_proves_a_fix() {
+        for sandbox in sandboxes().into_iter().filter(|name| name != "bubblewrap") {
+            for project in [Project::fixture("pytest/one_slip"), crate::node::project("node_test_one_slip")] {
+                let ran = project.in_sandbox(&sandbox).run(&["fix"]).is("verified");
+                assert!(sandbox.starts_with(ran.json["isolation"].as_str().unwrap()));
+                assert!(!ran.json["warnings"].to_string().contains("no warm worker"), "{:#}", ran.json);
             }
         }
     }

@@ -105,7 +105,7 @@ fn a_proven_patch_becomes_one_draft_however_often_it_is_proposed() {
 
     let (request, branch) = (&hub.calls("pulls/create")[1]["body"], again["pull_request"]["branch"].as_str().unwrap());
     assert_eq!([&request["draft"], &request["base"], &request["head"]], [&json!(true), &json!("main"), &json!(branch)]);
-    has_all(request["body"].as_str().unwrap(), &["Fix verified", "+  return price + tax;", "### Not checked"]);
+    has_all(request["body"].as_str().unwrap(), &["Change verified", "+  return price + tax;", "### Not checked"]);
     assert_eq!(hub.git(&project, &["show", &format!("{branch}:cart.js")]), FIXED);
     assert_eq!(hub.git(&project, &["diff", "--name-only", "main", branch]), "cart.js\n");
     assert_eq!(hub.git(&project, &["rev-parse", "main", &format!("{branch}^")]), main.repeat(2));

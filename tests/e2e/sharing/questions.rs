@@ -54,20 +54,24 @@ fn every_view_shows_experiments_and_the_question_with_no_secret() {
     }
 }
 
-#[test]
-fn an_unconfirmed_result_writes_nothing_and_its_answer_leads_to_the_fix() {
-    let project = ambiguous();
-    let out = beside(&project, "out");
-    let asked = project.run(&["fix", "--apply", "--out", &out]).is("unconfirmed").json;
-    assert!(asked["patch"].is_null() && project.read("cart.js") == CODE);
-    assert!(!Path::new(&out).join("candidate.patch").exists());
-    fit_the_schema(&project, &["--closed"], &[&asked]);
-    let call = asked["question"]["call"].as_str().unwrap();
-    has_all(&read(format!("{out}/report.md")), &["No fix confirmed", "**Experiment 2:**", call, "--answer VALUE"]);
-    let shown = succeeds(project.redgreen().args(["show", "last"]).env("BROWSER", "true"));
-    has_all(&shown, &["Experiment 1", "unconfirmed:", call]);
+mod slow {
+    use super::*;
 
-    let answered = project.run(&["fix", "--apply", "--answer", answer_of_the_sum(&asked)]).is("verified");
-    has_all(&answered.added().join("\n"), &["return price + tax;", call]);
-    assert_eq!(project.read("cart.js"), FIXED);
+    #[test]
+    fn an_unconfirmed_result_writes_nothing_and_its_answer_leads_to_the_fix() {
+        let project = ambiguous();
+        let out = beside(&project, "out");
+        let asked = project.run(&["fix", "--apply", "--out", &out]).is("unconfirmed").json;
+        assert!(asked["patch"].is_null() && project.read("cart.js") == CODE);
+        assert!(!Path::new(&out).join("candidate.patch").exists());
+        fit_the_schema(&project, &["--closed"], &[&asked]);
+        let call = asked["question"]["call"].as_str().unwrap();
+        has_all(&read(format!("{out}/report.md")), &["No fix confirmed", "**Experiment 2:**", call, "--answer VALUE"]);
+        let shown = succeeds(project.redgreen().args(["show", "last"]).env("BROWSER", "true"));
+        has_all(&shown, &["Experiment 1", "unconfirmed:", call]);
+
+        let answered = project.run(&["fix", "--apply", "--answer", answer_of_the_sum(&asked)]).is("verified");
+        has_all(&answered.added().join("\n"), &["return price + tax;", call]);
+        assert_eq!(project.read("cart.js"), FIXED);
+    }
 }

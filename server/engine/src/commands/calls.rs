@@ -47,7 +47,8 @@ pub fn served_tools() -> Vec<Tool> {
         Tool {
             name: "explain",
             description: "Rank the lines that cause failing tests, with their values, experiments on them, and the \
-                change that broke the tests. Takes 10 s or more.",
+                change that broke the tests. It takes 10 s or more, so call it where a failure does not lead you to the \
+                code, or a test passed a while ago. Its first suspect is right about half the time.",
             parameters: object(&[], &[failing()]),
         },
         Tool {
