@@ -18,7 +18,8 @@ export function offerAgentTools(context: vscode.ExtensionContext): void {
       const command = await findProgram(context);
       const folders = vscode.workspace.workspaceFolders ?? [];
       return folders.map(
-        ({ name, uri }) => new Definition(folders.length > 1 ? `redgreen ${name}` : "redgreen", command, ["mcp", uri.fsPath]),
+        ({ name, uri }) =>
+          new Definition(folders.length > 1 ? `redgreen ${name}` : "redgreen", command, ["mcp", uri.fsPath]),
       );
     },
   };

@@ -19,6 +19,8 @@ use crate::tally::Tally;
 use crate::waits::Waits;
 
 const POLL: Duration = Duration::from_millis(50);
+/// Whoever has stopped a run is waiting for its end, so that is looked for this often in each poll.
+const LOOKS_PER_POLL: u32 = 5;
 /// How long past a test's limit its probe has to stop it, and to say where it was.
 const GRACE: Duration = Duration::from_secs(2);
 /// How long a runner may be silent outside any test, as in a build.
@@ -194,7 +196,13 @@ impl ColdRun<'_> {
     ) -> Result<End, RunnerError> {
         let mut heard = Duration::ZERO;
         loop {
-            let exit = process.wait(POLL);
+            let mut exit = None;
+            for _ in 0..LOOKS_PER_POLL {
+                exit = process.wait(POLL / LOOKS_PER_POLL);
+                if exit.is_some() || self.request.stop.is_cancelled() {
+                    break;
+                }
+            }
             waits.tell(process.waited())?;
             let now = process.own_time();
             let known = run.results.len();

@@ -40,7 +40,7 @@ pub fn served_tools() -> Vec<Tool> {
     let mut tools = vec![
         Tool {
             name: "run_tests",
-            description: "Run the tests that fail or that the last edits affect, mostly in milliseconds. Gives each \
+            description: "Run the tests that fail or that the last edits affect, warm after the first call. Gives each \
                 failure with its expected and actual value. Call it after each edit, in place of the project's runner.",
             parameters: object(&[], &[("tests", texts("Run these instead: ids, files or folders, or \".\" for all."))]),
         },

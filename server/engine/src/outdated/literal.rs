@@ -6,13 +6,15 @@ use redgreen_core::words::one_line;
 use redgreen_core::{Edit, Failure, TestId};
 use redgreen_syntax::{Kind, Node, Source};
 
+use crate::locate::words;
+
 /// Replaces the literal that spells the expected value: in the failing assertion, or else in its test or its table of cases.
 pub(super) fn rewrite(source: &Source, failed: &Failure) -> Option<Edit> {
     let expected = failed.expected.as_deref()?;
     let actual = failed.actual.as_deref()?;
     let spells =
         |node: &Node| is_value(*node) && (bare(node.text()) == bare(expected) || node.string_value() == Some(expected));
-    let statement = source.statement_node(failed.line)?;
+    let statement = source.statement_node(failed.line).filter(|statement| !checks_a_bound(*statement))?;
     let in_assertion = statement.walk().filter(spells).filter(|node| !node.parent().is_some_and(is_value));
     // The other side of the comparison may hold the same value, as an argument of the call under test.
     let is_argument = |node: &Node| {
@@ -39,6 +41,15 @@ pub(super) fn rewrite(source: &Source, failed: &Failure) -> Option<Edit> {
         return None;
     }
     Some(Edit::new(node.range(), text))
+}
+
+/// Some runners call a bound the expected value, and moving it would weaken the test.
+fn checks_a_bound(assertion: Node) -> bool {
+    const BOUNDS: [&str; 9] = ["less", "greater", "below", "above", "least", "most", "within", "lte", "gte"];
+    let matcher = assertion.walk().find(|node| node.is(Kind::Call)).and_then(Node::callee_name);
+    matcher.is_some_and(|name| {
+        words(name.text()).iter().any(|word| BOUNDS.iter().any(|it| it.trim_end_matches('s') == word))
+    }) || assertion.walk().any(|node| node.is(Kind::Binary) && ["<=", ">="].contains(&node.op()))
 }
 
 /// The one whose row has most values that stand in the test's name, and `least` besides itself. In a row, the last is expected.
@@ -117,6 +128,9 @@ mod tests {
             ("T.java", "assertEquals(\"a\", f(\"a\"));", "a", "b\"", Some("assertEquals(\"b\\\"\", f(\"a\"));")),
             ("t.py", "assert f() == 1", "1", "exit(0)", None),
             ("t.py", "assert f() == 1", "1", "2; import os", None),
+            ("t.py", "assert f() <= 1", "1", "2", None),
+            ("t.js", "expect(f()).toBeLessThanOrEqual(1);", "1", "2", None),
+            ("t.js", "expect(f()).to.be.at.most(1);", "1", "2", None),
             ("t.py", "assert f() == g()", "1", "2", None),
         ] {
             let source = Source::parse(RelPath::new(file).unwrap(), code.into()).unwrap();
