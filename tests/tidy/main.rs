@@ -20,7 +20,9 @@ const ENGINE: &[&str] = &[
     "trial",
     "observe",
     "locate",
+    "completion",
     "outdated",
+    "unsteady",
     "verify",
     "challenge",
     "tools",
@@ -33,14 +35,15 @@ const ENGINE: &[&str] = &[
 ];
 
 /// What each module in `propose` may import of the others.
-const PROPOSE: [(&str, &[&str]); 8] = [
+const PROPOSE: [(&str, &[&str]); 9] = [
     ("remembered", &[]),
     ("revert", &[]),
     ("coordinator", &["remembered", "revert"]),
     ("memory", &["coordinator", "remembered", "revert"]),
     ("build", &["coordinator"]),
     ("search", &["coordinator"]),
-    ("history", &["coordinator", "revert", "search"]),
+    ("complete", &["coordinator"]),
+    ("history", &["complete", "coordinator", "revert", "search"]),
     ("model", &["coordinator", "search"]),
 ];
 

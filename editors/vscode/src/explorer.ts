@@ -111,6 +111,7 @@ export class Explorer implements Listener, vscode.Disposable {
     // A message with a place opens a peek there and repeats the diagnostic, which suits only a run that was asked for.
     if (run === this.asked) shown.location = new vscode.Location(vscode.Uri.parse(uri), lineRange(line));
     run.failed(item, shown, milliseconds);
+    run.appendOutput(`${test.id}\n${message}\n\n`.replace(/\r?\n/g, "\r\n"), undefined, item);
   }
 
   private async run(request: vscode.TestRunRequest, token: vscode.CancellationToken): Promise<void> {

@@ -5,6 +5,7 @@
 import * as vscode from "vscode";
 import { offerAgentTools } from "./agent-tools";
 import { type Answer, completeAnswer } from "./answer";
+import { debug } from "./debug";
 import { Explorer } from "./explorer";
 import { FIX_SCHEME, Folders } from "./folders";
 import { Preview } from "./preview";
@@ -23,8 +24,9 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const explorer = new Explorer(started, folders);
   started.listeners.push(folders, explorer);
 
-  const own: Record<string, (given?: Answer) => unknown> = {
-    "redgreen.answer": async (given) => {
+  const own: Record<string, (given: never) => unknown> = {
+    "redgreen.debug": debug,
+    "redgreen.answer": async (given?: Answer) => {
       const answer = await completeAnswer(given ?? {}, folders);
       return answer && started.execute("redgreen.answer", [answer]);
     },

@@ -1,5 +1,6 @@
 // The notifications and requests that the server sends to a client which asks for them. docs/editors.md describes them.
 
+import type { DebugConfiguration } from "vscode";
 import { NotificationType, RequestType } from "vscode-languageclient";
 
 export interface Fix {
@@ -41,9 +42,20 @@ export interface Status {
   paused: boolean;
   note: string | null;
   fix: Fix | null;
+  /** The title of the edit that brings the tests up to date. */
+  update: string | null;
   /** How many unconfirmed changes the hover shows. None of them is a fix. */
   experiments: number;
   question: Question | null;
+}
+
+/** The argument of `redgreen.debug`. */
+export interface Debugging {
+  folder: string;
+  configuration: DebugConfiguration;
+  /** Where to stop. */
+  uri: string;
+  line: number;
 }
 
 export interface Failure {

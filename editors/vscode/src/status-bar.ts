@@ -42,13 +42,16 @@ export class StatusBar implements vscode.Disposable {
     let icon = look.icon;
     if (isPaused) icon = "debug-pause";
     if (activity) icon = "sync~spin";
-    let offer = fix ? ` $(lightbulb) ${noun(fix)} ready` : "";
+    const [update] = all.flatMap((status) => status.update ?? []);
+    const ready = [update && "update", fix && noun(fix)].filter(Boolean).join(" or ");
+    let offer = ready ? ` $(lightbulb) ${ready} ready` : "";
     if (question) offer += " $(question) one question";
     this.item.text = problem ? "$(warning) redgreen is off" : `$(${icon}) ${look.words(total)}${offer}`;
     const lines = [
       `redgreen: ${look.words(total)}`,
       worst?.state === "failing" && `${total("passed")} passing`,
       worst?.reason,
+      update,
       fix && `Verified ${noun(fix)}: ${fix.title}`,
       all.some((status) => status.experiments) && "A failure has no confirmed fix; its hover shows experiments",
       question?.text,
@@ -72,11 +75,18 @@ export class StatusBar implements vscode.Disposable {
     const running = all.find((status) => status.activity);
     const dismissing = all.find((status) => status.dismissed);
     const asking = all.find((status) => status.question);
+    const outdated = all.find((status) => status.update);
+    const muting = all.find((status) => status.muted);
+    const errored = all.find((status) => status.state === "errored");
     const isRevert = fix?.fix?.revert;
     const entries: [unknown, string, string, string?][] = [
+      [errored, "$(warning) Show why the tests cannot run", "showReport", errored?.folder],
       [fix, `$(diff) Preview the verified ${fix?.fix && noun(fix.fix)}`, "previewFix"],
       [fix && !isRevert, "$(check) Apply the verified fix", "apply", fix?.folder],
-      [isRevert, "$(discard) Apply the verified revert", "revert", fix?.folder],
+      [outdated, `$(beaker) ${outdated?.update}`, "updateExpectation", outdated?.folder],
+      [isRevert, "$(discard) Revert my change", "revert", fix?.folder],
+      [muting, "$(bell) Unmute all tests", "unmute", muting?.folder],
+      [isFailing && !fix, "$(sparkle) Ask a model for a fix", "askModel", isFailing?.folder],
       [asking, "$(question) Answer the question", "answer", asking?.folder],
       [dismissing, "$(redo) Restore dismissed fixes", "restoreDismissed", dismissing?.folder],
       [isFailing && !fix, "$(search) Find a fix", "fix", isFailing?.folder],

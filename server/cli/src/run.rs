@@ -150,7 +150,14 @@ fn patch_steps(report: &Report, suggests_apply: bool) -> Vec<String> {
     if report.applied {
         steps.push("Applied. `redgreen undo` takes it back.".to_owned());
     } else if suggests_apply && (is_on_offer(report) || report.outcome == Outcome::Preserved) {
-        steps.push("Your files are unchanged. Add --apply to write the patch.".to_owned());
+        steps.push(match (&report.expectation, report.kind) {
+            (Some(_), Some(redgreen_core::PatchKind::Revert)) => {
+                "Your files are unchanged. Add --update-tests --apply to update the tests, or --apply to revert your change."
+            }
+            _ => "Your files are unchanged. Add --apply to write the patch.",
+        }.to_owned());
+    } else if suggests_apply && report.expectation.is_some() {
+        steps.push("If the code is right, add --update-tests --apply to update the tests.".to_owned());
     }
     steps
 }

@@ -51,7 +51,7 @@ impl Show {
             return Err(EngineError::BadInput(remedy.to_owned()));
         }
         let store = Store::open(&host)?;
-        let known = store.runs(if self.all { None } else { Some(folder) })?;
+        let known = if self.all { store.runs(None)? } else { runs_around(&store, folder)? };
         let wanted = match runs.first() {
             Some(run) => run,
             None if self.out.is_some() => LAST,
@@ -132,4 +132,15 @@ fn project_name(store: &Store, run: &RunSummary) -> Result<String, EngineError> 
     }
     // A clone's folder is gone, and said nothing to the user.
     Ok(store.run(run.id)?.map(|past| past.report.origin.project).unwrap_or_default())
+}
+
+/// Those of the nearest project that holds this folder.
+fn runs_around(store: &Store, folder: &Path) -> Result<Vec<RunSummary>, EngineError> {
+    for dir in folder.canonicalize().unwrap_or_else(|_| folder.to_owned()).ancestors() {
+        let runs = store.runs(Some(dir))?;
+        if !runs.is_empty() || dir.join(".git").exists() {
+            return Ok(runs);
+        }
+    }
+    Ok(Vec::new())
 }

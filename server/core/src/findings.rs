@@ -184,7 +184,7 @@ pub struct BreakingChange {
 /// An edit that makes a test expect what the code now gives.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Expectation {
-    /// "Update the expectation" with both values, or "Update 3 tests".
+    /// "Update 1 test" with both values, or "Update 3 tests".
     pub title: String,
     /// The first of `tests`. The place and the values are those of the first edit.
     pub test: TestId,

@@ -29,6 +29,10 @@ pub struct Note {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Reproduction {
+    /// The start of the report, in its own words.
+    #[serde(default)]
+    #[schemars(skip_serializing_if = "String::is_empty")]
+    pub report: String,
     /// The file that holds the new tests.
     pub file: Option<RelPath>,
     /// The new tests that were seen to fail.

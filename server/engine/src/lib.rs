@@ -23,7 +23,11 @@ mod observe;
 
 mod locate;
 
+mod completion;
+
 mod outdated;
+
+mod unsteady;
 
 mod verify;
 

@@ -10,6 +10,8 @@ import { placeName, stateAt } from "./state.js";
 import { Timeline } from "./timeline.js";
 
 const POLL_MS = 300;
+/** After so many failed polls in a row the page says that the run has stopped, and after so many it stops asking. */
+const [MISSES_TO_BE_LOST, MAX_MISSES] = [3, 100];
 
 /** @type {Run} */
 let currentRun = JSON.parse(byId("data").textContent ?? "");
@@ -55,13 +57,16 @@ function offerThemes() {
 }
 
 async function follow() {
-  while (!currentRun.end && !isLost) {
+  let misses = 0;
+  while (!currentRun.end && misses < MAX_MISSES) {
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
     try {
       currentRun = await (await fetch("data")).json();
+      misses = 0;
     } catch {
-      isLost = true;
+      misses += 1;
     }
+    isLost = misses >= MISSES_TO_BE_LOST;
     drawPage();
   }
 }

@@ -55,6 +55,7 @@ export function drawVerdict(state, status) {
         h(`span.pill.${tone}`, {}, outcome.replaceAll("_", " ") || status),
         h("h1", {}, end?.headline ?? `${title}…`),
         h("p.reason", {}, prose(end?.report.reason ?? (state.caption === title ? "" : state.caption))),
+        end?.nextStep && h("p.reason", {}, prose(end.nextStep)),
         link && h("a.button", { href: link.url }, `Draft pull request ${link.number}`),
       ),
       h("dl.figures", {}, tiles),
@@ -130,7 +131,12 @@ export function drawPanels({ checks, failures, tests, output, end }) {
   );
 
   const notes = end?.report.reproduction?.notes ?? [];
-  section("notes", notes.length > 0 && notes, () => [heading("Bug report"), noteLists(notes)]);
+  const words = end?.report.reproduction?.report;
+  section("notes", (notes.length > 0 || words) && notes, () => [
+    heading("Bug report"),
+    words && scrolling("pre.message", "The report's own text", words),
+    noteLists(notes),
+  ]);
 
   section("failures", failures.length > 0 && failures.map((it) => [it.id, it.message]), () => {
     const more = (tests?.failed ?? 0) - failures.length;

@@ -54,6 +54,7 @@ interface End {
   isJudged: boolean;
   review: { title: string; items: Finding[]; more: string | null }[];
   asking: { question: string; instruction: string; command: string } | null;
+  nextStep: string | null;
   notChecked: string[];
   facts: [string, string][];
 }

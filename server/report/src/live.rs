@@ -18,6 +18,8 @@ use crate::token::random_token;
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
+/// Each open tab asks within this time, also one that the browser has slowed to once a second.
+const OTHER_TABS: Duration = Duration::from_millis(1300);
 const MAX_REQUEST: usize = 32 << 10;
 const MAX_CONNECTIONS: usize = 64;
 
@@ -64,13 +66,17 @@ impl Live {
         self.0.end.get_or_init(|| page::ended(record));
     }
 
-    /// Whether a page gets the result within `time`. It then needs the server no more.
+    /// Whether a page gets the result within `time`. No page then needs the server any more.
     pub fn delivers_within(&self, time: Duration, cancel: &Cancel) -> bool {
         let deadline = Instant::now() + time;
         while !self.0.is_delivered.load(SeqCst) && !cancel.is_cancelled() && Instant::now() < deadline {
             std::thread::sleep(POLL_INTERVAL);
         }
-        self.0.is_delivered.load(SeqCst)
+        let is_delivered = self.0.is_delivered.load(SeqCst);
+        if is_delivered {
+            std::thread::sleep(OTHER_TABS);
+        }
+        is_delivered
     }
 }
 

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 
 use crate::record::Record;
 use crate::timeline::{PER_KIND, thinned};
-use crate::wording::{facts, headline, not_checked};
+use crate::wording::{facts, headline, next_step, not_checked};
 use crate::{question, review};
 
 const MARKUP: &str = include_str!("../page/page.html");
@@ -74,6 +74,7 @@ pub(crate) fn ended(record: &Record) -> String {
             "experiments": question::experiments(report),
             "experimentsNote": question::NO_FIX,
             "asking": question::asking(report),
+            "nextStep": next_step(report),
             "notChecked": not_checked(report),
             "facts": facts(report),
         },

@@ -5,7 +5,8 @@
 use console::{Style, style};
 use redgreen_core::words::{brief, count, list};
 use redgreen_core::{
-    CheckResult, Failure, Hypothesis, HypothesisStatus, Investigator, NoteKind, Outcome, Report, Risk, Suspect,
+    CheckResult, Failure, Hypothesis, HypothesisStatus, Investigator, NoteKind, Outcome, PatchKind, Report, Risk,
+    Suspect,
 };
 
 use crate::wording::{leading_suspects, name_of, outcome_name};
@@ -38,11 +39,11 @@ pub fn render(report: &Report) -> String {
         breaking_change(report),
         hypotheses(report),
         patch(report),
+        expectation(report),
         proof(report),
         reach(report),
         crash_test(report),
         experiments(report),
-        expectation(report),
         memory(report),
         runner_output(report),
         notes(report, NoteKind::Question, "Ask the reporter"),
@@ -311,14 +312,12 @@ pub fn prompt(report: &Report) -> String {
 
 pub(crate) fn expectation(report: &Report) -> Vec<String> {
     let Some(other) = &report.expectation else { return Vec::new() };
-    let title = format!(
-        "{}  {} at {}:{}",
-        style("If the change was meant").bold(),
-        plain(&other.title),
-        plain(other.file.as_str()),
-        other.line
-    );
-    vec![title, style("  That is no fix, so --apply writes it only with --update-tests.").dim().to_string()]
+    if report.kind == Some(PatchKind::TestUpdate) {
+        return Vec::new();
+    }
+    let mut lines = vec![format!("{}{}", style("If you meant the change: ").bold(), style(plain(&other.title)).bold())];
+    lines.extend(diff(&other.diff).into_iter().filter(|line| !line.contains("diff --git ")).take(CHANGE_LINES));
+    lines
 }
 
 fn memory(report: &Report) -> Vec<String> {

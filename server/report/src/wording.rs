@@ -49,6 +49,25 @@ pub(crate) fn headline(report: &Report) -> String {
     headline.to_owned()
 }
 
+/// What has become of the patch, or what the reader can do now.
+pub(crate) fn next_step(report: &Report) -> Option<&'static str> {
+    match report.outcome {
+        _ if report.applied => Some("The patch was applied; `redgreen undo` takes it back."),
+        Outcome::NoFix | Outcome::Unconfirmed | Outcome::TestOnly if report.expectation.is_some() => {
+            Some("If the code is right, `redgreen fix --update-tests --apply` updates the tests.")
+        }
+        Outcome::NoFix | Outcome::Unconfirmed | Outcome::TestOnly
+            if report.model.is_none() && !report.suspects.is_empty() =>
+        {
+            Some("A model can go further: `redgreen setup` finds one, and `redgreen fix` then asks it.")
+        }
+        Outcome::NoFix if !report.suspects.is_empty() => {
+            Some("Start at the first suspect; `redgreen verify` judges a patch of your own.")
+        }
+        _ => None,
+    }
+}
+
 /// The best suspect of each group of failures, and the others.
 pub(crate) fn leading_suspects(report: &Report) -> (Vec<&Suspect>, Vec<&Suspect>) {
     let mut groups = BTreeSet::new();

@@ -52,6 +52,9 @@ pub(crate) enum Message {
     Tampered {
         text: String,
     },
+    Leftovers {
+        names: Vec<String>,
+    },
     Problem {
         text: String,
     },

@@ -338,6 +338,7 @@ impl Progress {
             Message::Tampered { text } => {
                 run.tampered.insert(text);
             }
+            Message::Leftovers { names } => run.leftovers.extend(names.iter().map(|name| brief(name, 80))),
             Message::Problem { text } => self.problem = Some(text),
         }
     }

@@ -84,12 +84,16 @@ impl Launcher {
             "coverage": start.request.coverage,
             "all_checks": start.makes_all_checks(),
             "seed": start.request.seed,
+            "conditions": start.request.conditions,
+            "writes_snapshots": start.request.writes_snapshots,
+            "notes_leftovers": start.request.notes_leftovers,
             "timeout_ms": self.timeout_of(start.request).as_millis() as u64,
         });
         std::fs::write(channel.join("request.json"), request.to_string())?;
         let launch = self.launch(layer, &channel, start);
         let mut commands = runner.launch(&launch)?;
-        if let Some(last) = commands.pop() {
+        if let Some(mut last) = commands.pop() {
+            last.env.extend(start.request.conditions.zone.map(|zone| ("TZ".to_owned(), zone.into())));
             commands.push(services::around(&self.settings.services, &launch, last)?);
         }
         debug!(mode = ?start.mode, tests = start.tests.map(<[TestId]>::len), steps = commands.len(), "starting a runner");

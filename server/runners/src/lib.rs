@@ -28,7 +28,7 @@ mod worker;
 
 pub use error::RunnerError;
 pub use replay::{CallEnd, CallResult, Change, Replay, Replayed, ReplayedCall, VersionStatus};
-pub use run::{Run, RunRequest};
+pub use run::{Conditions, Run, RunRequest};
 pub use runner::{Launch, Mode, Role};
 pub use settings::{RunnerSettings, Service};
 pub use suite::Suite;

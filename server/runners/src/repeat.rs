@@ -92,7 +92,7 @@ impl Builds {
             let _pending = PendingBuild::announce(self, &request.patch);
             return start(None);
         }
-        if request.first || !request.skip.is_empty() {
+        if request.first || !request.skip.is_empty() || request.conditions != Default::default() {
             return start(None);
         }
         let Some(project) = project else { return start(None) };

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use redgreen_core::{Cancel, Coverage, Events, Patch, RelPath, Status, TestCounts, TestId, TestResult};
+use redgreen_core::{Bytes, Cancel, Coverage, Events, Patch, RelPath, Status, TestCounts, TestId, TestResult};
+use serde::Serialize;
 
 #[derive(Clone, Default)]
 pub struct RunRequest {
@@ -20,6 +21,12 @@ pub struct RunRequest {
     pub proof: bool,
     /// Stands for what an adapter pins to make runs repeatable, such as the order of a set. Another seed varies that.
     pub seed: u32,
+    /// What an experiment holds fixed beyond that.
+    pub conditions: Conditions,
+    /// The runner writes the snapshots that differ, and the run has them as `written`.
+    pub writes_snapshots: bool,
+    /// The run says what its tests have left changed, where its probe can see that.
+    pub notes_leftovers: bool,
     /// The limit for one test, in place of the suite's.
     pub test_timeout: Option<Duration>,
     /// When to stop and return what there is. In the background it is put off while the run waits for a processor.
@@ -28,6 +35,16 @@ pub struct RunRequest {
     pub stop: Cancel,
     /// Told the counts as they grow.
     pub events: Events,
+}
+
+/// What a test may depend on besides its code. `None` leaves a thing as it is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Conditions {
+    /// The seed of the runtime's own random numbers, at the start of each test.
+    pub random: Option<u32>,
+    /// The time at which each test starts, in seconds since 1970.
+    pub clock: Option<u64>,
+    pub zone: Option<&'static str>,
 }
 
 impl RunRequest {
@@ -51,6 +68,10 @@ pub struct Run {
     pub tampered: BTreeSet<String>,
     /// The tests, snapshots and runner settings that the run itself created, changed or deleted.
     pub rewritten: Vec<RelPath>,
+    /// Their content, if the request was to write snapshots.
+    pub written: Vec<(RelPath, Bytes)>,
+    /// The variables that tests have left changed, if the request asked.
+    pub leftovers: BTreeSet<String>,
     /// The deadline came before the end.
     pub cut_short: bool,
     /// How many tests the deadline kept from running, as far as their runner had listed them.

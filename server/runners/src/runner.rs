@@ -103,6 +103,11 @@ pub(crate) trait Runner: Send + Sync {
     /// The command that runs this one test in a terminal, in the project's folder.
     fn rerun_command(&self, test: &TestId) -> String;
 
+    /// What a debugger's launch configuration needs to run this one test, as VS Code spells it, but for its folder.
+    fn debug_launch(&self, _test: &TestId) -> Option<serde_json::Value> {
+        None
+    }
+
     /// Explains a non-zero exit from the console text. It cannot turn a failure into a pass.
     fn diagnose(&self, _output: &str, _paths: &Paths) -> Option<Diagnosis> {
         None

@@ -112,6 +112,17 @@ impl Suite {
         Some(if dir.is_root() { command } else { format!("cd {} && {command}", shell_line([dir.as_str()])) })
     }
 
+    /// The launch configuration that runs one test under a debugger.
+    pub fn debug_launch(&self, test: &TestId) -> Option<serde_json::Value> {
+        let runner = &self.runners[self.runner_of(test)?];
+        let mut launch = runner.debug_launch(test)?;
+        launch["name"] = format!("redgreen: {}", test.short()).into();
+        launch["request"] = "launch".into();
+        launch["cwd"] = runner.info().dir.under(self.mirror.root()).to_string_lossy().into();
+        // The editor would take that for a variable, and some of those run commands.
+        (!launch.to_string().contains("${")).then_some(launch)
+    }
+
     /// A number for the project that a test belongs to. One worker serves one project.
     pub fn runner_of(&self, test: &TestId) -> Option<usize> {
         let file = test.file();
@@ -164,6 +175,9 @@ impl Suite {
         run.rewritten = layer.written(&request.patch, &|file| {
             self.role(file) != Role::Source && !file.parts().any(|part| part == "__pycache__")
         });
+        if request.writes_snapshots {
+            run.written = run.rewritten.iter().filter_map(|file| Some((file.clone(), layer.read(file)?))).collect();
+        }
         run.seconds = started.elapsed().as_secs_f64();
         info!(tests = ?run.counts(), seconds = run.seconds, cut_short = run.cut_short, "a cold run has ended");
         Ok(run)

@@ -203,6 +203,13 @@ impl Layer {
         written
     }
 
+    /// A file that a run has written. No link is followed, as the run could have led it anywhere.
+    pub fn read(&self, file: &RelPath) -> Option<redgreen_core::Bytes> {
+        let path = file.under(&self.tree().canonicalize().ok()?);
+        let is_plain = path.canonicalize().ok()? == path && path.is_file();
+        if is_plain { fs::read(path).ok().map(Into::into) } else { None }
+    }
+
     fn lay_out(&self) -> std::io::Result<Vec<Mount>> {
         let tree = self.tree();
         let base = self.mirror.base();

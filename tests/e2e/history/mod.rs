@@ -184,7 +184,7 @@ mod slow {
         let change = &json["breaking_change"];
         assert_eq!((&change["commit"]["id"], &change["locations"][0]["line"]), (&culprit.into(), &162.into()));
         assert!(change["runs"].as_u64().unwrap() <= 16, "{change:#}");
-        assert_eq!(json["expectation"]["title"], "Update the expectation from [93, 31] to [7, 7]");
+        assert_eq!(json["expectation"]["title"], "Update 1 test, from [93, 31] to [7, 7]");
         assert_eq!(json["hypotheses"][0]["status"], "confirmed");
         assert!(json["suspects"][0]["evidence"].as_array().unwrap().iter().any(|it| it["kind"] == "history"));
     }

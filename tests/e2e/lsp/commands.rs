@@ -154,6 +154,6 @@ fn the_expectation_is_updated_only_on_request() {
     client.command("fix", json!([]));
     client.hears("green");
     assert!(!client.quick_fix("test_calc.py", 9).unwrap()["title"].to_string().contains("expectation"));
-    client.act("test_calc.py", 9, "Update the expectation from 8 to 12");
+    client.act("test_calc.py", 9, "Update 1 test, from 8 to 12");
     client.until("the edit", |client| client.text("test_calc.py") == TESTS.replace("(4) == 8", "(4) == 12"));
 }

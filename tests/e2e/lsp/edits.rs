@@ -78,14 +78,14 @@ mod slow {
         client.open("test_rates.py");
         client.until("the revert", |client| client.status["idle"] == true && client.status["fix"]["revert"] == true);
         let action = client.quick_fix("test_rates.py", 4).unwrap();
-        assert!(action["title"].as_str().unwrap().starts_with("Apply verified revert"), "{action}");
+        assert!(action["title"].as_str().unwrap().starts_with("Revert my change"), "{action}");
         assert!(action["isPreferred"] == false && action["edit"].is_null(), "{action}");
-        assert!(client.lenses("test_rates.py").contains(&"3: Apply verified revert".to_owned()));
-        assert!(client.hover("test_rates.py", 4).unwrap().starts_with("**Verified revert"));
+        assert!(client.lenses("test_rates.py").contains(&"3: Revert my change".to_owned()));
+        assert!(client.hover("test_rates.py", 4).unwrap().starts_with("**If your change was a slip"));
         assert!(!json!(client.diagnostics).to_string().to_lowercase().contains("verified fix"));
 
         client.command("apply", json!([]));
-        client.hears("use “Apply verified revert”");
+        client.hears("use “Revert my change”");
         assert!(client.sent("workspace/applyEdit").is_empty());
 
         // The menu is still open while the text moves.

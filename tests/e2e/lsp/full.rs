@@ -44,12 +44,12 @@ fn helix_goes_through_both_loops() {
     let terminal = helix(&project, "calc.py:2:14");
     terminal.sees("return a + b");
     terminal.press(&["r", "-", ":w", "Enter"]);
-    terminal.sees("a verified revert is ready");
+    terminal.sees("update the tests, or revert");
     terminal.press(&["Space", "k"]);
-    terminal.sees("Verified revert");
+    terminal.sees("If you meant it");
     terminal.keep("helix-hover");
     terminal.press(&["Escape", "Space", "a"]);
-    terminal.sees("Apply verified revert");
+    terminal.sees("Revert my change");
     terminal.keep("helix-actions");
     terminal.press(&["Enter"]);
     terminal.until("the fix", |screen| screen.contains("return a + b") && !screen.contains("fails"));
@@ -158,6 +158,18 @@ fn vscode_gets_a_proven_fix_from_its_own_model_with_one_action_and_one_consent()
     play_in_vscode(&project, "model");
     assert_eq!(project.read("slugs.py"), SLUG.replace(OLD, NEW));
     models::holds(&models::posts(&server)[1].body, &["test_marks fails at", "11|def unused", "call_0", "submit_fix"]);
+}
+
+#[test]
+fn vscode_debugs_at_the_cause_and_updates_the_test_of_a_change_that_was_meant() {
+    let code = "exports.cost = (weight) => {\n  return weight < 50 ? 5 : 12;\n};\n";
+    let test = "const { cost } = require('./cost.js');\nrequire('node:test')('heavy', () => {\n  require('node:assert').equal(cost(80), 12);\n});\n";
+    let project =
+        with_binary(Project::new(&[("cost.js", code), ("cost.test.js", test)])).configured("low_priority = false");
+    project.commit();
+    project.write("cost.js", code.replace("12", "15"));
+    play_in_vscode(&project, "meant");
+    assert_eq!(project.read("cost.test.js"), test.replace("12", "15"));
 }
 
 fn play_in_vscode(project: &Project, story: &str) {

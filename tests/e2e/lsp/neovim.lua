@@ -163,7 +163,7 @@ function scenes.with_a_data_file()
   vim.cmd.edit('rates.json')
   shows('1 failing, revert ready')
   vim.cmd('Redgreen apply')
-  hears('Apply verified revert')
+  hears('Revert my change')
 
   -- The buffer changes after the server has made its edit, and before Neovim has taken it.
   vim.cmd('Redgreen revert')

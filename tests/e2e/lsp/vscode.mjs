@@ -89,7 +89,7 @@ async function fromFailureToFix() {
   await press("Delete");
   await page.keyboard.type("-");
   await press("Control+s");
-  await status(/1 failing\s+revert ready/);
+  await status(/1 failing\s+update or revert ready/);
   await see(".view-lines", /a.=.2,.b.=.3/);
   await palette(">Notifications: Clear All Notifications");
   await press("Control+b");
@@ -102,7 +102,7 @@ async function fromFailureToFix() {
 
   await palette(">Testing: Focus on Test Explorer View");
   await open("test_calc.py", "test_add");
-  await see(".codelens-decoration", "Apply verified revert");
+  await see(".codelens-decoration", "Revert my change");
   await palette(">Test: Run All Tests");
   await see(".test-explorer .monaco-list-row[aria-label*='Failed']", "project");
   await see(".test-error-content-widget", "-1 != 5");
@@ -110,7 +110,7 @@ async function fromFailureToFix() {
 
   await open("calc.py", "double");
   await palette(":2:14", "line 2");
-  await act("Apply verified revert");
+  await act("Revert my change");
   await see(".view-lines", /return.a.\+.b/);
   await status("2 passing");
   await press("Control+s");
@@ -225,7 +225,28 @@ async function withTheEditorsModel() {
   await see(".notification-toast", "now offers Scripted One");
 }
 
+async function afterAChangeThatWasMeant() {
+  await palette(">Notifications: Clear All Notifications");
+  await palette(":2:5", "line 2");
+  await palette(">Show or Focus Hover");
+  await see(".monaco-hover", /Expected 12, got 15/);
+  await keep("meant-hover");
+  await act("Debug here");
+  await see(".debug-variables", /weight.*80/);
+  await see(".debug-call-stack", /2:\d+/);
+  await keep("meant-debug");
+  await palette(">Debug: Stop");
+  await open("cost.test.js", "equal");
+  await see(".codelens-decoration", /Revert my change.*Update 1 test/);
+  await open("cost.js", "return");
+  await palette(":2:5", "line 2");
+  await act("Update 1 test");
+  await status("1 passing");
+  await palette(">File: Save All Files", "Save All");
+}
+
 const STORIES = {
+  meant: [() => trustTheFolder("cost.js", /1 failing\s+update or revert ready/), afterAChangeThatWasMeant],
   model: [() => trustTheFolder("slugs.py", "1 failing"), withTheEditorsModel],
   loops: [() => trustTheFolder("calc.py", "2 passing"), fromFailureToFix, fromReportToTest, withoutAServer],
   mishaps: [

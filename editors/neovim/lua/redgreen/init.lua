@@ -16,6 +16,7 @@ local TAKES_PATHS = { 'runTests', 'fix', 'askModel', 'showPrompt', 'mute', 'unmu
 ---@field paused boolean
 ---@field activity string|vim.NIL|nil
 ---@field fix { revert: boolean }|vim.NIL|nil
+---@field update string|vim.NIL|nil
 ---@field question { call: string, text: string }|vim.NIL|nil
 
 ---@type table<integer, redgreen.Status> by the client's id
@@ -169,8 +170,12 @@ function M.status()
     passing = status.passed .. ' passing',
   }
   local words = { verdicts[status.state] }
+  local ready = { type(status.update) == 'string' and 'update' or nil }
   if type(status.fix) == 'table' then
-    table.insert(words, status.fix.revert and 'revert ready' or 'fix ready')
+    table.insert(ready, status.fix.revert and 'revert' or 'fix')
+  end
+  if #ready > 0 then
+    table.insert(words, table.concat(ready, ' or ') .. ' ready')
   end
   if type(status.question) == 'table' then
     table.insert(words, 'one question')

@@ -5,7 +5,7 @@ use std::time::Duration;
 use redgreen_core::Outcome;
 
 use super::Finished;
-use super::first_run::{NO_CODE, first_look};
+use super::first_run::{NO_CODE, first_look, set_up_problem};
 use crate::error::EngineError;
 use crate::locate::view;
 use crate::observe::Purpose;
@@ -38,6 +38,8 @@ pub(crate) fn explain(project: &Project, finished: &mut Finished) -> Result<(), 
     let report = &mut finished.report;
     if let Some(place) = report.suspects.first().map(view::place) {
         report.end(Outcome::Explained, format!("The likeliest cause is {place}."));
+    } else if let Some(problem) = set_up_problem(project, &run) {
+        report.end(Outcome::Explained, problem);
     } else if let Some(change) = &report.breaking_change {
         report.end(Outcome::Explained, change.summary.clone());
     } else {

@@ -10,9 +10,10 @@ use tracing::info;
 use super::Finished;
 use crate::error::EngineError;
 use crate::locate::{Group, locate, view, widen};
-use crate::observe::{self, Purpose, report_context};
+use crate::observe::{self, Purpose, report_context, set_up};
 use crate::project::tree::{MAX_SOURCE_BYTES, Tree};
 use crate::project::{Project, green_state};
+use crate::unsteady::record;
 
 pub(super) fn run_tree(
     project: &Project,
@@ -29,6 +30,7 @@ pub(super) fn run_tree(
 pub(super) fn run_own_tree(project: &Project, purpose: Purpose, finished: &mut Finished) -> Result<Run, EngineError> {
     let run = run_tree(project, &project.tree, purpose, finished)?;
     green_state::note(project, &run);
+    record::note_run(project, &run);
     Ok(run)
 }
 
@@ -76,6 +78,14 @@ fn run_groups_alone(project: &Project, run: &mut Run, groups: &mut [Group]) -> R
         widen(project, &project.tree, run, group, alone);
     }
     Ok(())
+}
+
+/// What keeps the first failing test from running at all, and the remedy.
+pub(super) fn set_up_problem(project: &Project, run: &Run) -> Option<String> {
+    let mut failures = observe::open_failures(project, run).into_iter();
+    failures.find_map(|test| {
+        Some(format!("{} cannot pass as things are set up: {}.", test.id, set_up::problem(project, test)?))
+    })
 }
 
 /// A warning about the files that a failing test runs and that are not looked into.

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use redgreen_core::words::{count, list};
-use redgreen_core::{Outcome, TestId};
+use redgreen_core::{Outcome, PatchKind, TestId};
 use redgreen_runners::Run;
 
-use super::first_run::{NO_CODE, first_look};
-use super::order::why_unsteady;
+use super::first_run::{NO_CODE, first_look, set_up_problem};
+use super::flaky;
 use crate::challenge::{Answer, nearby};
 use crate::commands::Finished;
 use crate::error::EngineError;
@@ -17,11 +17,11 @@ use crate::project::Project;
 use crate::propose::coordinator::{Dismissal, FixCoordinator, FixResult, PatchFilter, Proposer, Undecided};
 use crate::propose::model::{self, Model};
 use crate::propose::search::{self, Summary};
-use crate::propose::{build, history, memory};
+use crate::propose::{build, complete, history, memory};
 use crate::verify::{Proof, VerifiedPatch};
 
 /// These know their answer at once or not at all, so they go before the search, in this order.
-const FIRST: [Proposer; 2] = [&memory::propose, &build::propose];
+const FIRST: [Proposer; 3] = [&complete::propose, &memory::propose, &build::propose];
 
 pub(crate) fn fix_filtered(
     project: &Project,
@@ -30,7 +30,9 @@ pub(crate) fn fix_filtered(
     answers: &[Answer],
     finished: &mut Finished,
 ) -> Result<(), EngineError> {
-    let Some((baseline, groups)) = first_look(project, Purpose::Proof, finished)? else { return Ok(()) };
+    let Some((baseline, groups)) = first_look(project, Purpose::Proof, finished)? else {
+        return flaky::after_passing(project, finished);
+    };
     let mut summary = Summary::default();
     let report = &mut finished.report;
     let mut result =
@@ -54,12 +56,8 @@ pub(crate) fn fix_filtered(
     show_undecided(std::mem::take(&mut result.undecided), finished);
     let Some(proven) = result.proven.take() else {
         end_without_fix(project, &baseline, result, &summary, finished);
-        if finished.report.outcome == Outcome::Flaky
-            && let Some(test) = summary.unsteady.first()
-            && let Some(why) = why_unsteady(project, &baseline, test)?
-        {
-            let others = list(&summary.unsteady[1..]);
-            finished.report.reason = if others.is_empty() { why } else { format!("{why} Also unsteady: {others}.") };
+        if matches!(finished.report.outcome, Outcome::Flaky | Outcome::NoFix) {
+            flaky::without_fix(project, &baseline, &summary.unsteady, finished)?;
         }
         return Ok(());
     };
@@ -89,7 +87,11 @@ fn end_with_fix(project: &Project, baseline: &Run, proven: VerifiedPatch, finish
         1 => (Outcome::Partial, format!(" {} is not shown to be fixed.", red[0])),
         several => (Outcome::Partial, format!(" {several} failing tests are not shown to be fixed.")),
     };
-    finished.end(outcome, format!("{}{rest}", proven.summary()));
+    let update = finished.report.expectation.as_ref().filter(|_| proven.kind() == PatchKind::Revert);
+    let other_way = update.map(|it| format!(" If you meant your change, choose \u{201c}{}\u{201d} instead.", it.title));
+    let missing = set_up_problem(project, baseline).filter(|_| proven.kind() == PatchKind::Revert);
+    let other_way = other_way.or(missing.map(|it| format!(" If you meant your change, it needs another step. {it}")));
+    finished.end(outcome, format!("{}{rest}{}", proven.summary(), other_way.unwrap_or_default()));
     finished.offer(proven);
 }
 
@@ -118,6 +120,9 @@ fn end_without_fix(project: &Project, baseline: &Run, result: FixResult, summary
     }
     if summary.groups.iter().any(|group| !group.sites.is_empty()) {
         return end_fruitless_search(project, result.refused, summary, finished);
+    }
+    if let Some(problem) = set_up_problem(project, baseline) {
+        return finished.end(Outcome::NoFix, problem);
     }
     let reason = if !summary.groups.is_empty() {
         NO_CODE

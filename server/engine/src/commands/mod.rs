@@ -14,8 +14,8 @@ mod fix;
 mod fix_answers;
 mod fix_dependencies;
 mod fix_report;
+mod flaky;
 mod memory;
-mod order;
 mod recorder;
 mod task;
 mod test;
@@ -64,6 +64,10 @@ pub fn run_tracked(job: &Job, task: Task, tracker: Option<&Arc<Tracker>>) -> Fin
         finished.mask = job.mask.take().unwrap_or_else(|| secrets::mask_with(&job, &git));
     }
     let name = task.name();
+    let bug_report = match &task {
+        Task::Analyze(report) | Task::Reproduce(report) | Task::FixReport(report) => report.start(),
+        _ => String::new(),
+    };
     info!(task = name, root = %job.root.display(), background = job.background, "a job starts");
     let on_project = OnProject { job: &job, tracker, git };
     let ended = match catch_unwind(AssertUnwindSafe(|| perform(&on_project, task, &mut finished))) {
@@ -76,6 +80,9 @@ pub fn run_tracked(job: &Job, task: Task, tracker: Option<&Arc<Tracker>>) -> Fin
     }
     if finished.report.patch.is_none() {
         finished.report.kind = None;
+    }
+    if let Some(reproduction) = &mut finished.report.reproduction {
+        reproduction.report = bug_report;
     }
     recorder.finish(&job, &mut finished);
     info!(task = name, outcome = ?finished.report.outcome, seconds = finished.report.stats.seconds, "the job has ended");

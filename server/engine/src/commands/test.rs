@@ -16,5 +16,6 @@ pub(crate) fn test(project: &Project, finished: &mut Finished) -> Result<(), Eng
         None => (Outcome::Passing, all_pass(project, &run)),
     };
     finished.end(outcome, reason);
+    super::flaky::warn_of_wavering(project, finished);
     Ok(())
 }

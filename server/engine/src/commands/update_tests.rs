@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use redgreen_core::words::{count, list};
-use redgreen_core::{CheckName, Expectation, Outcome, Patch, PatchKind, Stage, TestId};
+use redgreen_core::{CheckName, Expectation, Outcome, Patch, PatchKind, Report, Stage, TestId};
 use redgreen_runners::{Run, RunRequest};
 
 use super::Finished;
@@ -14,7 +14,7 @@ use super::first_run::run_own_tree;
 use crate::error::EngineError;
 use crate::observe::{self, Purpose};
 use crate::outdated;
-use crate::project::{Project, green_state};
+use crate::project::{Project, Trial, green_state};
 use crate::verify::changes_since;
 
 /// The change may have been committed already.
@@ -31,24 +31,36 @@ pub(super) fn update_tests(project: &Project, finished: &mut Finished) -> Result
         return Ok(());
     }
     project.job.events.stage(Stage::History);
-    let outdated = if project.job.tests.is_empty() { once_green(project, &red)? } else { red.clone() };
-    let trial: outdated::Trial =
-        &|patch, tests| project.run(&project.request(&project.tree.with(patch), tests)).map(Arc::new);
-    let update = outdated::update(project, &baseline, &outdated, trial)?;
+    let (once_green, change) = once_green(project, &red)?;
+    let outdated = if project.job.tests.is_empty() { once_green } else { red.clone() };
+    let trial: Trial = &|patch, tests| project.run(&project.request(&project.tree.with(patch), tests)).map(Arc::new);
+    let update = outdated::update(project, &baseline, &change, &outdated, trial)?;
 
     let updated = update.as_ref().map_or(&[][..], |update| &update.tests);
     let (by_hand, never_green): (Vec<&TestId>, Vec<&TestId>) =
         red.iter().filter(|id| !updated.contains(id)).partition(|id| outdated.contains(id));
     let mut left = String::new();
     if !by_hand.is_empty() {
-        left += &format!(" No new value of a literal mends {}; edit that yourself.", list(by_hand));
+        left += &format!(" No new name, value or snapshot mends {}; edit that yourself.", list(by_hand));
     }
     if !never_green.is_empty() {
         left +=
             &format!(" Not seen to pass before your change: {}; --test updates one all the same.", list(never_green));
     }
     match update {
-        Some(update) => check(project, &baseline, update, &left, finished),
+        Some(update) => {
+            let tests = count(update.tests.len(), "test");
+            if let Some(why) = prove(project, &baseline, update, &mut finished.report)? {
+                finished.end(Outcome::NoFix, format!("No test is updated, as {why}."));
+                return Ok(());
+            }
+            let outcome = if left.is_empty() { Outcome::Verified } else { Outcome::Partial };
+            finished.end(
+                outcome,
+                format!("The patch makes {tests} expect what the code now gives; read the new values.{left}"),
+            );
+            Ok(())
+        }
         None => {
             finished.end(Outcome::NoFix, format!("No test is updated.{left}"));
             Ok(())
@@ -56,56 +68,52 @@ pub(super) fn update_tests(project: &Project, finished: &mut Finished) -> Result
     }
 }
 
-fn once_green(project: &Project, red: &[TestId]) -> Result<Vec<TestId>, EngineError> {
+/// Those of the tests that pass on an earlier state, and the change since the oldest state that one needs.
+fn once_green(project: &Project, red: &[TestId]) -> Result<(Vec<TestId>, Patch), EngineError> {
     let mut ways_back: Vec<Patch> = green_state::recall(project)?.map(|(_, back)| back).into_iter().collect();
     ways_back.extend(REVISIONS.iter().filter_map(|it| changes_since(project, it).ok()).map(|it| it.patch.reversed()));
     let mut open = red.to_vec();
+    let mut change = Patch::default();
     for back in ways_back.iter().filter(|back| !back.is_empty()) {
         // An earlier state need not build.
         if !open.is_empty()
             && let Ok(run) = project.run(&project.request(&project.tree.with(back), &open))
         {
+            if open.iter().any(|id| run.is_green(id)) {
+                change = back.reversed();
+            }
             open.retain(|id| !run.is_green(id));
         }
         project.job.cancel.check()?;
     }
-    Ok(red.iter().filter(|id| !open.contains(id)).cloned().collect())
+    Ok((red.iter().filter(|id| !open.contains(id)).cloned().collect(), change))
 }
 
-/// `left` has sentences on the tests that stay red.
-fn check(
+/// Makes an edit of tests the report's patch, or else says why not.
+pub(super) fn prove(
     project: &Project,
     baseline: &Run,
     update: Expectation,
-    left: &str,
-    finished: &mut Finished,
-) -> Result<(), EngineError> {
+    report: &mut Report,
+) -> Result<Option<String>, EngineError> {
     project.job.events.stage(Stage::Verify);
-    let files: Vec<TestId> = update.patch.paths().map(|file| TestId::new(file.as_str())).collect();
+    let files: Vec<TestId> = update.tests.iter().map(|id| TestId::new(&id.file().to_string())).collect();
     let request = project.request(&project.tree.with(&update.patch), &files);
     let mut requests: Vec<RunRequest> = (0..RUNS).map(|seed| RunRequest { seed, ..request.clone() }).collect();
     // Other files may share a table with these.
     requests[0].tests = None;
     let runs = project.run_all(&requests)?;
-    let must_pass = |id: &&TestId| baseline.failure(id).is_none() || update.tests.contains(id);
+    let must_pass = |id: &&TestId| baseline.cause(id).is_none() || update.tests.iter().any(|test| test.includes(id));
     if let Some(id) = runs.iter().flat_map(Run::failures).map(|test| &test.id).find(must_pass) {
-        finished.end(
-            Outcome::NoFix,
-            format!("No test is updated, as {id} fails with the new values in one of {RUNS} runs."),
-        );
-        return Ok(());
+        return Ok(Some(format!("{id} fails with the edit in one of {RUNS} runs")));
     }
-    let tests = count(update.tests.len(), "test");
-    let report = &mut finished.report;
     report.checks = vec![
         CheckName::PassesAfter.satisfied(format!("{RUNS} of {RUNS} runs")),
         CheckName::NoRegression.satisfied("no other test fails with it"),
     ];
-    let outcome = if left.is_empty() { Outcome::Verified } else { Outcome::Partial };
-    report.end(outcome, format!("The patch makes {tests} expect what the code now gives; read the new values.{left}"));
     report.kind = Some(PatchKind::TestUpdate);
     report.title = Some(update.title);
     report.targets = update.tests;
     report.patch = Some(update.patch);
-    Ok(())
+    Ok(None)
 }

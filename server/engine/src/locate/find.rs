@@ -8,6 +8,7 @@ use redgreen_runners::{Role, Run};
 use redgreen_syntax::{Function, Source, Statement, StatementKind};
 
 use super::site::{Site, Support};
+use crate::observe::set_up;
 use crate::project::Project;
 use crate::project::tree::Tree;
 
@@ -19,8 +20,12 @@ pub(crate) fn tests_only_itself(project: &Project, test: &TestResult) -> bool {
     lines_involved(test).all(|(file, _)| project.suite.role(file) != Role::Source)
 }
 
-/// The statements that a test ran, and those that gave them their inputs. None if the job is cancelled.
+/// The statements that a test ran, and those that gave them their inputs. None if the job is cancelled, or if the
+/// set-up is at fault.
 pub(super) fn sites_of(project: &Project, tree: &Tree, run: &Run, test: &TestResult) -> Vec<Site> {
+    if set_up::problem(project, test).is_some() {
+        return Vec::new();
+    }
     Finder { project, tree, run, sites: BTreeMap::new() }.find(test).unwrap_or_default()
 }
 
@@ -68,6 +73,15 @@ struct Finder<'a> {
 
 impl Finder<'_> {
     fn find(mut self, test: &TestResult) -> Result<Vec<Site>, Cancelled> {
+        // Nothing in a file runs before its syntax error is mended, and the lines that import it are not at fault.
+        if let Some(frame) = test.frames().last()
+            && let Some(source) = self.tree.source(&frame.file).filter(|it| it.syntax_error().is_some())
+            && ["Syntax", "Indentation", "Tab", "Build"].iter().any(|kind| test.kind().starts_with(kind))
+            && !test.coverage.touches(&frame.file, frame.line, frame.line)
+        {
+            self.add(&source, frame.line, true);
+            return Ok(self.sites.into_values().collect());
+        }
         self.add_lines_run(test)?;
         // A test that runs no code of its own compares what its file has computed while loading, as in a `describe`.
         let only_compares = self.sites.is_empty() && test.id.name().is_some();

@@ -3,6 +3,7 @@
 //! Invariant: this module runs nothing. It reads one run; the search then adds values and experiments.
 
 mod find;
+mod flow;
 mod group;
 mod rank;
 mod site;

@@ -4,9 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use redgreen_core::words::count;
 use redgreen_core::{EvidenceKind, RelPath, TestError, TestResult};
-use redgreen_syntax::{Function, Kind, Node, StatementKind};
+use redgreen_syntax::{Function, StatementKind};
 
 use super::find::{lines_involved, names_read};
+use super::flow;
 use super::site::Site;
 use super::spectrum::Spectrum;
 use crate::project::tree::Tree;
@@ -19,7 +20,8 @@ const NAMED: f64 = 0.1;
 const KIND: f64 = 0.1;
 /// A statement that no failing test ran only feeds those that one did.
 const INDIRECT: f64 = 0.55;
-/// Coverage overrates what runs once, at load time or to fill a cache, and what runs because something else has failed.
+/// Coverage overrates what runs once, at load time or to fill a cache, what runs because something else has failed, and
+/// what only hands a value on.
 pub(super) const OVERRATED: f64 = 0.75;
 /// A handler that has let the error through runs in no passing test, and has made nothing go wrong.
 const AFTER_ERROR: f64 = 0.5;
@@ -73,22 +75,27 @@ pub(super) fn rank(sites: &mut Vec<Site>, tree: &Tree, spectrum: &Spectrum, fail
     let mut contrasts: Vec<f64> = sites.iter().map(|site| (ochiai(site) / best).powf(CONTRAST_CURVE)).collect();
     inherit(sites, &mut contrasts);
 
-    let called = called_by_assertion(tree, first);
+    let mut called = called_by_assertion(tree, first);
+    let fields = flow::follow(sites, &mut called);
+    let after_the_error = flow::after_the_error(sites, first);
     let test_words = words(first.id.short().split('[').next().unwrap_or_default());
-    for (site, contrast) in sites.iter_mut().zip(contrasts) {
+    for ((site, contrast), is_after) in sites.iter_mut().zip(contrasts).zip(after_the_error) {
         let name = site.function.as_ref().map_or("", |function| &function.name);
         let own_words = words(name);
         let shared_words = own_words.intersection(&test_words).count() as f64 / own_words.len().max(1) as f64;
         let score = CONTRAST * contrast
             + STACK * stack_signal(site, first)
-            + CALLED * call_signal(name, &called)
+            + CALLED * if flow::stores_any(site, &fields) { 1.0 } else { call_signal(name, &called) }
             + NAMED * shared_words
             + KIND * prior(site.kind);
         site.score = if !site.ran {
             score * INDIRECT
-        } else if handles_the_error(site, first) {
+        } else if is_after {
             score * AFTER_ERROR
-        } else if (site.at_load && site.function.is_some()) || makes_an_error(name) {
+        } else if (site.at_load && site.function.is_some())
+            || makes_an_error(name)
+            || (flow::only_hands_on(site) && frame_depth(site, first) != Some(0))
+        {
             score * OVERRATED
         } else {
             score
@@ -142,16 +149,6 @@ fn inherit(sites: &[Site], contrasts: &mut [f64]) {
         };
         *contrast = best.unwrap_or(0.5);
     }
-}
-
-/// Whether a statement is in a handler of a `try` that the test's error has come out of.
-fn handles_the_error(site: &Site, test: &TestResult) -> bool {
-    let Some(statement) = site.source.statement_node(site.line()) else { return false };
-    let mut handlers = std::iter::once(statement).chain(statement.ancestors()).filter(|node| node.is(Kind::Catch));
-    handlers.any(|handler| {
-        let Some(body) = handler.enclosing(Kind::Try).and_then(Node::body) else { return false };
-        test.frames().iter().any(|frame| frame.file == *site.file() && body.lines().contains(&frame.line))
-    })
 }
 
 /// Whether a function is the constructor of an error class.

@@ -1,6 +1,7 @@
 //! The first run of a job, which everything later is compared with.
 
 pub(crate) mod report_context;
+pub(crate) mod set_up;
 
 use std::time::Instant;
 

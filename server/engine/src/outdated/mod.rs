@@ -1,149 +1,106 @@
 //! The other way out when a change was meant: the tests are made to expect what the code now gives.
 //!
-//! Invariant: only a literal that an assertion compares with is replaced, and only by a literal, so no test is weakened
-//! and no crash becomes expected. An update is given only after its tests have passed with it, and it is never a fix.
+//! Invariant: only a name, a snapshot or a value that an assertion compares with is replaced, so no test is weakened and
+//! no crash becomes expected. An update is given only after its tests have passed with it, and it is never a fix.
 
+mod assertions;
+mod doctest;
+mod lines;
 mod literal;
+mod message;
+mod snapshots;
+mod strings;
+mod values;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use redgreen_core::words::{brief, count};
-use redgreen_core::{Edit, Expectation, Failure, Patch, RelPath, TestId};
-use redgreen_runners::Run;
+use redgreen_core::words::{brief, count, one_line};
+use redgreen_core::{Expectation, Patch, TestId, TestResult, common_ends};
+use redgreen_runners::{Role, Run};
 
+use self::message::OwnErrors;
+use crate::completion;
 use crate::error::EngineError;
-use crate::observe::failure;
-use crate::project::Project;
-use crate::project::tree::Tree;
+use crate::project::{Project, Trial};
 
-/// How many of one test's assertions are updated, each at the cost of a run.
-const MAX_ASSERTIONS: usize = 8;
 const VALUE_WIDTH: usize = 40;
 
-/// Runs some tests with a patch of the project's tree.
-pub(crate) type Trial<'a> = &'a dyn Fn(&Patch, &[TestId]) -> Result<Arc<Run>, EngineError>;
-
-#[derive(Clone)]
-struct Replacement {
-    /// The test with all its cases, as a parameter is a part of a case's id.
-    family: String,
-    file: RelPath,
-    /// Of the file as it is in the project.
-    edit: Edit,
+/// In the order in which a test meets them.
+#[derive(Clone, Copy)]
+enum Step {
+    Names,
+    Snapshots,
+    Assertions,
 }
 
-/// The update of as many of these failing tests as pass with one.
+/// The update of as many of these failing tests as pass with one. `change` has outdated them.
 pub(crate) fn update(
     project: &Project,
     baseline: &Run,
+    change: &Patch,
     tests: &[TestId],
     trial: Trial,
 ) -> Result<Option<Expectation>, EngineError> {
-    let mut replacements: Vec<Replacement> = Vec::new();
-    let mut failures: Vec<Failure> = tests.iter().filter_map(|id| baseline.failure(id)).map(failure).collect();
-    for round in 0.. {
-        let earlier = replacements.clone();
-        let tree = project.tree.with(&patch_of(project, &earlier));
-        let mut given_up = BTreeSet::new();
-        for failed in &failures {
-            match replacement_for(project, &tree, &earlier, failed).filter(|_| round < MAX_ASSERTIONS) {
-                Some(new) if replacements.iter().all(|known| !known.clashes_with(&new)) => replacements.push(new),
-                _ => drop(given_up.insert(failed.id.family())),
-            }
-        }
-        replacements.retain(|it| !given_up.contains(it.family.as_str()));
-        if replacements.is_empty() {
-            break;
-        }
-
-        let patch = patch_of(project, &replacements);
-        let run = trial(&patch, &patch.paths().map(|file| TestId::new(file.as_str())).collect::<Vec<_>>())?;
-        let is_updated = |id: &TestId| replacements.iter().any(|it| it.family == id.family());
-        failures = run.failures().filter(|test| is_updated(&test.id)).map(failure).collect();
-        let spoilt: Vec<&RelPath> = patch.paths().filter(|file| is_spoilt(file, baseline, &run, &is_updated)).collect();
-        if failures.is_empty() && spoilt.is_empty() {
-            let updated = tests.iter().filter(|id| is_updated(id)).cloned().collect();
-            return Ok(expectation(project, updated, &replacements[0], patch));
-        }
-        replacements.retain(|it| !spoilt.contains(&&it.file));
-        failures.retain(|failed| !spoilt.contains(&&failed.id.file()));
-    }
-    Ok(None)
-}
-
-/// Whether a file has lost a test, or has another that fails now, as when two share a value.
-fn is_spoilt(file: &RelPath, baseline: &Run, run: &Run, is_updated: &dyn Fn(&TestId) -> bool) -> bool {
-    let tests_in = |run: &Run| run.results.keys().filter(|id| id.file() == *file).count();
-    let mut others = run.failures().map(|test| &test.id).filter(|id| id.file() == *file && !is_updated(id));
-    tests_in(run) != tests_in(baseline) || others.any(|id| baseline.failure(id).is_none())
-}
-
-/// `tree` has the `earlier` replacements. `None` also for a value that changes from run to run.
-fn replacement_for(project: &Project, tree: &Tree, earlier: &[Replacement], failed: &Failure) -> Option<Replacement> {
-    let file = failed.id.file();
-    let source = tree.source(&file).filter(|_| failed.file == file && project.suite.is_test_file(&file))?;
-    let mut edit = literal::rewrite(&source, failed).filter(|edit| project.mask.apply(&edit.text) == edit.text)?;
-    for made in edits_by_file(earlier).remove(&file).unwrap_or_default() {
-        if edit.range.end <= made.range.start {
-            break;
-        }
-        if edit.range.start < made.range.start + made.text.len() {
-            return None;
-        }
-        let start = edit.range.start + made.range.len() - made.text.len();
-        edit.range = start..start + edit.range.len();
-    }
-    Some(Replacement { family: failed.id.family().to_owned(), file, edit })
-}
-
-impl Replacement {
-    fn clashes_with(&self, other: &Replacement) -> bool {
-        let (one, other_edit) = (&self.edit, &other.edit);
-        let overlaps = one.range.start < other_edit.range.end && other_edit.range.start < one.range.end;
-        self.file == other.file && overlaps && one != other_edit
-    }
-}
-
-/// In their order in each file.
-fn edits_by_file(replacements: &[Replacement]) -> BTreeMap<RelPath, Vec<Edit>> {
-    let mut by_file: BTreeMap<RelPath, Vec<Edit>> = BTreeMap::new();
-    for Replacement { file, edit, .. } in replacements {
-        by_file.entry(file.clone()).or_default().push(edit.clone());
-    }
-    for edits in by_file.values_mut() {
-        edits.sort_by_key(|edit| edit.range.start);
-        edits.dedup();
-    }
-    by_file
-}
-
-fn patch_of(project: &Project, replacements: &[Replacement]) -> Patch {
+    let files: BTreeSet<TestId> = tests.iter().map(|id| TestId::new(&id.file().to_string())).collect();
+    let files = Vec::from_iter(files);
+    let is_outdated = |id: &TestId| tests.iter().any(|test| test.includes(id) || test.family() == id.family());
+    let loaded = baseline.loaded.iter().filter(|file| project.is_own_code(file));
+    let own = OwnErrors { sources: loaded.filter_map(|file| project.tree.source(file)).collect(), change };
     let mut patch = Patch::default();
-    for (file, edits) in edits_by_file(replacements) {
-        patch = patch.then(&project.tree.edit(&file, &edits).unwrap_or_default());
+    let mut latest: Option<Arc<Run>> = None;
+    for step in [Step::Names, Step::Snapshots, Step::Assertions] {
+        let run = latest.as_deref().unwrap_or(baseline);
+        let red: Vec<&TestResult> = run.failures().filter(|test| is_outdated(&test.id)).collect();
+        let state = project.on(project.job, project.tree.with(&patch));
+        let trial: Trial = &|more, tests| trial(&patch.then(more), tests);
+        let more = match step {
+            Step::Names => {
+                let completion = completion::of_change(&state, run, change, tests, trial)?;
+                completion.map(|it| it.patch.only(|file, _| project.suite.role(file) == Role::Test)).unwrap_or_default()
+            }
+            Step::Snapshots => snapshots::update(&state, run, &red)?,
+            Step::Assertions => assertions::update(&state, run, &red, &own, trial)?,
+        };
+        if more.is_empty() || project.mask.is_given_away_by(&more) {
+            continue;
+        }
+        let next = trial(&more, &files)?;
+        if !files.iter().any(|file| assertions::is_spoilt(&file.file(), run, &next, &is_outdated)) {
+            patch = patch.then(&more);
+            latest = Some(next);
+        }
     }
-    patch
+    let Some(run) = latest else { return Ok(None) };
+    // A case that is named for its values has another name now.
+    let has_new_name = |id: &TestId| {
+        let is_new = |test: &TestResult| test.id.file() == id.file() && !baseline.results.contains_key(&test.id);
+        id.name().is_some() && !run.results.contains_key(id) && run.passes().any(is_new) && !run.failures().any(is_new)
+    };
+    let passes = |id: &&TestId| run.is_green(id) || has_new_name(id);
+    Ok(described(tests.iter().filter(passes).cloned().collect(), patch))
 }
 
-fn expectation(project: &Project, tests: Vec<TestId>, first: &Replacement, patch: Patch) -> Option<Expectation> {
-    let source = project.tree.source(&first.file)?;
-    let (old, new) = (&source.text().as_str()[first.edit.range.clone()], &first.edit.text);
-    described(tests, &first.file, source.text().line_of(first.edit.range.start), [old, new], patch)
-}
-
-/// The values are the old and the new one of the first replacement, at that line. `None` without a test.
-pub(crate) fn described(
-    tests: Vec<TestId>,
-    file: &RelPath,
-    line: u32,
-    [old, new]: [&str; 2],
-    patch: Patch,
-) -> Option<Expectation> {
+/// `None` without a test.
+pub(crate) fn described(tests: Vec<TestId>, patch: Patch) -> Option<Expectation> {
+    let (file, change) = patch.files().next()?;
+    let (text, edits) = (change.text_before(), change.edits());
+    let [old, new] = differing_words(&text.as_str()[edits.first()?.range.clone()], &edits[0].text);
     let title = match tests.len() {
-        1 => format!("Update the expectation from {} to {}", brief(old, VALUE_WIDTH), brief(new, VALUE_WIDTH)),
+        _ if tests.iter().any(|id| id.name().is_none()) => "Update the tests".to_owned(),
+        1 if edits.len() == 1 && !old.is_empty() && !new.is_empty() => {
+            format!("Update 1 test, from {} to {}", brief(&old, VALUE_WIDTH), brief(&new, VALUE_WIDTH))
+        }
         several => format!("Update {}", count(several, "test")),
     };
-    let (test, file, diff) = (tests.first()?.clone(), file.clone(), patch.to_diff());
-    Some(Expectation { title, test, tests, file, line, old: old.to_owned(), new: new.to_owned(), diff, patch })
+    let (file, line, diff) = (file.clone(), text.line_of(edits[0].range.start), patch.to_diff());
+    Some(Expectation { title, test: tests.first()?.clone(), tests, file, line, old, new, diff, patch })
+}
+
+/// Two texts without the words, marks and whole strings with which both start and end.
+fn differing_words(old: &str, new: &str) -> [String; 2] {
+    let word = lazy_regex::regex!(r#""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|-?[\w.]+|(?s:.)"#);
+    let [old, new] = [old, new].map(|text| word.find_iter(text).map(|it| it.as_str()).collect::<Vec<_>>());
+    let (head, tail) = common_ends(&old, &new);
+    [old, new].map(|words| one_line(&words[head..words.len() - tail].concat()))
 }

@@ -44,6 +44,9 @@ pub(crate) struct Project<'a> {
     pub git: Arc<GitCache>,
 }
 
+/// Runs some tests with a patch of the project's tree.
+pub(crate) type Trial<'a> = &'a dyn Fn(&Patch, &[TestId]) -> Result<Arc<Run>, EngineError>;
+
 /// Makes a project's cold runs: on its own dependencies, on a clean install, or through an editor's tracker.
 pub(crate) trait RunSource: Send + Sync {
     fn run(&self, project: &Project, request: &RunRequest) -> Result<Run, EngineError>;

@@ -4,6 +4,7 @@
 //! They do not import each other, except that `history` and `model` may run a `search`.
 
 pub(crate) mod build;
+pub(crate) mod complete;
 pub(crate) mod coordinator;
 pub(crate) mod history;
 pub(crate) mod memory;

@@ -39,11 +39,21 @@ pub struct BugReport {
 }
 
 impl BugReport {
+    const SHOWN_LINES: usize = 80;
     pub const MAX_BYTES: usize = redgreen_repro::MAX_REPORT_BYTES;
 
     pub fn new(bytes: &[u8]) -> Result<BugReport, EngineError> {
         let text = ReportText::decode(bytes).map_err(|error| EngineError::BadInput(error.to_string()))?;
         Ok(BugReport { text, expected_failure: false })
+    }
+
+    /// What a result keeps of it. A key is hidden first, as half of one would pass the mask.
+    pub(crate) fn start(&self) -> String {
+        redgreen_core::hide_key_blocks(self.text.as_str())
+            .lines()
+            .take(BugReport::SHOWN_LINES)
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 }
 

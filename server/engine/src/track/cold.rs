@@ -204,6 +204,7 @@ impl Tracker {
         }
         for (id, test) in state.map.tests.iter_mut().filter(|(_, test)| test.status == Status::Failed) {
             test.rerun = project.suite.rerun_command(id);
+            test.debug = project.suite.debug_launch(id);
         }
         let result = then(&mut state);
         let map = state.map.clone();

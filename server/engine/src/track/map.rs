@@ -79,6 +79,9 @@ pub struct MappedTest {
     pub failed_warm: Option<u64>,
     /// For a failing test, the command that runs it in a terminal.
     pub rerun: Option<String>,
+    /// And its launch configuration for a debugger.
+    #[serde(skip)]
+    pub debug: Option<serde_json::Value>,
     /// It has run since anything last changed.
     #[serde(skip)]
     pub is_current: bool,
@@ -218,6 +221,7 @@ impl CoverageMap {
             cold_only,
             failed_warm: None,
             rerun: None,
+            debug: None,
             is_current: true,
             failure: if has_failed { Some(observe::failure(result)) } else { None },
         };

@@ -100,6 +100,8 @@ pub struct KnownTest {
     pub seconds: f64,
     /// For a failing test, the command that runs it in a terminal.
     pub rerun: Option<String>,
+    /// And its launch configuration for a debugger.
+    pub debug: Option<serde_json::Value>,
     /// It has run since anything last changed.
     pub is_current: bool,
     /// How it failed, if that was since the editor started.
@@ -130,6 +132,7 @@ impl Tracker {
             line: test.line,
             seconds: test.seconds,
             rerun: test.rerun.clone(),
+            debug: test.debug.clone(),
             is_current: test.is_current && is_unchanged,
             failure: test.failure.clone(),
         };

@@ -262,6 +262,7 @@ mod tests {
                 cold_only: false,
                 failed_warm: None,
                 rerun: None,
+                debug: None,
                 is_current: ran == map.generation,
                 failure: None,
             };

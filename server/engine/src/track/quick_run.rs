@@ -289,6 +289,7 @@ mod tests {
             cold_only: false,
             failed_warm: None,
             rerun: None,
+            debug: None,
             is_current: false,
             failure: None,
         };

@@ -13,12 +13,12 @@ pub const REVERT: Command = Command { name: "redgreen.revert", run: revert, offe
 
 /// The command behind an action or a lens for this fix. It applies no other that has taken its place since.
 pub fn command_for(fix: &Fix, files: &Files) -> lsp::Command {
-    let name = match fix.kind {
-        FixKind::Fix => APPLY.name,
-        FixKind::Revert => REVERT.name,
+    let (title, name) = match fix.kind {
+        FixKind::Fix => ("Apply verified fix", APPLY.name),
+        FixKind::Revert => ("Revert my change", REVERT.name),
     };
     let argument = json!({ "uri": files.root_uri(), "fix": fix.patch_id() });
-    lsp::Command::new(format!("Apply verified {}", fix.kind.noun()), name.to_owned(), Some(vec![argument]))
+    lsp::Command::new(title.to_owned(), name.to_owned(), Some(vec![argument]))
 }
 
 fn apply(folder: &mut Folder, arguments: &Arguments) -> Result<(), String> {

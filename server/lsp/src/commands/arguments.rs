@@ -77,7 +77,7 @@ impl Arguments {
         };
         let failures: Vec<&Failure> = view.annotations.failures.iter().filter(is_meant).collect();
         if failures.is_empty() {
-            return Err("No such test is known to fail; start a run with `runTests`".to_owned());
+            return Err("No such test is known to fail; start a run with “Run All Tests” (`runTests`)".to_owned());
         }
         Ok(failures)
     }

@@ -1,6 +1,6 @@
 //! `redgreen.updateExpectation`: makes a test expect what the code now gives, for when it is the test that is out of date.
 //!
-//! Invariant: it is never called a fix, and never listed among the quick fixes.
+//! Invariant: it stands beside a revert with equal weight, and is never called a fix.
 
 use redgreen_workspace::Request;
 
@@ -14,9 +14,6 @@ fn run(folder: &mut Folder, _: &Arguments) -> Result<(), String> {
 }
 
 fn offer(place: &Place) -> Option<Offer> {
-    let expectation = place.view.offered_expectation()?;
-    if !place.failures.iter().any(|failure| failure.id == expectation.test || expectation.tests.contains(&failure.id)) {
-        return None;
-    }
-    place.offer(&expectation.title)
+    let update = place.view.update_for(place.failures.iter().map(|failure| &failure.id))?;
+    Some(Offer { is_quick_fix: true, ..place.offer(&update.title)? })
 }

@@ -7,8 +7,9 @@ mod apply;
 mod arguments;
 mod cancel;
 mod choose_model;
+pub mod debug;
 mod dismiss;
-mod expectation;
+pub mod expectation;
 mod fix;
 mod keep_result;
 pub mod model;
@@ -38,8 +39,8 @@ use crate::publish::diagnostics;
 /// In the order of their code actions.
 pub const ALL: &[Command] = &[
     answer::COMMAND,
-    fix::COMMAND,
     expectation::COMMAND,
+    fix::COMMAND,
     keep_result::OLD,
     keep_result::NEW,
     run_tests::COMMAND,

@@ -71,7 +71,7 @@ impl PastRuns {
             (None, Some(report)) => return Ok((report.clone(), self.events_of(report))),
             (None, None) => {
                 let latest = self.runs.first().and_then(|run| self.get(run.id));
-                latest.ok_or("There is no result yet; start a run with `runTests`")?
+                latest.ok_or("There is no result yet; start a run with “Run All Tests” (`runTests`)")?
             }
         };
         Ok((run.report, run.events))

@@ -28,6 +28,8 @@ pub struct Abilities {
     pub shows_dialogs: bool,
     /// It answers `redgreen/choose` and `redgreen/chat`.
     pub has_models: bool,
+    /// It carries out `redgreen.debug`.
+    pub debugs: bool,
 }
 
 impl Abilities {
@@ -56,6 +58,7 @@ impl Abilities {
             asks_for_text: experimental["redgreenInput"] == true,
             shows_dialogs: client.window.as_ref().is_some_and(|window| window.show_message.is_some()),
             has_models: experimental["redgreenModels"] == true,
+            debugs: experimental["redgreenDebug"] == true,
         }
     }
 }

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use redgreen_core::words::{brief, count, one_line, sentence};
 use redgreen_core::{Failure, Location, RelPath};
-use redgreen_workspace::{Mark, MarkKind, Review, View};
+use redgreen_workspace::{FixKind, Mark, MarkKind, Review, View};
 use tower_lsp_server::ls_types::{self as lsp, Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, Uri};
 
 use crate::client::Client;
@@ -122,7 +122,10 @@ impl Wording {
             }
             MarkKind::Cause(index) => {
                 wording = Wording::new("root-cause", DiagnosticSeverity::WARNING, format!("Likely why {what_fails}"));
-                if let Some(evidence) = annotations.causes[index].evidence.first() {
+                // A fix has a diagnostic of its own, and the evidence would name it again.
+                if let Some(evidence) =
+                    annotations.causes[index].evidence.first().filter(|_| !annotations.fixes(&failures))
+                {
                     wording.message += &format!("\n{}", brief(&evidence.text, MESSAGE_WIDTH));
                 }
                 wording.related = links_to(&failures);
@@ -165,7 +168,12 @@ fn links_to(failures: &[&Failure]) -> Vec<(Location, String)> {
 /// What ends the first line: that a fix is ready, what is under way, that none is confirmed, or nothing.
 fn remark(view: &View, failures: &[&Failure]) -> String {
     let annotations = view.annotations;
-    if annotations.fixes(failures) {
+    let update = view.update_for(failures.iter().map(|failure| &failure.id));
+    if update.is_some() && annotations.fixes(failures) && annotations.fix_kind == FixKind::Revert {
+        " (update the tests, or revert your change)".to_owned()
+    } else if update.is_some() && !annotations.fixes(failures) {
+        " (an update of the tests is ready)".to_owned()
+    } else if annotations.fixes(failures) {
         format!(" (a verified {} is ready)", annotations.fix_kind.noun())
     } else if let Some(note) = &annotations.note {
         format!(" ({note})")

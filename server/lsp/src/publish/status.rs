@@ -17,6 +17,7 @@ use crate::files::Files;
 #[derive(Default)]
 pub struct PublishedStatus {
     fixed: BTreeSet<TestId>,
+    has_update: bool,
     hints: Vec<Hint>,
     status: Value,
 }
@@ -25,13 +26,17 @@ impl PublishedStatus {
     pub fn update(&mut self, view: &View, files: &Files, client: &Client, tests_changed: bool, ticket: Option<u64>) {
         let abilities = client.abilities;
         let annotations = view.annotations;
-        if abilities.refreshes_lenses && (tests_changed || self.fixed != annotations.fixed) {
+        let has_update = view.offered_expectation().is_some();
+        if abilities.refreshes_lenses
+            && (tests_changed || self.fixed != annotations.fixed || self.has_update != has_update)
+        {
             client.refresh_lenses();
         }
         if abilities.refreshes_hints && self.hints != annotations.hints {
             client.refresh_hints();
         }
         self.fixed.clone_from(&annotations.fixed);
+        self.has_update = has_update;
         self.hints.clone_from(&annotations.hints);
         if abilities.takes_tests && tests_changed {
             client.publish_tests(json!({ "folder": files.root_uri(), "tests": tests(view, files) }));
@@ -63,6 +68,7 @@ fn status(view: &View, files: &Files, ticket: Option<u64>) -> Value {
         "paused": view.choices.paused,
         "note": view.annotations.note,
         "fix": offered_fix(view, files),
+        "update": view.offered_expectation().map(|update| &update.title),
         "experiments": view.experiments().map_or(0, |experiments| experiments.candidates.len()),
         "question": view.open_question().map(describe_question),
     })

@@ -38,6 +38,9 @@ pub fn answer(session: &mut Session, params: &CodeActionParams) -> CodeActionRes
             actions.push(action_of(offer, command.name));
         }
     }
+    if abilities.debugs {
+        actions.extend(commands::debug::offer(&place).map(|offer| action_of(offer, commands::debug::NAME)));
+    }
     let only = params.context.only.as_deref().unwrap_or_default();
     actions.into_iter().filter(|action| is_wanted(action, only)).map(CodeActionOrCommand::CodeAction).collect()
 }
@@ -63,7 +66,10 @@ fn quick_fix(place: &Place, marks: &[&Mark]) -> Option<CodeAction> {
     let command = commands::command_for(fix, place.files);
     let diagnostics = marks.iter().filter_map(|mark| diagnostics::diagnostic(mark, &place.view, place.files));
     Some(CodeAction {
-        title: format!("{}: {}", command.title, place.view.annotations.fix_title),
+        title: match place.view.annotations.fix_title.strip_prefix("Revert the change") {
+            Some(rest) => format!("{}{rest}", command.title),
+            None => format!("{}: {}", command.title, place.view.annotations.fix_title),
+        },
         kind: Some(CodeActionKind::QUICKFIX),
         diagnostics: Some(diagnostics.collect()),
         command: Some(command),

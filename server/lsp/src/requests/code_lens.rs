@@ -7,7 +7,7 @@ use redgreen_workspace::{LineMap, View};
 use serde_json::json;
 use tower_lsp_server::ls_types::{CodeLens, CodeLensParams, Command};
 
-use crate::commands::command_for;
+use crate::commands::{command_for, expectation};
 use crate::files::Files;
 use crate::session::Session;
 
@@ -25,7 +25,9 @@ pub fn answer(session: &mut Session, params: &CodeLensParams) -> Vec<CodeLens> {
         let title = format!("Run ({})", verdict(&view, &tests, red.len()));
         let run = command(&title, "redgreen.runTests", &tests, &folder.files);
         lenses.push(CodeLens { range, command: Some(run), data: None });
-        if let Some(remedy) = remedy(&view, &red, &folder.files) {
+        let update = view.update_for(red.iter().copied().filter(|id| !view.choices.muted.contains(id)));
+        let update = update.map(|update| command(&update.title, expectation::COMMAND.name, &red, &folder.files));
+        for remedy in remedy(&view, &red, &folder.files).into_iter().chain(update) {
             lenses.push(CodeLens { range, command: Some(remedy), data: None });
         }
     }

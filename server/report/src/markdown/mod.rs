@@ -5,7 +5,7 @@
 
 mod escape;
 
-use redgreen_core::words::{brief, count, list};
+use redgreen_core::words::{brief, count, list, one_line};
 use redgreen_core::{Check, CheckResult, EvidenceKind, Failure, Patch, Scope, ScopeKind, Suspect};
 
 pub use self::escape::{code, fence, text, unlinked};
@@ -13,6 +13,9 @@ pub use self::escape::{code, fence, text, unlinked};
 /// How much of a message or a value is shown.
 const MAX_LINES: usize = 20;
 const MAX_WIDTH: usize = 300;
+/// What fits on the first screen of a hover.
+const CHAIN_WIDTH: usize = 80;
+const CHANGED_LINES: usize = 6;
 
 /// The first `shown` failures in full, and the names of the others.
 pub fn failures(failures: &[&Failure], shown: usize) -> String {
@@ -59,6 +62,39 @@ pub fn cause(suspect: &Suspect) -> String {
         _ => text(&evidence.text),
     }));
     format!("{head}\n\n{line}\n\n{evidence}").trim_end().to_owned()
+}
+
+/// What was expected, what came, and where that was made from which values.
+pub fn chain(failure: &Failure, suspect: &Suspect, values: Option<&str>) -> String {
+    let short = |value: &str| code(&brief(&one_line(value), CHAIN_WIDTH));
+    let (start, verb) = match (&failure.expected, &failure.actual) {
+        (Some(expected), Some(actual)) => (format!("Expected {}, got {}. ", short(expected), short(actual)), "made"),
+        _ => (String::new(), "reached"),
+    };
+    let function = suspect.function.as_ref().map(|name| format!(" in {}", code(name))).unwrap_or_default();
+    let from = values.map(|values| format!(", {verb} from {}", code(values))).unwrap_or_default();
+    format!(
+        "{start}**Likely cause:** {}{function}: {}{from}",
+        code(&suspect.location().to_string()),
+        short(&suspect.code)
+    )
+}
+
+/// The first lines that a patch removes and adds, without those around them.
+pub fn changed_lines(patch: &Patch) -> String {
+    let mut lines = Vec::new();
+    for (_, change) in patch.files() {
+        let text = change.text_before();
+        for edit in change.edits() {
+            lines.extend(text.as_str()[edit.range].lines().map(|line| format!("-{line}")));
+            lines.extend(edit.text.lines().map(|line| format!("+{line}")));
+        }
+    }
+    if lines.len() > CHANGED_LINES {
+        let more = lines.split_off(CHANGED_LINES).len();
+        lines.push(format!(" … {}", count(more, "more line")));
+    }
+    fence("diff", &clipped(&lines.join("\n")))
 }
 
 pub fn diff(patch: &Patch) -> String {

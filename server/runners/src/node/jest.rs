@@ -25,7 +25,7 @@ const VALUED: [&str; 8] = [
     "--filter",
     "--testResultsProcessor",
 ];
-const FORCED: [&str; 5] = ["--ci", "--watchAll=false", "--watchman=false", "--bail=0", "--passWithNoTests"];
+const FORCED: [&str; 4] = ["--watchAll=false", "--watchman=false", "--bail=0", "--passWithNoTests"];
 
 fn recognise(step: &Step) -> Option<Step> {
     let starts_jest = step.program == "jest" || (step.program == "react-scripts" && step.has("test"));

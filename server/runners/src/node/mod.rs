@@ -392,6 +392,14 @@ impl Runner for Node {
         self.shown(words)
     }
 
+    fn debug_launch(&self, test: &TestId) -> Option<serde_json::Value> {
+        let (command, env) = (self.rerun_command(test), &self.invocation.step.env);
+        let args = ["-c", &command];
+        Some(
+            serde_json::json!({ "type": "node", "runtimeExecutable": "sh", "runtimeArgs": args, "env": env, "outputCapture": "std" }),
+        )
+    }
+
     fn install(&self, launch: &Launch) -> Result<Vec<Command>, RunnerError> {
         if self.missing.is_none() || self.dependencies.is_installed(launch) {
             return Ok(Vec::new());

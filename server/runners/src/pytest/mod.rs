@@ -203,6 +203,13 @@ impl Runner for Pytest {
         self.shown([test.name().map_or_else(|| file.to_owned(), |name| format!("{file}::{name}"))])
     }
 
+    fn debug_launch(&self, test: &TestId) -> Option<serde_json::Value> {
+        let args = [format!("{}::{}", test.file().strip(&self.dir)?, test.name()?)];
+        Some(
+            serde_json::json!({ "type": "debugpy", "python": self.environment.python, "module": "pytest", "args": args, "env": self.env }),
+        )
+    }
+
     fn diagnose(&self, output: &str, _paths: &Paths) -> Option<Diagnosis> {
         let python = self.environment.python.display();
         let signs = [

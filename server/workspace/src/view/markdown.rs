@@ -3,7 +3,7 @@
 //! Invariant: it says whether a search has run, so that "no fix" is never mistaken for "not looked for".
 
 use redgreen_core::words::sentence;
-use redgreen_core::{EvidenceKind, Failure, Location, Suspect};
+use redgreen_core::{EvidenceKind, Failure, Location, Patch, Suspect};
 use redgreen_report::markdown::{self, code, fence};
 
 use super::View;
@@ -19,17 +19,19 @@ const CONTEXT: u32 = 8;
 impl View<'_> {
     pub fn hover_text(&self, failures: &[&Failure]) -> String {
         // An editor shows a dozen lines, below diagnostics that have said what fails.
-        let mut parts = Vec::from_iter(self.fix_text(failures));
+        let causes = self.annotations.causes_of(failures);
+        let mut parts = Vec::from_iter(self.fix_text(failures, markdown::changed_lines));
+        parts.extend(self.update_text(failures, markdown::changed_lines));
+        parts.extend(causes.iter().map(|cause| markdown::chain(failures[0], cause, self.values_at(cause))));
         parts.extend(self.experiments_text(failures));
         parts.push(markdown::failures(failures, FAILURES_IN_HOVER));
-        for cause in self.annotations.causes_of(failures) {
-            let mut text = markdown::cause(cause);
-            let has_values = cause.evidence.iter().any(|evidence| evidence.kind == EvidenceKind::Values);
-            if !has_values && let Some(hint) = self.annotations.hints.iter().find(|hint| hint.at == cause.location()) {
-                text += &format!("\n- {}", code(&hint.text));
-            }
-            parts.push(text);
-        }
+        let has_fix = self.annotations.fixes(failures);
+        let evidence = causes.iter().flat_map(|cause| &cause.evidence);
+        let is_new = |kind| kind != EvidenceKind::Values && !(has_fix && kind == EvidenceKind::Experiment);
+        parts.extend(list_under(
+            "**Why that line:**",
+            evidence.filter(|it| is_new(it.kind)).map(|it| markdown::text(&it.text)),
+        ));
         parts.extend(self.outcome(failures));
         if !self.annotations.fixes(failures) {
             // An offer goes on the first screen, and the lack of one below all that is known.
@@ -61,7 +63,8 @@ impl View<'_> {
         parts.extend(list_under("## Values in the failing run", hints.map(|hint| located(&hint.at, &hint.text))));
 
         parts.push("## Fix".to_owned());
-        parts.extend(self.fix_text(failures));
+        parts.extend(self.fix_text(failures, markdown::diff));
+        parts.extend(self.update_text(failures, markdown::diff));
         parts.extend(self.experiments_text(failures));
         parts.extend(self.outcome(failures));
         parts.join("\n\n") + "\n"
@@ -82,14 +85,26 @@ impl View<'_> {
         if self.annotations.fixes(failures) { self.findings.fix.as_ref() } else { None }
     }
 
-    fn fix_text(&self, failures: &[&Failure]) -> Option<String> {
+    fn values_at<'s>(&'s self, cause: &'s Suspect) -> Option<&'s str> {
+        let seen = cause.evidence.iter().find(|evidence| evidence.kind == EvidenceKind::Values).map(|it| &*it.text);
+        seen.or(self.annotations.hints.iter().find(|hint| hint.at == cause.location()).map(|hint| &*hint.text))
+    }
+
+    fn fix_text(&self, failures: &[&Failure], show: fn(&Patch) -> String) -> Option<String> {
         let fix = self.fix_for(failures)?;
         let heading = match fix.kind {
             FixKind::Fix => "Verified fix",
-            FixKind::Revert => "Verified revert, which takes back a change of yours",
+            FixKind::Revert => "If your change was a slip",
         };
         let title = markdown::text(&self.annotations.fix_title);
-        Some(format!("**{heading}:** {title}\n\n{}", markdown::diff(fix.verified.patch())))
+        Some(format!("**{heading}:** {title}\n\n{}", show(fix.verified.patch())))
+    }
+
+    fn update_text(&self, failures: &[&Failure], show: fn(&Patch) -> String) -> Option<String> {
+        let update = self.update_for(failures.iter().map(|failure| &failure.id))?;
+        let is_reverted = self.fix_for(failures).is_some_and(|fix| fix.kind == FixKind::Revert);
+        let heading = if is_reverted { "If you meant it" } else { "If the code is right" };
+        Some(format!("**{heading}:** {}\n\n{}", markdown::text(&update.title), show(&update.patch)))
     }
 
     fn experiments_text(&self, failures: &[&Failure]) -> Vec<String> {

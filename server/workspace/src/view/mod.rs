@@ -73,6 +73,11 @@ impl<'a> View<'a> {
         if !self.is_edited() && patches::fits(&expectation.patch, self.documents) { Some(expectation) } else { None }
     }
 
+    /// That edit, if it is for one of these tests.
+    pub fn update_for<'t>(&self, tests: impl IntoIterator<Item = &'t TestId>) -> Option<&'a Expectation> {
+        self.offered_expectation().filter(|update| tests.into_iter().any(|id| update.tests.contains(id)))
+    }
+
     /// The first of these failures, or of all, whose cause is known.
     pub fn fault(&self, tests: &[TestId]) -> Option<Fault> {
         for failure in self.findings.failures.iter().map(|failure| &failure.item) {

@@ -43,7 +43,11 @@ impl Workspace {
 
     pub(super) fn apply_fix(&mut self, kind: FixKind, patch_id: Option<&str>, origin: Origin) -> Result<(), String> {
         self.documents.reload_all();
-        let fix = self.findings.fix.as_ref().ok_or("There is no verified fix to apply; ask for one with `fix`")?;
+        let fix = self
+            .findings
+            .fix
+            .as_ref()
+            .ok_or("There is no verified fix to apply; ask for one with “Find a Fix” (`fix`)")?;
         if patch_id.is_some_and(|picked| picked != fix.patch_id()) {
             return Err("Another fix has taken the place of that one, so nothing was applied".to_owned());
         }
@@ -51,8 +55,9 @@ impl Workspace {
         if fix.is_current(&self.documents) {
             return self.apply_current_fix(kind);
         }
-        let patch =
-            fix.rebased(&self.documents).ok_or("The lines of the fix were edited; ask for a new one with `fix`")?;
+        let patch = fix
+            .rebased(&self.documents)
+            .ok_or("The lines of the fix were edited; ask for a new one with “Find a Fix” (`fix`)")?;
         let proof = JobPlan::new(Task::ProveAgain(patch), Vec::new(), origin);
         self.start(proof.followed_by(FollowUp::Apply(kind)));
         Ok(())
@@ -68,7 +73,7 @@ impl Workspace {
     pub(super) fn update_expectation(&mut self) -> Result<(), String> {
         match self.findings.expectation.clone() {
             Some(found) if !self.view().is_edited() => self.send_edit(found.title, found.patch, Purpose::Change),
-            _ => Err("No expectation is known to be out of date; `fix` looks for one".to_owned()),
+            _ => Err("No expectation is known to be out of date; “Find a Fix” (`fix`) looks for one".to_owned()),
         }
     }
 
@@ -77,7 +82,9 @@ impl Workspace {
         let differences = self.view().review().into_iter().flat_map(Review::differences);
         let meant = differences.filter(|it| input.is_none_or(|input| it.input == input));
         let patch = meant.map(|it| kept.test_in(it).clone()).find(|patch| !patch.is_empty());
-        let patch = patch.ok_or("No such difference is known for the files as they are; `verify` looks for one")?;
+        let patch = patch.ok_or(
+            "No such difference is known for the files as they are; “Verify My Changes” (`verify`) looks for one",
+        )?;
         self.send_edit("Add a test of the difference".to_owned(), patch, Purpose::Change)
     }
 
@@ -183,7 +190,7 @@ impl Workspace {
 fn check_kind(offered: FixKind, wanted: FixKind) -> Result<(), &'static str> {
     match (offered, wanted) {
         (FixKind::Revert, FixKind::Fix) => {
-            Err("That would take back a change of yours; to do so, use “Apply verified revert” (`revert`)")
+            Err("That would take back a change of yours; to do so, use “Revert my change” (`revert`)")
         }
         (FixKind::Fix, FixKind::Revert) => Err("The patch on offer is no revert; use “Apply verified fix” (`apply`)"),
         _ => Ok(()),

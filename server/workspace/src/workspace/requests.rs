@@ -15,9 +15,9 @@ use crate::request::{Request, RequestId};
 use crate::schedule::Trigger;
 use crate::update::JobId;
 
-const PAUSED: &str = "Paused: tests run only on command, until `resume`";
+const PAUSED: &str = "Paused: tests run only on command, until “Resume” (`resume`)";
 const HOW_TO_RESTORE: &str = "“Restore Dismissed Fixes” (`restoreDismissed`) brings it back";
-const NO_QUESTION: &str = "No question is open; `fix` asks one if it cannot confirm a fix";
+const NO_QUESTION: &str = "No question is open; “Find a Fix” (`fix`) asks one if it cannot confirm a fix";
 const TEST_NAME_WIDTH: usize = 60;
 
 impl Workspace {
@@ -36,8 +36,11 @@ impl Workspace {
             }
             debug!(request = id.0, "a request is queued");
             self.queue.push(id, request);
-            let running =
-                if self.has_guest_job() { "a coding agent's job" } else { "the running job; `cancel` stops both" };
+            let running = if self.has_guest_job() {
+                "a coding agent's job"
+            } else {
+                "the running job; “Cancel” (`cancel`) stops both"
+            };
             self.inform(format!("Queued behind {running}"));
         } else {
             self.perform(id, request)?;
@@ -182,13 +185,19 @@ impl Workspace {
         let experiments = self.findings.experiments.as_ref().ok_or(NO_QUESTION)?;
         let question = experiments.question.as_ref().ok_or(NO_QUESTION)?;
         if !self.documents.is_current(&experiments.snapshot) {
-            return Err("The files have changed since that question, so it is withdrawn; `fix` asks anew".to_owned());
+            return Err(
+                "The files have changed since that question, so it is withdrawn; “Find a Fix” (`fix`) asks anew"
+                    .to_owned(),
+            );
         }
         if call.is_some_and(|call| call != question.call) {
             return Err(format!("Another question has taken the place of that one. {}", question.sentence()));
         }
         if value.trim().is_empty() {
-            return Err(format!("{} Give the answer by a code action, or after `answer`", question.sentence()));
+            return Err(format!(
+                "{} Give the answer by a code action, or after “Answer the Question” (`answer`)",
+                question.sentence()
+            ));
         }
         let answer = Some(Answer { call: question.call.clone(), value });
         let plan = JobPlan::new(Task::Fix, experiments.searched.clone(), origin);
@@ -238,7 +247,7 @@ impl Workspace {
     }
 
     fn mute(&mut self, tests: Vec<TestId>) {
-        self.inform(format!("Muted {}; `unmute` takes that back", names(&tests)));
+        self.inform(format!("Muted {}; “Unmute All Tests” (`unmute`) takes that back", names(&tests)));
         self.choose(Choice::Mute(tests));
     }
 

@@ -85,6 +85,8 @@ impl FixCoordinator<'_> {
 
         let tests = [self.state.lock().targets(), &extension.tests].concat();
         let minimal = extension.minimal.unwrap_or_else(|| each_is_needed(parts.len()));
+        // A completion carries a name into the tests too, and changes nothing that they expect.
+        let is_completion = parts.iter().all(|part| part.kind == PatchKind::Completion);
         let request = ProofRequest {
             base: &self.project.tree,
             baseline: self.baseline,
@@ -93,7 +95,7 @@ impl FixCoordinator<'_> {
             kind,
             title,
             claim: Claim::OwnFix { tests, minimal },
-            test_edits: TestEditRule::Forbidden,
+            test_edits: if is_completion { TestEditRule::Accepted } else { TestEditRule::Forbidden },
         };
         let mut proof = prove(self.project, request)?;
         tracing::info!(proposer = ?who, outcome = ?proof.outcome, "a patch has met the proof");

@@ -11,14 +11,12 @@ use super::breakage::Breakage;
 use super::culprit::{narrow, tokens};
 use super::expectation;
 use super::runner::StateRunner;
-use super::signature;
 use crate::error::EngineError;
 use crate::locate::{Group, Site};
-use crate::outdated;
 use crate::project::delta_debug::lines_of;
 use crate::project::tree::parse;
+use crate::propose::complete;
 use crate::propose::coordinator::{FixCoordinator, MAX_GUARDS, MAX_WIDENINGS, ProofResult, Refusal, Submission};
-use crate::propose::revert::rename::{self, Rename};
 use crate::propose::revert::revert_title;
 use crate::propose::search::{PinnedCandidate, Search, SearchContext};
 
@@ -26,8 +24,6 @@ use crate::propose::search::{PinnedCandidate, Search, SearchContext};
 const WORTH_KEEPING: usize = 6;
 /// The search inside a change has few statements to try.
 const SEARCH_TIME: Duration = Duration::from_secs(4);
-/// How many renames, and how many signatures, of one change are carried through.
-const MAX_COMPLETIONS: usize = 3;
 const CONFIDENCE: f64 = 0.85;
 
 pub(super) enum Mending {
@@ -39,7 +35,7 @@ pub(super) enum Mending {
 
 pub(super) fn mend(runner: &StateRunner, broken: &Breakage) -> Result<Mending, EngineError> {
     let coordinator = runner.coordinator;
-    if runner.outside_budget(|| complete_change(coordinator, broken))? {
+    if runner.outside_budget(|| complete::finish(coordinator, &broken.change, &broken.summary))? {
         return Ok(Mending::Settled);
     }
     let Some(undo) = &broken.undo else {
@@ -54,7 +50,7 @@ pub(super) fn mend(runner: &StateRunner, broken: &Breakage) -> Result<Mending, E
     if search_inside(coordinator, broken, undo)? {
         return Ok(Mending::Settled);
     }
-    expectation::suggest_update(coordinator, &broken.tests)?;
+    expectation::suggest_update(coordinator, broken)?;
     revert(runner, broken, undo.clone())
 }
 
@@ -87,84 +83,6 @@ fn revert(runner: &StateRunner, broken: &Breakage, mut undo: Patch) -> Result<Me
         }
         undo = wider.undo;
         widenings += 1;
-    }
-}
-
-/// Carries a rename or a new signature through to the places that it missed. Returns whether that is proven.
-fn complete_change(coordinator: &FixCoordinator, broken: &Breakage) -> Result<bool, EngineError> {
-    let project = coordinator.project;
-    let files = project.mirror.files().iter().filter(|file| project.is_own_code(file)).cloned().collect();
-    let completion = Completion { coordinator, broken, files };
-    for rename in rename::renames(&broken.hunks).into_iter().take(MAX_COMPLETIONS) {
-        if completion.finish_rename(&rename)? {
-            return Ok(true);
-        }
-        completion.suggest_rename_in_test(&rename)?;
-    }
-    for signature in signature::changed(&broken.change, &broken.hunks).into_iter().take(MAX_COMPLETIONS) {
-        let name = &signature.callee;
-        for patch in signature.repairs(&project.tree, &completion.files, &broken.change) {
-            let cause = format!("The new signature of `{name}` missed a call");
-            if completion.submit(format!("Call `{name}` by its new signature"), cause, patch)? {
-                return Ok(true);
-            }
-        }
-    }
-    Ok(false)
-}
-
-struct Completion<'a> {
-    coordinator: &'a FixCoordinator<'a>,
-    broken: &'a Breakage,
-    /// The project's own code.
-    files: Vec<RelPath>,
-}
-
-impl Completion<'_> {
-    /// Returns whether the patch is proven.
-    fn submit(&self, title: String, cause: String, patch: Patch) -> Result<bool, EngineError> {
-        let hypothesis = Hypothesis::new(Investigator::History, cause, CONFIDENCE)
-            .because(EvidenceKind::History, &self.broken.summary);
-        let submission = Submission { title, patch, hypothesis, minimal: None };
-        Ok(matches!(self.coordinator.submit_as(PatchKind::Completion, submission)?, ProofResult::Proven))
-    }
-
-    fn finish_rename(&self, rename: &Rename) -> Result<bool, EngineError> {
-        let Completion { coordinator, broken, files } = self;
-        let Rename { old, new, .. } = rename;
-        let tree = &coordinator.project.tree;
-        // Something else may have the same name, so the second try keeps to the lines in the failure's stack.
-        let in_stack = |file: &RelPath, line| {
-            let mut frames = broken.tests.iter().flat_map(|id| coordinator.baseline.results[id].frames());
-            frames.any(|frame| frame.file == *file && frame.line == line)
-        };
-        let mut patches = vec![rename.finish(tree, files, &|_, _| true), rename.finish(tree, files, &in_stack)];
-        patches.dedup();
-        for patch in patches.into_iter().filter(|patch| !patch.is_empty()) {
-            let cause = format!("The rename of `{old}` missed a use");
-            if !self.submit(format!("Finish renaming `{old}` to `{new}`"), cause, patch)? {
-                continue;
-            }
-            let mended = tree.with(coordinator.proven().as_ref().map_or(&Patch::default(), |it| it.patch()));
-            if let Some(place) = rename.finish(&mended, files, &|_, _| true).first_change() {
-                coordinator.warn(format!("`{old}` also stands at {place}, where no failing test needs it changed."));
-            }
-            return Ok(true);
-        }
-        Ok(false)
-    }
-
-    fn suggest_rename_in_test(&self, rename: &Rename) -> Result<(), EngineError> {
-        let test = &self.broken.tests[0];
-        let patch = rename.finish(&self.coordinator.project.tree, &[test.file()], &|_, _| true);
-        if let Some(place) = patch.first_change()
-            && self.coordinator.trial(&patch, std::slice::from_ref(test))?.is_green(test)
-            && let Some(update) =
-                outdated::described(vec![test.clone()], &place.file, place.line, [&rename.old, &rename.new], patch)
-        {
-            expectation::suggest(self.coordinator, update);
-        }
-        Ok(())
     }
 }
 
@@ -219,7 +137,7 @@ fn search_inside(coordinator: &FixCoordinator, broken: &Breakage, undo: &Patch) 
     }
     // Such an edit is offered as a revert, and so has the same alternative.
     if coordinator.is_revert(&patch) {
-        expectation::suggest_update(coordinator, &broken.tests)?;
+        expectation::suggest_update(coordinator, broken)?;
     }
     let hypothesis =
         Hypothesis::new(Investigator::History, format!("The change to {} has a slip in it", survivor.file), CONFIDENCE)

@@ -9,7 +9,6 @@ mod culprit;
 mod expectation;
 mod mend;
 mod runner;
-mod signature;
 mod timeline;
 
 use std::cell::Cell;

@@ -2,7 +2,6 @@
 
 mod cut;
 mod past;
-pub(super) mod rename;
 
 pub(super) use self::cut::cut;
 pub(super) use self::past::{Past, revert_title};

@@ -12,7 +12,7 @@ use redgreen_syntax::{Function, Source};
 use similar::{Algorithm, DiffOp};
 
 use super::cut::{LOOK_ALIKE, restyled_file, similarity, statements_of_line};
-use super::rename;
+use crate::completion;
 use crate::project::delta_debug::lines_of;
 use crate::project::tree::parse;
 use crate::project::{Project, git, green_state};
@@ -55,7 +55,8 @@ impl Past {
         })
     }
 
-    fn ways_back(&self, project: &Project) -> Vec<Patch> {
+    /// The patches that lead to HEAD, and to the states in which tests have passed.
+    pub fn ways_back(&self, project: &Project) -> Vec<Patch> {
         let green = self.green.lock().clone();
         [self.recent(project).uncommitted.clone(), green].concat()
     }
@@ -243,7 +244,7 @@ fn is_renamed(back: &Patch, old: &str, new: &str) -> bool {
     let has_both = |_: &RelPath, change: &FileChange| {
         change.text_before().as_str().contains(new) && change.text_after().as_str().contains(old)
     };
-    (is_gone && has_come) || rename::renames(&back.only(has_both)).iter().any(|it| it.old == old && it.new == new)
+    (is_gone && has_come) || completion::is_renamed(&back.only(has_both).reversed(), old, new)
 }
 
 #[cfg(test)]

@@ -15,7 +15,8 @@ const read = (name) => JSON.parse(fs.readFileSync(path.join(folder, name), "utf8
 
 /**
  * @type {{mode: "cold" | "worker", root: string, workspace: string, cache: string, cache_is_writable: boolean,
- *   tests: string[] | null, skip: string[], coverage: boolean, all_checks: boolean, seed: number, timeout_ms: number}}
+ *   tests: string[] | null, skip: string[], coverage: boolean, all_checks: boolean, seed: number, timeout_ms: number,
+ *   conditions: {random: number | null, clock: number | null}, writes_snapshots: boolean}}
  */
 const request = read("request.json");
 

@@ -5,6 +5,7 @@
 
 const assert = require("node:assert");
 const { now, plan, relative, request, send } = require("./channel.cjs");
+const { holdConditions } = require("./conditions.cjs");
 const { originOnDisk } = require("./maps.cjs");
 const { drain, limit } = require("./runtime.cjs");
 const { describeError, framesOf } = require("./values.cjs");
@@ -76,9 +77,12 @@ class FileRun {
   /**
    * @param {string} path
    * @param {Batch} [batch]
+   * @param {typeof globalThis} [realm] The global object of the tests.
    */
-  constructor(path, batch) {
+  constructor(path, batch, realm = globalThis) {
     FileRun.latest = this;
+    this.realm = realm;
+    holdConditions(realm);
     this.file = nameOf(path);
     this.batch = batch;
     this.selection = (batch?.tests ?? request.tests)?.filter(
@@ -232,6 +236,7 @@ class FileRun {
     const coverage = new Map([...this.between].map(([file, lines]) => [file, new Set(lines)]));
     this.running.set(id, { since: now(), coverage });
     if (this.wants(id)) send({ type: "start", id });
+    holdConditions(this.realm);
     this.restart(id);
   }
 

@@ -10,6 +10,8 @@ const { originOnDisk } = require("./maps.cjs");
 
 const [MAX_MESSAGE, MAX_VALUE, MAX_NAMES, MAX_FRAMES] = [4000, 300, 80, 40];
 const STYLE = { depth: 3, breakLength: Infinity, compact: true, maxArrayLength: 30, maxStringLength: MAX_MESSAGE };
+/** For the two sides of an assertion, from which a test can be updated. */
+const WHOLE = { ...STYLE, depth: 10, maxArrayLength: 200 };
 /** How Jest, Vitest and node:test word their own time limits. */
 const TIMED_OUT =
   /^(Exceeded timeout of|(Test|Hook) timed out in|test timed out after|Promise resolution is still pending)/;
@@ -29,8 +31,8 @@ function attempt(compute) {
   }
 }
 
-/** @type {(value: unknown, length: number) => string} */
-const show = (value, length) => bounded(attempt(() => inspect(value, STYLE)) ?? "[unprintable]", length);
+/** @type {(value: unknown, length: number, style?: object) => string} */
+const show = (value, length, style = STYLE) => bounded(attempt(() => inspect(value, style)) ?? "[unprintable]", length);
 
 /**
  * @param {string} name
@@ -117,7 +119,7 @@ function describeError(error, { brief, place, printed } = {}) {
     if (isError && (compared.expected !== undefined || compared.actual !== undefined)) {
       /** @param {unknown} value */
       const print = (value) =>
-        printed && typeof value === "string" ? bounded(value, MAX_MESSAGE) : show(value, MAX_MESSAGE);
+        printed && typeof value === "string" ? bounded(value, MAX_MESSAGE) : show(value, MAX_MESSAGE, WHOLE);
       [failure.expected, failure.actual] = [print(compared.expected), print(compared.actual)];
     }
     return failure;

@@ -62,7 +62,8 @@ process.on("exit", (code) => {
   if (state.isComplete || code === 0) for (const type of ["hello", "end"]) send({ type });
 });
 const coverage = request.all_checks ? plan.coverage : ["--coverage=false"];
-const args = [...process.argv.slice(2), ...coverage, `--cacheDirectory=${cache}`];
+const snapshots = request.writes_snapshots ? ["--ci=false", "--updateSnapshot"] : ["--ci"];
+const args = [...process.argv.slice(2), ...coverage, ...snapshots, `--cacheDirectory=${cache}`];
 // The command of react-scripts would start its script in a child, which Node's flags do not reach.
 if (plan.home === "jest") runAsMain(commandScript(plan.dir, "jest", "jest"), args);
 else runAsMain(`${packageFolder(plan.dir, plan.home)}/scripts/test.js`, args.slice(1));

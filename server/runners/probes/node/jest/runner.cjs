@@ -77,7 +77,7 @@ module.exports = async (globalConfig, config, environment, runtime, path, ...res
   };
   /** @type {import("./warm.cjs").Session["once"]} */
   const once = async (batch, before) => {
-    run = new FileRun(path, batch);
+    run = new FileRun(path, batch, environment.global);
     runs.set(runtime, run);
     try {
       await before?.();

@@ -11,6 +11,7 @@ const { testFiles } = require("./files.cjs");
 /** @param {string} name */
 const flag = (name) => process.execArgv.findLast((it) => it.startsWith(`${name}=`))?.slice(name.length + 1);
 const globalSetup = flag("--test-global-setup");
+const snapshots = request.writes_snapshots ? ["--test-update-snapshots"] : [];
 
 sendVersions(send);
 
@@ -40,7 +41,7 @@ async function runAll(all) {
   const concurrency = Number(flag("--test-concurrency")) || Math.max(require("node:os").availableParallelism() - 1, 1);
   const runNextFiles = async () => {
     for (let file; (file = files.shift());) {
-      const child = spawn(process.execPath, [...process.execArgv, __filename, file], { stdio: "inherit" });
+      const child = spawn(process.execPath, [...process.execArgv, ...snapshots, __filename, file], { stdio: "inherit" });
       const [code] = await once(child, "exit");
       if (code !== 0) process.exitCode = 1;
       // redgreen names the test that took the process down, and starts again after it.
@@ -56,6 +57,6 @@ async function runAll(all) {
 const files = process.argv[2] ? [process.argv[2]] : testFiles(plan.args).filter(wantsFile);
 if (request.mode === "worker") withGlobalSetup(() => require("./warm.cjs").serveFiles(files));
 // The file must be the main module, which it can be only once this one has finished loading.
-else if (process.argv[2] || (files.length === 1 && !globalSetup && !plan.coverage.length))
+else if (process.argv[2] || (files.length === 1 && !globalSetup && !plan.coverage.length && !snapshots.length))
   setImmediate(require("./cold.cjs").runFile, files[0]);
 else runAll(files);

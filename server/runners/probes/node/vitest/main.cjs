@@ -160,7 +160,7 @@ async function main() {
   const { filter, options } = parseCLI(["vitest", "run", ...plan.args, ...plan.coverage]);
   const vitest = await startVitest("test", filter, {
     ...options,
-    ...{ run: true, watch: false, ui: false, api: false, update: false, changed: false },
+    ...{ run: true, watch: false, ui: false, api: false, update: request.writes_snapshots, changed: false },
     ...(checksThresholds ? {} : { coverage: { enabled: false } }),
     ...(request.all_checks ? {} : { typecheck: { enabled: false } }),
     reporter: undefined,

@@ -9,6 +9,7 @@ from typing import Any
 import pytest
 
 from .cases import order_sets
+from .conditions import Conditions
 from .failure import Failures, text_of
 from .lines import Lines, listed, merge, recorder
 from .loaded import Loaded
@@ -32,7 +33,7 @@ def run_cold(channel: Channel, request: Message, tree: Tree, names: set[str], ar
     # Before the reporter notes what pytest is made of.
     order_sets()
     reporter = Reporter(channel, request, tree, names)
-    plugins = [Options(request["all_checks"]), Seeds(request["seed"])]
+    plugins = [Options(request["all_checks"], request["writes_snapshots"]), Seeds(request["seed"])]
     plugins += [reporter.selection, reporter.failures, reporter.outcome, reporter]
     if request["coverage"]:
         plugins.append(reporter.coverage)
@@ -123,6 +124,12 @@ class Reporter:
         self.timer = Timer(tree, self._give_up)
         self.loaded = Loaded(tree, names)
         self.guard = Guard(tree)
+        self.conditions = Conditions(request["conditions"])
+        self.leftovers = None
+        if request["notes_leftovers"]:
+            from .leftovers import Leftovers
+
+            self.leftovers = Leftovers(tree)
         self.running: tuple[pytest.Item, float] | None = None
         self.has_begun = False
 
@@ -193,9 +200,14 @@ class Reporter:
         self.running = item, Real.clock()
         self.outcome.begin()
         self.coverage.begin()
+        self.conditions.begin()
+        if self.leftovers:
+            self.leftovers.begin()
         self.timer.start(self.limit)
         ran = yield
         self.timer.stop()
+        if self.leftovers:
+            self.send("leftovers", names=self.leftovers.changed())
         if ran.excinfo:
             self._report_abort(self.failures.describe(ran.excinfo[1]))
         else:

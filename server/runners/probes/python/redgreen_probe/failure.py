@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import linecache
 import sys
 from collections.abc import Iterable, Iterator
@@ -80,7 +81,7 @@ class Failures:
         while frame is not None and frame.f_code.co_name != "_call_reprcompare":
             frame = frame.f_back
         # Pytest also explains the comparisons of an assertion that came out true.
-        caller = frame.f_back if op == "==" and frame is not None and frame.f_locals.get("done") else None
+        caller = frame.f_back if op in ("==", "is") and frame is not None and frame.f_locals.get("done") else None
         if caller is not None and caller.f_code.co_name == "unrecorded_call":
             caller = caller.f_back
         if caller is not None:
@@ -118,6 +119,8 @@ class Failures:
             # The rest explains the difference, which the two sides show in full.
             head, start, rest = message.partition("assert ")
             message = head + start + rest.partition("\n")[0]
+        elif plain := plain_sides(frame, line):
+            sides = plain
         else:
             calls = [index for index, (frame, _) in enumerate(positions) if is_unittest_equality(frame)]
             if not calls:
@@ -128,6 +131,18 @@ class Failures:
             frame, line = positions[calls[0] - 1]
         actual, expected = sides[::-1] if expects_first(linecache.getline(frame.f_code.co_filename, line)) else sides
         return {"message": message, "expected": expected, "actual": actual}
+
+
+def plain_sides(frame: FrameType, line: int) -> tuple[str, str] | None:
+    """Those of an `assert` that nothing has rewritten, as in a helper, if each is a variable or a literal."""
+    with contextlib.suppress(SyntaxError, ValueError, KeyError, IndexError, TypeError, Warning):
+        statement = ast.parse(linecache.getline(frame.f_code.co_filename, line).strip()).body[0]
+        test = statement.test if isinstance(statement, ast.Assert) else None
+        if isinstance(test, ast.Compare) and [type(op) for op in test.ops] == [ast.Eq]:
+            sides = [test.left, test.comparators[0]]
+            left, right = (frame.f_locals[it.id] if isinstance(it, ast.Name) else ast.literal_eval(it) for it in sides)
+            return text_of(left), text_of(right)
+    return None
 
 
 def is_unittest_equality(frame: FrameType) -> bool:

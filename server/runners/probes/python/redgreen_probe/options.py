@@ -38,18 +38,22 @@ OVERRIDES: dict[str, object] = {
     "regen_all": False,
     "regtest_reset": False,
 }
+# For a run that is to write the snapshots that differ.
+WRITING = {"update_snapshots": True, "snapshot_update": True, "force_regen": True, "inline_snapshot": "fix"}
 
 
 class Options:
-    def __init__(self, thresholds: bool) -> None:
+    def __init__(self, thresholds: bool, writes_snapshots: bool = False) -> None:
         """pytest-cov is left on only to check its threshold, as it cannot measure beside the probe."""
         self.overrides = OVERRIDES if thresholds else {**OVERRIDES, "cov_source": []}
+        if writes_snapshots:
+            self.overrides = {**self.overrides, **WRITING}
 
     def _override(self, options: Any) -> None:
         chosen = vars(options)
-        chosen.update({name: value for name, value in self.overrides.items() if name in chosen})
         if chosen.get("inline_snapshot"):
             chosen["inline_snapshot"] = "disable"
+        chosen.update({name: value for name, value in self.overrides.items() if name in chosen})
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_load_initial_conftests(self, early_config: pytest.Config) -> Generator[None, Any, None]:

@@ -10,6 +10,8 @@ from typing import Any
 
 import pytest
 
+from .conditions import seed_generators
+
 
 class Seeds:
     def __init__(self, seed: int) -> None:
@@ -32,9 +34,7 @@ class Seeds:
         before = {name: chosen[name] for name in ["randomly_seed"] if name in chosen}
         chosen.update(dict.fromkeys(before, seed))
         own, self.seed = self.seed, seed
-        random.seed(seed)
-        if "numpy.random" in sys.modules:
-            sys.modules["numpy.random"].seed(seed)
+        seed_generators(seed)
         try:
             yield
         finally:
