@@ -56,6 +56,15 @@ impl Change {
         }
     }
 
+    /// Whether the file defines what has changed. It need not hold the old name any more.
+    pub fn is_in(&self, file: &RelPath) -> bool {
+        let (Change::Rename { symbol, .. } | Change::Signature(Signature { symbol, .. })) = self else { return false };
+        match &symbol.home {
+            Home::Module(home) | Home::Class { file: home, .. } | Home::Function { file: home, .. } => home == file,
+            Home::Data | Home::Package(_) => false,
+        }
+    }
+
     pub fn places<'a>(&'a self, code: &'a Code, baseline: &Run) -> Vec<Place<'a>> {
         let mut places = Vec::new();
         match self {

@@ -158,7 +158,8 @@ fn code_of<'a>(project: &'a Project, changes: &[Change]) -> Code<'a> {
         }
         let bytes = project.tree.read(file).unwrap_or_default();
         let text = redgreen_core::SourceText::decode(&bytes);
-        if modules::is_index(file) || words.iter().any(|word| text.as_str().contains(word)) {
+        let is_home = changes.iter().any(|change| change.is_in(file));
+        if is_home || modules::is_index(file) || words.iter().any(|word| text.as_str().contains(word)) {
             sources.extend(project.tree.source(file));
         }
     }

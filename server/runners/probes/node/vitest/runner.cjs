@@ -92,7 +92,7 @@ function extend(Base, vitest, passWithNoTests) {
     constructor(config) {
       super(config);
       this.mayBeObsolete = config.snapshotOptions.updateSnapshot !== "none" || request.tests || request.skip.length;
-      config.snapshotOptions.updateSnapshot = "none";
+      config.snapshotOptions.updateSnapshot = request.writes_snapshots ? "all" : "none";
       config.passWithNoTests = passWithNoTests;
       this.ownSeed = config.sequence.seed;
       /** @type {import("../core/file-run.cjs").Batch | undefined} */
@@ -110,7 +110,9 @@ function extend(Base, vitest, passWithNoTests) {
       if (isWorker && !this.batch) await require("./warm.cjs").serveFiles(this, vitest);
       await super.onBeforeCollect?.(paths);
       // Even with updates off, a file that holds an unused snapshot is written again.
-      Object.assign(this.config.snapshotOptions.snapshotEnvironment ?? {}, { saveSnapshotFile: async () => {} });
+      if (!request.writes_snapshots) {
+        Object.assign(this.config.snapshotOptions.snapshotEnvironment ?? {}, { saveSnapshotFile: async () => {} });
+      }
       this.config.sequence.seed = this.batch?.seed ?? this.ownSeed;
       this.fileRun = new FileRun(paths[0], this.batch);
       this.fileRun.protect("expect", vitest.chai?.Assertion.prototype);
