@@ -92,6 +92,21 @@ pub(crate) static UNITTEST: Style = Style {
     ..PYTEST
 };
 
+/// Its class gives a test the database.
+pub(crate) static DJANGO: Style = Style {
+    imports: &[
+        "import asyncio",
+        "import signal",
+        "import unittest",
+        "from os import environ",
+        "from time import tzset",
+        "from unittest.mock import patch",
+        "from django.test import TestCase",
+    ],
+    suite: "class {0}(TestCase):\n\t{1}",
+    ..UNITTEST
+};
+
 /// A `todo` test may pass unnoticed, so an expected failure asserts the rejection itself.
 pub(crate) static NODE_TEST: Style = Style {
     imports: &[
@@ -119,6 +134,16 @@ pub(crate) static NODE_TEST: Style = Style {
     in_zone: "const hostZone = Intl.DateTimeFormat().resolvedOptions().timeZone;\nprocess.env.TZ = {1};\n\
         try {\n\t{0}\n} finally {\n\tprocess.env.TZ = hostZone;\n}",
     in_locale: None,
+};
+
+pub(crate) static MOCHA: Style = Style {
+    imports: &[
+        "import { test } from 'mocha'",
+        "import { it } from 'mocha'",
+        "import assert from 'node:assert'",
+        "import vm from 'node:vm'",
+    ],
+    ..NODE_TEST
 };
 
 pub(crate) static JEST: Style = Style {

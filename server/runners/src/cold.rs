@@ -114,7 +114,8 @@ impl ColdRun<'_> {
             }
             if let Some(problem) = progress.problem.take() {
                 info!("the probe has reported a problem");
-                if own(run).is_empty() {
+                // A runner that has worked in the job's first run is kept from starting by the patch.
+                if own(run).is_empty() && (self.request.first || self.request.patch.is_empty()) {
                     return Err(RunnerError::Setup(problem));
                 }
                 // The results so far are not the whole project's, and must not pass for that.

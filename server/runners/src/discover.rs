@@ -10,7 +10,7 @@ use crate::runner::{Context, Found, Runner};
 
 const DETECTORS: &[fn(&Context) -> Vec<Found>] = &[
     // One line for each ecosystem.
-    crate::pytest::detect,
+    crate::python::detect,
     crate::node::detect,
     crate::jvm::detect,
 ];
@@ -46,6 +46,11 @@ pub(crate) fn discover(context: &Context) -> Result<Projects, RunnerError> {
     if runners.is_empty() {
         return Err(problems.into_iter().next().map_or_else(|| no_project(context), |(_, problem)| problem));
     }
+    // Without its command, a project's tests could be quite other ones.
+    if context.settings.command.is_some() && !runners.iter().any(|runner| runner.follows_command()) {
+        let at_root = problems.into_iter().find(|(dir, _)| dir.is_root());
+        return Err(at_root.map_or_else(|| no_project(context), |(_, problem)| problem));
+    }
     let left_out = problems.iter().map(|(dir, problem)| not_run(dir, problem)).collect();
     Ok(Projects { runners, left_out })
 }
@@ -58,15 +63,17 @@ fn no_project(context: &Context) -> RunnerError {
     let root = context.mirror.root();
     let above =
         root.ancestors().skip(1).find(|dir| manifests::of_known_projects().any(|name| dir.join(name).is_file()));
-    let remedy = match (&context.settings.command, above) {
-        (Some(command), _) => format!(
-            "`{}` starts no runner that redgreen knows, so name the runner itself in `command`",
-            command.join(" ")
-        ),
+    if let Some(command) = &context.settings.command {
+        let command = command.join(" ");
+        return RunnerError::Setup(format!(
+            "`{command}` starts no runner that redgreen knows, so name the runner itself in `command`"
+        ));
+    }
+    let remedy = match above {
         _ if !context.settings.folders.is_empty() => "check `folders` in redgreen.toml".to_owned(),
-        (None, Some(dir)) => format!("run redgreen on the project's root, which may be {}", dir.display()),
-        (None, None) => {
-            "run redgreen in a project that has tests for pytest, node:test, Jest, Vitest, Maven or Gradle".to_owned()
+        Some(dir) => format!("run redgreen on the project's root, which may be {}", dir.display()),
+        None => {
+            "run redgreen in a project that has tests for pytest, unittest, Django, node:test, Jest, Vitest, Mocha, Maven or Gradle".to_owned()
         }
     };
     RunnerError::Setup(format!("there is no project with tests in {}; {remedy}", root.display()))

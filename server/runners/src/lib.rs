@@ -14,7 +14,7 @@ pub mod manifests;
 mod node;
 mod pipe;
 mod probes;
-mod pytest;
+mod python;
 mod repeat;
 mod replay;
 mod run;

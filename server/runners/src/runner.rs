@@ -82,6 +82,9 @@ pub(crate) enum Diagnosis {
 pub(crate) trait Runner: Send + Sync {
     fn info(&self) -> RunnerInfo;
 
+    /// Whether it runs what `command` in the settings says.
+    fn follows_command(&self) -> bool;
+
     /// The toolchains and package caches that its commands need.
     fn access(&self) -> Access;
 

@@ -11,9 +11,10 @@ use crate::host_files::read_text;
 
 /// Of pip's other variables some are secrets, and none is needed to find a package.
 #[rustfmt::skip]
-const ADDRESSES: [&str; 9] = [
+const ADDRESSES: [&str; 14] = [
     "HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "NPM_CONFIG_REGISTRY", "PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_NO_INDEX",
-    "PIP_PROXY", "PIP_TRUSTED_HOST",
+    "PIP_PROXY", "PIP_TRUSTED_HOST", "UV_INDEX", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL",
+    "YARN_NPM_REGISTRY_SERVER",
 ];
 /// These name files or folders that an installer must be able to read.
 const FILES: [&str; 6] =
@@ -30,7 +31,7 @@ pub(crate) fn variables(host: &Host) -> BTreeMap<String, String> {
     all.filter(|(name, _)| is_route(name)).map(|(name, value)| (name, without_login(&value))).collect()
 }
 
-/// The settings of npm and pip in the home folder, which a run does not see, each as its variable. The last one counts.
+/// The settings of npm, Yarn, pip and uv in the home folder, which a run does not see, each as its variable. The last one counts.
 fn configured(host: &Host) -> Vec<(String, String)> {
     let settings = |file: PathBuf| {
         let text = read_text(&file);
@@ -40,7 +41,16 @@ fn configured(host: &Host) -> Vec<(String, String)> {
     let npm = settings(host.home().join(".npmrc")).into_iter().map(|(key, value)| (format!("npm_config_{key}"), value));
     let files = [host.home().join(".pip/pip.conf"), host.xdg("XDG_CONFIG_HOME", ".config").join("pip/pip.conf")];
     let pip = files.into_iter().chain(host.var("PIP_CONFIG_FILE").map(PathBuf::from)).flat_map(settings);
-    npm.chain(pip.map(|(key, value)| (format!("PIP_{}", key.replace('-', "_").to_uppercase()), value))).collect()
+    let variable = |tool: &str, key: &str| format!("{tool}_{}", key.replace('-', "_").to_uppercase());
+    let mut all: Vec<(String, String)> = npm.chain(pip.map(|(key, value)| (variable("PIP", &key), value))).collect();
+    let unquoted = |value: &str| value.trim_matches(['"', '\'', '[', ']', ' ']).to_owned();
+    for (key, value) in settings(host.xdg("XDG_CONFIG_HOME", ".config").join("uv/uv.toml")) {
+        all.push((variable("UV", if key == "url" { "index" } else { &key }), unquoted(&value)));
+    }
+    let yarn = read_text(&host.home().join(".yarnrc.yml"));
+    let server = yarn.lines().find_map(|line| line.strip_prefix("npmRegistryServer:"));
+    all.extend(server.map(|server| ("YARN_NPM_REGISTRY_SERVER".to_owned(), unquoted(server))));
+    all
 }
 
 pub(crate) fn files(routes: &BTreeMap<String, String>) -> impl Iterator<Item = PathBuf> {

@@ -12,7 +12,7 @@ use crate::observation::{PART_LENGTH, PARTS, STEP_SECONDS};
 use crate::placement::Placement;
 use crate::project::{File, Project};
 use crate::script::{Import, Imported, Step, imports_in, sole};
-use crate::styles::{JEST, NODE_TEST, Style, VITEST};
+use crate::styles::{JEST, MOCHA, NODE_TEST, Style, VITEST};
 
 pub(super) struct JavaScript;
 
@@ -185,7 +185,7 @@ impl Dialect for JavaScript {
 
     fn import_lines(&self, imports: &[Import], placement: &Placement) -> Vec<String> {
         let is_global = |it: &&Import| {
-            ["vitest", "@jest/globals"].contains(&it.module.as_str())
+            ["vitest", "@jest/globals", "mocha"].contains(&it.module.as_str())
                 && !placement.example.is_empty()
                 && !placement.example.contains(&it.module)
         };
@@ -208,7 +208,13 @@ impl Dialect for JavaScript {
 
     fn style(&self, project: &Project, example: &str) -> &'static Style {
         let manifest = RelPath::new("package.json").ok().and_then(|path| project.tree.text(&path)).unwrap_or_default();
-        let rows = [("node:test", &NODE_TEST), ("vitest", &VITEST), ("jest", &JEST), ("node --test", &NODE_TEST)];
+        let rows = [
+            ("node:test", &NODE_TEST),
+            ("vitest", &VITEST),
+            ("jest", &JEST),
+            ("mocha", &MOCHA),
+            ("node --test", &NODE_TEST),
+        ];
         let named = |text: &str| rows.iter().find(|(word, _)| text.contains(word)).map(|(_, style)| *style);
         named(example).or_else(|| named(&manifest)).unwrap_or(if example.contains("expect(") {
             &JEST
@@ -246,7 +252,8 @@ impl Dialect for JavaScript {
         let declarations: String = locals.map(|name| format!("var {name};\n")).collect();
         let runner = placement.style.imports[0];
         let runner = self.import_lines(&self.imports(&runner.replace("test }", "test as redgreenTest }")), placement);
-        let runner = runner.first().map_or("const redgreenTest = test", String::as_str);
+        let runner =
+            runner.first().map_or("const redgreenTest = typeof test === 'undefined' ? it : test", String::as_str);
         let vm = load("vm", placement);
         let pin = match &settings.zone {
             Some(zone) => format!("{vm}.runInThisContext('process.env').TZ = '{zone}';\n"),
@@ -259,7 +266,7 @@ impl Dialect for JavaScript {
              redgreenTest(`{SCRATCH_NAME} > ${{part}}`, async () => {{\n\
              {pin}answer = answer || observe(redgreenPlan(), {util}, {vm});\n\
              const text = (await answer).slice(part * {PART_LENGTH}, (part + 1) * {PART_LENGTH});\n\
-             if (text) throw new Error(`<<${{part}}:${{text}}>>`);\n}}, 120000);\n}}\n}}\n",
+             if (text) throw new Error(`<<${{part}}:${{text}}>>`);\n}}, 120000)?.timeout?.(120000);\n}}\n}}\n",
             observer = include_str!("../../observers/observe.cjs").replace("module.exports = observe;", ""),
             imports = script.imports.iter().map(|import| planned_import(import, placement)).collect::<String>(),
             variables = variables.join(", "),

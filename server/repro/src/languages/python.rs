@@ -11,7 +11,7 @@ use crate::observation::{PART_LENGTH, PARTS, STEP_SECONDS};
 use crate::placement::Placement;
 use crate::project::{File, Project};
 use crate::script::{Import, Imported};
-use crate::styles::{PYTEST, Style, UNITTEST};
+use crate::styles::{DJANGO, PYTEST, Style, UNITTEST};
 
 pub(super) struct Python;
 
@@ -202,8 +202,11 @@ impl Dialect for Python {
         Some(self.localise(&find_import(name, report, project)?, project, placement))
     }
 
-    fn style(&self, _: &Project, example: &str) -> &'static Style {
-        if example.contains("TestCase") && !example.contains("\ndef test") { &UNITTEST } else { &PYTEST }
+    fn style(&self, project: &Project, example: &str) -> &'static Style {
+        if !regex!(r"TestCase|(?m)^class \w+\(\w").is_match(example) || example.contains("\ndef test") {
+            return &PYTEST;
+        }
+        if project.tests.iter().any(|file| file.text.contains("django.test")) { &DJANGO } else { &UNITTEST }
     }
 
     fn folder(&self, _: &Project, example: Option<&File>, _: &[&str]) -> RelPath {
@@ -233,12 +236,23 @@ impl Dialect for Python {
             Some(zone) => format!("import os as _os, time as _time\n_os.environ['TZ'] = '{zone}'\n_time.tzset()\n"),
             None => String::new(),
         };
-        format!(
-            "{pin}import pytest as _pytest\n_observer = {{}}\nexec({observer}, _observer)\n_plan = {plan}\n\
-             @_pytest.mark.parametrize('_part', range({PARTS}))\n\
-             def test_{SCRATCH_NAME}(_part{fixtures}):\n    \
-             _answer = _observer['answer'](_part, _plan, {{**globals(), **locals()}})\n    \
-             if _answer:\n        _pytest.fail(_answer, pytrace=False)\n"
-        )
+        let head = format!("{pin}_observer = {{}}\nexec({observer}, _observer)\n_plan = {plan}\n");
+        let answer = "_answer = _observer['answer'](_part, _plan, {**globals(), **locals()})";
+        if std::ptr::eq(placement.style, &PYTEST) || !fixtures.is_empty() {
+            return format!(
+                "{head}import pytest as _pytest\n@_pytest.mark.parametrize('_part', range({PARTS}))\n\
+                 def test_{SCRATCH_NAME}(_part{fixtures}):\n    {answer}\n    \
+                 if _answer:\n        _pytest.fail(_answer, pytrace=False)\n"
+            );
+        }
+        let cases = if std::ptr::eq(placement.style, &DJANGO) { "django.test" } else { "unittest" };
+        let mut scratch = format!(
+            "{head}import {cases} as _cases\ndef _observe(_part):\n    {answer}\n    \
+             if _answer:\n        raise AssertionError(_answer)\nclass _Observing(_cases.TestCase):\n"
+        );
+        for part in 0..PARTS {
+            scratch += &format!("    def test_{SCRATCH_NAME}_{part:02}(self): _observe({part})\n");
+        }
+        scratch
     }
 }

@@ -1,8 +1,8 @@
-"""Starts pytest with the probe as a plugin: `python launch.py module|script [pytest's arguments]`.
+"""Starts a runner with the probe in it: `python launch.py FOLDER [the runner's arguments]`.
 
-`module` imports as `python -m pytest` does, with the current folder first on the path, and `script` as `pytest` does.
+FOLDER comes first on the import path, as it would for the runner's own command.
 The probe is imported before the project is on the path and is named in no variable, so nothing can shadow it and a
-nested pytest does not load it.
+nested runner does not load it.
 """
 
 import json
@@ -24,8 +24,7 @@ def main() -> None:
     from redgreen_probe import start
 
     sys.pycache_prefix = None
-    first = os.getcwd() if sys.argv[1] == "module" else os.path.dirname(sys.executable)
-    sys.path[:1] = [] if safe_path else [first]
+    sys.path[:1] = [] if safe_path else [os.path.abspath(sys.argv[1])]
     start.run(channel, request, cache, sys.argv[2:])
 
 

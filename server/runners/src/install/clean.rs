@@ -3,7 +3,7 @@
 //! Invariant: no install script runs where the manager allows that, and the tests never have the network.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use redgreen_core::{Bytes, Patch};
@@ -13,11 +13,10 @@ use tracing::debug;
 
 use super::failure::{InstallError, error_lines};
 use super::installer::{Installer, installations};
-use super::npm::LOCK_FILE;
+use super::lock::{Locker, Task};
 use super::pip;
 use crate::error::RunnerError;
 use crate::manifests::Manifest;
-use crate::node::NPM_INSTALL_FLAGS;
 use crate::suite::Suite;
 
 /// A copy of the workspace without its dependencies, as a workspace of its own. It is removed when it is dropped.
@@ -47,12 +46,13 @@ impl CleanCopy {
         manifests: &[Manifest],
         discover: impl FnOnce(Arc<Sandbox>, Arc<Mirror>, &Host) -> Result<Suite, RunnerError>,
     ) -> Result<Suite, InstallError> {
+        let locker = Locker::of(ecosystem, |file| file.under(&self.layer.tree()).exists());
         let host = match ecosystem {
             Ecosystem::Node => {
-                self.install_with_npm(installer)?;
+                self.install_for_node(installer, locker.unwrap_or(Locker::Npm))?;
                 installer.host.clone()
             }
-            Ecosystem::Python => self.install_with_pip(installer, manifests)?,
+            Ecosystem::Python => self.install_for_python(installer, locker, manifests)?,
             Ecosystem::Java => installer.host.clone(),
         };
         let suite = discover(self.sandbox.clone(), self.mirror(installer)?, &host).map_err(as_failure)?;
@@ -63,55 +63,79 @@ impl CleanCopy {
         Ok(suite)
     }
 
-    /// The [lock file](super::lock_file) for the copy's manifest; `None` if its versions cannot be resolved.
-    pub fn lock(&self, installer: &Installer) -> Result<Option<Bytes>, RunnerError> {
-        let layer = match self.npm(installer, &["install", "--package-lock-only"]) {
-            Ok(layer) => layer,
+    /// The lock file for the copy's manifest; `None` if its versions cannot be resolved.
+    pub fn lock(&self, installer: &Installer, locker: Locker) -> Result<Option<Bytes>, RunnerError> {
+        let layer = self.install_layer(installer)?;
+        match self.run(installer, &layer, locker, Task::Lock) {
+            Ok(()) => {}
             Err(InstallError::Failed(_)) => return Ok(None),
             Err(InstallError::Runner(error)) => return Err(error),
-        };
-        let lock = layer.tree().join(LOCK_FILE);
+        }
+        let lock = locker.file().under(&layer.tree());
         if !lock.symlink_metadata().is_ok_and(|meta| meta.is_file()) {
             return Ok(None);
         }
         Ok(fs::read(lock).ok().map(Bytes::from))
     }
 
-    fn install_with_npm(&self, installer: &Installer) -> Result<(), InstallError> {
+    fn install_for_node(&self, installer: &Installer, locker: Locker) -> Result<(), InstallError> {
         let root = self.layer.tree();
-        let verb = if root.join(LOCK_FILE).exists() { "ci" } else { "install" };
-        let layer = self.npm(installer, &[verb])?;
+        let layer = self.install_layer(installer)?;
+        self.run(installer, &layer, locker, Task::Install)?;
         // A project without dependencies gets no such folder.
         if let Err(error) = fs::rename(layer.tree().join("node_modules"), root.join("node_modules")) {
-            debug!(%error, "npm has left no packages");
+            debug!(%error, "the install has left no packages");
         }
         Ok(())
     }
 
-    /// Returns the layer in which npm has run.
-    fn npm(&self, installer: &Installer, arguments: &[&str]) -> Result<Layer, InstallError> {
-        let node = installer.program("node")?;
-        let npm = installer.program("npm")?;
-        let layer = self.install_layer(installer)?;
-        let command = Command::new(&node, &layer.paths().root).arg(&npm).args(arguments).args(NPM_INSTALL_FLAGS);
-        installer.run(&layer, &command, &installations(&[&node, &npm]))?;
-        Ok(layer)
+    /// Runs one of a manager's own commands in `layer`. Those for Python work on the new virtual environment.
+    fn run(&self, installer: &Installer, layer: &Layer, locker: Locker, task: Task) -> Result<(), InstallError> {
+        let program = installer.program(locker.program())?;
+        let root = &layer.paths().root;
+        let (mut command, toolchains) = if matches!(locker, Locker::Uv | Locker::Poetry) {
+            let python = python_of(installer)?;
+            let venv = pip::environment(installer, layer, &python, &installations(&[&python]))?;
+            // Poetry lives in an environment of its own, which leads to another Python.
+            let own_python = program.with_file_name("python").canonicalize().unwrap_or(python.clone());
+            let mut toolchains = installations(&[&python, &own_python]);
+            toolchains.extend(if locker == Locker::Uv { vec![program.clone()] } else { installations(&[&program]) });
+            let command = Command::new(&program, root).env("VIRTUAL_ENV", &venv).env("UV_PROJECT_ENVIRONMENT", &venv);
+            (command.env("UV_PYTHON", &python), toolchains)
+        } else {
+            let node = installer.program("node")?;
+            let is_script = fs::read(&program).is_ok_and(|bytes| !bytes.starts_with(b"\x7fELF"));
+            let command =
+                if is_script { Command::new(&node, root).arg(&program) } else { Command::new(&program, root) };
+            (command, installations(&[&node, &program]))
+        };
+        for (name, value) in locker.variables() {
+            command = command.env(name, value);
+        }
+        let lock = fs::read_to_string(locker.file().under(&self.layer.tree())).ok();
+        installer.run(layer, &command.args(locker.arguments(task, lock.as_deref())), &toolchains)
     }
 
     /// Returns the user's environment, with the new virtual one active.
-    fn install_with_pip(&self, installer: &Installer, manifests: &[Manifest]) -> Result<Host, InstallError> {
+    fn install_for_python(
+        &self,
+        installer: &Installer,
+        locker: Option<Locker>,
+        manifests: &[Manifest],
+    ) -> Result<Host, InstallError> {
         // A package without a wheel would have its setup.py run.
         let mut arguments = vec!["--only-binary=:all:".to_owned(), "--no-compile".to_owned()];
-        for manifest in manifests {
-            let unreadable = || InstallError::Failed(format!("{} cannot be read", manifest.file));
-            arguments.extend(manifest.pip_arguments().ok_or_else(unreadable)?);
-        }
-        let active = installer.host.var("VIRTUAL_ENV").map(|dir| Path::new(dir).join("bin/python").canonicalize());
-        let python = match active {
-            Some(Ok(python)) => python,
-            _ => installer.program("python3")?,
-        };
         let layer = self.install_layer(installer)?;
+        match locker {
+            Some(locker) => self.run(installer, &layer, locker, Task::Install)?,
+            None => {
+                for manifest in manifests {
+                    let unreadable = || InstallError::Failed(format!("{} cannot be read", manifest.file));
+                    arguments.extend(manifest.pip_arguments().ok_or_else(unreadable)?);
+                }
+            }
+        }
+        let python = python_of(installer)?;
         let venv = pip::install(installer, &layer, &python, &installations(&[&python]), &arguments)?;
         let mut host = pip::activated(installer.host, &venv);
         // Installing the project itself would run its build script.
@@ -127,6 +151,14 @@ impl CleanCopy {
     fn mirror(&self, installer: &Installer) -> Result<Arc<Mirror>, SandboxError> {
         let root = self.layer.tree();
         Ok(Arc::new(Mirror::open(&self.sandbox, &root.canonicalize().unwrap_or(root), installer.cancel)?))
+    }
+}
+
+/// The one behind the active environment, or else the first on PATH.
+fn python_of(installer: &Installer) -> Result<PathBuf, RunnerError> {
+    match installer.host.var("VIRTUAL_ENV").map(|dir| Path::new(dir).join("bin/python").canonicalize()) {
+        Some(Ok(python)) => Ok(python),
+        _ => installer.program("python3"),
     }
 }
 

@@ -4,6 +4,7 @@ use lazy_regex::{Regex, regex};
 use redgreen_core::Cancelled;
 use redgreen_sandbox::SandboxError;
 
+use super::lock::Locker;
 use crate::error::RunnerError;
 
 const MAX_ERROR_LINES: usize = 20;
@@ -42,7 +43,12 @@ pub enum InstallFailure {
 impl InstallFailure {
     pub fn read(line: &str) -> Option<InstallFailure> {
         // The first that matches counts. Its first group is the package, and its second the versions.
-        let not_found: [&Regex; 5] = [
+        let not_found: [&Regex; 10] = [
+            regex!(r"^(@?[^@\s]+) is not in the npm registry"),
+            regex!(r"YN\d+: \W*?(@?[\w./-]+)@npm:.*: (?:No candidates found|Package not found)"),
+            regex!(r#"Couldn't find any versions for "([^"]+)""#),
+            regex!(r"Because (?:there is no version of|only) ([\w.-]+)"),
+            regex!(r"([\w.-]+)(?: \([^)]*\) which doesn't match any versions| was not found in the package registry)"),
             regex!(r"No matching version found for (@?[^@\s]+)@"),
             regex!(r"'(@?[^@\s']+)@[^']*' is not in (?:this|the npm) registry"),
             regex!(r"satisfies the requirement ([\w.-]+).*\(from versions: ([^)]*)\)"),
@@ -54,15 +60,25 @@ impl InstallFailure {
             let versions = listed.filter(|version| *version != "none").map(str::to_owned).collect();
             return Some(InstallFailure::NotFound { package: found[1].to_owned(), versions });
         }
-        let found =
-            regex!(r"can only install packages when your package.json and (package-lock.json)").captures(line)?;
-        Some(InstallFailure::OutdatedLock(found[1].to_owned()))
+        let outdated = [
+            ("can only install packages when your package.json and package-lock.json", Locker::Npm),
+            ("pnpm-lock.yaml is not up to date", Locker::Pnpm),
+            ("The lockfile would have been modified", Locker::Yarn),
+            ("Your lockfile needs to be updated", Locker::Yarn),
+            ("`uv.lock` needs to be updated", Locker::Uv),
+            ("since poetry.lock was last generated", Locker::Poetry),
+        ];
+        let (_, locker) = outdated.into_iter().find(|(words, _)| line.contains(words))?;
+        Some(InstallFailure::OutdatedLock(locker.file().to_string()))
     }
 }
 
 /// The lines in which a failed installer says why, or else its last one.
 pub(super) fn error_lines(output: &str) -> String {
-    let is_error = |line: &str| regex!(r"(?i-u)\berr!|(?:^|[ \[.])\w*error[: \]]|could not").is_match(line);
+    let is_error = |line: &str| {
+        regex!(r"(?i-u)\berr[!_]|(?:^|[ \[.])\w*error[: \]]|could not").is_match(line)
+            || InstallFailure::read(line).is_some()
+    };
     // A retry may quote an error, and pip only announces one with the last of these.
     let is_aside =
         |line: &str| ["WARNING", "npm warn", "npm WARN", "subprocess-exited"].iter().any(|it| line.contains(it));

@@ -43,7 +43,7 @@ impl InstalledPackages {
         let all = match ecosystem {
             Ecosystem::Python => python_distributions(root, host),
             Ecosystem::Node => {
-                let lock = super::lock_file(ecosystem).and_then(|file| read(&file));
+                let lock = read(&super::Locker::Npm.file());
                 node_packages(root, &lock.unwrap_or_default())
             }
             Ecosystem::Java => Vec::new(),

@@ -7,6 +7,7 @@ mod clone;
 mod failure;
 mod installed;
 mod installer;
+mod lock;
 mod npm;
 mod pip;
 
@@ -18,30 +19,17 @@ pub use self::clone::CloneInstall;
 pub use self::failure::{InstallError, InstallFailure};
 pub use self::installed::{InstalledPackage, InstalledPackages, version_numbers};
 pub use self::installer::Installer;
+pub use self::lock::Locker;
 
 /// The managers whose dependencies redgreen changes, for a sentence.
-pub const MANAGER_NAMES: &str = "npm, pip, Maven and Gradle";
+pub const MANAGER_NAMES: &str = "npm, pnpm, Yarn, pip, uv, Poetry, Maven and Gradle";
 
 /// Their managers are not run, so they could not follow a change.
-const OTHER_LOCK_FILES: [&str; 6] =
-    ["pnpm-lock.yaml", "yarn.lock", "uv.lock", "poetry.lock", "Pipfile.lock", "gradle.lockfile"];
+const OTHER_LOCK_FILES: [&str; 4] = ["Pipfile.lock", "pdm.lock", "bun.lock", "gradle.lockfile"];
 
 /// Whether the versions of a project with these files are locked by a manager that redgreen does not run.
 pub fn has_other_manager(files: &[RelPath]) -> bool {
     files.iter().any(|file| OTHER_LOCK_FILES.contains(&file.as_str()))
-}
-
-/// The lock file that [`CleanCopy::lock`] writes. `None` where the manager cannot choose versions without installing.
-pub fn lock_file(ecosystem: Ecosystem) -> Option<RelPath> {
-    match ecosystem {
-        Ecosystem::Node => RelPath::new(npm::LOCK_FILE).ok(),
-        Ecosystem::Python | Ecosystem::Java => None,
-    }
-}
-
-/// The version that such a lock file gives a package.
-pub fn locked_version(lock: &[u8], name: &str) -> Option<String> {
-    npm::locked_version(lock, name)
 }
 
 /// The part of an imported module's name that its package provides.

@@ -11,7 +11,7 @@ use crate::error::RunnerError;
 const INSTALL: [&str; 7] =
     ["-I", "-m", "pip", "install", "--no-input", "--no-cache-dir", "--disable-pip-version-check"];
 
-/// Makes a virtual environment in the cache, has pip install pytest there with these further arguments, and returns it.
+/// Has pip install pytest, with these further arguments, into the layer's virtual environment, and returns that.
 pub(super) fn install(
     installer: &Installer,
     layer: &Layer,
@@ -19,9 +19,21 @@ pub(super) fn install(
     toolchains: &[PathBuf],
     arguments: &[String],
 ) -> Result<PathBuf, InstallError> {
-    let root = &layer.paths().root;
+    let venv = environment(installer, layer, python, toolchains)?;
+    let pip = Command::new(venv.join("bin/python"), &layer.paths().root).args(INSTALL).arg("pytest").args(arguments);
+    installer.run(layer, &pip, toolchains)?;
+    Ok(venv)
+}
+
+/// Makes the virtual environment in the cache. What is installed there stays.
+pub(super) fn environment(
+    installer: &Installer,
+    layer: &Layer,
+    python: &Path,
+    toolchains: &[PathBuf],
+) -> Result<PathBuf, InstallError> {
     let venv = layer.paths().cache.join("venv");
-    let create = Command::new(python, root).args(["-I", "-m", "venv"]).arg(&venv);
+    let create = Command::new(python, &layer.paths().root).args(["-I", "-m", "venv"]).arg(&venv);
     match installer.run(layer, &create, toolchains) {
         Err(InstallError::Failed(why)) => {
             let text = format!("cannot make a virtual environment ({why}); install Python's venv module");
@@ -29,12 +41,10 @@ pub(super) fn install(
         }
         created => created?,
     }
-    let pip = Command::new(venv.join("bin/python"), root).args(INSTALL).arg("pytest").args(arguments);
-    installer.run(layer, &pip, toolchains)?;
     Ok(venv)
 }
 
-/// The user's environment, with `venv` as the one that the pytest adapter finds.
+/// The user's environment, with `venv` as the one that the adapter for Python finds.
 pub(super) fn activated(host: &Host, venv: &Path) -> Host {
     let mut host = host.clone();
     host.env.remove("UV_PROJECT_ENVIRONMENT");

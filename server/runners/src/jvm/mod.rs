@@ -101,6 +101,7 @@ struct Jvm {
     state: String,
     /// Names the build scripts, which decide what must be fetched.
     manifests: String,
+    follows_command: bool,
 }
 
 pub(crate) fn detect(context: &Context) -> Vec<Found> {
@@ -155,7 +156,8 @@ impl Jvm {
         let state = format!("{snapshot} {:?} {:?} {:?}", context.settings, jdk.home, tool.program().path);
         let scripts = context.mirror.files().iter().filter(|file| layout.is_build_script(file));
         let manifests = digest(scripts.filter_map(|file| context.text(file)).collect::<String>());
-        Ok(Box::new(Jvm { tool, jdk, layout, state, manifests }))
+        let follows_command = layout.dir.is_root() && context.settings.command.is_some();
+        Ok(Box::new(Jvm { tool, jdk, layout, state, manifests, follows_command }))
     }
 
     fn cache(&self, paths: &Paths) -> PathBuf {
@@ -347,6 +349,10 @@ impl Runner for Jvm {
 
     fn test_settings(&self, file: &RelPath, text: &str) -> Option<String> {
         if file.is_within(&self.layout.dir) { self.tool.test_settings(file, text) } else { None }
+    }
+
+    fn follows_command(&self) -> bool {
+        self.follows_command
     }
 
     fn rerun_command(&self, test: &TestId) -> String {

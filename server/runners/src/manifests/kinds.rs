@@ -34,7 +34,7 @@ struct Kind {
 }
 
 #[rustfmt::skip]
-const KINDS: [Kind; 12] = {
+const KINDS: [Kind; 16] = {
     use Dependencies::{Declared, Edited, Unread};
     use Format::{GradleGroovy, GradleKotlin, PackageJson, Pom, Pyproject};
     [
@@ -44,6 +44,10 @@ const KINDS: [Kind; 12] = {
         Kind { name: "pytest.ini", ecosystem: Some(Python), marks_project: true, dependencies: Unread },
         Kind { name: "package.json", ecosystem: Some(Node), marks_project: true, dependencies: Edited(PackageJson) },
         Kind { name: "package-lock.json", ecosystem: Some(Node), marks_project: false, dependencies: Declared },
+        Kind { name: "pnpm-lock.yaml", ecosystem: Some(Node), marks_project: false, dependencies: Declared },
+        Kind { name: "yarn.lock", ecosystem: Some(Node), marks_project: false, dependencies: Declared },
+        Kind { name: "uv.lock", ecosystem: Some(Python), marks_project: false, dependencies: Declared },
+        Kind { name: "poetry.lock", ecosystem: Some(Python), marks_project: false, dependencies: Declared },
         Kind { name: "pom.xml", ecosystem: Some(Java), marks_project: true, dependencies: Edited(Pom) },
         Kind { name: "build.gradle", ecosystem: Some(Java), marks_project: true, dependencies: Edited(GradleGroovy) },
         Kind { name: "build.gradle.kts", ecosystem: Some(Java), marks_project: true, dependencies: Edited(GradleKotlin) },

@@ -91,14 +91,17 @@ impl Manifest {
     /// The text with another version, in the kind of range that was asked for.
     pub fn with_version(&self, declaration: &Declaration, version: &str) -> Option<String> {
         let old = self.version(declaration)?;
-        let usual_sign = if self.ecosystem() == Ecosystem::Python { ">=" } else { "" };
+        // Only Poetry's tables have a version without a sign.
+        let has_sign = self.ecosystem() == Ecosystem::Python && !old.starts_with(|first: char| first.is_ascii_digit());
+        let usual_sign = if has_sign { ">=" } else { "" };
         let sign = ["==", ">=", "~=", "^", "~"].into_iter().find(|sign| old.starts_with(sign)).unwrap_or(usual_sign);
         apply_edits(self.text.as_str(), &[Edit::new(declaration.version.clone()?, format!("{sign}{version}"))])
     }
 
     /// The text with a range that leaves the choice of a version to a manager that writes a lock file.
     pub fn with_any_version(&self, declaration: &Declaration) -> Option<String> {
-        self.with_version(declaration, "x")
+        let any = if self.ecosystem() == Ecosystem::Python { ">=0" } else { "x" };
+        apply_edits(self.text.as_str(), &[Edit::new(declaration.version.clone()?, any)])
     }
 
     /// The text with one more dependency. `None` if it has no list for it, or needs a version and gets none.

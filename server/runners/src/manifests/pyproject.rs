@@ -4,9 +4,10 @@
 
 use std::ops::Range;
 
+use lazy_regex::regex;
 use redgreen_core::Edit;
 use toml::{Table, Value};
-use toml_edit::{Document, Item};
+use toml_edit::{Document, Item, TableLike};
 
 use super::layout::insert_first;
 use super::{Declaration, NewDependency, requirements};
@@ -84,7 +85,25 @@ pub(super) fn find(text: &str, name: &str) -> Option<Declaration> {
     let mut strings = Vec::new();
     collect_requirements(document.as_item(), false, &mut strings);
     strings.sort_by_key(|string| string.start);
-    strings.into_iter().find_map(|string| requirements::read(text, string.start + 1..string.end - 1, name))
+    strings.into_iter().find_map(|string| requirements::read(text, string.start + 1..string.end - 1, name)).or_else(
+        || {
+            let (key, value) = poetry_tables(document.as_item()).find_map(|table| {
+                let (key, _) = table.iter().find(|(key, _)| key.eq_ignore_ascii_case(name))?;
+                table.get_key_value(key)
+            })?;
+            let version = value.get("version").unwrap_or(value);
+            let version = version.span().filter(|_| version.is_str()).map(|string| string.start + 1..string.end - 1);
+            Some(Declaration { name: vec![key.span()?], version })
+        },
+    )
+}
+
+/// The tables in which Poetry has each package as a key, the main one first.
+fn poetry_tables(root: &Item) -> impl Iterator<Item = &dyn TableLike> {
+    let poetry = root.get("tool").and_then(|tool| tool.get("poetry"));
+    let groups = poetry.and_then(|it| it.get("group")?.as_table_like()).into_iter().flat_map(TableLike::iter);
+    let owners = poetry.into_iter().chain(groups.map(|(_, group)| group));
+    owners.filter_map(|owner| owner.get("dependencies")?.as_table_like())
 }
 
 /// Adds the places of the strings, with their quotes, in each list that stands below a key for dependencies. Tools have
@@ -101,6 +120,11 @@ fn collect_requirements(item: &Item, is_below_key: bool, strings: &mut Vec<Range
 
 pub(super) fn add(text: &str, new: NewDependency) -> Option<Edit> {
     let document = Document::parse(text).ok()?;
-    let list = document.get("project")?.get("dependencies")?.as_array()?;
+    let Some(list) = document.get("project").and_then(|project| project.get("dependencies")?.as_array()) else {
+        let header = regex!(r"(?m)^\[tool\.poetry\.dependencies\][^\r\n]*(\r?\n)").captures(text)?;
+        let (at, version) = (header.get(0)?.end(), new.version.map_or("*".to_owned(), |it| format!("^{it}")));
+        let key = toml_edit::Key::new(new.name);
+        return Some(Edit::new(at..at, format!("{key} = \"{version}\"{}", &header[1])));
+    };
     Some(insert_first(text, list.span()?.start + 1, &format!("\"{}\"", requirements::write(new)), ","))
 }

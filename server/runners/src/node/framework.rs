@@ -1,9 +1,9 @@
-//! What sets node:test, Jest and Vitest apart. All else is shared.
+//! What sets node:test, Jest, Vitest and Mocha apart. All else is shared.
 
 use std::path::Path;
 
 use super::script::Step;
-use super::{jest, node_test, vitest};
+use super::{jest, mocha, node_test, vitest};
 use crate::runner::Mode;
 
 pub(super) struct Framework {
@@ -19,13 +19,11 @@ pub(super) struct Framework {
     pub select: fn(&str, &[&str]) -> Vec<String>,
 }
 
-pub(super) const FRAMEWORKS: [&Framework; 3] = [&vitest::VITEST, &jest::JEST, &node_test::NODE_TEST];
+pub(super) const FRAMEWORKS: [&Framework; 4] = [&mocha::MOCHA, &vitest::VITEST, &jest::JEST, &node_test::NODE_TEST];
 
 /// Runners that redgreen knows only by name: the command, and the name that people use.
-pub(super) const OTHERS: [(&str, &str); 16] = [
-    ("mocha", "Mocha"),
-    ("_mocha", "Mocha"),
-    ("ts-mocha", "Mocha"),
+pub(super) const OTHERS: [(&str, &str); 14] = [
+    ("ts-mocha", "ts-mocha"),
     ("ava", "AVA"),
     ("tap", "tap"),
     ("tape", "tape"),
@@ -51,6 +49,14 @@ pub(super) fn exactly(text: &str) -> String {
         pattern.push(letter);
     }
     pattern + "$"
+}
+
+/// The flags with which a worker can link the project's ES modules itself.
+pub(super) fn linking_flags(mode: Mode) -> Vec<String> {
+    match mode {
+        Mode::Worker => ["--experimental-vm-modules", "--experimental-import-meta-resolve"].map(str::to_owned).into(),
+        Mode::Cold => Vec::new(),
+    }
 }
 
 pub(super) fn probe(probes: &Path, file: &str) -> String {

@@ -1,4 +1,4 @@
-//! node:test, Jest and Vitest: one project for each package that has tests.
+//! node:test, Jest, Vitest and Mocha: one project for each package that has tests.
 //!
 //! Invariant: a runner is started by Node.js itself, with no shell and no package manager in between.
 
@@ -6,6 +6,7 @@ mod builds;
 mod dependencies;
 mod framework;
 mod jest;
+mod mocha;
 mod node_test;
 mod packages;
 mod projects;
@@ -297,6 +298,10 @@ impl Runner for Node {
             command: self.shown(args.collect()),
             reason: format!("{reason}; with {}", self.toolchain.reason),
         }
+    }
+
+    fn follows_command(&self) -> bool {
+        self.invocation.is_commanded
     }
 
     fn access(&self) -> Access {

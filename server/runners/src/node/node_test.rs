@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::framework::{Framework, exactly, probe};
+use super::framework::{Framework, exactly, linking_flags, probe};
 use super::script::{Step, split_options};
 use super::shell::Word;
 use crate::runner::Mode;
@@ -51,10 +51,7 @@ fn recognise(step: &Step) -> Option<Step> {
 }
 
 fn arguments(probes: &Path, _: &[String], mode: Mode) -> Vec<String> {
-    let mut words = Vec::new();
-    if mode == Mode::Worker {
-        words.extend(["--experimental-vm-modules", "--experimental-import-meta-resolve"].map(str::to_owned));
-    }
+    let mut words = linking_flags(mode);
     words.push(probe(probes, "node-test/main.cjs"));
     words
 }

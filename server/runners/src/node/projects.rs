@@ -21,6 +21,8 @@ pub(super) struct Invocation {
     /// What the script does first.
     pub before: Vec<Step>,
     pub reason: String,
+    /// It comes from `command` in the settings.
+    pub is_commanded: bool,
     /// The script's other runs of a test runner, which are not followed.
     pub others: Vec<String>,
 }
@@ -41,7 +43,8 @@ pub(super) fn invocation(
     if package.dir.is_root()
         && let Some(command) = &context.settings.command
     {
-        return among(context, package, scripts.of_command(command), "`command` in the settings");
+        let found = among(context, package, scripts.of_command(command), "`command` in the settings")?;
+        return Some(found.map(|invocation| Invocation { is_commanded: true, ..invocation }));
     }
     let from_script = |name: &str| among(context, package, scripts.of(name), &format!("the `{name}` script"));
     if let Some(found) = SCRIPTS.into_iter().find_map(from_script) {
@@ -112,7 +115,14 @@ fn among(
         let remedy = "name the runner and its files in `command` in redgreen.toml";
         return Some(Err(RunnerError::Setup(format!("{source} needs a shell for `{}`; {remedy}", word.text))));
     }
-    Some(Ok(Invocation { framework, step, before: steps[..index].to_vec(), reason: format!("from {source}"), others }))
+    Some(Ok(Invocation {
+        framework,
+        step,
+        before: steps[..index].to_vec(),
+        reason: format!("from {source}"),
+        is_commanded: false,
+        others,
+    }))
 }
 
 fn other_runner(step: &Step) -> Option<&'static str> {
@@ -121,7 +131,7 @@ fn other_runner(step: &Step) -> Option<&'static str> {
 
 fn unsupported(name: &str) -> RunnerError {
     RunnerError::Setup(format!(
-        "the tests run with {name}, which redgreen does not support; it runs node:test, Jest and Vitest, \
+        "the tests run with {name}, which redgreen does not support; it runs node:test, Jest, Vitest and Mocha, \
          so if one of these can run them, name it in `command` in redgreen.toml"
     ))
 }

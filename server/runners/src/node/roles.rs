@@ -20,11 +20,11 @@ const TEST_FOLDERS: [&str; 8] =
 
 static TEST_NAME: Lazy<Regex> = lazy_regex!(r"^(tests?(-.+)?|.+[._-](test|spec))\.[cm]?[jt]sx?(\.snap(shot)?)?$");
 static SETTINGS_NAME: Lazy<Regex> = lazy_regex!(
-    r"^((jest|vitest)([.-].*)?[.-](config|setup|workspace|projects|preset)\b.*|(vite|babel)\.config\..*|setupTests\..*|\.(babelrc|swcrc|borp|pnp\.).*|node\.config\.json|[tj]sconfig(\..*)?\.json)$"
+    r"^((jest|vitest)([.-].*)?[.-](config|setup|workspace|projects|preset)\b.*|(vite|babel)\.config\..*|setupTests\..*|\.(babelrc|swcrc|borp|mocharc|pnp\.).*|mocha\.opts|node\.config\.json|[tj]sconfig(\..*)?\.json)$"
 );
 /// A setting that names files to run before or around the tests, with its value.
 static HOOKS: Lazy<Regex> = lazy_regex!(
-    r#"(setupFiles\w*|globalSetup|globalTeardown|snapshotSerializers|snapshotResolver|testEnvironment|testSequencer|runner|resolver)["']?\s*:\s*(\[[^\]]*\]|[^,\n]*)"#
+    r#"(setupFiles\w*|globalSetup|globalTeardown|snapshotSerializers|snapshotResolver|testEnvironment|testSequencer|runner|resolver|require)["']?\s*:\s*(\[[^\]]*\]|[^,\n]*)"#
 );
 static QUOTED: Lazy<Regex> = lazy_regex!(r#"["'`]([^"'`]+)["'`]"#);
 
@@ -64,7 +64,7 @@ impl Roles {
             step.flags.iter().chain(step.args.iter().map(|word| &word.text)).chain(step.env.get("NODE_OPTIONS"));
         let mentioned = words.flat_map(|word| word.split(['=', ' '])).filter_map(in_package);
         let mut named = BTreeSet::new();
-        if step.program == "node" {
+        if step.program == "node" || step.program == "mocha" {
             named.extend(step.args.iter().filter_map(|word| in_package(&word.text)));
         }
         let mut hooks: BTreeSet<RelPath> = mentioned.filter(|file| !named.contains(file) && !file.is_root()).collect();
@@ -76,7 +76,7 @@ impl Roles {
                     && !file.name().starts_with(".pnp"))
         };
         let configs = package.files.iter().filter(is_config).filter_map(|file| context.text(file));
-        for text in configs.chain([package.manifest["jest"].to_string()]).collect::<Vec<_>>() {
+        for text in configs.chain(["jest", "mocha"].map(|key| package.manifest[key].to_string())).collect::<Vec<_>>() {
             for setting in HOOKS.captures_iter(&text) {
                 hooks.extend(QUOTED.captures_iter(&setting[2]).filter_map(|path| in_package(&path[1])));
             }
@@ -111,7 +111,7 @@ pub(super) fn test_settings(text: &str) -> String {
     let manifest: Value = serde_json::from_str(text).unwrap_or_default();
     let scripts = serde_json::from_value(manifest["scripts"].clone()).unwrap_or_default();
     let steps = SCRIPTS.map(|name| Scripts { scripts: &scripts, env: &Default::default() }.of(name));
-    let keys = ["jest", "vitest", "babel", "workspaces"].into_iter();
+    let keys = ["jest", "vitest", "mocha", "babel", "workspaces"].into_iter();
     let settings: Map<String, Value> = keys.map(|key| (key.to_owned(), manifest[key].clone())).collect();
     format!("{} {steps:?}", Value::Object(settings))
 }

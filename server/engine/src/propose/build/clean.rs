@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use redgreen_core::{Bytes, Patch, Stage, TestError, TestId, TestResult, digest};
-use redgreen_runners::install::{CleanCopy, InstallError, Installer};
+use redgreen_runners::install::{CleanCopy, InstallError, Installer, Locker};
 use redgreen_runners::manifests::declares_dependencies;
 use redgreen_runners::{Run, RunRequest, RunnerError, Suite};
 use redgreen_sandbox::Layer;
@@ -86,8 +86,8 @@ fn failed_install(why: &str) -> Run {
 }
 
 /// The lock file that the package manager writes for `tree`; `None` if it cannot resolve the manifest.
-pub(super) fn lock(project: &Project, tree: &Tree) -> Result<Option<Bytes>, EngineError> {
-    Ok(clean_copy(project, &tree.patch)?.lock(&installer(project))?)
+pub(super) fn lock(project: &Project, tree: &Tree, locker: Locker) -> Result<Option<Bytes>, EngineError> {
+    Ok(clean_copy(project, &tree.patch)?.lock(&installer(project), locker)?)
 }
 
 fn clean_copy(project: &Project, patch: &Patch) -> Result<CleanCopy, EngineError> {

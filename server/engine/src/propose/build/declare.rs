@@ -5,7 +5,7 @@
 
 use redgreen_core::{FileChange, Patch};
 use redgreen_runners::Role;
-use redgreen_runners::install::{self, InstalledPackages, version_numbers};
+use redgreen_runners::install::{self, InstalledPackages, Locker, version_numbers};
 use redgreen_runners::manifests::{Manifest, NewDependency};
 use redgreen_syntax::Ecosystem;
 
@@ -36,12 +36,12 @@ pub(crate) fn in_manifests(
         Fault::Lock => vec![Remedy { title: format!("Bring {} up to date", symptom.name), patch: Patch::default() }],
         Fault::Name | Fault::Syntax => Vec::new(),
     };
-    if let Some(file) = install::lock_file(ecosystem)
-        && let Some(before) = tree.read(&file)
+    if let Some(locker) = declared.locker()
+        && let Some(before) = tree.read(&locker.file())
     {
         for remedy in &mut remedies {
-            if let Some(after) = clean::lock(project, &tree.with(&remedy.patch))? {
-                remedy.patch.push(file.clone(), FileChange::new(Some(before.clone()), Some(after)));
+            if let Some(after) = clean::lock(project, &tree.with(&remedy.patch), locker)? {
+                remedy.patch.push(locker.file(), FileChange::new(Some(before.clone()), Some(after)));
             }
         }
     }
@@ -123,6 +123,10 @@ impl Declared<'_> {
         Ok(self.remedy(format!("Declare the dependency on {name}"), manifest, text))
     }
 
+    fn locker(&self) -> Option<Locker> {
+        Locker::of(self.ecosystem, |file| self.project.mirror.has(file))
+    }
+
     fn has(&self, name: &str) -> bool {
         self.manifests.iter().any(|manifest| manifest.declaration(name).is_some())
     }
@@ -140,12 +144,10 @@ impl Declared<'_> {
         text: Option<String>,
         name: &str,
     ) -> Result<Option<String>, EngineError> {
-        if install::lock_file(self.ecosystem).is_none() {
-            return Ok(None);
-        }
+        let Some(locker) = self.locker() else { return Ok(None) };
         let patch = text.and_then(|text| self.tree.rewrite(&manifest.file, &text)).unwrap_or_default();
-        let lock = clean::lock(self.project, &self.tree.with(&patch))?;
-        Ok(lock.and_then(|lock| install::locked_version(&lock, name)))
+        let lock = clean::lock(self.project, &self.tree.with(&patch), locker)?;
+        Ok(lock.and_then(|lock| locker.locked_version(&String::from_utf8_lossy(&lock), name)))
     }
 
     /// `text` is the manifest's new one, if it could be edited.

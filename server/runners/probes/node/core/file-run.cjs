@@ -5,6 +5,7 @@
 
 const assert = require("node:assert");
 const { now, plan, relative, request, send } = require("./channel.cjs");
+const { drainChildren, followChildren } = require("./children.cjs");
 const { holdConditions } = require("./conditions.cjs");
 const { originOnDisk } = require("./maps.cjs");
 const { drain, limit } = require("./runtime.cjs");
@@ -83,6 +84,7 @@ class FileRun {
     FileRun.latest = this;
     this.realm = realm;
     holdConditions(realm);
+    followChildren(realm);
     this.file = nameOf(path);
     this.batch = batch;
     this.selection = (batch?.tests ?? request.tests)?.filter(
@@ -226,7 +228,9 @@ class FileRun {
 
   /** @private */
   collect() {
-    drain(this.running.size ? [...this.running.values()].map((test) => test.coverage) : [this.between]);
+    const targets = this.running.size ? [...this.running.values()].map((test) => test.coverage) : [this.between];
+    drain(targets);
+    drainChildren(targets);
   }
 
   /** @param {string} id */

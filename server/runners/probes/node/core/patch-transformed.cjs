@@ -194,10 +194,16 @@ const patches = {
   },
 };
 
+/** How many processes and threads the tests have started. */
+const started = { count: 0 };
+
 /** Another process or thread reads the file from disk, and so misses the patch. */
 function noticeChildren() {
   const children = /** @type {any} */ (require("node:child_process"));
-  const lose = () => void (patches.current && (patches.current.isLost = true));
+  const lose = () => {
+    started.count++;
+    if (patches.current) patches.current.isLost = true;
+  };
   const starters = ["spawnSync", "execSync", "execFileSync"].map((name) => [children, name]);
   for (const [owner, name] of [...starters, [children.ChildProcess.prototype, "spawn"]]) {
     owner[name] = new Proxy(owner[name], { apply: (start, self, args) => (lose(), Reflect.apply(start, self, args)) });
@@ -206,4 +212,4 @@ function noticeChildren() {
   require("node:module").syncBuiltinESMExports();
 }
 
-module.exports = { noticeChildren, patches };
+module.exports = { noticeChildren, patches, started };

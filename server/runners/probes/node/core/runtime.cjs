@@ -188,4 +188,17 @@ function enter(context) {
   formatters.add(Errors.prepareStackTrace);
 }
 
-module.exports = { drain, enter, limit, realmGlobals, runtime, tablePath };
+/**
+ * A test that ends its process fails, and the others go on.
+ * @param {() => boolean} isTesting
+ */
+function catchExit(isTesting) {
+  const exit = process.exit.bind(process);
+  process.exit = (code) => {
+    if (!isTesting()) return exit(code);
+    throw runtime.stop("Crash", `process.exit(${code ?? ""}) was called`);
+  };
+  return exit;
+}
+
+module.exports = { catchExit, drain, enter, limit, realmGlobals, runtime, tablePath };

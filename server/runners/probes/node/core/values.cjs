@@ -12,9 +12,9 @@ const [MAX_MESSAGE, MAX_VALUE, MAX_NAMES, MAX_FRAMES] = [4000, 300, 80, 40];
 const STYLE = { depth: 3, breakLength: Infinity, compact: true, maxArrayLength: 30, maxStringLength: MAX_MESSAGE };
 /** For the two sides of an assertion, from which a test can be updated. */
 const WHOLE = { ...STYLE, depth: 10, maxArrayLength: 200 };
-/** How Jest, Vitest and node:test word their own time limits. */
+/** How runners word their own time limits. */
 const TIMED_OUT =
-  /^(Exceeded timeout of|(Test|Hook) timed out in|test timed out after|Promise resolution is still pending)/;
+  /^(Exceeded timeout of|(Test|Hook) timed out in|test timed out after|[Tt]imeout of \d+ms exceeded|Promise resolution is still pending)/;
 
 /** @type {(text: string, length: number) => string} */
 const bounded = (text, length) => (text.length > length ? `${text.slice(0, length)}…` : text);

@@ -6,10 +6,10 @@
 
 const { createRequire } = require("node:module");
 const path = require("node:path");
-const { absolute, folder, fs, now, request, write } = require("./channel.cjs");
+const { absolute, folder, fs, now, plan, request, write } = require("./channel.cjs");
 const { guardEffects } = require("./effects.cjs");
 const { includes } = require("./file-run.cjs");
-const { noticeChildren, patches } = require("./patch-transformed.cjs");
+const { noticeChildren, patches, started } = require("./patch-transformed.cjs");
 const { limit, runtime } = require("./runtime.cjs");
 const { builtFrom, setRewrite, wasLoaded } = require("./sources.cjs");
 const { attempt } = require("./values.cjs");
@@ -260,8 +260,11 @@ async function quickMiss(host, trial) {
  */
 async function fullTrial(host, trial) {
   const { texts, witnesses } = textsOf(trial.changes);
+  const children = started.count;
   const { loaded, ...reply } = await verdictOn(host, trial, texts);
-  const isWitnessed = witnesses.every((files) => files.some((file) => runtime.evaluated.has(file)));
+  // A child reads the changed files from disk, unless it runs what was built from them.
+  const isOnDisk = started.count > children && !plan.built;
+  const isWitnessed = isOnDisk || witnesses.every((files) => files.some((file) => runtime.evaluated.has(file)));
   // A person's changes pile up in files that the tests at hand have no use for.
   if (!isWitnessed && !(trial.detail && loaded !== false))
     return loaded === false ? { outcome: "invalid", message: reply.message } : { outcome: "unsupported" };

@@ -3,10 +3,10 @@
 
 const { request, send } = require("../core/channel.cjs");
 const { FileRun } = require("../core/file-run.cjs");
-const { enter } = require("../core/runtime.cjs");
+const { catchExit, enter } = require("../core/runtime.cjs");
 const { hookCommonJs, hookModules } = require("../core/native.cjs");
 const { instruments, noteReads } = require("../core/sources.cjs");
-const { adopt, catchExit, causeOf, observe } = require("./observe.cjs");
+const { adopt, causeOf, observe } = require("./observe.cjs");
 
 /** How long a file may idle once a test has failed, which often leaves a server open. */
 const LINGER = 2000;

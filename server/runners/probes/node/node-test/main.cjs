@@ -41,7 +41,9 @@ async function runAll(all) {
   const concurrency = Number(flag("--test-concurrency")) || Math.max(require("node:os").availableParallelism() - 1, 1);
   const runNextFiles = async () => {
     for (let file; (file = files.shift());) {
-      const child = spawn(process.execPath, [...process.execArgv, ...snapshots, __filename, file], { stdio: "inherit" });
+      const child = spawn(process.execPath, [...process.execArgv, ...snapshots, __filename, file], {
+        stdio: "inherit",
+      });
       const [code] = await once(child, "exit");
       if (code !== 0) process.exitCode = 1;
       // redgreen names the test that took the process down, and starts again after it.

@@ -6,7 +6,6 @@
 const { createHook } = require("node:async_hooks");
 const { request } = require("../core/channel.cjs");
 const { skipReason } = require("../core/file-run.cjs");
-const { runtime } = require("../core/runtime.cjs");
 
 /** @typedef {import("../core/file-run.cjs").Run} Run */
 
@@ -139,17 +138,4 @@ function observe(onStart, onEnd) {
   return root;
 }
 
-/**
- * A test that ends its process fails, and the others go on.
- * @param {() => boolean} isTesting
- */
-function catchExit(isTesting) {
-  const exit = process.exit.bind(process);
-  process.exit = (code) => {
-    if (!isTesting()) return exit(code);
-    throw runtime.stop("Crash", `process.exit(${code ?? ""}) was called`);
-  };
-  return exit;
-}
-
-module.exports = { adopt, adoptNext, catchExit, causeOf, observe };
+module.exports = { adopt, adoptNext, causeOf, observe };

@@ -3,11 +3,11 @@
 
 const { checkpoint } = require("../core/checkpoint.cjs");
 const { FileRun, nameOf } = require("../core/file-run.cjs");
-const { runtime } = require("../core/runtime.cjs");
+const { catchExit, runtime } = require("../core/runtime.cjs");
 const { hookCommonJs } = require("../core/native.cjs");
 const { serve } = require("../core/worker.cjs");
-const modules = require("./modules.cjs");
-const { adoptNext, catchExit, observe } = require("./observe.cjs");
+const modules = require("../core/modules.cjs");
+const { adoptNext, observe } = require("./observe.cjs");
 
 /** @typedef {import("../core/file-run.cjs").Run} Run */
 
@@ -80,7 +80,8 @@ async function serveFiles(files) {
       process.argv[1] = file;
       const run = (current = new FileRun(file, batch));
       try {
-        const evaluate = await modules.link(file, deep);
+        modules.forget(deep);
+        const evaluate = await modules.link(file);
         await new Promise((resolve) => {
           finish = () => resolve(undefined);
           watch(run, run.file);

@@ -1,6 +1,6 @@
 """The first process of a worker. It routes each trial to a fork, and outlives whatever happens there.
 
-    hub                    pytest and its plugins are imported, the project is not
+    hub                    the runner is imported, the project is not
     +- zygote              has collected the tests, and never runs one
     |  +- swapper          `swap`: one trial after another, each undone
     |  +- a fork a trial   `fresh`, and every replay
@@ -17,15 +17,9 @@ import os
 import select
 import signal
 import socket
-from collections.abc import Generator, Iterator
-from typing import Any
+from collections.abc import Iterator
 
-import pytest
-
-from .cases import order_sets
 from .link import Link, Progress, failed
-from .options import Options
-from .seeds import Seeds
 from .source import Source, compiles
 from .tree import Tree
 from .wire import Message, Real
@@ -34,19 +28,12 @@ from .zygote import FRESH, REPLAYER, SWAPPER, Zygote
 # Bytecode is trusted while its source keeps its second and its size, so each written version gets a second of its own.
 FIRST_SECOND = 1_000_000_000
 SLACK = 2.0
-
-
-def serve(folder: str, request: Message, tree: Tree, arguments: list[str]) -> int:
-    order_sets()
-    progress = Progress()
-    zygote = Zygote(tree, request, progress)
-    hub = Hub(folder, request, tree, progress, zygote)
-    plugins = [Options(thresholds=False), Seeds(request["seed"]), zygote.selection, zygote, hub]
-    return int(pytest.main(arguments, plugins))
+# For so many tests a swapper keeps the shared fixtures. If they are not enough, it keeps none.
+MAX_PREPARED = 8
 
 
 class Forked(Exception):
-    """Takes a new process out of the hub's loop, to carry on with pytest's start."""
+    """Takes a new process out of the hub's loop, to carry on with the runner's start."""
 
 
 class Child:
@@ -76,24 +63,26 @@ class Child:
 
 
 class Hub:
-    def __init__(self, folder: str, request: Message, tree: Tree, progress: Progress, zygote: Zygote) -> None:
+    def __init__(self, folder: str, request: Message, tree: Tree) -> None:
         self.folder = folder
         self.tree = tree
-        self.progress = progress
-        self.plugin = zygote
+        self.progress = Progress()
+        # What a fork of the hub carries on with.
+        self.fork = Zygote(tree, request, self.progress)
         self.load_limit = request["timeout_ms"] / 1000 + SLACK
         self.zygote: Child | None = None
         self.swapper: Child | None = None
         # The modules of the tree that tests import as they run. A new swapper imports them first.
         self.lazy: list[str] = []
+        # The tests whose shared fixtures a new swapper sets up first, and keeps. None once that has proved useless.
+        self.prepared: list[str] | None = []
         self.second = FIRST_SECOND
         self.can_reload = True
 
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_load_initial_conftests(self) -> Generator[None, Any, None]:
+    def run(self) -> None:
+        """Returns only in a fork, which goes on to collect the tests and hands them to `fork`."""
         with contextlib.suppress(Forked):
             self._run()
-        yield
 
     def _run(self) -> None:
         requests, replies = (os.path.join(self.folder, name) for name in ("requests", "replies"))
@@ -119,10 +108,15 @@ class Hub:
         Real.exit(0)
 
     def _try(self, request: Message) -> Message:
-        reply: Message = {"needs": "reload"}
-        if self.zygote and request["level"] == "swap" and "replay" not in request:
+        reply: Message = {"needs": "reload" if request["level"] == "reload" or not self.zygote else "fresh"}
+        # Kept fixtures would show no values, and would not draw from another seed.
+        looks_into_fixtures = self.prepared and (request["watch"] or request.get("seed"))
+        if self.zygote and request["level"] == "swap" and "replay" not in request and not looks_into_fixtures:
             reply = self._swap(request)
-        elif self.zygote and request["level"] != "reload":
+        if "needs" in reply and self.prepared:
+            # A fixture may hold something that there is only one of, such as a port.
+            self._end_swapper()
+        if reply.get("needs") == "fresh":
             reply = self._once(self._fork_zygote(REPLAYER if "replay" in request else FRESH), request)
         if "needs" in reply:
             try:
@@ -133,9 +127,8 @@ class Hub:
             reply.setdefault("replay", {"versions": ["unsupported"] * len(request["replay"]["versions"]), "inputs": []})
         imported = [name for name in reply.pop("imported", ()) if name not in self.lazy]
         self.lazy += imported
-        if self.swapper and imported:
-            self.swapper.end()
-            self.swapper = None
+        if imported:
+            self._end_swapper()
         return reply
 
     def _swap(self, request: Message) -> Message:
@@ -144,7 +137,19 @@ class Hub:
         self.swapper = None if reply.pop("spent", False) else swapper
         if self.swapper is None:
             swapper.end()
+        unprepared = reply.pop("unprepared", None)
+        if self.prepared is not None and (unprepared or reply.get("needs") == "fresh"):
+            self._end_swapper()
+            is_useful = unprepared and len(self.prepared) < MAX_PREPARED
+            self.prepared = [*self.prepared, unprepared] if is_useful else None
         return reply
+
+    def _end_swapper(self) -> None:
+        if self.swapper:
+            if self.prepared:
+                self._ask(self.swapper, {"finish": True, "tests": []})
+            self.swapper.end()
+            self.swapper = None
 
     def _on_disk(self, request: Message, reload: bool) -> Message:
         """Where nothing has imported the changed files yet, a fork of the zygote will do."""
@@ -187,6 +192,7 @@ class Hub:
     def _once(self, child: Child, request: Message) -> Message:
         reply = self._ask(child, request, self.load_limit)
         reply.pop("spent", None)
+        reply.pop("unprepared", None)
         child.end()
         return reply
 
@@ -210,7 +216,7 @@ class Hub:
         self.progress.note("", self.load_limit)
         if os.fork() == 0:
             ours.close()
-            self.plugin.become(theirs, tests)
+            self.fork.become(theirs, tests)
             raise Forked
         theirs.close()
         return Child(ours, self.progress)
@@ -226,7 +232,7 @@ class Hub:
     def _fork_swapper(self) -> Child:
         child = self._fork_zygote(SWAPPER)
         if child.pid:
-            child.link.send({"lazy": self.lazy})
+            child.link.send({"lazy": self.lazy, "prepared": self.prepared})
         return child
 
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import sys
 from types import FunctionType, ModuleType
+from typing import Any
 
 from .state import ATOMS, is_own
 from .tree import Tree, namespace_of
@@ -17,6 +18,8 @@ from .watch import own_members
 NAMED_DEPTH = 3
 CONTENT_DEPTH = 3
 MAX_NAMES = 20
+# The starts of the names that Python, unittest and pytest keep on modules and test classes.
+RUNNERS_NAMES = ("__", "tearDown_exceptions", "_classSetupFailed", "_class_cleanups")
 
 
 class Leftovers:
@@ -45,9 +48,11 @@ class Leftovers:
             self._note(state, name, namespace_of(self.modules[name]), seen, NAMED_DEPTH)
         return state
 
-    def _note(self, state: dict[str, object], owner: str, members: dict[str, object], seen: set[int], depth: int) -> None:
+    def _note(
+        self, state: dict[str, object], owner: str, members: dict[str, object], seen: set[int], depth: int
+    ) -> None:
         for name, value in list(members.items()):
-            if not isinstance(name, str) or name.startswith("__") or issubclass(type(value), ModuleType):
+            if not isinstance(name, str) or name.startswith(RUNNERS_NAMES) or issubclass(type(value), ModuleType):
                 continue
             is_new = id(value) not in seen
             seen.add(id(value))
@@ -63,7 +68,8 @@ def content(value: object, depth: int) -> object:
         return kind, value if value == value else "nan"
     if depth and isinstance(value, dict) and issubclass(kind, dict):
         return id(value), [(content(key, 0), content(item, depth - 1)) for key, item in dict.items(value)]
-    for base in (list, set):
+    bases: tuple[Any, ...] = (list, set)
+    for base in bases:
         if depth and issubclass(kind, base):
-            return id(value), [content(item, depth - 1) for item in base.__iter__(value)]  # type: ignore[arg-type]
+            return id(value), [content(item, depth - 1) for item in base.__iter__(value)]
     return id(value)

@@ -14,9 +14,6 @@ from collections.abc import Callable
 from types import CodeType, FrameType
 from typing import Any
 
-from _pytest import nodes
-from _pytest.assertion import rewrite
-
 from .tree import Tree
 
 Lines = dict[str, set[int]]
@@ -77,7 +74,7 @@ class Recorder:
         """Project code is about to run."""
 
     def pause(self) -> None:
-        """Only pytest runs for a while."""
+        """Only the runner runs for a while."""
 
 
 class Monitor(Recorder):
@@ -155,9 +152,6 @@ class Tracer(Recorder):
 
         self.on_call = on_call
         threading.settrace(on_call)
-        # Rewriting the assertions of a test module makes more calls than most suites do.
-        rewrite: Any = sys.modules["_pytest.assertion.rewrite"]
-        rewrite._rewrite_test = untraced(rewrite._rewrite_test)
 
     def rearm(self) -> None:
         touched, self.touched = self.touched, []
@@ -239,9 +233,4 @@ def recorder(tree: Tree, wanted: bool) -> Recorder:
     monitoring = getattr(sys, "monitoring", None)
     if not wanted:
         return Recorder(tree)
-    made = Monitor(tree, monitoring) if monitoring else Tracer(tree)
-    # Only failing tests have their values printed, which would make each `__repr__` the prime suspect.
-    for owner, name in ((rewrite, "_saferepr"), (rewrite, "_call_reprcompare"), (nodes.Node, "_repr_failure_py")):
-        if hasattr(owner, name):
-            setattr(owner, name, made.unrecorded(getattr(owner, name)))
-    return made
+    return Monitor(tree, monitoring) if monitoring else Tracer(tree)

@@ -1,18 +1,35 @@
-"""Imports the project's pytest and runs it with the plugins that the request calls for."""
+"""Runs the project's tests, or serves trials, with the plugin for its runner."""
 
 from __future__ import annotations
 
 import atexit
 import contextlib
+import importlib
 import os
 import sys
+from typing import TYPE_CHECKING, Protocol
 
 from . import bytecode
 from .clock import Clock
 from .tree import Tree
 from .wire import Channel, Message, Real
 
-OLDEST_PYTEST = 7
+if TYPE_CHECKING:
+    from .hub import Hub
+    from .reporter import Reporter
+
+
+class Plugin(Protocol):
+    """What the core needs of a runner. It is made from the tree, the request, the project and the arguments."""
+
+    def prepare(self, cache: str) -> str | None:
+        """Imports the runner, and nothing of the project. Says what is wrong, if it cannot be used."""
+
+    def run(self, reporter: Reporter) -> int:
+        """Makes a cold run, and returns its exit code."""
+
+    def serve(self, hub: Hub) -> int:
+        """Starts the hub before the project is imported, and has each of its forks collect the tests."""
 
 
 def run(folder: str, request: Message, cache: str, arguments: list[str]) -> None:
@@ -22,39 +39,29 @@ def run(folder: str, request: Message, cache: str, arguments: list[str]) -> None
         project: Message = Real.decode(file.read())
     channel = Channel(folder)
     Clock.open(folder)
-    problem = import_pytest(project["install"])
+    module = importlib.import_module(f".with_{project['plugin']}", __package__)
+    plugin: Plugin = module.Plugin(tree, request, project, arguments)
+    problem = plugin.prepare(cache)
     if problem:
         channel.send("problem", text=problem)
         sys.exit(problem)
-    bytecode.share_with_pytest(cache, tree)
-    sys.argv[:] = [os.path.join(sys.modules["pytest"].__path__[0], "__main__.py"), *arguments]
 
     if request["mode"] == "worker":
-        from .hub import serve
+        from .hub import Hub
 
-        code = serve(folder, request, tree, arguments)
+        code = plugin.serve(Hub(folder, request, tree))
     else:
-        from .cold import run_cold
+        from .reporter import Reporter
 
-        code = run_cold(channel, request, tree, set(project["names"]), arguments)
+        channel.send("hello")
+        channel.send("version", name="Python", version=sys.version.split()[0])
+        reporter = Reporter(channel, request, tree, set(project["names"]))
+        code = plugin.run(reporter)
+        reporter.report_loading()
+        channel.send("end")
     # A thread that a test left running would keep the interpreter from ending, and tearing it down takes time.
     atexit._run_exitfuncs()
     for stream in (sys.stdout, sys.stderr):
         with contextlib.suppress(Exception):
             stream.flush()
     Real.exit(code)
-
-
-def import_pytest(install: str) -> str | None:
-    """Says what is wrong, if pytest cannot be used."""
-    try:
-        import pytest
-    except ImportError as error:
-        cause = "is not installed" if error.name == "pytest" else f"cannot be imported ({error})"
-        return f"pytest {cause} for {sys.executable}; run `{install}`"
-    if "_pytest.config" not in sys.modules or not hasattr(pytest, "__path__"):
-        return f"{pytest.__file__} hides the real pytest; rename it"
-    major = pytest.__version__.partition(".")[0]
-    if major.isdigit() and 0 < int(major) < OLDEST_PYTEST:
-        return f"pytest {pytest.__version__} is too old, as redgreen needs {OLDEST_PYTEST}.0; run `{install} --upgrade`"
-    return None

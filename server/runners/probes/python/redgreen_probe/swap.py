@@ -8,10 +8,9 @@ from __future__ import annotations
 import ast
 import contextlib
 import gc
+import sys
 from collections.abc import Iterator
 from types import CodeType, FunctionType
-
-from _pytest.assertion.rewrite import rewrite_asserts
 
 from .source import KINDS, Place, Source, Unit, compiles, keep_free, places, siblings
 from .tree import Tree, file_of
@@ -23,7 +22,7 @@ class Invalid(Exception):
 
 
 class Needs(Exception):
-    """The change needs `reload`, or `disk` if nothing has imported its file."""
+    """The change needs `reload`; `disk` if nothing has imported its file; or `fresh` if a kept fixture has run it."""
 
 
 class Live:
@@ -71,7 +70,7 @@ class Live:
             module = self.unit.parse(text)
             keep_free(module, keep or {})
             if self.rewritten:
-                rewrite_asserts(module, text.encode())
+                sys.modules["_pytest.assertion.rewrite"].rewrite_asserts(module, text.encode())
         code = self.unit.compile(module)
         if code is None:
             raise Needs("reload")
@@ -99,13 +98,16 @@ class Swapper:
         return [function for functions in self.by_file.values() for function in functions]
 
     @contextlib.contextmanager
-    def swapped(self, changes: list[Message]) -> Iterator[None]:
+    def swapped(self, changes: list[Message], settled: set[CodeType]) -> Iterator[None]:
+        """`settled` is the code whose results the process keeps from trial to trial."""
         loaded = [change["file"] in self.by_file for change in changes]
         if not all(loaded):
             only_python = all(change["file"].endswith(".py") for change in changes)
             raise Needs("disk" if only_python and not any(loaded) else "reload")
         pairs = [pair for change in changes for pair in self._replacements(change)]
         originals = [(function, function.__code__) for function, _ in pairs]
+        if any(code in settled for _, code in originals):
+            raise Needs("fresh")
         try:
             for function, code in pairs:
                 function.__code__ = code

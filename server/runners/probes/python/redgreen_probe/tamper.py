@@ -7,20 +7,19 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
-from types import FunctionType, ModuleType
+from types import FunctionType
 from typing import Any
-
-import pytest
 
 from .tree import Tree, file_of
 
 PYTEST = "runner reports outcomes nodes main python python_api raises recwarn skipping unittest doctest subtests"
+PROBE = ["reporter", "outcome", "wire", "with_pytest.cold", "with_pytest.outcome", "with_pytest.tally"]
+PROBE += ["with_unittest.cold", "with_unittest.running"]
 MODULES = [
     *(f"_pytest.{name}" for name in [*PYTEST.split(), "assertion.rewrite", "_code.code"]),
-    *("pytest", "pluggy._callers", "pluggy._hooks", "unittest", "unittest.case", "doctest"),
-    *(f"{__package__}.{name}" for name in ("cold", "outcome", "tally", "wire")),
+    *("pytest", "pluggy._callers", "pluggy._hooks", "doctest", "unittest", "unittest.case", "unittest.suite"),
+    *(f"{__package__}.{name}" for name in PROBE),
 ]
-HOOKS = ["runtest_protocol", "runtest_call", "pyfunc_call", "runtest_makereport", "runtest_logreport"]
 
 
 def inner(value: Any) -> Any:
@@ -45,10 +44,9 @@ class Guard:
         self.parts: list[tuple[str, object, str, object, object]] = []
         self.plugins: set[int] = set()
         self._watch("builtins", sys.modules["builtins"], ["AssertionError"])
-        self.watch_modules()
 
     def watch_modules(self) -> None:
-        """Takes note of the modules that have been imported since the last call."""
+        """Takes note of the modules that have been imported since the last call. The first comes before the project."""
         for name in MODULES:
             module = sys.modules.get(name)
             if module is not None and name not in self.watched:
@@ -58,11 +56,7 @@ class Guard:
                     if isinstance(value, type) and value.__module__ == name:
                         self._watch(f"{name}.{value.__name__}", value, list(vars(value)))
 
-    def accept_plugins(self, config: pytest.Config) -> None:
-        """Those that are there before collection come from the settings or from a conftest."""
-        self.plugins = {id(plugin) for plugin in config.pluginmanager.get_plugins()}
-
-    def findings(self, config: pytest.Config) -> Iterator[str]:
+    def findings(self) -> Iterator[str]:
         for label, owner, name, original, code in self.parts:
             value = vars(owner).get(name)
             if value is not original or code_of(value) is not code:
@@ -70,12 +64,6 @@ class Guard:
                 file = self.tree.relative(source)
                 if file or "-packages/" not in source or "/_pytest/" in source:
                     yield f"{label}.{name} was replaced" + (f" by code in {file}" if file else "")
-        for hook in HOOKS:
-            for impl in getattr(config.hook, f"pytest_{hook}").get_hookimpls():
-                file = self.tree.relative(source_of(getattr(impl.function, "__func__", impl.function)))
-                ordinary = id(impl.plugin) in self.plugins or isinstance(impl.plugin, ModuleType)
-                if file and not ordinary and not file.endswith("conftest.py"):
-                    yield f"{file} registered the hook pytest_{hook} while the tests ran"
 
     def _watch(self, label: str, owner: object, names: list[str]) -> None:
         members = vars(owner)

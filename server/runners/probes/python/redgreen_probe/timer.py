@@ -15,8 +15,11 @@ from .stuck import StuckLoops
 from .tree import Tree
 from .wire import Message, Real
 
-# Below these functions pytest takes an exception for a failure. Anywhere else it would end the session.
-GUARDED = {"pytest_runtest_setup", "pytest_runtest_call", "pytest_runtest_teardown", "teardown_exact", "collect"}
+# Below these functions a runner takes an exception for a failure. Anywhere else it would end the session.
+GUARDED = {
+    *("pytest_runtest_setup", "pytest_runtest_call", "pytest_runtest_teardown", "teardown_exact", "collect"),
+    "run_guarded_case",
+}
 MAX_STRIKES = 8
 SECONDS_BETWEEN_STRIKES = 0.15
 # A test is first looked at for a loop that never ends after this much computing, and then at these intervals.
@@ -77,7 +80,10 @@ class Timer:
         while frame is not None:
             stack.append((frame, frame.f_lineno))
             frame = frame.f_back
-        if GUARDED.isdisjoint(frame.f_code.co_name for frame, _ in stack):
+        # What lies further out, such as the project's script that has started the runner, is no part of the test.
+        while stack and stack[-1][0].f_code.co_name not in GUARDED:
+            stack.pop()
+        if not stack:
             return
         self.error = self.error or {"kind": "Timeout", "message": message, "frames": frames_of(stack[::-1], self.tree)}
         self.strikes += 1

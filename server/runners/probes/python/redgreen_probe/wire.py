@@ -42,7 +42,7 @@ def write_all(fd: int, data: bytes) -> None:
         data = data[Real.write(fd, data) :]
 
 
-def line_of(message: Message) -> bytes:
+def line_of(message: object) -> bytes:
     # A lone surrogate is neither UTF-8 nor, as an escape, JSON that others can read.
     return Real.encode(message).encode("utf-8", "replace") + b"\n"
 
@@ -51,6 +51,7 @@ class Channel:
     """The log of a cold run. A process that a test forks stays silent."""
 
     def __init__(self, folder: str) -> None:
+        self.folder = folder
         self.pid = Real.getpid()
         self.fd = os.open(os.path.join(folder, f"{self.pid}.jsonl"), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
 

@@ -15,11 +15,10 @@ import socket
 import sys
 import traceback
 import warnings
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, NoReturn
 
-import pytest
-
+from .children import PythonStarts
 from .failure import summary
 from .link import Link, Progress, failed
 from .selection import Selection
@@ -65,33 +64,21 @@ class Zygote:
         self.link = Link(connection.fileno(), connection.fileno())
         self.link.send({"pid": os.getpid()})
 
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_cmdline_parse(self) -> Generator[None, Any, None]:
-        self._fail_to_start((yield).excinfo)
-
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, None]:
+    def begin_loading(self) -> None:
+        """Gives the next file, or the next step of a runner's set-up, its time."""
         if not self.reloads:
             self.progress.note("", self.file_limit)
-        made = yield
-        self._fail_to_start(made.excinfo)
-        report = made.get_result()
-        if not report.passed:
-            raised = getattr(getattr(report, "call", None), "excinfo", None)
-            unknown = {"kind": "CollectError", "message": "cannot be collected"}
-            self.errors[self.selection.id_of(collector)] = summary(raised.value) if raised else unknown
 
-    def _fail_to_start(self, raised: Any) -> None:
-        if raised and self.connection:
+    def fail_to_start(self, error: BaseException) -> None:
+        if self.connection:
             request = self.link.receive() if self.reloads else None
             if request:
-                self.link.send(failed(next(iter(request["tests"]), "."), summary(raised[1])))
+                self.link.send(failed(next(iter(request["tests"]), "."), summary(error)))
             Real.exit(1)
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtestloop(self, session: pytest.Session) -> NoReturn:
+    def serve(self, collected: Callable[[], Trials[Any]]) -> NoReturn:
         with last_act():
-            trials = Trials(session, self.selection, self.errors, self.progress)
+            trials = collected()
             if self.reloads:
                 request = self.link.receive()
                 self.link.send(self._run(request, trials, None) if request else {})
@@ -99,9 +86,10 @@ class Zygote:
                 self._fork_on_demand(trials)
         raise AssertionError("the process has ended")
 
-    def _fork_on_demand(self, trials: Trials) -> None:
+    def _fork_on_demand(self, trials: Trials[Any]) -> None:
         assert self.connection is not None
         swapper = Swapper(self.tree)
+        self.python_starts = PythonStarts()
         # A fork seeds the generator anew, which would undo a seed that the project set as it loaded.
         seed = random.getstate()
         state: State | None = None
@@ -114,7 +102,7 @@ class Zygote:
             if kind == REPLAYER:
                 import_replay()
             if kind == SWAPPER and state is None:
-                state = State(self.tree, [*trials.parameters(), *swapper.functions()])
+                state = State(self.tree, [*trials.held_values(), *swapper.functions()])
             gc.freeze()
             if fork_quietly() == 0:
                 self.connection.close()
@@ -125,39 +113,46 @@ class Zygote:
                 return
             os.close(descriptors[0])
 
-    def _serve(self, trials: Trials, swapper: Swapper, state: State | None) -> None:
+    def _serve(self, trials: Trials[Any], swapper: Swapper, state: State | None) -> None:
         """Without `state`, the process is ended after one trial."""
         if state is not None:
-            lazy = (self.link.receive() or {}).get("lazy")
-            if lazy:
-                for name in lazy:
+            first = self.link.receive() or {}
+            if first.get("lazy") or first.get("prepared"):
+                for name in first["lazy"]:
                     with contextlib.suppress(Exception):
                         __import__(name)
+                trials.prepare(first["prepared"] or [], self.file_limit)
                 swapper.scan()
-                state = State(self.tree, [*trials.parameters(), *swapper.functions()])
+                state = State(self.tree, [*trials.held_values(), *swapper.functions()])
             state.begin()
         known, count = set(self.tree.modules()), len(sys.modules)
         while (request := self.link.receive()) is not None:
-            reply = self._try(request, trials, swapper)
+            reply: Message = {"spent": True} if "finish" in request else self._try(request, trials, swapper)
             if len(sys.modules) != count:
                 count = len(sys.modules)
                 reply["imported"] = [name for name in self.tree.modules() if name not in known]
             if state is not None and reply.get("outcome") in ("passed", "failed"):
                 reply["spent"] = reply.get("spent") or bool(reply.get("imported")) or not state.restore()
+            if reply.get("spent"):
+                trials.finish()
             self.link.send(reply)
 
-    def _try(self, request: Message, trials: Trials, swapper: Swapper) -> Message:
+    def _try(self, request: Message, trials: Trials[Any], swapper: Swapper) -> Message:
         if self.errors and request["changes"] and any(trials.error_of(test) for test in request["tests"]):
             return {"needs": "reload"}
         try:
-            with swapper.swapped(request["changes"]):
-                return self._run(request, trials, swapper)
+            with swapper.swapped(request["changes"], trials.settled), self.python_starts:
+                reply = self._run(request, trials, swapper)
         except Invalid:
             return {"outcome": "invalid"}
         except Needs as needs:
             return {"needs": needs.args[0]}
+        # A new interpreter reads the files, which a swap leaves as they were.
+        if self.python_starts.count and request["changes"] and "replay" not in request:
+            return {"needs": "reload", "spent": True}
+        return reply
 
-    def _run(self, request: Message, trials: Trials, swapper: Swapper | None) -> Message:
+    def _run(self, request: Message, trials: Trials[Any], swapper: Swapper | None) -> Message:
         if "replay" not in request:
             return trials.run(request)
         frozen = swapper.functions() if swapper else []
@@ -173,7 +168,7 @@ def import_replay() -> type[Replay]:
 
 @contextlib.contextmanager
 def last_act() -> Iterator[None]:
-    """Ends the process without pytest's own end of the session, which nobody reads."""
+    """Ends the process without the runner's own end of the session, which nobody reads."""
     try:
         yield
     except BaseException:

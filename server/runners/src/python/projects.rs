@@ -6,7 +6,7 @@ use redgreen_core::RelPath;
 use redgreen_syntax::Ecosystem;
 
 use super::config::{Config, is_config_file};
-use super::roles::{Patterns, TEST_FOLDERS, defines_tests};
+use super::roles::{Patterns, TEST_FOLDERS, defines_cases, defines_tests};
 use crate::error::RunnerError;
 use crate::manifests;
 use crate::runner::Context;
@@ -55,16 +55,30 @@ impl Project {
         !context.settings.folders.contains(&inner.dir) && (is_auxiliary || is_collected)
     }
 
+    pub fn holds(&self, file: &RelPath) -> bool {
+        file.is_within(&self.dir) && !self.nested.iter().any(|dir| file.is_within(dir))
+    }
+
     fn has_tests(&self, context: &Context) -> bool {
         let patterns = Patterns::of_tests(self.config.as_ref());
-        let own = |file: &&RelPath| file.is_within(&self.dir) && !self.nested.iter().any(|dir| file.is_within(dir));
-        let mut files = python_files(context).filter(own).peekable();
+        let mut files = python_files(context).filter(|file| self.holds(file)).peekable();
         // Settings can make a test of anything, such as a docstring.
         let collects_more = self.config.as_ref().is_some_and(|config| {
             self.nested.is_empty() || config.words("addopts").iter().any(|word| word.starts_with("--doctest"))
         });
-        (files.peek().is_some() && collects_more) || files.any(|file| patterns.matches(file))
+        (files.peek().is_some() && collects_more)
+            || files.any(|file| patterns.matches(file) || has_cases(context, file))
     }
+}
+
+/// Whether unittest would find tests in a file.
+fn has_cases(context: &Context, file: &RelPath) -> bool {
+    file.name().starts_with("test") && context.text(file).is_some_and(|text| defines_cases(&text))
+}
+
+/// Whether a file of the project in `dir` lies among examples, data and the like.
+pub(super) fn is_auxiliary(dir: &RelPath, file: &RelPath) -> bool {
+    file.strip(dir).is_some_and(|path| path.split('/').any(|part| AUXILIARY.contains(&part)))
 }
 
 fn own_files<'a>(context: &'a Context) -> impl Iterator<Item = &'a RelPath> {
@@ -80,10 +94,13 @@ fn has_other_manifest(context: &Context) -> bool {
     manifests::of_other_languages(Ecosystem::Python).any(|name| context.mirror.root().join(name).is_file())
 }
 
-/// `commanded` says that the user has set a pytest command, which then decides what runs.
+/// `commanded` says that the user has set a command for Python, which then decides what runs.
 pub(super) fn find(context: &Context, commanded: bool) -> Vec<Project> {
     let mut dirs: BTreeSet<RelPath> =
         own_files(context).filter(|file| is_config_file(file.name())).map(RelPath::parent).collect();
+    // Django's tests start from its script, unless a project around it has its own way to run them.
+    let sites = own_files(context).filter(|file| file.name() == "manage.py").map(RelPath::parent);
+    dirs.extend(sites.filter(|site| !dirs.iter().any(|dir| site.is_within(dir))).collect::<Vec<_>>());
     // Settings that lie among the tests belong to the code beside them.
     let beside = dirs.iter().filter(|dir| TEST_FOLDERS.contains(&dir.name())).map(RelPath::parent);
     dirs.extend(beside.filter(|parent| !dirs.iter().any(|dir| parent.is_within(dir))).collect::<Vec<_>>());
@@ -93,8 +110,10 @@ pub(super) fn find(context: &Context, commanded: bool) -> Vec<Project> {
 
     let patterns = Patterns::of_tests(None);
     let mut loose = python_files(context).filter(|file| !dirs.iter().any(|dir| file.is_within(dir)) && !is_data(file));
-    if commanded || loose.any(|file| patterns.matches(file) && context.text(file).is_some_and(|it| defines_tests(&it)))
-    {
+    let has_tests = |file: &RelPath| {
+        has_cases(context, file) || (patterns.matches(file) && context.text(file).is_some_and(|it| defines_tests(&it)))
+    };
+    if commanded || loose.any(has_tests) {
         dirs.insert(RelPath::default());
     }
     dirs.retain(|dir| !commanded || dir.is_root() || context.settings.folders.contains(dir));

@@ -6,8 +6,8 @@ from typing import Any
 
 import pytest
 
+from ..wire import Message
 from .outcome import is_subtest
-from .wire import Message
 
 
 def tally(config: pytest.Config) -> Message | None:

@@ -75,7 +75,7 @@ fn section(name: &str, text: &str) -> Option<Section> {
     }
 }
 
-fn words(text: &str) -> Vec<String> {
+pub(super) fn words(text: &str) -> Vec<String> {
     shlex::split(text).unwrap_or_else(|| text.split_whitespace().map(str::to_owned).collect())
 }
 
@@ -91,7 +91,7 @@ fn toml_section(text: &str, path: &[&str]) -> Option<Section> {
 }
 
 /// Reads as pytest's `iniconfig` does: an indented line continues the value above it.
-fn ini_section(text: &str, wanted: &str) -> Option<Section> {
+pub(super) fn ini_values(text: &str, wanted: &str) -> Option<Vec<(String, String)>> {
     let mut values: Option<Vec<(String, String)>> = None;
     let mut inside = false;
     for line in text.lines().filter(|line| !line.trim_start().starts_with(['#', ';'])) {
@@ -110,7 +110,11 @@ fn ini_section(text: &str, wanted: &str) -> Option<Section> {
             }
         }
     }
-    Some(values?.into_iter().map(|(key, value)| (key, words(&value))).collect())
+    values
+}
+
+fn ini_section(text: &str, wanted: &str) -> Option<Section> {
+    Some(ini_values(text, wanted)?.into_iter().map(|(key, value)| (key, words(&value))).collect())
 }
 
 #[cfg(test)]

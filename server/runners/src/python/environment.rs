@@ -21,17 +21,26 @@ pub(super) struct Environment {
     pub python: PathBuf,
     /// Why it was chosen.
     pub reason: String,
+    /// A tool has made it for its own runs, and has put a copy of the project in it.
+    pub has_copy: bool,
 }
 
 impl Environment {
+    pub fn new(python: PathBuf, reason: String) -> Environment {
+        Environment { python, reason, has_copy: false }
+    }
+
     /// The environment in a folder, even if its interpreter has gone.
     pub fn at(prefix: &Path, reason: String) -> Option<Environment> {
         let python = ["bin/python", "bin/python3"].iter().map(|name| prefix.join(name));
-        python.into_iter().find(|python| python.symlink_metadata().is_ok()).map(|python| Environment { python, reason })
+        python
+            .into_iter()
+            .find(|python| python.symlink_metadata().is_ok())
+            .map(|python| Environment::new(python, reason))
     }
 
-    pub fn has_pytest(&self, host: &Host) -> bool {
-        self.site_packages(host).iter().any(|dir| dir.join("pytest").is_dir())
+    pub fn has(&self, host: &Host, package: &str) -> bool {
+        self.site_packages(host).iter().any(|dir| dir.join(package).is_dir())
     }
 
     /// The Python version, where a folder's name tells it.
@@ -91,30 +100,31 @@ impl Environment {
         paths
     }
 
-    /// The command that installs pytest, for a terminal in `folder`.
-    pub fn install_command(&self, folder: &Path) -> String {
+    /// The command that installs a package, for a terminal in `folder`.
+    pub fn install_command(&self, folder: &Path, package: &str) -> String {
         let python = shown_path(&self.python, folder);
         let prefix = self.prefix();
         let locked = |name: &str| folder.ancestors().take(3).any(|dir| dir.join(name).is_file());
         let has_pip = libraries(&prefix).iter().any(|dir| dir.join("site-packages/pip").is_dir());
-        let pip = shell_line([python.clone()]) + " -m pip install pytest";
-        if self.is_virtual() && locked("poetry.lock") {
-            "poetry run pip install pytest".to_owned()
+        let pip = shell_line([python.clone()]) + " -m pip install";
+        let command = if self.is_virtual() && locked("poetry.lock") {
+            "poetry run pip install".to_owned()
         } else if prefix.join("conda-meta").is_dir() {
-            format!("conda install --prefix {} pytest", shell_line([prefix.display().to_string()]))
+            format!("conda install --prefix {}", shell_line([prefix.display().to_string()]))
         } else if self.setting("uv").is_some() {
-            format!("uv pip install --python {} pytest", shell_line([python]))
+            format!("uv pip install --python {}", shell_line([python]))
         } else if !self.is_virtual() && locked("uv.lock") {
-            "uv sync && uv pip install pytest".to_owned()
+            "uv sync && uv pip install".to_owned()
         } else if !self.is_virtual() && locked("poetry.lock") {
-            "poetry install && poetry run pip install pytest".to_owned()
+            "poetry install && poetry run pip install".to_owned()
         } else if !self.is_virtual() {
-            shell_line([python]) + " -m venv .venv && .venv/bin/python -m pip install pytest"
+            shell_line([python]) + " -m venv .venv && .venv/bin/python -m pip install"
         } else if has_pip {
             pip
         } else {
             format!("{} -m ensurepip && {pip}", shell_line([python]))
-        }
+        };
+        format!("{command} {package}")
     }
 
     fn prefix(&self) -> PathBuf {

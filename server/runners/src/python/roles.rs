@@ -8,6 +8,7 @@ use globset::{Glob, GlobSet};
 use lazy_regex::regex;
 use redgreen_core::RelPath;
 
+use super::command::{Framework, Invocation};
 use super::config::{Config, OWN_FILES};
 use super::projects::{Project, python_files};
 use crate::runner::{Context, Role};
@@ -20,10 +21,16 @@ const SNAPSHOT_FOLDERS: [&str; 2] = ["__snapshots__", ".inline-snapshot"];
 const CACHES: [&str; 4] = ["__pycache__", ".pytest_cache", ".hypothesis", ".benchmarks"];
 /// What Python imports at start-up or in pytest's place, if it lies on the import path.
 const START_UP: [&str; 2] = ["sitecustomize", "usercustomize"];
-const RUNNER: [&str; 3] = ["pytest", "_pytest", "pluggy"];
+const RUNNER: [&str; 4] = ["pytest", "_pytest", "pluggy", "unittest"];
 
 pub(super) fn defines_tests(text: &str) -> bool {
     regex!(r"(?mR)^\s*(async\s+)?def test|^\s*class Test|^test\w* =|TestCase\b.*:\s*$").is_match(text)
+}
+
+/// Whether it has a class with tests that derives from another, as all of unittest's do.
+pub(super) fn defines_cases(text: &str) -> bool {
+    regex!(r"(?m)^class \w+\(\s*[\w.]").is_match(text)
+        && regex!(r"(?mR)^\s+(async\s+)?def test|TestCase\b").is_match(text)
 }
 
 /// File patterns as pytest reads them: one without a slash is for the name alone.
@@ -49,6 +56,13 @@ impl Patterns {
         }
     }
 
+    /// The files in which unittest looks for tests, given its arguments.
+    pub fn of_cases(args: &[String]) -> Patterns {
+        let words: Vec<&str> = args.iter().flat_map(|word| word.splitn(2, '=')).collect();
+        let given = words.windows(2).filter(|pair| ["-p", "--pattern"].contains(&pair[0])).map(|pair| pair[1]);
+        Patterns::new(given.chain(["test*.py"]))
+    }
+
     pub fn matches(&self, file: &RelPath) -> bool {
         self.names.is_match(file.name()) || self.paths.is_match(file.as_str())
     }
@@ -56,6 +70,8 @@ impl Patterns {
 
 pub(super) struct Roles {
     dir: RelPath,
+    /// The project's file that starts the runner.
+    script: Option<RelPath>,
     tests: Patterns,
     doctest_files: Patterns,
     /// Files and folders that are named like tests and are not.
@@ -65,7 +81,8 @@ pub(super) struct Roles {
 }
 
 impl Roles {
-    pub fn new(context: &Context, project: &Project, args: &[String]) -> Roles {
+    pub fn new(context: &Context, project: &Project, invocation: &Invocation) -> Roles {
+        let args = &invocation.args;
         let config = project.config.clone().unwrap_or_default();
         let options: Vec<&str> =
             config.words("addopts").iter().chain(args).flat_map(|word| word.splitn(2, '=')).collect();
@@ -78,7 +95,11 @@ impl Roles {
         });
         let mut roles = Roles {
             dir: project.dir.clone(),
-            tests: Patterns::of_tests(Some(&config)),
+            script: invocation.script().and_then(|script| project.dir.join(script).ok()),
+            tests: match invocation.framework {
+                Framework::Pytest => Patterns::of_tests(Some(&config)),
+                Framework::Unittest | Framework::Django => Patterns::of_cases(args),
+            },
             doctest_files: Patterns::new(globs.chain(texts)),
             shipped: BTreeSet::new(),
             suites: modules.collect(),
@@ -122,7 +143,8 @@ impl Roles {
         let starts_up = START_UP.contains(&name.trim_end_matches(".py")) || START_UP.contains(&imported);
         // PyTorch names its weights `.pth` too, but only a folder on the import path has a say.
         let extends_path = file.extension() == Some("pth") && !inner.trim_start_matches("src/").contains('/');
-        if is_near && (OWN_FILES.contains(&name) || starts_up || extends_path || declares_plugins)
+        if self.script.as_ref() == Some(file)
+            || is_near && (OWN_FILES.contains(&name) || starts_up || extends_path || declares_plugins)
             || (RUNNER.contains(&imported) && !inner.starts_with("src/") && name.ends_with(".py"))
         {
             return Role::Settings;

@@ -1,10 +1,12 @@
 //! Finds the interpreter that the user's own terminal would run the tests with, and says why it is that one.
 
+use std::cmp::Reverse;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE;
+use lazy_regex::regex;
 use redgreen_sandbox::Host;
 use sha2::{Digest, Sha256};
 
@@ -34,9 +36,10 @@ pub(super) fn find(
     let environment = match (&invocation.program, &invocation.conda) {
         (Some(program), _) => search.named(program).ok_or_else(|| unknown(program))?,
         (_, Some(name)) => search.conda_named(name, "`command`").ok_or_else(|| unknown(name))?,
-        _ => search.managed().or_else(|| search.on_path(&["python3", "python", "pytest"])).ok_or_else(|| {
-            RunnerError::Setup("there is no Python on PATH; install Python 3.9 or later, with pytest".to_owned())
-        })?,
+        _ => search
+            .managed()
+            .or_else(|| search.on_path(&["python3", "python", "pytest"]))
+            .ok_or_else(|| RunnerError::Setup("there is no Python on PATH; install Python 3.9 or later".to_owned()))?,
     };
     let python = shown_path(&environment.python, folder);
     if !environment.python.is_file() {
@@ -64,6 +67,7 @@ impl Search<'_> {
             .or_else(|| variable("VIRTUAL_ENV", "it is the active virtual environment"))
             .or_else(|| self.poetry())
             .or_else(|| self.conda_file())
+            .or_else(|| self.of_tools())
             .or_else(|| variable("CONDA_PREFIX", "it is the active conda environment"))
     }
 
@@ -93,13 +97,14 @@ impl Search<'_> {
         None
     }
 
-    /// The first that has pytest, else the first.
+    /// The first that has pytest, else Django, else the first.
     fn best(&self, environments: impl Iterator<Item = Environment>) -> Option<Environment> {
         let mut environments: Vec<Environment> = environments.collect();
         if environments.len() <= 1 {
             return environments.pop();
         }
-        let choice = environments.iter().position(|it| it.has_pytest(self.host));
+        let with = |package: &str| environments.iter().position(|it| it.has(self.host, package));
+        let choice = with("pytest").or_else(|| with("django"));
         Some(environments.swap_remove(choice.unwrap_or(0)))
     }
 
@@ -116,7 +121,7 @@ impl Search<'_> {
         let dir = setting("POETRY_VIRTUALENVS_PATH", settings.get("virtualenvs").and_then(|table| table.get("path")));
         let dir = dir.unwrap_or_else(|| cache.join("virtualenvs"));
 
-        let hash = &URL_SAFE.encode(Sha256::digest(self.folder.as_os_str().as_bytes()))[..8];
+        let hash = &self.folder_hash();
         let in_use: toml::Table = read(&dir.join("envs.toml")).parse().unwrap_or_default();
         let version =
             in_use.iter().find(|(name, _)| name.ends_with(hash)).and_then(|(_, it)| it.get("minor")?.as_str());
@@ -125,6 +130,35 @@ impl Search<'_> {
         self.best(
             found.filter_map(|prefix| Environment::at(&prefix, "it is Poetry's environment for the project".into())),
         )
+    }
+
+    /// As Poetry and Hatch make it.
+    fn folder_hash(&self) -> String {
+        URL_SAFE.encode(Sha256::digest(self.folder.as_os_str().as_bytes()))[..8].to_owned()
+    }
+
+    /// One that Hatch, tox or nox has made for the tests. They also make some for linters and docs.
+    fn of_tools(&self) -> Option<Environment> {
+        let data = self.host.var("HATCH_DATA_DIR").map(PathBuf::from);
+        let data = data.unwrap_or_else(|| self.host.xdg("XDG_DATA_HOME", ".local/share").join("hatch"));
+        let projects = entries(&data.join("env/virtual"));
+        let mut places: Vec<(&str, PathBuf)> =
+            projects.iter().map(|dir| ("Hatch", dir.join(self.folder_hash()))).collect();
+        places.extend([("tox", self.folder.join(".tox")), ("nox", self.folder.join(".nox"))]);
+        let mut found = Vec::new();
+        for (tool, place) in places {
+            for prefix in entries(&place) {
+                let name = name_of(&prefix);
+                let is_named_so = regex!(r"^(py|pypy)?[\d.]*($|-)|test").is_match(name);
+                let environment = Environment::at(&prefix, format!("it is {tool}'s environment {name}"));
+                let environment = environment.filter(|it| is_named_so || it.has(self.host, "pytest"));
+                found.extend(
+                    environment.map(|it| (!is_named_so, Reverse(it.version()), Environment { has_copy: true, ..it })),
+                );
+            }
+        }
+        found.sort_by_key(|(is_other, version, _)| (*is_other, *version));
+        self.best(found.into_iter().map(|(.., environment)| environment))
     }
 
     fn conda_file(&self) -> Option<Environment> {
@@ -158,7 +192,7 @@ impl Search<'_> {
             if !path.exists() {
                 return None;
             }
-            return self.behind(&path).map(|python| Environment { python, reason });
+            return self.behind(&path).map(|python| Environment::new(python, reason));
         }
         let has_it = |it: &Environment| !program.starts_with("python3.") || it.python.with_file_name(program).exists();
         let environment = self.managed().filter(has_it).or_else(|| self.on_path(&[program]))?;
@@ -170,7 +204,7 @@ impl Search<'_> {
             let found = self.host.which(name)?;
             let python = self.behind(&found)?;
             let how = if python == found { "is" } else { "leads to it and is" };
-            Some(Environment { python, reason: format!("{} {how} the first {name} on PATH", found.display()) })
+            Some(Environment::new(python, format!("{} {how} the first {name} on PATH", found.display())))
         }))
     }
 

@@ -1,45 +1,40 @@
-"""A cold run: reports every test and every collection error as it happens."""
+"""A cold run under pytest: reports every test and every collection error as it happens."""
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Generator
+from types import ModuleType
 from typing import Any
 
 import pytest
+from _pytest import nodes
 
-from .cases import order_sets
-from .conditions import Conditions
-from .failure import Failures, text_of
-from .lines import Lines, listed, merge, recorder
-from .loaded import Loaded
+from ..failure import text_of
+from ..lines import Lines, merge, untraced
+from ..reporter import Reporter
+from ..tamper import source_of
+from ..wire import Message, bounded
 from .options import Options
-from .outcome import Outcome, skip_reason_of
+from .outcome import Reports, skip_reason_of
 from .seeds import Seeds
-from .selection import Selection
+from .selection import Items
 from .tally import tally
-from .tamper import Guard
-from .timer import Timer
-from .tree import Tree
-from .wire import Channel, Message, Real, bounded
 
 Wrapper = Generator[None, Any, None]
+GUARDED_HOOKS = ["runtest_protocol", "runtest_call", "pyfunc_call", "runtest_makereport", "runtest_logreport"]
 
 
-def run_cold(channel: Channel, request: Message, tree: Tree, names: set[str], arguments: list[str]) -> int:
-    channel.send("hello")
-    channel.send("version", name="Python", version=sys.version.split()[0])
-    channel.send("version", name="pytest", version=pytest.__version__)
-    # Before the reporter notes what pytest is made of.
-    order_sets()
-    reporter = Reporter(channel, request, tree, names)
+def run_cold(reporter: Reporter, request: Message, arguments: list[str]) -> int:
+    reporter.send("version", name="pytest", version=pytest.__version__)
+    session = Session(reporter)
     plugins = [Options(request["all_checks"], request["writes_snapshots"]), Seeds(request["seed"])]
-    plugins += [reporter.selection, reporter.failures, reporter.outcome, reporter]
+    plugins += [session.items, reporter.failures, Reports(reporter.outcome), session]
     if request["coverage"]:
-        plugins.append(reporter.coverage)
+        session.coverage.leave_out_pytest()
+        plugins.append(session.coverage)
+    reporter.guard.watch_modules()
     code = int(pytest.main(arguments, plugins))
-    reporter.report_loading()
-    channel.send("end")
     # Whether no test at all is an error is for redgreen to say.
     return 0 if code == pytest.ExitCode.NO_TESTS_COLLECTED else code
 
@@ -52,23 +47,24 @@ def line_of(item: pytest.Item) -> int | None:
 
 
 class Coverage:
-    """Credits lines to tests. A fixture that several tests share counts for each of them."""
+    """Records lines while project code can run, and keeps those of shared fixtures apart."""
 
-    def __init__(self, tree: Tree, wanted: bool) -> None:
-        self.recorder = recorder(tree, wanted)
+    def __init__(self, reporter: Reporter) -> None:
+        self.reporter = reporter
+        self.recorder = reporter.recorder
         self.fixtures: dict[str, Lines] = {}
-        self.own: Lines = {}
 
-    def begin(self) -> None:
-        self.own = {}
-        self.recorder.reset(self.own)
+    def leave_out_pytest(self) -> None:
+        rewrite: Any = sys.modules["_pytest.assertion.rewrite"]
+        # Rewriting the assertions of a test module makes more calls than most suites do.
+        rewrite._rewrite_test = untraced(rewrite._rewrite_test)
+        # Only failing tests have their values printed, which would make each `__repr__` the prime suspect.
+        for owner, name in ((rewrite, "_saferepr"), (rewrite, "_call_reprcompare"), (nodes.Node, "_repr_failure_py")):
+            if hasattr(owner, name):
+                setattr(owner, name, self.recorder.unrecorded(getattr(owner, name)))
 
-    def of(self, item: pytest.Item) -> dict[str, list[int]]:
-        lines: Lines = {}
-        merge(lines, self.own.copy())
-        for name in getattr(item, "fixturenames", ()):
-            merge(lines, self.fixtures.get(name, {}))
-        return listed(lines)
+    def of_fixtures(self, item: pytest.Item) -> list[Lines]:
+        return [self.fixtures.get(name, {}) for name in getattr(item, "fixturenames", ())]
 
     def _traced(self) -> Wrapper:
         self.recorder.resume()
@@ -109,33 +105,19 @@ class Coverage:
         self.recorder.push(lines)
         yield
         self.recorder.pop()
-        merge(self.own, lines)
+        merge(self.reporter.own, lines)
 
 
-class Reporter:
-    def __init__(self, channel: Channel, request: Message, tree: Tree, names: set[str]) -> None:
-        self.send = channel.send
-        self.tree = tree
-        self.limit = request["timeout_ms"] / 1000
-        self.selection = Selection(tree, request["tests"], request["skip"])
-        self.failures = Failures(tree)
-        self.outcome = Outcome(self.failures.describe)
-        self.coverage = Coverage(tree, request["coverage"])
-        self.timer = Timer(tree, self._give_up)
-        self.loaded = Loaded(tree, names)
-        self.guard = Guard(tree)
-        self.conditions = Conditions(request["conditions"])
-        self.leftovers = None
-        if request["notes_leftovers"]:
-            from .leftovers import Leftovers
-
-            self.leftovers = Leftovers(tree)
-        self.running: tuple[pytest.Item, float] | None = None
+class Session:
+    def __init__(self, reporter: Reporter) -> None:
+        self.reporter = reporter
+        self.send = reporter.send
+        self.tree = reporter.tree
+        self.failures = reporter.failures
+        self.items = Items(reporter.selection)
+        self.coverage = Coverage(reporter)
+        self.plugins: set[int] = set()
         self.has_begun = False
-
-    def report_loading(self) -> None:
-        self.send("loaded", **self.loaded.news())
-        self.send("load_coverage", coverage=listed(self.coverage.recorder.load))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_cmdline_parse(self) -> Wrapper:
@@ -145,8 +127,7 @@ class Reporter:
     def pytest_cmdline_main(self) -> Wrapper:
         raised = (yield).excinfo
         if raised and self.has_begun:
-            project = self.tree.spelled(self.tree.start) or "."
-            self.send("result", id=project, status="failed", error=self.failures.describe(raised[1]))
+            self.reporter.fail(self.reporter.project, self.failures.describe(raised[1]))
         else:
             self._report_start_up(raised)
 
@@ -161,20 +142,21 @@ class Reporter:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> Wrapper:
         self.has_begun = True
-        self.guard.accept_plugins(session.config)
+        # Those that are there before collection come from the settings or from a conftest.
+        self.plugins = {id(plugin) for plugin in session.config.pluginmanager.get_plugins()}
         yield
         # A test that takes the process down must not take these with it.
         self._report_tampering(session.config)
-        self.report_loading()
+        self.reporter.report_loading()
         if not session.config.option.collectonly:
-            self.send("collected", ids=[self.selection.id_of(item) for item in getattr(session, "items", ())])
+            self.send("collected", ids=[self.items.id_of(item) for item in getattr(session, "items", ())])
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Wrapper:
-        test = self.selection.id_of(collector)
+        test = self.items.id_of(collector)
         is_file = isinstance(collector, pytest.File)
         if is_file:
-            self.guard.watch_modules()
+            self.reporter.guard.watch_modules()
             self.send("start", id=test)
         made = yield
         if made.excinfo:
@@ -196,54 +178,18 @@ class Reporter:
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Wrapper:
-        self.send("start", id=self.selection.id_of(item))
-        self.running = item, Real.clock()
-        self.outcome.begin()
-        self.coverage.begin()
-        self.conditions.begin()
-        if self.leftovers:
-            self.leftovers.begin()
-        self.timer.start(self.limit)
-        ran = yield
-        self.timer.stop()
-        if self.leftovers:
-            self.send("leftovers", names=self.leftovers.changed())
-        if ran.excinfo:
-            self._report_abort(self.failures.describe(ran.excinfo[1]))
-        else:
-            self._report_test(self.timer.error or self.outcome.error)
-
-    def _report_test(self, error: Message | None) -> str:
-        assert self.running is not None
-        item, since = self.running
-        test = self.selection.id_of(item)
-        self.send(
-            "result",
-            id=test,
-            status="failed" if error else self.outcome.status,
-            line=line_of(item),
-            seconds=Real.clock() - since,
-            error=error,
-            skip_reason=self.outcome.skip_reason,
-            retried=self.outcome.retried,
-            coverage=self.coverage.of(item),
-        )
-        if self.outcome.never_awaited:
-            self.send("aside", status="passed")
-        return test
-
-    def _report_abort(self, error: Message) -> None:
-        """The test is ending the session. Leaving it open makes redgreen resume with the next one."""
-        self.send("start", id=self._report_test(error))
-
-    def _give_up(self, error: Message) -> None:
-        self._report_abort(error)
-        self.report_loading()
-        Real.exit(1)
+        self.reporter.begin(self.items.id_of(item), line_of(item), lambda: self.coverage.of_fixtures(item))
+        raised = (yield).excinfo
+        self.reporter.end(raised[1] if raised else None)
 
     def _report_tampering(self, config: pytest.Config) -> None:
-        for text in self.guard.findings(config):
-            self.send("tampered", text=text)
+        self.reporter.report_tampering()
+        for hook in GUARDED_HOOKS:
+            for impl in getattr(config.hook, f"pytest_{hook}").get_hookimpls():
+                file = self.tree.relative(source_of(getattr(impl.function, "__func__", impl.function)))
+                ordinary = id(impl.plugin) in self.plugins or isinstance(impl.plugin, ModuleType)
+                if file and not ordinary and not file.endswith("conftest.py"):
+                    self.send("tampered", text=f"{file} registered the hook pytest_{hook} while the tests ran")
 
     def _report_start_up(self, raised: Any) -> None:
         if not raised:

@@ -8,16 +8,18 @@ const { createRequire, register, registerHooks } = require("node:module");
 const path = require("node:path");
 const { fileURLToPath, pathToFileURL } = require("node:url");
 const vm = require("node:vm");
-const { fs, relative } = require("../core/channel.cjs");
-const { runtime } = require("../core/runtime.cjs");
-const { hasLoaders, withoutTypes } = require("../core/native.cjs");
-const { prepare } = require("../core/sources.cjs");
+const { fs, relative } = require("./channel.cjs");
+const { runtime } = require("./runtime.cjs");
+const { hasLoaders, withoutTypes } = require("./native.cjs");
+const { prepare } = require("./sources.cjs");
 const hooks = require("./source-hook.cjs");
 
 const MODULE_SYNTAX = /^\s*(import\s*[\s{*"']|export\s*[\s{*])/m;
 
 /** @type {Map<string, string | undefined>} The code of each ES module of the project; nothing for another kind. */
 const codes = new Map();
+/** @type {Map<string, unknown[]>} What each CommonJS file was compiled from. */
+const transformed = new Map();
 /** @type {Map<string, string>} */
 const resolved = new Map();
 /** @type {Map<string, Promise<vm.Module>>} */
@@ -45,7 +47,27 @@ async function start() {
 
 /** @param {Map<string, string>} texts */
 function changed(texts) {
-  for (const file of texts.keys()) codes.delete(file);
+  for (const file of texts.keys()) {
+    codes.delete(file);
+    transformed.delete(file);
+  }
+}
+
+/** Has a hook such as ts-node's transform each CommonJS file once, and not for every trial. */
+function keepTransformed() {
+  const modules = /** @type {any} */ (require("node:module")).prototype;
+  const compile = modules._compile;
+  /** @type {(this: object, ...args: [string, string]) => unknown} */
+  modules._compile = function (...args) {
+    if (relative(args[1])) transformed.set(args[1], args);
+    return compile.apply(this, args);
+  };
+  for (const [extension, load] of Object.entries(require.extensions)) {
+    require.extensions[extension] = (/** @type {any} */ module, file) => {
+      const known = transformed.get(file);
+      return known ? module._compile(...known) : load?.(module, file);
+    };
+  }
 }
 
 /**
@@ -143,20 +165,26 @@ async function evaluated(specifier, parent, attributes) {
 }
 
 /**
- * Forgets the last trial's modules, and gets a test file ready.
- * @param {string} file
+ * Forgets the last trial's modules.
  * @param {boolean} deep Whether to forget CommonJS dependencies as well.
- * @returns {Promise<() => void | Promise<void>>} Evaluates the file.
  */
-async function link(file, deep) {
+function forget(deep) {
   own = new Map();
   for (const name in require.cache) {
     if (relative(name) || (deep && !preloaded.has(name) && !name.endsWith(".node"))) delete require.cache[name];
   }
-  if ((await codeOf(file)) === undefined) return () => void createRequire(file)(file);
-  const { href } = pathToFileURL(file);
-  const module = await linked(href, href);
-  return () => module.evaluate();
 }
 
-module.exports = { changed, link, start };
+/**
+ * Gets a file ready.
+ * @param {string} file
+ * @returns {Promise<() => any>} Evaluates the file, and gives its exports: at once for CommonJS, and else as a promise.
+ */
+async function link(file) {
+  if ((await codeOf(file)) === undefined) return () => createRequire(file)(file);
+  const { href } = pathToFileURL(file);
+  const module = await linked(href, href);
+  return () => module.evaluate().then(() => module.namespace);
+}
+
+module.exports = { changed, forget, keepTransformed, link, start };

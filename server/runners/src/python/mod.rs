@@ -1,9 +1,11 @@
-//! The pytest adapter.
+//! The adapter for pytest, unittest and Django.
 //!
 //! Invariant: it starts nothing to find its projects and their interpreters, not even the interpreter itself.
 
+mod choice;
 mod command;
 mod config;
+mod declared;
 mod environment;
 mod interpreter;
 mod projects;
@@ -16,7 +18,8 @@ use redgreen_core::words::shell_line;
 use redgreen_core::{RelPath, RunnerInfo, TestId};
 use redgreen_sandbox::{Access, Command, Paths, entries, read_text as read};
 
-use self::command::Invocation;
+use self::choice::Choice;
+use self::command::{Framework, Invocation};
 use self::environment::Environment;
 use self::projects::Project;
 use self::roles::Roles;
@@ -41,7 +44,7 @@ const PASSED_ON: [&str; 14] = [
     "LD_LIBRARY_PATH",
 ];
 
-struct Pytest {
+struct Python {
     dir: RelPath,
     /// The project's folder on the host.
     folder: PathBuf,
@@ -53,7 +56,7 @@ struct Pytest {
     env: BTreeMap<String, String>,
     access: Access,
     package_folders: Vec<PathBuf>,
-    /// The project's own folders, where an editable install names them by way of a link.
+    /// The project's own folders, where an editable install names them by way of a link, or a copy stands for them.
     relinked: Vec<PathBuf>,
     /// The top-level modules and packages of the workspace.
     names: BTreeSet<String>,
@@ -69,25 +72,36 @@ pub(crate) fn detect(context: &Context) -> Vec<Found> {
     let mut found: Vec<Found> = Vec::new();
     for project in projects {
         let dir = project.dir.clone();
-        let invocation = if dir.is_root() { invocation.clone().unwrap_or_default() } else { Invocation::default() };
-        found.push((dir, Pytest::new(context, project, invocation).map(|runner| Box::new(runner) as _)));
+        let invocation = invocation.clone().filter(|_| dir.is_root());
+        found.push((dir, Python::new(context, project, invocation).map(|runner| Box::new(runner) as _)));
     }
     found
 }
 
-impl Pytest {
-    fn new(context: &Context, project: Project, invocation: Invocation) -> Result<Pytest, RunnerError> {
+impl Python {
+    fn new(context: &Context, project: Project, command: Option<Invocation>) -> Result<Python, RunnerError> {
         let host = context.host;
         let workspace = context.mirror.root();
         let folder = project.dir.under(workspace);
-        let environment = interpreter::find(host, workspace, &folder, &invocation)?;
+        let environment = interpreter::find(host, workspace, &folder, &command.clone().unwrap_or_default())?;
+        let choice = Choice { context, project: &project, has: &|package| environment.has(host, package) };
+        let invocation = match command {
+            // Whether the user's script runs any tests shows when it is run.
+            Some(command) => choice.with_script_read(command.clone()).unwrap_or(command),
+            None => choice.invocation(),
+        };
 
         let mut env = BTreeMap::new();
         env.extend(environment.variables(host));
         let passed_on = PASSED_ON.iter().chain(&["PATH"]);
         env.extend(passed_on.filter_map(|&name| Some((name.to_owned(), host.var(name)?.to_owned()))));
         env.extend(context.settings.env.clone());
-        env.extend(invocation.env.clone());
+        for (name, value) in invocation.env.clone() {
+            // The user's variables have the last word over those that the project gives to its tools.
+            if invocation.source.is_none() || !env.contains_key(&name) {
+                env.insert(name, value);
+            }
+        }
 
         // Only the user's own variables open a folder: the project's settings cannot.
         let searched = ["PYTHONPATH", "LD_LIBRARY_PATH"].into_iter().filter_map(|name| host.var(name));
@@ -107,9 +121,12 @@ impl Pytest {
                 _ => read.push(editable),
             }
         }
-        Ok(Pytest {
-            roles: Roles::new(context, &project, &invocation.args),
-            install: environment.install_command(&folder),
+        if environment.has_copy {
+            relinked.push(Some(folder.join("src")).filter(|dir| dir.is_dir()).unwrap_or_else(|| folder.clone()));
+        }
+        Ok(Python {
+            roles: Roles::new(context, &project, &invocation),
+            install: environment.install_command(&folder, &invocation.framework.name().to_lowercase()),
             names: projects::top_level_names(context),
             access: Access { read, network: false },
             package_folders,
@@ -126,16 +143,44 @@ impl Pytest {
     /// A command for a terminal in the project's folder.
     fn shown(&self, args: impl IntoIterator<Item = String>) -> String {
         let python = shown_path(&self.environment.python, &self.folder);
-        let start = match &self.invocation.words {
-            words if words.is_empty() => vec![python, "-m".to_owned(), "pytest".to_owned()],
-            words => words.clone(),
-        };
-        shell_line(start.into_iter().chain(args))
+        let Invocation { words, entry, python_args, env, .. } = &self.invocation;
+        if !words.is_empty() {
+            return shell_line(words.iter().cloned().chain(args));
+        }
+        let entry = if entry.is_empty() { vec!["-m".to_owned(), "pytest".to_owned()] } else { entry.clone() };
+        let command = shell_line([python].into_iter().chain(python_args.clone()).chain(entry).chain(args));
+        let variables = env.iter().map(|(name, value)| format!("{name}={} ", shell_line([value])));
+        variables.chain([command]).collect()
+    }
+
+    fn is_pytest(&self) -> bool {
+        self.invocation.framework == Framework::Pytest
     }
 
     fn arguments(&self) -> impl Iterator<Item = String> {
-        let ignored = self.nested.iter().filter_map(|dir| dir.strip(&self.dir)).map(|dir| format!("--ignore={dir}"));
-        ignored.chain(self.invocation.args.clone())
+        let nested = self.nested.iter().filter_map(|dir| dir.strip(&self.dir)).filter(|_| self.is_pytest());
+        nested.map(|dir| format!("--ignore={dir}")).chain(self.invocation.args.clone())
+    }
+
+    /// The runner's arguments that run one test, or what holds it. A project's own script has no known way to choose.
+    fn selecting(&self, test: &TestId) -> Vec<String> {
+        let file = test.file();
+        let file = file.strip(&self.dir).filter(|file| !file.is_empty()).unwrap_or(".");
+        if self.is_pytest() {
+            return vec![test.name().map_or_else(|| file.to_owned(), |name| format!("{file}::{name}"))];
+        }
+        let mut args = self.invocation.args.clone();
+        if let Some(name) = test.name().filter(|_| self.invocation.script().is_none_or(|it| it.ends_with("manage.py")))
+        {
+            args.extend(["-k".to_owned(), format!("*.{}", name.split('[').next().unwrap_or(name).replace("::", "."))]);
+        }
+        args
+    }
+
+    /// The folder that Python puts first on the import path for the runner's own command.
+    fn first_folder(&self) -> &Path {
+        let program = self.invocation.script().map_or(self.environment.python.as_path(), Path::new);
+        program.parent().filter(|dir| self.invocation.as_script && *dir != Path::new("")).unwrap_or(Path::new("."))
     }
 
     /// The value of a list of folders in the sandbox, with `first` in front.
@@ -145,11 +190,18 @@ impl Pytest {
     }
 }
 
-impl Runner for Pytest {
+impl Runner for Python {
     fn info(&self) -> RunnerInfo {
         let command = self.shown(self.arguments());
-        let reason = self.environment.reason.clone();
-        RunnerInfo { name: "pytest".to_owned(), dir: self.dir.clone(), command, reason }
+        let reason = match &self.invocation.source {
+            Some(source) => format!("the command is from {source}; {}", self.environment.reason),
+            None => self.environment.reason.clone(),
+        };
+        RunnerInfo { name: self.invocation.framework.name().to_owned(), dir: self.dir.clone(), command, reason }
+    }
+
+    fn follows_command(&self) -> bool {
+        !self.invocation.words.is_empty()
     }
 
     fn access(&self) -> Access {
@@ -163,13 +215,20 @@ impl Runner for Pytest {
     fn launch(&self, launch: &Launch) -> Result<Vec<Command>, RunnerError> {
         let paths = launch.paths;
         let probe = launch.probes.join("python");
-        let project = serde_json::json!({ "install": self.install, "names": self.names });
+        let project = serde_json::json!({
+            "plugin": if self.is_pytest() { "pytest" } else { "unittest" },
+            "is_django": self.invocation.framework == Framework::Django,
+            "command": self.info().command,
+            "install": self.install,
+            "names": self.names,
+        });
         std::fs::write(launch.channel.join("python.json"), project.to_string())?;
 
         let mut command = Command::new(&self.environment.python, self.dir.under(&paths.root))
             .args(&self.invocation.python_args)
             .arg(probe.join("launch.py"))
-            .arg(if self.invocation.as_script { "script" } else { "module" })
+            .arg(self.first_folder())
+            .args(&self.invocation.entry)
             .args(self.arguments())
             .env("PYTHONHASHSEED", launch.seed.to_string());
         command.env.extend(self.env.iter().map(|(name, value)| (name.clone(), value.into())));
@@ -198,16 +257,18 @@ impl Runner for Pytest {
     }
 
     fn rerun_command(&self, test: &TestId) -> String {
-        let file = test.file();
-        let file = file.strip(&self.dir).filter(|file| !file.is_empty()).unwrap_or(".");
-        self.shown([test.name().map_or_else(|| file.to_owned(), |name| format!("{file}::{name}"))])
+        self.shown(self.selecting(test))
     }
 
     fn debug_launch(&self, test: &TestId) -> Option<serde_json::Value> {
-        let args = [format!("{}::{}", test.file().strip(&self.dir)?, test.name()?)];
-        Some(
-            serde_json::json!({ "type": "debugpy", "python": self.environment.python, "module": "pytest", "args": args, "env": self.env }),
-        )
+        test.name()?;
+        let (python, args) = (&self.environment.python, self.selecting(test));
+        let mut launch = serde_json::json!({ "type": "debugpy", "python": python, "args": args, "env": self.env });
+        match self.invocation.script() {
+            Some(script) => launch["program"] = self.folder.join(script).to_string_lossy().into(),
+            None => launch["module"] = self.invocation.framework.name().to_lowercase().into(),
+        }
+        Some(launch)
     }
 
     fn diagnose(&self, output: &str, _paths: &Paths) -> Option<Diagnosis> {

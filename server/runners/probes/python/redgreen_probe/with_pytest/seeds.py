@@ -10,7 +10,7 @@ from typing import Any
 
 import pytest
 
-from .conditions import seed_generators
+from ..conditions import seed_generators
 
 
 class Seeds:
