@@ -161,6 +161,21 @@ mod full {
     }
 
     #[test]
+    fn unittest() {
+        check(&Project::fixture("unittest/stateful").without_pytest(), 200);
+    }
+
+    #[test]
+    fn django() {
+        check(&Project::fixture("unittest/django").without_pytest(), 200);
+    }
+
+    #[test]
+    fn mocha() {
+        check(&node::project("mocha_stateful"), 200);
+    }
+
+    #[test]
     fn node_test() {
         check(&node::project("node_test_stateful"), 200);
     }

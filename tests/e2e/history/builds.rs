@@ -156,6 +156,34 @@ mod full {
     }
 
     #[test]
+    fn pnpm_yarn_uv_and_poetry_mend_a_version_and_their_lock_files() {
+        let test = "require('node:test')('a', () => require('ms')(1) + require('is-number')(1));\n";
+        let package = r#"{"name": "a", "scripts": {"test": "node --test"}, "dependencies": {"ms": "2.1.3"}}"#;
+        let for_node = [("package.json", package), ("a.test.js", test)];
+        let test = ("test_a.py", "import idna, six\ndef test_a(): pass\n");
+        let uv = "[project]\nname = 'a'\nversion = '1'\nrequires-python = '>=3.10'\ndependencies = ['six==1.17.0']\n";
+        let poetry =
+            "[tool.poetry]\npackage-mode = false\n[tool.poetry.dependencies]\npython = '^3.10'\nsix = '1.17.0'\n";
+        for (manager, lock, files, (right, wrong), added) in [
+            (&["pnpm", "install", "--lockfile-only"][..], "pnpm-lock.yaml", for_node, ("2.1.3", "2.1.99"), "is-number"),
+            (&["yarn", "install", "--mode=update-lockfile"], "yarn.lock", for_node, ("2.1.3", "2.1.99"), "is-number"),
+            (&["uv", "lock"], "uv.lock", [("pyproject.toml", uv), test], ("1.17.0", "1.17.99"), "idna"),
+            (&["poetry", "lock"], "poetry.lock", [("pyproject.toml", poetry), test], ("1.17.0", "1.17.99"), "idna"),
+        ] {
+            let project = crate::support::node::equip(Project::new(&files), "node");
+            let path = format!("{}:{}", project.env["PATH"], crate::support::tool("python-managers/bin").display());
+            let project = project.with("PATH", path);
+            let locked = project.command(manager[0]).args(&manager[1..]).output().unwrap();
+            assert!(locked.status.success(), "{locked:?}");
+            let (manifest, text) = files[0];
+            project.write(manifest, text.replace(right, wrong));
+            project.run(&["fix", "--allow-network", "--apply", "--yes"]).is("verified");
+            let (manifest, lock) = (project.read(manifest), project.read(lock));
+            assert!(!manifest.contains(wrong) && manifest.contains(added) && lock.contains(added), "{manifest}{lock}");
+        }
+    }
+
+    #[test]
     fn pip_gets_its_requirements_mended() {
         let project = Project::new(&[
             ("requirements.txt", "mccabbe==0.7.0\nsix==1.16.9  # pinned\n"),

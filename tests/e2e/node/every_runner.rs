@@ -1,10 +1,11 @@
-//! Cold runs, as each of the three runners must give them.
+//! Cold runs, as each runner must give them.
 
 use std::time::Duration;
 
 use redgreen_core::{Cancel, RelPath, TestId};
-use redgreen_runners::RunRequest;
+use redgreen_runners::{RunRequest, TrialOutcome};
 
+use super::workers::{start, trial};
 use super::{Dialect, check, ids, result, run_all};
 
 pub fn a_slip_is_explained_fixed_and_verified(dialect: &Dialect) {
@@ -147,4 +148,18 @@ pub fn a_test_that_ends_its_process_costs_no_other(dialect: &Dialect) {
         &run,
         &[("a.test.js::before", "AssertionError"), ("a.test.js::killed", "Crash"), ("a.test.js::after", "passed")],
     );
+}
+
+pub fn code_in_a_child_is_covered_and_tried(dialect: &Dialect) {
+    let program = "function sign(n) {\n  if (n < 0) {\n    return 'minus';\n  }\n  return 'none';\n}\nconsole.log(sign(Number(process.argv[2])));\n";
+    let tests = r#"const { execFileSync } = require("node:child_process");
+        test("plus", () => assert.equal(`${execFileSync(process.execPath, ["cli.cjs", "1"], { env: {} })}`, "plus\n"));"#;
+    let project = dialect.project(&[("cli.cjs", program), ("a.test.js", tests)]);
+    let (run, file) = (run_all(&project), RelPath::new("cli.cjs").unwrap());
+    assert_eq!(result(&run, "a.test.js::plus").coverage.lines(&file), [1, 2, 5, 7]);
+    assert!(run.loaded.contains(&file));
+    let mut worker = start(&project, &["a.test.js::plus"]);
+    for (text, outcome) in [("return '';", TrialOutcome::Failed), ("return 'plus';", TrialOutcome::Passed)] {
+        assert_eq!(trial(&mut worker, ("cli.cjs", 5), Some(text), &["a.test.js::plus"], &[]).outcome, outcome);
+    }
 }

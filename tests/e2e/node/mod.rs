@@ -1,7 +1,8 @@
-//! node:test, Jest and Vitest. What holds for all three is written once, and is run for each from its own module.
+//! node:test, Jest, Vitest and Mocha. What holds for all is written once, and is run for each from its own module.
 
 mod every_runner;
 mod jest;
+mod mocha;
 mod node_test;
 mod plain;
 mod projects;
@@ -48,7 +49,8 @@ impl Dialect {
 macro_rules! shared_tests {
     ($dialect:expr) => {
         super::shared_tests!($dialect; every_runner: a_slip_is_explained_fixed_and_verified, no_outcome_is_lost_or_flattered,
-            a_selection_runs_exactly_what_it_names, coverage_and_frames_name_source_lines, a_test_that_ends_its_process_costs_no_other);
+            a_selection_runs_exactly_what_it_names, coverage_and_frames_name_source_lines, a_test_that_ends_its_process_costs_no_other,
+            code_in_a_child_is_covered_and_tried);
         super::shared_tests!($dialect; workers: a_worker_survives_its_candidates,
             a_miss_spares_the_transformer_where_that_changes_nothing);
     };

@@ -123,3 +123,36 @@ def test_other_file(): assert "made-up" in pathlib.Path(sys.prefix, "notes.txt")
         check(&run(&project.suite(), &first_run()), &want);
     }
 }
+
+mod full {
+    use super::*;
+    use crate::support::tool;
+
+    #[test]
+    fn the_environments_of_tox_nox_and_hatch_run_the_projects_own_files() {
+        let manifest = "[project]\nname = 'shop'\nversion = '1'\n[build-system]\nrequires = ['hatchling']\n\
+            build-backend = 'hatchling.build'\n[tool.hatch.envs.test]\ndependencies = ['pytest']\n";
+        let nox = "import nox\n@nox.session\ndef tests(session): session.install('.', 'pytest')\n";
+        for (name, args) in
+            [("tox", &["-e", "py", "--notest"][..]), ("nox", &[]), ("Hatch", &["env", "create", "test"])]
+        {
+            let mut project = Project::new(&[
+                ("pyproject.toml", manifest),
+                ("tox.ini", "[testenv]\ndeps = pytest\n"),
+                ("noxfile.py", nox),
+                ("src/shop/__init__.py", "PRICE = 1\n"),
+                ("tests/test_a.py", "import shop\ndef test_it(): assert shop.PRICE == 2\n"),
+            ]);
+            project.env.remove("VIRTUAL_ENV");
+            let data = project.outer.path().join("data");
+            let project = project.with("XDG_DATA_HOME", data);
+            let made =
+                project.command(tool("python-managers/bin").join(name.to_lowercase())).args(args).output().unwrap();
+            assert!(made.status.success(), "{made:?}");
+            project.write("src/shop/__init__.py", "PRICE = 2\n");
+            let suite = project.suite();
+            assert!(suite.infos()[0].reason.contains(name), "{:?}", suite.infos());
+            check(&run(&suite, &first_run()), &[("tests/test_a.py::test_it", "passed")]);
+        }
+    }
+}

@@ -1,5 +1,6 @@
 //! Python projects: finding them, running them cold, and trying changes on a worker.
 
+mod children;
 mod commands;
 mod coverage;
 mod discovery;
@@ -8,6 +9,7 @@ mod imports;
 mod options;
 mod outcomes;
 mod plain;
+mod unittest;
 mod worker;
 
 use std::path::{Path, PathBuf};

@@ -6,15 +6,15 @@ use redgreen_runners::{Change, Level, Trial, TrialOutcome, TrialReply, Watch, Wo
 use super::{first_run, ids, run, with_plugins};
 use crate::support::{LAYOUTS, Project};
 
-const LEVELS: [Level; 3] = [Level::Swap, Level::Fresh, Level::Reload];
+pub(super) const LEVELS: [Level; 3] = [Level::Swap, Level::Fresh, Level::Reload];
 
-struct Bench<'a> {
+pub(super) struct Bench<'a> {
     project: &'a Project,
     worker: Worker,
 }
 
 impl Bench<'_> {
-    fn new(project: &Project) -> Bench<'_> {
+    pub fn new(project: &Project) -> Bench<'_> {
         let suite = project.suite();
         run(&suite, &first_run());
         Bench { project, worker: suite.worker(&Patch::default(), &ids(&["."]), &Cancel::default()).unwrap() }
@@ -35,7 +35,7 @@ impl Bench<'_> {
     }
 
     #[track_caller]
-    fn check(&mut self, level: Level, test: &str, edit: (&str, &str, &str), want: &str) {
+    pub fn check(&mut self, level: Level, test: &str, edit: (&str, &str, &str), want: &str) {
         let reply = self.reply(level, test, edit, &[]);
         let got = match reply.outcome {
             TrialOutcome::Failed => reply.kind.clone().unwrap(),
@@ -45,7 +45,7 @@ impl Bench<'_> {
     }
 }
 
-const UNCHANGED: (&str, &str, &str) = ("", "", "");
+pub(super) const UNCHANGED: (&str, &str, &str) = ("", "", "");
 
 const SHAPES: &str = r#"from __future__ import annotations
 import functools
@@ -338,5 +338,35 @@ mod slow {
             }
         }
         bench.check(Level::Swap, "test_a.py::test_absent", UNCHANGED, "NotFound");
+    }
+}
+
+#[test]
+fn a_costly_fixture_is_kept_unless_the_change_is_in_what_it_runs() {
+    let tests = r#"import os, socket, time, pytest, lib
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    with socket.create_server(("127.0.0.1", 8123)), open("/tmp/set-ups", "a") as log:
+        print("once more", file=log, flush=True)
+        time.sleep(0.05)
+        (folder := tmp_path_factory.mktemp("kept")).joinpath("file").touch()
+        yield {"base": lib.base(), "seen": [], "folder": folder}
+def test_it(server, tmp_path):
+    server["seen"].append(1)
+    assert server["seen"] == [1] and os.listdir(server["folder"])
+    assert lib.add(server["base"]) == 3, f"{len(open('/tmp/set-ups').readlines())} set-ups"
+"#;
+    let project =
+        Project::new(&[("lib.py", "def base():\n    return 1\ndef add(n):\n    return n + 0\n"), ("test_a.py", tests)]);
+    let (mut bench, test) = (Bench::new(&project), "test_a.py::test_it");
+    for _ in 0..5 {
+        bench.check(Level::Swap, test, ("lib.py", "+ 0", "+ 1"), "AssertionError");
+        bench.check(Level::Swap, test, ("lib.py", "+ 0", "+ 2"), "passed");
+    }
+    let message = bench.reply(Level::Swap, test, UNCHANGED, &[]).message.unwrap();
+    assert!(message.starts_with("2 set-ups"), "{message}");
+    for level in [Level::Fresh, Level::Swap, Level::Reload] {
+        bench.check(level, test, ("lib.py", "+ 0", "+ 2"), "passed");
+        bench.check(level, test, ("lib.py", "return 1", "return 3"), "passed");
     }
 }

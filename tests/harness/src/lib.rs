@@ -81,6 +81,11 @@ impl Project {
         project
     }
 
+    /// With the environment that has Django and no pytest.
+    pub fn without_pytest(self) -> Project {
+        self.with("VIRTUAL_ENV", tool("python-django"))
+    }
+
     pub fn with(mut self, name: &str, value: impl AsRef<Path>) -> Project {
         self.env.insert(name.to_owned(), value.as_ref().display().to_string());
         self

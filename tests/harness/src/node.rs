@@ -1,6 +1,6 @@
 //! JavaScript projects, with the versions of Node.js and the runners that `scripts/setup` has installed.
 //!
-//! REDGREEN_TEST_NODE, REDGREEN_TEST_JEST and REDGREEN_TEST_VITEST pick other major versions.
+//! REDGREEN_TEST_NODE, REDGREEN_TEST_JEST, REDGREEN_TEST_VITEST and REDGREEN_TEST_MOCHA pick other major versions.
 
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -16,12 +16,13 @@ pub fn project(fixture: &str) -> Project {
     equip(Project::fixture(&format!("node/{fixture}")), fixture.split('_').next().unwrap())
 }
 
-/// Puts Node.js and the package managers on PATH, and links in `jest`, `vitest` or `typescript`; `node` needs nothing.
+/// Puts Node.js and the package managers on PATH, and links in `jest`, `vitest`, `mocha` or `typescript`; `node` needs nothing.
 pub fn equip(project: Project, kit: &str) -> Project {
     let kit = match kit {
         "node" => None,
         "jest" => Some(format!("jest{}", version("JEST", "30"))),
         "vitest" => Some(format!("vitest{}", version("VITEST", "4"))),
+        "mocha" => Some(format!("mocha{}", version("MOCHA", "11"))),
         other => Some(other.to_owned()),
     };
     if let Some(kit) = kit {

@@ -81,6 +81,9 @@ impl Choice<'_> {
     /// The first that the project declares, or else one by the custom of Django's projects.
     fn own_command(&self) -> Option<Invocation> {
         let mut commands = declared::commands(&|name| self.read(name));
+        for command in &mut commands {
+            self.drop_absent_runner(&mut command.args);
+        }
         let mut add = |file: &str, words: &[&str]| {
             let words: Vec<String> = words.iter().map(|word| (*word).to_owned()).collect();
             let found = self.read(file).and_then(|_| Invocation::parse(&words));
@@ -102,6 +105,17 @@ impl Choice<'_> {
             add(file, &["python", "-m", "django", "test", &settings]);
         }
         commands.into_iter().find_map(|it| self.with_script_read(it)).filter(|it| it.framework != Framework::Pytest)
+    }
+
+    /// tox may give Django another runner for the sake of its reports, which only tox's environment has.
+    fn drop_absent_runner(&self, args: &mut Vec<String>) {
+        let Some(at) = args.iter().position(|word| word.starts_with("--testrunner")) else { return };
+        let last = if args[at].contains('=') { at } else { (at + 1).min(args.len() - 1) };
+        let package = args[last].trim_start_matches("--testrunner=").split('.').next().unwrap_or_default();
+        let is_own = self.own_files().any(|file| file.parts().any(|part| part.trim_end_matches(".py") == package));
+        if !is_own && !(self.has)(package) {
+            args.drain(at..=last);
+        }
     }
 
     /// unittest looks into packages only, so it must start from the one folder that leads to all tests.

@@ -35,12 +35,14 @@ function commandScript(from, name, command) {
  * Tells the versions of Node.js and of a runner.
  * @param {(message: object) => void} send
  * @param {string} [folder] The runner's package.
+ * @returns {string} The runner's version.
  */
 function sendVersions(send, folder) {
   send({ type: "version", name: "Node.js", version: process.versions.node });
-  if (!folder) return;
+  if (!folder) return process.versions.node;
   const { name, version } = JSON.parse(fs.readFileSync(path.join(folder, "package.json"), "utf8"));
   send({ type: "version", name, version });
+  return version;
 }
 
 /**

@@ -11,6 +11,8 @@ const cache = path.join(require("node:os").tmpdir(), "redgreen-jest");
 const kept = path.join(request.cache, "jest");
 /** A kept cache with more files is started again, as every edit adds two. */
 const MAX_KEPT = 20_000;
+/** Before it, Jest came without jest-circus. */
+const OLDEST_JEST = 27;
 
 /**
  * Calls `transfer` for each regular file, with a place for it below `to`.
@@ -54,7 +56,11 @@ function preloadRunner() {
   require(runner);
 }
 
-sendVersions(send, packageFolder(plan.dir, plan.home));
+const version = sendVersions(send, packageFolder(plan.dir, plan.home));
+if (plan.home === "jest" && parseInt(version) < OLDEST_JEST) {
+  send({ type: "problem", text: `Jest ${version} is too old, as redgreen needs ${OLDEST_JEST}; upgrade it` });
+  process.exit(1);
+}
 keepCache();
 preloadRunner();
 process.on("exit", (code) => {

@@ -5,6 +5,9 @@ const path = require("node:path");
 
 const EVENTS = ["pre-require", "require", "post-require"];
 
+/** @param {any} suite */
+const hooksOf = (suite) => [...suite._beforeAll, ...suite._beforeEach, ...suite._afterEach, ...suite._afterAll];
+
 /** @type {WeakMap<object, {name: unknown, listeners: [string, Function][]}>} */
 const installed = new WeakMap();
 
@@ -62,6 +65,7 @@ function loadOneByOne(Mocha, begin) {
         [root.suites.length, root.tests.length] = [suites, tests];
         resetInterface(mocha);
       }
+      for (const hook of hooksOf(root)) hook.file ??= path.resolve(file);
       end(failure);
     }
     mocha.files = all;
@@ -86,4 +90,4 @@ function loadOneByOne(Mocha, begin) {
   };
 }
 
-module.exports = { keepInterface, loadOneByOne, resetInterface };
+module.exports = { hooksOf, keepInterface, loadOneByOne, resetInterface };

@@ -12,10 +12,9 @@ const { keepInterface } = require("./interface.cjs");
 const PARALLEL_SINCE = 8;
 
 const folder = packageFolder(plan.dir, "mocha");
-const fromProject = createRequire(path.join(plan.dir, "package.json"));
-const exported = fromProject("mocha");
+const exported = createRequire(path.join(plan.dir, "package.json"))("mocha");
 const Mocha = exported.default ?? exported;
-const isRecent = parseInt(fromProject(path.join(folder, "package.json")).version) >= PARALLEL_SINCE;
+const isRecent = parseInt(sendVersions(send, folder)) >= PARALLEL_SINCE;
 const ownArgs = [...plan.args, ...(isRecent ? ["--no-parallel", "--no-watch"] : [])];
 const [script, ...args] = process.argv[2]
   ? process.argv.slice(2)
@@ -34,7 +33,6 @@ function followRestart() {
   require("node:module").syncBuiltinESMExports();
 }
 
-sendVersions(send, folder);
 keepInterface(Mocha);
 const probe = request.mode === "worker" ? require("./warm.cjs").install(Mocha) : require("./cold.cjs").install(Mocha);
 if (!process.argv[2]) followRestart();

@@ -12,11 +12,10 @@ const { catchExit, runtime } = require("../core/runtime.cjs");
 const { attempt } = require("../core/values.cjs");
 const { serve } = require("../core/worker.cjs");
 const { Observer, fileOf } = require("./events.cjs");
-const { loadOneByOne, resetInterface } = require("./interface.cjs");
+const { hooksOf, loadOneByOne, resetInterface } = require("./interface.cjs");
 
 /** What Mocha's options have set on its runner. */
 const RUNNER_OPTIONS = ["ignoreLeaks", "checkLeaks", "asyncOnly", "forbidPending", "_globals", "_grep", "_invert"];
-const HOOKS = ["_beforeAll", "_beforeEach", "_afterEach", "_afterAll"];
 const { setTimeout, clearTimeout } = globalThis;
 
 /** @param {any} Mocha */
@@ -40,11 +39,10 @@ function install(Mocha) {
   loadOneByOne(Mocha, (file, root) => {
     // Old versions keep no list of what `--require` has named.
     if (!files.length) required = require.main?.children.map((child) => child.filename) ?? [];
-    const hooks = () => HOOKS.flatMap((kind) => root[kind]).length;
-    const before = { hooks: hooks(), tests: root.total() };
+    const before = { hooks: hooksOf(root).length, tests: root.total() };
     files.push(file);
     return (failure) => {
-      if (!failure && (hooks() > before.hooks || root.total() === before.tests)) shared.push(file);
+      if (!failure && (hooksOf(root).length > before.hooks || root.total() === before.tests)) shared.push(file);
     };
   });
 
@@ -152,11 +150,11 @@ class Trials {
  */
 async function serveFiles(trials, files) {
   const exit = catchExit(() => true);
+  // What a file or a finished trial still throws must not end the worker.
+  process.removeAllListeners("unhandledRejection").on("uncaughtException", () => {});
   await modules.start();
   hookCommonJs({ ownImports: true });
   modules.keepTransformed();
-  // What a finished trial still throws must not end the worker.
-  process.removeAllListeners("unhandledRejection").on("uncaughtException", () => {});
   const [restore, folder] = [checkpoint([globalThis, process.env]), process.cwd()];
   const handlers = process.listeners("uncaughtException");
   await serve({
