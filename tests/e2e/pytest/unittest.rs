@@ -51,7 +51,8 @@ fn no_outcome_is_lost_or_flattered() {
         ("tests/test_import.py", "import unittest\nclass T(unittest.TestCase): 1 / 0\n"),
         ("tests/test_skipped.py", "import unittest\nraise unittest.SkipTest('later')\n"),
     ]);
-    let suite = discover(&project.without_pytest(), &["python", "-m", "unittest", "discover", "-f", "tests"]).unwrap();
+    let project = project.without_pytest();
+    let suite = discover(&project, &["python", "-m", "unittest", "discover", "-f", "tests"]).unwrap();
     let all = run(&suite, &first_run());
     let id = |name: &str| format!("tests/test_a.py::{name}");
     let named = [

@@ -248,10 +248,10 @@ impl Dialect for Python {
         let cases = if std::ptr::eq(placement.style, &DJANGO) { "django.test" } else { "unittest" };
         let mut scratch = format!(
             "{head}import {cases} as _cases\ndef _observe(_part):\n    {answer}\n    \
-             if _answer:\n        raise AssertionError(_answer)\nclass _Observing(_cases.TestCase):\n"
+             if _answer:\n        raise AssertionError(_answer)\nclass test_{SCRATCH_NAME}(_cases.TestCase):\n"
         );
         for part in 0..PARTS {
-            scratch += &format!("    def test_{SCRATCH_NAME}_{part:02}(self): _observe({part})\n");
+            scratch += &format!("    def test_{part:02}(self): _observe({part})\n");
         }
         scratch
     }

@@ -11,7 +11,7 @@ use redgreen_sandbox::{Command, Host, Layer, Mirror, Sandbox, SandboxError};
 use redgreen_syntax::Ecosystem;
 use tracing::debug;
 
-use super::failure::{InstallError, error_lines};
+use super::failure::{InstallError, InstallFailure, error_lines};
 use super::installer::{Installer, installations};
 use super::lock::{Locker, Task};
 use super::pip;
@@ -81,12 +81,23 @@ impl CleanCopy {
     fn install_for_node(&self, installer: &Installer, locker: Locker) -> Result<(), InstallError> {
         let root = self.layer.tree();
         let layer = self.install_layer(installer)?;
-        self.run(installer, &layer, locker, Task::Install)?;
+        self.install_locked(installer, &layer, locker)?;
         // A project without dependencies gets no such folder.
         if let Err(error) = fs::rename(layer.tree().join("node_modules"), root.join("node_modules")) {
             debug!(%error, "the install has left no packages");
         }
         Ok(())
+    }
+
+    /// A lock file that is out of date may only hide that the manifest cannot be resolved, which is then the failure.
+    fn install_locked(&self, installer: &Installer, layer: &Layer, locker: Locker) -> Result<(), InstallError> {
+        let installed = self.run(installer, layer, locker, Task::Install);
+        if let Err(InstallError::Failed(why)) = &installed
+            && why.lines().any(|line| matches!(InstallFailure::read(line), Some(InstallFailure::OutdatedLock(_))))
+        {
+            self.run(installer, layer, locker, Task::Lock)?;
+        }
+        installed
     }
 
     /// Runs one of a manager's own commands in `layer`. Those for Python work on the new virtual environment.
@@ -127,7 +138,7 @@ impl CleanCopy {
         let mut arguments = vec!["--only-binary=:all:".to_owned(), "--no-compile".to_owned()];
         let layer = self.install_layer(installer)?;
         match locker {
-            Some(locker) => self.run(installer, &layer, locker, Task::Install)?,
+            Some(locker) => self.install_locked(installer, &layer, locker)?,
             None => {
                 for manifest in manifests {
                     let unreadable = || InstallError::Failed(format!("{} cannot be read", manifest.file));
