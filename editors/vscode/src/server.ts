@@ -111,7 +111,13 @@ export class Server implements vscode.Disposable {
   private feature(): StaticFeature {
     return {
       fillClientCapabilities: (capabilities) => {
-        const own = { redgreenStatus: true, redgreenTests: true, redgreenInput: true, redgreenModels: true, redgreenDebug: true };
+        const own = {
+          redgreenStatus: true,
+          redgreenTests: true,
+          redgreenInput: true,
+          redgreenModels: true,
+          redgreenDebug: true,
+        };
         capabilities.experimental = { ...capabilities.experimental, ...own };
       },
       // The extension registers the commands in its manifest itself, so that they answer while there is no server.

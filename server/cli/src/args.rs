@@ -61,6 +61,9 @@ pub enum Command {
         /// Mark the test as a strict expected failure, so that it can be merged before the fix
         #[arg(long)]
         expected_failure: bool,
+        /// Reproduce on this revision, such as the reported release, and name the commit that has fixed it since
+        #[arg(long, value_name = "REV", conflicts_with_all = ["analyze_only", "expected_failure"])]
+        at: Option<String>,
         /// Write the test to your files; `redgreen undo` takes it back
         #[arg(long)]
         apply: bool,
@@ -156,7 +159,7 @@ pub struct Common {
     /// Only this test, or those of this file or folder; may be repeated
     #[arg(long = "test", value_name = "ID")]
     pub tests: Vec<String>,
-    /// Time for the search [default: 60]
+    /// Time for the search. Without it, a search that finds nothing stops after some seconds
     #[arg(long, value_name = "SECONDS")]
     pub budget: Option<f64>,
     /// If the suite takes longer than this, a proof runs only the affected tests [default: 300]

@@ -3,6 +3,7 @@
 
 use std::io::{self, IsTerminal};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use console::Term;
@@ -64,10 +65,17 @@ impl Drop for Progress {
     }
 }
 
-/// Prints a line whenever the stage changes.
+/// Prints a line whenever the stage changes, and the first suspect.
 fn stage_lines() -> Events {
     let last = Mutex::new(None);
+    let has_shown_cause = AtomicBool::new(false);
     Events::to(move |event| {
+        if let Event::Located { suspects, .. } = &event
+            && let Some(first) = suspects.first()
+            && !has_shown_cause.swap(true, Ordering::Relaxed)
+        {
+            output::note(&plain(&format!("Likeliest cause so far: {}", first.location())));
+        }
         let Event::Stage { stage } = event else { return };
         let mut last = last.lock();
         if last.replace(stage) != Some(stage) {

@@ -29,10 +29,10 @@ pub enum Work {
 }
 
 /// What is to be done with a bug report.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub enum ReportAction {
     Analyze { expected_failure: bool },
-    Reproduce { expected_failure: bool },
+    Reproduce { expected_failure: bool, at: Option<String> },
     Fix,
 }
 
@@ -43,7 +43,8 @@ impl ReportAction {
                 report.expected_failure = expected_failure;
                 Task::Analyze(report)
             }
-            ReportAction::Reproduce { expected_failure } => {
+            ReportAction::Reproduce { expected_failure, at } => {
+                report.at = at;
                 report.expected_failure = expected_failure;
                 Task::Reproduce(report)
             }
@@ -83,11 +84,11 @@ impl Request {
                 request.job.answers = answers;
                 request
             }
-            Command::Repro { common, report: source, analyze_only, expected_failure, apply } => {
+            Command::Repro { common, report: source, analyze_only, expected_failure, at, apply } => {
                 let action = if analyze_only {
                     ReportAction::Analyze { expected_failure }
                 } else {
-                    ReportAction::Reproduce { expected_failure }
+                    ReportAction::Reproduce { expected_failure, at }
                 };
                 Request::new(common, apply, Work::OnReport { source, action })
             }

@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::Commit;
 use crate::path::RelPath;
 use crate::testing::TestId;
 
@@ -44,4 +45,12 @@ pub struct Reproduction {
     /// How many times a test runner was started.
     pub runs: usize,
     pub notes: Vec<Note>,
+    /// Where there are questions, a comment in Markdown that puts them to the reporter.
+    #[serde(default)]
+    #[schemars(skip_serializing_if = "Option::is_none")]
+    pub comment: Option<String>,
+    /// With `--at`, the commit from which on the test passes.
+    #[serde(default)]
+    #[schemars(skip_serializing_if = "Option::is_none")]
+    pub fixed_by: Option<Commit>,
 }

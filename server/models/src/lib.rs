@@ -27,6 +27,6 @@ pub use conversation::{Conversation, Message, ToolCall, Turn};
 pub use exchange::EditorChat;
 pub use list::list_models;
 pub use place::{Workspace, place};
-pub use reply::{Ask, Cause, Change, Example, Fix, Reply};
+pub use reply::{Ask, Cause, Change, Fix, Reply, TestClaim};
 pub use settings::{Caps, Choice, ModelSettings, Provider};
 pub use tokens::{clip, tokens};

@@ -220,9 +220,12 @@ declare namespace Schema {
   }
   type ReplyKind = string;
   interface Reproduction {
+    comment?: string | null;
     file: RelPath | null;
+    fixed_by?: Commit | null;
     guards: Array<TestId>;
     notes: Array<Note>;
+    report?: string;
     runs: number;
     tests: Array<TestId>;
     weak: boolean;

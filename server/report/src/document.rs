@@ -86,6 +86,9 @@ fn bug_report(report: &Report) -> Vec<String> {
             blocks.push(format!("{title}:\n\n{list}"));
         }
     }
+    if let Some(comment) = &reproduction.comment {
+        blocks.push(format!("A comment for the reporter:\n\n{}", fence("markdown", comment)));
+    }
     blocks
 }
 

@@ -46,7 +46,7 @@ pub fn render(report: &Report) -> String {
         experiments(report),
         memory(report),
         runner_output(report),
-        notes(report, NoteKind::Question, "Ask the reporter"),
+        for_reporter(report),
         model(report),
         verdict(report),
         asking(report),
@@ -139,6 +139,14 @@ pub(crate) fn notes(report: &Report, kind: NoteKind, title: &str) -> Vec<String>
         lines.push(format!("  {} {}{}", style("·").dim(), plain(&note.text), style(place).dim()));
     }
     titled(title, lines)
+}
+
+/// The comment stands at the margin, so that it can be copied.
+fn for_reporter(report: &Report) -> Vec<String> {
+    match report.reproduction.as_ref().and_then(|reproduction| reproduction.comment.as_deref()) {
+        Some(comment) => titled("A comment for the reporter", comment.lines().map(plain).collect()),
+        None => notes(report, NoteKind::Question, "Ask the reporter"),
+    }
 }
 
 fn failures(failures: &[Failure], most: usize) -> Vec<String> {

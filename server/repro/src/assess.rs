@@ -124,7 +124,10 @@ impl ResolvedReport {
         let steps = &self.script.steps;
         let last_shown = steps.iter().rposition(|step| step.is_shown() && step.origin == Origin::Snippet);
         let last = last_shown.or(steps.len().checked_sub(1));
-        Observation { imports: Vec::new(), steps: (0..steps.len()).map(|step| self.reported(step, last)).collect() }
+        Observation {
+            steps: (0..steps.len()).map(|step| self.reported(step, last)).collect(),
+            ..Observation::default()
+        }
     }
 
     /// The result that the report gives for a step. Claims that are tied to no step count for `last`.

@@ -175,11 +175,14 @@ fn is_same_error(thrown: &Thrown, raised: &Raised, side: ExpectedOrActual) -> bo
     if side == Expected {
         return raised.kinds.iter().any(|kind| kind == name);
     }
-    // A runtime rewords its messages between versions, so half of the words will do.
-    let ours: BTreeSet<String> = words(&raised.message).into_iter().collect();
-    let theirs: BTreeSet<String> = words(&thrown.message).into_iter().collect();
-    let is_alike = ours.intersection(&theirs).count() * 2 >= ours.len().min(theirs.len());
-    raised.kinds.iter().take(2).any(|kind| kind == name) && is_alike
+    raised.kinds.iter().take(2).any(|kind| kind == name) && is_alike(&raised.message, &thrown.message)
+}
+
+/// A runtime rewords its messages between versions, so half of the words will do.
+pub(crate) fn is_alike(message: &str, other: &str) -> bool {
+    let ours: BTreeSet<String> = words(message).into_iter().collect();
+    let theirs: BTreeSet<String> = words(other).into_iter().collect();
+    ours.intersection(&theirs).count() * 2 >= ours.len().min(theirs.len())
 }
 
 impl ResolvedReport {

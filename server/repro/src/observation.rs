@@ -2,9 +2,11 @@
 //!
 //! A probe bounds each message, so the answer comes back in numbered parts, one for each failing scratch test.
 
+use std::collections::BTreeSet;
+
 use base64::Engine;
 use lazy_regex::regex;
-use redgreen_core::TestResult;
+use redgreen_core::{RelPath, TestResult};
 use serde::Deserialize;
 
 /// The number of scratch tests, and the characters that each can carry.
@@ -18,6 +20,9 @@ pub(crate) const STEP_SECONDS: u64 = 4;
 pub struct Observation {
     pub(crate) imports: Vec<Option<Raised>>,
     pub(crate) steps: Vec<Observed>,
+    /// The files of the project's own code that have run.
+    #[serde(skip)]
+    pub reached: BTreeSet<RelPath>,
 }
 
 /// An error, as a run gave it.

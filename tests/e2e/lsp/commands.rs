@@ -153,7 +153,7 @@ fn the_expectation_is_updated_only_on_request() {
     let mut client = Client::start(&project, manual());
     client.command("fix", json!([]));
     client.hears("green");
-    assert!(!client.quick_fix("test_calc.py", 9).unwrap()["title"].to_string().contains("expectation"));
+    assert!(json!(client.actions("test_calc.py", 9)).to_string().contains("Revert my change"));
     client.act("test_calc.py", 9, "Update 1 test, from 8 to 12");
     client.until("the edit", |client| client.text("test_calc.py") == TESTS.replace("(4) == 8", "(4) == 12"));
 }

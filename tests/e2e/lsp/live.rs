@@ -37,7 +37,8 @@ fn a_warm_worker_marks_the_edited_line_before_any_cold_run() {
     assert!(!client.has_reported("locating", since) && client.jobs() <= jobs + 1);
 
     client.hears(WARM);
-    assert!(client.quick_fix("calc.py", 1).is_some() && client.sent("window/showMessage").is_empty());
+    let actions = json!(client.actions("calc.py", 1)).to_string();
+    assert!(actions.contains("Revert my change") && client.sent("window/showMessage").is_empty(), "{actions}");
     assert_eq!(project.read("calc.py"), FIXED, "the unsaved buffer is what was tested");
     assert_eq!(client.hints("calc.py"), ["1: a = 2, b = 3"]);
     assert_eq!(client.hints("test_calc.py"), ["4: got -1"]);

@@ -5,11 +5,16 @@ use serde_json::{Value, json};
 use super::{NEW, OLD, SLUG, holds, project, wire};
 use crate::support::{Project, Ran, repository, tool};
 
-fn run(project: &Project, turns: Value, more: &[&str]) -> Ran {
+/// The command of an agent that plays these turns.
+pub fn scripted(project: &Project, turns: &Value) -> String {
     let script = project.outer.path().join("agent.json");
     std::fs::write(&script, turns.to_string()).unwrap();
     let words = [tool("python/bin/python"), repository().join("tests/e2e/models/agent.py"), script];
-    let command = redgreen_core::words::shell_line(words.map(|word| word.display().to_string()));
+    redgreen_core::words::shell_line(words.map(|word| word.display().to_string()))
+}
+
+fn run(project: &Project, turns: Value, more: &[&str]) -> Ran {
+    let command = scripted(project, &turns);
     project.run(&[&["fix", "--budget", "0.01", "--agent", &command], more].concat())
 }
 

@@ -10,7 +10,7 @@ use crate::support::Project;
 #[test]
 fn a_project_that_cannot_be_run_says_why() {
     for (files, words) in [
-        (&[("package.json", r#"{"scripts": {"test": "nyc mocha"}}"#)][..], "run with Mocha"),
+        (&[("package.json", r#"{"scripts": {"test": "nyc mocha"}}"#)][..], "mocha is not installed"),
         (&[("package.json", r#"{"devDependencies": {"ava": "6"}}"#), ("test/a.js", "")], "run with AVA"),
         (&[("package.json", r#"{"scripts": {"test": "./check.sh"}}"#), ("a.test.js", "")], "`./check.sh`"),
         (&[("package.json", r#"{"scripts": {"test": "node --test $(ls)"}}"#)], "needs a shell for `$(ls)`"),

@@ -5,6 +5,7 @@ mod cost;
 mod full;
 mod node;
 mod python;
+mod readings;
 
 use crate::support::{Project, Ran};
 

@@ -101,8 +101,8 @@ mod slow {
         let shop = shop();
         for (report, outcome, words) in [
             ("`slug('A b')` returns `'A-b'`, should be `'a-b'`.", "not_reproduced", "as the report expects"),
-            ("`slug('A b')` returns `'A b'`, should be `'ab'`.", "not_reproduced", "gives `'a-b'` here"),
-            ("`int('7')` returns `7`, should be `8`.", "not_reproduced", "no code of this project"),
+            ("`slug('A b')` returns `'A b'`, should be `'ab'`.", "needs_info", "gives `'a-b'` here"),
+            ("`int('7')` returns `7`, should be `8`.", "needs_info", "no code of this project"),
             ("`slug('a  b')` returns `'a--b'`.", "needs_info", "no exact result"),
             ("```python\nslug('a  b')  # 'a-b'\n```", "needs_info", "what it got or what it wants"),
             ("```python\nslug(title)  # NameError\n```", "needs_info", "without defining it"),

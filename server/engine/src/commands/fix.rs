@@ -136,13 +136,15 @@ fn end_without_fix(project: &Project, baseline: &Run, result: FixResult, summary
 
 fn end_fruitless_search(project: &Project, refused: Option<Proof>, summary: &Summary, finished: &mut Finished) {
     let mut reason = format!("No fix was found among {}", count(finished.report.stats.trials as usize, "candidate"));
-    if summary.unfinished {
+    let stops_early = summary.unfinished && !project.settings.has_own_budget && !project.job.background;
+    if summary.unfinished && !stops_early {
         reason += &format!(" within {} s", project.settings.budget.as_secs_f64());
     }
     if let Some(suspect) = finished.report.suspects.first() {
         reason += &format!("; the likeliest cause is {}", view::place(suspect));
     }
-    finished.end(Outcome::NoFix, format!("{reason}."));
+    let rest = if stops_early { " The rest are unlikely; `--budget 60` tries them for a minute." } else { "" };
+    finished.end(Outcome::NoFix, format!("{reason}.{rest}"));
     let warnings = &mut finished.report.warnings;
     warnings.extend_from_slice(&summary.ruled_out);
     if summary.withheld > summary.ruled_out.len() {

@@ -1,6 +1,7 @@
 //! Fixes a reported bug: the test is frozen first, and the search then treats it as one that the project always had.
 //!
-//! One example is thin evidence, since many wrong patches fit it. So a patch has to meet more than the proof here.
+//! One example is thin evidence, since many wrong patches fit it. So a patch of the search has to meet more than the
+//! proof here. A model has read the report, and is held to the proof alone.
 
 use std::collections::BTreeSet;
 
@@ -20,8 +21,8 @@ use crate::request::Job;
 /// How many tokens a change may touch where nothing but the report's example runs the changed function.
 const TYPO_TOKENS: usize = 2;
 
-const RESTS_ON_EXAMPLE: &str = "The fix rests on the report's example. Beyond the proof it is one change, adds no value from that \
-    example, and either lies in a function that other tests run or changes two tokens at most. Review it before you merge.";
+const RESTS_ON_EXAMPLE: &str =
+    "The fix rests on a test that was written from the report. Review both before you merge.";
 
 pub(crate) fn fix_report(
     project: &Project,
@@ -34,7 +35,8 @@ pub(crate) fn fix_report(
     let Some(reproduction) = finished.report.reproduction.clone() else { return Ok(()) };
     let shown = finished.report.reason.clone();
     let checks = std::mem::take(&mut finished.report.checks);
-    let job = Job { tests: reproduction.tests.clone(), ..project.job.clone() };
+    let job =
+        Job { tests: reproduction.tests.clone(), bug_report: Some(report.text().to_owned()), ..project.job.clone() };
     let frozen = project.on(&job, project.tree.with(&test));
     fix_with_answers(&frozen, model, &|patch, baseline| objection(&test, &reproduction, patch, baseline), finished)?;
     match finished.verified.take() {

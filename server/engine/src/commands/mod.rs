@@ -81,8 +81,10 @@ pub fn run_tracked(job: &Job, task: Task, tracker: Option<&Arc<Tracker>>) -> Fin
     if finished.report.patch.is_none() {
         finished.report.kind = None;
     }
+    let comment = reproduce::comment_for_reporter(&finished.report).filter(|_| !bug_report.is_empty());
     if let Some(reproduction) = &mut finished.report.reproduction {
         reproduction.report = bug_report;
+        reproduction.comment = comment;
     }
     recorder.finish(&job, &mut finished);
     info!(task = name, outcome = ?finished.report.outcome, seconds = finished.report.stats.seconds, "the job has ended");

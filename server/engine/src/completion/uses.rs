@@ -71,7 +71,7 @@ impl<'a> Use<'a> {
 pub(super) fn find<'a>(code: &'a Code, symbol: &Symbol, gone_in: Option<&Run>) -> Vec<Use<'a>> {
     let name = &*symbol.name;
     match &symbol.home {
-        Home::Module(_) | Home::Package(_) => of_module(code, symbol),
+        Home::Module(_) | Home::Package(_) => of_module(code, symbol, gone_in.is_some()),
         Home::Class { file, class } => receivers::uses_of_member(code, file, class, name, gone_in),
         Home::Function { file, function } => {
             let functions = code.sources.iter().filter(|it| it.path() == file).flat_map(|it| it.function_nodes());
@@ -188,9 +188,10 @@ fn package_of(source: &Source) -> Option<&str> {
     statement.parts().last().map(Node::text)
 }
 
-fn of_module<'a>(code: &'a Code, symbol: &Symbol) -> Vec<Use<'a>> {
+fn of_module<'a>(code: &'a Code, symbol: &Symbol, is_rename: bool) -> Vec<Use<'a>> {
     let mut providers = Providers { code, symbol, files: Vec::new() };
-    let is_renamed = |source: &Source| !source.root().declared().any(|it| it.text() == symbol.name && is_own(it));
+    let is_renamed =
+        |source: &Source| is_rename && !source.root().declared().any(|it| it.text() == symbol.name && is_own(it));
     loop {
         let passes_it_on = |source: &&Source| {
             let is_home = symbol.home == Home::Module(source.path().clone());

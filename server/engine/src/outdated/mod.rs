@@ -18,10 +18,12 @@ use std::sync::Arc;
 use redgreen_core::words::{brief, count, one_line};
 use redgreen_core::{Expectation, Patch, TestId, TestResult, common_ends};
 use redgreen_runners::{Role, Run};
+use redgreen_syntax::{Kind, Node, Source};
 
 use self::message::OwnErrors;
 use crate::completion;
 use crate::error::EngineError;
+use crate::project::tree::parse;
 use crate::project::{Project, Trial};
 
 const VALUE_WIDTH: usize = 40;
@@ -93,8 +95,22 @@ pub(crate) fn described(tests: Vec<TestId>, patch: Patch) -> Option<Expectation>
         }
         several => format!("Update {}", count(several, "test")),
     };
+    let start = edits[0].range.start
+        + common_ends(text.as_str()[edits[0].range.clone()].as_bytes(), edits[0].text.as_bytes()).0;
+    let [old, new] =
+        match [&change.before, &change.after].map(|bytes| collection_at(&parse(file, bytes.as_ref())?, start)) {
+            [Some(old), Some(new)] => [old, new],
+            _ => [old, new],
+        };
     let (file, line, diff) = (file.clone(), text.line_of(edits[0].range.start), patch.to_diff());
     Some(Expectation { title, test: tests.first()?.clone(), tests, file, line, old, new, diff, patch })
+}
+
+/// The whole value, where an offset is inside a list or a dictionary.
+fn collection_at(source: &Source, offset: usize) -> Option<String> {
+    let holds =
+        |node: &Node| matches!(node.kind(), Kind::List | Kind::Dict) && node.start() < offset && offset < node.end();
+    source.root().walk().find(holds).map(|node| one_line(node.text()))
 }
 
 /// Two texts without the words, marks and whole strings with which both start and end.

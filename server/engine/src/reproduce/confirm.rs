@@ -1,7 +1,7 @@
 //! Runs a drafted test until it is shown to be a reproduction, or not to be one.
 
 use redgreen_core::words::brief;
-use redgreen_core::{CheckName, Outcome, RelPath, Report, Status, TestId, TestResult};
+use redgreen_core::{Check, CheckName, Outcome, RelPath, Report, Status, TestId, TestResult};
 use redgreen_repro::{Draft, TestFile};
 use redgreen_runners::{Role, Run, RunRequest};
 use tracing::{debug, info};
@@ -32,26 +32,11 @@ pub(super) fn confirm(
     marked: bool,
     result: &mut Report,
 ) -> Result<(), EngineError> {
-    // Each is tried only if the one before it turns out to lack something.
-    let mut fuller: Vec<Draft> = draft.unminimised().into_iter().collect();
-    if let Some(variants) = draft.variants() {
-        let run = project.run(&request(project, &variants)?)?;
-        count_runs(result, 1);
-        let smaller = draft.without_needless(|index| {
-            result_of(&run, &variants, index).is_some_and(|it| draft.fails_as_reported(0, it))
-        });
-        if smaller.file(false).text != draft.file(false).text {
-            debug!("left out statements that the failure does not need");
-            fuller.push(std::mem::replace(&mut draft, smaller));
-        }
-    }
+    // It is tried only if the draft turns out to lack something.
+    let mut fuller = draft.unminimised();
     loop {
         let file = draft.file(false);
-        let plain = request(project, &file)?;
-        let requests: Vec<RunRequest> =
-            (0..RUNS).map(|run| RunRequest { coverage: run == 0, ..plain.clone() }).collect();
-        let runs = project.run_all(&requests)?;
-        count_runs(result, RUNS);
+        let runs = cold_runs(project, &request(project, &file)?, result)?;
         let mut outcomes: Vec<TestOutcome> =
             (0..draft.failing()).map(|index| outcome_of(project, &draft, &file, index, &runs)).collect();
         let holds = |index: usize| match outcomes.get(index) {
@@ -68,7 +53,7 @@ pub(super) fn confirm(
         }
         outcomes.sort();
         let may_lack_set_up = matches!(outcomes[0], TestOutcome::Otherwise(_) | TestOutcome::Passes);
-        if may_lack_set_up && let Some(next) = fuller.pop() {
+        if may_lack_set_up && let Some(next) = fuller.take() {
             debug!("trying the test again with more of the report's statements");
             draft = next;
             continue;
@@ -76,6 +61,24 @@ pub(super) fn confirm(
         not_reproduced(&draft, &outcomes[0], result);
         return Ok(());
     }
+}
+
+/// The first of them has coverage.
+pub(super) fn cold_runs(project: &Project, plain: &RunRequest, result: &mut Report) -> Result<Vec<Run>, EngineError> {
+    let requests: Vec<RunRequest> = (0..RUNS).map(|run| RunRequest { coverage: run == 0, ..plain.clone() }).collect();
+    count_runs(result, RUNS);
+    project.run_all(&requests)
+}
+
+/// `test` is from a run with coverage.
+pub(super) fn reaches_project(project: &Project, test: &TestResult) -> bool {
+    let is_project = |path: &RelPath| *path != test.id.file() && project.suite.role(path) == Role::Source;
+    test.frames().iter().any(|frame| is_project(&frame.file))
+        || test.coverage.files().any(|(path, lines)| !lines.is_empty() && is_project(path))
+}
+
+pub(super) fn fails_before() -> Check {
+    CheckName::FailsBefore.satisfied(format!("{RUNS} of {RUNS} runs, in the project's code, as reported"))
 }
 
 fn result_of<'r>(run: &'r Run, file: &TestFile, index: usize) -> Option<&'r TestResult> {
@@ -95,10 +98,7 @@ fn outcome_of(project: &Project, draft: &Draft, file: &TestFile, index: usize, r
     if failures.len() < RUNS || failures.iter().any(|failure| !failure.fails_like(first)) {
         return TestOutcome::Sometimes(failures.len());
     }
-    let is_project = |path: &RelPath| *path != file.path && project.suite.role(path) == Role::Source;
-    let in_frames = first.frames().iter().any(|frame| is_project(&frame.file));
-    let covered = first.coverage.files().any(|(path, lines)| !lines.is_empty() && is_project(path));
-    if in_frames || covered { TestOutcome::Reproduces } else { TestOutcome::Outside }
+    if reaches_project(project, first) { TestOutcome::Reproduces } else { TestOutcome::Outside }
 }
 
 fn reproduced(
@@ -128,8 +128,7 @@ fn reproduced(
     reproduction.tests = ids(0..draft.failing());
     reproduction.guards = ids(draft.failing()..tested.names.len());
     result.failures = run.failures().map(observe::failure).collect();
-    result.checks =
-        vec![CheckName::FailsBefore.satisfied(format!("{RUNS} of {RUNS} runs, in the project's code, as reported"))];
+    result.checks = vec![fails_before()];
     let weak = if draft.is_weak() { " The test is weak: it only shows that this failure is gone." } else { "" };
     result.end(Outcome::Reproduced, format!("{}.{weak}", draft.summary()));
     deliver(draft, &file, patch_of(&project.mirror, &project.tree, &file)?, result);
@@ -149,7 +148,7 @@ fn not_reproduced(draft: &Draft, best: &TestOutcome, result: &mut Report) {
             (Outcome::Flaky, format!("{summary}, but that happened once and in none of {RUNS} more runs."), UNSTEADY)
         }
         TestOutcome::Outside => (
-            Outcome::NotReproduced,
+            Outcome::NeedsInfo,
             format!("{summary}, but no code of this project takes part in that."),
             "Which of this project's functions is called, and is it called as its documentation says?",
         ),

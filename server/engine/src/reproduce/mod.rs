@@ -4,29 +4,31 @@
 //! describes, through the project's own code. The report's code runs only as a test, in the sandbox.
 
 mod answer_test;
+mod at_revision;
 mod call_test;
+mod comment;
 mod confirm;
 mod narrow;
+mod rules;
+mod written;
 
 use std::sync::Arc;
 
-use redgreen_core::words::one_line;
-use redgreen_core::{
-    Cancel, Cancelled, Note, NoteKind, Outcome, Patch, RelPath, Report, Reproduction, SourceText, Stage, TestError,
-};
-use redgreen_repro::{Draft, NoTest, Observation, ReportText, ResolvedReport, TestFile};
-use redgreen_runners::{Run, RunRequest};
+use redgreen_core::{Cancel, Cancelled, Note, NoteKind, Outcome, Patch, RelPath, Report, Reproduction, SourceText};
+use redgreen_repro::{Draft, NoTest, ReportText, ResolvedReport, TestFile};
+use redgreen_runners::RunRequest;
 use redgreen_sandbox::{Isolation, Mirror, Sandbox};
-use tracing::{debug, info};
+use tracing::info;
 
 pub(crate) use self::answer_test::test_of_answer;
 pub(crate) use self::call_test::{CallTest, Expected, draft_call_test};
+pub(crate) use self::comment::comment_for_reporter;
 pub use self::narrow::Fault;
 pub(crate) use self::narrow::narrow;
 use crate::error::EngineError;
 use crate::project::Project;
 use crate::project::tree::Tree;
-use crate::propose::model::{Model, rewrite_report};
+use crate::propose::model::{Model, write_test};
 use crate::request::Job;
 use crate::settings::cache_dir;
 
@@ -36,6 +38,8 @@ pub struct BugReport {
     text: ReportText,
     /// Mark the test as a strict expected failure, so that it can be merged before the fix.
     pub expected_failure: bool,
+    /// The revision that it was reported on, if the bug is to be looked for there first.
+    pub at: Option<String>,
 }
 
 impl BugReport {
@@ -44,7 +48,15 @@ impl BugReport {
 
     pub fn new(bytes: &[u8]) -> Result<BugReport, EngineError> {
         let text = ReportText::decode(bytes).map_err(|error| EngineError::BadInput(error.to_string()))?;
-        Ok(BugReport { text, expected_failure: false })
+        Ok(BugReport::of(text))
+    }
+
+    fn of(text: ReportText) -> BugReport {
+        BugReport { text, expected_failure: false, at: None }
+    }
+
+    pub(crate) fn text(&self) -> &str {
+        self.text.as_str()
     }
 
     /// What a result keeps of it. A key is hidden first, as half of one would pass the mask.
@@ -107,39 +119,27 @@ pub(crate) fn reproduce(
     report: &BugReport,
     result: &mut Report,
 ) -> Result<(), EngineError> {
-    by_rules(project, report, result)?;
-    let again = |text: &str, result: &mut Report| {
-        by_rules(project, &BugReport { text: BugReport::new(text.as_bytes())?.text, ..report.clone() }, result)
-    };
-    rewrite_report(project, model, report.text.as_str(), &again, result)
+    match &report.at {
+        Some(revision) => at_revision::reproduce(project, model, report, revision, result),
+        None => reproduce_here(project, model, report, result),
+    }
 }
 
-fn by_rules(project: &Project, report: &BugReport, result: &mut Report) -> Result<(), EngineError> {
-    project.job.events.stage(Stage::Reproduce);
-    let Some(resolved) = read(report, &Files::new(&project.mirror, &project.tree), &project.job.cancel, result)? else {
-        return Ok(());
-    };
-    let observation = match resolved.scratch() {
-        None => {
-            debug!("the report has no code to run");
-            None
+fn reproduce_here(
+    project: &Project,
+    model: Option<&Model>,
+    report: &BugReport,
+    result: &mut Report,
+) -> Result<(), EngineError> {
+    rules::reproduce(project, report, result)?;
+    let is_weak = result.reproduction.as_ref().is_some_and(|reproduction| reproduction.weak);
+    let falls_short = is_weak || matches!(result.outcome, Outcome::NeedsInfo | Outcome::Stale);
+    match model {
+        Some(model) if falls_short => {
+            write_test(project, model, report.text(), &mut written::Judge::new(project, report, result))
         }
-        Some(scratch) => {
-            let run = project.run(&RunRequest { first: true, ..request(project, &scratch)? })?;
-            count_runs(result, 1);
-            let Some(observation) = Observation::from_results(run.results.values()) else {
-                info!(file = %scratch.path, "the scratch test gave no answer");
-                conclude(resolved.broken(&unanswered(&run, &scratch)?), result);
-                return Ok(());
-            };
-            Some(observation)
-        }
-    };
-    match resolved.judge(observation) {
-        Ok(draft) => confirm::confirm(project, draft, report.expected_failure, result)?,
-        Err(no_test) => conclude(no_test, result),
+        _ => Ok(()),
     }
-    Ok(())
 }
 
 fn read(
@@ -160,21 +160,6 @@ fn read(
             conclude(no_test, result);
             Ok(None)
         }
-    }
-}
-
-/// Why a scratch test gave no answer.
-fn unanswered(run: &Run, scratch: &TestFile) -> Result<String, EngineError> {
-    match run.failures().find_map(|result| result.error.as_ref()) {
-        Some(error) if error.kind == TestError::TIMEOUT => {
-            Err(EngineError::Setup(format!("the report's code {}; raise --test-timeout", error.message)))
-        }
-        Some(error) if error.message.contains("<<") => Ok("its results are too large to read.".to_owned()),
-        Some(error) => Ok(format!("{}: {}", error.kind, one_line(&error.message))),
-        None => Err(EngineError::Setup(format!(
-            "the project's runner does not pick up a test in {}; check `redgreen doctor`, or set `command` in redgreen.toml",
-            scratch.path
-        ))),
     }
 }
 

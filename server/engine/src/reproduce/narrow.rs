@@ -23,7 +23,7 @@ pub struct Fault {
 pub(crate) fn narrow(project: &Project, fault: &Fault, result: &mut Report) -> Result<(), EngineError> {
     project.job.events.stage(Stage::Reproduce);
     match report_of(project, fault)? {
-        Ok(text) => reproduce(project, None, &BugReport { text, expected_failure: false }, result),
+        Ok(text) => reproduce(project, None, &BugReport::of(text), result),
         Err(why) => {
             result.end(Outcome::NeedsInfo, format!("No smaller test was written, as {why}."));
             Ok(())

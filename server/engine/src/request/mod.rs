@@ -52,6 +52,8 @@ pub struct Job {
     pub background: bool,
     /// What a build of this project said elsewhere.
     pub log: Option<BuildLog>,
+    /// The report that the failing tests were written from.
+    pub bug_report: Option<String>,
     /// Judge a change by the tests as it has edited them.
     pub accepts_test_edits: bool,
     /// Write a proven patch to the user's files.
@@ -85,6 +87,7 @@ impl Job {
             buffers: BTreeMap::new(),
             background: false,
             log: None,
+            bug_report: None,
             accepts_test_edits: false,
             apply: false,
             confirm: None,

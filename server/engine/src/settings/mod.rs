@@ -29,6 +29,8 @@ const MAX_WORKERS: usize = 64;
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub budget: Duration,
+    /// The budget is not the default, so a search goes on though nothing promises a fix.
+    pub(crate) has_own_budget: bool,
     pub proof_budget: Duration,
     pub test_timeout: Duration,
     pub run: RunMode,
@@ -81,6 +83,7 @@ impl Settings {
         let layout = host.var("REDGREEN_LAYOUT").map(str::parse).transpose();
         Ok(Settings {
             budget: sources.time("budget", |from| from.budget, DEFAULT_BUDGET_SECONDS)?,
+            has_own_budget: sources.first(|from| from.budget).is_some(),
             proof_budget: sources.time("proof_budget", |from| from.proof_budget, DEFAULT_PROOF_BUDGET_SECONDS)?,
             test_timeout: sources.time("test_timeout", |from| from.test_timeout, DEFAULT_TEST_TIMEOUT_SECONDS)?,
             run: given.run.or(fewest_runs).unwrap_or_default(),

@@ -46,6 +46,8 @@ pub(crate) struct Definition {
 
 /// Those that only read files, which an agent has tools of its own for.
 pub(crate) const READING: [Definition; 2] = [read::DEFINITION, search::DEFINITION];
+/// Those that need no failing test.
+pub(crate) const FOR_REPORTS: [Definition; 3] = [read::DEFINITION, search::DEFINITION, scratch::DEFINITION];
 pub(crate) const EXPERIMENTS: [Definition; 5] =
     [callers::DEFINITION, evaluate::DEFINITION, trace::DEFINITION, try_edits::DEFINITION, scratch::DEFINITION];
 

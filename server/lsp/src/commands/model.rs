@@ -26,7 +26,7 @@ fn ask(folder: &mut Folder, arguments: &Arguments) -> Result<(), String> {
     let assistants = folder.workspace.view().assistants;
     let assistant = match arguments.get::<String>("assistant")? {
         Some(id) => Some(assistants.all.iter().find(|it| it.id() == id).ok_or(format!("`{id}` is no longer at hand"))?),
-        None => assistants.offers().into_iter().find(|it| !is_for_report || !it.is_agent()),
+        None => assistants.offers().into_iter().next(),
     };
     let Some(assistant) = assistant.cloned() else { return folder.submit(request) };
     // The title was the question, and it named this recipient.
@@ -60,8 +60,9 @@ fn offer_of(place: &Place, assistant: &Assistant, is_allowed: bool) -> Option<Of
     if let Some(offer) = place.offer(format!("Fix with {}", assistant.name)) {
         return Some(Offer { is_quick_fix: true, ..offer });
     }
-    let mut offer =
-        reproduce::offer(place).filter(|_| !assistant.is_agent() && (is_allowed || assistant.is_configured))?;
+    // Any Markdown file could be a report, so a model that the user has not chosen waits until the rules have a question.
+    let has_question = place.view.last_report.is_some_and(|it| it.reproduction.is_some() && !it.questions.is_empty());
+    let mut offer = reproduce::offer(place).filter(|_| is_allowed || assistant.is_configured || has_question)?;
     offer.title = format!("Ask {} for a reproduction test", assistant.name);
     offer.argument["reproduce"] = true.into();
     Some(offer)

@@ -6,9 +6,9 @@
 use lazy_regex::regex;
 
 mod blocks;
-mod example;
+mod test_claim;
 
-pub use example::Example;
+pub use test_claim::TestClaim;
 
 /// More alternatives than this are guesses.
 const MAX_FIXES: usize = 3;
@@ -220,7 +220,7 @@ impl Ask {
 /// `NAME: text`, also as a heading, an item or in bold.
 fn label(line: &str) -> Option<(&str, &str)> {
     let labelled = regex!(
-        r"^[ #*>0-9.-]*(CAUSE|FIX|NO FIX|SHOW|FIND|EVAL|ACTUAL|EXPECTED|QUOTE|QUESTION)(?: ?[0-9])?(?:\*\*)?:(?:\*\*)?(.*)$"
+        r"^[ #*>0-9.-]*(CAUSE|FIX|NO FIX|SHOW|FIND|EVAL|FAILS WITH|QUOTE|QUESTION)(?: ?[0-9])?(?:\*\*)?:(?:\*\*)?(.*)$"
     );
     let (_, [name, text]) = labelled.captures(line)?.extract();
     Some((name, text.trim()))

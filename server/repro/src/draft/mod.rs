@@ -1,7 +1,7 @@
 //! The tests for a report, each with the statements that it needs.
 //!
-//! Data flow decides what a test keeps. Runs are asked only where the test has no expected value: a wrong value may
-//! stay the same without a statement that the right value depends on.
+//! Data flow decides what a test keeps, and never a run: a wrong value or an error may stay the same without a
+//! statement that the right result depends on.
 
 mod render;
 mod setup;
@@ -15,12 +15,9 @@ use redgreen_core::{Note, NoteKind, TestError, TestResult, redact};
 
 use crate::claim::ExpectedOrActual::Expected;
 use crate::claim::Quote;
-use crate::compare::Check;
+use crate::compare::{Check, is_alike};
 use crate::observation::{Observation, Shape};
 use crate::resolve::ResolvedReport;
-use crate::test_file::TestFile;
-
-const MAX_VARIANTS: usize = 12;
 
 /// The tests for a report, before they are written as a file.
 #[derive(Clone)]
@@ -87,6 +84,11 @@ impl<'a> Draft<'a> {
         self.tests[..self.failing].iter().all(|test| test.finding.check.is_weak())
     }
 
+    /// Whether the code has given the very wrong result that the report names.
+    pub fn is_borne_out(&self) -> bool {
+        self.tests[0].finding.wrong.is_some_and(|claim| !self.report.claims[claim].is_unnamed_error())
+    }
+
     /// How many of the file's tests, counted from its first, must fail.
     pub fn failing(&self) -> usize {
         self.failing
@@ -127,7 +129,10 @@ impl<'a> Draft<'a> {
         }
         let name = error.kind.rsplit(['.', '$']).next().unwrap_or_default();
         let mut observed = self.observation.steps.iter().filter_map(|seen| seen.error.as_ref());
-        observed.any(|raised| raised.kind() == kind && raised.kinds.iter().take(2).any(|kind| kind == name))
+        observed.any(|raised| {
+            let is_same_type = raised.kind() == kind && raised.kinds.iter().take(2).any(|kind| kind == name);
+            is_same_type && is_alike(&raised.message, &error.message)
+        })
     }
 
     /// The same with only the tests that `keep` picks by number; `None` if no failing test is left.
@@ -156,51 +161,6 @@ impl<'a> Draft<'a> {
             return None;
         }
         Some(Draft { tests: vec![test], failing: 1, ..self.clone() })
-    }
-
-    /// The steps of the first test's set-up that define no name.
-    fn effects(&self) -> impl Iterator<Item = usize> {
-        self.tests[0].setup.iter().copied().filter(|&step| self.report.script.steps[step].defines.is_empty())
-    }
-
-    /// The statements of a weak test that only a run can show to be needed.
-    fn doubtful(&self) -> Vec<usize> {
-        let finding = &self.tests[0].finding;
-        if finding.check != Check::Runs || finding.hangs() {
-            return Vec::new();
-        }
-        self.effects().take(MAX_VARIANTS).collect()
-    }
-
-    /// A file with one variant of the first test for each doubtful statement, which that variant lacks.
-    pub fn variants(&self) -> Option<TestFile> {
-        let mut tests = Vec::new();
-        for step in self.doubtful() {
-            let mut variant = self.tests[0].clone();
-            variant.setup.remove(&step);
-            tests.push(variant);
-        }
-        if tests.is_empty() {
-            return None;
-        }
-        Some(Draft { failing: tests.len(), tests, ..self.clone() }.file(false))
-    }
-
-    /// Drops each statement whose variant still failed, and what only that statement needed.
-    pub fn without_needless(&self, still_fails: impl Fn(usize) -> bool) -> Draft<'a> {
-        let script = &self.report.script;
-        let checked = self.tests[0].finding.step;
-        let tried = self.doubtful().len();
-        let mut setup = script.sources_of(checked);
-        for (index, step) in self.effects().enumerate() {
-            if index >= tried || !still_fails(index) {
-                setup.extend(script.sources_of(step));
-            }
-        }
-        setup.remove(&checked);
-        let mut draft = self.clone();
-        draft.tests[0].setup = setup;
-        draft
     }
 
     /// The question to ask when the test did not fail in the project's code.

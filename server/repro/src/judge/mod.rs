@@ -4,6 +4,7 @@
 //! wrong one, so code that has been fixed is not taken for broken.
 
 mod reason;
+mod refutation;
 mod untied;
 
 use lazy_regex::regex;
@@ -110,7 +111,10 @@ impl ResolvedReport {
         let mut checks = Vec::new();
         for &index in expectations {
             let is_unmet = self.fit(index, seen) < least_fit || self.claims[index].is_unnamed_error();
-            if is_unmet && let Some(check) = self.check(index, step, seen, wrong) {
+            if is_unmet
+                && !self.is_part_of_error(index, assessment)
+                && let Some(check) = self.check(index, step, seen, wrong)
+            {
                 checks.push((index, check));
             }
         }
@@ -119,6 +123,15 @@ impl ResolvedReport {
         })?;
         let step = if matches!(check, Check::Raises(_) | Check::RaisesOther(_)) { source } else { step };
         Some(Finding { step, check, expected: Some(expected), wrong, raises: seen.error_kind().map(str::to_owned) })
+    }
+
+    /// "Too many values (expected 2)" is what the error says, and not what the reporter wants.
+    fn is_part_of_error(&self, index: usize, assessment: &Assessment) -> bool {
+        let claim = &self.claims[index];
+        let Some((value, raised)) = claim.value().zip(assessment.seen.error.as_ref()) else { return false };
+        let Some((before, _)) = raised.message.split_once(value) else { return false };
+        let Some(word) = before.split_whitespace().last() else { return false };
+        !claim.asserted && claim.quote.text.contains(&format!("{word} {value}"))
     }
 
     /// "500 instead of 400" may be about the reporter's own program; "expected" is about this one.
@@ -179,7 +192,9 @@ impl ResolvedReport {
 
     /// The reported error, with no word on what should happen instead.
     fn unwanted_error(&self, assessments: &[Assessment]) -> Option<Finding> {
-        let failed = assessments.iter().find(|it| {
+        // Beside a call that is called wrong, another one's error is the example of what is right.
+        let has_suspect = assessments.iter().any(|it| it.is_called_wrong);
+        let failed = assessments.iter().filter(|it| it.is_called_wrong || !has_suspect).find(|it| {
             let is_reported = it.seen.error.is_some() && it.wrong.is_some();
             is_reported && !it.is_called_right && it.met.is_none() && self.met_untied(it).is_none()
         })?;

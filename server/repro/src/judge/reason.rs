@@ -4,6 +4,7 @@ use lazy_regex::regex;
 use redgreen_core::Outcome::{NeedsInfo, NotReproduced, Stale};
 use redgreen_core::words::{brief, list};
 
+use super::refutation::Counter;
 use crate::assess::Assessment;
 use crate::claim::ExpectedOrActual::{Actual, Expected, Unknown};
 use crate::claim::{Claim, Quote};
@@ -14,6 +15,8 @@ use crate::obstacle::Obstacle;
 use crate::resolve::ResolvedReport;
 use crate::script::{Import, Imported, Origin};
 
+const IS_THIS_IT: &str =
+    "Is this the code that shows the problem? If not, please give a complete snippet, with its result.";
 const WHICH_VERSION: &str = "Which version was this seen with, and does it still happen with the latest?";
 
 /// What a step gives today, as a predicate.
@@ -40,15 +43,16 @@ impl ResolvedReport {
         if let Some(obstacle) = self.obstacle(main, observation) {
             return self.obstructed(&obstacle, main);
         }
-        if was_run && let Some(no_test) = self.works_as_expected(assessments, main) {
-            return no_test;
+        let against = |assessment, counter| self.against_report(assessment, counter, assessments, observation);
+        if was_run && let Some((assessment, claim)) = self.met_expectation(assessments, main) {
+            return against(assessment, Counter::Meets(claim));
         }
-        if let Some((assessment, claim)) = assessments.iter().rev().find_map(|it| Some((it, it.differs?))) {
-            let claim = &self.claims[claim];
+        if let Some((assessment, index)) = assessments.iter().rev().find_map(|it| Some((it, it.differs?))) {
+            let claim = &self.claims[index];
             if claim.side == Unknown && claim.error().is_none() {
                 return self.unclear_side(assessment, claim);
             }
-            return self.gives_other_result(assessment, claim);
+            return against(assessment, Counter::Lacks(index));
         }
 
         let complaints = self.results(None, Actual);
@@ -59,9 +63,9 @@ impl ResolvedReport {
         let Some(likeliest) = likeliest else { return self.without_code() };
         if was_run
             && likeliest.wrong.is_none()
-            && let Some(claim) = self.claims.iter().find(|claim| claim.side == Actual && claim.is_result())
+            && let Some(claim) = self.claims.iter().position(|claim| claim.side == Actual && claim.is_result())
         {
-            return self.gives_other_result(likeliest, claim);
+            return against(likeliest, Counter::Lacks(claim));
         }
         let subject = steps[likeliest.step].brief();
         let mut question = format!("What exactly should {subject} give?");
@@ -87,14 +91,13 @@ impl ResolvedReport {
         format!("{} {} here", self.script.steps[assessment.step].brief(), today(assessment))
     }
 
-    fn works_as_expected(&self, assessments: &[Assessment], main: usize) -> Option<NoTest> {
-        let (assessment, claim) = assessments
+    /// A step, and the expectation that it meets.
+    fn met_expectation<'a>(&self, assessments: &'a [Assessment], main: usize) -> Option<(&'a Assessment, usize)> {
+        assessments
             .iter()
             .filter(|it| it.wrong.is_none() || it.step == main)
             .filter_map(|it| Some((it, it.met.or_else(|| self.met_untied(it))?)))
-            .max_by_key(|(it, _)| (it.differs.is_some(), self.prominence(it.step)))?;
-        let reason = format!("{}, as the report expects.", self.result_here(assessment));
-        Some(self.not_reproduced(&reason, &self.claims[claim].quote))
+            .max_by_key(|(it, _)| (it.differs.is_some(), self.prominence(it.step)))
     }
 
     fn unclear_side(&self, assessment: &Assessment, claim: &Claim) -> NoTest {
@@ -106,9 +109,23 @@ impl ResolvedReport {
         NoTest::new(NeedsInfo, &reason).ask(&question, &claim.quote)
     }
 
-    fn gives_other_result(&self, assessment: &Assessment, claim: &Claim) -> NoTest {
-        let reason = format!("{}, not {} as reported.", self.result_here(assessment), claim.what.object());
-        self.not_reproduced(&reason, &claim.quote)
+    fn against_report(
+        &self,
+        assessment: &Assessment,
+        counter: Counter,
+        all: &[Assessment],
+        observation: &Observation,
+    ) -> NoTest {
+        let here = self.result_here(assessment);
+        let (reason, claim) = match counter {
+            Counter::Meets(claim) => (format!("{here}, as the report expects"), claim),
+            Counter::Lacks(claim) => (format!("{here}, not {} as reported", self.claims[claim].what.object()), claim),
+        };
+        if self.is_refuted(assessment, counter, all, observation) {
+            return self.not_reproduced(&format!("{reason}."), &self.claims[claim].quote);
+        }
+        NoTest::new(NeedsInfo, &format!("{reason}, but the report may mean something else."))
+            .ask(IS_THIS_IT, &self.quote(assessment.step))
     }
 
     /// The report's own conditions are the likeliest difference.

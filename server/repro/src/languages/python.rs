@@ -145,6 +145,12 @@ fn standard_module(name: &str) -> Option<Import> {
 
 fn find_import(name: &str, report: &str, project: &Project) -> Option<Import> {
     let is_module = is_used_as_module(name, report);
+    // A module may hold a function of its own name, which is what the tests import.
+    if report.contains(&format!("{name}.{name}("))
+        && let Some(import) = own_module(name, project)
+    {
+        return Some(import);
+    }
     if name != "datetime"
         && let Some((import, _)) = imported_by_tests(name, project)
         && !import.module.starts_with('.')

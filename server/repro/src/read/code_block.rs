@@ -76,7 +76,10 @@ impl Reader<'_> {
         let line = block_line + exchange.line as u32;
         let comment_side = if reuse { output_side } else { Unknown };
         let mut steps = Vec::new();
-        for piece in pieces(self.dialect, &exchange.code) {
+        // An arrow at a call starts a remark on it.
+        let as_comment = format!("$1  {} <- ", self.dialect.rules().line_comment);
+        let code = regex!(r"(?m)^([^#/\n]*\);?) +(?:<-+|←) ").replace_all(&exchange.code, as_comment);
+        for piece in pieces(self.dialect, &code) {
             steps = self.snippet(&piece.code, line + piece.line as u32, comment_side, reuse);
             self.latest.extend(&steps);
             let Some(&last) = steps.last() else { continue };

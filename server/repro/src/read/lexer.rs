@@ -108,7 +108,9 @@ fn code_span(span: &str) -> Vec<Token> {
         }
         at += group(&span[at..]).unwrap_or(c.len_utf8());
     }
-    vec![Token::Code(span.to_owned())]
+    // The end of a statement is no part of its call.
+    let call = span.strip_suffix(';').filter(|call| call.ends_with(')'));
+    vec![Token::Code(call.unwrap_or(span).to_owned())]
 }
 
 /// The length of the quoted string or the brackets that start `text`.

@@ -101,6 +101,7 @@ pub(crate) fn read(dialect: &dyn Dialect, blocks: &[Block], cancel: &Cancel) -> 
         }
         after_prose = block.fence.is_none();
     }
+    paragraph::spread_over_lists(&mut paragraphs);
     paragraphs.sort_by_key(|paragraph| paragraph.section == Section::Title);
     for paragraph in paragraphs.iter().filter(|paragraph| paragraph.section != Section::Environment) {
         reader.paragraph(paragraph);

@@ -3,6 +3,7 @@
 use lazy_regex::regex;
 
 use super::document::{Block, Section};
+use super::lexer::lex;
 use super::prose::{Ordinal, ProseClaim, Sentence};
 use super::{MAX_CLAIMS, Paragraph, Reader};
 use crate::claim::ExpectedOrActual::{self, Actual, Expected, Unknown};
@@ -196,6 +197,30 @@ impl Reader<'_> {
             }
         }
     }
+}
+
+/// What a sentence says before a colon holds for each of the calls that are listed under it.
+pub(super) fn spread_over_lists(paragraphs: &mut [Paragraph]) {
+    for at in 0..paragraphs.len() {
+        let (head, rest) = paragraphs.split_at_mut(at + 1);
+        let Some((verdict, _)) = head[at].sentences.last_mut() else { continue };
+        if !verdict.text.ends_with(':') || verdict.subject.is_some() {
+            continue;
+        }
+        let listed = rest.iter_mut().flat_map(|paragraph| &mut paragraph.sentences);
+        let mut claims = None;
+        for (item, _) in listed.take_while(|(item, _)| is_only_calls(item)) {
+            let claims: &Vec<ProseClaim> = claims.get_or_insert_with(|| std::mem::take(&mut verdict.claims));
+            for call in &item.mentions {
+                item.claims.extend(claims.iter().map(|it| ProseClaim { subject: Some(call.clone()), ..it.clone() }));
+            }
+        }
+    }
+}
+
+fn is_only_calls(sentence: &Sentence) -> bool {
+    let has_words = lex(&sentence.text).iter().any(|lexeme| !lexeme.word().is_empty());
+    !has_words && !sentence.mentions.is_empty() && sentence.mentions.iter().all(|code| has_arguments(code))
 }
 
 fn has_arguments(code: &str) -> bool {

@@ -199,7 +199,10 @@ impl<'a> SentenceReader<'a> {
     fn on_mark(&mut self, mark: char, at: usize) -> usize {
         let after_value = at > 0 && matches!(self.lexemes[at - 1].token, Token::Code(_));
         match mark {
-            ':' => self.expects_value |= self.side != Unknown || self.cites_other_source,
+            ':' => {
+                self.expects_value |= self.side != Unknown || self.cites_other_source;
+                self.negated &= self.word(at.wrapping_sub(1)) != "not";
+            }
             ';' => self.start_clause(self.base, false),
             ',' | '(' | ')' | '-' | '\u{2013}' | '\u{2014}' => {
                 let listing = mark == ',' && after_value && self.was_just_claimed(at - 1) && self.literal_at(at + 1);

@@ -50,9 +50,11 @@ impl Reader<'_> {
             }
             let line = line + flat.line - 1;
             if is_only_value(self.dialect, &flat.code) {
-                if let Some(&last) = added.last()
-                    && self.script.steps[last].shown == Shown::Printed
-                {
+                let Some(&last) = added.last() else { continue };
+                let unquoted = flat.code.trim_matches(['"', '\'', '`']);
+                if unquoted.lines().any(|line| trace::error_line(line).is_some()) {
+                    self.output(last, unquoted, side, line);
+                } else if self.script.steps[last].shown == Shown::Printed {
                     self.output(last, &flat.code, side, line);
                 }
                 continue;

@@ -29,7 +29,9 @@ pub(super) fn place(
     let with_helpers = if is_ready_made { file_with_helpers(dialect, project, script, &names) } else { None };
     let example = with_helpers.or_else(|| {
         let modules = script.imports.iter().filter_map(|import| import.module.rsplit(['.', '/']).next());
-        project.closest_test(&names.iter().copied().chain(modules).collect::<Vec<_>>())
+        // The tests of a file are mostly named after it.
+        let homes = names.iter().filter_map(|name| project.sources.iter().find(|file| defines(file, name)));
+        project.closest_test(&names.iter().copied().chain(modules).chain(homes.map(File::stem)).collect::<Vec<_>>())
     });
 
     let mut folder = dialect.folder(project, example, &names);

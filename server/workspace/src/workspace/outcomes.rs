@@ -79,7 +79,8 @@ impl Workspace {
         }
         self.watcher.watch_packages(overview.package_folders.clone(), job.started);
         self.set_overview(overview);
-        if !self.findings.failures.is_empty() && !plan.is_for_guest {
+        let has_question = finished.report.reproduction.is_some() && !finished.report.questions.is_empty();
+        if (has_question || !self.findings.failures.is_empty()) && !plan.is_for_guest {
             self.look_for_assistants();
         }
         if !self.documents.is_current(&job.snapshot) {

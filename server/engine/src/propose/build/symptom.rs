@@ -60,8 +60,9 @@ static PATTERNS: [(Fault, Lazy<Regex>); 14] = [
 ];
 
 /// Spares most lines of a long log the other patterns.
-static MAY_BE_ERROR: Lazy<Regex> =
-    lazy_regex!(r"(?i-u)\.(?:py|java|[cm]?[jt]sx?)\b|err|not |no m|no such|symbol:|fail|named|TS[0-9]");
+static MAY_BE_ERROR: Lazy<Regex> = lazy_regex!(
+    r"(?i-u)\.(?:py|java|[cm]?[jt]sx?)\b|err|not |no [mv]|no such|because|match|lock|symbol:|fail|named|TS[0-9]"
+);
 static COLOURS: Lazy<Regex> = lazy_regex!(r"(?:\x1b|\^\[)\[[0-9;?]*[A-Za-z]");
 /// A job's and a step's name, a time stamp, a service's name or a build step's number.
 static PREFIX: Lazy<Regex> = lazy_regex!(
@@ -142,6 +143,8 @@ mod tests {
                 "Package six ",
             ),
             ("   > Could not find junit:junit:9.9.", "Package junit:junit "),
+            ("  cause: Because there is no version of six==9 and your project depends on six==9", "Package six "),
+            ("Because a depends on six (9) which doesn't match any versions, version solving failed.", "Package six "),
         ] {
             for prefix in ["", "test\tRun\t2026-01-02T03:04:05.678Z \x1b[31m", "[12:00:01] web-1  | ", "#8 1.25 "] {
                 let log: String = log.lines().map(|line| format!("{prefix}{line}\x1b[0m\r\n")).collect();

@@ -8,6 +8,7 @@ mod cold_trials;
 mod dismissal;
 mod findings;
 mod own_tests;
+mod patience;
 mod pin;
 mod prove;
 mod round;
@@ -64,6 +65,9 @@ pub(crate) struct FixCoordinator<'a> {
     pub past: Past,
     pub workers: WorkerPool,
     pub answers: &'a [Answer],
+    /// How long to look while nothing promises a fix; `None` for the whole budget.
+    pub patience: Option<Duration>,
+    started: Instant,
     filter: PatchFilter<'a>,
     challenges: Mutex<Challenges>,
     board: Mutex<Board>,
@@ -130,6 +134,8 @@ impl FixCoordinator<'_> {
             past: Past::default(),
             workers: WorkerPool::default(),
             answers,
+            patience: patience::patience(&project.settings, baseline.seconds),
+            started: Instant::now(),
             filter,
             challenges: Mutex::default(),
             board: Mutex::new(Board::new(groups)),
@@ -198,6 +204,10 @@ impl FixCoordinator<'_> {
     /// Whether nothing more is wanted of any proposer.
     pub fn is_over(&self) -> bool {
         self.project.job.cancel.is_cancelled()
+    }
+
+    pub fn is_out_of_patience(&self) -> bool {
+        self.patience.is_some_and(|patience| self.started.elapsed() > patience)
     }
 
     pub fn close(&self) {

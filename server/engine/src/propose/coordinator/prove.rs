@@ -77,7 +77,7 @@ impl FixCoordinator<'_> {
         if self.is_dismissed(&extension.patch) && self.give_up(&title, &extension.patch)? {
             return Ok(ProofResult::Closed);
         }
-        if let Some(why) = self.objection(&extension.patch) {
+        if let Some(why) = self.objection(who, &extension.patch) {
             self.warn(format!("Withheld: \u{201c}{title}\u{201d} makes the test pass, but {why}."));
             self.note_failed_proof(who, None);
             return Ok(ProofResult::refused(why));
@@ -118,11 +118,11 @@ impl FixCoordinator<'_> {
     }
 
     /// Why a patch is not offered, whatever the proof would say.
-    fn objection(&self, patch: &Patch) -> Option<String> {
+    fn objection(&self, who: Investigator, patch: &Patch) -> Option<String> {
         if self.project.mask.is_given_away_by(patch) {
             return Some("it would write the value of one of your secrets into the code".to_owned());
         }
-        (self.filter)(patch, self.baseline)
+        if who == Investigator::Model { None } else { (self.filter)(patch, self.baseline) }
     }
 
     fn note_failed_proof(&self, who: Investigator, proof: Option<Proof>) {

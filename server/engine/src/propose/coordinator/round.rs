@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
 
 use redgreen_core::{Investigator, Patch};
 
@@ -37,6 +38,10 @@ impl Round<'_> {
 
     pub fn operator_weights(&self) -> HashMap<String, f64> {
         self.coordinator.memory.operator_weights()
+    }
+
+    pub fn patience(&self) -> Option<Duration> {
+        self.coordinator.patience
     }
 
     pub fn workers(&self) -> &WorkerPool {

@@ -19,6 +19,7 @@ use tracing::{debug, info};
 
 use self::mend::Mending;
 use self::runner::StateRunner;
+pub(crate) use self::timeline::describe;
 use self::timeline::{Lookback, Timeline};
 use crate::error::EngineError;
 use crate::propose::coordinator::FixCoordinator;
@@ -75,6 +76,9 @@ fn investigate(coordinator: &FixCoordinator, goal: Goal) -> Result<(), EngineErr
             if !has_waited.replace(true) {
                 debug!("history is unlikely to help, and lets the search go first");
                 coordinator.await_search(HEAD_START + Duration::from_secs_f64(coordinator.baseline.seconds * 3.0));
+            }
+            if coordinator.is_out_of_patience() {
+                runner.end_budget();
             }
         };
         let boundary = match timeline.search(&open, &before_run)? {

@@ -70,8 +70,12 @@ impl<'a> StateRunner<'a> {
         done
     }
 
+    pub fn end_budget(&self) {
+        self.deadline.set(Some(Instant::now()));
+    }
+
     pub fn is_out_of_budget(&self) -> bool {
-        self.runs.get() >= MAX_RUNS || self.deadline.get().is_some_and(|deadline| Instant::now() > deadline)
+        self.runs.get() >= MAX_RUNS || self.deadline.get().is_some_and(|deadline| Instant::now() >= deadline)
     }
 
     /// The run of the tests, and of `more`, on a state. A state whose tests cannot be started has an empty run.

@@ -112,7 +112,7 @@ pub(super) struct Timeline<'a> {
 }
 
 /// "commit 1a2b3c4 “Round prices”".
-pub(super) fn describe(commit: &Commit) -> String {
+pub(crate) fn describe(commit: &Commit) -> String {
     format!("commit {} \u{201c}{}\u{201d}", commit.short(), brief(&commit.subject, 72))
 }
 

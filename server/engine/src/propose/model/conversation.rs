@@ -2,7 +2,6 @@
 //!
 //! Invariant: the causes take turns, so each is asked about before any has had more than its share of the replies.
 
-use redgreen_core::words::brief;
 use redgreen_core::{Hypothesis, Location, RelPath};
 use redgreen_models::{self as models, Answer, Ask, Message, Reply, ToolCall, Turn};
 use serde_json::{Value, json};
@@ -16,9 +15,8 @@ use super::verdict_tools::{self, NO_FIX, NoFix, SUBMIT_FIX, SubmitFix};
 use crate::error::EngineError;
 use crate::tools::{self, EXPERIMENTS, READING, TextEdit};
 
-const MAX_CALLS: usize = 8;
+pub(super) const MAX_CALLS: usize = 8;
 const MAX_CAUSES: usize = 3;
-const CALL_WIDTH: usize = 200;
 const CALL_A_TOOL: &str = "Go on with a tool: `submit_fix` hands in a fix, and `no_fix` ends without one.";
 const NO_ROOM: &str = "Not done: the answers before this one fill the room. Ask again if you still need it.";
 const CUT_OFF: &str = "its replies are cut off; raise `reply_tokens`, or lower `reasoning_effort`";
@@ -222,7 +220,7 @@ impl<'a> Conversation<'a> {
             },
             _ => {
                 let answer = self.case.round.toolbox(&self.case.still_red()).call(name, arguments)?;
-                self.case.round.model.note(&brief(&format!("{name} {arguments}"), CALL_WIDTH));
+                self.case.round.model.note_call(name, arguments);
                 Ok(answer.unwrap_or_else(|why| why))
             }
         }
@@ -262,7 +260,7 @@ impl<'a> Conversation<'a> {
     }
 }
 
-fn as_call(ask: &Ask) -> (&'static str, Value) {
+pub(super) fn as_call(ask: &Ask) -> (&'static str, Value) {
     match ask {
         Ask::Show(what) => ("read", json!({"what": what})),
         Ask::Find(text) => ("search", json!({"text": text})),

@@ -17,7 +17,7 @@ them. When you stop, your changes are proven, and a part that no test needs is c
 order that says what your fix does. If no change to the code is called for, as when the cause is in the environment or \
 the test is out of date, change nothing and say why in two sentences.";
 
-const BLOCK: &str = "path/of/file
+pub(super) const BLOCK: &str = "path/of/file
 <<<<<<< SEARCH
 whole lines copied from the file, without their numbers, enough to be unique
 =======

@@ -12,21 +12,21 @@ mod evidence;
 mod instructions;
 mod near_miss;
 mod prompt;
-mod rewrite_report;
+mod reproduction;
 mod rounds;
 mod verdict_tools;
 
 use std::time::Instant;
 
 use parking_lot::Mutex;
-use redgreen_core::words::sentence;
+use redgreen_core::words::{brief, sentence};
 use redgreen_core::{Mask, ModelAttempt, ModelUse, Outcome, Prompt, ReplyKind, Report, Stage};
 use redgreen_models::{AgentProgram, Answer, Caps, Client, Conversation, Stop, tokens};
 use tracing::{debug, info};
 
 pub(crate) use self::agent::serve_as_relay;
 use self::daily_budget::Booking;
-pub(crate) use self::rewrite_report::rewrite_report;
+pub(crate) use self::reproduction::{TestJudge, WrittenTest, write_test};
 use crate::error::EngineError;
 use crate::propose::coordinator::FixCoordinator;
 use crate::request::{Consult, Job};
@@ -156,6 +156,11 @@ impl Model {
         } else if let Some(attempt) = state.record.attempts.last_mut() {
             attempt.results.push(self.mask.apply(result));
         }
+    }
+
+    fn note_call(&self, name: &str, arguments: &serde_json::Value) {
+        const WIDTH: usize = 200;
+        self.note(&brief(&self.mask.apply(&format!("{name} {arguments}")), WIDTH));
     }
 
     /// A clause for the user on why there is no fix.

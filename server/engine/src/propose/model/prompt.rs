@@ -96,7 +96,9 @@ impl PromptContext<'_> {
             let text = clip(self.redacted.mask.apply(&text).trim_end(), budget * percent / 100);
             if text.is_empty() { text } else { format!("# {title}\n{text}\n\n") }
         };
-        let mut before = section("The failure", self.failure(budget / 16), 12);
+        let bug_report = self.redacted.project.job.bug_report.clone().unwrap_or_default();
+        let mut before = section("The report that the test was written from. Fix all that it asks for", bug_report, 15);
+        before += &section("The failure", self.failure(budget / 16), 12);
         before += &section("Other failures, which seem to have the same cause", self.siblings(budget / 50), 8);
         before += &section("Further failures. Fix those too that have the same cause", self.others(budget / 80), 6);
         let mut after = section("So far", self.history(budget / 4), 26);

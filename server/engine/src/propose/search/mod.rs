@@ -138,7 +138,7 @@ impl<'a> Search<'a> {
             run,
             passing,
             vocabulary: &context.vocabulary,
-            state: Mutex::new(State::new(groups)),
+            state: Mutex::new(State::new(groups, round.and_then(Round::patience))),
             changed: Condvar::new(),
         };
         let mut runners = Vec::new();
@@ -215,7 +215,10 @@ impl<'a> Search<'a> {
     /// Notes the candidates that the proof has accepted, and ends the search of each group whose test is among its
     /// `targets`.
     pub fn confirm(&mut self, proven: &[PassingCandidate], targets: &[TestId]) {
-        let groups = &mut self.shared.state.lock().groups;
+        let State { groups, patience, .. } = &mut *self.shared.state.lock();
+        if groups.iter().any(|search| !search.is_over && targets.contains(&search.group.failures[0])) {
+            *patience = self.round.and_then(Round::patience);
+        }
         for passing in proven {
             let text = format!("the change \u{201c}{}\u{201d} passes the proof", passing.candidate.title);
             groups[passing.group].group.sites[passing.site].supported(Support::Proven, text);
@@ -266,9 +269,10 @@ fn keep_time(
         shared.wait(&mut state);
         if round.is_none_or(|round| round.cores() > 0) {
             *time = time.saturating_sub(last_tick.elapsed());
+            state.patience = state.patience.map(|left| left.saturating_sub(last_tick.elapsed()));
         }
         last_tick = Instant::now();
-        if *time < early_end && state.has_solved_group() {
+        if state.is_out_of_patience() || (*time < early_end && state.has_solved_group()) {
             return;
         }
         if let Some(round) = round {

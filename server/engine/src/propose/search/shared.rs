@@ -31,6 +31,8 @@ pub(super) struct State {
     /// Pieces of work under way, each of which may bring more.
     pub busy: usize,
     pub stats: Stats,
+    /// What is left of the time for which the search goes on while nothing promises a fix.
+    pub patience: Option<Duration>,
     /// From the start of the first trial of this round to the end of the last.
     trial_span: Option<(Instant, Instant)>,
 }
@@ -43,7 +45,7 @@ impl Shared<'_> {
 }
 
 impl State {
-    pub fn new(mut groups: Vec<GroupSearch>) -> State {
+    pub fn new(mut groups: Vec<GroupSearch>, patience: Option<Duration>) -> State {
         // Failures that run the same suspect are one group already. Coverage does not show that they share a constant.
         let mut sharers: HashMap<(RelPath, u32), usize> = HashMap::new();
         for site in groups.iter().flat_map(|search| &search.group.sites).filter(|site| !site.ran) {
@@ -56,7 +58,7 @@ impl State {
                 }
             }
         }
-        State { groups, ..State::default() }
+        State { groups, patience, ..State::default() }
     }
 
     /// The groups share the time: the one that has had least goes next. A worker is slow at a test file that is new to
@@ -78,6 +80,12 @@ impl State {
 
     fn test_file(&self, group: usize) -> RelPath {
         self.groups[group].group.failures[0].file()
+    }
+
+    /// The search for a survivor's rivals is always finished.
+    pub fn is_out_of_patience(&self) -> bool {
+        let looks_for_rivals = |search: &GroupSearch| search.best().is_some_and(|it| it.whole) && !search.is_solved();
+        self.patience == Some(Duration::ZERO) && !self.groups.iter().any(looks_for_rivals)
     }
 
     pub fn has_solved_group(&self) -> bool {

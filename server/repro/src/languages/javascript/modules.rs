@@ -147,6 +147,10 @@ pub(super) fn resolve(name: &str, report: &str, project: &Project, placement: &P
         if !import.module.starts_with('.') {
             return Some(import.clone());
         }
+        // It is built, and has no source here.
+        if test.path.parent() == placement.path.parent() {
+            return Some(Import { own: true, ..import.clone() });
+        }
     }
     let packages = packages(project);
     let namesake = packages.iter().find(|package| is_named_after(name, package));

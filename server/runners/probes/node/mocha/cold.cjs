@@ -39,7 +39,7 @@ function watchStart() {
 
 /** @param {any} Mocha */
 function install(Mocha) {
-  /** @type {Map<string | undefined, FileRun>} */
+  /** @type {Map<string | undefined, InstanceType<typeof FileRun>>} */
   const runs = new Map();
   let [hasBegun, isWaiting] = [false, false];
   /** @type {any} */

@@ -109,7 +109,7 @@ class Trials {
 
   /**
    * @param {string} file
-   * @param {FileRun} run
+   * @param {InstanceType<typeof FileRun>} run
    */
   async runTests(file, run) {
     const runner = new this.Mocha.Runner(this.mocha.suite);

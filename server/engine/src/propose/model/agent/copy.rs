@@ -23,7 +23,7 @@ const AGENT_SETTINGS: [&str; 2] = ["opencode.json", "opencode.jsonc"];
 /// What an agent that runs commands unasked may leave.
 const BY_PRODUCTS: [&str; 5] = ["__pycache__", "node_modules", "venv", "target", "build"];
 
-pub(super) struct Copy<'a> {
+pub(crate) struct Copy<'a> {
     redacted: &'a RedactedProject<'a>,
     folder: PathBuf,
     /// The text that each file was given.

@@ -4,32 +4,28 @@
 
 mod copy;
 mod tool_socket;
+mod work;
 
 use std::time::{Duration, Instant};
 
-use redgreen_core::words::brief;
 use redgreen_core::{Cancel, Stage};
-use redgreen_mcp::Call;
-use redgreen_models::{Agent, AgentProgram};
+use redgreen_models::AgentProgram;
 
-use self::copy::Copy;
-use self::tool_socket::ToolSocket;
 pub(crate) use self::tool_socket::serve_as_relay;
+pub(super) use self::work::Work;
 use super::case::Case;
 use super::causes::causes;
 use super::instructions::PromptStyle;
 use super::rounds::Round;
 use crate::error::EngineError;
 use crate::request::Consult;
-use crate::tools::{RedactedProject, Toolbox};
 
 /// How often the agent's work on one cause is judged.
-const MAX_TURNS: usize = 3;
+pub(super) const MAX_TURNS: usize = 3;
 /// In less time an agent finishes nothing.
 const LEAST_SHARE: Duration = Duration::from_secs(180);
 /// A longer last line is no title.
 const TITLE_WIDTH: usize = 100;
-const CALL_WIDTH: usize = 200;
 
 /// Each cause gets an even share of the time that is left.
 pub(super) fn delegate(round: Round, program: &AgentProgram, deadline: Instant) -> Result<(), EngineError> {
@@ -56,17 +52,17 @@ pub(super) fn delegate(round: Round, program: &AgentProgram, deadline: Instant) 
         let cancel = job.cancel.within(share);
         let started = match work.take() {
             Some(work) => Ok(work),
-            None => Work::start(round, program, &cancel)?,
+            None => Work::start(round.model, round.redacted, program, &cancel)?,
         };
         let ended = match started {
             Ok(started) => {
-                work.insert(started).on(&mut case, format!("{}\n\n{}", prompt.system, prompt.user), &cancel)?
+                work_on(work.insert(started), &mut case, format!("{}\n\n{}", prompt.system, prompt.user), &cancel)?
             }
             Err(why) => Err(why),
         };
         if let Err(why) = ended {
             // An agent that is still at work would go on editing the copy.
-            let copy = work.take().map(|Work { copy, .. }| copy);
+            let copy = work.take().map(Work::into_copy);
             job.cancel.check()?;
             if let Some(Ok(patch)) = copy.map(|copy| copy.changes())
                 && !patch.is_empty()
@@ -85,83 +81,42 @@ pub(super) fn delegate(round: Round, program: &AgentProgram, deadline: Instant) 
     Ok(())
 }
 
-/// The agent ends before its folder goes.
-struct Work<'a> {
-    agent: Agent,
-    copy: Copy<'a>,
-    socket: ToolSocket,
-}
-
-impl<'a> Work<'a> {
-    /// The inner error is the agent's.
-    fn start(
-        round: Round<'a>,
-        program: &AgentProgram,
-        cancel: &Cancel,
-    ) -> Result<Result<Work<'a>, String>, EngineError> {
-        let no_tools = |error| EngineError::Setup(format!("cannot serve tools to the agent ({error}); check TMPDIR"));
-        let copy = Copy::new(round.redacted)?;
-        let socket = ToolSocket::open().map_err(no_tools)?;
-        let env = &round.coordinator.project.job.host.env;
-        let agent = Agent::start(program, copy.folder(), env, socket.command().map_err(no_tools)?, cancel);
-        Ok(agent.map(|agent| Work { agent, copy, socket }))
-    }
-
-    fn on(&mut self, case: &mut Case, mut text: String, cancel: &Cancel) -> Result<Result<(), String>, EngineError> {
-        let Work { agent, copy, socket } = self;
-        let model = case.round.model;
-        copy.reset()?;
-        if let Err(why) = agent.new_session(&mut || answer_next(socket, copy, case), cancel) {
-            return Ok(Err(why));
-        }
-        for turn in 0..MAX_TURNS {
-            model.note_agent_prompt(&text);
-            let said = match agent.prompt(&model.mask.apply(&text), &mut || answer_next(socket, copy, case), cancel) {
-                Ok(said) => said,
-                Err(why) => return Ok(Err(why)),
-            };
-            text = match copy.changes() {
-                Ok(patch) if patch.is_empty() => {
-                    case.conclude(if said.is_empty() { "nothing" } else { &said });
-                    break;
-                }
-                Ok(patch) => {
-                    let last_line = said.lines().last().map(|line| line.trim_matches([' ', '*', '#', '.']));
-                    let result = case.submit(last_line.filter(|line| line.len() <= TITLE_WIDTH), patch, None)?;
-                    format!("{result}\nYour changes are still in the files.")
-                }
-                Err(why) => {
-                    case.note(&format!("The changes could not be used: {why}."), "");
-                    format!("Your changes could not be used: {why}.")
-                }
-            };
-            if !case.is_open() {
-                break;
-            }
-            if turn + 1 == MAX_TURNS {
-                case.close();
-                model.remark(format!("{} gave no fix that holds, in {MAX_TURNS} tries", model.name()));
-            }
-        }
-        Ok(Ok(()))
-    }
-}
-
-fn answer_next(socket: &ToolSocket, copy: &Copy, case: &Case) {
-    let Some(call) = socket.poll() else { return };
-    case.round.model.note(&brief(&format!("{} {}", call.name, call.arguments), CALL_WIDTH));
-    let answer = answer_on_copy(&call, copy, case);
-    call.answer(answer);
-}
-
-fn answer_on_copy(call: &Call, copy: &Copy, case: &Case) -> Result<String, String> {
+/// The inner error is the agent's.
+fn work_on(
+    work: &mut Work,
+    case: &mut Case,
+    mut text: String,
+    cancel: &Cancel,
+) -> Result<Result<(), String>, EngineError> {
     let round = case.round;
-    let project = round.project();
-    let changes =
-        copy.changes().map_err(|why| round.redacted.mask.apply(&format!("Your files cannot be used: {why}.")))?;
-    let project = project.on(project.job, project.tree.with(&changes));
-    let redacted = RedactedProject::new(&project, round.redacted.mask);
-    let failing = case.still_red();
-    let toolbox = Toolbox { redacted: &redacted, since_baseline: Some(&changes), ..round.toolbox(&failing) };
-    toolbox.call(&call.name, &call.arguments).map_err(|error| round.redacted.mask.apply(&error.to_string()))?
+    if let Err(why) = work.start_over(round.toolbox(&case.still_red()), cancel)? {
+        return Ok(Err(why));
+    }
+    for _ in 0..MAX_TURNS {
+        let said = match work.prompt(&text, round.toolbox(&case.still_red()), cancel) {
+            Ok(said) => said,
+            Err(why) => return Ok(Err(why)),
+        };
+        text = match work.changes() {
+            Ok(patch) if patch.is_empty() => {
+                case.conclude(if said.is_empty() { "nothing" } else { &said });
+                return Ok(Ok(()));
+            }
+            Ok(patch) => {
+                let last_line = said.lines().last().map(|line| line.trim_matches([' ', '*', '#', '.']));
+                let result = case.submit(last_line.filter(|line| line.len() <= TITLE_WIDTH), patch, None)?;
+                format!("{result}\nYour changes are still in the files.")
+            }
+            Err(why) => {
+                case.note(&format!("The changes could not be used: {why}."), "");
+                format!("Your changes could not be used: {why}.")
+            }
+        };
+        if !case.is_open() {
+            return Ok(Ok(()));
+        }
+    }
+    case.close();
+    round.model.remark(format!("{} gave no fix that holds, in {MAX_TURNS} tries", round.model.name()));
+    Ok(Ok(()))
 }
