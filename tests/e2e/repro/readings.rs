@@ -9,6 +9,7 @@ fn a_slip_of_the_reporter_is_put_right_where_a_run_bears_that_out() {
     for report in [
         "slug(('a  b')\n==>'a--b'\n\nit should be 'a-b'",
         "# A slug has two dashes\n\n'a  b' should be 'a-b', but I get 'a--b'.",
+        "I would expect\n\n`slug('a  b')`\n\nto return\n\n`'a-b'`\n\nbut it returns\n\n`'a--b'`",
         "`slug('a  b');` returns `'a--b'`. It should return `'a-b'`.",
     ] {
         let library = shop();
@@ -37,6 +38,22 @@ fn a_package_may_have_another_name_in_the_report() {
     let report = project.outer.path().join("report.md");
     let ran = project.run(&["repro", "--report", report.to_str().unwrap()]).is("reproduced");
     assert_eq!(ran.json["assumptions"][0], "`tally` is what the project's tests import as `words`.");
+}
+
+#[test]
+fn the_test_goes_where_the_runner_looks() {
+    let test = "const test = require('node:test');\nconst { half } = require('../..');\ntest('a', () => half(2));\n";
+    let project = Project::new(&[
+        ("package.json", r#"{"name": "halves", "scripts": {"test": "node --test test/unit/*.js"}}"#),
+        ("index.js", "exports.half = (n) => n / 3;\n"),
+        ("test/browser/half.test.js", test),
+        ("test/unit/all.test.js", test),
+        ("../report.md", "`half(6)` returns `2`, but it should return `3`."),
+    ]);
+    let project = crate::support::node::equip(project, "node");
+    let report = project.outer.path().join("report.md");
+    let ran = project.run(&["repro", "--report", report.to_str().unwrap()]).is("reproduced");
+    assert!(ran.json["reproduction"]["file"].as_str().unwrap().starts_with("test/unit/"), "{}", ran.json);
 }
 
 #[test]

@@ -10,7 +10,7 @@ mod test_name;
 use std::collections::BTreeSet;
 
 use lazy_regex::regex;
-use redgreen_core::words::brief;
+use redgreen_core::words::{brief, one_line};
 use redgreen_core::{Note, NoteKind, TestError, TestResult, redact};
 
 use crate::claim::ExpectedOrActual::Expected;
@@ -103,7 +103,7 @@ impl<'a> Draft<'a> {
             Some(kind) => format!("raises `{kind}`"),
             None if seen.shape == Shape::Void => "raises nothing".to_owned(),
             None if seen.repr == "?" => "gives something else".to_owned(),
-            None => format!("gives `{}`", brief(&seen.repr, 60)),
+            None => format!("gives `{}`", brief(&one_line(&seen.repr), 60)),
         };
         let steps = &self.report.script.steps;
         let blocker = self.report.blocker(step, &self.observation);

@@ -2,7 +2,7 @@
 
 use lazy_regex::regex;
 use redgreen_core::Outcome::{NeedsInfo, NotReproduced, Stale};
-use redgreen_core::words::{brief, list};
+use redgreen_core::words::{brief, list, one_line};
 
 use super::refutation::Counter;
 use crate::assess::Assessment;
@@ -25,7 +25,7 @@ fn today(assessment: &Assessment) -> String {
     match &seen.error {
         Some(raised) => format!("raises `{}: {}`", raised.kind(), brief(&raised.message, 80)),
         None if seen.repr.is_empty() => "raises nothing".to_owned(),
-        None => format!("gives `{}`", brief(&seen.repr, 80)),
+        None => format!("gives `{}`", brief(&one_line(&seen.repr), 80)),
     }
 }
 

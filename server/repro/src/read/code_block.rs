@@ -105,7 +105,7 @@ impl Reader<'_> {
     /// Whether a block is code to run. Where a result is due, a lone `Point(1, 2)` is that result.
     fn is_snippet(&self, code: &str, result_is_due: bool) -> bool {
         let acts = regex!(
-            r"^(import|from|const|let|var|def|for|with|assert|print|console\.|System\.|expect\()|^[[:word:].<>\[\], ]+ = "
+            r"^(import|from|const|let|var|def|class|for|with|assert|print|console\.|System\.|expect\()|^[[:word:].<>\[\], ]+ = "
         );
         let call = regex!(r"^(await |new )?[[:word:]$.]+\(");
         let pieces = pieces(self.dialect, code);

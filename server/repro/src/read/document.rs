@@ -63,7 +63,33 @@ pub(crate) fn blocks(report: &str) -> Vec<Block> {
         splitter.open = false;
     }
     splitter.unfenced(&report[done..], source.line_of(done));
-    splitter.blocks
+    joined(splitter.blocks)
+}
+
+/// A sentence may run through several paragraphs, where a piece of its code stands alone.
+fn joined(blocks: Vec<Block>) -> Vec<Block> {
+    let mut joined: Vec<Block> = Vec::new();
+    for block in blocks {
+        if let Some(last) = joined.last_mut()
+            && (last.fence.is_none() && block.fence.is_none() && last.section == block.section)
+            && last.text.len() < MAX_LINE
+            && goes_on(&last.text, &block.text)
+        {
+            let end = last.line as usize + last.text.matches('\n').count();
+            last.text += &"\n".repeat((block.line as usize).saturating_sub(end).max(1));
+            last.text += &block.text;
+        } else {
+            joined.push(block);
+        }
+    }
+    joined
+}
+
+fn goes_on(start: &str, rest: &str) -> bool {
+    let is_only_code = regex!(r"^`[^`]+`$").is_match(rest.trim());
+    let start = start.trim_end();
+    (is_only_code && start.ends_with(char::is_alphabetic))
+        || (start.ends_with('`') && rest.starts_with(char::is_lowercase))
 }
 
 /// A fenced block, or else a comment.

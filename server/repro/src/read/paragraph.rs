@@ -113,8 +113,9 @@ impl Reader<'_> {
         let literal_argument =
             regex!(r#"[(\[,=]\s*(['"\[{(]|-?[0-9]|[bru]['"]|(None|True|False|null|true|false|undefined)(?-u:\b))"#);
         let is_concrete = literal_argument.is_match(code);
-        if base.origin == Origin::Title && self.script.calls(callee(code)) {
-            if is_concrete {
+        let has_snippet = self.script.steps.iter().any(|step| step.origin == Origin::Snippet && !step.calls.is_empty());
+        if base.origin == Origin::Title && (has_snippet || self.script.calls(callee(code))) {
+            if is_concrete && self.script.calls(callee(code)) {
                 self.assume("The title's call differs from the one in the body; the body's is used.", base.line, code);
             }
             return None;

@@ -292,6 +292,10 @@ impl<'a> SentenceReader<'a> {
             _ if is_listed(HANGS, word) || (self.negated && is_listed("terminates finishes ends", word)) => {
                 self.claim(Actual, Claimed::Error(Thrown::new(TestError::TIMEOUT, "")));
             }
+            // The plainest type of JavaScript, with its message.
+            "error" if self.comment && self.text[self.lexemes[at].start..].starts_with("Error: ") => {
+                return self.on_error(Thrown::new("Error", ""), at);
+            }
             _ if is_listed(RAISES, word) => {
                 // "No error is raised" does not ask for one, and "should not crash" says that it does.
                 self.unnamed_error = match (self.observed(), self.negated) {
