@@ -1,4 +1,4 @@
-// The notifications and requests that the server sends to a client which asks for them. docs/editors.md describes them.
+// The notifications and requests that the server sends to a client which asks for them. See docs/dev/protocol.md.
 
 import type { DebugConfiguration } from "vscode";
 import { NotificationType, RequestType } from "vscode-languageclient";

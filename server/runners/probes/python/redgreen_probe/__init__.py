@@ -1,1 +1,1 @@
-"""The pytest probe. It speaks the protocol of docs/runners.md, on Python 3.9 and pytest 7.0 and all that came after."""
+"""The Python probe. It speaks the protocol of docs/dev/runners.md, from Python 3.9 and pytest 7.0 on."""
