@@ -1,4 +1,4 @@
-# A tag such as v0.1.0 builds the archives and the VS Code packages, and attaches them to a draft release.
+# A tag such as v0.1.0 builds the archives, wheels, npm packages and VS Code packages, and attaches them to a draft release.
 name: Release
 on:
   push:
