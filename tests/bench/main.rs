@@ -8,6 +8,7 @@ mod localisation;
 mod mutation;
 mod proposers;
 mod ranking;
+mod real;
 mod reproduction;
 mod saves;
 mod scale;
@@ -22,9 +23,28 @@ use crate::generated::RUNNERS;
 
 const ROUNDS: usize = 5;
 
-/// For each of [`RUNNERS`], the number of rounds, and the seconds for which trials are counted. A round under a build
-/// tool takes a minute.
-const EFFORTS: [(usize, &str); 6] = [(ROUNDS, "4"), (ROUNDS, "4"), (ROUNDS, "6"), (ROUNDS, "6"), (1, "20"), (1, "20")];
+struct SmallProject {
+    name: &'static str,
+    fixture: fn() -> Project,
+    rounds: usize,
+    /// The seconds for which trials are counted.
+    budget: &'static str,
+}
+
+fn small_projects() -> Vec<SmallProject> {
+    let others: [(&str, fn() -> Project); 3] = [
+        ("unittest", || Project::fixture("unittest/one_slip").without_pytest()),
+        ("Django", || Project::fixture("unittest/django").without_pytest()),
+        ("Mocha", || node::project("mocha_one_slip")),
+    ];
+    let all = RUNNERS.iter().map(|runner| (runner.name, runner.fixture)).chain(others);
+    all.map(|(name, fixture)| {
+        // A round under a build tool takes a minute.
+        let (rounds, budget) = if ["Maven", "Gradle"].contains(&name) { (1, "20") } else { (ROUNDS, "4") };
+        SmallProject { name, fixture, rounds, budget }
+    })
+    .collect()
+}
 
 /// The arguments: names, and options in the form `--NAME=VALUE`.
 struct Picked(Vec<String>);
@@ -47,7 +67,10 @@ impl Picked {
 
 fn main() {
     let picked = Picked(std::env::args().skip(1).collect());
-    if RUNNERS.iter().map(|runner| runner.name).chain(["four-bugs"]).any(|name| picked.has(name)) {
+    if picked.has("real") {
+        real::print(&picked);
+    }
+    if small_projects().iter().map(|project| project.name).chain(["four-bugs"]).any(|name| picked.has(name)) {
         print_fixes(&picked);
     }
     mutation::print(&picked);
@@ -69,8 +92,11 @@ fn print_fixes(picked: &Picked) {
         "| Project | Plain run | Trials per plain run | Fixed and proven, in plain runs | The same, first time | Peak memory |"
     );
     println!("|---|---|---|---|---|---|");
-    for (runner, (count, budget)) in RUNNERS.iter().zip(EFFORTS).filter(|(runner, _)| picked.has(runner.name)) {
-        let (name, [plain, fixable, unfixable]) = (runner.name, [(); 3].map(|()| (runner.fixture)()));
+    for SmallProject { name, fixture, rounds: count, budget } in small_projects() {
+        if !picked.has(name) {
+            continue;
+        }
+        let [plain, fixable, unfixable] = [(); 3].map(|()| fixture());
         let found = unfixable.run(&["test"]).is("failing").json;
         put_out_of_reach(&unfixable, &found);
         let command = plain_command(&plain);

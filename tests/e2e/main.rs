@@ -12,6 +12,7 @@ mod http;
 mod jvm;
 mod log;
 mod lsp;
+mod manual;
 mod models;
 mod node;
 mod ordinary;

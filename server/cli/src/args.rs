@@ -11,7 +11,7 @@ use crate::setup::Setup;
 use crate::sharing::Sharing;
 use crate::show::Show;
 
-/// Turns a failing test into a proven fix.
+/// Shows why a test fails, proves fixes, and judges any change.
 #[derive(Parser)]
 #[command(name = "redgreen", version)]
 pub struct Cli {
@@ -159,7 +159,7 @@ pub struct Common {
     /// Only this test, or those of this file or folder; may be repeated
     #[arg(long = "test", value_name = "ID")]
     pub tests: Vec<String>,
-    /// Time for the search. Without it, a search that finds nothing stops after some seconds
+    /// Time for the search, or for comparing a change [default: 60, or some seconds if a search finds nothing]
     #[arg(long, value_name = "SECONDS")]
     pub budget: Option<f64>,
     /// If the suite takes longer than this, a proof runs only the affected tests [default: 300]

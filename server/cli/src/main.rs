@@ -13,6 +13,8 @@ mod model_flags;
 mod output;
 mod progress;
 mod prompt;
+#[cfg(test)]
+mod reference;
 mod register;
 mod request;
 mod run;

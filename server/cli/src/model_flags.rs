@@ -5,7 +5,7 @@ use redgreen_engine::{Consult, Job, ModelSettings, Provider};
 
 #[derive(Args)]
 pub struct ModelChoice {
-    /// Also ask a model: openai, anthropic, gemini, groq, azure, ollama, lmstudio, or an OpenAI-compatible gateway or local server [default: none]
+    /// The service of the model: openai, anthropic, gemini, groq, azure, ollama, lmstudio, or an OpenAI-compatible gateway or local server [default: none]
     #[arg(long, value_name = "NAME")]
     provider: Option<Provider>,
     /// The model's name at that provider

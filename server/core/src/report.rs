@@ -31,7 +31,9 @@ const LOST_LINE_WIDTH: usize = 80;
 )]
 pub struct Report {
     #[schemars(extend("const" = 1))]
+    /// The version of this format: 1.
     pub schema: u32,
+    /// How the job ended.
     pub outcome: Outcome,
     /// One sentence for a person.
     pub reason: String,
@@ -39,11 +41,15 @@ pub struct Report {
     pub isolation: Option<String>,
     /// Names the state of the files that this result holds for.
     pub snapshot: Option<String>,
+    /// Each project's runner, its command, and why it was chosen.
     pub runners: Vec<RunnerInfo>,
     /// The tree before any patch.
     pub tests: TestCounts,
+    /// The failing tests, with their messages and frames.
     pub failures: Vec<Failure>,
+    /// The lines that may be at fault, with their evidence.
     pub suspects: Vec<Suspect>,
+    /// Up to five explanations, each confirmed, open or refuted.
     pub hypotheses: Vec<Hypothesis>,
     /// The smallest change since the tests passed that makes them fail.
     pub breaking_change: Option<BreakingChange>,
@@ -57,7 +63,9 @@ pub struct Report {
     pub model: Option<ModelUse>,
     /// The tests that the patch is shown to turn green.
     pub targets: Vec<TestId>,
+    /// What the proof has checked, and with which result.
     pub checks: Vec<Check>,
+    /// Whether the whole suite has run with the patch, or else what has not.
     pub scope: Scope,
     /// In JSON, a diff that `git apply` takes in the project's folder.
     #[serde(serialize_with = "as_diff", skip_deserializing)]
@@ -81,7 +89,7 @@ pub struct Report {
     /// How the judged change alters behaviour, new crashes first.
     #[schemars(skip_serializing_if = "Vec::is_empty")]
     pub differences: Vec<BehaviourChange>,
-    /// Its lines that no test runs, or that no test pins.
+    /// Its lines that no test runs, or that can be changed with no test failing.
     #[schemars(skip_serializing_if = "Vec::is_empty")]
     pub untested: Vec<Untested>,
     /// Its functions and files that tests use, and whose old and new versions could not be run side by side.
@@ -90,7 +98,7 @@ pub struct Report {
     /// What it does to the tests that existed.
     #[schemars(skip_serializing_if = "Vec::is_empty")]
     pub test_edits: Vec<TestEdit>,
-    /// Changes that turn tests green and that nothing pins, the likeliest first. None of them is a fix.
+    /// Changes that turn tests green and are not shown to be right, the likeliest first. None of them is a fix.
     #[schemars(skip_serializing_if = "Vec::is_empty")]
     pub candidates: Vec<Unconfirmed>,
     /// What would settle between the candidates.
@@ -111,6 +119,7 @@ pub struct Report {
     pub runs: Option<Vec<ListedRun>>,
     /// Whether the patch was written to the user's files.
     pub applied: bool,
+    /// The draft that `--draft-pr` has opened.
     pub pull_request: Option<PullRequest>,
     /// What it takes to repeat the run.
     pub origin: Origin,
@@ -118,6 +127,7 @@ pub struct Report {
     pub warnings: Vec<String>,
     /// The end of a runner's console output, when the runner itself failed.
     pub output: Option<String>,
+    /// The time taken, and the number of candidates tried.
     pub stats: Stats,
 }
 

@@ -37,7 +37,7 @@ pub use draft::Draft;
 pub use input::{InputError, MAX_REPORT_BYTES, ReportText};
 pub use no_test::NoTest;
 pub use observation::Observation;
-pub use project::Tree;
+pub use project::{Tree, is_outside_product};
 pub use readings::OtherReading;
 pub use recorded::Callee;
 pub use resolve::ResolvedReport;

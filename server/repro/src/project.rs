@@ -158,11 +158,12 @@ fn test_folders_in(sentence: &str) -> Vec<RelPath> {
 }
 
 /// Whether a file is among documents, examples, build output or other people's code.
-fn is_outside_product(path: &RelPath) -> bool {
+pub fn is_outside_product(path: &RelPath) -> bool {
     let other =
         regex!(r"^(docs?|examples?|bench[[:word:]]*|dist|build|vendor|node_modules|fixtures?|__fixtures__|\..*)$");
     // Below `java`, folders are packages, and may have any name.
-    path.parent().parts().take_while(|part| *part != "java").any(|part| other.is_match(part))
+    path.name().contains(".min.")
+        || path.parent().parts().take_while(|part| *part != "java").any(|part| other.is_match(part))
 }
 
 fn is_test_file(path: &RelPath) -> bool {

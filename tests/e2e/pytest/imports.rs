@@ -1,6 +1,7 @@
 //! The tests import the tree under test, however the project is installed, or the run says that they did not.
 
 use std::fs;
+use std::path::Path;
 
 use redgreen_runners::RunRequest;
 
@@ -89,4 +90,14 @@ fn an_environment_opens_a_sibling_project_and_no_other_folder() {
     fs::write(packages.join("links.pth"), format!("{}\n{}\n", sibling.display(), notes.display())).unwrap();
     let run = run(&project.suite(), &first_run());
     check(&run, &[("test_a.py::test_sibling", "passed"), ("test_a.py::test_notes", "ModuleNotFoundError")]);
+}
+
+/// Only old versions of pytest leave it out. Their own tests depend on that.
+#[test]
+fn unittest_is_loaded_only_if_pytest_loads_it() {
+    let test = "import sys\ndef test_a(): assert 'unittest' not in sys.modules\n";
+    let project = Project::new(&[("test_a.py", test)]).with("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1");
+    let python = Path::new(&project.env["VIRTUAL_ENV"]).join("bin/python");
+    let plain = project.command(python).args(["-m", "pytest", "-p", "no:cacheprovider"]).output().unwrap();
+    project.run(&["test"]).is(if plain.status.success() { "passing" } else { "failing" });
 }

@@ -193,7 +193,10 @@ impl<'a> Judge<'a> {
     /// A failure as its author is told it.
     fn told(&self, test: &TestResult) -> String {
         let failure = observe::failure(test);
-        let message = brief(&self.project.mask.apply(&failure.message), MESSAGE_WIDTH);
+        let values =
+            [&failure.expected, &failure.actual].into_iter().flatten().filter(|it| !failure.message.contains(*it));
+        let whole = values.fold(failure.message.clone(), |text, value| format!("{text} {value}"));
+        let message = brief(&one_line(&self.project.mask.apply(&whole)), MESSAGE_WIDTH);
         format!("`{}` fails at {} with {message}", test.id.short(), failure.location())
     }
 

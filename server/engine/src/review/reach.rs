@@ -1,6 +1,6 @@
 //! Finds the changed lines and files that no test runs.
 //!
-//! Invariant: coverage does not see everything, such as a child process. So a statement counts as not run only if the
+//! Invariant: coverage does not see everything, such as a Java child process. So a statement counts as not run only if the
 //! tests still pass when it throws.
 
 use std::collections::BTreeSet;

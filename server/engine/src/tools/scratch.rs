@@ -30,7 +30,10 @@ fn tool() -> Tool {
     Tool {
         name: "run_scratch_test",
         description: "Run a throwaway test file. Prints are not shown: to see a value, fail with it as the message.",
-        parameters: object(&required, &[("edits", TextEdit::schema("Edits to run it with, as for `try_edits`."))]),
+        parameters: object(
+            &required,
+            &[("edits", TextEdit::schema(&format!("Edits to run it with. {}", TextEdit::FORMAT)))],
+        ),
     }
 }
 

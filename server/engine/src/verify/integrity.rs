@@ -81,7 +81,7 @@ impl<'a> Integrity<'a> {
         let Some(set) = self.repeats.sets.iter().find(|set| !set.targets.is_empty()) else {
             return Ok(name.abstain("no changed file was seen to load"));
         };
-        // A probe does not see into child processes, but the targets do.
+        // A probe does not see into every child process, but the targets do.
         if self.notices_broken_files(set)? {
             Ok(name.satisfied("breaking the changed files on purpose turns the targets red"))
         } else {

@@ -104,7 +104,7 @@ fn fit_to_budget(mut guards: Vec<Guard>, baseline: &Run, budget: Duration) -> Ve
     choose(guards, optional_seconds, (budget * SLACK).as_secs_f64())
 }
 
-/// Constants, imports, data, and code that runs as a module loads or in a child process are credited to no test.
+/// Constants, imports, data, and code that runs as a module loads or in some child processes are credited to no test.
 fn changes_only_covered_bodies(baseline: &Run, file: &RelPath, change: &FileChange) -> bool {
     let Some(before) = parse(file, change.before.as_ref()) else { return false };
     let Some(after) = parse(file, change.after.as_ref()) else { return false };

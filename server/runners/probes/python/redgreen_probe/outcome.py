@@ -6,7 +6,7 @@ The worst wins, except that a skipped subtest does not skip its test.
 from __future__ import annotations
 
 import inspect
-import unittest
+import sys
 from collections.abc import Callable
 
 from .wire import Message, bounded
@@ -42,7 +42,9 @@ class Outcome:
 
 def is_never_awaited(case: object, method: str) -> bool:
     """A plain `TestCase` calls an `async` method, drops the coroutine and reports a pass."""
-    if not (isinstance(case, type) and issubclass(case, unittest.TestCase)):
+    # To import it would change what tests see: pytester forgets the modules that a run of its own has loaded first.
+    unittest = sys.modules.get("unittest")
+    if not (unittest and isinstance(case, type) and issubclass(case, unittest.TestCase)):
         return False
     runners = ("run", "__call__", "__init__", "_callTestMethod")
     plain = all(getattr(case, name, None) is getattr(unittest.TestCase, name, None) for name in runners)

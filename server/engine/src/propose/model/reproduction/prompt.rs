@@ -51,7 +51,8 @@ pub(super) fn write(redacted: &RedactedProject, report: &str, style: PromptStyle
     };
     let system = format!("{TASK}\n\n{form}");
     let report = redacted.mask.apply(report);
-    let spans = code_named_in(&report, redacted);
+    let mut spans = places_named_in(&report, redacted);
+    spans.extend(code_named_in(&report, redacted));
     let tests = tests_near(&spans, redacted);
     let names: Vec<&str> = tests.iter().map(|file| file.as_str()).collect();
     let before = format!(
@@ -70,12 +71,29 @@ pub(super) fn write(redacted: &RedactedProject, report: &str, style: PromptStyle
     Prompt { system, user: format!("{before}{}", code.render()) }
 }
 
+/// The functions that the report's links and traces point to. Their lines may have moved a little since.
+fn places_named_in(report: &str, redacted: &RedactedProject) -> Vec<Span> {
+    let place = lazy_regex::regex!(r#"([[:word:]-]+\.[a-z]+)(?:#L|:|", line )([0-9]{1,6})"#);
+    let mut spans = Vec::new();
+    for (_, [name, line]) in place.captures_iter(report).map(|found| found.extract()).take(MAX_NAMES) {
+        let Some(file) = redacted.files.iter().find(|file| file.name() == name && is_product(redacted, file)) else {
+            continue;
+        };
+        let function = redacted.project.tree.source(file).and_then(|source| source.function_at(line.parse().ok()?));
+        spans.extend(function.map(|function| Span { file: file.clone(), lines: function.lines }));
+    }
+    spans
+}
+
 /// All test files, those first that are named after the files of this code.
 fn tests_near<'a>(spans: &[Span], redacted: &'a RedactedProject) -> Vec<&'a RelPath> {
     let stems: Vec<&str> = spans.iter().filter_map(|span| span.file.name().split('.').next()).collect();
     let mut tests: Vec<&RelPath> =
         redacted.files.iter().filter(|file| redacted.project.suite.is_test_file(file)).collect();
-    tests.sort_by_cached_key(|file| stems.iter().position(|stem| file.name().contains(stem)).unwrap_or(stems.len()));
+    tests.sort_by_cached_key(|file| {
+        let is_helper = !["test", "spec"].iter().any(|word| file.name().to_lowercase().contains(word));
+        (is_helper, stems.iter().position(|stem| file.name().contains(stem)).unwrap_or(stems.len()))
+    });
     tests
 }
 
@@ -85,9 +103,9 @@ fn code_named_in(report: &str, redacted: &RedactedProject) -> Vec<Span> {
     let quoted = report.split('`').skip(1).step_by(2).filter_map(|span| span.split('(').next()).filter(is_name);
     let mut spans: Vec<Span> = quoted.take(MAX_NAMES).flat_map(|name| definitions(redacted, name)).collect();
 
-    let report_words = words(report);
+    let report_words = words(&lazy_regex::regex!(r"https?://\S+").replace_all(report, ""));
     let mut scored = Vec::new();
-    for file in redacted.files.iter().filter(|file| redacted.is_source(file)).take(MAX_FILES) {
+    for file in redacted.files.iter().filter(|file| is_product(redacted, file)).take(MAX_FILES) {
         let Some(source) = redacted.project.tree.source(file) else { continue };
         for function in source.functions() {
             let own = words(&function.name);
@@ -98,6 +116,10 @@ fn code_named_in(report: &str, redacted: &RedactedProject) -> Vec<Span> {
     }
     scored.sort_by_key(|(score, _)| Reverse(*score));
     spans.extend(scored.into_iter().take(MAX_NAMES).map(|(_, span)| span));
-    spans.retain(|span| redacted.is_source(&span.file));
+    spans.retain(|span| is_product(redacted, &span.file));
     spans
+}
+
+fn is_product(redacted: &RedactedProject, file: &RelPath) -> bool {
+    redacted.is_source(file) && !redgreen_repro::is_outside_product(file)
 }
