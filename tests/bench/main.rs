@@ -23,16 +23,18 @@ use crate::generated::RUNNERS;
 
 const ROUNDS: usize = 5;
 
+type Fixture = fn() -> Project;
+
 struct SmallProject {
     name: &'static str,
-    fixture: fn() -> Project,
+    fixture: Fixture,
     rounds: usize,
     /// The seconds for which trials are counted.
     budget: &'static str,
 }
 
 fn small_projects() -> Vec<SmallProject> {
-    let others: [(&str, fn() -> Project); 3] = [
+    let others: [(&str, Fixture); 3] = [
         ("unittest", || Project::fixture("unittest/one_slip").without_pytest()),
         ("Django", || Project::fixture("unittest/django").without_pytest()),
         ("Mocha", || node::project("mocha_one_slip")),

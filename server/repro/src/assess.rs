@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use redgreen_core::Mask;
+
 use crate::claim::ExpectedOrActual::{self, Actual, Expected, Unknown};
 use crate::claim::{Claim, Claimed};
 use crate::compare::Fit;
@@ -128,6 +130,7 @@ impl ResolvedReport {
             steps: (0..steps.len()).map(|step| self.reported(step, last)).collect(),
             ..Observation::default()
         }
+        .masked(&Mask::default())
     }
 
     /// The result that the report gives for a step. Claims that are tied to no step count for `last`.
@@ -141,6 +144,7 @@ impl ResolvedReport {
         let error = claim.and_then(Claim::error).map(|thrown| Raised {
             kinds: vec![thrown.name().unwrap_or(self.dialect.table().any_error).to_owned()],
             message: thrown.message.clone(),
+            shown: String::new(),
         });
         let shape = match index {
             None => Shape::None,

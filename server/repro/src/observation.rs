@@ -6,7 +6,8 @@ use std::collections::BTreeSet;
 
 use base64::Engine;
 use lazy_regex::regex;
-use redgreen_core::{RelPath, TestResult};
+use redgreen_core::words::one_line;
+use redgreen_core::{Mask, RelPath, TestResult};
 use serde::Deserialize;
 
 /// The number of scratch tests, and the characters that each can carry.
@@ -32,6 +33,8 @@ pub(crate) struct Raised {
     /// The error's type, then its base types.
     pub kinds: Vec<String>,
     pub message: String,
+    /// The message for a person. It is masked before it is cut, as half of a secret would pass the mask.
+    pub shown: String,
 }
 
 impl Raised {
@@ -73,6 +76,8 @@ pub(crate) struct Observed {
     pub class: String,
     /// As a prompt shows it.
     pub repr: String,
+    /// The same for a person: masked, and on one line.
+    pub shown: String,
     /// As it converts to a string.
     pub text: String,
     pub truthy: bool,
@@ -118,11 +123,22 @@ impl Observed {
 
 impl Observation {
     /// `None` if the scratch tests did not get as far as answering.
-    pub fn from_results<'a>(results: impl Iterator<Item = &'a TestResult>) -> Option<Observation> {
+    pub fn from_results<'a>(results: impl Iterator<Item = &'a TestResult>, mask: &Mask) -> Option<Observation> {
         let mut parts: Vec<(usize, &str)> = results.filter_map(numbered_part).collect();
         parts.sort_unstable();
         let text: String = parts.into_iter().map(|(_, text)| text).collect();
-        serde_json::from_slice(&base64::engine::general_purpose::STANDARD.decode(text).ok()?).ok()
+        let json = base64::engine::general_purpose::STANDARD.decode(text).ok()?;
+        Some(serde_json::from_slice::<Observation>(&json).ok()?.masked(mask))
+    }
+
+    pub(crate) fn masked(mut self, mask: &Mask) -> Observation {
+        for seen in &mut self.steps {
+            seen.shown = one_line(&mask.apply(&seen.repr));
+        }
+        for raised in self.imports.iter_mut().chain(self.steps.iter_mut().map(|seen| &mut seen.error)).flatten() {
+            raised.shown = mask.apply(&raised.message);
+        }
+        self
     }
 }
 

@@ -43,7 +43,7 @@ impl ResolvedReport {
             if let Some(raised) = raised
                 && step.uses.contains(&import.local)
             {
-                let message = brief(&raised.message, MAX_MESSAGE);
+                let message = brief(&raised.shown, MAX_MESSAGE);
                 return Some(Obstacle::FailedImport { module: import.module.clone(), message });
             }
         }
@@ -64,7 +64,7 @@ impl ResolvedReport {
         if self.blocker(index, observation).is_some() {
             return None;
         }
-        Some(Obstacle::SnippetError(format!("{}: {}", raised.kind(), brief(&raised.message, MAX_MESSAGE))))
+        Some(Obstacle::SnippetError(format!("{}: {}", raised.kind(), brief(&raised.shown, MAX_MESSAGE))))
     }
 
     /// The earlier step whose error keeps this one from giving anything.

@@ -10,7 +10,7 @@ fn a_fix_comes_with_its_test() {
     let shop = shop();
     let ran = shop.run("fix", TOTAL, &["--apply"]).is("verified").checked("passes-after", "satisfied");
     has_lines(&ran, &["return sum(self.prices) + tax", "assert cart.total(10) == 110"]);
-    assert!(ran.json["warnings"].to_string().contains("rests on the report's example"));
+    assert!(ran.json["warnings"].to_string().contains("written from the report"));
     assert_eq!(shop.project.run(&["test"]).is("passing").counts(), [3, 0, 0]);
 }
 
@@ -51,7 +51,7 @@ fn a_report_comes_from_standard_input_and_the_terminal_shows_its_questions() {
     let mut child = command.spawn().unwrap();
     child.stdin.take().unwrap().write_all(b"`slug('a  b')` returns `'a--b'`").unwrap();
     let shown = String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap();
-    assert!(shown.contains("Ask the reporter") && shown.contains("needs info:"), "{shown}");
+    assert!(shown.contains("A comment for the reporter") && shown.contains("needs info:"), "{shown}");
 }
 
 #[test]

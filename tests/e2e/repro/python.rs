@@ -48,11 +48,11 @@ fn prose_can_ask_for_an_error() {
 }
 
 #[test]
-fn a_crash_without_an_expectation_is_weak_and_minimised_by_runs() {
+fn a_crash_without_an_expectation_is_weak_and_keeps_its_state() {
     let report = "```python\ntags = Tags()\ntags.add('new')\ntags.add(7)\ntags.joined()\n```\n```\n\
         Traceback (most recent call last):\n  File \"/srv/env/site-packages/shop/goods.py\", line 412, in joined\n\
         TypeError: sequence item 1: expected str instance, int found\n```";
-    let ran = shop().reproduces(report, &["tags.add(7)", "tags.joined()", "!'new'", "!assert"]).says("weak");
+    let ran = shop().reproduces(report, &["tags.add('new')", "tags.add(7)", "tags.joined()", "!assert"]).says("weak");
     assert_eq!(ran.json["reproduction"]["weak"], true);
     assert!(ran.json["questions"][0].as_str().unwrap().contains("tags.joined()"));
 }

@@ -60,6 +60,10 @@ fn the_test_goes_where_the_runner_looks() {
 fn a_doubtful_reading_is_a_question_with_a_comment() {
     for report in [
         "```python\nif slug('a  b') == 'a-b':\n    print('fine')\nelse:\n    print('ERROR')\n```\nI get the ERROR line.",
+        "`slug('a b')` should return `'a-b'`, and it does. But with two spaces it does not.",
+        "```python\nassert slug('a b') == 'a-b'  # works\n```\nWith a number it raises AttributeError.",
+        "```python\nportion(1, -20)\n```\nraises ValueError, which is fine. But\n```python\nportion(1, 2)\n```\nraises ValueError too.",
+        "I clicked \"Pay\" and portion raised TypeError for the price 1,200.",
         "`slug(3)` raises `KeyError`. It should return `'3'`.",
         ">>> portion(1, 0)\nZeroDivisionError: integer division or modulo by zero\n>>> portion(8, -2)  <-- wrong\n-4",
     ] {
@@ -67,6 +71,16 @@ fn a_doubtful_reading_is_a_question_with_a_comment() {
         let comment = ran.json["reproduction"]["comment"].as_str().unwrap();
         assert!(comment.contains(ran.json["questions"][0].as_str().unwrap()), "{comment}");
     }
+}
+
+#[test]
+fn a_value_is_masked_before_it_is_cut() {
+    let library = shop();
+    library.project.write(".env", "DB_PASSWORD=Xk29fLq83mZp71RtVw45\n");
+    library.project.write("shop/db.py", "def address():\n    return 'x' * 66 + 'Xk29fLq83m' + 'Zp71RtVw45'\n");
+    let ran = library.run("repro", "```python\nprint(address())\n```\nThis is wrong.", &[]).is("needs_info");
+    let questions = ran.json["questions"].to_string();
+    assert!(questions.contains("xxxx") && !questions.contains("Xk29"), "{questions}");
 }
 
 #[test]
@@ -84,8 +98,9 @@ fn a_report_on_a_release_is_followed_to_the_commit_that_fixed_it() {
     let project = &library.project;
     project.commit();
     project.git(&["tag", "v1"]);
-    for step in ["one", "two", "Add the tax", "three"] {
+    for step in ["one", "Try it", "two", "three", "Revert", "Add the tax"] {
         project.write("NOTES", step);
+        library.set_fixed(["Try it", "two", "three"].contains(&step));
         if step == "Add the tax" {
             library.run("repro", TOTAL, &["--at", "v1"]).is("reproduced").says("still so today");
             library.set_fixed(true);
@@ -97,5 +112,13 @@ fn a_report_on_a_release_is_followed_to_the_commit_that_fixed_it() {
     let ran = library.run("repro", TOTAL, &["--at", "v1", "--apply"]).is("not_reproduced").says("Already fixed");
     assert_eq!(ran.json["reproduction"]["fixed_by"]["subject"], "Add the tax");
     assert!(ran.json["patch"].is_null());
+    // What is fixed is only a part of the report, or only its error.
+    let more = format!("{TOTAL}\n`slug(3)` raises AttributeError.");
+    for report in [&more, "`Cart().mean()` raises ZeroDivisionError."] {
+        let ran = library.run("repro", report, &["--at", "v1"]).says("Today");
+        assert!(ran.json["reproduction"]["fixed_by"].is_null(), "{report}");
+    }
+    library.set_fixed(false);
+    library.run("repro", TOTAL, &["--at", "HEAD"]).is("reproduced");
     library.run("repro", TOTAL, &["--at", "v9"]).is("bad_input");
 }

@@ -247,9 +247,9 @@ fn in_file<'a>(providers: &Providers, source: &'a Source) -> Vec<Use<'a>> {
             }
         } else if is_bound && is_variable(node) && declaration(node).is_none_or(is_meant) {
             uses.push(of_variable(node));
-        } else if is_bound && node.is(Kind::Characters) && is_quoted_name(node) {
-            uses.push(Use::new(node, Certainty::Sure));
-        } else if is_home && node.role() == Role::Name && node.parent().is_some_and(names_its_class) {
+        } else if (is_bound && node.is(Kind::Characters) && is_quoted_name(node))
+            || (is_home && node.role() == Role::Name && node.parent().is_some_and(names_its_class))
+        {
             uses.push(Use::new(node, Certainty::Sure));
         }
     }

@@ -92,8 +92,9 @@ fn outcome_of(project: &Project, draft: &Draft, file: &TestFile, index: usize, r
         // A file that does not load fails as a whole.
         let own = result_of(&runs[0], file, index).or(runs[0].failures().next());
         let failed = own.filter(|result| result.status == Status::Failed);
-        return failed
-            .map_or(TestOutcome::Passes, |it| TestOutcome::Otherwise(brief(&observe::failure(it).message, 120)));
+        return failed.map_or(TestOutcome::Passes, |it| {
+            TestOutcome::Otherwise(brief(&project.mask.apply(&observe::failure(it).message), 120))
+        });
     };
     if failures.len() < RUNS || failures.iter().any(|failure| !failure.fails_like(first)) {
         return TestOutcome::Sometimes(failures.len());

@@ -121,17 +121,20 @@ pub(crate) fn reproduce(
 ) -> Result<(), EngineError> {
     match &report.at {
         Some(revision) => at_revision::reproduce(project, model, report, revision, result),
-        None => reproduce_here(project, model, report, result),
+        None => {
+            rules::reproduce(project, report, result)?;
+            ask_model(project, model, report, result)
+        }
     }
 }
 
-fn reproduce_here(
+/// Only where the rules have fallen short.
+fn ask_model(
     project: &Project,
     model: Option<&Model>,
     report: &BugReport,
     result: &mut Report,
 ) -> Result<(), EngineError> {
-    rules::reproduce(project, report, result)?;
     let is_weak = result.reproduction.as_ref().is_some_and(|reproduction| reproduction.weak);
     let falls_short = is_weak || matches!(result.outcome, Outcome::NeedsInfo | Outcome::Stale);
     match model {

@@ -63,7 +63,7 @@ fn report_of(project: &Project, fault: &Fault) -> Result<Result<ReportText, Stri
     }
     let runs = project.run_all(&requests)?;
     let seen: Vec<Observation> =
-        runs.iter().filter_map(|run| Observation::from_results(run.results.values())).collect();
+        runs.iter().filter_map(|run| Observation::from_results(run.results.values(), &project.mask)).collect();
     let raised = reply.kind.unwrap_or_default();
     let report = seen.first().and_then(|today| callee.report(&calls, today, seen.get(1), &raised));
     Ok(report.ok_or_else(|| match fault.fix {

@@ -76,10 +76,10 @@ fn observe(project: &Project, resolved: &ResolvedReport, result: &mut Report) ->
     let Some(scratch) = resolved.scratch() else { return Ok(Some(Ok(None))) };
     let run = project.run(&RunRequest { first: true, coverage: true, ..request(project, &scratch)? })?;
     count_runs(result, 1);
-    let Some(mut observation) = Observation::from_results(run.results.values()) else {
+    let Some(mut observation) = Observation::from_results(run.results.values(), &project.mask) else {
         info!(file = %scratch.path, "the scratch test gave no answer");
         let error = run.failures().find_map(|test| test.error.as_ref());
-        return Ok(error.map(unanswered).transpose()?.map(|why| Err(resolved.broken(&why))));
+        return Ok(error.map(unanswered).transpose()?.map(|why| Err(resolved.broken(&project.mask.apply(&why)))));
     };
     for (file, lines) in run.results.values().flat_map(|test| test.coverage.files()) {
         if !lines.is_empty() && *file != scratch.path && project.suite.role(file) == Role::Source {

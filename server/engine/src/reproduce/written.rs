@@ -233,8 +233,10 @@ impl<'a> Judge<'a> {
 /// An error that is no assertion has to be one that the report names or, if it names none, come from the project.
 fn unfitting(error: &TestError, is_in_project: bool, report: &str) -> Option<&'static str> {
     let name = error.kind.rsplit(['.', '$']).next().unwrap_or_default();
-    // Some assertion libraries throw a plain `Error`, and a hang has no type.
-    if error.is_assertion() || ["Error", TestError::TIMEOUT].contains(&name) || occurrences(name, report) > 0 {
+    // Jest's assertions throw a plain `Error`, and a hang has no type.
+    let is_plain = name == "Error" && (is_in_project || error.message.starts_with("expect"));
+    let is_named = name != "Error" && occurrences(name, report) > 0;
+    if error.is_assertion() || is_plain || is_named || name == TestError::TIMEOUT {
         None
     } else if regex!(r"[a-z](Error|Exception)(?-u:\b)").is_match(report) {
         Some("it fails with another error than the report names")
@@ -280,6 +282,8 @@ mod tests {
             ("java.io.IOException", false, "Es gibt eine IOException.", true),
             ("TypeError", true, "It gives KeyError.", false),
             ("TypeError", true, "It crashes.", true),
+            ("Error", false, "It crashes with an Error.", false),
+            ("Error", true, "It crashes.", true),
             ("NameError", false, "It crashes.", false),
         ] {
             let error = TestError { kind: kind.to_owned(), ..TestError::default() };

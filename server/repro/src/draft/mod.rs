@@ -10,7 +10,7 @@ mod test_name;
 use std::collections::BTreeSet;
 
 use lazy_regex::regex;
-use redgreen_core::words::{brief, one_line};
+use redgreen_core::words::brief;
 use redgreen_core::{Note, NoteKind, TestError, TestResult, redact};
 
 use crate::claim::ExpectedOrActual::Expected;
@@ -86,7 +86,9 @@ impl<'a> Draft<'a> {
 
     /// Whether the code has given the very wrong result that the report names.
     pub fn is_borne_out(&self) -> bool {
-        self.tests[0].finding.wrong.is_some_and(|claim| !self.report.claims[claim].is_unnamed_error())
+        // Any wrong input may raise an error of the reported type.
+        let wrong = self.tests[0].finding.wrong.map(|claim| &self.report.claims[claim]);
+        wrong.is_some_and(|claim| claim.error().is_none_or(|thrown| !thrown.message.is_empty()))
     }
 
     /// How many of the file's tests, counted from its first, must fail.
@@ -103,7 +105,7 @@ impl<'a> Draft<'a> {
             Some(kind) => format!("raises `{kind}`"),
             None if seen.shape == Shape::Void => "raises nothing".to_owned(),
             None if seen.repr == "?" => "gives something else".to_owned(),
-            None => format!("gives `{}`", brief(&one_line(&seen.repr), 60)),
+            None => format!("gives `{}`", brief(&seen.shown, 60)),
         };
         let steps = &self.report.script.steps;
         let blocker = self.report.blocker(step, &self.observation);

@@ -11,8 +11,8 @@ use lazy_regex::regex;
 use redgreen_core::{Note, NoteKind, TestError};
 
 use crate::assess::Assessment;
-use crate::claim::Claimed;
 use crate::claim::ExpectedOrActual::{Actual, Expected, Unknown};
+use crate::claim::{Claim, Claimed};
 use crate::compare::{Check, Fit, View};
 use crate::draft::{Draft, Finding};
 use crate::no_test::NoTest;
@@ -194,6 +194,12 @@ impl ResolvedReport {
     fn unwanted_error(&self, assessments: &[Assessment]) -> Option<Finding> {
         // Beside a call that is called wrong, another one's error is the example of what is right.
         let has_suspect = assessments.iter().any(|it| it.is_called_wrong);
+        // "It raises, which is fine" may be said of any of the calls.
+        let untied = || self.claims.iter().filter(|claim| claim.step.is_none());
+        let is_approved = |error: &Claim| untied().any(|it| it.what == Claimed::Fine && it.quote == error.quote);
+        if !has_suspect && untied().any(|claim| claim.error().is_some() && is_approved(claim)) {
+            return None;
+        }
         let failed = assessments.iter().filter(|it| it.is_called_wrong || !has_suspect).find(|it| {
             let is_reported = it.seen.error.is_some() && it.wrong.is_some();
             is_reported && !it.is_called_right && it.met.is_none() && self.met_untied(it).is_none()

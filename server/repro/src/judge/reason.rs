@@ -2,7 +2,7 @@
 
 use lazy_regex::regex;
 use redgreen_core::Outcome::{NeedsInfo, NotReproduced, Stale};
-use redgreen_core::words::{brief, list, one_line};
+use redgreen_core::words::{brief, list};
 
 use super::refutation::Counter;
 use crate::assess::Assessment;
@@ -23,9 +23,9 @@ const WHICH_VERSION: &str = "Which version was this seen with, and does it still
 fn today(assessment: &Assessment) -> String {
     let seen = &assessment.seen;
     match &seen.error {
-        Some(raised) => format!("raises `{}: {}`", raised.kind(), brief(&raised.message, 80)),
+        Some(raised) => format!("raises `{}: {}`", raised.kind(), brief(&raised.shown, 80)),
         None if seen.repr.is_empty() => "raises nothing".to_owned(),
-        None => format!("gives `{}`", brief(&one_line(&seen.repr), 80)),
+        None => format!("gives `{}`", brief(&seen.shown, 80)),
     }
 }
 

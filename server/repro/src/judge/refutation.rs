@@ -2,7 +2,7 @@
 //! positive evidence, and whatever falls short of it is a question.
 
 use crate::assess::Assessment;
-use crate::claim::ExpectedOrActual::Expected;
+use crate::claim::ExpectedOrActual::{Actual, Expected};
 use crate::claim::{Claim, Claimed};
 use crate::observation::Observation;
 use crate::resolve::ResolvedReport;
@@ -52,16 +52,22 @@ impl ResolvedReport {
     }
 
     fn is_plainly_right(&self, assessment: &Assessment, expectation: &Claim, all: &[Assessment]) -> bool {
-        if self.confirmed_actual(assessment).is_some() {
+        if self.confirmed_actual(assessment).is_some() || assessment.is_called_right {
             return false;
         }
-        if expectation.asserted || assessment.differs.is_some() {
+        if assessment.differs.is_some() {
             return true;
         }
-        // Without a wrong result beside it, an error may as well be the complaint.
-        let has_complaint = self.claims.iter().any(|claim| claim.side != Expected && claim.is_result());
-        let is_about_step = expectation.step.is_some() || self.is_only_result(assessment, all);
-        is_about_step && (has_complaint || expectation.error().is_none())
+        // Without a wrong result beside it, a right one may be the report's example of what works.
+        let complaints = self.results(None, Actual);
+        if complaints.is_empty() {
+            return expectation.asserted;
+        }
+        let is_its_result = |&index: &usize| {
+            let is_same_kind = assessment.seen.evaluated(index).is_some_and(|it| it.class == assessment.seen.class);
+            is_same_kind || self.claims[index].is_named_error()
+        };
+        self.is_only_result(assessment, all) && complaints.iter().any(is_its_result)
     }
 
     fn is_plainly_not_wrong(

@@ -11,10 +11,13 @@ use super::config::{ini_values, words};
 
 type Variables = BTreeMap<String, String>;
 
+/// Gives the commands in a file's text, and their variables.
+type Reader = fn(&str) -> (Vec<String>, Variables);
+
 /// In the order in which they are found. `read` gives a file of the project's folder.
 pub(super) fn commands(read: &dyn Fn(&str) -> Option<String>) -> Vec<Invocation> {
     let mut found = Vec::new();
-    let readers: [(&str, fn(&str) -> (Vec<String>, Variables)); 4] = [
+    let readers: [(&str, Reader); 4] = [
         ("tox.ini", in_tox_ini),
         ("pyproject.toml", in_pyproject),
         ("Makefile", in_makefile),
