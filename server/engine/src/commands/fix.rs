@@ -136,7 +136,7 @@ fn end_without_fix(project: &Project, baseline: &Run, result: FixResult, summary
 
 fn end_fruitless_search(project: &Project, refused: Option<Proof>, summary: &Summary, finished: &mut Finished) {
     let mut reason = format!("No fix was found among {}", count(finished.report.stats.trials as usize, "candidate"));
-    let stops_early = summary.unfinished && !project.settings.has_own_budget && !project.job.background;
+    let stops_early = summary.unfinished && summary.has_stopped_early;
     if summary.unfinished && !stops_early {
         reason += &format!(" within {} s", project.settings.budget.as_secs_f64());
     }

@@ -5,6 +5,7 @@
 //! Invariant: a trial is a filter, never a proof.
 
 mod changes;
+mod costs;
 mod guards;
 pub(crate) mod limits;
 mod pool;

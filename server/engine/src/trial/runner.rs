@@ -1,12 +1,13 @@
 //! One core's way of trying a change: a warm worker while that works, cold runs when it does not.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use redgreen_core::{Cancel, Edit, Patch, TestError, TestId};
 use redgreen_runners::{Change, Examined, Level, Replay, Replayed, RunRequest, Trial, TrialOutcome, TrialReply, Watch};
 use redgreen_syntax::Source;
 
 use super::changes::{change_of, changes_of};
+use super::costs::Costs;
 use super::pool::WorkerPool;
 use super::worker::WarmWorker;
 use crate::error::EngineError;
@@ -62,12 +63,13 @@ pub(crate) struct TrialRunner<'a> {
     worker: Option<WarmWorker>,
     /// Why no worker starts.
     pub fault: Option<String>,
+    costs: Costs,
 }
 
 impl<'a> TrialRunner<'a> {
     /// With a worker of its own.
     pub fn new(project: &'a Project<'a>, tree: &'a Tree, tests: &'a [TestId]) -> TrialRunner<'a> {
-        TrialRunner { project, pool: None, tree, tests, worker: None, fault: None }
+        TrialRunner { project, pool: None, tree, tests, worker: None, fault: None, costs: Costs::default() }
     }
 
     /// It takes its worker from `pool` if one fits, and [`TrialRunner::release`] puts it there.
@@ -109,6 +111,13 @@ impl<'a> TrialRunner<'a> {
     }
 
     pub fn attempt(&mut self, attempt: Attempt, cancel: &Cancel) -> Result<TrialReply, EngineError> {
+        let started = Instant::now();
+        let reply = self.run_warm_or_cold(attempt, cancel)?;
+        self.costs.note(&attempt, &reply, started.elapsed());
+        Ok(reply)
+    }
+
+    fn run_warm_or_cold(&mut self, attempt: Attempt, cancel: &Cancel) -> Result<TrialReply, EngineError> {
         let TrialMode::Warm(level) = attempt.mode else { return self.run_cold(attempt, cancel) };
         let Some(changes) = changes(attempt.change) else { return Ok(reply(TrialOutcome::Invalid, None, None)) };
         match self.run_warm(&attempt.trial(&changes, level), cancel)? {

@@ -13,6 +13,8 @@ const OVERHEAD_SECONDS: f64 = 1.5;
 /// What a job takes besides the search, and what the search gets of a slow suite, in first runs.
 const OTHER_RUNS: f64 = 1.3;
 const SEARCH_RUNS: f64 = 2.0;
+/// The first run may take several plain runs, as it records coverage, and a slow suite makes no trial slower.
+const MAX_SEARCH_SECONDS: f64 = 12.0;
 
 /// `None` if the user has set a budget, which is then used up.
 pub(super) fn patience(settings: &Settings, first_run_seconds: f64) -> Option<Duration> {
@@ -20,5 +22,5 @@ pub(super) fn patience(settings: &Settings, first_run_seconds: f64) -> Option<Du
         return None;
     }
     let left = ANSWER_SECONDS - OVERHEAD_SECONDS - OTHER_RUNS * first_run_seconds;
-    Some(Duration::from_secs_f64(left.max(SEARCH_RUNS * first_run_seconds)))
+    Some(Duration::from_secs_f64(left.max(SEARCH_RUNS * first_run_seconds).min(MAX_SEARCH_SECONDS)))
 }

@@ -79,6 +79,8 @@ pub(crate) struct Summary {
     pub operators: Vec<String>,
     /// The time ran out before the candidates did.
     pub unfinished: bool,
+    /// It was not the budget that ran out, but the hope.
+    pub has_stopped_early: bool,
     pub warnings: Vec<String>,
 }
 
@@ -241,7 +243,9 @@ impl<'a> Search<'a> {
         if let Some(fault) = self.runners.iter().find_map(|runner| runner.fault.as_ref()) {
             summary.warnings.push(format!("The search was slow, as no warm worker would start: {fault}."));
         }
-        for search in self.shared.state.into_inner().groups {
+        let state = self.shared.state.into_inner();
+        summary.has_stopped_early |= state.is_out_of_patience();
+        for search in state.groups {
             match search.trust {
                 Trust::Unsteady => summary.unsteady.push(search.group.failures[0].clone()),
                 _ => summary.unfinished |= !search.is_over && !search.is_exhausted(),

@@ -14,6 +14,9 @@ const TICK: Duration = Duration::from_millis(100);
 /// How far behind a group must be before a thread turns to it, if another has loaded its test file.
 const SWITCH_COST: Duration = Duration::from_millis(500);
 
+/// So many candidates are tried however long that takes, within the budget.
+const LEAST_TRIALS: u64 = 50;
+
 pub(super) struct Shared<'a> {
     pub run: &'a Run,
     /// The project's passing tests, the quickest first.
@@ -85,7 +88,8 @@ impl State {
     /// The search for a survivor's rivals is always finished.
     pub fn is_out_of_patience(&self) -> bool {
         let looks_for_rivals = |search: &GroupSearch| search.best().is_some_and(|it| it.whole) && !search.is_solved();
-        self.patience == Some(Duration::ZERO) && !self.groups.iter().any(looks_for_rivals)
+        let trials: u64 = self.groups.iter().map(|search| search.trials).sum();
+        self.patience == Some(Duration::ZERO) && trials >= LEAST_TRIALS && !self.groups.iter().any(looks_for_rivals)
     }
 
     pub fn has_solved_group(&self) -> bool {
