@@ -57,7 +57,8 @@ fn compare(project: &Project, wanted: usize, cold: impl Fn(&Suite, &[Case]) -> V
     let mut worker = suite.worker(&Patch::default(), &tests, &cancel).unwrap();
     let (mut replies, mut compiled) = (Vec::new(), 0);
     while compiled < wanted {
-        let case = cases.get(replies.len()).expect("the fixture is too small");
+        let case =
+            cases.get(replies.len()).unwrap_or_else(|| panic!("only {compiled} of {} candidates compile", cases.len()));
         let splice = Splice::of(case.source.text(), &case.candidate.edits).unwrap();
         let (changes, tests) =
             (&[Change { file: case.source.path().clone(), splice }], std::slice::from_ref(&case.test));

@@ -50,6 +50,7 @@ fn helix_goes_through_both_loops() {
     terminal.keep("helix-hover");
     terminal.press(&["Escape", "Space", "a"]);
     terminal.sees("Revert my change");
+    terminal.until("a plain title", |screen| screen.contains("Update 1 test") && !screen.contains(", from"));
     terminal.keep("helix-actions");
     terminal.press(&["Enter"]);
     terminal.until("the fix", |screen| screen.contains("return a + b") && !screen.contains("fails"));
@@ -75,7 +76,7 @@ fn helix_goes_through_both_loops() {
 fn helix_tests_an_unsaved_data_file_and_shows_when_no_test_can_run() {
     let project = with_binary(with_changed_rates("rates.json"));
     let terminal = helix(&project, "test_rates.py");
-    terminal.sees("a verified revert is ready");
+    terminal.sees("update the tests, or revert");
     terminal.press(&[":o rates.json", "Enter", "O", "unsaved = 1", "Enter", "other = 2", "Escape", "Space", "t", "R"]);
     terminal.sees("1 test passes");
     terminal.press(&[":w", "Enter", ":o rates.py", "Enter"]);
@@ -92,7 +93,7 @@ fn helix_tests_an_unsaved_data_file_and_shows_when_no_test_can_run() {
 fn helix_gets_no_edit_for_a_changed_buffer_that_it_hides() {
     let project = with_binary(with_changed_rates("rates.txt"));
     let terminal = helix(&project, "test_rates.py");
-    terminal.sees("a verified revert is ready");
+    terminal.sees("update the tests, or revert");
     terminal.press(&[":o rates.txt", "Enter", "O", "unsaved = 1", "Escape", ":o test_rates.py", "Enter"]);
     terminal.press(&["Space", "t", "R"]);
     terminal.sees("save and close rates.txt");

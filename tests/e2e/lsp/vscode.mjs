@@ -145,7 +145,7 @@ async function withAnUnsavedDataFile() {
   await page.keyboard.insertText("unsaved = 1\nother = 2\n");
   await palette(">redgreen: Apply the Verified Fix");
   await see(".notification-toast", "would take back a change of yours");
-  await palette(">redgreen: Apply the Verified Revert");
+  await palette(">redgreen: Revert My Change");
   await status("1 passing");
   await press("Control+s");
 }
@@ -235,7 +235,8 @@ async function afterAChangeThatWasMeant() {
   await see(".debug-variables", /weight.*80/);
   await see(".debug-call-stack", /2:\d+/);
   await keep("meant-debug");
-  await palette(">Debug: Stop");
+  await press("Shift+F5");
+  await page.locator(".debug-toolbar").waitFor({ state: "hidden" });
   await open("cost.test.js", "equal");
   await see(".codelens-decoration", /Revert my change.*Update 1 test/);
   await open("cost.js", "return");
@@ -250,7 +251,7 @@ const STORIES = {
   model: [() => trustTheFolder("slugs.py", "1 failing"), withTheEditorsModel],
   loops: [() => trustTheFolder("calc.py", "2 passing"), fromFailureToFix, fromReportToTest, withoutAServer],
   mishaps: [
-    () => trustTheFolder("rates.py", /1 failing\s+revert ready/),
+    () => trustTheFolder("rates.py", /1 failing\s+update or revert ready/),
     withAnUnsavedDataFile,
     withoutAVerdict,
     withAFailureThatOnlyAModelCouldFix,

@@ -60,6 +60,13 @@ fn a_trial_has_what_other_files_and_required_ones_set_up() {
 }
 
 #[test]
+fn since_version_9_es_modules_are_covered() {
+    let project = crate::support::node::project("mocha_stateful");
+    let run = run_all(&project);
+    assert!(run.results.values().all(|test| test.coverage.files().any(|(file, _)| file.as_str() == "src/store.js")));
+}
+
+#[test]
 fn since_version_9_settings_root_hooks_and_typescript_modules() {
     let test = "import assert from 'node:assert';\nimport { add } from '../lib.ts';\nit('adds', () => assert.equal(add(globalThis.two, 3), 5));\n";
     let project = MOCHA.project(&[

@@ -87,10 +87,16 @@ pub(crate) fn update(
 pub(crate) fn described(tests: Vec<TestId>, patch: Patch) -> Option<Expectation> {
     let (file, change) = patch.files().next()?;
     let (text, edits) = (change.text_before(), change.edits());
-    let [old, new] = differing_words(&text.as_str()[edits.first()?.range.clone()], &edits[0].text);
+    let (before, after) = (&text.as_str()[edits.first()?.range.clone()], edits[0].text.as_str());
+    // The edits of neighbouring lines have become one.
+    let is_several = before.lines().count() > 1 && before.lines().count() == after.lines().count();
+    let [old, new] = match before.lines().zip(after.lines()).next() {
+        Some((before, after)) if is_several => differing_words(before, after),
+        _ => differing_words(before, after),
+    };
     let title = match tests.len() {
         _ if tests.iter().any(|id| id.name().is_none()) => "Update the tests".to_owned(),
-        1 if edits.len() == 1 && !old.is_empty() && !new.is_empty() => {
+        1 if edits.len() == 1 && !is_several && !old.is_empty() && !new.is_empty() => {
             format!("Update 1 test, from {} to {}", brief(&old, VALUE_WIDTH), brief(&new, VALUE_WIDTH))
         }
         several => format!("Update {}", count(several, "test")),

@@ -1,6 +1,7 @@
 // Leads what Node.js loads by itself, CommonJS and ES modules, through the gate in sources.cjs.
 "use strict";
 
+const fs = require("node:fs");
 const Module = /** @type {any} */ (require("node:module"));
 const { URL, fileURLToPath, pathToFileURL } = require("node:url");
 const { relative } = require("./channel.cjs");
@@ -37,15 +38,37 @@ function onLoad(url, loaded) {
   return { ...loaded, source: prepare(withoutTypes(Buffer.from(loaded.source).toString(), loaded.format), file) };
 }
 
+/**
+ * Whether a read is the one with which Node.js loads an ES module.
+ * @param {unknown} file
+ */
+const isImport = (file) => file instanceof URL && new Error().stack?.includes("(node:internal/modules/esm/load:");
+
+/**
+ * @param {URL} url
+ * @param {Buffer} source
+ */
+function onRead(url, source) {
+  const format = /\.[cm]?js$/.test(url.pathname) ? "module" : undefined;
+  return onLoad(url.href, { format, source }).source;
+}
+
 /** Hooks need a thread of their own in Node.js 20, which would add half again to a small run. */
 function hookReads() {
-  const { promises } = require("node:fs");
-  promises.readFile = new Proxy(promises.readFile, {
+  fs.promises.readFile = new Proxy(fs.promises.readFile, {
     apply(read, self, args) {
       const content = Reflect.apply(read, self, args);
-      if (!(args[0] instanceof URL) || !new Error().stack?.includes("(node:internal/modules/esm/load:")) return content;
-      const format = /\.[cm]?js$/.test(args[0].pathname) ? "module" : undefined;
-      return content.then((/** @type {Buffer} */ source) => onLoad(args[0].href, { format, source }).source);
+      return isImport(args[0]) ? content.then((/** @type {Buffer} */ source) => onRead(args[0], source)) : content;
+    },
+  });
+}
+
+/** What a required ES module imports passes no hook of `register`. Mocha loads test files in that way. */
+function hookSyncReads() {
+  fs.readFileSync = new Proxy(fs.readFileSync, {
+    apply(read, self, args) {
+      const content = Reflect.apply(read, self, args);
+      return isImport(args[0]) ? onRead(args[0], content) : content;
     },
   });
 }
@@ -67,7 +90,10 @@ function hookModules() {
     /** @type {(url: string, context: object, next: Function) => object} */
     const load = (url, context, next) => onLoad(url, next(url, context));
     Module.registerHooks({ load });
-  } else if (!hasLoaders && process.versions.node.startsWith("20.")) hookReads();
+    return;
+  }
+  hookSyncReads();
+  if (!hasLoaders && process.versions.node.startsWith("20.")) hookReads();
   else Module.register?.("./hooks.mjs", pathToFileURL(__filename));
 }
 

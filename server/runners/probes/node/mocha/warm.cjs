@@ -38,7 +38,7 @@ function install(Mocha) {
   let required = [];
   loadOneByOne(Mocha, (file, root) => {
     // Old versions keep no list of what `--require` has named.
-    if (!files.length) required = require.main?.children.map((child) => child.filename) ?? [];
+    if (!files.length) required = process.mainModule?.children.map((child) => child.filename) ?? [];
     const before = { hooks: hooksOf(root).length, tests: root.total() };
     files.push(file);
     return (failure) => {
