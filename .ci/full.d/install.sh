@@ -28,8 +28,9 @@ fixes_the_example() {
 binary=${REDGREEN_TEST_BINARY:-}
 if [ -z "$binary" ]; then
   home=$away/cargo
-  # Cargo keeps its own home, for the toolchain and the downloaded crates.
-  cargo install --quiet --locked --git "file://$PWD" --root "$home/.local" --target-dir "${CARGO_TARGET_DIR:-target}" redgreen
+  # Cargo keeps its own home, for the toolchain and the downloaded crates. It builds afresh, as it takes any earlier
+  # build of a crate from git to be current.
+  cargo install --quiet --locked --git "file://$PWD" --root "$home/.local" --target-dir "$away/target" redgreen
   fixes_the_example
   binary=$home/.local/bin/redgreen
 fi
