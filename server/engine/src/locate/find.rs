@@ -227,6 +227,7 @@ impl Finder<'_> {
                 ran,
                 at_load: !in_body || (!one_line && self.run.load_coverage.touches(source.path(), first, last)),
                 score: 0.0,
+                shown_score: 0.0,
                 lift: 0.0,
                 support: Support::Nothing,
                 evidence: Vec::new(),

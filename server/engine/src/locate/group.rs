@@ -125,7 +125,7 @@ pub(crate) fn widen(project: &Project, tree: &Tree, run: &mut Run, group: &mut G
     rank::rank(&mut group.sites, tree, &Spectrum::of(run), &members);
     for site in &mut group.sites {
         if site.ran && !before.touches(site.file(), site.line(), *site.lines.end()) {
-            site.score *= OVERRATED;
+            site.discount(OVERRATED);
         }
     }
     group.sites.sort_by(|a, b| b.score.total_cmp(&a.score));

@@ -4,6 +4,7 @@
 
 mod find;
 mod flow;
+mod functions;
 mod group;
 mod rank;
 mod site;

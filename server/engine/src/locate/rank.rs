@@ -7,9 +7,9 @@ use redgreen_core::{EvidenceKind, RelPath, TestError, TestResult};
 use redgreen_syntax::{Function, StatementKind};
 
 use super::find::{lines_involved, names_read};
-use super::flow;
 use super::site::Site;
 use super::spectrum::Spectrum;
+use super::{flow, functions};
 use crate::project::tree::Tree;
 
 /// The weights of the signals. They add up to 1.
@@ -18,6 +18,8 @@ const STACK: f64 = 0.15;
 const CALLED: f64 = 0.15;
 const NAMED: f64 = 0.1;
 const KIND: f64 = 0.1;
+/// The share of a suspect's shown score that comes from its function as a whole.
+const FUNCTION: f64 = 0.25;
 /// A statement that no failing test ran only feeds those that one did.
 const INDIRECT: f64 = 0.55;
 /// Coverage overrates what runs once, at load time or to fill a cache, what runs because something else has failed, and
@@ -79,27 +81,28 @@ pub(super) fn rank(sites: &mut Vec<Site>, tree: &Tree, spectrum: &Spectrum, fail
     let fields = flow::follow(sites, &mut called);
     let after_the_error = flow::after_the_error(sites, first);
     let test_words = words(first.id.short().split('[').next().unwrap_or_default());
-    for ((site, contrast), is_after) in sites.iter_mut().zip(contrasts).zip(after_the_error) {
+    let function_scores = functions::scores(sites, &test_words);
+    for (index, site) in sites.iter_mut().enumerate() {
         let name = site.function.as_ref().map_or("", |function| &function.name);
         let own_words = words(name);
         let shared_words = own_words.intersection(&test_words).count() as f64 / own_words.len().max(1) as f64;
-        let score = CONTRAST * contrast
+        let score = CONTRAST * contrasts[index]
             + STACK * stack_signal(site, first)
             + CALLED * if flow::stores_any(site, &fields) { 1.0 } else { call_signal(name, &called) }
             + NAMED * shared_words
             + KIND * prior(site.kind);
-        site.score = if !site.ran {
-            score * INDIRECT
-        } else if is_after {
-            score * AFTER_ERROR
-        } else if (site.at_load && site.function.is_some())
+        let is_overrated = (site.at_load && site.function.is_some())
             || makes_an_error(name)
-            || (flow::only_hands_on(site) && frame_depth(site, first) != Some(0))
-        {
-            score * OVERRATED
-        } else {
-            score
-        };
+            || (flow::only_hands_on(site) && frame_depth(site, first) != Some(0));
+        site.score = score;
+        site.shown_score = (1.0 - FUNCTION) * score + FUNCTION * function_scores[index];
+        if !site.ran {
+            site.discount(INDIRECT);
+        } else if after_the_error[index] {
+            site.discount(AFTER_ERROR);
+        } else if is_overrated {
+            site.discount(OVERRATED);
+        }
     }
     sites.sort_by(|a, b| b.score.total_cmp(&a.score));
     sites.truncate(MAX_SITES);

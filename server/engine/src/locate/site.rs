@@ -19,6 +19,8 @@ pub(crate) struct Site {
     pub at_load: bool,
     /// From 0 to 1, by the first run alone.
     pub score: f64,
+    /// That, with what speaks for its function as a whole. Suspects are listed by it.
+    pub(super) shown_score: f64,
     /// The share of the way to 1 that other investigators have taken the score.
     pub(super) lift: f64,
     /// What experiments and trials have added to that.
@@ -52,6 +54,7 @@ impl Site {
             ran: false,
             at_load: true,
             score: 0.5,
+            shown_score: 0.5,
             lift: 0.0,
             support: Support::Nothing,
             evidence: Vec::new(),
@@ -83,9 +86,16 @@ impl Site {
         }
     }
 
+    pub(super) fn discount(&mut self, factor: f64) {
+        self.score *= factor;
+        self.shown_score *= factor;
+    }
+
     pub(super) fn mark(&mut self, mark: &Mark) {
         let lift = self.lift.max(mark.lift);
-        self.score = 1.0 - (1.0 - self.score) * (1.0 - lift) / (1.0 - self.lift);
+        for score in [&mut self.score, &mut self.shown_score] {
+            *score = 1.0 - (1.0 - *score) * (1.0 - lift) / (1.0 - self.lift);
+        }
         self.lift = lift;
         self.support = self.support.max(mark.support);
         self.note(mark.evidence.kind, mark.evidence.text.clone());

@@ -15,10 +15,10 @@ pub(crate) const HYPOTHESES: usize = 5;
 /// The first run alone never makes a line more than likely; only changing it can.
 fn confidence(site: &Site) -> f64 {
     let confidence = match site.support {
-        Support::Nothing => 0.6 * site.score,
-        Support::NearMiss => 0.6 * site.score + 0.05,
-        Support::Experiment => 0.5 * site.score + 0.35,
-        Support::Survivor => 0.2 * site.score + 0.7,
+        Support::Nothing => 0.6 * site.shown_score,
+        Support::NearMiss => 0.55 * site.shown_score + 0.145,
+        Support::Experiment => 0.5 * site.shown_score + 0.35,
+        Support::Survivor => 0.2 * site.shown_score + 0.7,
         Support::Proven => 0.95,
     };
     (confidence * 1000.0).round() / 1000.0
