@@ -310,6 +310,16 @@ fn a_watch_shows_the_first_and_last_values_without_running_properties() {
     }
 }
 
+#[test]
+fn lines_of_a_hot_loop_show_their_last_values() {
+    let source = "def total():\n    sum = 0\n    for n in range(50_000):\n        sum += n\n    return sum\n";
+    let project = Project::new(&[("lib.py", source), ("test_a.py", "import lib\ndef test_it(): lib.total()\n")]);
+    let watch = [4, 5].map(|line| Watch { file: RelPath::new("lib.py").unwrap(), line, names: vec!["n".to_owned()] });
+    let reply = Bench::new(&project).reply(Level::Swap, "test_a.py::test_it", UNCHANGED, &watch);
+    let seen: Vec<(u32, &str)> = reply.visits.iter().map(|visit| (visit.line, &*visit.values[0].text)).collect();
+    assert_eq!(seen, [(4, "0"), (4, "49997"), (4, "49998"), (4, "49999"), (5, "49999")]);
+}
+
 mod slow {
     use super::*;
 

@@ -5,21 +5,24 @@ use std::time::Duration;
 use redgreen_core::Outcome;
 
 use super::Finished;
-use super::first_run::{NO_CODE, first_look, set_up_problem};
+use super::first_run::{FirstLook, NO_CODE, first_look, set_up_problem};
 use crate::error::EngineError;
 use crate::locate::view;
 use crate::observe::Purpose;
 use crate::project::Project;
-use crate::propose::coordinator::FixCoordinator;
+use crate::propose::coordinator::{FixCoordinator, Start};
 use crate::propose::history;
 use crate::propose::search::{Search, SearchContext, Summary, by_runner};
 
 const EXPERIMENTS: Duration = Duration::from_secs(10);
 
 pub(crate) fn explain(project: &Project, finished: &mut Finished) -> Result<(), EngineError> {
-    let Some((run, groups)) = first_look(project, Purpose::Causes, finished)? else { return Ok(()) };
+    let Some(FirstLook { run, groups, workers }) = first_look(project, Purpose::Causes, finished)? else {
+        return Ok(());
+    };
     let mut summary = Summary::default();
-    FixCoordinator::run(project, &run, &groups, &|_, _| None, &[], &mut finished.report, |coordinator, stats| {
+    let start = Start { baseline: &run, groups: &groups, workers };
+    FixCoordinator::run(project, start, &|_, _| None, &[], &mut finished.report, |coordinator, stats| {
         let runners = by_runner(project, groups.clone());
         let share = project.settings.budget.min(EXPERIMENTS) / runners.len().max(1) as u32;
         coordinator.beside(&[&history::explain], || {

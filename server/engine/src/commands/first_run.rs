@@ -13,7 +13,16 @@ use crate::locate::{Group, locate, view, widen};
 use crate::observe::{self, Purpose, report_context, set_up};
 use crate::project::tree::{MAX_SOURCE_BYTES, Tree};
 use crate::project::{Project, green_state};
+use crate::propose::search;
+use crate::trial::WorkerPool;
 use crate::unsteady::record;
+
+pub(crate) struct FirstLook {
+    pub run: Run,
+    pub groups: Vec<Group>,
+    /// It has a worker for the search, if a core was free to start one.
+    pub workers: WorkerPool,
+}
 
 pub(super) fn run_tree(
     project: &Project,
@@ -39,7 +48,7 @@ pub(crate) fn first_look(
     project: &Project,
     purpose: Purpose,
     finished: &mut Finished,
-) -> Result<Option<(Run, Vec<Group>)>, EngineError> {
+) -> Result<Option<FirstLook>, EngineError> {
     let mut run = run_own_tree(project, purpose, finished)?;
     observe::require_tests(project, &run)?;
     if !run.failures().any(|result| observe::is_asked(project, &result.id)) {
@@ -61,21 +70,34 @@ pub(crate) fn first_look(
     project.job.events.emit(view::located(&groups));
     report_context::suspects(project, &finished.report);
     project.job.events.emit(Event::Ranked { hypotheses: finished.report.hypotheses.clone() });
-    run_groups_alone(project, &mut run, &mut groups)?;
-    Ok(Some((run, groups)))
+    let workers = WorkerPool::default();
+    run_groups_alone(project, &mut run, &mut groups, &workers)?;
+    Ok(Some(FirstLook { run, groups, workers }))
 }
 
 /// Runs the first test of the leading groups alone, and adds what it runs then to their suspects.
-fn run_groups_alone(project: &Project, run: &mut Run, groups: &mut [Group]) -> Result<(), EngineError> {
-    let is_quick = |group: &&mut Group| run.results[&group.failures[0]].kind() != TestError::TIMEOUT;
+fn run_groups_alone(
+    project: &Project,
+    run: &mut Run,
+    groups: &mut [Group],
+    workers: &WorkerPool,
+) -> Result<(), EngineError> {
+    let is_quick = |&group: &usize| run.results[&groups[group].failures[0]].kind() != TestError::TIMEOUT;
     // One round of runs, side by side, is all that this is worth.
-    let chosen: Vec<&mut Group> = groups.iter_mut().filter(is_quick).take(project.settings.workers).collect();
+    let chosen: Vec<usize> = (0..groups.len()).filter(is_quick).take(project.settings.workers).collect();
     let mut requests = Vec::new();
-    for group in &chosen {
-        requests.push(RunRequest { coverage: true, ..project.request(&project.tree, &group.failures[..1]) });
+    for &group in &chosen {
+        requests.push(RunRequest { coverage: true, ..project.request(&project.tree, &groups[group].failures[..1]) });
     }
-    for (group, alone) in chosen.into_iter().zip(project.run_all(&requests)?) {
-        widen(project, &project.tree, run, group, alone);
+    let has_free_core = (1..project.settings.workers).contains(&requests.len());
+    let runs = std::thread::scope(|scope| {
+        if has_free_core {
+            scope.spawn(|| search::start_worker(project, run, groups, workers));
+        }
+        project.run_all(&requests)
+    })?;
+    for (group, alone) in chosen.into_iter().zip(runs) {
+        widen(project, &project.tree, run, &mut groups[group], alone);
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use redgreen_core::words::{count, list};
 use redgreen_core::{Outcome, PatchKind, TestId};
 use redgreen_runners::Run;
 
-use super::first_run::{NO_CODE, first_look, set_up_problem};
+use super::first_run::{FirstLook, NO_CODE, first_look, set_up_problem};
 use super::flaky;
 use crate::challenge::{Answer, nearby};
 use crate::commands::Finished;
@@ -14,7 +14,7 @@ use crate::error::EngineError;
 use crate::locate::view;
 use crate::observe::{Purpose, asked_failures};
 use crate::project::Project;
-use crate::propose::coordinator::{Dismissal, FixCoordinator, FixResult, PatchFilter, Proposer, Undecided};
+use crate::propose::coordinator::{Dismissal, FixCoordinator, FixResult, PatchFilter, Proposer, Start, Undecided};
 use crate::propose::model::{self, Model};
 use crate::propose::search::{self, Summary};
 use crate::propose::{build, complete, history, memory};
@@ -30,28 +30,28 @@ pub(crate) fn fix_filtered(
     answers: &[Answer],
     finished: &mut Finished,
 ) -> Result<(), EngineError> {
-    let Some((baseline, groups)) = first_look(project, Purpose::Proof, finished)? else {
+    let Some(FirstLook { run: baseline, groups, workers }) = first_look(project, Purpose::Proof, finished)? else {
         return flaky::after_passing(project, finished);
     };
     let mut summary = Summary::default();
     let report = &mut finished.report;
-    let mut result =
-        FixCoordinator::run(project, &baseline, &groups, filter, answers, report, |coordinator, stats| {
-            for proposer in FIRST {
-                coordinator.run_proposer(proposer);
+    let start = Start { baseline: &baseline, groups: &groups, workers };
+    let mut result = FixCoordinator::run(project, start, filter, answers, report, |coordinator, stats| {
+        for proposer in FIRST {
+            coordinator.run_proposer(proposer);
+        }
+        // These start with the search, each on a thread of its own.
+        let ask_model = |coordinator: &FixCoordinator| model::propose(coordinator, model);
+        let beside: [Proposer; 2] = [&history::propose, &ask_model];
+        coordinator.beside(&beside, || search::propose(project, coordinator, stats, &mut summary))?;
+        // A group that another proposer has solved may never have been searched.
+        for group in &groups {
+            if !summary.groups.iter().any(|searched| searched.failures.contains(&group.failures[0])) {
+                summary.groups.push(group.clone());
             }
-            // These start with the search, each on a thread of its own.
-            let ask_model = |coordinator: &FixCoordinator| model::propose(coordinator, model);
-            let beside: [Proposer; 2] = [&history::propose, &ask_model];
-            coordinator.beside(&beside, || search::propose(project, coordinator, stats, &mut summary))?;
-            // A group that another proposer has solved may never have been searched.
-            for group in &groups {
-                if !summary.groups.iter().any(|searched| searched.failures.contains(&group.failures[0])) {
-                    summary.groups.push(group.clone());
-                }
-            }
-            Ok(summary.groups.clone())
-        })?;
+        }
+        Ok(summary.groups.clone())
+    })?;
     finished.report.warnings.extend(summary.warnings.iter().cloned());
     show_undecided(std::mem::take(&mut result.undecided), finished);
     let Some(proven) = result.proven.take() else {

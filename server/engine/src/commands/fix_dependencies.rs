@@ -18,7 +18,8 @@ use crate::observe::Purpose;
 use crate::project::{Project, sandbox_failures};
 use crate::propose::build::symptom::{self, Symptom};
 use crate::propose::build::{self, Installs};
-use crate::propose::coordinator::FixCoordinator;
+use crate::propose::coordinator::{FixCoordinator, Start};
+use crate::trial::WorkerPool;
 use crate::verify::VerifiedPatch;
 
 /// Takes over where a fix has `ended` without a patch and the dependencies may be why: here, or by the log.
@@ -92,12 +93,12 @@ fn fix_on_clean_installs(
         let lacking = "the tests pass after a clean install, so the project is sound; install its dependencies again";
         return if baseline.results.is_empty() { ended } else { Err(EngineError::Setup(lacking.to_owned())) };
     };
-    let result =
-        FixCoordinator::run(&clean, &baseline, &[], &|_, _| None, &[], &mut fresh.report, |coordinator, _| {
-            coordinator.history_stands_back();
-            build::mend(coordinator, &|tree, symptom| build::in_manifests(project, tree, ecosystem, symptom))?;
-            Ok(Vec::new())
-        })?;
+    let start = Start { baseline: &baseline, groups: &[], workers: WorkerPool::default() };
+    let result = FixCoordinator::run(&clean, start, &|_, _| None, &[], &mut fresh.report, |coordinator, _| {
+        coordinator.history_stands_back();
+        build::mend(coordinator, &|tree, symptom| build::in_manifests(project, tree, ecosystem, symptom))?;
+        Ok(Vec::new())
+    })?;
 
     if let Some(proven) = result.proven {
         offer(proven, &baseline, &mut fresh);

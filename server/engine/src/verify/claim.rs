@@ -42,6 +42,8 @@ pub(crate) enum Claim {
     /// A proposer's patch has turned `tests` green in its trials. Any other test that it turns green is a target too.
     OwnFix {
         tests: Vec<TestId>,
+        /// Those that are expected to turn green with them.
+        also_mended: Vec<TestId>,
         /// How far the patch has been cut down. It joins the proof's checks.
         minimal: Check,
     },

@@ -1,5 +1,6 @@
 //! The proof's runs of the suite with the patch, and the requests that repeat single tests.
 
+use std::collections::HashSet;
 use std::time::Instant;
 
 use redgreen_core::{Patch, TestId};
@@ -129,11 +130,12 @@ pub(super) fn run(
     Ok((SuiteRuns { code, whole }, early))
 }
 
-/// The open failures, if a proposer claims to fix as many tests as that.
+/// The open failures, if a proposer expects to fix them all.
 fn known_targets(project: &Project, request: &ProofRequest) -> Option<Vec<TestId>> {
-    let Claim::OwnFix { tests, .. } = &request.claim else { return None };
+    let Claim::OwnFix { tests, also_mended, .. } = &request.claim else { return None };
+    let expected: HashSet<&TestId> = tests.iter().chain(also_mended).collect();
     let failures = observe::open_failures(project, request.baseline);
-    if failures.len() != tests.len() {
+    if !failures.iter().all(|result| expected.contains(&result.id)) {
         return None;
     }
     Some(failures.iter().map(|result| result.id.clone()).collect())

@@ -118,7 +118,8 @@ mod tests {
     fn the_targets_are_the_admitted_tests_that_turn_green() {
         let any = || Claim::FixesAny;
         let named = || Claim::FixesNamed(vec![id("a")]);
-        let own_fix = Claim::OwnFix { tests: vec![id("a")], minimal: CheckName::Minimal.satisfied("") };
+        let own_fix =
+            Claim::OwnFix { tests: vec![id("a")], also_mended: Vec::new(), minimal: CheckName::Minimal.satisfied("") };
         let edit = FileChange::new(None, Some(b"x".as_slice().into()));
         let test_changes = Patch::from_iter([(RelPath::new("t.py").unwrap(), edit)]);
         for (claim, baseline, code, whole, want) in [

@@ -55,6 +55,13 @@ pub(crate) type Proposer<'a> = &'a (dyn Fn(&FixCoordinator) -> Result<(), Engine
 /// A demand beyond the proof. Given a patch and the first run, it says why that patch will not do.
 pub(crate) type PatchFilter<'a> = &'a (dyn Fn(&Patch, &Run) -> Option<String> + Sync);
 
+/// What a coordinator takes over from the first run.
+pub(crate) struct Start<'a> {
+    pub baseline: &'a Run,
+    pub groups: &'a [Group],
+    pub workers: WorkerPool,
+}
+
 pub(crate) struct FixCoordinator<'a> {
     pub project: &'a Project<'a>,
     /// The whole suite on the user's tree, with coverage.
@@ -117,8 +124,7 @@ impl FixCoordinator<'_> {
     /// Runs `body` with a coordinator, and notes in `report` what came of it. `body` returns the groups as it left them.
     pub fn run(
         project: &Project,
-        baseline: &Run,
-        groups: &[Group],
+        Start { baseline, groups, workers }: Start,
         filter: PatchFilter,
         answers: &[Answer],
         report: &mut Report,
@@ -132,7 +138,7 @@ impl FixCoordinator<'_> {
             groups,
             memory: Memory::of(project),
             past: Past::default(),
-            workers: WorkerPool::default(),
+            workers,
             answers,
             patience: patience::patience(&project.settings, baseline.seconds),
             started: Instant::now(),

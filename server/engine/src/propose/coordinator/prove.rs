@@ -19,6 +19,8 @@ pub(crate) struct Extension {
     pub kind: PatchKind,
     /// The tests that it turns green, beyond those of the proven patch.
     pub tests: Vec<TestId>,
+    /// Further tests that it has turned green in trials. The proof does not hold it to those.
+    pub also_mended: Vec<TestId>,
     /// How it is known to be minimal, if not by each change having a test of its own.
     pub minimal: Option<Check>,
 }
@@ -94,7 +96,7 @@ impl FixCoordinator<'_> {
             patch: extension.patch,
             kind,
             title,
-            claim: Claim::OwnFix { tests, minimal },
+            claim: Claim::OwnFix { tests, also_mended: extension.also_mended, minimal },
             test_edits: if is_completion { TestEditRule::Accepted } else { TestEditRule::Forbidden },
         };
         let mut proof = prove(self.project, request)?;

@@ -195,6 +195,7 @@ impl Promising<'_> {
             },
         };
         let extension = Extension {
+            also_mended: Vec::new(),
             patch: whole,
             changes: vec![pinned],
             kind: *kind,

@@ -35,6 +35,8 @@ const MAX_SURVIVORS: f64 = 8.0;
 const MAX_SURVIVORS_OF_SITE: f64 = 6.0;
 /// Finding a test unsteady costs a cold run.
 const MAX_SET_ASIDE: usize = 5;
+/// One run records the values of this many further sites.
+const MAX_RECORDED_AHEAD: usize = 11;
 /// How steeply a site's weight follows its suspicion, and how much any support from a trial raises it.
 const SUSPICION_STRENGTH: f64 = 5.0;
 const SUPPORT_FACTOR: f64 = 2.5;
@@ -106,6 +108,8 @@ pub(super) struct GroupSearch {
     pub trust: Trust,
     /// For each site its untried candidates; `None` until it is opened.
     queues: Vec<Option<BinaryHeap<Queued>>>,
+    /// The values of sites that are yet to be opened.
+    pub recorded: HashMap<usize, Vec<Visit>>,
     /// The sites that have values, and have not had a closer look.
     pub opened: HashMap<usize, Opened>,
     looked_at: HashSet<usize>,
@@ -149,6 +153,7 @@ impl GroupSearch {
             operator_weights,
             deep_sites: HashSet::new(),
             trust: Trust::Unknown,
+            recorded: HashMap::new(),
             opened: HashMap::new(),
             looked_at: HashSet::new(),
             seen: HashSet::new(),
@@ -190,6 +195,7 @@ impl GroupSearch {
         }
         self.group.failures.rotate_left(1);
         self.set_aside += 1;
+        self.recorded.clear();
         self.trust = Trust::Unknown;
     }
 
@@ -238,6 +244,10 @@ impl GroupSearch {
     /// Whether it has a survivor for all of its failures, and no more rivals to look for.
     pub fn is_solved(&self) -> bool {
         self.best().is_some_and(|best| best.whole) && self.next_site().is_none()
+    }
+
+    pub fn looks_for_rivals(&self) -> bool {
+        self.best().is_some_and(|best| best.whole) && self.next_site().is_some()
     }
 
     /// Has the search go on for the rivals of a survivor that is not its best. Returns whether that is news.
@@ -289,6 +299,18 @@ impl GroupSearch {
             return Some(Work::Open(site));
         };
         Some(Work::Try(site, queue.pop()?))
+    }
+
+    /// The sites of one site's file whose values are worth recording along with its own. They are no more than have been
+    /// opened, as a quick fix needs few.
+    pub fn next_to_record(&self, site: usize) -> Vec<usize> {
+        let sites = &self.group.sites;
+        let is_waiting = |&other: &usize| {
+            let is_new = self.queues[other].is_none() && !self.recorded.contains_key(&other);
+            is_new && sites[other].ran && sites[other].file() == sites[site].file()
+        };
+        let opened = self.queues.iter().flatten().count();
+        (0..self.queues.len()).filter(is_waiting).take(MAX_RECORDED_AHEAD.min(opened.saturating_sub(1))).collect()
     }
 
     /// Of equal sites, the first is taken.

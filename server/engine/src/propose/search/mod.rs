@@ -34,7 +34,7 @@ use crate::locate::{Group, Support};
 use crate::project::tree::Tree;
 use crate::project::{Project, side_by_side};
 use crate::propose::coordinator::Round;
-use crate::trial::TrialRunner;
+use crate::trial::{TrialRunner, WorkerPool};
 
 /// How many of the tests that a failed proof has broken are tried first from then on.
 const MAX_NOTED_REJECTIONS: usize = 3;
@@ -86,7 +86,6 @@ pub(crate) struct Summary {
 
 /// What the search of one runner's tests needs for as long as it lasts.
 pub(crate) struct SearchContext {
-    /// The failures, and the passing tests that run a suspect's file.
     tests: Vec<TestId>,
     vocabulary: Vocabulary,
 }
@@ -94,20 +93,42 @@ pub(crate) struct SearchContext {
 impl SearchContext {
     /// `groups` are all of one runner.
     pub fn new(project: &Project, tree: &Tree, run: &Run, groups: &[Group]) -> SearchContext {
-        let mut tests: Vec<TestId> = groups.iter().flat_map(|group| group.failures.iter().cloned()).collect();
-        let runner = tests.first().and_then(|test| project.suite.runner_of(test));
-        let suspects: BTreeSet<&RelPath> =
-            groups.iter().flat_map(|group| &group.sites).map(|site| site.file()).collect();
-        for test in run.passes() {
-            let runs_a_suspect = test.coverage.files().any(|(file, _)| suspects.contains(file));
-            if runs_a_suspect && project.suite.runner_of(&test.id) == runner {
-                tests.push(test.id.clone());
-            }
-        }
+        let suspects = suspect_files(groups);
         let others =
             run.loaded.iter().filter(|file| project.suite.role(file) == Role::Source && !suspects.contains(file));
         let sources = suspects.iter().copied().chain(others).filter_map(|file| tree.source(file));
-        SearchContext { tests, vocabulary: Vocabulary::new(sources) }
+        SearchContext { tests: tests_to_try(project, run, groups), vocabulary: Vocabulary::new(sources) }
+    }
+}
+
+fn suspect_files(groups: &[Group]) -> BTreeSet<&RelPath> {
+    groups.iter().flat_map(|group| &group.sites).map(|site| site.file()).collect()
+}
+
+/// The failures, and the passing tests that run a suspect's file.
+fn tests_to_try(project: &Project, run: &Run, groups: &[Group]) -> Vec<TestId> {
+    let mut tests: Vec<TestId> = groups.iter().flat_map(|group| group.failures.iter().cloned()).collect();
+    let runner = tests.first().and_then(|test| project.suite.runner_of(test));
+    let suspects = suspect_files(groups);
+    for test in run.passes() {
+        let runs_a_suspect = test.coverage.files().any(|(file, _)| suspects.contains(file));
+        if runs_a_suspect && project.suite.runner_of(&test.id) == runner {
+            tests.push(test.id.clone());
+        }
+    }
+    tests
+}
+
+/// Leaves a worker in `pool`, ahead of the search of these groups. If none starts, the search finds that out for itself.
+pub(crate) fn start_worker(project: &Project, run: &Run, groups: &[Group], pool: &WorkerPool) {
+    let Some(groups) = by_runner(project, groups.to_vec()).pop() else { return };
+    if suspect_files(&groups).is_empty() {
+        return;
+    }
+    let tests = tests_to_try(project, run, &groups);
+    let mut runner = TrialRunner::new(project, &project.tree, &tests).sharing(pool);
+    if runner.warm_up(&project.job.cancel).is_ok() {
+        runner.release();
     }
 }
 

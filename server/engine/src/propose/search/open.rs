@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use redgreen_core::{EvidenceKind, TestError, TestId, Visit};
+use redgreen_core::{EvidenceKind, TestError, TestId, TestResult, Visit};
 use redgreen_repair::{ExpectedError, Facts};
 use redgreen_runners::{TrialOutcome, Watch};
 use redgreen_syntax::Source;
 
-use super::group::Opened;
+use super::group::{Calibration, Opened};
 use super::queue::{Queued, SLOW_FACTOR};
 use super::searcher::Searcher;
 use crate::error::EngineError;
@@ -39,9 +39,7 @@ impl Searcher<'_, '_> {
 
         let mut visits = Vec::new();
         if site.ran && calibration.mode != TrialMode::Cold {
-            let watch = [watch_at(&site.source, site.line())];
-            let timeout = if first.kind() == TestError::TIMEOUT { calibration.timeout } else { limits::ample([first]) };
-            visits = self.run_unpatched(first, calibration.mode, timeout, &watch)?.visits;
+            visits = self.failing_values(group, index, first, &calibration)?;
             if let Some(text) = values_sentence(&site, &visits) {
                 self.group(group).group.sites[index].note(EvidenceKind::Values, text);
             }
@@ -66,6 +64,30 @@ impl Searcher<'_, '_> {
         let pruned = self.enqueue_candidates(group, index, mode, Values { failing: &visits, ..Values::default() });
         self.shared.state.lock().stats.pruned += pruned;
         Ok(())
+    }
+
+    /// A site's values in the group's first test. One run records those of the sites that come next too.
+    fn failing_values(
+        &mut self,
+        group: usize,
+        index: usize,
+        first: &TestResult,
+        calibration: &Calibration,
+    ) -> Result<Vec<Visit>, EngineError> {
+        if let Some(visits) = self.group(group).recorded.remove(&index) {
+            return Ok(visits);
+        }
+        let others = self.group(group).next_to_record(index);
+        let mut watch = Vec::new();
+        for &each in [index].iter().chain(&others) {
+            let site = self.site(group, each);
+            watch.push(watch_at(&site.source, site.line()));
+        }
+        let timeout = if first.kind() == TestError::TIMEOUT { calibration.timeout } else { limits::ample([first]) };
+        let visits = self.run_unpatched(first, calibration.mode, timeout, &watch)?.visits;
+        let visits_at = |watch: &Watch| visits.iter().filter(|visit| visit.line == watch.line).cloned().collect();
+        self.group(group).recorded.extend(others.into_iter().zip(watch[1..].iter().map(visits_at)));
+        Ok(visits_at(&watch[0]))
     }
 
     /// Queues those candidates for a site that are new. Returns how many others there were, or were ruled out.

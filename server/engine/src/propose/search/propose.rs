@@ -233,6 +233,7 @@ impl Accepted<'_> {
             changes: more.iter().map(|candidate| candidate.pinned.clone()).collect(),
             kind: PatchKind::Repair,
             tests: more.iter().map(|candidate| candidate.survivor.test.clone()).collect(),
+            also_mended: more.iter().flat_map(|candidate| candidate.contender.mended.iter().cloned()).collect(),
             minimal,
         })?;
         if result.is_proven() {

@@ -68,6 +68,9 @@ impl State {
     /// it, so a thread keeps to its own while that is about as fair.
     pub fn take(&mut self, thread: usize) -> Option<(usize, Work)> {
         let mut order: Vec<usize> = (0..self.groups.len()).collect();
+        if self.has_waited_enough() {
+            order.retain(|&group| self.groups[group].looks_for_rivals());
+        }
         order.sort_by_cached_key(|&group| {
             let is_anothers = self.first_threads.get(&self.test_file(group)).is_some_and(|&first| first != thread);
             self.groups[group].spent + if is_anothers { SWITCH_COST } else { Duration::ZERO }
@@ -87,9 +90,12 @@ impl State {
 
     /// The search for a survivor's rivals is always finished.
     pub fn is_out_of_patience(&self) -> bool {
-        let looks_for_rivals = |search: &GroupSearch| search.best().is_some_and(|it| it.whole) && !search.is_solved();
+        self.has_waited_enough() && !self.groups.iter().any(GroupSearch::looks_for_rivals)
+    }
+
+    fn has_waited_enough(&self) -> bool {
         let trials: u64 = self.groups.iter().map(|search| search.trials).sum();
-        self.patience == Some(Duration::ZERO) && trials >= LEAST_TRIALS && !self.groups.iter().any(looks_for_rivals)
+        self.patience == Some(Duration::ZERO) && trials >= LEAST_TRIALS
     }
 
     pub fn has_solved_group(&self) -> bool {

@@ -101,11 +101,20 @@ class Hub:
         self.load_limit = min(self.load_limit, 2 * (Real.clock() - started) + SLACK)
         engine.send({"type": "ready"})
         while (request := engine.receive()) is not None:
-            engine.send({"type": "trial", **self._try(request)})
+            engine.send({"type": "trial", **self._answer(request)})
         for child in (self.swapper, self.zygote):
             if child:
                 child.end()
         Real.exit(0)
+
+    def _answer(self, request: Message) -> Message:
+        reply = self._try(request)
+        counts = reply.pop("visit_counts", None)
+        # A test that was stopped has no last visits.
+        if counts and reply.get("kind") != "Timeout":
+            reply = self._try({**request, "visit_counts": counts})
+            reply.pop("visit_counts", None)
+        return reply
 
     def _try(self, request: Message) -> Message:
         reply: Message = {"needs": "reload" if request["level"] == "reload" or not self.zygote else "fresh"}

@@ -99,14 +99,14 @@ class Trials(Generic[Case]):
 
     def run(self, request: Message) -> Message:
         limit = request["timeout_ms"] / 1000 + (WATCH_SECONDS if request["watch"] else 0)
-        watcher = Watcher(self.tree, request["watch"]) if request["watch"] else None
+        watcher = Watcher(self.tree, request["watch"], request.get("visit_counts")) if request["watch"] else None
         detail = self.detailed() if request.get("detail") else contextlib.nullcontext()
         seed = contextlib.nullcontext() if request.get("seed") is None else self.seeded(request["seed"])
         self.notes = {}
         with detail, seed, self.around_trial(), self.journal, watcher or contextlib.nullcontext():
             reply = contextvars.copy_context().run(self._run_tests, request["tests"], limit)
         reply.update(self.notes)
-        return {**reply, "visits": watcher.visits()} if watcher else reply
+        return {**reply, **watcher.findings()} if watcher else reply
 
     def replay(self, request: Message, replay: Replay) -> Message:
         """Runs all the tests, whatever becomes of each, and then replays the calls that they have made."""

@@ -1,24 +1,31 @@
 """Records the values of names as chosen lines are about to run.
 
 Invariant: reading a value runs none of the project's properties. Only printing it runs project code, its `__repr__`.
+
+To describe every visit of a line in a hot loop would take far longer than the test. So visits are counted, and if a
+line's last one was passed over, the trial is repeated with the counts, which tell the last visits from the others.
 """
 
 from __future__ import annotations
 
+import dis
+import functools
 import inspect
 import re
 import reprlib
 import sys
 import threading
 from collections import deque
-from types import FrameType, GetSetDescriptorType, MemberDescriptorType, ModuleType
+from types import CodeType, FrameType, GetSetDescriptorType, MemberDescriptorType, ModuleType
 from typing import Any
 
 from .tree import Tree, file_of
 from .wire import Message, Real, bounded
 
-# Past this much time spent on recording, later visits are left out.
+# What a watched test gets beyond its limit. Past half of it, only a line's first visit is recorded.
 WATCH_SECONDS = 1.0
+# Recording may take this long, and then as long again as the test itself.
+FREE_SECONDS = 0.02
 LAST_VISITS = 3
 MAX_TEXT = 200
 MAX_NAMES = 120
@@ -69,18 +76,40 @@ def evaluate(path: str, frame: FrameType) -> object:
     return value
 
 
+@functools.lru_cache(maxsize=1024)
+def lines_of(code: CodeType) -> frozenset[int | None]:
+    return frozenset(line for _, line in dis.findlinestarts(code))
+
+
+class WatchedLine:
+    def __init__(self, file: str, line: int) -> None:
+        self.file = file
+        self.line = line
+        self.names: list[str] = []
+        self.count = 0
+        self.first: list[tuple[int, Message]] = []
+        self.last: deque[tuple[int, Message]] = deque(maxlen=LAST_VISITS)
+        self.has_last_visit = True
+        # How often an earlier run of the same trial came by.
+        self.known_count: int | None = None
+
+
 class Watcher:
-    def __init__(self, tree: Tree, watches: list[Message]) -> None:
+    def __init__(self, tree: Tree, watches: list[Message], visit_counts: list[int] | None) -> None:
         self.tree = tree
-        self.names: dict[str, dict[int, list[str]]] = {}
+        self.files: dict[str, dict[int, WatchedLine]] = {}
         for watch in watches:
-            self.names.setdefault(watch["file"], {}).setdefault(watch["line"], []).extend(watch["names"])
-        self.first: dict[tuple[str, int], tuple[int, Message]] = {}
-        self.last: dict[tuple[str, int], deque[tuple[int, Message]]] = {}
+            file, line = watch["file"], watch["line"]
+            self.files.setdefault(file, {}).setdefault(line, WatchedLine(file, line)).names += watch["names"]
+        self.lines = [watched for lines in self.files.values() for watched in lines.values()]
+        for watched, count in zip(self.lines, visit_counts or []):
+            watched.known_count = count
+        self.other_files: set[object] = set()
         self.members: dict[type, dict[str, bool]] = {}
         self.printer = Printer()
         self.count = 0
         self.spent = 0.0
+        self.started = Real.clock()
 
     def __enter__(self) -> None:
         threading.settrace(self._on_call)
@@ -90,33 +119,55 @@ class Watcher:
         sys.settrace(None)
         threading.settrace(None)
 
-    def visits(self) -> list[Message]:
-        numbered = [*self.first.values(), *(visit for visits in self.last.values() for visit in visits)]
-        return [visit for _, visit in sorted(numbered, key=lambda it: it[0])]
+    def findings(self) -> Message:
+        """The `visits` and, if another run would find later ones, the `visit_counts`."""
+        numbered = [visit for watched in self.lines for visit in [*watched.first, *watched.last]]
+        found: Message = {"visits": [visit for _, visit in sorted(numbered, key=lambda it: it[0])]}
+        if not all(watched.has_last_visit for watched in self.lines):
+            found["visit_counts"] = [watched.count for watched in self.lines]
+        return found
 
     def _on_call(self, frame: FrameType, _event: str, _argument: object) -> Any:
-        file = self.tree.relative(frame.f_code.co_filename)
-        if file is None or file not in self.names or self.spent > WATCH_SECONDS / 2:
+        # Asking a frame for its code would also call every audit hook.
+        path = frame.f_globals.get("__file__")
+        if path in self.other_files:
             return None
-        lines = self.names[file]
+        code = frame.f_code
+        lines = self.files.get(self.tree.relative(code.co_filename) or "")
+        if lines is None:
+            if path == code.co_filename:
+                self.other_files.add(path)
+            return None
+        if lines.keys().isdisjoint(lines_of(code)):
+            return None
 
         def on_line(frame: FrameType, event: str, _argument: object) -> Any:
             if event == "line" and frame.f_lineno in lines:
-                self._record(frame, file, lines[frame.f_lineno])
+                self._visit(frame, lines[frame.f_lineno])
             return on_line
 
         return on_line
 
-    def _record(self, frame: FrameType, file: str, names: list[str]) -> None:
-        key, started = (file, frame.f_lineno), Real.clock()
-        if key in self.first and self.spent > WATCH_SECONDS / 2:
+    def _visit(self, frame: FrameType, watched: WatchedLine) -> None:
+        started = Real.clock()
+        watched.count += 1
+        watched.has_last_visit = watched.count == 1 or self._is_worth_recording(watched, started)
+        if not watched.has_last_visit:
             return
-        values = [described for name in dict.fromkeys(names) if (described := self._describe(name, frame))]
+        names = dict.fromkeys(watched.names)
+        values = [described for name in names if (described := self._describe(name, frame))]
         self.count += 1
-        visit = self.count, {"file": file, "line": frame.f_lineno, "values": values}
-        if self.first.setdefault(key, visit) is not visit:
-            self.last.setdefault(key, deque(maxlen=LAST_VISITS)).append(visit)
+        visit = self.count, {"file": watched.file, "line": watched.line, "values": values}
+        (watched.last if watched.first else watched.first).append(visit)
         self.spent += Real.clock() - started
+
+    def _is_worth_recording(self, watched: WatchedLine, now: float) -> bool:
+        if self.spent > WATCH_SECONDS / 2:
+            return False
+        if watched.known_count is not None:
+            return watched.count > watched.known_count - LAST_VISITS
+        own_time = now - self.started - self.spent
+        return self.spent < FREE_SECONDS + own_time
 
     def _describe(self, name: str, frame: FrameType) -> Message | None:
         try:
