@@ -202,6 +202,52 @@ mod slow {
     }
 
     #[test]
+    fn the_update_stands_beside_a_remembered_revert_too() {
+        let project = after_a_change();
+        project.run(&["fix"]).is("partial");
+        project.write("notes.txt", "Another state of the files.\n");
+        let ran = project.run(&["fix"]).is("partial");
+        assert!(ran.json["hypotheses"].to_string().contains("An earlier fix fits again"), "{:#}", ran.json);
+        assert_eq!(ran.json["expectation"]["title"], "Update 3 tests", "{:#}", ran.json);
+    }
+
+    #[test]
+    fn a_test_on_one_line_is_updated() {
+        let tests = "const assert = require('node:assert');\nconst { test } = require('node:test');\n\
+            const cost = require('./cost');\n\
+            test('block', () => { const weight = 5; assert.equal(cost(weight), 5); });\n\
+            test('arrow', () => assert.equal(cost(1), 5));\n";
+        let manifest = r#"{"scripts": {"test": "node --test"}}"#;
+        let code = "module.exports = () => 5;\n";
+        let project = Project::new(&[("package.json", manifest), ("cost.js", code), ("cost.test.js", tests)]);
+        project.commit();
+        project.write("cost.js", code.replace('5', "7"));
+        project.run(&["fix", "--update-tests", "--apply"]).is("verified");
+        assert_eq!(project.read("cost.test.js"), tests.replace(", 5)", ", 7)"));
+    }
+
+    #[test]
+    fn a_missing_migration_is_named_also_where_the_revert_is_not_applied() {
+        let project = Project::fixture("unittest/django").without_pytest();
+        project.write("stock/shelf.py", project.read("stock/shelf.py").replace("- shipping", "+ shipping"));
+        project.commit();
+        let models = project.read("stock/models.py") + "    pinned = models.BooleanField(default=False)\n";
+        project.write("stock/models.py", &models);
+        let ran = project.run(&["fix", "--apply"]).is("bad_input").says("it is a revert");
+        assert!(ran.json["warnings"].to_string().contains("makemigrations"), "{:#}", ran.json);
+        assert_eq!(project.read("stock/models.py"), models);
+    }
+
+    #[test]
+    fn a_name_that_is_not_written_yet_is_named() {
+        for test in ["from shop import discount\n", "import shop\nrate = shop.discount\n"] {
+            let test = format!("{test}def test_it():\n    assert True\n");
+            let project = Project::new(&[("shop.py", "def total():\n    return 1\n"), ("test_shop.py", &test)]);
+            project.run(&["explain"]).is("unexplained").says("`discount`, which `shop` does not define");
+        }
+    }
+
+    #[test]
     fn neither_a_crash_nor_a_value_of_chance_becomes_expected() {
         for new in ["1 // 0", "__import__('random').random()"] {
             let project = after_a_change();

@@ -102,11 +102,10 @@ fn meaning(outcome: Outcome) -> &'static str {
 }
 
 fn sections(report: &Report) -> Vec<Vec<String>> {
-    let reason =
-        report.reason.replace("add --accept-test-edits", "only the user can accept that, with `redgreen verify`");
     // The failures follow, each with its message.
     let is_said_below = report.outcome == Outcome::Failing && report.failures.len() == 1;
-    let mut sections = vec![if is_said_below { Vec::new() } else { reason.lines().map(terminal::plain).collect() }];
+    let mut sections =
+        vec![if is_said_below { Vec::new() } else { report.reason.lines().map(terminal::plain).collect() }];
     if report.diff.is_some() {
         sections.push(terminal::titled("It breaks", failures(&report.broken)));
         sections.extend(review::sections(report).iter().map(findings));
@@ -136,6 +135,9 @@ fn sections(report: &Report) -> Vec<Vec<String>> {
         terminal::runners(report),
         terminal::runner_output(report),
     ]);
+    for line in sections.iter_mut().flatten() {
+        *line = line.replace("add --accept-test-edits", "only the user can accept that, with `redgreen verify`");
+    }
     sections
 }
 

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
-use redgreen_core::{Expectation, Failure, Location, Patch, RelPath, Suspect, TestId, Visit};
+use redgreen_core::{EvidenceKind, Expectation, Failure, Location, Patch, RelPath, Suspect, TestId, Visit};
 use redgreen_engine::VerifiedPatch;
 use serde::{Deserialize, Serialize};
 
@@ -192,6 +192,21 @@ impl Findings {
                 self.values.push(Anchored { item: (id.clone(), visit), text });
             }
         }
+    }
+
+    /// Whether a ranking rests on one run alone, while an edit or an experiment has shown each of its tests' causes.
+    pub(crate) fn knows_better(&self, suspects: &[Suspect], groups: &BTreeMap<TestId, usize>) -> bool {
+        let is_shown = |suspect: &Suspect| {
+            suspect.evidence.iter().any(|it| matches!(it.kind, EvidenceKind::History | EvidenceKind::Experiment))
+        };
+        if suspects.iter().any(is_shown) {
+            return false;
+        }
+        let better: BTreeSet<usize> =
+            self.causes.iter().filter(|cause| is_shown(&cause.item)).map(|cause| cause.item.group).collect();
+        let has_better = |failure: &&Anchored<Failure>| failure.item.group.is_some_and(|group| better.contains(&group));
+        let known: BTreeSet<&TestId> = self.failures.iter().filter(has_better).map(|it| &it.item.id).collect();
+        groups.keys().all(|id| known.contains(id))
     }
 
     /// Takes a new ranking. `groups` gives the group of each failing test, as each job numbers them anew.

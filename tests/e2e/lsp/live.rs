@@ -49,6 +49,23 @@ fn a_warm_worker_marks_the_edited_line_before_any_cold_run() {
 }
 
 #[test]
+fn the_mark_stays_on_the_edited_line_while_a_fix_is_looked_for() {
+    let code = "def shipping(total):\n    if total >= 50:\n        return 0\n    return 7\n";
+    let tests = "from shop import shipping\ndef test_free(): assert shipping(50) == 0\n\
+        def test_paid(): assert shipping(49) == 7\ndef test_large(): assert shipping(90) == 0\n";
+    let project = Project::new(&[("shop.py", code), ("test_shop.py", tests)]);
+    let mut client = warm(&project, "shop.py", Value::Null);
+    client.retype("shop.py", &code.replace(">=", ">"));
+    client.save("shop.py");
+    client.hears(WARM);
+    let published = client.sent("textDocument/publishDiagnostics");
+    let marks = published.iter().flat_map(|params| params["diagnostics"].as_array().unwrap());
+    let lines: Vec<&Value> =
+        marks.filter(|mark| mark["code"] == "root-cause").map(|mark| &mark["range"]["start"]["line"]).collect();
+    assert!(!lines.is_empty() && lines.iter().all(|line| **line == 1), "{lines:?}");
+}
+
+#[test]
 fn results_and_choices_outlast_the_editor() {
     let project = calculator(BROKEN);
     let mut first = warm(&project, "calc.py", Value::Null);

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use redgreen_core::words::{brief, list};
-use redgreen_core::{Cancel, CheckResult, Patch, TestEditKind};
+use redgreen_core::{Cancel, CheckResult, Outcome, Patch, TestEditKind};
 use redgreen_engine::{EngineError, Host, Job, LastStop, Mark, Proposal, Task};
 use redgreen_report::agent::Answer;
 use serde_json::Value;
@@ -121,5 +121,10 @@ fn judge_changes(job: &Job, mark: &mut Mark, changes: &Patch) -> Decision {
     if !places.is_empty() {
         message += &format!(" It has changed what tests expect, at {places}, and is judged by those.");
     }
-    Decision::Allow(Some(format!("{message} {}", brief(&finished.mask.apply(&report.reason), MESSAGE_WIDTH))))
+    let mut verdict = brief(&finished.mask.apply(&report.reason), MESSAGE_WIDTH);
+    // The report's reason speaks of failing tests, and the user has seen none fail.
+    if report.outcome == Outcome::Verified && report.failures.is_empty() && !places.is_empty() {
+        verdict = "They fail with the old code and pass with the new, and no other test breaks.".to_owned();
+    }
+    Decision::Allow(Some(format!("{message} {verdict}")))
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use redgreen_core::Outcome;
 
 use super::Finished;
-use super::first_run::{FirstLook, NO_CODE, first_look, set_up_problem};
+use super::first_run::{FirstLook, first_look, no_suspect, set_up_problem};
 use crate::error::EngineError;
 use crate::locate::view;
 use crate::observe::Purpose;
@@ -46,7 +46,7 @@ pub(crate) fn explain(project: &Project, finished: &mut Finished) -> Result<(), 
     } else if let Some(change) = &report.breaking_change {
         report.end(Outcome::Explained, change.summary.clone());
     } else {
-        report.end(Outcome::Unexplained, NO_CODE);
+        report.end(Outcome::Unexplained, no_suspect(project, &run));
     }
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use lazy_regex::regex;
 use redgreen_core::words::{count, list};
 use redgreen_core::{Event, Outcome, Stage, TestError};
 use redgreen_runners::{Run, RunRequest};
@@ -121,4 +122,20 @@ fn too_large(project: &Project, run: &Run) -> Option<String> {
     Some(format!("Not searched, as over {limit} MB: {}. Split a file to have it searched.", list(files)))
 }
 
-pub(crate) const NO_CODE: &str = "The failure involves no line of the project's own code that redgreen could see; look at the test and its environment.";
+/// Why no line is a suspect, and what to do next.
+pub(super) fn no_suspect(project: &Project, run: &Run) -> String {
+    let patterns = [
+        regex!(r"cannot import name '(?<name>\w+)' from '(?<module>[\w.]+)'"),
+        regex!(r"module '(?<module>[^']+)' (?:has no attribute|does not provide an export named) '(?<name>\w+)'"),
+    ];
+    for error in observe::open_failures(project, run).into_iter().filter_map(|test| test.error.as_ref()) {
+        if let Some(found) = patterns.iter().find_map(|pattern| pattern.captures(&error.message)) {
+            let (name, module) = (&found["name"], &found["module"]);
+            return format!(
+                "The tests use `{name}`, which `{module}` does not define; add it there, or correct the name."
+            );
+        }
+    }
+    "The failure involves no line of the project's own code that redgreen could see; look at the test and its environment."
+        .to_owned()
+}

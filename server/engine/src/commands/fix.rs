@@ -6,7 +6,7 @@ use redgreen_core::words::{count, list};
 use redgreen_core::{Outcome, PatchKind, TestId};
 use redgreen_runners::Run;
 
-use super::first_run::{FirstLook, NO_CODE, first_look, set_up_problem};
+use super::first_run::{FirstLook, first_look, no_suspect, set_up_problem};
 use super::flaky;
 use crate::challenge::{Answer, nearby};
 use crate::commands::Finished;
@@ -124,9 +124,10 @@ fn end_without_fix(project: &Project, baseline: &Run, result: FixResult, summary
     if let Some(problem) = set_up_problem(project, baseline) {
         return finished.end(Outcome::NoFix, problem);
     }
-    let reason = if !summary.groups.is_empty() {
-        NO_CODE
-    } else if asked_failures(project, baseline).is_empty() {
+    if !summary.groups.is_empty() {
+        return finished.end(Outcome::NoFix, no_suspect(project, baseline));
+    }
+    let reason = if asked_failures(project, baseline).is_empty() {
         "The failing tests are red on purpose."
     } else {
         "The tests seem to fail because of the sandbox, so the code is left as it is."

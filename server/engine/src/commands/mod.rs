@@ -180,7 +180,8 @@ impl OnProject<'_> {
             && let Err(error) = write_patch(job, finished.preserved.as_ref(), report)
         {
             warn!(%error, "the patch is not applied");
-            // The patch stays in the report, so that the work is not lost.
+            // The patch and what was said of it stay in the report, so that the work is not lost.
+            report.warnings.push(report.reason.clone());
             report.end(error.outcome(), format!("The patch is proven, but was not applied: {error}."));
         }
         Ok(())

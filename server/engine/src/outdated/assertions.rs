@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use redgreen_core::{Edit, Failure, Patch, RelPath, SourceText, TestId, TestResult, apply_edits};
+use redgreen_repair::is_assertion;
 use redgreen_runners::Run;
-use redgreen_syntax::Kind;
+use redgreen_syntax::{Kind, Node, Source};
 
 use super::message::OwnErrors;
 use super::{doctest, literal, message};
@@ -96,7 +97,23 @@ fn edits_for(project: &Project, tree: &Tree, failed: &Failure, own: &OwnErrors) 
         return doctest::rewrite(&SourceText::decode(&tree.read(&failed.file)?), failed).map(|edit| vec![edit]);
     }
     let source = tree.source(&failed.file).filter(|_| project.suite.is_test_file(&failed.file))?;
-    let statement = source.statement_node(failed.line)?;
+    assertions_at(&source, failed.line).into_iter().find_map(|statement| edits_of_statement(statement, failed, own))
+}
+
+/// The statement at a line or, of a test that is written on that line, the assertions in it.
+fn assertions_at(source: &Source, line: u32) -> Vec<Node<'_>> {
+    let Some(statement) = source.statement_node(line) else { return Vec::new() };
+    let mut inner = Vec::new();
+    for node in statement.walk().filter(|node| *node != statement && node.line() == line) {
+        let is_whole_body = node.is_in(Kind::Function) && is_assertion(node);
+        if is_whole_body || (node.is_statement() && node.own().any(is_assertion)) {
+            inner.push(node);
+        }
+    }
+    if inner.is_empty() { vec![statement] } else { inner }
+}
+
+fn edits_of_statement(statement: Node, failed: &Failure, own: &OwnErrors) -> Option<Vec<Edit>> {
     // An error of another type is raised in the block of the `with` that expects one.
     let around = statement.enclosing(Kind::With).filter(|_| failed.expected.is_none());
     match [statement].into_iter().chain(around).find(|it| message::expects_error(*it)) {

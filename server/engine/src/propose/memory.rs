@@ -2,9 +2,7 @@
 //!
 //! Invariant: memory only proposes and orders. A remembered fix meets the same proof, and no job fails for want of it.
 
-use redgreen_core::{
-    CheckName, EvidenceKind, Expectation, FixState, Hypothesis, Investigator, Patch, PatchKind, Report,
-};
+use redgreen_core::{CheckName, EvidenceKind, FixState, Hypothesis, Investigator, Patch, PatchKind, Report, TestId};
 use redgreen_runners::manifests::declares_dependencies;
 use tracing::{debug, warn};
 
@@ -29,7 +27,7 @@ pub(crate) fn propose(coordinator: &FixCoordinator) -> Result<(), EngineError> {
     let mut tried = 0;
     for fix in fixes {
         let red = coordinator.still_red();
-        let is_known = |id| fix.about.fingerprints.contains(&coordinator.baseline.results[id].fingerprint());
+        let is_known = |id: &TestId| fix.about.fingerprints.contains(&coordinator.baseline.results[id].fingerprint());
         // A fix that release 0.1.0 has proven has met no rival.
         let is_trusted = fix.about.is_pinned || fix.state == FixState::Accepted || is_dismissed(fix);
         if tried == MAX_TRIED || !is_trusted || !red.iter().any(is_known) {
@@ -45,6 +43,12 @@ pub(crate) fn propose(coordinator: &FixCoordinator) -> Result<(), EngineError> {
         let is_same = patch == stored && is_all_red;
         // A lock file that follows its manifest is no hunk to cut out.
         let is_whole = is_same || patch.paths().any(declares_dependencies);
+        // The change that it takes back may be meant this time. Nothing can run once a patch has mended all tests.
+        let mut update = None;
+        if fix.about.kind() == PatchKind::Revert {
+            let tests: Vec<TestId> = red.iter().filter(|id| is_known(id)).cloned().collect();
+            update = coordinator.find_update(&patch.reversed(), &tests)?;
+        }
         let submission = Submission {
             title: title(coordinator, fix, &patch, is_all_red, is_same),
             patch,
@@ -54,8 +58,15 @@ pub(crate) fn propose(coordinator: &FixCoordinator) -> Result<(), EngineError> {
         let is_proven = matches!(coordinator.submit_as(fix.about.kind(), submission)?, ProofResult::Proven);
         debug!(fix = fix.id, is_proven, is_dismissed = is_dismissed(fix), "tried a remembered fix");
         let is_given_up = is_dismissed(fix) && fix.about.tests.iter().any(|test| coordinator.is_given_up(test));
-        if (is_proven || is_given_up) && is_same {
-            coordinator.recall(recalled(project, fix));
+        if !is_proven && !is_given_up {
+            continue;
+        }
+        if let Some(update) = update {
+            coordinator.suggest_update(update);
+        }
+        if is_same {
+            let FixDetails { snapshot, breaking_change, .. } = fix.about.clone();
+            coordinator.recall(Recalled { snapshot, breaking_change });
         }
     }
     Ok(())
@@ -81,16 +92,6 @@ fn title(coordinator: &FixCoordinator, fix: &Fix, patch: &Patch, is_all_red: boo
     }
 }
 
-/// What history had found when the fix was made.
-fn recalled(project: &Project, fix: &Fix) -> Recalled {
-    let FixDetails { snapshot, breaking_change, expectation, .. } = fix.about.clone();
-    let expectation = expectation.and_then(|expectation| {
-        let patch = Patch::from_diff(expectation.diff.as_bytes(), &|file| project.tree.read(file)).ok()?;
-        Some(Expectation { patch, ..expectation })
-    });
-    Recalled { snapshot, breaking_change, expectation }
-}
-
 /// Notes the fix that a job has proven. `operators` are those of the search that went into it.
 pub(crate) fn learn(project: &Project, verified: &VerifiedPatch, report: &Report, operators: Vec<String>) {
     let met = || report.failures.iter().filter(|failure| verified.targets().contains(&failure.id)).take(MAX_FAILURES);
@@ -104,13 +105,8 @@ pub(crate) fn learn(project: &Project, verified: &VerifiedPatch, report: &Report
         minimal: verified.checks().iter().find(|check| check.name == CheckName::Minimal).cloned(),
         snapshot: report.snapshot.clone(),
         breaking_change: report.breaking_change.clone(),
-        expectation: report.expectation.clone(),
     };
-    let Some(mut masked) = project.mask.data(&about) else { return };
-    // A masked diff would write its mask into a test.
-    if masked.expectation.as_ref().map(|it| &it.diff) != about.expectation.as_ref().map(|it| &it.diff) {
-        masked.expectation = None;
-    }
+    let Some(masked) = project.mask.data(&about) else { return };
     // If the store cannot be written, keeping the run says so.
     let store = Store::open(&project.job.host);
     if let Err(error) = store.and_then(|store| store.remember(project.mirror.root(), verified.patch(), &masked)) {

@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use redgreen_core::{BreakingChange, Check, Expectation, FixState, Patch, PatchKind, Remembered, TestId, digest};
+use redgreen_core::{BreakingChange, Check, FixState, Patch, PatchKind, Remembered, TestId, digest};
 use rusqlite::{Connection, Row, params};
 use serde::{Deserialize, Serialize};
 
@@ -34,7 +34,6 @@ pub(crate) struct FixDetails {
     /// What history had found, which holds only for the files that `snapshot` names.
     pub snapshot: Option<String>,
     pub breaking_change: Option<BreakingChange>,
-    pub expectation: Option<Expectation>,
 }
 
 impl FixDetails {

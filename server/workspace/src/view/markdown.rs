@@ -23,6 +23,7 @@ impl View<'_> {
         let mut parts = Vec::from_iter(self.fix_text(failures, markdown::changed_lines));
         parts.extend(self.update_text(failures, markdown::changed_lines));
         parts.extend(causes.iter().map(|cause| markdown::chain(failures[0], cause, self.values_at(cause))));
+        let below_causes = parts.len();
         parts.extend(self.experiments_text(failures));
         parts.push(markdown::failures(failures, FAILURES_IN_HOVER));
         let has_fix = self.annotations.fixes(failures);
@@ -35,7 +36,10 @@ impl View<'_> {
         parts.extend(self.outcome(failures));
         if !self.annotations.fixes(failures) {
             // An offer goes on the first screen, and the lack of one below all that is known.
-            parts.insert(if self.assistants.offers().is_empty() { parts.len() } else { 0 }, self.offer_text());
+            parts.insert(
+                if self.assistants.offers().is_empty() { parts.len() } else { below_causes },
+                self.offer_text(),
+            );
             parts.extend(self.rerun(&failures[..1]));
         }
         parts.join("\n\n")

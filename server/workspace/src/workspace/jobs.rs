@@ -253,7 +253,9 @@ impl Workspace {
             }
             core::Event::Checked { check } => self.report_progress(id, format!("{title}: {}", check.name.as_str())),
             core::Event::Observed { failures, .. } if is_adopted => self.observed(&failures),
-            core::Event::Located { suspects, groups } if is_adopted => {
+            core::Event::Located { suspects, groups }
+                if is_adopted && !self.findings.knows_better(&suspects, &groups) =>
+            {
                 self.findings.record_causes(&suspects, &groups, &job.snapshot, &mut self.documents);
                 self.mark_stale();
             }

@@ -37,7 +37,6 @@ pub(crate) struct Findings {
 pub(crate) struct Recalled {
     pub snapshot: Option<String>,
     pub breaking_change: Option<BreakingChange>,
-    pub expectation: Option<Expectation>,
 }
 
 impl Board {
@@ -103,7 +102,7 @@ impl FixCoordinator<'_> {
     }
 
     /// Only the first is reported.
-    pub fn note_expectation(&self, expectation: Expectation) {
+    pub(super) fn note_expectation(&self, expectation: Expectation) {
         self.board.lock().expectation.get_or_insert(expectation);
     }
 
@@ -143,7 +142,6 @@ impl FixCoordinator<'_> {
         let mut board = self.board.lock();
         if let Some(recalled) = board.recalled.take().filter(|recalled| recalled.snapshot == report.snapshot) {
             report.breaking_change = recalled.breaking_change;
-            report.expectation = recalled.expectation;
         }
         report.breaking_change = report.breaking_change.take().or(board.breaking_change.take());
         report.expectation = report.expectation.take().or(board.expectation.take());

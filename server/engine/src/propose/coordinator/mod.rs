@@ -13,6 +13,7 @@ mod pin;
 mod prove;
 mod round;
 mod submit;
+mod test_update;
 mod trim;
 mod undecided;
 

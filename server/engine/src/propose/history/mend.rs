@@ -9,7 +9,6 @@ use tracing::debug;
 
 use super::breakage::Breakage;
 use super::culprit::{narrow, tokens};
-use super::expectation;
 use super::runner::StateRunner;
 use crate::error::EngineError;
 use crate::locate::{Group, Site};
@@ -50,7 +49,7 @@ pub(super) fn mend(runner: &StateRunner, broken: &Breakage) -> Result<Mending, E
     if search_inside(coordinator, broken, undo)? {
         return Ok(Mending::Settled);
     }
-    expectation::suggest_update(coordinator, broken)?;
+    suggest_update(coordinator, broken)?;
     revert(runner, broken, undo.clone())
 }
 
@@ -137,7 +136,7 @@ fn search_inside(coordinator: &FixCoordinator, broken: &Breakage, undo: &Patch) 
     }
     // Such an edit is offered as a revert, and so has the same alternative.
     if coordinator.is_revert(&patch) {
-        expectation::suggest_update(coordinator, broken)?;
+        suggest_update(coordinator, broken)?;
     }
     let hypothesis =
         Hypothesis::new(Investigator::History, format!("The change to {} has a slip in it", survivor.file), CONFIDENCE)
@@ -190,4 +189,11 @@ fn sites_to_search(coordinator: &FixCoordinator, broken: &Breakage, undo: &Patch
         return Vec::new();
     }
     sites
+}
+
+fn suggest_update(coordinator: &FixCoordinator, broken: &Breakage) -> Result<(), EngineError> {
+    if let Some(update) = coordinator.find_update(&broken.change, &broken.tests)? {
+        coordinator.suggest_update(update);
+    }
+    Ok(())
 }

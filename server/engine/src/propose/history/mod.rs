@@ -6,7 +6,6 @@
 mod blame;
 mod breakage;
 mod culprit;
-mod expectation;
 mod mend;
 mod runner;
 mod timeline;
