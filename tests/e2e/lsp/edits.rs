@@ -77,8 +77,9 @@ mod slow {
         let mut client = Client::with_status(&project, Value::Null);
         client.open("test_rates.py");
         client.until("the revert", |client| client.status["idle"] == true && client.status["fix"]["revert"] == true);
-        let action = client.quick_fix("test_rates.py", 4).unwrap();
-        assert!(action["title"].as_str().unwrap().starts_with("Revert my change"), "{action}");
+        assert_eq!(client.quick_fix("test_rates.py", 4), None);
+        let is_revert = |action: &Value| action["title"].as_str().unwrap().starts_with("Revert my change");
+        let action = client.actions("test_rates.py", 4).into_iter().find(is_revert).unwrap();
         assert!(action["isPreferred"] == false && action["edit"].is_null(), "{action}");
         assert!(client.lenses("test_rates.py").contains(&"3: Revert my change".to_owned()));
         assert!(client.hover("test_rates.py", 4).unwrap().starts_with("**If your change was a slip"));

@@ -159,9 +159,9 @@ end
 function scenes.with_a_data_file()
   vim.lsp.enable('redgreen')
   vim.cmd.edit('test_rates.py')
-  shows('1 failing, revert ready')
+  shows('1 failing, update or revert ready')
   vim.cmd.edit('rates.json')
-  shows('1 failing, revert ready')
+  shows('1 failing, update or revert ready')
   vim.cmd('Redgreen apply')
   hears('Revert my change')
 

@@ -100,7 +100,7 @@ mod slow {
         client.rests("failing");
         assert!(client.has_reported("proving", since) && !client.has_reported("searching", since));
         let hover = client.hover("paging.py", 4).unwrap();
-        assert!(hover.contains(&format!("+    assert {call} == ")) && !hover.contains("Experiment"), "{hover}");
+        assert!(hover.contains("+def test_pages_of_") && !hover.contains("Experiment"), "{hover}");
         client.act("paging.py", 4, "Apply verified fix");
         client.hears("Applied the patch");
         client.rests("passing");

@@ -6,6 +6,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use redgreen_core::RelPath;
 
+use super::flow;
 use super::rank::words;
 use super::site::Site;
 
@@ -33,12 +34,16 @@ pub(super) fn scores(sites: &[Site], test_words: &BTreeSet<String>) -> Vec<f64> 
         if place == bodies.len() {
             bodies.push(Body::default());
         }
+        bodies[place].statements += 1;
+        body_of_site.push(place);
+        // A test is named for the getter or wrapper that it calls, wherever the value is made.
+        if flow::only_hands_on(site) {
+            continue;
+        }
         let name = site.function.as_ref().map(|function| function.name.as_str());
         for text in site.lines.clone().map(|line| site.source.text().line(line)).chain(name) {
             bodies[place].words.extend(words(text).intersection(test_words).cloned());
         }
-        bodies[place].statements += 1;
-        body_of_site.push(place);
     }
     let scores = score_bodies(&bodies);
     body_of_site.into_iter().map(|place| scores[place]).collect()
