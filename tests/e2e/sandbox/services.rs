@@ -44,7 +44,7 @@ mod full {
         let (postgres, project) = (tool("postgresql"), Project::fixture("pytest/django_on_postgresql"));
         let path = format!("{}/bin:{}", postgres.display(), project.env["PATH"]);
         let allowed = format!("[allow.{:?}]\nfolders = [{postgres:?}]", project.root);
-        let project = project.with("PATH", path).with("VIRTUAL_ENV", tool("python-django")).configured(&allowed);
+        let project = project.with("PATH", path).with("VIRTUAL_ENV", tool("python-pytest-django")).configured(&allowed);
         let ran = project.run(&["fix"]).is("verified");
         assert_eq!(ran.added(), ["return len(cls.objects.filter(tags__contains=[tag], stock__gt=0))"]);
         assert_eq!(ran.json["warnings"], serde_json::json!([]));
