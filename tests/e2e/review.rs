@@ -263,7 +263,8 @@ mod slow {
         let project = Project::new(&[("tool.py", tool), ("test_tool.py", test)]);
         let ran = project.verify(&[("tool.py", Some(&tool.replace("2 + 2", "2 * 2").replace("return 1", "return 2")))]);
         assert_eq!(untested(&ran.is("untested")), ["not-run 9"]);
-        edited(&project, "tool.py", "2 + 2", "2 * 2").is("preserved").says("could not be compared");
+        // Of ten variations of the test's values, eight end in an error of its own statement, and compare nothing.
+        edited(&project, "tool.py", "2 + 2", "2 * 2").is("preserved").says("alike on 2 inputs");
     }
 
     #[test]

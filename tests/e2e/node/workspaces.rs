@@ -137,10 +137,10 @@ mod slow {
                 r#"{"name": "user", "scripts": {"test": "node --test"}, "dependencies": {"rate": "*"}}"#,
             ),
             ("user/a.test.js", r#"test("keeps zero", () => assert.equal(require("rate").rate(0), 0));"#),
-            ("legacy/package.json", r#"{"name": "legacy", "scripts": {"test": "mocha"}}"#),
+            ("legacy/package.json", r#"{"name": "legacy", "scripts": {"test": "ava"}}"#),
         ]);
         install(&project, "npm install --offline --no-audit --cache ../npm");
-        assert!(project.run(&["test"]).is("failing").json["warnings"].to_string().contains("Mocha"));
+        assert!(project.run(&["test"]).is("failing").json["warnings"].to_string().contains("AVA"));
         let project = ["copy", "elsewhere"].into_iter().fold(project, |project, layout| {
             let project = project.in_layout(layout);
             let verify = |text: &str| project.verify(&[("rate/index.js", Some(text))]);

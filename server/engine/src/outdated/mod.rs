@@ -94,20 +94,21 @@ pub(crate) fn described(tests: Vec<TestId>, patch: Patch) -> Option<Expectation>
         Some((before, after)) if is_several => differing_words(before, after),
         _ => differing_words(before, after),
     };
+    let start = edits[0].range.start + common_ends(before.as_bytes(), after.as_bytes()).0;
+    let is_one_value = edits.len() == 1 && !is_several && !old.is_empty() && !new.is_empty();
+    let whole = match [&change.before, &change.after].map(|bytes| collection_at(&parse(file, bytes.as_ref())?, start)) {
+        [Some(old), Some(new)] => [old, new],
+        _ => [old.clone(), new.clone()],
+    };
+    // Cut short, two collections could look the same.
+    let fits = whole.iter().all(|text| text.chars().count() <= VALUE_WIDTH);
+    let [from, to] = if fits { whole.clone() } else { [old, new].map(|text| brief(&text, VALUE_WIDTH)) };
     let title = match tests.len() {
         _ if tests.iter().any(|id| id.name().is_none()) => "Update the tests".to_owned(),
-        1 if edits.len() == 1 && !is_several && !old.is_empty() && !new.is_empty() => {
-            format!("Update 1 test, from {} to {}", brief(&old, VALUE_WIDTH), brief(&new, VALUE_WIDTH))
-        }
+        1 if is_one_value => format!("Update 1 test, from {from} to {to}"),
         several => format!("Update {}", count(several, "test")),
     };
-    let start = edits[0].range.start
-        + common_ends(text.as_str()[edits[0].range.clone()].as_bytes(), edits[0].text.as_bytes()).0;
-    let [old, new] =
-        match [&change.before, &change.after].map(|bytes| collection_at(&parse(file, bytes.as_ref())?, start)) {
-            [Some(old), Some(new)] => [old, new],
-            _ => [old, new],
-        };
+    let [old, new] = whole;
     let (file, line, diff) = (file.clone(), text.line_of(edits[0].range.start), patch.to_diff());
     Some(Expectation { title, test: tests.first()?.clone(), tests, file, line, old, new, diff, patch })
 }

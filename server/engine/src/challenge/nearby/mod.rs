@@ -155,6 +155,9 @@ fn compare(project: &Project, base: &Tree, patch: &Patch, tests: Vec<&TestResult
 fn compare_on<'a>(input: Input, old: &mut Varier<'a>, new: &mut Varier<'a>) -> Result<Option<Row>, EngineError> {
     let Some(sample) = new.sample_of(&input)? else { return Ok(None) };
     let mut difference = input.difference(&sample);
+    if difference.is_none() && sample.breaks_in_test(&input.source) {
+        return Ok(None);
+    }
     if let Some(difference) = &mut difference {
         let Some(again) = old.sample_of(&input)? else { return Ok(None) };
         let got_past = input.old.gets_past(&sample) && again.gets_past(&sample);

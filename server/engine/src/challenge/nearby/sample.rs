@@ -90,6 +90,14 @@ impl Sample {
         [TestError::TIMEOUT, TestError::CRASH].contains(&&*error.kind) || origin.is_some_and(is_accident)
     }
 
+    /// Whether the varied value has broken the test's own statements, so that the code may never have seen it.
+    pub fn breaks_in_test(&self, test_file: &Source) -> bool {
+        let Some(error) = self.error.as_ref().filter(|error| !error.is_assertion()) else { return false };
+        let is_in_subject = |line: u32| subjects(test_file).iter().any(|it| it.lines.contains(&line));
+        let Some(origin) = error.frames.last() else { return false };
+        origin.file == *test_file.path() && !is_in_subject(origin.line)
+    }
+
     fn outlasts(&self, other: &Sample) -> bool {
         self.is_pass() || self.parting(other).is_some_and(|(ours, theirs)| ours > theirs)
     }
