@@ -22,7 +22,8 @@ pub(super) fn only_hands_on(site: &Site) -> bool {
             || node.is(Kind::Spread)
             || (node.is(Kind::Keyword) && node.parts().last().is_some_and(Node::is_path))
     };
-    let Some(mut value) = statement.first_part().filter(|_| body.parts().filter(|it| !it.is_docstring()).count() == 1)
+    let Some(mut value) =
+        statement.first_part().filter(|_| body.parts().filter(|it| !it.is_docstring()).nth(1).is_none())
     else {
         return false;
     };
