@@ -101,11 +101,16 @@ fn meaning(outcome: Outcome) -> &'static str {
     }
 }
 
+/// An agent has no flag to accept edited tests. Only for redgreen's own sentences, as code and output stay as they are.
+fn without_flag(text: &str) -> String {
+    text.replace("add --accept-test-edits", "only the user can accept that, with `redgreen verify`")
+}
+
 fn sections(report: &Report) -> Vec<Vec<String>> {
+    let reason = without_flag(&report.reason);
     // The failures follow, each with its message.
     let is_said_below = report.outcome == Outcome::Failing && report.failures.len() == 1;
-    let mut sections =
-        vec![if is_said_below { Vec::new() } else { report.reason.lines().map(terminal::plain).collect() }];
+    let mut sections = vec![if is_said_below { Vec::new() } else { reason.lines().map(terminal::plain).collect() }];
     if report.diff.is_some() {
         sections.push(terminal::titled("It breaks", failures(&report.broken)));
         sections.extend(review::sections(report).iter().map(findings));
@@ -128,16 +133,13 @@ fn sections(report: &Report) -> Vec<Vec<String>> {
         ]);
     }
     sections.extend([
-        terminal::proof(report),
+        terminal::proof(report).iter().map(|line| without_flag(line)).collect(),
         terminal::reach(report),
         terminal::crash_test(report),
         terminal::warnings(report),
         terminal::runners(report),
         terminal::runner_output(report),
     ]);
-    for line in sections.iter_mut().flatten() {
-        *line = line.replace("add --accept-test-edits", "only the user can accept that, with `redgreen verify`");
-    }
     sections
 }
 

@@ -27,6 +27,11 @@ fn quoted(text: String, shared: usize) -> String {
     format!("`\u{2026}{}`", brief(&rest, WIDTH))
 }
 
+/// Whether a line of a test file belongs to code that the file defines in order to test it.
+fn is_under_test(test_file: &Source, line: u32) -> bool {
+    subjects(test_file).iter().any(|function| function.lines.contains(&line))
+}
+
 #[derive(Clone, Debug)]
 pub(super) struct Sample {
     /// `None` for a pass.
@@ -80,7 +85,7 @@ impl Sample {
     pub fn is_crash(&self, tree: &Tree, test_file: &RelPath) -> bool {
         let Some(error) = self.error.as_ref().filter(|error| !error.is_assertion()) else { return false };
         let is_accident = |(source, line): (Arc<Source>, u32)| {
-            let is_product = source.path() != test_file || subjects(&source).iter().any(|it| it.lines.contains(&line));
+            let is_product = source.path() != test_file || is_under_test(&source, line);
             // `if (empty) throw new RangeError()` is one line, and its condition can fail too.
             let raises = |(at, it): (usize, &Node)| it.is(Kind::Raise) && (at == 0 || it.text().contains(&error.kind));
             let statements = source.statement_nodes(line);
@@ -93,9 +98,8 @@ impl Sample {
     /// Whether the varied value has broken the test's own statements, so that the code may never have seen it.
     pub fn breaks_in_test(&self, test_file: &Source) -> bool {
         let Some(error) = self.error.as_ref().filter(|error| !error.is_assertion()) else { return false };
-        let is_in_subject = |line: u32| subjects(test_file).iter().any(|it| it.lines.contains(&line));
         let Some(origin) = error.frames.last() else { return false };
-        origin.file == *test_file.path() && !is_in_subject(origin.line)
+        origin.file == *test_file.path() && !is_under_test(test_file, origin.line)
     }
 
     fn outlasts(&self, other: &Sample) -> bool {
